@@ -1,0 +1,139 @@
+package client
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Request asks for one action to be approved.
+type Request struct {
+	ActionType string `json:"action_type"`
+	SlotValues Slots  `json:"slot_values,omitempty"`
+	// TTLSeconds is clamped to between a minute and the action's max_ttl. Nil means the action's ttl.
+	TTLSeconds *int `json:"ttl_seconds,omitempty"`
+	// IdempotencyKey makes a repeat of the request return the first transaction.
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+	// Binding stands for the exact action, such as its hash. A consumer must present it again.
+	Binding string `json:"binding,omitempty"`
+	// Requester names the person who asks. Only a client with names_requester may set it.
+	Requester string `json:"requester,omitempty"`
+	// ExpectedIdentities narrows the first step to the accounts with these ids.
+	ExpectedIdentities    map[string]string `json:"expected_identities,omitempty"`
+	AllowedChannelTypes   []string          `json:"allowed_channel_types,omitempty"`
+	RequestedChannelType  string            `json:"requested_channel_type,omitempty"`
+	Locale                string            `json:"locale,omitempty"`
+	TimeZone              string            `json:"time_zone,omitempty"`
+	CorrelationID         string            `json:"correlation_id,omitempty"`
+	ClientContext         string            `json:"client_context,omitempty"`
+	IncludeChannelEntries bool              `json:"include_channel_entries,omitempty"`
+	// QR set to false leaves the pictures out of the reply.
+	QR *bool `json:"qr,omitempty"`
+}
+
+// A Confirmation is the reply to a [Request]: the new transaction, and how to reach its first step.
+type Confirmation struct {
+	TransactionID      string         `json:"transaction_id"`
+	ExpiresAt          time.Time      `json:"expires_at"`
+	ResponseValidUntil time.Time      `json:"response_valid_until"`
+	ChannelEntry       ChannelEntry   `json:"channel_entry"`
+	ChannelEntries     []ChannelEntry `json:"channel_entries,omitempty"`
+	Question           string         `json:"question"`
+}
+
+// A ChannelEntry is a link that opens the current step in one channel.
+type ChannelEntry struct {
+	Kind        string  `json:"kind"`
+	ChannelType *string `json:"channel_type"`
+	DisplayName *string `json:"display_name"`
+	URL         string  `json:"url"`
+	// QR is the link as a PNG picture, in a data: URL.
+	QR         string    `json:"qr,omitempty"`
+	ValidUntil time.Time `json:"valid_until"`
+}
+
+// An Outcome is the state of a transaction. It leaves [Pending] once and never changes again.
+// Only [Confirmed] allows the action.
+type Outcome string
+
+// The outcomes.
+const (
+	Pending   Outcome = "pending"
+	Confirmed Outcome = "confirmed"
+	Declined  Outcome = "declined"
+	Expired   Outcome = "expired"
+	Failed    Outcome = "failed"
+)
+
+// A Reason says why a transaction ended without being confirmed.
+type Reason string
+
+// The reasons.
+const (
+	Denied       Reason = "denied"        // an entitled person said no
+	WrongAccount Reason = "wrong_account" // someone not entitled answered through the link
+	Unanswered   Reason = "unanswered"    // a card arrived, and time ran out
+	Undelivered  Reason = "undelivered"   // time ran out before the cards reached enough people
+	Cancelled    Reason = "cancelled"     // the caller gave up
+	NoApprover   Reason = "no_approver"   // too few people are left to complete a step
+)
+
+// A Result is a transaction as its caller sees it.
+type Result struct {
+	Outcome Outcome `json:"outcome"`
+	// MatchedType is the key of ExpectedIdentities that the confirming account matched.
+	MatchedType *string `json:"matched_type"`
+	Reason      *Reason `json:"reason"`
+	// Note is what the approver wrote with a denial.
+	Note *string `json:"note"`
+	// Step is set while the transaction is pending.
+	Step *Step `json:"step,omitempty"`
+	// Receipt is a signed JWT of what was approved and by whom, set once confirmed.
+	Receipt string `json:"receipt,omitempty"`
+	// Revision grows with each change.
+	Revision int `json:"revision"`
+	// Audit holds the transaction's entries, oldest first, each as the log stores it.
+	Audit []json.RawMessage `json:"audit"`
+}
+
+// A Step is the point that a pending transaction has reached.
+type Step struct {
+	Index int    `json:"index"` // from 1
+	Count int    `json:"count"`
+	Name  string `json:"name"`
+	// WaitingFor lists the people who may answer now. It is empty if anyone with the link may.
+	WaitingFor []string `json:"waiting_for"`
+	// Pushed reports that a card is on its way to someone, or has arrived. If not, somebody has to open URL.
+	Pushed bool `json:"pushed"`
+	// Unreachable lists those of WaitingFor to whom no card can be sent.
+	Unreachable []Unreachable `json:"unreachable,omitempty"`
+	URL         string        `json:"url"`
+}
+
+// Unreachable says why a person has no card.
+type Unreachable struct {
+	Person string `json:"person"`
+	// Cause is "no_account", "blocked" (they have blocked the bot, or never started it) or "rejected".
+	Cause string `json:"cause"`
+}
+
+// A Use claims a confirmed transaction for the action that is about to run.
+// Its action, values and binding must equal what was approved.
+type Use struct {
+	ActionType string `json:"action_type"`
+	SlotValues Slots  `json:"slot_values,omitempty"`
+	Binding    string `json:"binding,omitempty"`
+	// Key is random, and tells a retry from a second use.
+	Key string `json:"key"`
+}
+
+// A Problem is the host's refusal of a call.
+type Problem struct {
+	// Code is stable, such as "slot_value_invalid".
+	Code string `json:"title"`
+	// Detail names the cause and says what to do.
+	Detail string `json:"detail"`
+	// Status is the HTTP status.
+	Status int `json:"status"`
+}
+
+func (p *Problem) Error() string { return p.Code + ": " + p.Detail }
