@@ -126,13 +126,20 @@ type Use struct {
 	Key string `json:"key"`
 }
 
-// A Problem is the host's refusal of a call.
+// A Consumption is the reply to a [Use] that the host has accepted.
+type Consumption struct {
+	Consumed bool `json:"consumed"`
+}
+
+// A Problem is the host's refusal of a call. A [Client] also reports as one that it got no reply
+// ("host_unreachable"), met a bad certificate ("host_untrusted") or was answered by something
+// other than a host ("reply_unexpected").
 type Problem struct {
 	// Code is stable, such as "slot_value_invalid".
 	Code string `json:"title"`
 	// Detail names the cause and says what to do.
 	Detail string `json:"detail"`
-	// Status is the HTTP status.
+	// Status is the HTTP status, or 0 if there was no reply.
 	Status int `json:"status"`
 }
 

@@ -1,0 +1,110 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+const (
+	dialTimeout  = 2500 * time.Millisecond
+	replyTimeout = 8 * time.Second
+	maxReply     = 16 << 20
+)
+
+// A call is one request to the API. Every call is safe to repeat.
+type call struct {
+	method, path string
+	body         any           // sent as JSON unless nil
+	hold         time.Duration // how long the host may hold its reply back
+}
+
+// try makes the call once, and once more if the host no longer accepts the token at hand.
+func (c *Client) try(ctx context.Context, k call) (reply, error) {
+	if held := c.token.Load(); held.fresh() {
+		r, err := c.callWith(ctx, held, k)
+		if r.status != http.StatusUnauthorized {
+			return r, err
+		}
+		c.token.CompareAndSwap(held, nil)
+	}
+	t, r, err := c.fetchToken(ctx)
+	if err != nil {
+		return r, err
+	}
+	c.token.Store(t)
+	return c.callWith(ctx, t, k)
+}
+
+func (c *Client) callWith(ctx context.Context, t *token, k call) (reply, error) {
+	header := http.Header{"Authorization": {"Bearer " + t.value}}
+	var body bytes.Buffer
+	if k.body != nil {
+		header.Set("Content-Type", "application/json")
+		encoder := json.NewEncoder(&body)
+		encoder.SetEscapeHTML(false) // would make each < and & of a command six bytes long
+		if err := encoder.Encode(k.body); err != nil {
+			return reply{}, malformed(err.Error())
+		}
+	}
+	return c.send(ctx, k, header, &body)
+}
+
+// send makes one HTTP request. The error is nil only for a whole reply with a 2xx status.
+func (c *Client) send(ctx context.Context, k call, header http.Header, body io.Reader) (reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, k.hold+replyTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, k.method, c.url+k.path, body)
+	if err != nil {
+		return reply{}, malformed(err.Error())
+	}
+	req.Header = header
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return reply{}, c.unreachable(err)
+	}
+	defer resp.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
+	if err != nil {
+		return reply{}, c.unreachable(err)
+	}
+	r := reply{status: resp.StatusCode, header: resp.Header, body: data}
+	return r, r.refusal()
+}
+
+func (c *Client) unreachable(err error) *Problem {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return &Problem{Code: codeUntrusted, Detail: fmt.Sprintf("%s: %v; check the URL, or trust the certificate's authority", c.url, err)}
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("timed out")
+	}
+	return &Problem{Code: codeUnreachable, Detail: fmt.Sprintf("no reply from %s (%v); check the URL and that the host is running", c.url, err)}
+}
+
+// withoutRedirects copies base, so that neither a secret nor a question goes to any other address.
+func withoutRedirects(base *http.Client) *http.Client {
+	if base == nil {
+		base = &http.Client{Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+			ForceAttemptHTTP2:   true,
+			IdleConnTimeout:     time.Minute,
+			MaxIdleConnsPerHost: 32,
+		}}
+	}
+	c := *base
+	c.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &c
+}

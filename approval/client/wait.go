@@ -1,0 +1,73 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+const (
+	pollHold = 25 * time.Second // under the idle limit of common proxies
+	pollPace = time.Second      // the least time between polls that bring no news
+)
+
+// Wait returns the transaction's final result. It goes on through outages and restarts of the host
+// until ctx ends, and with an error it returns no outcome: not even a deadline long past is
+// reported as [Expired] unless the host says so.
+//
+// If progress is not nil, Wait calls it with the pending transaction at first and after each change.
+func (c *Client) Wait(ctx context.Context, id string, progress func(Result)) (Result, error) {
+	var last Result
+	for {
+		start := time.Now()
+		result, err := c.next(ctx, id, last)
+		if err != nil || result.Outcome != Pending {
+			return result, err
+		}
+		if last.Outcome == "" || result.Revision != last.Revision {
+			if progress != nil {
+				progress(result)
+			}
+		} else if !sleep(ctx, pollPace-time.Since(start)) {
+			return Result{}, ctx.Err()
+		}
+		last = result
+	}
+}
+
+// next polls until the host gives a result or a lasting refusal. Unless last is zero, it lets the
+// host hold the reply until there is a change.
+func (c *Client) next(ctx context.Context, id string, last Result) (Result, error) {
+	k := call{method: http.MethodGet, path: route(id, "result")}
+	seen := last.Outcome != ""
+	if seen {
+		k.hold = pollHold
+		k.path += fmt.Sprintf("?wait=%d&after=%d", pollHold/time.Second, last.Revision)
+	}
+	var failure error
+	for failures := 1; ; failures++ {
+		r, err := c.try(ctx, k)
+		result, err := decodeResult(r, err)
+		switch {
+		case err == nil:
+			return result, nil
+		case ctx.Err() != nil:
+			return Result{}, interrupted(ctx, failure)
+		case !passing(err) && (!seen || !fromProxy(err)):
+			return Result{}, err
+		}
+		failure = err
+		if !sleep(ctx, r.pause(failures)) {
+			return Result{}, interrupted(ctx, failure)
+		}
+	}
+}
+
+// fromProxy reports a reply that is not the host's. At an address where the host has answered before,
+// that is a proxy's page for a host that is restarting, whatever its status.
+func fromProxy(err error) bool {
+	p, ok := errors.AsType[*Problem](err)
+	return ok && p.Code == codeUnexpected
+}
