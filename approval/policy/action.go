@@ -1,0 +1,125 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	defaultTTL       = 5 * time.Minute
+	defaultMaxTTL    = 30 * time.Minute
+	defaultUseWithin = 15 * time.Minute
+	longestTTL       = 7 * day
+)
+
+// An Action is one kind of thing that can be asked about.
+type Action struct {
+	name               string
+	slots              index[*slot]
+	wordings           index[[]wording] // by language
+	steps              []step
+	ttl                time.Duration
+	maxTTL             time.Duration
+	useWithin          time.Duration
+	channels           []string
+	ignoreWrongAccount bool
+	grant              grant
+}
+
+// A grant lets one approval cover later requests that have the same values in its scope.
+type grant struct {
+	lasts time.Duration // zero if the action offers none
+	when  []condition
+	scope []*slot
+}
+
+// Name returns the name as the policy spells it.
+func (a *Action) Name() string { return a.name }
+
+// TTL returns the time that the whole chain has, unless the request sets its own.
+func (a *Action) TTL() time.Duration { return a.ttl }
+
+// MaxTTL returns the most that a request may set. It is never below TTL.
+func (a *Action) MaxTTL() time.Duration { return a.maxTTL }
+
+// UseWithin returns how long a confirmation can be consumed.
+func (a *Action) UseWithin() time.Duration { return a.useWithin }
+
+// Channels returns the channels in which the action may be answered.
+func (a *Action) Channels() []string { return slices.Clone(a.channels) }
+
+// IgnoresWrongAccount reports whether a transaction stays open when someone who is not entitled
+// answers through its link. Such an answer never counts either way.
+func (a *Action) IgnoresWrongAccount() bool { return a.ignoreWrongAccount }
+
+func (r *reader) actions(n *node) {
+	for _, entry := range r.entries(n) {
+		if other, clash := r.policy.Action(entry.key); clash {
+			r.fault(entry, "actions %s and %s differ only in letter case, which callers need not keep; rename one", quote(entry.key), quote(other.name))
+		}
+		r.policy.actions.add(strings.ToLower(entry.key), r.action(entry))
+	}
+}
+
+func (r *reader) action(n *node) *Action {
+	f := r.fields(n, "action", "slots", "wordings!", "steps!", "ttl", "max_ttl", "use_within", "wrong_account", "channels", "grant")
+	a := &Action{
+		name:               r.name(n, "action"),
+		useWithin:          cmp.Or(r.duration(f["use_within"]), defaultUseWithin),
+		ignoreWrongAccount: r.oneOf(f["wrong_account"], "wrong_account setting", "decline", "ignore") == "ignore",
+		channels:           []string{"telegram", "slack"},
+	}
+	if f["channels"] != nil {
+		a.channels = distinct(some(r, f["channels"], r.channel))
+	}
+	for _, entry := range r.entries(f["slots"]) {
+		a.slots.add(entry.key, r.slot(entry))
+	}
+	r.lifetime(f, a)
+	r.wordings(f["wordings"], a)
+	r.steps(f["steps"], a)
+	a.grant = r.grant(f["grant"], a)
+	return a
+}
+
+func (r *reader) lifetime(f fields, a *Action) {
+	ttl, limit := r.duration(f["ttl"]), r.duration(f["max_ttl"])
+	a.maxTTL = cmp.Or(limit, max(defaultMaxTTL, ttl))
+	a.ttl = cmp.Or(ttl, min(defaultTTL, a.maxTTL))
+	switch {
+	case a.ttl > a.maxTTL:
+		r.fault(f["ttl"], "`ttl` is longer than `max_ttl`; shorten it, or raise `max_ttl`")
+	case a.maxTTL > longestTTL:
+		r.fault(cmp.Or(f["max_ttl"], f["ttl"]), "a transaction cannot wait longer than %s; shorten this", formatDuration(longestTTL))
+	}
+}
+
+func (r *reader) channel(n *node) string {
+	name := r.oneOf(n, "channel", "telegram", "slack", "web", "email")
+	r.noticeUnbuilt(n, "channel", name)
+	return name
+}
+
+func (r *reader) grant(n *node, a *Action) grant {
+	f := r.fields(n, "grant", "for!", "when", "scope!")
+	return grant{
+		lasts: r.duration(f["for"]),
+		when:  r.conditions(f["when"], a),
+		scope: some(r, f["scope"], func(item *node) *slot { return r.slotNamed(item, a, r.line(item)) }),
+	}
+}
+
+// actionName reads a reference to an action, and returns the action's own spelling, or "".
+func (r *reader) actionName(n *node) string {
+	name := r.line(n)
+	a, found := r.policy.Action(name)
+	if found {
+		return a.name
+	}
+	if name != "" {
+		r.unknown(n, "action", name, r.policy.actions.names)
+	}
+	return ""
+}

@@ -1,0 +1,162 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// A Sum is what an `over` test saw: the requester's total in that time, this request included.
+type Sum struct {
+	Slot  string        `json:"slot"`
+	Over  time.Duration `json:"over"`
+	Total string        `json:"total"`
+}
+
+// A Step is one stage of a transaction's chain, fixed when the transaction is created.
+type Step struct {
+	Name      string   `json:"name"`
+	Approvers []string `json:"approvers"`        // as the policy writes them
+	People    []string `json:"people,omitempty"` // has the requester only if Approvers has `requester`
+	Quorum    int      `json:"quorum"`
+	Anyone    bool     `json:"anyone,omitempty"`
+	Sums      []Sum    `json:"sums,omitempty"`
+}
+
+// Chain returns the steps whose `when` holds, resolved to people. The requester is a person's id, or
+// "". earlier has the requester's total for each of a.Windows, without this request.
+//
+// On a nil error there is at least one step, and some set of distinct people can complete them all.
+func (p *Policy) Chain(a *Action, v Values, requester string, earlier map[Window]decimal.Decimal) ([]Step, error) {
+	if requester != "" && !p.people.has(requester) {
+		return nil, fmt.Errorf("requester %s is not a person in the policy; name one, or add them under `people`", quote(requester))
+	}
+	var chain []Step
+	for _, s := range a.steps {
+		if _, skipped := s.unmet(v, earlier); skipped {
+			continue
+		}
+		if s.asksRequester() && requester == "" {
+			return nil, fmt.Errorf("step %q asks the requester, and this request has none; name one, or give the client an `owner`", s.name)
+		}
+		frozen := p.frozen(s, requester)
+		frozen.Sums = s.sums(v, earlier)
+		chain = append(chain, frozen)
+	}
+	if len(chain) == 0 {
+		return nil, fmt.Errorf("no step of action %q applies to these values, so nobody could approve; add a step without `when`", a.name)
+	}
+	if i, stuck := Unfillable(chain); stuck {
+		return nil, shortOfPeople(chain[i])
+	}
+	return chain, nil
+}
+
+func shortOfPeople(s Step) error {
+	return fmt.Errorf("step %q cannot get %s (entitled: %s), since nobody counts twice and the requester counts only "+
+		"where a step says `requester`; add people to the step, or lower its quorum",
+		s.Name, approvals(s.Quorum), cmp.Or(strings.Join(s.People, ", "), "nobody"))
+}
+
+func approvals(count int) string {
+	if count == 1 {
+		return "an approval"
+	}
+	return fmt.Sprintf("%d approvals", count)
+}
+
+// unmet returns the first of the step's conditions that does not hold.
+func (s step) unmet(v Values, earlier map[Window]decimal.Decimal) (condition, bool) {
+	for _, c := range s.when {
+		if !c.holds(v, earlier) {
+			return c, true
+		}
+	}
+	return condition{}, false
+}
+
+func (s step) sums(v Values, earlier map[Window]decimal.Decimal) []Sum {
+	var sums []Sum
+	for _, c := range s.when {
+		if total, known := c.total(v, earlier); known && c.over > 0 {
+			sums = append(sums, Sum{Slot: c.slot, Over: c.over, Total: total.String()})
+		}
+	}
+	return sums
+}
+
+func (p *Policy) frozen(s step, requester string) Step {
+	return Step{
+		Name:      s.name,
+		Approvers: slices.Clone(s.approvers),
+		People:    p.resolve(s.approvers, requester),
+		Quorum:    s.quorum,
+		Anyone:    s.open(),
+	}
+}
+
+func (p *Policy) freeze(steps []step, requester string) []Step {
+	chain := make([]Step, len(steps))
+	for i, s := range steps {
+		chain[i] = p.frozen(s, requester)
+	}
+	return chain
+}
+
+// Unfillable finds the first step that cannot get its Quorum along with the steps before it, when
+// nobody counts twice. A step for anyone, or with a Quorum of 0, is always filled.
+func Unfillable(steps []Step) (index int, found bool) {
+	m := matching{steps: steps, seats: map[string]int{}}
+	for i, s := range steps {
+		for seat := 0; seat < s.Quorum && !s.Anyone; seat++ {
+			if !m.fill(i, make([]bool, len(steps))) {
+				return i, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// A matching seats people at steps, one seat each.
+type matching struct {
+	steps []Step
+	seats map[string]int // a person to their step
+}
+
+// fill seats one more person at a step: someone free, or else someone whose own step can be
+// refilled. This is the augmenting path of bipartite matching.
+func (m matching) fill(step int, tried []bool) bool {
+	tried[step] = true
+	for _, person := range m.steps[step].People {
+		if at, seated := m.seats[person]; !seated || !tried[at] && m.fill(at, tried) {
+			m.seats[person] = step
+			return true
+		}
+	}
+	return false
+}
+
+// Entitled returns those of a step's People whom p, which may be newer than the step, still lets
+// answer it. A change of policy can take people out of a pending step, but never adds any.
+func (p *Policy) Entitled(action string, s Step, requester string) []string {
+	named := p.resolve(s.Approvers, requester)
+	namedNow := named
+	if a, found := p.Action(action); found {
+		if i := slices.IndexFunc(a.steps, func(now step) bool { return now.name == s.Name }); i >= 0 {
+			namedNow = p.resolve(a.steps[i].approvers, requester)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.People), func(id string) bool {
+		return !p.people.has(id) || !slices.Contains(named, id) || !slices.Contains(namedNow, id)
+	})
+}
+
+// StillOpen reports whether the action exists and has an `anyone` step.
+func (p *Policy) StillOpen(action string) bool {
+	a, found := p.Action(action)
+	return found && slices.ContainsFunc(a.steps, step.open)
+}

@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+// A Client is a program that may create transactions. Its slices must not be modified.
+type Client struct {
+	ID             string
+	SecretEnv      string   // the environment variable that holds its secret, if any
+	Owner          string   // the person who is the requester of what it creates, if any
+	NamesRequester bool     // it is trusted to say who is asking
+	Actions        []string // spelt as the actions themselves are
+	IdentityTypes  []string // the keys allowed in expected_identities
+}
+
+const defaultIdentityType = "channel_user_id"
+
+// login is what the clients made by `assent login` may do.
+type login struct {
+	people  []string // people and groups
+	actions []string
+}
+
+func (r *reader) clients(n *node) {
+	for _, entry := range r.entries(n) {
+		if blank(entry.key) || !oneLine(entry.key) || utf8.RuneCountInString(entry.key) > maxNameLength {
+			r.fault(entry, "%s cannot name a client; use one line of up to %d characters", quote(entry.key), maxNameLength)
+		}
+		r.policy.clients.add(entry.key, r.client(entry))
+	}
+}
+
+func (r *reader) client(n *node) Client {
+	sound := r.watch()
+	f := r.fields(n, "client", "secret_env", "owner", "names_requester", "actions!", "identity_types")
+	c := Client{
+		ID:             n.key,
+		SecretEnv:      r.variable(f["secret_env"]),
+		Owner:          r.personID(f["owner"]),
+		NamesRequester: r.boolean(f["names_requester"]),
+		Actions:        distinct(some(r, f["actions"], r.actionName)),
+		IdentityTypes:  []string{defaultIdentityType},
+	}
+	if f["identity_types"] != nil {
+		c.IdentityTypes = each(r, f["identity_types"], r.line)
+	}
+	if sound() && c.Owner == "" && !c.NamesRequester {
+		r.needNoRequester(n, c)
+	}
+	return c
+}
+
+func (r *reader) needNoRequester(n *node, c Client) {
+	for _, name := range c.Actions {
+		a, _ := r.policy.Action(name)
+		if slices.ContainsFunc(a.steps, func(s step) bool { return len(s.when) == 0 && s.asksRequester() }) {
+			r.fault(n, "client %s has no requester, and action %s always asks the requester; "+
+				"give the client an `owner`, or `names_requester: true`", quote(c.ID), quote(name))
+		}
+	}
+}
+
+func (r *reader) login(n *node) login {
+	f := r.fields(n, "login", "people!", "actions!")
+	return login{some(r, f["people"], r.personOrGroup), some(r, f["actions"], r.actionName)}
+}

@@ -1,0 +1,141 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// A Window is the sum of one number slot over a requester's recent transactions.
+type Window struct {
+	Slot string
+	Over time.Duration
+}
+
+// A condition is the tests that a `when` puts on one slot. All must pass.
+type condition struct {
+	slot           string
+	in             []string // canonical values
+	patterns       []string
+	atLeast, below *decimal.Decimal
+	over           time.Duration
+}
+
+// Windows returns the sums that Chain needs for this action, each once.
+func (a *Action) Windows() []Window {
+	var windows []Window
+	for _, s := range a.steps {
+		for _, c := range s.when {
+			if c.over > 0 {
+				windows = append(windows, Window{c.slot, c.over})
+			}
+		}
+	}
+	return distinct(windows)
+}
+
+// holds is true of an absent value, so that leaving a slot out never skips a step.
+func (c condition) holds(v Values, earlier map[Window]decimal.Decimal) bool {
+	value := v[c.slot]
+	switch {
+	case value == "":
+		return true
+	case c.in != nil && !slices.Contains(c.in, value):
+		return false
+	case c.patterns != nil:
+		return slices.ContainsFunc(c.patterns, func(pattern string) bool { return match(pattern, value) })
+	}
+	total, known := c.total(v, earlier)
+	return !known || (c.atLeast == nil || total.GreaterThanOrEqual(*c.atLeast)) && (c.below == nil || total.LessThan(*c.below))
+}
+
+// total returns the number to test: the slot's value, plus the earlier ones if there is an `over`.
+func (c condition) total(v Values, earlier map[Window]decimal.Decimal) (decimal.Decimal, bool) {
+	number, ok := parseNumber(v[c.slot])
+	if ok && c.over > 0 {
+		number = number.Add(earlier[Window{c.slot, c.over}])
+	}
+	return number, ok
+}
+
+// match reports whether the whole of text fits a pattern in which * stands for any run of characters.
+func match(pattern, text string) bool {
+	parts := strings.Split(pattern, "*")
+	last := len(parts) - 1
+	if last == 0 {
+		return pattern == text
+	}
+	text, ok := strings.CutPrefix(text, parts[0])
+	for i := 1; ok && i < last; i++ {
+		_, text, ok = strings.Cut(text, parts[i])
+	}
+	return ok && strings.HasSuffix(text, parts[last])
+}
+
+func (r *reader) conditions(n *node, a *Action) []condition {
+	var conditions []condition
+	for _, entry := range r.entries(n) {
+		c := condition{slot: entry.key}
+		if s := r.slotNamed(entry, a, entry.key); s != nil && s.kind != "" {
+			c = r.condition(entry, s)
+		}
+		conditions = append(conditions, c)
+	}
+	return conditions
+}
+
+func (r *reader) condition(n *node, s *slot) condition {
+	c := condition{slot: s.name}
+	if n.shape != mapping || len(n.children) == 0 {
+		r.fault(n, "%s needs a test; write {is: value}, {in: [a, b]}, {matches: [pattern]}, {at_least: N} or {below: N}", quote(s.name))
+		return c
+	}
+	sound := r.watch()
+	f := r.fields(n, "test", "is", "in", "matches", "at_least", "below", "over")
+	r.onlyFor(f["matches"], s, typeString, typeText, typeEnum)
+	for _, key := range f.present("at_least", "below", "over") {
+		r.onlyFor(f[key], s, typeNumber)
+	}
+	c.in = some(r, f["in"], func(item *node) string { return r.value(item, s) })
+	if f["is"] != nil {
+		c.in = []string{r.value(f["is"], s)}
+	}
+	c.patterns = some(r, f["matches"], func(item *node) string { return r.slotPattern(item, s) })
+	c.atLeast, c.below, c.over = r.number(f["at_least"]), r.number(f["below"]), r.duration(f["over"])
+	if sound() {
+		r.canHold(n, f, c, s)
+	}
+	return c
+}
+
+// canHold refuses tests that would skip their step when the author meant otherwise.
+func (r *reader) canHold(n *node, f fields, c condition, s *slot) {
+	ranged := c.atLeast != nil || c.below != nil
+	switch kinds := len(f.present("is", "in", "matches")); {
+	case kinds > 1 || kinds == 1 && ranged:
+		r.fault(n, "%s has tests of different kinds; keep one of `is`, `in`, `matches` or a range", quote(s.name))
+	case c.atLeast != nil && c.below != nil && c.atLeast.GreaterThanOrEqual(*c.below):
+		r.fault(n, "no number is at least %s and below %s; swap them, or use two steps", c.atLeast, c.below)
+	case c.over > 0 && !ranged:
+		r.fault(n, "`over` has nothing to compare the sum with; add `at_least` or `below`")
+	case c.over > 0 && (s.min == nil || s.min.IsNegative()):
+		r.fault(n, "a negative %s would lower the sum and let later requests skip this step; give the slot `min: 0`", quote(s.name))
+	}
+}
+
+func (r *reader) slotPattern(n *node, s *slot) string {
+	pattern := r.pattern(n)
+	if pattern != "" && s.kind == typeEnum && !slices.ContainsFunc(s.values, func(v string) bool { return match(pattern, v) }) {
+		r.fault(n, "%s matches no value of %s; %s", quote(pattern), quote(s.name), suggest(pattern, s.values))
+	}
+	return pattern
+}
+
+// pattern refuses the marks of richer pattern languages, which would quietly match nothing.
+func (r *reader) pattern(n *node) string {
+	return r.valid(n, "a pattern whose only wildcard is *, without ? [ { or a leading ^", func(text string) bool {
+		return !strings.ContainsAny(text, "?[{") && text[0] != '^'
+	})
+}

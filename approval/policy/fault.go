@@ -1,0 +1,139 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const maxFaults = 200
+
+// A reader builds a policy from nodes. It goes on after a fault, with a zero value in place of what
+// it could not read, so that one run reports everything. A nil node is a key that was left out: it
+// reads as the zero value and is never at fault.
+type reader struct {
+	policy  *Policy
+	faults  []remark
+	notices []remark
+}
+
+type remark struct {
+	line int
+	text string
+}
+
+func (r *reader) faultAt(line int, format string, args ...any) {
+	r.faults = append(r.faults, remark{line, fmt.Sprintf(format, args...)})
+}
+
+func (r *reader) fault(n *node, format string, args ...any) {
+	if n != nil {
+		r.faultAt(n.line, format, args...)
+	}
+}
+
+func (r *reader) notice(n *node, format string, args ...any) {
+	r.notices = append(r.notices, remark{n.line, fmt.Sprintf(format, args...)})
+}
+
+func (r *reader) failed() bool { return len(r.faults) > 0 }
+
+// watch returns a test of whether all was well since the call. It guards checks that would only
+// echo an earlier fault.
+func (r *reader) watch() (sound func() bool) {
+	before := len(r.faults)
+	return func() bool { return len(r.faults) == before }
+}
+
+// unknown reports a name that is not among the known ones, and suggests the nearest.
+func (r *reader) unknown(n *node, what, name string, known []string) {
+	fix := "check the spelling"
+	if len(r.faults) < maxFaults {
+		fix = suggest(name, known)
+	}
+	r.fault(n, "unknown %s %s; %s", what, quote(name), fix)
+}
+
+func (r *reader) err() error {
+	if !r.failed() {
+		return nil
+	}
+	lines := inLineOrder(r.faults)
+	if more := len(lines) - maxFaults; more > 0 {
+		lines = append(lines[:maxFaults], fmt.Sprintf("and %d more", more))
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+func inLineOrder(remarks []remark) []string {
+	slices.SortStableFunc(remarks, func(a, b remark) int { return a.line - b.line })
+	var lines []string
+	for _, r := range remarks {
+		lines = append(lines, fmt.Sprintf("line %d: %s", r.line, r.text))
+	}
+	return distinct(lines)
+}
+
+// suggest words the fix for a name that is not among the known ones.
+func suggest(name string, known []string) string {
+	const maxListed = 12
+	nearest, limit := "", min(len(name)/3+1, 3)
+	for _, k := range known {
+		if d := distance(strings.ToLower(clip(name)), strings.ToLower(clip(k))); d <= limit {
+			nearest, limit = k, d-1
+		}
+	}
+	switch {
+	case nearest != "":
+		return "did you mean " + quote(nearest) + "?"
+	case len(known) == 0:
+		return "none is declared, so declare it or remove this"
+	case len(known) > maxListed:
+		return "check the spelling"
+	}
+	return "use one of: " + strings.Join(known, ", ")
+}
+
+// distance counts the bytes to insert, delete or replace to turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// quote makes someone else's text safe and short enough for a message.
+func quote(text string) string { return strconv.Quote(clip(text)) }
+
+func clip(text string) string {
+	if short := fmt.Sprintf("%.64s", text); short != text {
+		return short + "…"
+	}
+	return text
+}
+
+// distinct drops repeats and keeps the order.
+func distinct[T comparable](items []T) []T {
+	seen := make(map[T]bool, len(items))
+	var kept []T
+	for _, item := range items {
+		if !seen[item] {
+			seen[item] = true
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"cmp"
+	"net/mail"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The two approvers that are not a person or a group.
+const (
+	theRequester = "requester"
+	anyone       = "anyone"
+)
+
+// An Account is someone's identity in one channel.
+type Account struct{ Channel, ID string }
+
+// A Person is someone who can ask or be asked. Name falls back to ID. Accounts holds those that the
+// policy pins, not those added by enrolment, and must not be modified.
+type Person struct {
+	ID, Name, Language string
+	Accounts           []Account
+}
+
+func (r *reader) people(n *node) {
+	owners := map[Account]string{}
+	spellings := map[string]string{}
+	for _, entry := range r.entries(n) {
+		id := r.approverName(entry, "person")
+		if other, clash := spellings[strings.ToLower(id)]; clash {
+			r.fault(entry, "%s and %s differ only in letter case; rename one", quote(id), quote(other))
+		}
+		spellings[strings.ToLower(id)] = id
+		r.policy.people.add(id, r.person(entry, owners))
+	}
+}
+
+func (r *reader) person(n *node, owners map[Account]string) Person {
+	f := r.fields(n, "person", "name", "language", "telegram", "slack", "email", "git")
+	p := Person{ID: n.key, Name: cmp.Or(r.line(f["name"]), n.key), Language: r.language(f["language"])}
+	claim := func(at *node, a Account) {
+		if owner, taken := owners[a]; taken && owner != p.ID && a.ID != "" {
+			r.fault(at, "%s account %s already belongs to %s; an account is one person's, so remove one", a.Channel, quote(a.ID), quote(owner))
+		}
+		owners[a] = p.ID
+	}
+	for _, channel := range f.present("telegram", "slack", "email") {
+		account := Account{channel, r.accountID(f[channel])}
+		claim(f[channel], account)
+		p.Accounts = append(p.Accounts, account)
+	}
+	for _, name := range each(r, f["git"], r.line) {
+		claim(f["git"], Account{"git", name})
+		r.policy.gitNames[name] = p.ID
+	}
+	return p
+}
+
+// accountID reads an id in the one spelling that its channel reports.
+func (r *reader) accountID(n *node) string {
+	switch n.key {
+	case "telegram":
+		return r.valid(n, "the account's numeric id, or leave it out and run `assent enroll`", func(id string) bool {
+			return telegramID(id) && id[0] != '-'
+		})
+	case "slack":
+		return r.valid(n, "the member id, such as U012AB3CD", slackID)
+	}
+	return strings.ToLower(r.valid(n, "a bare address, such as name@example.com", func(text string) bool {
+		address, err := mail.ParseAddress(text)
+		return err == nil && address.Address == text
+	}))
+}
+
+func telegramID(text string) bool {
+	id, err := strconv.ParseInt(text, 10, 64)
+	return err == nil && id != 0 && strconv.FormatInt(id, 10) == text
+}
+
+func slackID(text string) bool {
+	return strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
+}
+
+func (r *reader) groups(n *node) {
+	for _, entry := range r.entries(n) {
+		name := r.approverName(entry, "group")
+		if slices.ContainsFunc(r.policy.people.names, func(id string) bool { return strings.EqualFold(id, name) }) {
+			r.fault(entry, "%s names both a person and a group; rename one", quote(name))
+		}
+		r.policy.groups.add(name, each(r, entry, r.personID))
+	}
+}
+
+func (r *reader) approverName(n *node, kind string) string {
+	if name := strings.ToLower(n.key); name == theRequester || name == anyone {
+		r.fault(n, "%s has its own meaning in `approvers`; give this %s another name", quote(n.key), kind)
+	}
+	return r.name(n, kind)
+}
+
+func (r *reader) personID(n *node) string {
+	id := r.line(n)
+	switch {
+	case id == "" || r.policy.people.has(id):
+	case r.policy.groups.has(id):
+		r.fault(n, "%s is a group, and only a person can stand here; name a person", quote(id))
+	default:
+		r.unknown(n, "person", id, r.policy.people.names)
+	}
+	return id
+}
+
+func (r *reader) personOrGroup(n *node) string { return r.personGroupOr(n) }
+
+func (r *reader) approver(n *node) string { return r.personGroupOr(n, theRequester, anyone) }
+
+func (r *reader) personGroupOr(n *node, words ...string) string {
+	name, p := r.line(n), r.policy
+	if name != "" && !p.people.has(name) && !p.groups.has(name) && !slices.Contains(words, name) {
+		r.unknown(n, "person or group", name, slices.Concat(p.people.names, p.groups.names, words))
+	}
+	return name
+}
+
+// resolve returns the people that a step's approvers stand for, each once. The requester is among
+// them only where the step says `requester`, even if it names them or a group of theirs.
+func (p *Policy) resolve(approvers []string, requester string) []string {
+	var people []string
+	for _, name := range approvers {
+		members, isGroup := p.groups.get(name)
+		switch {
+		case name == theRequester && requester != "":
+			people = append(people, requester)
+		case isGroup:
+			people = append(people, members...)
+		case p.people.has(name):
+			people = append(people, name)
+		}
+	}
+	if !slices.Contains(approvers, theRequester) {
+		people = slices.DeleteFunc(people, func(id string) bool { return id == requester })
+	}
+	return distinct(people)
+}

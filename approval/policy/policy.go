@@ -1,0 +1,100 @@
+// Package policy decides who is asked what: it reads the policy file, checks a request's slot
+// values, writes the question and works out the chain of approvers.
+//
+// The package does no I/O and reads no clock. A Policy never changes after Parse, and is safe for
+// concurrent use.
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Policy is a policy file in which no fault was found.
+type Policy struct {
+	people   index[Person]
+	gitNames map[string]string // a name at the git server to its person
+	groups   index[[]string]
+	clients  index[Client]
+	actions  index[*Action] // by lower-case name
+	auditors []string
+	login    login
+	webhooks []webhook
+	gate     gate
+	notices  []string
+}
+
+// Parse reads a policy from UTF-8 YAML. The error lists the faults, one to a line, each as
+// "line N: problem; fix".
+func Parse(text []byte) (*Policy, error) {
+	r := &reader{policy: &Policy{gitNames: map[string]string{}}}
+	if root := r.document(text); root != nil {
+		r.sections(root)
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	r.policy.notices = inLineOrder(r.notices)
+	return r.policy, nil
+}
+
+// sections reads each part after the parts it may refer to, whatever their order in the file.
+func (r *reader) sections(root *node) {
+	f := r.fields(root, "policy", "people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate")
+	r.people(f["people"])
+	r.groups(f["groups"])
+	r.actions(f["actions"])
+	r.clients(f["clients"])
+	r.policy.auditors = each(r, f["auditors"], r.personOrGroup)
+	r.policy.login = r.login(f["login"])
+	r.policy.webhooks = each(r, f["webhooks"], r.webhook)
+	r.policy.gate = r.gate(f["gate"])
+}
+
+// Notices returns what is valid but should be known to whoever runs the host, each as "line N: ...":
+// steps open to anyone, and keys that this version does not act on.
+func (p *Policy) Notices() []string { return slices.Clone(p.notices) }
+
+// People returns everyone in file order.
+func (p *Policy) People() []Person { return slices.Clone(p.people.values) }
+
+// Person finds a person by exact id.
+func (p *Policy) Person(id string) (Person, bool) { return p.people.get(id) }
+
+// Clients returns the clients in file order.
+func (p *Policy) Clients() []Client { return slices.Clone(p.clients.values) }
+
+// Client finds a client by exact id.
+func (p *Policy) Client(id string) (Client, bool) { return p.clients.get(id) }
+
+// Action finds an action by name, in any letter case.
+func (p *Policy) Action(name string) (*Action, bool) { return p.actions.get(strings.ToLower(name)) }
+
+// An index is a map that remembers the order of the file.
+type index[T any] struct {
+	names  []string
+	values []T
+	places map[string]int
+}
+
+func (x *index[T]) add(name string, value T) {
+	if x.places == nil {
+		x.places = map[string]int{}
+	}
+	x.places[name] = len(x.values)
+	x.names = append(x.names, name)
+	x.values = append(x.values, value)
+}
+
+func (x *index[T]) get(name string) (value T, found bool) {
+	i, found := x.places[name]
+	if !found {
+		return value, false
+	}
+	return x.values[i], true
+}
+
+func (x *index[T]) has(name string) bool {
+	_, found := x.places[name]
+	return found
+}

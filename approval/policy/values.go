@@ -1,0 +1,159 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const maxValuesBytes = 64 << 10
+
+// Values are slot values that passed Check. They are canonical, so that two requests for the same
+// thing are equal under maps.Equal: defaults are filled in, blanks dropped, strings in NFC, numbers
+// without spare zeros and times in UTC. A `text` value is kept byte for byte.
+type Values map[string]string
+
+// A SlotError says why values were refused. Code is slot_values_too_large, slot_undeclared,
+// slot_required_missing or slot_value_invalid: the first of these that applies. Detail names every
+// bad slot, and never repeats a value.
+type SlotError struct{ Code, Detail string }
+
+func (e *SlotError) Error() string { return e.Detail }
+
+// Check returns the canonical form of a caller's values, or a *SlotError.
+func (a *Action) Check(raw map[string]string) (Values, error) {
+	if sizeOf(raw) > maxValuesBytes {
+		return nil, &SlotError{"slot_values_too_large", fmt.Sprintf("slot values may take %d KiB in all; send less", maxValuesBytes>>10)}
+	}
+	values := make(Values, len(a.slots.values))
+	var missing, invalid []string
+	for _, s := range a.slots.values {
+		switch text := raw[s.name]; {
+		case !blank(text):
+			value, err := s.canonical(text)
+			if err != nil {
+				invalid = append(invalid, fmt.Sprintf("slot %q %v", s.name, err))
+			}
+			values[s.name] = value
+		case s.fallback != "":
+			values[s.name] = s.fallback
+		case s.required:
+			missing = append(missing, fmt.Sprintf("slot %q needs a value", s.name))
+		}
+	}
+	if err := refusal(a.undeclared(raw), missing, invalid); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+func refusal(undeclared, missing, invalid []string) error {
+	detail := strings.Join(slices.Concat(undeclared, missing, invalid), "; ")
+	switch {
+	case len(undeclared) > 0:
+		return &SlotError{"slot_undeclared", detail}
+	case len(missing) > 0:
+		return &SlotError{"slot_required_missing", detail}
+	case len(invalid) > 0:
+		return &SlotError{"slot_value_invalid", detail}
+	}
+	return nil
+}
+
+func sizeOf(raw map[string]string) (size int) {
+	for name, value := range raw {
+		size += len(name) + len(value)
+	}
+	return size
+}
+
+func (a *Action) undeclared(raw map[string]string) []string {
+	var names []string
+	for name := range raw {
+		if !a.slots.has(name) {
+			names = append(names, quote(name))
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	declared := cmp.Or(strings.Join(a.slots.names, ", "), "none")
+	return []string{fmt.Sprintf("action %q has no slot %s (its slots: %s)", a.name, strings.Join(names, ", "), declared)}
+}
+
+type notInEnumError struct{ values []string }
+
+func (e notInEnumError) Error() string { return fmt.Sprintf("must be one of %q", e.values) }
+
+// canonical checks a value that is not blank. The error completes a sentence about the slot.
+func (s *slot) canonical(text string) (string, error) {
+	if !utf8.ValidString(text) {
+		return "", errors.New("must be UTF-8 text")
+	}
+	switch s.kind {
+	case typeText:
+		if hasControl(text, "\n\r\t") {
+			return "", errors.New("must have no control characters but line breaks and tabs")
+		}
+		return text, s.checkLength(text)
+	case typeEnum:
+		if text = norm.NFC.String(text); !slices.Contains(s.values, text) {
+			return "", notInEnumError{s.values}
+		}
+		return text, nil
+	case typeNumber:
+		return s.canonicalNumber(strings.TrimSpace(text))
+	case typeBoolean:
+		return canonicalBoolean(strings.TrimSpace(text))
+	case typeDatetime:
+		return canonicalTime(strings.TrimSpace(text))
+	}
+	if text = norm.NFC.String(text); !oneLine(text) {
+		return "", errors.New("must be one line, with no control characters")
+	}
+	return text, s.checkLength(text)
+}
+
+func (s *slot) checkLength(text string) error {
+	if s.maxLength > 0 && utf8.RuneCountInString(text) > s.maxLength {
+		return fmt.Errorf("must be at most %d characters", s.maxLength)
+	}
+	return nil
+}
+
+func (s *slot) canonicalNumber(text string) (string, error) {
+	switch number, ok := parseNumber(text); {
+	case !ok:
+		return "", fmt.Errorf("must be a plain decimal such as 1234.5, of up to %d characters, with no comma or exponent", maxNumberLength)
+	case s.min != nil && number.LessThan(*s.min):
+		return "", fmt.Errorf("must be at least %s", s.min)
+	case s.max != nil && number.GreaterThan(*s.max):
+		return "", fmt.Errorf("must be at most %s", s.max)
+	default:
+		return number.String(), nil
+	}
+}
+
+func canonicalBoolean(text string) (string, error) {
+	value, ok := parseBoolean(text)
+	if !ok {
+		return "", errors.New("must be true or false")
+	}
+	return strconv.FormatBool(value), nil
+}
+
+func canonicalTime(text string) (string, error) {
+	t, err := time.Parse(time.RFC3339, strings.ToUpper(text))
+	if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > 9999 {
+		return "", errors.New("must be an RFC 3339 time with a zone, such as 2030-01-31T09:00:00Z")
+	}
+	return t.Format(time.RFC3339Nano), nil
+}
