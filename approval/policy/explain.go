@@ -1,0 +1,151 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Explain writes, for a person to read, the question that a request would put, who would be asked
+// in what order, and which steps are skipped and why. Sums count no earlier requests. If the host
+// would refuse the chain, Explain writes the steps and then returns that error.
+//
+// With no action it writes an overview of all of them.
+func (p *Policy) Explain(w io.Writer, action string, raw map[string]string, requester, language string) error {
+	if action == "" {
+		_, err := io.WriteString(w, p.overview())
+		return err
+	}
+	a, found := p.Action(action)
+	if !found {
+		return fmt.Errorf("unknown action %s; %s", quote(action), suggest(action, p.actions.names))
+	}
+	v, err := a.Check(raw)
+	if err != nil {
+		return err
+	}
+	text := explainQuestion(a.Questions(v, nil).In(language)) + "\n" + p.explainSteps(a, v, requester)
+	if _, err := io.WriteString(w, text); err != nil {
+		return err
+	}
+	_, err = p.Chain(a, v, requester, nil)
+	return err
+}
+
+func explainQuestion(q Question) string {
+	var b strings.Builder
+	fmt.Fprintln(&b, q)
+	for _, f := range q.Fields {
+		gap := " "
+		if f.Block {
+			gap = "\n    "
+		}
+		fmt.Fprintf(&b, "  %s:%s%s\n", f.Label, gap, strings.NewReplacer("\n", "\n    ", "\r", `\r`).Replace(f.Text))
+	}
+	return b.String()
+}
+
+func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
+	var b strings.Builder
+	asked := 0
+	for _, s := range a.steps {
+		if c, skipped := s.unmet(v, nil); skipped {
+			fmt.Fprintf(&b, "-  %s: skipped, as it applies only when %s\n", s.name, c)
+			continue
+		}
+		asked++
+		fmt.Fprintf(&b, "%d. %s: %s\n", asked, s.name, s.describe(p.resolve(s.approvers, requester)))
+		for _, c := range s.when {
+			if v[c.slot] == "" {
+				fmt.Fprintf(&b, "   because %s has no value, which never skips a step\n", c.slot)
+			} else {
+				fmt.Fprintf(&b, "   because %s\n", c)
+			}
+		}
+	}
+	if len(a.Windows()) > 0 {
+		fmt.Fprintln(&b, "\nSums count this request alone; the host adds the requester's earlier ones.")
+	}
+	fmt.Fprintf(&b, "\nThe whole chain has %s.\n", formatDuration(a.ttl))
+	return b.String()
+}
+
+func (p *Policy) overview() string {
+	var sections []string
+	for _, a := range p.actions.values {
+		sections = append(sections, p.summary(a))
+	}
+	return cmp.Or(strings.Join(sections, "\n"), "The policy has no actions.\n")
+}
+
+func (p *Policy) summary(a *Action) string {
+	var clients, slots []string
+	for _, c := range p.clients.values {
+		if slices.Contains(c.Actions, a.name) {
+			clients = append(clients, c.ID)
+		}
+	}
+	for _, s := range a.slots.values {
+		slots = append(slots, s.String())
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s (expires after %s)\n", a.name, formatDuration(a.ttl))
+	fmt.Fprintf(&b, "  clients: %s\n", cmp.Or(strings.Join(clients, ", "), "none"))
+	fmt.Fprintf(&b, "  slots: %s\n", cmp.Or(strings.Join(slots, ", "), "none"))
+	for i, s := range a.steps {
+		fmt.Fprintf(&b, "  %d. %s: %s\n", i+1, s.name, s.describe(s.approvers))
+		for _, c := range s.when {
+			fmt.Fprintf(&b, "     only when %s\n", c)
+		}
+	}
+	return b.String()
+}
+
+// describe says how many of the given approvers the step needs.
+func (s step) describe(approvers []string) string {
+	switch {
+	case s.open():
+		return "anyone who holds the link"
+	case len(approvers) == 0:
+		return "nobody"
+	case len(approvers) == 1 && s.quorum == 1:
+		return approvers[0]
+	}
+	return fmt.Sprintf("%d of %s", s.quorum, strings.Join(approvers, ", "))
+}
+
+func (s *slot) String() string {
+	if s.required && s.fallback == "" {
+		return fmt.Sprintf("%s (%s, required)", s.name, s.kind)
+	}
+	return fmt.Sprintf("%s (%s)", s.name, s.kind)
+}
+
+func (c condition) String() string {
+	var tests []string
+	for _, value := range c.in {
+		tests = append(tests, fmt.Sprintf("%q", value))
+	}
+	for _, pattern := range c.patterns {
+		tests = append(tests, fmt.Sprintf("%q", pattern))
+	}
+	switch {
+	case c.in != nil:
+		return c.slot + " is " + strings.Join(tests, " or ")
+	case c.patterns != nil:
+		return c.slot + " matches " + strings.Join(tests, " or ")
+	}
+	if c.atLeast != nil {
+		tests = append(tests, "at least "+c.atLeast.String())
+	}
+	if c.below != nil {
+		tests = append(tests, "below "+c.below.String())
+	}
+	subject := c.slot
+	if c.over > 0 {
+		subject = fmt.Sprintf("the sum of %s over %s", c.slot, formatDuration(c.over))
+	}
+	return subject + " is " + strings.Join(tests, " and ")
+}

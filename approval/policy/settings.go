@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
+)
+
+// A setting is a value in veriqa.json. As in .NET, keys match in any letter case and a scalar is
+// its text, quoted or not. A setting remembers being taken, so that the rest can be reported.
+type setting struct {
+	key, path string
+	text      string
+	children  []*setting
+	taken     bool
+}
+
+func readSettings(text []byte) (*setting, error) {
+	switch {
+	case len(text) > maxFileBytes:
+		return nil, fmt.Errorf("the file is larger than %d KiB; check that it is veriqa.json", maxFileBytes>>10)
+	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+		return nil, errors.New("the file is not UTF-8 text; save it as UTF-8")
+	}
+	// The added line end closes a comment on the last line.
+	value, err := hujson.Parse(slices.Concat(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("\n")))
+	if err != nil {
+		return nil, fmt.Errorf("the file is not valid JSON: %w", err)
+	}
+	root := &setting{}
+	return root, root.fill(value, 0)
+}
+
+func (s *setting) fill(value hujson.Value, depth int) error {
+	if depth > maxDepth || len(s.key) > maxKeyBytes {
+		return fmt.Errorf("%s is nested more than %d deep or has too long a key; remove it", quote(s.path), maxDepth)
+	}
+	var values []hujson.Value
+	switch v := value.Value.(type) {
+	case hujson.Literal:
+		if v.Kind() != 'n' {
+			s.text = v.String()
+		}
+	case *hujson.Array:
+		for i, element := range v.Elements {
+			s.children = append(s.children, &setting{path: fmt.Sprintf("%s[%d]", s.path, i)})
+			values = append(values, element)
+		}
+	case *hujson.Object:
+		seen := map[string]bool{}
+		for _, member := range v.Members {
+			key := member.Name.Value.(hujson.Literal).String() // hujson admits no other kind of name
+			path := strings.TrimPrefix(s.path+"."+key, ".")
+			if seen[strings.ToLower(key)] {
+				return fmt.Errorf("%q is set twice; keep one", path)
+			}
+			seen[strings.ToLower(key)] = true
+			s.children = append(s.children, &setting{key: key, path: path})
+			values = append(values, member.Value)
+		}
+	}
+	for i, child := range s.children {
+		if err := child.fill(values[i], depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// take returns the setting under a key, or an empty one.
+func (s *setting) take(key string) *setting {
+	for _, child := range s.children {
+		if strings.EqualFold(child.key, key) {
+			child.taken = true
+			return child
+		}
+	}
+	return &setting{}
+}
+
+func (s *setting) takeAll() []*setting {
+	for _, child := range s.children {
+		child.taken = true
+	}
+	return s.children
+}
+
+// drop keeps a setting that was reported as a whole from being reported again in parts.
+func (s *setting) drop() { s.children = nil }
+
+// untaken returns the paths of the outermost settings that nothing took.
+func (s *setting) untaken() []string {
+	var paths []string
+	for _, child := range s.children {
+		if child.taken {
+			paths = append(paths, child.untaken()...)
+		} else {
+			paths = append(paths, child.path)
+		}
+	}
+	return paths
+}
