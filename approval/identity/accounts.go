@@ -1,0 +1,99 @@
+package identity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/audit"
+)
+
+// An Account is someone's address in one channel. Only Channel and ID prove anything.
+type Account struct {
+	Channel string `json:"channel"`
+	ID      string `json:"id"`
+	// Name and Language are what the messenger says of the account. Its holder chooses both.
+	Name     string `json:"name,omitempty"`
+	Language string `json:"language,omitempty"`
+	// Person is whom the account is registered to, or empty. The store sets it, and ignores it as input.
+	Person string `json:"person,omitempty"`
+}
+
+// String returns the account as "telegram:12345".
+func (a Account) String() string { return a.Channel + ":" + a.ID }
+
+// Actor names the account's holder in the audit log.
+func (a Account) Actor() string {
+	if a.Person == "" {
+		return a.String()
+	}
+	return "person:" + a.Person
+}
+
+func (a Account) entry(event, actor, reason string) audit.Entry {
+	return audit.Entry{Event: event, Actor: actor, Reason: reason, Person: a.Person, Channel: a.Channel, Account: a.ID, AccountName: a.Name}
+}
+
+// Identify returns a with its person, if it is registered. It stays registered until tx ends.
+func (s *Store) Identify(ctx context.Context, tx pgx.Tx, a Account) (Account, error) {
+	a.Person = ""
+	err := tx.QueryRow(ctx, `SELECT person FROM accounts WHERE channel = $1 AND id = $2 AND active FOR SHARE`, a.Channel, a.ID).Scan(&a.Person)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return Account{}, fmt.Errorf("identify account: %w", err)
+	}
+	return a, nil
+}
+
+// Accounts returns the registered accounts of these people.
+func (s *Store) Accounts(ctx context.Context, tx pgx.Tx, people ...string) ([]Account, error) {
+	rows, _ := tx.Query(ctx, `SELECT channel, id, name, language, person FROM accounts
+		WHERE person = ANY($1) AND active ORDER BY person, channel, id`, people)
+	accounts, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Account])
+	if err != nil {
+		return nil, fmt.Errorf("list accounts: %w", err)
+	}
+	return accounts, nil
+}
+
+// Refresh keeps the name and language that the messenger now gives for a, and returns a with its
+// person, if it is registered.
+func (s *Store) Refresh(ctx context.Context, a Account) (Account, error) {
+	a.Person = ""
+	err := s.db.QueryRow(ctx, `UPDATE accounts SET name = $3, language = $4 WHERE channel = $1 AND id = $2 AND active RETURNING person`,
+		a.Channel, a.ID, a.Name, a.Language).Scan(&a.Person)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return Account{}, fmt.Errorf("refresh account: %w", err)
+	}
+	return a, nil
+}
+
+// Unenroll ends one account of a person, given as "telegram:12345", or all of them if only is empty,
+// and returns those that it ended. It also voids the person's unused links. An account that the
+// policy pins stays ended until it is enrolled again.
+func (s *Store) Unenroll(ctx context.Context, person, only string) (ended []Account, err error) {
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		if err := requirePerson(ctx, tx, person); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM challenges WHERE person = $1`, person); err != nil {
+			return err
+		}
+		ended, err = s.endAccounts(ctx, tx, "command", `UPDATE accounts SET active = false
+			WHERE person = $1 AND active AND $2 IN ('', channel || ':' || id) RETURNING person, channel, id`, person, only)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("unenroll: %w", err)
+	}
+	return ended, nil
+}
+
+func requirePerson(ctx context.Context, tx pgx.Tx, person string) error {
+	err := tx.QueryRow(ctx, `SELECT FROM people WHERE id = $1 FOR KEY SHARE`, person).Scan()
+	if errors.Is(err, pgx.ErrNoRows) {
+		return fmt.Errorf("the policy in force has no person %q: add them under people, and restart assent serve", person)
+	}
+	return err
+}

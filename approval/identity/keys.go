@@ -1,0 +1,111 @@
+package identity
+
+import (
+	"crypto/ed25519"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"assent/audit"
+)
+
+const seedSize = 32
+
+// Keys are the host's secrets. They live in a file, never in Postgres, so that holding the
+// database is not enough to sign anything. Replicas share the file.
+type Keys struct {
+	file    keyFile
+	signers map[string]ed25519.PrivateKey
+}
+
+type keyFile struct {
+	Version int `json:"version"`
+	// Secret keys the hashes of client secrets and the tokens of links. It is never rotated.
+	Secret []byte `json:"secret"`
+	// Keys is oldest first. The last one signs, and all verify.
+	Keys []storedKey `json:"keys"`
+}
+
+type storedKey struct {
+	ID   string `json:"id"`
+	Seed []byte `json:"seed"`
+}
+
+// ReadKeys reads the key file at path.
+func ReadKeys(path string) (*Keys, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the key file: %w", err)
+	}
+	var f keyFile
+	badSeed := func(k storedKey) bool { return len(k.Seed) != seedSize }
+	// The decoder's error is left out: it can quote the file.
+	if json.Unmarshal(data, &f) != nil || f.Version != 1 || len(f.Secret) != seedSize || len(f.Keys) == 0 || slices.ContainsFunc(f.Keys, badSeed) {
+		return nil, fmt.Errorf("%s is not a key file that this release can read: restore it from a backup", path)
+	}
+	keys := &Keys{file: f, signers: map[string]ed25519.PrivateKey{}}
+	for _, k := range f.Keys {
+		keys.signers[k.ID] = ed25519.NewKeyFromSeed(derive(k.Seed, "jwt"))
+	}
+	return keys, nil
+}
+
+// CreateKeys writes a new key file at path, unless one is there. The file appears whole or not
+// at all, so replicas that start together on one folder agree.
+func CreateKeys(path string) error {
+	key := storedKey{ID: hex.EncodeToString(randomBytes(4)), Seed: randomBytes(seedSize)}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".keys-*")
+	if err != nil {
+		return fmt.Errorf("create the key file: %w", err)
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	err = json.NewEncoder(draft).Encode(keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{key}})
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+		err = os.Link(draft.Name(), path)
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("create the key file: %w", err)
+	}
+	return nil
+}
+
+// Audit returns the keys of the audit log, oldest first.
+func (k *Keys) Audit() []audit.Key {
+	var keys []audit.Key
+	for _, key := range k.file.Keys {
+		keys = append(keys, audit.Key{ID: key.ID, Secret: derive(key.Seed, "audit")})
+	}
+	return keys
+}
+
+// Token returns a token that stands for subject and cannot be guessed without the key file.
+// It can be worked out again when needed, so only its hash has to be stored.
+func (k *Keys) Token(subject string) string {
+	return base64.RawURLEncoding.EncodeToString(derive(k.file.Secret, "token "+subject)[:24])
+}
+
+// hashSecret is keyed, so that a weak secret cannot be guessed from a copy of the database.
+func (k *Keys) hashSecret(client, secret string) []byte {
+	return derive(derive(k.file.Secret, "client "+client), secret)
+}
+
+func derive(key []byte, purpose string) []byte {
+	h := hmac.New(sha256.New, key)
+	h.Write([]byte(purpose))
+	return h.Sum(nil)
+}
+
+func randomBytes(n int) []byte {
+	b := make([]byte, n)
+	rand.Read(b)
+	return b
+}

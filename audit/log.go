@@ -1,0 +1,83 @@
+package audit
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// A Key tells the host's own entries from any that are planted in the database.
+type Key struct {
+	ID     string
+	Secret []byte
+}
+
+func (k Key) mac(body []byte) []byte {
+	h := hmac.New(sha256.New, k.Secret)
+	h.Write(body)
+	return h.Sum(nil)
+}
+
+// Config is what a [Log] needs.
+type Config struct {
+	DB *pgxpool.Pool
+	// Keys holds at least one key. New entries use the last.
+	Keys []Key
+}
+
+// A Log stores entries in Postgres.
+type Log struct {
+	db   *pgxpool.Pool
+	keys []Key
+}
+
+// New returns the log that is kept in cfg.DB.
+func New(cfg Config) *Log {
+	return &Log{db: cfg.DB, keys: cfg.Keys}
+}
+
+// Append adds entries in the caller's database transaction, so that they stand or fall with the
+// change that they describe. It takes no lock. An entry with no time gets the present one.
+func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
+	key := l.keys[len(l.keys)-1]
+	var batch pgx.Batch
+	for _, e := range entries {
+		if e.Time.IsZero() {
+			e.Time = time.Now()
+		}
+		e.Version, e.ID = version, rand.Text()
+		e.Time, e.ExpiresAt = e.Time.UTC().Truncate(time.Microsecond), e.ExpiresAt.UTC()
+		body, err := json.Marshal(e)
+		if err != nil {
+			return fmt.Errorf("encode audit entry: %w", err)
+		}
+		batch.Queue(`INSERT INTO audit_entries (body, key_id, mac, at, event, transaction_id)
+			VALUES ($1, $2, $3, $4, $5, nullif($6, ''))`,
+			body, key.ID, key.mac(body), e.Time, e.Event, e.Transaction)
+	}
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return fmt.Errorf("append to the audit log: %w", err)
+	}
+	return nil
+}
+
+// Trail returns the text of one transaction's entries, oldest first, as tx sees them.
+func (l *Log) Trail(ctx context.Context, tx pgx.Tx, transaction string) ([]json.RawMessage, error) {
+	rows, _ := tx.Query(ctx, `SELECT body FROM audit_entries WHERE transaction_id = $1 ORDER BY id`, transaction)
+	trail, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (json.RawMessage, error) {
+		var body []byte
+		err := row.Scan(&body)
+		return body, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the audit trail: %w", err)
+	}
+	return trail, nil
+}

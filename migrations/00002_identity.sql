@@ -1,0 +1,46 @@
+-- +goose Up
+
+-- people and clients mirror the newest policy.
+CREATE TABLE people (
+    id text PRIMARY KEY
+);
+
+CREATE TABLE clients (
+    id         text PRIMARY KEY,
+    owner      text NOT NULL, -- a person, or ''
+    secret_env text NOT NULL
+);
+
+CREATE TABLE accounts (
+    channel  text NOT NULL,
+    id       text NOT NULL,
+    person   text NOT NULL REFERENCES people,
+    name     text NOT NULL DEFAULT '',
+    language text NOT NULL DEFAULT '',
+    pinned   boolean NOT NULL,
+    -- A pinned account that was unenrolled keeps its row, so that loading the policy does not revive it.
+    active   boolean NOT NULL DEFAULT true,
+    PRIMARY KEY (channel, id)
+);
+CREATE INDEX accounts_by_person ON accounts (person);
+
+-- A revoked credential keeps its row, so that the same secret in the environment stays revoked.
+CREATE TABLE credentials (
+    id          text PRIMARY KEY,
+    client      text NOT NULL,
+    owner       text NOT NULL,
+    source      text NOT NULL CHECK (source IN ('environment', 'added', 'login')),
+    secret_hash bytea NOT NULL,
+    created_at  timestamptz NOT NULL DEFAULT now(),
+    revoked_at  timestamptz
+);
+CREATE UNIQUE INDEX credentials_one_per_client ON credentials (client) WHERE revoked_at IS NULL;
+CREATE UNIQUE INDEX credentials_by_secret ON credentials (secret_hash);
+
+CREATE TABLE challenges (
+    token_hash bytea PRIMARY KEY,
+    kind       text NOT NULL,
+    person     text REFERENCES people ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL,
+    met_by     jsonb -- the account that confirmed
+);
