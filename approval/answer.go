@@ -1,0 +1,155 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval/client"
+	"assent/approval/identity"
+	"assent/audit"
+)
+
+// An Answer is one press of a card's button.
+type Answer struct {
+	// Token is the card's. It comes from the messenger's client, so it proves nothing by itself.
+	Token string
+	// From is who pressed, on the messenger's word.
+	From identity.Account
+	// Chat is where they pressed. An account's direct chat with the bot goes by the account's id.
+	Chat string
+	// Tapped names the message that was pressed, in the channel's own terms. See [ShowCard].
+	Tapped  string
+	Approve bool
+	// Note goes to the caller with a denial.
+	Note string
+}
+
+// A Verdict says what became of an answer. All but [Counted] and [Repeated] are logged as refused,
+// with the verdict as the reason.
+type Verdict string
+
+// The verdicts.
+const (
+	Counted      Verdict = "counted"
+	Repeated     Verdict = "repeated"      // the same person gave the same answer before
+	Ended        Verdict = "ended"         // the transaction is over
+	StepOver     Verdict = "step_over"     // the card's step is over
+	WrongAccount Verdict = "wrong_account" // the account is not entitled to the current step
+	WrongCard    Verdict = "wrong_card"    // the card is another chat's, or does not show every value
+)
+
+// Answer records one answer, from any channel. On a nil error the answer, or its refusal, is
+// committed with its audit entry. A connection lost during commit leaves that unknown; repeating
+// the call is safe. A token that is no card's gives [ErrNoCard].
+func (s *Service) Answer(ctx context.Context, a Answer) (verdict Verdict, err error) {
+	err = s.updateCard(ctx, a.Token, func(tx pgx.Tx, c *change, k *card) error {
+		if a.From, err = s.identities.Identify(ctx, tx, a.From); err == nil {
+			verdict = c.answer(k, a)
+		}
+		return err
+	})
+	if errors.Is(err, ErrNoCard) {
+		return "", ErrNoCard
+	} else if err != nil {
+		return "", fmt.Errorf("record answer: %w", err)
+	}
+	return verdict, nil
+}
+
+// answer applies an answer whose account has been identified.
+func (c *change) answer(k *card, a Answer) Verdict {
+	if k.To.String() != a.From.String() || k.To.ID != a.Chat {
+		c.refuse(k, a, WrongCard)
+		return WrongCard
+	}
+	c.markDelivered(k) // a tap can beat the reply to the send
+	c.show(ShowCard{Token: k.Token, Tapped: a.Tapped})
+
+	verdict := c.judge(k, a)
+	switch {
+	case verdict == Repeated:
+	case verdict != Counted:
+		c.refuse(k, a, verdict)
+		if verdict == WrongAccount && k.Linked && !c.IgnoreWrongAccount {
+			c.end(client.Declined, client.WrongAccount, audit.System)
+		}
+	case a.Approve:
+		c.approve(a.From)
+	default:
+		c.deny(a.From, a.Note)
+	}
+	return verdict
+}
+
+func (c *change) judge(k *card, a Answer) Verdict {
+	switch {
+	case c.repeats(k, a):
+		return Repeated
+	case !c.pending():
+		return Ended
+	case k.Step != c.Step:
+		return StepOver
+	case !c.entitled(a.From):
+		return WrongAccount
+	case !k.Entitled:
+		return WrongCard
+	}
+	return Counted
+}
+
+func (c *change) repeats(k *card, a Answer) bool {
+	if !a.Approve {
+		return c.Denial != nil && sameHolder(c.Denial.By, a.From)
+	}
+	earlier, ok := c.approvalBy(a.From)
+	return ok && earlier.Step == k.Step
+}
+
+// entitled reports whether an account may answer the current step. Someone who has approved this
+// step still may, since until the step is complete they can think again and deny.
+func (c *change) entitled(a identity.Account) bool {
+	if earlier, ok := c.approvalBy(a); ok && earlier.Step != c.Step || !c.admits(c.Step, a) {
+		return false
+	}
+	if c.step().Anyone {
+		return true
+	}
+	return a.Person != "" && slices.Contains(c.policy.Entitled(c.Action, c.step(), c.Requester), a.Person)
+}
+
+func (c *change) approve(by identity.Account) {
+	c.Approvals = append(c.Approvals, vote{Step: c.Step, By: by, At: c.now})
+	c.record(c.about("approved", by.Actor(), c.Step, by))
+	c.redraw()
+	switch stepDone := c.needed(c.Step) == 0; {
+	case stepDone && c.Step == len(c.Steps)-1:
+		c.end(client.Confirmed, "", audit.System)
+	case !c.completable():
+		c.end(client.Failed, client.NoApprover, audit.System)
+	case stepDone:
+		c.startStep(c.Step + 1)
+	}
+}
+
+func (c *change) deny(by identity.Account, note string) {
+	note = strings.TrimSpace(strings.ReplaceAll(note, "\x00", "")) // jsonb cannot hold a NUL
+	c.Denial = &vote{Step: c.Step, By: by, At: c.now, Note: note}
+	entry := c.about("denied", by.Actor(), c.Step, by)
+	entry.Note = note
+	c.record(entry)
+	c.end(client.Declined, client.Denied, audit.System)
+}
+
+func (c *change) refuse(k *card, a Answer, why Verdict) {
+	entry := c.about("refused", a.From.Actor(), k.Step, a.From)
+	entry.Reason, entry.Answer = string(why), "deny"
+	if a.Approve {
+		entry.Answer = "approve"
+	}
+	c.record(entry)
+}

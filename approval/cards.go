@@ -1,0 +1,146 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval/client"
+	"assent/approval/identity"
+	"assent/approval/policy"
+)
+
+// A Card is what one chat should show of a transaction, from committed state. People appear by
+// the names that they go by. Someone with no person appears as their account, "telegram:12345".
+type Card struct {
+	// Token goes into the buttons. It is 26 characters of A-Z and 2-7.
+	Token   string
+	Channel string
+	// Chat is where the card goes. An account's direct chat with the bot goes by the account's id.
+	Chat string
+	// Ref is what [Service.CardShown] was last given, and Delivered whether the whole card has arrived.
+	Ref       string
+	Delivered bool
+	// Languages holds the reader's preferences, best first. It and Question never change.
+	Languages []string
+	// Question has no fields unless Entitled.
+	Question policy.Question
+	// Entitled is unset for someone who opened a link that is not for them.
+	Entitled bool
+	// Declines is set if they would end the transaction by answering.
+	Declines bool
+	// Answerable is set while the card should have buttons. Without it, a card of which nothing
+	// has been sent need not be sent.
+	Answerable bool
+
+	Client    string
+	Requester string
+	Step      int // from 1
+	Steps     int
+	StepName  string
+	// For lists whom the card's step is for. It is empty if that is anyone with the link.
+	For    []string
+	Quorum int
+	// Sums holds the totals over time that the step was judged on, if Entitled.
+	Sums     []policy.Sum
+	Deadline time.Time // in the caller's time zone
+
+	// CurrentStep is the step that the transaction has reached, from 1.
+	CurrentStep int
+	ApprovedBy  []string
+	Outcome     client.Outcome
+	Reason      client.Reason
+	DeniedBy    string
+	Note        string // empty unless Entitled
+}
+
+// Card returns the card with this token as it should now look, or [ErrNoCard].
+func (s *Service) Card(ctx context.Context, token string) (view Card, err error) {
+	id, err := s.transactionOfCard(ctx, token)
+	if err == nil {
+		err = s.view(ctx, id, func(tx pgx.Tx, c *change) error {
+			k := c.card(token)
+			holder, err := s.holder(ctx, tx, k.To)
+			view = c.draw(k, holder)
+			return err
+		})
+	}
+	if err != nil {
+		return Card{}, fmt.Errorf("read card: %w", err)
+	}
+	return view, nil
+}
+
+// holder returns a without its person if it is no longer theirs.
+func (s *Service) holder(ctx context.Context, tx pgx.Tx, a identity.Account) (identity.Account, error) {
+	accounts, err := s.identities.Accounts(ctx, tx, a.Person)
+	if !slices.ContainsFunc(accounts, func(b identity.Account) bool { return a.String() == b.String() }) {
+		a.Person = ""
+	}
+	return a, err
+}
+
+// Waiting returns a card for each transaction that waits for an account's answer, the most urgent
+// first. Pass it an account that [Service.Reached] has returned.
+func (s *Service) Waiting(ctx context.Context, a identity.Account) (cards []Card, err error) {
+	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
+		return s.view(ctx, id, func(_ pgx.Tx, c *change) error {
+			mine := func(k *card) bool { return k.To.String() == a.String() && k.Entitled && c.answerable(k, a) }
+			if k := c.findCard(mine); k != nil {
+				cards = append(cards, c.draw(k, a))
+			}
+			return nil
+		})
+	}, `EXISTS (SELECT FROM cards WHERE transaction_id = id AND card->'to'->>'channel' = $1 AND card->'to'->>'id' = $2)`, a.Channel, a.ID)
+	if err != nil {
+		return nil, fmt.Errorf("list waiting cards: %w", err)
+	}
+	return cards, nil
+}
+
+func (c *change) answerable(k *card, holder identity.Account) bool {
+	earlier, approved := c.approvalBy(holder)
+	return c.pending() && k.Step == c.Step && (!approved || earlier.Step != k.Step) && k.Entitled == c.entitled(holder)
+}
+
+func (c *change) draw(k *card, holder identity.Account) Card {
+	step := c.Steps[k.Step]
+	zone, err := time.LoadLocation(c.TimeZone)
+	if err != nil { // it was known at creation, but perhaps to another replica
+		zone = time.UTC
+	}
+	view := Card{
+		Token: k.Token, Channel: k.To.Channel, Chat: k.To.ID, Ref: k.Ref, Delivered: k.Delivered,
+		Languages: k.Languages, Question: c.Questions.In(k.Languages...),
+		Entitled: k.Entitled, Declines: !k.Entitled && !c.IgnoreWrongAccount, Answerable: c.answerable(k, holder),
+		Client: c.Client, Requester: c.nameOf(c.Requester),
+		Step: k.Step + 1, Steps: len(c.Steps), StepName: step.Name, Quorum: step.Quorum, Sums: step.Sums,
+		Deadline: c.expiresAt.In(zone), CurrentStep: c.Step + 1, Outcome: c.Outcome, Reason: c.Reason,
+	}
+	for _, person := range step.People {
+		view.For = append(view.For, c.nameOf(person))
+	}
+	for _, v := range c.Approvals {
+		view.ApprovedBy = append(view.ApprovedBy, c.nameOfHolder(v.By))
+	}
+	if c.Denial != nil {
+		view.DeniedBy, view.Note = c.nameOfHolder(c.Denial.By), c.Denial.Note
+	}
+	if !k.Entitled {
+		view.Question.Fields, view.Sums, view.Note = nil, nil, ""
+	}
+	return view
+}
+
+func (c *change) nameOf(id string) string {
+	person, _ := c.policy.Person(id)
+	return cmp.Or(person.Name, id)
+}
+
+func (c *change) nameOfHolder(a identity.Account) string {
+	return cmp.Or(c.nameOf(a.Person), a.String())
+}

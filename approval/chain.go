@@ -1,0 +1,72 @@
+package approval
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/shopspring/decimal"
+
+	"assent/approval/policy"
+)
+
+// chain returns a draft's steps, or refuses a chain that nobody can complete.
+func (s *Service) chain(ctx context.Context, tx pgx.Tx, p *policy.Policy, d draft) ([]policy.Step, error) {
+	earlier, err := earlierSums(ctx, tx, d)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := p.Chain(d.action, d.Values, d.Requester, earlier)
+	if err != nil {
+		return nil, problem("chain_unsatisfiable", "%s", err)
+	}
+	if len(d.Expected) == 0 || steps[0].Anyone {
+		return steps, nil
+	}
+	if steps[0].People, err = s.expectedPeople(ctx, tx, d, steps[0].People); err != nil {
+		return nil, err
+	}
+	if i, stuck := policy.Unfillable(steps); stuck {
+		return nil, problem("chain_unsatisfiable", "Step %q has too few approvers once expected_identities narrows the first step. "+
+			"It must name a registered account of someone whom the policy entitles to that step.", steps[i].Name)
+	}
+	return steps, nil
+}
+
+// expectedPeople keeps the people who hold an account that the caller expects.
+func (s *Service) expectedPeople(ctx context.Context, tx pgx.Tx, d draft, people []string) ([]string, error) {
+	accounts, err := s.identities.Accounts(ctx, tx, people...)
+	var kept []string
+	for _, a := range accounts { // in order of person
+		if d.admits(0, a) && (len(kept) == 0 || kept[len(kept)-1] != a.Person) {
+			kept = append(kept, a.Person)
+		}
+	}
+	return kept, err
+}
+
+// earlierSums adds up what the requester has pending or had confirmed, for each of the action's
+// `over` tests. It holds a lock until tx ends, so that requests made together see each other.
+// Requests with no requester are added up by client.
+func earlierSums(ctx context.Context, tx pgx.Tx, d draft) (map[policy.Window]decimal.Decimal, error) {
+	windows := d.action.Windows()
+	if len(windows) == 0 {
+		return nil, nil
+	}
+	if err := lockName(ctx, tx, "sum", d.Action, d.Requester); err != nil {
+		return nil, err
+	}
+	sums := map[policy.Window]decimal.Decimal{}
+	for _, w := range windows {
+		var sum decimal.Decimal
+		// The pattern leaves out negative amounts, and values from when the slot was not a number.
+		err := tx.QueryRow(ctx, `SELECT coalesce(sum(substring(terms->'values'->>$4::text FROM '^[0-9]+(?:\.[0-9]+)?$')::numeric), 0)::text
+			FROM transactions WHERE requester = $1 AND action = $2 AND ($1 <> '' OR client = $3)
+			AND (outcome = 'pending' AND expires_at > now() OR outcome = 'confirmed' AND ended_at > now() - $5::interval)`,
+			d.Requester, d.Action, d.Client, w.Slot, w.Over).Scan(&sum)
+		if err != nil {
+			return nil, err
+		}
+		sums[w] = sum
+	}
+	return sums, nil
+}

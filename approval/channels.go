@@ -1,0 +1,77 @@
+package approval
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A Channel is a messenger that some replica has connected to.
+type Channel struct {
+	Name        string // "telegram"
+	DisplayName string
+	// LinkPrefix followed by a token is a link that opens the token in this channel.
+	LinkPrefix string
+	// HeardAt is when the channel was last known to be receiving, or nil if it never was.
+	HeardAt *time.Time
+}
+
+// RecordChannel makes a channel usable on every replica. It ignores ch.HeardAt.
+func (s *Service) RecordChannel(ctx context.Context, ch Channel) error {
+	_, err := s.db.Exec(ctx, `INSERT INTO channels VALUES ($1, $2, $3)
+		ON CONFLICT (name) DO UPDATE SET display_name = $2, link_prefix = $3`, ch.Name, ch.DisplayName, ch.LinkPrefix)
+	if err != nil {
+		return fmt.Errorf("record channel: %w", err)
+	}
+	return nil
+}
+
+// ChannelHeard notes that a channel is receiving now.
+func (s *Service) ChannelHeard(ctx context.Context, name string) error {
+	if _, err := s.db.Exec(ctx, `UPDATE channels SET heard_at = now() WHERE name = $1`, name); err != nil {
+		return fmt.Errorf("record that %s is heard: %w", name, err)
+	}
+	return nil
+}
+
+// ForgetChannel stops new transactions from using a channel that is no longer set up.
+func (s *Service) ForgetChannel(ctx context.Context, name string) error {
+	if _, err := s.db.Exec(ctx, `DELETE FROM channels WHERE name = $1`, name); err != nil {
+		return fmt.Errorf("forget channel: %w", err)
+	}
+	return nil
+}
+
+// Channels lists the usable channels by name.
+func (s *Service) Channels(ctx context.Context) ([]Channel, error) {
+	return channels(ctx, s.db)
+}
+
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+func channels(ctx context.Context, db querier) ([]Channel, error) {
+	rows, _ := db.Query(ctx, `SELECT name, display_name, link_prefix, heard_at FROM channels ORDER BY name`)
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Channel])
+	if err != nil {
+		return nil, fmt.Errorf("list channels: %w", err)
+	}
+	return all, nil
+}
+
+// usable returns the named channels that are among all, in the order of the names.
+func usable(all []Channel, names []string) []Channel {
+	var found []Channel
+	for _, name := range names {
+		for _, ch := range all {
+			if ch.Name == name {
+				found = append(found, ch)
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,170 @@
+package approval
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval/client"
+	"assent/approval/identity"
+	"assent/audit"
+)
+
+// Create freezes a request's question and steps, and starts asking. A refused request stores
+// nothing. A repeat with the same idempotency key returns the first transaction and sends no card.
+// The reply has no QR pictures.
+func (s *Service) Create(ctx context.Context, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		all, err := channels(ctx, tx)
+		if err != nil {
+			return err
+		}
+		t, err := s.create(ctx, tx, caller, r, all)
+		if err == nil {
+			reply, err = s.confirmation(t, all, r.IncludeChannelEntries)
+		}
+		return err
+	})
+	if err != nil {
+		return client.Confirmation{}, fmt.Errorf("create transaction: %w", err)
+	}
+	return reply, nil
+}
+
+func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credential, r client.Request, all []Channel) (*transaction, error) {
+	c := &change{transaction: &transaction{id: newID()}}
+	var policyID int64
+	if err := tx.QueryRow(ctx, `SELECT clock_timestamp(), (`+newestPolicyID+`)`).Scan(&c.now, &policyID); err != nil {
+		return nil, err
+	}
+	p, err := s.policyByID(ctx, tx, policyID)
+	if err != nil {
+		return nil, err
+	}
+	asker, ok := p.Client(caller.Client)
+	if !ok {
+		return nil, problem("unauthorized", "The policy no longer has this client.")
+	}
+	d, err := newDraft(p, asker, r)
+	if err != nil {
+		return nil, err
+	}
+	if first, err := s.firstAttempt(ctx, tx, d); first != nil || err != nil {
+		return first, err
+	}
+	if err := s.checkRoom(ctx, tx, d, all); err != nil {
+		return nil, err
+	}
+	if d.Steps, err = s.chain(ctx, tx, p.Policy, d); err != nil {
+		return nil, err
+	}
+	c.policy = p.Policy
+	c.begin(d)
+	return c.transaction, s.insert(ctx, tx, c, r.IdempotencyKey)
+}
+
+// firstAttempt returns the transaction that has the draft's idempotency key, if there is one.
+// Attempts with one key take turns, so that a retry that overtakes its original finds it.
+func (s *Service) firstAttempt(ctx context.Context, tx pgx.Tx, d draft) (*transaction, error) {
+	key := d.request.IdempotencyKey
+	if key == "" {
+		return nil, nil
+	}
+	if err := lockName(ctx, tx, "key", d.Client, key); err != nil {
+		return nil, err
+	}
+	var t transaction
+	err := tx.QueryRow(ctx, `SELECT id, expires_at, terms, progress FROM transactions WHERE client = $1 AND idempotency_key = $2`,
+		d.Client, key).Scan(&t.id, &t.expiresAt, &t.terms, &t.progress)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !bytes.Equal(t.Fingerprint, d.Fingerprint):
+		return nil, problem("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
+	}
+	return &t, nil
+}
+
+// lockName takes a lock on a name until tx ends.
+func lockName(ctx context.Context, tx pgx.Tx, parts ...string) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, strings.Join(parts, "\n"))
+	return err
+}
+
+// checkRoom refuses a request that could not be shown, or is one too many. It takes no lock, so
+// requests that arrive together can pass the limit by a few.
+func (s *Service) checkRoom(ctx context.Context, tx pgx.Tx, d draft, all []Channel) error {
+	if len(usable(all, d.Channels)) == 0 {
+		return noChannel(d.Channels)
+	}
+	if s.maxPending == 0 {
+		return nil
+	}
+	var pending int
+	err := tx.QueryRow(ctx, `SELECT count(*) FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1`, d.Client).Scan(&pending)
+	if err == nil && pending >= s.maxPending {
+		return problem("rate_limited", "This client has %d transactions pending, the most that the host allows. Wait for some, or cancel them.", s.maxPending)
+	}
+	return err
+}
+
+func noChannel(wanted []string) error {
+	return problem("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set TELEGRAM_BOT_TOKEN.", strings.Join(wanted, " or "))
+}
+
+// begin makes a new transaction of a draft that has its steps.
+func (c *change) begin(d draft) {
+	c.terms, c.progress = d.terms, progress{Outcome: client.Pending, Revision: 1}
+	c.createdAt, c.expiresAt = c.now, c.now.Add(d.ttl())
+	c.record(audit.Entry{
+		Event: "created", Actor: c.clientActor(),
+		Values: c.Values, Question: c.question(), Binding: c.Binding, Expected: c.Expected, ExpiresAt: c.expiresAt,
+		CorrelationID: d.request.CorrelationID, ClientContext: d.request.ClientContext, PolicyHash: c.PolicyHash,
+	})
+	c.startStep(0)
+}
+
+// insert saves a new transaction. Nobody can be waiting on it yet, so it spares the NOTIFY, which
+// makes commits take turns.
+func (s *Service) insert(ctx context.Context, tx pgx.Tx, c *change, idempotencyKey string) error {
+	if err := s.complete(ctx, tx, c); err != nil {
+		return err
+	}
+	link, waitingFor := s.lookups(c)
+	var batch pgx.Batch
+	batch.Queue(`INSERT INTO transactions (id, client, action, requester, idempotency_key, created_at, expires_at, terms, progress, outcome, link_hash, waiting_for)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12)`,
+		c.id, c.Client, c.Action, c.Requester, idempotencyKey, c.createdAt, c.expiresAt, c.terms, c.progress, c.Outcome, link, waitingFor)
+	return s.saveEffects(ctx, tx, c, &batch)
+}
+
+func (s *Service) confirmation(t *transaction, all []Channel, everyChannel bool) (client.Confirmation, error) {
+	entries := s.entries(t, all)
+	if len(entries) == 0 {
+		return client.Confirmation{}, noChannel(t.Channels)
+	}
+	deadline := t.expiresAt.UTC()
+	reply := client.Confirmation{TransactionID: t.id, ExpiresAt: deadline, ResponseValidUntil: deadline, ChannelEntry: entries[0], Question: t.question()}
+	if everyChannel {
+		reply.ChannelEntries = entries
+	}
+	return reply, nil
+}
+
+// entries returns the current step's link in each channel that the transaction can use.
+func (s *Service) entries(t *transaction, all []Channel) []client.ChannelEntry {
+	var entries []client.ChannelEntry
+	for _, ch := range usable(all, t.Channels) {
+		entries = append(entries, client.ChannelEntry{
+			Kind: "deep_link", ChannelType: &ch.Name, DisplayName: &ch.DisplayName,
+			URL: ch.LinkPrefix + s.linkToken(t), ValidUntil: t.expiresAt.UTC(),
+		})
+	}
+	return entries
+}

@@ -1,0 +1,150 @@
+package approval
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval/identity"
+	"assent/audit"
+)
+
+// ErrNoCard means that a token is no card's.
+var ErrNoCard = errors.New("no such card")
+
+// A Failure is a cause, which no retry cures, of a card not arriving.
+type Failure string
+
+// The failures.
+const (
+	Blocked   Failure = "blocked"  // the person has blocked the bot, or never started it
+	Rejected  Failure = "rejected" // the messenger refuses the card
+	noAccount Failure = "no_account"
+)
+
+// CardShown keeps ref, the channel's own record of the messages that show a card. If whole is set
+// every part has been sent, and the card counts as delivered.
+func (s *Service) CardShown(ctx context.Context, token, ref string, whole bool) error {
+	err := s.updateCard(ctx, token, func(_ pgx.Tx, c *change, k *card) error {
+		k.Ref = ref
+		c.edit(k)
+		if whole {
+			c.markDelivered(k)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("record delivery: %w", err)
+	}
+	return nil
+}
+
+// CardFailed gives up on a card, and tells the caller if it had not arrived. The transaction stays
+// open: others may answer, and [Service.Reached] sends the card again.
+func (s *Service) CardFailed(ctx context.Context, token string, why Failure) error {
+	err := s.updateCard(ctx, token, func(_ pgx.Tx, c *change, k *card) error {
+		if !k.Delivered && k.Failure == "" {
+			k.Failure = string(why)
+			c.edit(k)
+			c.recordFailure(k.Step, k.To, why)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("record failed delivery: %w", err)
+	}
+	return nil
+}
+
+// Reached notes that an account has written to the bot, and returns it with its person, if any.
+// Cards that wait for that person and could not be sent there are sent now.
+func (s *Service) Reached(ctx context.Context, a identity.Account) (identity.Account, error) {
+	a, err := s.identities.Refresh(ctx, a)
+	if err != nil || a.Person == "" {
+		return a, err
+	}
+	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
+		return s.update(ctx, id, func(_ pgx.Tx, c *change) error {
+			if c.pending() && c.entitled(a) {
+				c.ask(a, false)
+			}
+			return nil
+		})
+	}, `$1 = ANY(waiting_for)`, a.Person)
+	if err != nil {
+		return a, fmt.Errorf("send waiting cards: %w", err)
+	}
+	return a, nil
+}
+
+func (s *Service) updateCard(ctx context.Context, token string, rule func(pgx.Tx, *change, *card) error) error {
+	id, err := s.transactionOfCard(ctx, token)
+	if err != nil {
+		return err
+	}
+	return s.update(ctx, id, func(tx pgx.Tx, c *change) error { return rule(tx, c, c.card(token)) })
+}
+
+func (s *Service) transactionOfCard(ctx context.Context, token string) (id string, err error) {
+	if !isToken(token) {
+		return "", ErrNoCard
+	}
+	err = s.db.QueryRow(ctx, `SELECT transaction_id FROM cards WHERE token = $1`, token).Scan(&id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return "", ErrNoCard
+	}
+	return id, err
+}
+
+// askAll sends a new step's cards, given the accounts of its people.
+func (c *change) askAll(accounts []identity.Account) {
+	for _, a := range accounts {
+		if c.entitled(a) {
+			c.ask(a, false)
+		}
+	}
+	for _, person := range c.candidates(c.Step) {
+		if len(c.cardsOf(person)) == 0 {
+			c.recordFailure(c.Step, identity.Account{Person: person}, noAccount)
+		}
+	}
+}
+
+// ask has an account shown the current step's card, unless it has one. A card that is asked for
+// through the link is a second one, because the first may be far up the chat.
+func (c *change) ask(a identity.Account, linked bool) {
+	entitled := c.entitled(a)
+	k := c.findCard(func(k *card) bool {
+		return k.Step == c.Step && k.To.String() == a.String() && k.To.Person == a.Person && k.Entitled == entitled && (k.Linked || !linked)
+	})
+	switch {
+	case k == nil:
+		person, _ := c.policy.Person(a.Person)
+		languages := slices.DeleteFunc([]string{person.Language, a.Language, c.Locale}, func(l string) bool { return l == "" })
+		k = &card{Token: rand.Text(), Step: c.Step, To: a, Languages: languages, Linked: linked, Entitled: entitled}
+		c.cards = append(c.cards, k)
+	case k.Failure == "":
+		return
+	}
+	k.Failure = ""
+	c.edit(k)
+	c.show(ShowCard{Token: k.Token})
+}
+
+func (c *change) markDelivered(k *card) {
+	if !k.Delivered {
+		k.Delivered, k.Failure = true, ""
+		c.edit(k)
+		c.record(c.about("delivered", audit.System, k.Step, k.To))
+	}
+}
+
+func (c *change) recordFailure(step int, a identity.Account, why Failure) {
+	entry := c.about("delivery_failed", audit.System, step, a)
+	entry.Reason = string(why)
+	c.record(entry)
+}

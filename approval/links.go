@@ -1,0 +1,63 @@
+package approval
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval/identity"
+)
+
+// ErrNoLink means that a link is unknown, or that its step is over.
+var ErrNoLink = errors.New("the link is unknown or has ended")
+
+// maxOnlookers limits how many cards one transaction shows to accounts that cannot answer it.
+const maxOnlookers = 50
+
+// linkToken returns the token of the current step's link. It says nothing of the transaction's id.
+func (s *Service) linkToken(t *transaction) string {
+	return "a_" + s.keys.Token("link "+t.id+" "+strconv.Itoa(t.Step))
+}
+
+// Open has an account shown the card behind a step's link, or returns [ErrNoLink].
+// Opening decides nothing, and opening again sends no further card.
+func (s *Service) Open(ctx context.Context, token string, a identity.Account) error {
+	var (
+		id     string
+		opened bool
+	)
+	err := s.db.QueryRow(ctx, `SELECT id FROM transactions WHERE link_hash = $1`, digest(token)).Scan(&id)
+	if err == nil {
+		err = s.update(ctx, id, func(tx pgx.Tx, c *change) error {
+			a, err := s.identities.Identify(ctx, tx, a)
+			opened = err == nil && s.linkToken(c.transaction) == token && c.open(a)
+			return err
+		})
+	}
+	switch {
+	case err != nil && !errors.Is(err, pgx.ErrNoRows):
+		return fmt.Errorf("open link: %w", err)
+	case !opened:
+		return ErrNoLink
+	}
+	return nil
+}
+
+func (c *change) open(a identity.Account) bool {
+	onlookers := slices.DeleteFunc(slices.Clone(c.cards), func(k *card) bool { return k.Entitled })
+	if !c.pending() || !slices.Contains(c.Channels, a.Channel) || !c.entitled(a) && len(onlookers) >= maxOnlookers {
+		return false
+	}
+	c.ask(a, true)
+	return true
+}
+
+func digest(s string) []byte {
+	sum := sha256.Sum256([]byte(s))
+	return sum[:]
+}

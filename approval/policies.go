@@ -1,0 +1,110 @@
+package approval
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval/identity"
+	"assent/approval/policy"
+	"assent/audit"
+)
+
+const newestPolicyID = `SELECT coalesce(max(id), 0) FROM policies`
+
+type storedPolicy struct {
+	*policy.Policy
+	id   int64
+	hash string
+}
+
+// LoadPolicy puts a policy in force on every replica, or changes nothing. secrets holds the values
+// of the variables that its clients name in secret_env. People whom it leaves out lose their accounts
+// and credentials, and pending transactions that cannot do without them fail.
+func (s *Service) LoadPolicy(ctx context.Context, text []byte, secrets map[string]string) error {
+	p, err := policy.Parse(text)
+	if err != nil {
+		return err
+	}
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		if err := s.storePolicy(ctx, tx, text); err != nil {
+			return err
+		}
+		return s.identities.Sync(ctx, tx, roster(p, secrets))
+	})
+	if err == nil {
+		err = s.eachPending(ctx, s.settle, `true`)
+	}
+	if err != nil {
+		return fmt.Errorf("load policy: %w", err)
+	}
+	return nil
+}
+
+// storePolicy makes text the newest policy, unless it already is. It shuts out other loaders until tx ends.
+func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, text []byte) error {
+	if _, err := tx.Exec(ctx, `LOCK policies IN EXCLUSIVE MODE`); err != nil {
+		return err
+	}
+	var newest []byte
+	if err := tx.QueryRow(ctx, `SELECT (SELECT text FROM policies ORDER BY id DESC LIMIT 1)`).Scan(&newest); err != nil || bytes.Equal(newest, text) {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `INSERT INTO policies (text) VALUES ($1)`, text); err != nil {
+		return err
+	}
+	return s.audit.Append(ctx, tx, audit.Entry{Event: "policy_loaded", Actor: audit.System, PolicyHash: policyHash(text), PolicyText: string(text)})
+}
+
+func policyHash(text []byte) string { return hex.EncodeToString(digest(string(text))) }
+
+func roster(p *policy.Policy, secrets map[string]string) identity.Roster {
+	var r identity.Roster
+	for _, person := range p.People() {
+		r.People = append(r.People, person.ID)
+		for _, a := range person.Accounts {
+			r.Pinned = append(r.Pinned, identity.Account{Channel: a.Channel, ID: a.ID, Person: person.ID})
+		}
+	}
+	for _, c := range p.Clients() {
+		r.Clients = append(r.Clients, identity.Client{ID: c.ID, Owner: c.Owner, SecretEnv: c.SecretEnv, Secret: secrets[c.SecretEnv]})
+	}
+	return r
+}
+
+// Policy returns the policy in force.
+func (s *Service) Policy(ctx context.Context) (*policy.Policy, error) {
+	var id int64
+	if err := s.db.QueryRow(ctx, newestPolicyID).Scan(&id); err != nil {
+		return nil, fmt.Errorf("read policy: %w", err)
+	}
+	stored, err := s.policyByID(ctx, s.db, id)
+	if err != nil {
+		return nil, err
+	}
+	return stored.Policy, nil
+}
+
+// policyByID parses a stored policy only when it differs from the last one asked for.
+func (s *Service) policyByID(ctx context.Context, db querier, id int64) (*storedPolicy, error) {
+	if last := s.parsed.Load(); last != nil && last.id == id {
+		return last, nil
+	}
+	var text []byte
+	if err := db.QueryRow(ctx, `SELECT text FROM policies WHERE id = $1`, id).Scan(&text); errors.Is(err, pgx.ErrNoRows) {
+		return nil, errors.New("no policy has been loaded: run assent serve first")
+	} else if err != nil {
+		return nil, fmt.Errorf("read policy: %w", err)
+	}
+	p, err := policy.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("read the stored policy: %w", err)
+	}
+	stored := &storedPolicy{Policy: p, id: id, hash: policyHash(text)}
+	s.parsed.Store(stored)
+	return stored, nil
+}

@@ -1,0 +1,170 @@
+package approval
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // a caller's time zone must mean the same on every machine
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+
+	"assent/approval/client"
+	"assent/approval/policy"
+)
+
+const (
+	maxKeyLength     = 128 // characters, of an idempotency key, a binding or an expected id
+	maxCorrelationID = 256 // bytes
+	maxClientContext = 4096
+	minTTL           = time.Minute
+)
+
+// A draft is a request that the policy allows, with all of its terms but the steps.
+type draft struct {
+	terms
+	request client.Request
+	action  *policy.Action
+}
+
+// newDraft checks everything about a request that needs no database.
+func newDraft(p *storedPolicy, caller policy.Client, r client.Request) (d draft, err error) {
+	d.request = r
+	if d.action, err = allowedAction(p.Policy, caller, r.ActionType); err != nil {
+		return d, err
+	}
+	d.terms = terms{
+		Client: caller.ID, Action: d.action.Name(), Binding: r.Binding, Locale: r.Locale, TimeZone: r.TimeZone, Expected: r.ExpectedIdentities,
+		UseWithin: d.action.UseWithin(), IgnoreWrongAccount: d.action.IgnoresWrongAccount(), PolicyHash: p.hash,
+	}
+	if d.Values, err = checkSlots(d.action, r.SlotValues); err != nil {
+		return d, err
+	}
+	if d.Requester, err = requester(p.Policy, caller, r.Requester); err != nil {
+		return d, err
+	}
+	if d.Channels, err = narrowChannels(d.action.Channels(), r); err != nil {
+		return d, err
+	}
+	if err := checkExpected(caller, r.ExpectedIdentities); err != nil {
+		return d, err
+	}
+	if err := checkLabels(r); err != nil {
+		return d, err
+	}
+	zone, err := time.LoadLocation(r.TimeZone)
+	if err != nil || r.TimeZone == "Local" {
+		return d, problem("time_zone_invalid", "time_zone must be an IANA name, such as Europe/Berlin.")
+	}
+	d.Questions = d.action.Questions(d.Values, zone)
+	d.Fingerprint, err = fingerprint(d.terms)
+	return d, err
+}
+
+func allowedAction(p *policy.Policy, caller policy.Client, name string) (*policy.Action, error) {
+	allowed := strings.Join(caller.Actions, ", ")
+	if strings.TrimSpace(name) == "" {
+		return nil, problem("action_type_missing", "action_type is required. This client may use: %s.", allowed)
+	}
+	action, ok := p.Action(name)
+	if !ok || !slices.Contains(caller.Actions, action.Name()) {
+		return nil, problem("action_type_unknown", "action_type is not one of this client's actions: %s.", allowed)
+	}
+	return action, nil
+}
+
+func checkSlots(action *policy.Action, raw client.Slots) (policy.Values, error) {
+	values, err := action.Check(raw)
+	if bad, ok := errors.AsType[*policy.SlotError](err); ok {
+		return nil, problem(bad.Code, "%s", bad.Detail)
+	}
+	return values, err
+}
+
+func requester(p *policy.Policy, caller policy.Client, named string) (string, error) {
+	if named == "" {
+		return caller.Owner, nil
+	}
+	if !caller.NamesRequester {
+		return "", problem("request_malformed", "This client may not say who is asking. Leave requester out, or give the client names_requester in the policy.")
+	}
+	if _, ok := p.Person(named); !ok {
+		return "", problem("request_malformed", "requester is not one of the policy's people.")
+	}
+	return named, nil
+}
+
+// narrowChannels keeps the action's channels that the caller allows. A name that is no channel
+// of Assent's is read as if it were not there.
+func narrowChannels(offered []string, r client.Request) ([]string, error) {
+	kept := slices.Clone(offered)
+	for _, names := range [][]string{r.AllowedChannelTypes, {r.RequestedChannelType}} {
+		named := slices.DeleteFunc([]string{"telegram", "slack", "web"}, func(known string) bool {
+			return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, known) })
+		})
+		if len(named) > 0 {
+			kept = slices.DeleteFunc(kept, func(name string) bool { return !slices.Contains(named, name) })
+		}
+	}
+	if len(kept) == 0 {
+		return nil, problem("channel_not_allowed", "allowed_channel_types and requested_channel_type leave none of this action's channels: %s.", strings.Join(offered, ", "))
+	}
+	return kept, nil
+}
+
+func checkExpected(caller policy.Client, expected map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(expected)) {
+		if !slices.Contains(caller.IdentityTypes, name) {
+			return problem("candidate_type_undeclared", "expected_identities has the key %.64q. This client may use: %s.", name, strings.Join(caller.IdentityTypes, ", "))
+		}
+		if id := expected[name]; id == "" || strings.ContainsFunc(id, unicode.IsSpace) || !isLabel(id) {
+			return problem("candidate_value_invalid", "expected_identities.%s must be an account's id: 1 to %d characters, with no spaces.", name, maxKeyLength)
+		}
+	}
+	return nil
+}
+
+// checkLabels checks the caller's own strings, which no card shows.
+func checkLabels(r client.Request) error {
+	switch {
+	case !isLabel(r.IdempotencyKey):
+		return problem("invalid_idempotency_key", "idempotency_key must be one line of up to %d characters.", maxKeyLength)
+	case !isLabel(r.Binding):
+		return problem("request_malformed", "binding must be one line of up to %d characters. Send a hash of anything longer.", maxKeyLength)
+	case len(r.CorrelationID) > maxCorrelationID:
+		return problem("request_malformed", "correlation_id may have up to %d bytes.", maxCorrelationID)
+	case len(r.ClientContext) > maxClientContext:
+		return problem("client_context_too_large", "client_context may have up to %d bytes.", maxClientContext)
+	}
+	if _, err := language.Parse(r.Locale); r.Locale != "" && (err != nil || !isLabel(r.Locale)) {
+		return problem("locale_invalid", "locale must be a BCP 47 tag, such as en or ru-RU.")
+	}
+	return nil
+}
+
+func isLabel(s string) bool {
+	return utf8.ValidString(s) && utf8.RuneCountInString(s) <= maxKeyLength && !strings.ContainsFunc(s, unicode.IsControl)
+}
+
+// fingerprint covers what a repeat must not change.
+func fingerprint(t terms) ([]byte, error) {
+	text, err := json.Marshal(struct {
+		Action, Binding, Requester string
+		Values, Expected           map[string]string `json:",omitempty"`
+		Channels                   []string
+	}{t.Action, t.Binding, t.Requester, t.Values, t.Expected, t.Channels})
+	return digest(string(text)), err
+}
+
+func (d draft) ttl() time.Duration {
+	if d.request.TTLSeconds == nil {
+		return d.action.TTL()
+	}
+	// Clamping in seconds keeps a huge number from overflowing.
+	seconds := min(max(*d.request.TTLSeconds, int(minTTL.Seconds())), int(d.action.MaxTTL().Seconds()))
+	return time.Duration(seconds) * time.Second
+}

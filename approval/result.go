@@ -1,0 +1,100 @@
+package approval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval/client"
+	"assent/approval/identity"
+)
+
+// A Wait says how long [Service.Result] may hold its reply. The zero value does not wait.
+type Wait struct {
+	// For is the longest time to wait for the outcome.
+	For time.Duration
+	// After, if set, ends the wait as soon as the revision is greater.
+	After *int
+}
+
+// Result returns one of the caller's transactions. A wait that runs out, or that the host's
+// shutdown ends, returns the pending result. A waiting caller holds no database connection.
+func (s *Service) Result(ctx context.Context, caller identity.Credential, id string, wait Wait) (client.Result, error) {
+	changed, stop := s.waiters.subscribe(id) // before the first read, so that no change falls between
+	defer stop()
+	timeout := time.After(wait.For)
+	for last := wait.For <= 0; ; {
+		r, err := s.result(ctx, caller, id)
+		if err != nil {
+			return client.Result{}, fmt.Errorf("read result: %w", err)
+		}
+		if last || r.Outcome != client.Pending || wait.After != nil && r.Revision > *wait.After {
+			return r, nil
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			last = true
+		case <-s.waiters.released:
+			return r, nil
+		case <-ctx.Done():
+			return client.Result{}, ctx.Err()
+		}
+	}
+}
+
+func (s *Service) result(ctx context.Context, caller identity.Credential, id string) (r client.Result, err error) {
+	err = s.view(ctx, id, func(tx pgx.Tx, c *change) error {
+		if c.Client != caller.Client {
+			return notFound()
+		}
+		r = c.result()
+		if r.Audit, err = s.audit.Trail(ctx, tx, id); err != nil || r.Step == nil {
+			return err
+		}
+		all, err := channels(ctx, tx)
+		if entries := s.entries(c.transaction, all); len(entries) > 0 {
+			r.Step.URL = entries[0].URL
+		}
+		return err
+	})
+	return r, err
+}
+
+func (c *change) result() client.Result {
+	r := client.Result{Outcome: c.Outcome, Receipt: c.Receipt, Revision: c.Revision}
+	if c.Reason != "" {
+		r.Reason = &c.Reason
+	}
+	switch {
+	case c.pending():
+		r.Step = c.stepStatus()
+	case c.Outcome == client.Confirmed:
+		if name, ok := c.matchedType(c.Approvals[0].By); ok {
+			r.MatchedType = &name
+		}
+	case c.Denial != nil && c.Denial.Note != "":
+		r.Note = &c.Denial.Note
+	}
+	return r
+}
+
+func (c *change) stepStatus() *client.Step {
+	status := &client.Step{Index: c.Step + 1, Count: len(c.Steps), Name: c.step().Name, WaitingFor: append([]string{}, c.candidates(c.Step)...)}
+	underway := func(k *card) bool { return k.Entitled && k.Failure == "" }
+	status.Pushed = c.step().Anyone && c.findCard(underway) != nil
+	for _, person := range status.WaitingFor {
+		switch cards := c.cardsOf(person); {
+		case slices.ContainsFunc(cards, underway):
+			status.Pushed = true
+		case len(cards) == 0:
+			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(noAccount)})
+		default:
+			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: cards[0].Failure})
+		}
+	}
+	return status
+}

@@ -1,0 +1,125 @@
+// Package approval decides transactions: it freezes a question, asks its people step by step, and
+// records one outcome. Every change commits together with its audit entries and delivery jobs.
+//
+// The rules are pure, in change.go and answer.go. The rest is the I/O around them.
+// A refusal of a caller's request is a [*client.Problem] with no status.
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"assent/approval/client"
+	"assent/approval/identity"
+	"assent/audit"
+)
+
+// Config is what a [Service] needs.
+type Config struct {
+	DB         *pgxpool.Pool
+	Audit      *audit.Log
+	Identities *identity.Store
+	Keys       *identity.Keys
+	// Issuer names the host in receipts: its public URL.
+	Issuer string
+	// MaxPending limits each client's pending transactions. Zero means no limit.
+	MaxPending int
+	Log        *slog.Logger
+}
+
+// A Service holds no state that matters: any number of them may share one database.
+type Service struct {
+	db         *pgxpool.Pool
+	audit      *audit.Log
+	identities *identity.Store
+	keys       *identity.Keys
+	issuer     string
+	maxPending int
+	log        *slog.Logger
+
+	jobs    *river.Client[pgx.Tx]
+	parsed  atomic.Pointer[storedPolicy]
+	waiters *waiters
+}
+
+// New returns a service on a migrated database. Call [Service.Run] to serve waiting callers.
+func New(cfg Config) (*Service, error) {
+	// This client only inserts. Its cooldown is how often it may wake the workers.
+	jobs, err := river.NewClient(riverpgxv5.New(cfg.DB), &river.Config{Logger: cfg.Log, FetchCooldown: time.Millisecond})
+	if err != nil {
+		return nil, fmt.Errorf("open the job queue: %w", err)
+	}
+	return &Service{
+		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
+		issuer: cfg.Issuer, maxPending: cfg.MaxPending, log: cfg.Log,
+		jobs: jobs, waiters: newWaiters(),
+	}, nil
+}
+
+// Run expires transactions and wakes waiting callers until ctx ends, and then releases them all.
+// It outlasts any outage of the database.
+func (s *Service) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	wg.Go(func() { s.keepDoing(ctx, "listen for changes", s.listen) })
+	wg.Go(func() { s.keepDoing(ctx, "expire transactions", s.sweep) })
+	wg.Wait()
+	s.waiters.release()
+}
+
+// keepDoing repeats work, with a pause, until ctx ends. It logs one line for a run of failures.
+func (s *Service) keepDoing(ctx context.Context, what string, work func(context.Context) error) {
+	var logged time.Time
+	for ctx.Err() == nil {
+		if err := work(ctx); err != nil && ctx.Err() == nil && time.Since(logged) > time.Minute {
+			s.log.Warn("cannot "+what+"; will keep trying", "error", err)
+			logged = time.Now()
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+}
+
+// Ready returns nil if the database answers and holds a policy.
+func (s *Service) Ready(ctx context.Context) error {
+	_, err := s.Policy(ctx)
+	return err
+}
+
+// Unavailable reports whether err means that the database is away, so that the same call may work
+// later. The call may or may not have taken effect.
+func Unavailable(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection lost, rolled back, out of resources, shutting down, I/O error, read-only standby.
+		return strings.Contains("08 40 53 57 58", refusal.Code[:2]) || refusal.Code == "25006"
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func problem(code, format string, args ...any) error {
+	return &client.Problem{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+func notFound() error {
+	return problem("transaction_not_found", "This client has no transaction with that id.")
+}
