@@ -1,0 +1,74 @@
+//go:build unix
+
+package postgres
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+const hostLock = "serve.lock"
+
+// locks say who is using a data folder. The kernel drops a lock with its last holder, so a crash
+// leaves nothing to clear up.
+type locks struct {
+	// host is held by a host from before it waits for its turn until it stops.
+	host lock
+	// cluster is held by whoever runs Postgres, and inherited by Postgres itself. After a kill -9
+	// it therefore comes free only when the orphaned server has finished shutting down.
+	cluster lock
+	// offer is held by a host while its cluster takes connections.
+	offer lock
+}
+
+func openLocks(dir string) (*locks, error) {
+	l := new(locks)
+	for name, into := range map[string]*lock{hostLock: &l.host, "postgres.lock": &l.cluster, "attach.lock": &l.offer} {
+		file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|os.O_CREATE, 0o600)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("lock the data folder: %w; run as its owner, or name another with --data", err), l.close())
+		}
+		into.file = file
+	}
+	return l, nil
+}
+
+// close unlocks before closing, since a child between fork and exec shares every open file.
+func (l *locks) close() (err error) {
+	for _, each := range []lock{l.offer, l.cluster, l.host} {
+		if each.file != nil {
+			err = errors.Join(err, each.release(), each.file.Close())
+		}
+	}
+	return err
+}
+
+// A lock is flock(2) on a file that can be handed to a child process.
+type lock struct{ file *os.File }
+
+func (l lock) try() (bool, error) { return l.flock(syscall.LOCK_EX) }
+
+func (l lock) release() error {
+	_, err := l.flock(syscall.LOCK_UN)
+	return err
+}
+
+// heldElsewhere looks through a shared lock, so that two who look never see each other.
+func (l lock) heldElsewhere() (bool, error) {
+	free, err := l.flock(syscall.LOCK_SH)
+	if free {
+		return false, l.release()
+	}
+	return err == nil, err
+}
+
+func (l lock) flock(how int) (bool, error) {
+	err := syscall.Flock(int(l.file.Fd()), how|syscall.LOCK_NB)
+	if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
+		return false, fmt.Errorf("lock %s: %w", l.file.Name(), err)
+	}
+	return err == nil, nil
+}

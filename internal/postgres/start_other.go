@@ -1,0 +1,18 @@
+//go:build !unix
+
+package postgres
+
+import (
+	"context"
+	"errors"
+)
+
+var errUnsupported = errors.New("the private Postgres needs Linux or macOS: set DATABASE_URL to a Postgres 15 or later")
+
+type source struct{}
+
+// Start always fails on this system.
+func Start(context.Context, Config) (*Cluster, error) { return nil, errUnsupported }
+
+// Attach always fails on this system.
+func Attach(context.Context, Config) (*Cluster, error) { return nil, errUnsupported }
