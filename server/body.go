@@ -1,0 +1,81 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/labstack/echo/v4"
+)
+
+const maxBody = 256 << 10
+
+// readBody returns the request's body, which is valid UTF-8 and has no byte order mark.
+func readBody(c echo.Context) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, maxBody))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, refuse("request_too_large", "The body is over 256 KiB. Send a summary, and the hash of the whole as binding.")
+	}
+	if err != nil {
+		return nil, malformed("The body did not arrive whole. Send the request again.")
+	}
+	// The JSON decoder would replace bad bytes in silence, and the approver would see another text.
+	if !utf8.Valid(body) {
+		return nil, malformed("The body is not valid UTF-8. Save or encode it as UTF-8.")
+	}
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+}
+
+// readForm decodes a form-encoded body. The URL's query is left out: a secret there would reach logs.
+func readForm(c echo.Context) (url.Values, error) {
+	body, err := readBody(c)
+	if err != nil {
+		return nil, err
+	}
+	body = bytes.TrimSpace(body)
+	form, err := url.ParseQuery(string(body))
+	if err != nil || bytes.HasPrefix(body, []byte("{")) {
+		return nil, malformed("The body must be form-encoded, as in grant_type=client_credentials.")
+	}
+	return form, nil
+}
+
+// readJSON decodes a body that is exactly one JSON object. Its errors never repeat a value.
+func readJSON[T any](c echo.Context) (T, error) {
+	var value T
+	body, err := readBody(c)
+	if err != nil {
+		return value, err
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		return value, malformed(`The body must be a JSON object in UTF-8, such as {"action_type": "..."}.`)
+	}
+	if err := json.Unmarshal(body, &value); err != nil {
+		return value, malformed(explainJSON(err))
+	}
+	return value, nil
+}
+
+func explainJSON(err error) string {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf("The body is not valid JSON at byte %d: %v. Send one JSON object and nothing after it.", syntax.Offset, syntax)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Sprintf("%s has a value of the wrong type. Send %s there.", mismatch.Field, jsonKinds[mismatch.Type.Kind()])
+	}
+	return err.Error() + "."
+}
+
+var jsonKinds = map[reflect.Kind]string{
+	reflect.String: "a string",
+	reflect.Int:    "a whole number",
+	reflect.Bool:   "true or false",
+	reflect.Slice:  "an array",
+	reflect.Map:    "an object",
+}

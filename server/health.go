@@ -1,0 +1,74 @@
+package server
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"assent/approval"
+)
+
+// maxSilence is how long a channel may go without proof that it is receiving.
+const maxSilence = 2 * time.Minute
+
+const (
+	healthy   = "ok"
+	silent    = "silent"
+	noChannel = "no_channel"
+)
+
+type health struct {
+	Status   string          `json:"status"`
+	Channels []channelHealth `json:"channels,omitempty"`
+}
+
+type channelHealth struct {
+	Name      string    `json:"name"`
+	Status    string    `json:"status"`
+	LastHeard time.Time `json:"last_heard,omitzero"`
+}
+
+func live(c echo.Context) error { return reply(c, http.StatusOK, health{Status: healthy}) }
+
+func (a *api) ready(c echo.Context) error {
+	ctx, cancel := storeContext(c)
+	defer cancel()
+	if err := a.approvals.Ready(ctx); err != nil {
+		return err
+	}
+	return live(c)
+}
+
+// channels answers 503 unless people's answers can arrive through every channel.
+func (a *api) channels(c echo.Context) error {
+	ctx, cancel := storeContext(c)
+	defer cancel()
+	channels, err := a.approvals.Channels(ctx)
+	if err != nil {
+		return err
+	}
+	report := judge(channels)
+	if report.Status != healthy {
+		return reply(c, http.StatusServiceUnavailable, report)
+	}
+	return reply(c, http.StatusOK, report)
+}
+
+func judge(channels []approval.Channel) health {
+	if len(channels) == 0 {
+		return health{Status: noChannel}
+	}
+	report := health{Status: healthy}
+	for _, ch := range channels {
+		one := channelHealth{Name: ch.Name, Status: healthy}
+		if ch.HeardAt != nil {
+			one.LastHeard = ch.HeardAt.UTC()
+		}
+		if time.Since(one.LastHeard) > maxSilence {
+			one.Status, report.Status = silent, silent
+		}
+		report.Channels = append(report.Channels, one)
+	}
+	return report
+}

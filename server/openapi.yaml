@@ -1,0 +1,418 @@
+openapi: 3.0.3
+info:
+  title: Assent
+  version: "1"
+  description: >-
+    Holds an action until named people approve it in a messenger. Only the outcome `confirmed`
+    allows the action. Replies may gain fields; times are RFC 3339 in UTC.
+security:
+  - token: []
+paths:
+  /connect/token:
+    post:
+      operationId: token
+      summary: Get an access token, or exchange a confirmed transaction for an id_token
+      security: [{secret: []}, {}]
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [grant_type]
+              properties:
+                grant_type:
+                  type: string
+                  enum: [client_credentials, "urn:veriqa:params:oauth:grant-type:confirmation"]
+                client_id: {type: string, nullable: true, description: In place of Basic authentication.}
+                client_secret: {type: string, nullable: true}
+                transaction_id: {type: string, nullable: true, description: For the confirmation grant.}
+                scope: {type: string, nullable: true, description: For the confirmation grant., example: openid channel}
+      responses:
+        "200":
+          description: The tokens.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Tokens"}
+        "400": {$ref: "#/components/responses/OAuthError"}
+        "401": {$ref: "#/components/responses/OAuthError"}
+        "413": {$ref: "#/components/responses/OAuthError"}
+        "500": {$ref: "#/components/responses/OAuthError"}
+        "503": {$ref: "#/components/responses/OAuthError"}
+  /api/transaction/confirmation:
+    post:
+      operationId: create
+      summary: Ask for an action to be approved
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: The same as `idempotency_key`. If both are given they must be equal.
+          schema: {type: string, maxLength: 128}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Request"}
+      responses:
+        "201":
+          description: The new transaction, or the one that has this idempotency key.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Confirmation"}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/Problem"}
+        "422": {$ref: "#/components/responses/Problem"}
+        "429": {$ref: "#/components/responses/TryLater"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
+  /api/transaction/{id}/result:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      operationId: result
+      summary: Read a transaction, or wait for it
+      parameters:
+        - name: wait
+          in: query
+          description: Hold the reply for up to this many seconds (60 at most), until the outcome is final.
+          schema: {type: integer, minimum: 0}
+        - name: after
+          in: query
+          description: With `wait`, also reply as soon as the revision is greater than this.
+          schema: {type: integer, minimum: 0}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
+  /api/transaction/{id}/cancel:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    post:
+      operationId: cancel
+      summary: End a pending transaction as failed; one that has ended stays as it is
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
+  /api/transaction/{id}/consume:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    post:
+      operationId: consume
+      summary: Spend a confirmed transaction, once, on the action that was approved
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Use"}
+      responses:
+        "200":
+          description: The action may run. The same key gets this reply again for 60 seconds.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [consumed]
+                properties:
+                  consumed: {type: boolean, enum: [true]}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/Problem"}
+        "409": {$ref: "#/components/responses/Problem"}
+        "413": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
+  /api/transaction/{id}/qr.png:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      operationId: qr
+      summary: The QR code of the current step's link
+      responses:
+        "200":
+          description: 8-bit RGB, black on white, 4 pixels a module.
+          content:
+            image/png: {}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/Problem"}
+        "409": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
+  /.well-known/openid-configuration:
+    get:
+      operationId: discovery
+      summary: OpenID Connect discovery
+      security: []
+      responses:
+        "200":
+          description: The issuer and its endpoints.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [issuer, token_endpoint, jwks_uri]
+                properties:
+                  issuer: {type: string}
+                  token_endpoint: {type: string}
+                  jwks_uri: {type: string}
+                additionalProperties: {type: array, items: {type: string}}
+  /.well-known/jwks:
+    get:
+      operationId: keys
+      summary: The public keys that verify tokens and receipts
+      security: []
+      responses:
+        "200":
+          description: A JSON Web Key Set.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [keys]
+                properties:
+                  keys:
+                    type: array
+                    items:
+                      type: object
+                      required: [kty, crv, kid, x]
+                      properties:
+                        kty: {type: string, enum: [OKP]}
+                        crv: {type: string, enum: [Ed25519]}
+                        alg: {type: string, enum: [EdDSA]}
+                        use: {type: string, enum: [sig]}
+                        kid: {type: string}
+                        x: {type: string}
+  /health/live:
+    get:
+      operationId: live
+      summary: Whether the process answers
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+  /health/ready:
+    get:
+      operationId: ready
+      summary: Whether Postgres answers
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503": {$ref: "#/components/responses/TryLater"}
+  /health/channels:
+    get:
+      operationId: channels
+      summary: Whether every channel still hears its messenger
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503":
+          description: There is no channel, one has stopped hearing, or Postgres is away.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      summary: This document
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.0.
+          content:
+            application/yaml: {}
+components:
+  securitySchemes:
+    secret: {type: http, scheme: basic, description: "The client's id and secret, each form-encoded."}
+    token:
+      type: oauth2
+      flows:
+        clientCredentials: {tokenUrl: /connect/token, scopes: {}}
+  parameters:
+    ID: {name: id, in: path, required: true, schema: {type: string}}
+  responses:
+    Result:
+      description: The transaction.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Result"}
+    Health:
+      description: All is well.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Health"}
+    Problem:
+      description: The call failed.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unauthorized:
+      description: The token is missing, expired or revoked.
+      headers:
+        WWW-Authenticate: {required: true, schema: {type: string}}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    TryLater:
+      description: The same call may succeed later.
+      headers:
+        Retry-After: {required: true, description: Whole seconds., schema: {type: integer, minimum: 1}}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    OAuthError:
+      description: The call failed.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error, error_description]
+            properties:
+              error:
+                type: string
+                enum: [invalid_request, invalid_client, invalid_grant, invalid_scope, unsupported_grant_type,
+                  request_too_large, store_unavailable, internal_error]
+              error_description: {type: string, minLength: 1}
+  schemas:
+    Tokens:
+      type: object
+      required: [access_token, token_type, expires_in]
+      properties:
+        access_token: {type: string, description: That of the confirmation grant opens nothing.}
+        token_type: {type: string, enum: [Bearer]}
+        expires_in: {type: integer}
+        id_token: {type: string, description: Names the last approver.}
+        scope: {type: string}
+    Slots:
+      type: object
+      nullable: true
+      description: Values by slot name, 64 KiB in all. Numbers and booleans are read exactly as written.
+      additionalProperties:
+        nullable: true
+        anyOf: [{type: string, nullable: true}, {type: number}, {type: boolean}]
+    Request:
+      type: object
+      description: Unknown fields are ignored, and null is the same as absent.
+      required: [action_type]
+      properties:
+        action_type: {type: string, description: "One of the client's actions, in any letter case."}
+        slot_values: {$ref: "#/components/schemas/Slots"}
+        ttl_seconds: {type: integer, nullable: true, description: "Clamped to between 60 and the action's max_ttl."}
+        idempotency_key: {type: string, nullable: true, maxLength: 128}
+        binding: {type: string, nullable: true, maxLength: 128, description: "Stands for the exact action, such as its hash."}
+        requester: {type: string, nullable: true, description: "A person; only from a client with names_requester."}
+        expected_identities:
+          type: object
+          nullable: true
+          description: Narrows the first step to one account. Keys come from the client's identity_types.
+          additionalProperties: {type: string}
+        allowed_channel_types: {type: array, nullable: true, items: {type: string}}
+        requested_channel_type: {type: string, nullable: true}
+        locale: {type: string, nullable: true, example: en-GB}
+        time_zone: {type: string, nullable: true, example: Europe/Berlin}
+        correlation_id: {type: string, nullable: true, description: Up to 256 bytes. Logged and never shown.}
+        client_context: {type: string, nullable: true, description: Up to 4096 bytes. Logged and never shown.}
+        include_channel_entries: {type: boolean, nullable: true}
+        qr: {type: boolean, nullable: true, description: False leaves the pictures out.}
+    Confirmation:
+      type: object
+      required: [transaction_id, expires_at, response_valid_until, channel_entry, question]
+      properties:
+        transaction_id: {type: string, pattern: "^[0-9a-zA-Z]{43}$"}
+        expires_at: {$ref: "#/components/schemas/Time"}
+        response_valid_until: {$ref: "#/components/schemas/Time"}
+        channel_entry: {$ref: "#/components/schemas/ChannelEntry"}
+        channel_entries: {type: array, items: {$ref: "#/components/schemas/ChannelEntry"}}
+        question: {type: string}
+    ChannelEntry:
+      type: object
+      required: [kind, channel_type, display_name, url, valid_until]
+      properties:
+        kind: {type: string, enum: [deep_link]}
+        channel_type: {type: string, nullable: true}
+        display_name: {type: string, nullable: true}
+        url: {type: string}
+        qr: {type: string, pattern: "^data:image/png;base64,"}
+        valid_until: {$ref: "#/components/schemas/Time"}
+    Result:
+      type: object
+      required: [outcome, matched_type, reason, note, revision, audit]
+      properties:
+        outcome: {type: string, enum: [pending, confirmed, declined, expired, failed]}
+        matched_type: {type: string, nullable: true, description: The expected_identities key that the confirming account matched.}
+        reason:
+          type: string
+          nullable: true
+          enum: [null, denied, wrong_account, unanswered, undelivered, cancelled, no_approver]
+        note: {type: string, nullable: true, description: What the approver wrote with a denial.}
+        step: {$ref: "#/components/schemas/Step"}
+        receipt: {type: string, description: "Once confirmed, a signed JWT of what was approved and by whom."}
+        revision: {type: integer, description: Grows with each change.}
+        audit: {type: array, description: Oldest first., items: {$ref: "#/components/schemas/Entry"}}
+    Step:
+      type: object
+      description: Present while the transaction is pending.
+      required: [index, count, name, waiting_for, pushed, url]
+      properties:
+        index: {type: integer, minimum: 1}
+        count: {type: integer, minimum: 1}
+        name: {type: string}
+        waiting_for: {type: array, items: {type: string}, description: Empty if anyone with the link may answer.}
+        pushed: {type: boolean, description: "A card is on its way to someone, or has arrived."}
+        unreachable:
+          type: array
+          items:
+            type: object
+            required: [person, cause]
+            properties:
+              person: {type: string}
+              cause: {type: string, enum: [no_account, blocked, rejected]}
+        url: {type: string}
+    Entry:
+      type: object
+      required: [time, event, actor]
+      properties:
+        time: {$ref: "#/components/schemas/Time"}
+        event: {type: string, example: approved}
+        actor: {type: string, example: "person:developer"}
+      additionalProperties: true
+    Use:
+      type: object
+      required: [action_type, key]
+      properties:
+        action_type: {type: string}
+        slot_values: {$ref: "#/components/schemas/Slots"}
+        binding: {type: string, nullable: true}
+        key: {type: string, description: Random. It tells a retry from a second use.}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string, enum: [ok, silent, no_channel]}
+        channels:
+          type: array
+          items:
+            type: object
+            required: [name, status]
+            properties:
+              name: {type: string}
+              status: {type: string, enum: [ok, silent]}
+              last_heard: {$ref: "#/components/schemas/Time"}
+    Problem:
+      type: object
+      required: [title, detail, status]
+      properties:
+        title:
+          type: string
+          enum: [request_malformed, action_type_missing, action_type_unknown, slot_undeclared,
+            slot_required_missing, slot_value_invalid, slot_values_too_large, locale_invalid, time_zone_invalid,
+            candidate_type_undeclared, candidate_value_invalid, channel_not_allowed, invalid_idempotency_key,
+            idempotency_key_conflict, client_context_too_large, unauthorized, transaction_not_found,
+            route_not_found, method_not_allowed, not_pending, not_confirmed, binding_mismatch, already_consumed,
+            approval_stale, request_too_large, chain_unsatisfiable, rate_limited, internal_error,
+            channel_display_failed, store_unavailable]
+        detail: {type: string, minLength: 1, description: Names the cause and says what to do.}
+        status: {type: integer}
+    Time: {type: string, format: date-time, pattern: "Z$"}
