@@ -81,3 +81,13 @@ func (l *Log) Trail(ctx context.Context, tx pgx.Tx, transaction string) ([]json.
 	}
 	return trail, nil
 }
+
+// KeyInUse returns the id of the key of the newest entry in db, or "" if the log is empty.
+// A host without that key is not the host that wrote the log.
+func KeyInUse(ctx context.Context, db *pgxpool.Pool) (id string, err error) {
+	err = db.QueryRow(ctx, `SELECT coalesce((SELECT key_id FROM audit_entries ORDER BY id DESC LIMIT 1), '')`).Scan(&id)
+	if err != nil {
+		return "", fmt.Errorf("read the audit log: %w", err)
+	}
+	return id, nil
+}

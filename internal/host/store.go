@@ -1,0 +1,158 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"assent/approval"
+	"assent/approval/identity"
+	"assent/audit"
+	"assent/internal/postgres"
+	"assent/migrations"
+)
+
+// A Store is a host's data, with the services that work on it.
+type Store struct {
+	DB         *pgxpool.Pool
+	Keys       *identity.Keys
+	Audit      *audit.Log
+	Identities *identity.Store
+	Approvals  *approval.Service
+
+	cluster *postgres.Cluster // nil with a DatabaseURL
+}
+
+// Open opens a host's data for a short command, whether or not the host is running.
+// It reads only the Data, DatabaseURL and Log of cfg.
+func Open(ctx context.Context, cfg Config) (*Store, error) {
+	return open(ctx, cfg.withDefaults(), false)
+}
+
+func open(ctx context.Context, cfg Config, serving bool) (_ *Store, err error) {
+	s := &Store{}
+	defer func() {
+		if err != nil {
+			_ = s.Close()
+		}
+	}()
+	if err := s.connect(ctx, cfg, serving); err != nil {
+		return nil, err
+	}
+	if err := migrations.Apply(ctx, s.DB); err != nil {
+		return nil, err
+	}
+	if s.Keys, err = loadKeys(ctx, s.DB, filepath.Join(cfg.Data, "keys.json"), serving); err != nil {
+		return nil, err
+	}
+	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit()})
+	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys})
+	s.Approvals, err = approval.New(approval.Config{
+		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys,
+		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Log: cfg.Log,
+	})
+	return s, err
+}
+
+func (s *Store) connect(ctx context.Context, cfg Config, serving bool) (err error) {
+	url := cfg.DatabaseURL
+	if url == "" {
+		start := postgres.Attach
+		if serving {
+			start = postgres.Start
+		}
+		if s.cluster, err = start(ctx, postgres.Config{Dir: cfg.Data, Throwaway: cfg.Throwaway, Log: cfg.Log}); err != nil {
+			return err
+		}
+		url = s.cluster.URL()
+	}
+	s.DB, err = newPool(ctx, url)
+	return err
+}
+
+func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	cfg, err := pgxpool.ParseConfig(url)
+	if err != nil { // the cause is left out: it can quote the password
+		return nil, errors.New("DATABASE_URL cannot be read: it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE, with any odd characters percent-encoded")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		cfg.MaxConns = poolSize
+	}
+	if cfg.ConnConfig.ConnectTimeout == 0 {
+		cfg.ConnConfig.ConnectTimeout = 5 * time.Second
+	}
+	// The row locks in approval rely on each statement seeing what was committed before it.
+	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET default_transaction_isolation = 'read committed'`)
+		return err
+	}
+	db, err := pgxpool.NewWithConfig(ctx, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("connect to Postgres: %w", err)
+	}
+	if err := requireVersion(ctx, db); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func requireVersion(ctx context.Context, db *pgxpool.Pool) error {
+	var major int
+	if err := db.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000`).Scan(&major); err != nil {
+		return fmt.Errorf("connect to Postgres: %w", err)
+	}
+	if major < 15 {
+		return fmt.Errorf("the database runs Postgres %d, and Assent needs 15 or later", major)
+	}
+	return nil
+}
+
+// loadKeys reads the key file, which a host creates only along with its database.
+func loadKeys(ctx context.Context, db *pgxpool.Pool, path string, serving bool) (*identity.Keys, error) {
+	inUse, err := audit.KeyInUse(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	if serving && inUse == "" {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), identity.CreateKeys(path)); err != nil {
+			return nil, err
+		}
+	}
+	keys, err := identity.ReadKeys(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && inUse == "":
+		return nil, errors.New("this database has no host yet: run assent serve first")
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("this database belongs to a host whose key file is not at %s: copy it there, or name its folder with --data", path)
+	case err != nil:
+		return nil, err
+	case inUse != "" && !slices.ContainsFunc(keys.Audit(), func(k audit.Key) bool { return k.ID == inUse }):
+		return nil, fmt.Errorf("this database uses key %s, which is not in %s: all replicas need the same key file", inUse, path)
+	}
+	return keys, nil
+}
+
+// Alone reports that this process started the private Postgres for itself. For a short command
+// that means that no host is running, and that none can start until Close.
+func (s *Store) Alone() bool { return s.cluster != nil && !s.cluster.Shared() }
+
+// Close releases the database, and stops the private Postgres if this process started it.
+func (s *Store) Close() error {
+	if s.DB != nil {
+		s.DB.Close()
+	}
+	if s.cluster != nil {
+		return s.cluster.Close()
+	}
+	return nil
+}
