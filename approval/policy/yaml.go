@@ -15,7 +15,9 @@ import (
 
 const (
 	maxFileBytes = 512 << 10
+	maxLines     = 10_000
 	maxTokens    = 100_000
+	maxAnchors   = 1000
 	maxDepth     = 20
 	maxKeyBytes  = 512
 )
@@ -52,6 +54,9 @@ func (r *reader) source(text []byte) string {
 	for i, line := range strings.Split(source, "\n") {
 		content := strings.TrimLeft(line, " \t")
 		switch indent := line[:len(line)-len(content)]; {
+		case i >= maxLines && line != "":
+			r.faultAt(i+1, "the policy is longer than %d lines; shorten it, or write each person on one line", maxLines)
+			return ""
 		case !utf8.ValidString(line) || hasControl(line, "\t"):
 			r.faultAt(i+1, "this is not plain UTF-8 text; save the file as UTF-8, without control characters")
 			return ""
@@ -64,14 +69,20 @@ func (r *reader) source(text []byte) string {
 	return source
 }
 
-// screen refuses what would make the parser slow, since its cost grows with depth and key length,
+// screen refuses what would make the parser slow, since its cost grows faster than the text,
 // and tags, which would change what a value means.
 func (r *reader) screen(tokens token.Tokens) {
 	var nest nesting
+	anchors := 0
 	for i, t := range tokens {
+		if t.Type == token.AnchorType {
+			anchors++
+		}
 		switch line := t.Position.Line; {
 		case i == maxTokens:
 			r.faultAt(line, "the policy has more than %d keys, values and marks; make it smaller", maxTokens)
+		case anchors > maxAnchors:
+			r.faultAt(line, "the policy has more than %d anchors; use fewer", maxAnchors)
 		case nest.after(t) > maxDepth:
 			r.faultAt(line, "this is nested more than %d deep; check the brackets and the indentation", maxDepth)
 		case t.NextType() == token.MappingValueType && len(t.Value) > maxKeyBytes:

@@ -1,0 +1,3 @@
+package policy
+
+var Unbuilt = unbuilt
