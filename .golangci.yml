@@ -1,0 +1,148 @@
+version: "2"
+
+run:
+  timeout: 15m
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [assent]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - intrange
+    - makezero
+    - misspell
+    - nilerr
+    - nilnesserr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  exclusions:
+    presets: [std-error-handling] # Close, Flush, Remove and printing
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    # Imports run downward. Each rule allows all that its packages may import of this module.
+    # Only cmd and tests may import anything.
+    depguard:
+      rules:
+        host:
+          list-mode: lax
+          files: ["${base-path}/internal/host/**", "!$test"]
+          allow: [assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: &upward
+            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
+        demo:
+          list-mode: lax
+          files: ["${base-path}/internal/demo/**", "!$test"]
+          allow: [assent/internal/demo, assent/internal/host$, assent/internal/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        hosttest:
+          list-mode: lax
+          files: ["${base-path}/internal/hosttest/**", "!$test"]
+          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        gate:
+          list-mode: lax
+          files: ["${base-path}/internal/gate/**", "!$test"]
+          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        webhook:
+          list-mode: lax
+          files: ["${base-path}/internal/webhook/**", "!$test"]
+          allow: [assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        server:
+          list-mode: lax
+          files: ["${base-path}/server/**", "!$test"]
+          allow: [assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        web:
+          list-mode: lax
+          files: ["${base-path}/web/**", "!$test"]
+          allow: [assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        messenger:
+          list-mode: lax
+          files: ["${base-path}/messenger/**", "!$test"]
+          allow: [assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        approval:
+          list-mode: lax
+          files: ["${base-path}/approval/*.go", "!$test"]
+          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/audit, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny:
+            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
+            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
+            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+        policy:
+          list-mode: lax
+          files: ["${base-path}/approval/policy/**", "!$test"]
+          allow: [assent/approval/client, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny:
+            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
+            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
+            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+            - {pkg: github.com/jackc/pgx, desc: this package needs no database}
+        identity:
+          list-mode: lax
+          files: ["${base-path}/approval/identity/**", "!$test"]
+          allow: [assent/approval/client, assent/audit, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny:
+            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
+            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
+            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+        client:
+          list-mode: lax
+          files: ["${base-path}/approval/client/**", "!$test"]
+          allow: [assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny:
+            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
+            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
+            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+            - {pkg: github.com/jackc/pgx, desc: this package needs no database}
+        audit:
+          list-mode: lax
+          files: ["${base-path}/audit/**", "!$test"]
+          allow: [assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny:
+            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
+            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
+            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+        standalone:
+          list-mode: lax
+          files: ["${base-path}/migrations/**", "${base-path}/internal/telegramsim/**", "!$test"]
+          allow: [assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          deny: *upward
+        postgres:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/**", "!$test"]
+          allow: [assent/internal/postgres$]
+          deny: *upward
+        leaves:
+          list-mode: lax
+          files: ["${base-path}/internal/keys/**", "${base-path}/internal/qr/**", "${base-path}/internal/visible/**", "!$test"]
+          deny: *upward
