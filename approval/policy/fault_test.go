@@ -53,10 +53,11 @@ func TestOneMistakeGivesOneFaultWithItsLineAndFix(t *testing.T) {
 		want     string
 	}{
 		{"approvers: [leads]", "aprovers: [leads]", 23, `did you mean "approvers"?`},
-		{"when:", "wehn:", 24, `did you mean "when"?`},
+		{"when:", "then:", 24, `did you mean "when"?`},
 		{"ttl: 10m", "ttl: 10m\n    ttl: 1h", 20, "already set on line 19"},
 		{"    ttl: 10m", "\tttl: 10m", 19, "use spaces"},
 		{"    ttl: 10m", "\u00a0\u00a0ttl: 10m", 19, "no-break spaces"},
+		{"ttl: 10m", "ttl:\u00a010m", 19, "no-break space"},
 		{end, "---\npeople: {}", 26, "second YAML document"},
 		{end, "# caf\xe9", 25, "save the file as UTF-8"},
 		{"ttl: 10m", "ttl: !!str 10m", 19, "YAML notation"},
@@ -103,6 +104,7 @@ func TestOneMistakeGivesOneFaultWithItsLineAndFix(t *testing.T) {
 		{"[leads]", "[leads]\n        quorum: 2", 22, "can never get 2 approvals"},
 		{"[leads]", "[leads, dev]\n        quorum: 2", 22, "can never get 2 approvals"},
 		{"[leads]", "[requester]", 22, "nobody counts twice"},
+		{"name: self,", "name: self quorum: 2,", 21, "missing comma"},
 		{"name: lead", "name: self", 22, "already a step"},
 
 		{when, "{summ: {at_least: 1}}", 24, `did you mean "sum"?`},

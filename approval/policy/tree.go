@@ -77,8 +77,13 @@ func (b *builder) build(source ast.Node, key string) *node {
 func (b *builder) scalar(n *node, text string, quoted bool) {
 	n.shape, n.text = scalar, norm.NFC.String(text)
 	n.size += len(text)
-	if !quoted && strings.IndexAny(text, "“”‘’") == 0 {
-		b.fault(n, "%s starts with a curly quote, which YAML keeps as text; use straight quotes", quote(text))
+	switch {
+	case quoted:
+	case strings.IndexAny(text, "“”‘’") == 0:
+		b.fault(n, "%s starts with a curly quote, which YAML keeps as text; use straight quotes", quote(n.key))
+	case strings.Contains(text, ": "):
+		// The parser reads {name: review quorum: 2} as a long name and no quorum.
+		b.fault(n, "%s runs on into what looks like another key; add the missing comma, or put the text in quotes", quote(n.key))
 	}
 }
 

@@ -62,11 +62,16 @@ func (r *reader) source(text []byte) string {
 			return ""
 		case strings.Contains(indent, "\t") && content != "" && content[0] != '#':
 			r.faultAt(i+1, "YAML cannot be indented with tabs; use spaces")
-		case strings.HasPrefix(content, "\u00a0"):
-			r.faultAt(i+1, "this line is indented with no-break spaces; use ordinary spaces")
+		case strings.HasPrefix(content, "\u00a0") || noBreakAfterKey(content):
+			r.faultAt(i+1, "YAML takes no-break spaces for text; use ordinary spaces")
 		}
 	}
 	return source
+}
+
+func noBreakAfterKey(line string) bool {
+	key, rest, _ := strings.Cut(line, ":")
+	return validName(key) && strings.HasPrefix(rest, "\u00a0")
 }
 
 // screen refuses what would make the parser slow, since its cost grows faster than the text,
