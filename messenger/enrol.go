@@ -1,0 +1,70 @@
+package messenger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"assent/approval"
+	"assent/approval/identity"
+	"assent/approval/policy"
+)
+
+func nameOf(p policy.Person) string { return cmp.Or(p.Name, p.ID) }
+
+// offerEnrolment asks before it registers, so that nobody becomes an approver by following a link.
+// The button holds the link's token, which must not be stored, so this message skips the queue.
+func (m *Messenger) offerEnrolment(ctx context.Context, to identity.Account, token string) error {
+	person, err := m.approvals.Invitee(ctx, token)
+	if err != nil {
+		return err
+	}
+	ch, err := m.channel(to.Channel)
+	if err != nil {
+		return err
+	}
+	w := wordsIn(person.Language, to.Language)
+	sending, cancel := context.WithTimeout(ctx, turnLength)
+	defer cancel()
+	_, err = ch.Show(sending, to.ID, "", Message{
+		Text:    fill(w.offer, strong(nameOf(person)).clip(nameRoom)),
+		Buttons: [][]Button{{button(w.register, enrolButton, token)}},
+	})
+	if err != nil {
+		m.log.Warn("cannot offer an enrolment", "channel", to.Channel, "chat", to.ID, "error", err)
+		return m.say(ctx, to, plain(w.openAgain))
+	}
+	return nil
+}
+
+func (m *Messenger) enrol(ctx context.Context, p Press, token string) (string, error) {
+	enrolled, refusal := m.approvals.Enrol(ctx, token, p.From)
+	w, name, err := m.wordsFor(ctx, cmp.Or(enrolled, p.From))
+	if err != nil {
+		return "", err
+	}
+	var result text
+	switch {
+	case refusal == nil:
+		result = fill(w.enrolled, strong(name).clip(nameRoom))
+	case errors.Is(refusal, identity.ErrNoChallenge):
+		result = plain(w.deadLink)
+	case errors.Is(refusal, identity.ErrAccountTaken):
+		result = plain(w.accountTaken)
+	default:
+		return "", refusal
+	}
+	job := replyTo(p.From, Message{Text: result})
+	job.Replaces = p.Ref
+	return result.String(), m.enqueue(ctx, job)
+}
+
+func (m *Messenger) announce(ctx context.Context, job approval.AnnounceAccount) error {
+	w, name, err := m.wordsFor(ctx, job.To)
+	if err != nil {
+		return err
+	}
+	account := join(" ", value(job.New.String()), value(job.New.Name).clip(nameRoom))
+	news := fill(w.announcement, strong(name).clip(nameRoom), account, value("assent unenroll"))
+	return m.send(ctx, replyTo(job.To, Message{Text: news}))
+}

@@ -1,0 +1,68 @@
+package messenger
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"assent/approval"
+	"assent/approval/identity"
+)
+
+// An Incoming is a message that a person wrote to the bot, in their direct chat. A channel must not
+// pass on what was forwarded: those are somebody else's words.
+type Incoming struct {
+	From identity.Account
+	// Ref names the message, and ReplyTo the one that it quotes, if any.
+	Ref     string
+	ReplyTo string
+	// Command is the name of a command, such as "pending", if the message is one.
+	Command string
+	// Text is empty for a picture or a recording.
+	Text string
+}
+
+// Read acts on a message. Only a note that was asked for decides anything, and only as a denial.
+func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
+	if in.From, err = m.approvals.Reached(ctx, in.From); err != nil {
+		return err
+	}
+	w, name, err := m.wordsFor(ctx, in.From)
+	if err != nil {
+		return err
+	}
+	switch in.Command {
+	case "pending":
+		return m.listPending(ctx, in.From, w)
+	case "":
+		if taken, err := m.takeNote(ctx, in, w); taken || err != nil {
+			return err
+		}
+	}
+	if in.From.Person == "" {
+		return m.say(ctx, in.From, fill(w.stranger, value(in.From.ID)))
+	}
+	return m.say(ctx, in.From, paragraphs(fill(w.welcome, strong(name).clip(nameRoom)), plain(w.help)))
+}
+
+// Open shows an account what is behind a link's token: a card, or an enrolment. It decides nothing.
+func (m *Messenger) Open(ctx context.Context, from identity.Account, token string) error {
+	var err error
+	if strings.HasPrefix(token, identity.EnrolPrefix) {
+		err = m.offerEnrolment(ctx, from, token)
+	} else {
+		err = m.approvals.Open(ctx, token, from)
+	}
+	dead := errors.Is(err, approval.ErrNoLink) || errors.Is(err, identity.ErrNoChallenge)
+	if err != nil && !dead {
+		return err
+	}
+	if from, err = m.approvals.Reached(ctx, from); err != nil || !dead {
+		return err
+	}
+	w, _, err := m.wordsFor(ctx, from)
+	if err != nil {
+		return err
+	}
+	return m.say(ctx, from, plain(w.deadLink))
+}

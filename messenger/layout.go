@@ -1,0 +1,176 @@
+package messenger
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"assent/approval"
+	"assent/approval/client"
+	"assent/approval/policy"
+)
+
+// Each part leaves the same room for what surrounds the request's own text, so that no change of
+// status can move a break between parts, or push a message past the limit.
+var (
+	frameRoom  = Limits{Size: 1100, Spans: 48}
+	factsRoom  = Limits{Size: 600, Spans: 30}
+	statusRoom = Limits{Size: 420, Spans: 8}
+	nameRoom   = Limits{Size: 64, Spans: 2}
+	namesRoom  = Limits{Size: 120, Spans: 2}
+)
+
+// A layout is a card broken into messages. Its parts hold every value whole, and never change.
+type layout struct {
+	approval.Card
+	words *words
+	parts []text
+}
+
+func layOut(card approval.Card, limits Limits) layout {
+	l := layout{Card: card, words: wordsOf(card)}
+	for rest := l.body(); len(rest) > 0 || len(l.parts) == 0; {
+		var part text
+		part, rest = rest.cut(limits.less(frameRoom))
+		l.parts = append(l.parts, part)
+	}
+	return l
+}
+
+func wordsOf(card approval.Card) *words {
+	return wordsIn(append(slices.Clone(card.Languages), card.Question.Language)...)
+}
+
+// message draws part i. Only the last part has buttons. If the card closes before it is all sent,
+// the latest part is drawn as the final one, to carry the status.
+func (l layout) message(i int, final bool) Message {
+	var heading text
+	if len(l.parts) > 1 { // other cards may come in between
+		heading = strong(fill(l.words.part, plain(digest(l.Token)[:4]), number(i+1), number(len(l.parts))).String())
+	}
+	if !final {
+		return Message{Text: paragraphs(heading, l.parts[i], plain(l.words.continued))}
+	}
+	m := Message{Text: paragraphs(heading, l.parts[i], l.facts().clip(factsRoom), l.status().clip(statusRoom))}
+	if l.Answerable && i == len(l.parts)-1 {
+		m.Buttons = l.buttons()
+	}
+	return m
+}
+
+func (l layout) buttons() [][]Button {
+	w := l.words
+	rows := [][]Button{{button(w.approve, approveButton, l.Token), button(w.deny, denyButton, l.Token)}}
+	if l.Entitled {
+		rows = append(rows, []Button{button(w.denyWithNote, noteButton, l.Token)})
+	}
+	return rows
+}
+
+func (l layout) body() text {
+	var values, blocks []text
+	for _, f := range l.Question.Fields {
+		if f.Block {
+			blocks = append(blocks, lines(plain(f.Label+":"), block(f.Text)))
+		} else {
+			values = append(values, append(plain(f.Label+": "), value(f.Text)...))
+		}
+	}
+	for _, s := range l.Sums {
+		values = append(values, fill(l.words.sum, plain(s.Slot), plain(duration(s.Over)), value(s.Total)))
+	}
+	return paragraphs(sentence(l.Question), lines(values...), paragraphs(blocks...))
+}
+
+func sentence(q policy.Question) text {
+	var t text
+	for _, s := range q.Spans {
+		if s.Value {
+			t = append(t, value(s.Text)...)
+		} else {
+			t = append(t, strong(s.Text)...)
+		}
+	}
+	return t
+}
+
+func (l layout) facts() text {
+	w := l.words
+	caller := value(l.Client).clip(nameRoom)
+	facts := []text{
+		fill(w.client, caller),
+		fill(w.step, number(l.Step), number(l.Steps), plain(l.StepName).clip(nameRoom)),
+	}
+	if l.Requester != "" {
+		facts[0] = fill(w.requester, plain(l.Requester).clip(nameRoom), caller)
+	}
+	if len(l.For) > 1 || len(l.For) == 1 && !l.Entitled {
+		facts = append(facts, fill(w.stepFor, names(l.For)))
+	}
+	if l.Quorum > 1 {
+		facts = append(facts, fill(w.quorum, number(l.Quorum)))
+	}
+	if len(l.ApprovedBy) > 0 && l.Outcome != client.Confirmed {
+		facts = append(facts, fill(w.approvedSoFar, names(l.ApprovedBy)))
+	}
+	if l.Answerable {
+		facts = append(facts, fill(w.deadline, moment(l.Deadline)))
+	}
+	return lines(facts...)
+}
+
+func (l layout) status() text {
+	status := strong(headline(l.words, l.Card))
+	if l.Note == "" {
+		return status
+	}
+	return lines(status, fill(l.words.note, value(l.Note)))
+}
+
+// headline says where a card stands, or nothing if it simply waits for its reader.
+func headline(w *words, c approval.Card) string {
+	switch {
+	case c.Outcome == client.Confirmed:
+		return fill(w.confirmed, names(c.ApprovedBy)).String()
+	case c.DeniedBy != "":
+		return fill(w.deniedBy, plain(c.DeniedBy).clip(nameRoom)).String()
+	case c.Outcome != client.Pending:
+		ended := map[client.Outcome]string{client.Declined: w.declined, client.Expired: w.expired, client.Failed: w.failed}
+		return join(": ", plain(ended[c.Outcome]), plain(w.reasons[c.Reason])).String()
+	case !c.Answerable && len(c.ApprovedBy) > 0:
+		return fill(w.waitingForOthers, number(c.CurrentStep), number(c.Steps)).String()
+	case !c.Answerable:
+		return w.closed
+	case c.Declines:
+		return w.notYoursDeclines
+	case !c.Entitled:
+		return w.notYours
+	}
+	return ""
+}
+
+func names(all []string) text { return plain(strings.Join(all, ", ")).clip(namesRoom) }
+
+func number(n int) text { return plain(strconv.Itoa(n)) }
+
+// moment gives the offset rather than the zone's abbreviation, which can be ambiguous.
+func moment(t time.Time) text {
+	return plain(strings.TrimSuffix(t.Format("2006-01-02 15:04 UTC-07:00"), "+00:00"))
+}
+
+// duration writes d as a policy would: "24h", not "24h0m0s".
+func duration(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
+
+// fingerprint changes if another version of Assent breaks the same card elsewhere.
+func (l layout) fingerprint() string { return digest(fmt.Sprintf("%q", l.parts))[:8] }
+
+func digest(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return strings.ToUpper(hex.EncodeToString(sum[:]))
+}

@@ -1,0 +1,89 @@
+// Package messenger puts transactions before people in chats, and takes their answers back to
+// [approval.Service]. It holds all that is the same in every messenger: how a card reads, what the
+// bot says, and delivery. A child package for each messenger implements [Channel].
+//
+// Whatever a person does may be reported twice. If [approval.Unavailable] holds for the error of
+// such a report, the channel must make it again later, or it is lost.
+package messenger
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"assent/approval"
+)
+
+// Config is what a [Messenger] needs.
+type Config struct {
+	DB        *pgxpool.Pool
+	Approvals *approval.Service
+	Log       *slog.Logger
+}
+
+// A Messenger keeps its state in Postgres, so any replica can carry on any conversation.
+type Messenger struct {
+	db        *pgxpool.Pool
+	approvals *approval.Service
+	log       *slog.Logger
+	channels  map[string]Channel
+	jobs      func() (*river.Client[pgx.Tx], error)
+}
+
+// New returns a Messenger with no channels.
+func New(cfg Config) *Messenger {
+	m := &Messenger{db: cfg.DB, approvals: cfg.Approvals, log: cmp.Or(cfg.Log, slog.Default()), channels: map[string]Channel{}}
+	m.jobs = sync.OnceValues(func() (*river.Client[pgx.Tx], error) {
+		// This client only inserts. Its cooldown is how often it may wake the workers.
+		return river.NewClient(riverpgxv5.New(m.db), &river.Config{Logger: m.log, FetchCooldown: time.Millisecond})
+	})
+	return m
+}
+
+// Add makes a channel usable. Call it before the workers or the channel start.
+func (m *Messenger) Add(ch Channel) { m.channels[ch.Name()] = ch }
+
+// AddWorkers registers the workers that write to chats.
+func (m *Messenger) AddWorkers(workers *river.Workers) {
+	river.AddWorker(workers, &worker[approval.ShowCard]{work: m.showCard})
+	river.AddWorker(workers, &worker[approval.AnnounceAccount]{work: m.announce})
+	river.AddWorker(workers, &worker[moveCard]{work: m.moveCard})
+	river.AddWorker(workers, &worker[reply]{work: m.sendReply})
+}
+
+// Connected lets every replica make links to a channel.
+func (m *Messenger) Connected(ctx context.Context, ch approval.Channel) error {
+	return m.approvals.RecordChannel(ctx, ch)
+}
+
+// Heard notes, for health checks, that a channel is receiving now.
+func (m *Messenger) Heard(ctx context.Context, channel string) error {
+	return m.approvals.ChannelHeard(ctx, channel)
+}
+
+func (m *Messenger) channel(name string) (Channel, error) {
+	ch, ok := m.channels[name]
+	if !ok {
+		return nil, fmt.Errorf("this replica has no %s channel: give every replica the same settings", name)
+	}
+	return ch, nil
+}
+
+func (m *Messenger) enqueue(ctx context.Context, job river.JobArgs) error {
+	jobs, err := m.jobs()
+	if err == nil {
+		_, err = jobs.Insert(ctx, job, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("queue %s: %w", job.Kind(), err)
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package messenger
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"assent/approval/identity"
+)
+
+// replyLife is how long an answer to something that a person did is still worth sending.
+const replyLife = 10 * time.Minute
+
+// reply is the job of saying something other than a card. Its arguments rest in the database, so
+// they must hold no link's token.
+type reply struct {
+	Channel string    `json:"channel"`
+	Chat    string    `json:"chat"`
+	Message Message   `json:"message"`
+	Until   time.Time `json:"until"`
+	// Replaces is the ref of a message to redraw, in place of sending one.
+	Replaces string `json:"replaces,omitempty"`
+	// Prompt is the row of note_prompts that the message asks about.
+	Prompt int64 `json:"prompt,omitempty"`
+}
+
+func (reply) Kind() string { return "reply" }
+
+func replyTo(a identity.Account, m Message) reply {
+	return reply{Channel: a.Channel, Chat: a.ID, Message: m, Until: time.Now().Add(replyLife)}
+}
+
+// say queues t, so that a slow or limited chat never holds up what other people do.
+func (m *Messenger) say(ctx context.Context, to identity.Account, t text) error {
+	return m.enqueue(ctx, replyTo(to, Message{Text: t}))
+}
+
+func (m *Messenger) sendReply(ctx context.Context, r reply) error {
+	if time.Now().After(r.Until) {
+		return nil
+	}
+	return m.send(ctx, r)
+}
+
+func (m *Messenger) send(ctx context.Context, r reply) error {
+	return m.inTurn(ctx, r.Channel, r.Chat, func(ctx context.Context, ch Channel) error {
+		ref, err := ch.Show(ctx, r.Chat, r.Replaces, r.Message)
+		switch {
+		case incurable(err), errors.Is(err, ErrGone):
+			m.log.Warn("cannot write to a chat", "channel", r.Channel, "chat", r.Chat, "error", err)
+			return nil
+		case err == nil && r.Prompt != 0:
+			return m.promptSent(ctx, r.Prompt, ref)
+		}
+		return err
+	})
+}

@@ -1,0 +1,116 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"assent/approval"
+	"assent/approval/identity"
+	"assent/messenger"
+)
+
+const (
+	handleTimeout = 30 * time.Second
+	toastTimeout  = 3 * time.Second
+)
+
+// receive acts on one update. An error means that the update must come again. One that failed for
+// any cause but an absent database is logged and dropped, or it would block all that follow it.
+func (b *Bot) receive(ctx context.Context, update json.RawMessage) error {
+	err := b.handle(ctx, update)
+	if err == nil || approval.Unavailable(err) || ctx.Err() != nil {
+		return err
+	}
+	b.log.Error("dropped a Telegram update that cannot be handled", "error", err)
+	return nil
+}
+
+func (b *Bot) handle(ctx context.Context, raw json.RawMessage) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, handleTimeout)
+	defer cancel()
+	var update models.Update
+	if err := json.Unmarshal(raw, &update); err != nil {
+		return fmt.Errorf("decode the update: %w", b.redact(err))
+	}
+	switch {
+	case update.CallbackQuery != nil:
+		return b.press(ctx, update.CallbackQuery)
+	case update.Message != nil && ownWords(update.Message):
+		return b.read(ctx, update.Message)
+	}
+	return nil
+}
+
+// ownWords reports whether a person wrote m themselves, in their private chat with the bot.
+func ownWords(m *models.Message) bool {
+	return m.From != nil && private(m.Chat, *m.From) && m.ForwardOrigin == nil && m.ViaBot == nil
+}
+
+func private(chat models.Chat, user models.User) bool {
+	return chat.Type == models.ChatTypePrivate && chat.ID == user.ID && !user.IsBot
+}
+
+// commandLine matches the bot's own commands only: a note may well begin with a path.
+var commandLine = regexp.MustCompile(`(?i)^/(start|pending|help|cancel)(?:@\w+)?(?:\s+(\S+))?\s*$`)
+
+func (b *Bot) read(ctx context.Context, m *models.Message) error {
+	in := messenger.Incoming{From: account(*m.From), Ref: strconv.Itoa(m.ID), Text: m.Text}
+	if m.ReplyToMessage != nil {
+		in.ReplyTo = strconv.Itoa(m.ReplyToMessage.ID)
+	}
+	if words := commandLine.FindStringSubmatch(m.Text); words != nil {
+		if in.Command = strings.ToLower(words[1]); in.Command == "start" && words[2] != "" {
+			return b.messenger.Open(ctx, in.From, words[2])
+		}
+	}
+	return b.messenger.Read(ctx, in)
+}
+
+func (b *Bot) press(ctx context.Context, q *models.CallbackQuery) (err error) {
+	var toast string
+	if chat, id := tapped(q.Message); private(chat, q.From) {
+		press := messenger.Press{From: account(q.From), Chat: strconv.FormatInt(chat.ID, 10), Ref: strconv.Itoa(id), Data: q.Data}
+		if toast, err = b.messenger.Press(ctx, press); err != nil {
+			return err
+		}
+	}
+	// What the press decided is committed, and stands whether or not the toast arrives.
+	ctx, cancel := context.WithTimeout(ctx, toastTimeout)
+	defer cancel()
+	if _, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: q.ID, Text: toast}); err != nil {
+		b.log.Debug("cannot show a toast in Telegram", "error", b.redact(err))
+	}
+	return nil
+}
+
+func tapped(m models.MaybeInaccessibleMessage) (models.Chat, int) {
+	switch {
+	case m.Message != nil:
+		return m.Message.Chat, m.Message.ID
+	case m.InaccessibleMessage != nil:
+		return m.InaccessibleMessage.Chat, m.InaccessibleMessage.MessageID
+	}
+	return models.Chat{}, 0
+}
+
+func account(u models.User) identity.Account {
+	called := strings.TrimSpace(u.FirstName + " " + u.LastName)
+	if u.Username != "" {
+		called = strings.TrimSpace(called + " (@" + u.Username + ")")
+	}
+	return identity.Account{Channel: name, ID: strconv.FormatInt(u.ID, 10), Name: called, Language: u.LanguageCode}
+}

@@ -1,0 +1,78 @@
+package telegram
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"assent/messenger"
+)
+
+const (
+	shortestPause = 250 * time.Millisecond
+	longestPause  = 5 * time.Second
+	// heardEvery keeps a busy bot from writing the channel's row at every update.
+	heardEvery = time.Second
+)
+
+// Run hears people until ctx ends, and outlasts any outage of Telegram or Postgres. It connects
+// first, unless [Bot.Connect] has succeeded. The channel counts as heard only while updates can arrive.
+func (b *Bot) Run(ctx context.Context) {
+	defer b.http.CloseIdleConnections()
+	p := &poller{Bot: b}
+	listen := p.run
+	if b.webhookURL != "" {
+		listen = b.watchWebhook
+	}
+	var logged time.Time
+	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		err := b.connectAnd(ctx, listen)
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Since(logged) > time.Minute {
+			b.log.Warn("not hearing Telegram; will keep trying", "error", err)
+			logged = time.Now()
+		}
+		if time.Since(began) > longestPause {
+			pause = shortestPause
+		}
+		if limited, ok := errors.AsType[*messenger.RetryAfterError](err); ok {
+			pause = limited.Wait
+		}
+		sleep(ctx, pause)
+	}
+}
+
+func (b *Bot) connectAnd(ctx context.Context, listen func(context.Context) error) error {
+	if !b.connected.Load() {
+		if err := b.Connect(ctx); err != nil {
+			return err
+		}
+	}
+	return listen(ctx)
+}
+
+func (b *Bot) heard(ctx context.Context) error {
+	if time.Since(time.Unix(0, b.heardAt.Load())) < heardEvery {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := b.messenger.Heard(ctx, name); err != nil {
+		return err
+	}
+	b.heardAt.Store(time.Now().UnixNano())
+	return nil
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

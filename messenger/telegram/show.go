@@ -1,0 +1,121 @@
+package telegram
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"assent/messenger"
+)
+
+// Name implements [messenger.Channel].
+func (b *Bot) Name() string { return name }
+
+// Limits implements [messenger.Channel]. Telegram drops a message's entities past the hundredth,
+// which would leave a caller's value looking like the host's words.
+func (b *Bot) Limits() messenger.Limits { return messenger.Limits{Size: 4096, Spans: 100} }
+
+// Show implements [messenger.Channel]. It sends entities and no markup, so nothing needs escaping.
+func (b *Bot) Show(ctx context.Context, chat, ref string, m messenger.Message) (string, error) {
+	text, entities := styled(m.Text)
+	noPreviews := &models.LinkPreviewOptions{IsDisabled: bot.True()}
+	if ref == "" {
+		sent, err := b.api.SendMessage(ctx, &bot.SendMessageParams{
+			ChatID: chat, Text: text, Entities: entities, LinkPreviewOptions: noPreviews, ReplyMarkup: markup(m), ReplyParameters: quote(m.ReplyTo),
+		})
+		if err != nil {
+			return "", fmt.Errorf("send to Telegram: %w", b.translate(err))
+		}
+		return strconv.Itoa(sent.ID), nil
+	}
+	id, err := strconv.Atoi(ref)
+	if err != nil {
+		return "", messenger.ErrGone
+	}
+	_, err = b.api.EditMessageText(ctx, &bot.EditMessageTextParams{
+		ChatID: chat, MessageID: id, Text: text, Entities: entities, LinkPreviewOptions: noPreviews, ReplyMarkup: markup(m),
+	})
+	if err != nil && !refusedWith(err, "message is not modified") {
+		return "", fmt.Errorf("edit in Telegram: %w", b.translate(err))
+	}
+	return ref, nil
+}
+
+var entityTypes = map[messenger.Style]models.MessageEntityType{
+	messenger.Strong: models.MessageEntityTypeBold,
+	messenger.Value:  models.MessageEntityTypeCode,
+	messenger.Block:  models.MessageEntityTypePre,
+}
+
+func styled(spans []messenger.Span) (string, []models.MessageEntity) {
+	var (
+		text     strings.Builder
+		entities []models.MessageEntity
+		offset   int
+	)
+	for _, s := range spans {
+		if kind, ok := entityTypes[s.Style]; ok {
+			entities = append(entities, models.MessageEntity{Type: kind, Offset: offset, Length: s.Size()})
+		}
+		text.WriteString(s.Text)
+		offset += s.Size()
+	}
+	return text.String(), entities
+}
+
+func markup(m messenger.Message) models.ReplyMarkup {
+	if m.WantsReply {
+		return models.ForceReply{ForceReply: true}
+	}
+	if len(m.Buttons) == 0 {
+		return nil // an edit without a keyboard removes the old one
+	}
+	rows := make([][]models.InlineKeyboardButton, len(m.Buttons))
+	for i, row := range m.Buttons {
+		for _, b := range row {
+			rows[i] = append(rows[i], models.InlineKeyboardButton{Text: b.Label, CallbackData: b.Data})
+		}
+	}
+	return models.InlineKeyboardMarkup{InlineKeyboard: rows}
+}
+
+func quote(ref string) *models.ReplyParameters {
+	id, err := strconv.Atoi(ref)
+	if err != nil {
+		return nil
+	}
+	return &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
+}
+
+// translate turns an error of the Bot API into one of the channel contract.
+func (b *Bot) translate(err error) error {
+	if limited, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
+		return &messenger.RetryAfterError{Wait: time.Duration(max(limited.RetryAfter, 1)) * time.Second}
+	}
+	switch {
+	case errors.Is(err, bot.ErrorForbidden), refusedWith(err, "chat not found"):
+		return fmt.Errorf("%w: %w", messenger.ErrBlocked, b.redact(err))
+	case refusedWith(err, "message to edit not found"), refusedWith(err, "MESSAGE_ID_INVALID"):
+		return messenger.ErrGone
+	case errors.Is(err, bot.ErrorBadRequest):
+		return fmt.Errorf("%w: %w", messenger.ErrRejected, b.redact(err))
+	}
+	return b.redact(err)
+}
+
+func refusedWith(err error, description string) bool {
+	return errors.Is(err, bot.ErrorBadRequest) && strings.Contains(err.Error(), description)
+}
+
+// redact returns err's words without the token, which is in every request's path and so in whatever
+// echoes one. It wraps nothing, so that the token cannot be unwrapped either.
+func (b *Bot) redact(err error) error {
+	_, secret, _ := strings.Cut(b.token, ":")
+	return fmt.Errorf("%.500s", strings.ReplaceAll(err.Error(), secret, "***"))
+}

@@ -1,0 +1,89 @@
+package telegram
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+// WebhookPath is where a host serves its [Bot].
+const WebhookPath = "/telegram/webhook"
+
+const (
+	maxUpdate         = 1 << 20
+	checkWebhookEvery = 20 * time.Second
+)
+
+// webhookSecret comes from the token, so that replicas agree on it with nothing more to configure.
+func (b *Bot) webhookSecret() string {
+	mac := hmac.New(sha256.New, []byte(b.token))
+	mac.Write([]byte("assent telegram webhook"))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// ServeHTTP takes an update from Telegram. It answers 200 only once the update is dealt with;
+// Telegram sends it again after any other answer.
+func (b *Bot) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case b.webhookURL == "":
+		http.NotFound(w, r)
+	case r.Method != http.MethodPost:
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "Telegram posts its updates here.", http.StatusMethodNotAllowed)
+	case !hmac.Equal([]byte(r.Header.Get("X-Telegram-Bot-Api-Secret-Token")), []byte(b.webhookSecret())):
+		http.Error(w, "The secret token is missing or wrong.", http.StatusUnauthorized)
+	default:
+		b.serveUpdate(w, r)
+	}
+}
+
+func (b *Bot) serveUpdate(w http.ResponseWriter, r *http.Request) {
+	update, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxUpdate))
+	if err != nil {
+		http.Error(w, "The update is cut short, or over 1 MiB.", http.StatusBadRequest)
+		return
+	}
+	if err := b.receive(r.Context(), update); err != nil {
+		http.Error(w, "The database is away. Send the update again.", http.StatusServiceUnavailable)
+		return
+	}
+	if err := b.heard(r.Context()); err != nil {
+		b.log.Debug("cannot record that Telegram is heard", "error", err)
+	}
+}
+
+// watchWebhook tells a quiet bot from a deaf one, by asking Telegram whether updates are stuck.
+func (b *Bot) watchWebhook(ctx context.Context) error {
+	for {
+		if err := b.checkWebhook(ctx); err != nil {
+			return err
+		}
+		if !sleep(ctx, checkWebhookEvery) {
+			return ctx.Err()
+		}
+	}
+}
+
+func (b *Bot) checkWebhook(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	info, err := b.api.GetWebhookInfo(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("check the webhook: %w", b.translate(err))
+	case info.URL != b.webhookURL:
+		b.connected.Store(false)
+		return errors.New("another program has changed this bot's webhook; stop it, or give Assent a bot of its own")
+	case info.PendingUpdateCount == 0:
+		return b.heard(ctx)
+	case time.Since(time.Unix(int64(info.LastErrorDate), 0)) < 2*checkWebhookEvery:
+		return fmt.Errorf("%d updates cannot be delivered to %s: %w", info.PendingUpdateCount, b.webhookURL, b.redact(errors.New(info.LastErrorMessage)))
+	}
+	return nil // some are on their way, and will count when they arrive
+}

@@ -1,0 +1,70 @@
+package messenger
+
+import (
+	"context"
+	"strings"
+
+	"assent/approval/client"
+	"assent/approval/identity"
+)
+
+// words holds all that the bot says in one language. Each "{}" takes a value; see [fill].
+type words struct {
+	approve, deny, denyWithNote, register, show string
+
+	part, continued, sum, requester, client, step, stepFor, quorum, approvedSoFar, deadline string
+	notYours, notYoursDeclines, moved                                                       string
+
+	confirmed, deniedBy, note, declined, expired, failed, waitingForOthers, closed string
+	reasons                                                                        map[client.Reason]string
+
+	youApproved, youDenied, repeated, tooLate, stepOver, wrongAccount, wrongAccountDeclined, unknownButton string
+
+	askNote, noteToast, whichNote, noteNotText string
+
+	welcome, stranger, help, deadLink, openAgain, nothingWaits, waiting, andMore, pendingCommand, helpCommand string
+
+	offer, enrolled, accountTaken, announcement string
+}
+
+// wordsIn returns the words of the first of the BCP 47 languages that the bot speaks, else English.
+func wordsIn(languages ...string) *words {
+	for _, tag := range languages {
+		base, _, _ := strings.Cut(strings.ReplaceAll(tag, "_", "-"), "-")
+		if w, ok := spoken[strings.ToLower(base)]; ok {
+			return w
+		}
+	}
+	return &english
+}
+
+var spoken = map[string]*words{"en": &english, "ru": &russian}
+
+// wordsFor prefers the language that the policy gives an account's person to their messenger's.
+func (m *Messenger) wordsFor(ctx context.Context, a identity.Account) (w *words, name string, err error) {
+	p, err := m.approvals.Policy(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	person, _ := p.Person(a.Person)
+	return wordsIn(person.Language, a.Language), nameOf(person), nil
+}
+
+// A Command is an entry of the bot's menu.
+type Command struct {
+	Name        string
+	Description string
+}
+
+// Menus returns the bot's commands by language; "" is for all other languages.
+func Menus() map[string][]Command {
+	menus := map[string][]Command{"": english.menu()}
+	for language, w := range spoken {
+		menus[language] = w.menu()
+	}
+	return menus
+}
+
+func (w *words) menu() []Command {
+	return []Command{{"pending", w.pendingCommand}, {"help", w.helpCommand}}
+}

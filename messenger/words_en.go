@@ -1,0 +1,71 @@
+package messenger
+
+import "assent/approval/client"
+
+var english = words{
+	approve:      "Approve",
+	deny:         "Deny",
+	denyWithNote: "Deny with a note",
+	register:     "Confirm",
+	show:         "Show {}",
+
+	part:             "Request {}, part {} of {}",
+	continued:        "Continued in the next part.",
+	sum:              "Total {} over {}, with this request: {}",
+	requester:        "Requested by {} through {}",
+	client:           "Requested through {}",
+	step:             "Step {} of {}: {}",
+	stepFor:          "For: {}",
+	quorum:           "Approvals needed: {}",
+	approvedSoFar:    "Approved so far: {}",
+	deadline:         "Answer by {}",
+	notYours:         "This request is not for this account, so its details are hidden and your answer will not count.",
+	notYoursDeclines: "This request is not for this account, so its details are hidden. Any answer from here declines it.",
+	moved:            "This request is shown again below.",
+
+	confirmed:        "✅ Approved by {}",
+	deniedBy:         "❌ Denied by {}",
+	note:             "Note: {}",
+	declined:         "❌ Declined",
+	expired:          "⌛ Expired",
+	failed:           "🚫 Failed",
+	waitingForOthers: "⏳ Waiting for others (step {} of {})",
+	closed:           "This card no longer takes an answer.",
+	reasons: map[client.Reason]string{
+		client.WrongAccount: "the wrong account answered",
+		client.Unanswered:   "it was not approved in time",
+		client.Undelivered:  "it did not reach enough approvers",
+		client.Cancelled:    "the caller cancelled it",
+		client.NoApprover:   "too few people are left to approve it",
+	},
+
+	youApproved:          "Approved.",
+	youDenied:            "Denied.",
+	repeated:             "You have already given this answer.",
+	tooLate:              "Your answer did not count. {}",
+	stepOver:             "Your answer did not count: this step is over.",
+	wrongAccount:         "Your answer did not count: this request is not for this account.",
+	wrongAccountDeclined: "This request was not for this account, so it is now declined.",
+	unknownButton:        "This button does not work here. Send /pending to see what waits for you.",
+
+	askNote:     "Reply to this message with your note. The request is denied when you send it, and stays open until then.",
+	noteToast:   "Send your note as a reply.",
+	whichNote:   "Nothing was denied: it is not clear which request this note is for. Press “Deny with a note” on its card, and reply to the message that comes.",
+	noteNotText: "Nothing was denied: a note must be text.",
+
+	welcome:        "This account is registered as {}.",
+	stranger:       "This account is not registered. Ask whoever runs Assent for an enrolment link, or give them your id: {}",
+	help:           "Requests for your approval arrive here. Answer with a card's buttons; /pending lists what waits for you.",
+	deadLink:       "This link has expired or was already used. Ask for a new one, or send /pending to see what waits for you.",
+	openAgain:      "That link could not be shown just now. Open it again.",
+	nothingWaits:   "Nothing waits for your answer.",
+	waiting:        "Waiting for your answer: {}",
+	andMore:        "And {} more, due later.",
+	pendingCommand: "What waits for my answer",
+	helpCommand:    "How this bot works",
+
+	offer:        "Register this account as {}?\n\nIt will get that person's requests and answer in their name. Confirm only if that is you.",
+	enrolled:     "✅ This account is now registered as {}.",
+	accountTaken: "This account already belongs to another person. Ask whoever runs Assent to free it, then open the link again.",
+	announcement: "Another account can now answer as {}: {}\n\nIf it is not yours, ask whoever runs Assent to end it at once with {}.",
+}

@@ -1,0 +1,22 @@
+-- +goose Up
+
+-- Nobody else writes to a chat until its row runs out. Losing the rows in a crash of Postgres
+-- costs nothing, so they skip the write-ahead log.
+CREATE UNLOGGED TABLE chat_turns (
+    channel text NOT NULL,
+    chat    text NOT NULL,
+    until   timestamptz NOT NULL,
+    PRIMARY KEY (channel, chat)
+);
+
+-- One row for each press of "Deny with a note".
+CREATE TABLE note_prompts (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    channel    text NOT NULL,
+    chat       text NOT NULL,
+    card       text NOT NULL, -- its token
+    prompt_ref text,          -- the message that asks for the note, once sent
+    note_ref   text,          -- the message that was taken as the note
+    asked_at   timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX note_prompts_by_chat ON note_prompts (channel, chat);
