@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"assent/approval/client"
+	"assent/internal/ask"
+	"assent/internal/secret"
+)
+
+// The statuses of ask, beside 0 for confirmed and exitError.
+const (
+	exitDeclined exitStatus = 1
+	exitExpired  exitStatus = 3
+)
+
+type askCmd struct {
+	Action         string         `arg:"" help:"One of the client's actions in the policy."`
+	Slots          []string       `arg:"" optional:"" name:"slot=value" help:"The values that the approver reads. After them, -- and a command to run if confirmed."`
+	URL            string         `name:"url" placeholder:"URL" help:"The host's address."`
+	ClientID       string         `placeholder:"ID" help:"The client to ask as. Its secret comes from ASSENT_CLIENT_SECRET or ASSENT_CLIENT_SECRET_FILE."`
+	Binding        string         `placeholder:"TEXT" help:"Stands for the exact action, such as a commit's hash. Default: a hash of the command, if there is one."`
+	TTL            *time.Duration `name:"ttl" placeholder:"DURATION" help:"How long the approvers have, from 1m to the action's max_ttl. Default: the action's ttl."`
+	Requester      string         `placeholder:"PERSON" help:"Who asks, for a client with names_requester."`
+	IdempotencyKey string         `placeholder:"KEY" help:"A repeat with the same key waits on the first transaction, and sends no second card."`
+	JSON           bool           `name:"json" help:"Print the final result on stdout."`
+	NoQR           bool           `name:"no-qr" help:"Print links without QR codes."`
+
+	command []string // what follows "--", untouched by the flag parser; nil if there is no "--"
+}
+
+func (askCmd) Help() string {
+	return `Exits 0 if confirmed, 1 if declined, 2 on any error or failure, and 3 if expired.
+With -- COMMAND it spends the approval, runs the command with no shell, and exits as that does.
+Ctrl-C cancels the transaction.
+
+Examples:
+
+	export ASSENT_URL=https://assent.example.com ASSENT_CLIENT_ID=ci ASSENT_CLIENT_SECRET=...
+	assent ask deploy version=1.4.2 -- ./deploy.sh 1.4.2
+	assent ask deploy version=1.4.2 --ttl 2h --json > result.json`
+}
+
+// Validate is called by kong.
+func (c *askCmd) Validate() error {
+	if c.TTL != nil && *c.TTL <= 0 {
+		return errors.New("--ttl must be positive, as in 30m")
+	}
+	return nil
+}
+
+func (c *askCmd) Run(ctx context.Context) error {
+	request, err := c.request()
+	if err != nil {
+		return err
+	}
+	var command *ask.Command
+	if c.command != nil {
+		if command, err = ask.FindCommand(c.command); err != nil {
+			return err
+		}
+		command.Bind(&request)
+	}
+	caller, err := c.client()
+	if err != nil {
+		return err
+	}
+	decision, err := ask.Decide(ctx, caller, request, &ask.Progress{To: os.Stderr, QR: !c.NoQR})
+	if c.JSON && decision.Outcome != "" {
+		err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(decision))
+	}
+	switch {
+	case err != nil:
+		return err
+	case decision.Outcome == client.Confirmed && command != nil:
+		return passOn(command.Run(ctx, caller, decision.TransactionID, request))
+	case decision.Outcome == client.Confirmed:
+		return nil
+	case decision.Outcome == client.Declined:
+		return exitDeclined
+	case decision.Outcome == client.Expired:
+		return exitExpired
+	}
+	return exitError
+}
+
+func passOn(status int, err error) error {
+	if err != nil {
+		return err
+	}
+	return exitStatus(status)
+}
+
+func (c *askCmd) request() (client.Request, error) {
+	slots, err := ask.ParseSlots(c.Slots)
+	r := client.Request{
+		ActionType: c.Action, SlotValues: slots, Binding: c.Binding,
+		Requester: c.Requester, IdempotencyKey: c.IdempotencyKey, QR: new(false),
+	}
+	if c.TTL != nil {
+		r.TTLSeconds = new(int(c.TTL.Seconds()))
+	}
+	return r, err
+}
+
+func (c *askCmd) client() (*client.Client, error) {
+	key, err := secret.Read(ask.SecretVariable)
+	if err != nil {
+		return nil, err
+	}
+	var missing []string
+	for _, setting := range [][2]string{{"ASSENT_URL", c.URL}, {"ASSENT_CLIENT_ID", c.ClientID}, {ask.SecretVariable, key}} {
+		if setting[1] == "" {
+			missing = append(missing, setting[0])
+		}
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("set %s: on the host, assent serve prints the URL, and assent client add the id and secret", commas(missing))
+	}
+	return client.New(client.Config{URL: c.URL, ID: c.ClientID, Secret: key})
+}

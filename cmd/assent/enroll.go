@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"assent/approval/identity"
+	"assent/internal/host"
+	"assent/internal/qr"
+)
+
+type enrollCmd struct {
+	dataFlag
+	Person string        `arg:"" optional:"" help:"A person in the policy."`
+	All    bool          `help:"Enrol everyone who has no account."`
+	TTL    time.Duration `name:"ttl" default:"15m" help:"How long a link works, up to 168h."`
+	NoWait bool          `help:"Print the links and exit."`
+}
+
+func (enrollCmd) Help() string {
+	return `Prints a QR code and a link, good for one use. Whoever confirms it approves as that person from
+then on, so pass it on privately.
+
+Examples:
+
+	assent enroll team-lead
+	assent enroll --all --ttl 24h --no-wait`
+}
+
+// Validate is called by kong.
+func (c *enrollCmd) Validate() error {
+	switch {
+	case c.All == (c.Person != ""):
+		return errors.New("name one person, or give --all")
+	case c.TTL < time.Second || c.TTL > 7*24*time.Hour:
+		return errors.New("--ttl must be between 1s and 168h")
+	}
+	return nil
+}
+
+func (c *enrollCmd) Run(ctx context.Context, log *slog.Logger) error {
+	return c.withStore(ctx, log, func(store *host.Store) error {
+		invitations, err := c.invite(ctx, store)
+		switch {
+		case err != nil:
+			return err
+		case len(invitations) == 0:
+			say("Everyone already has an account.")
+			return nil
+		case store.Alone():
+			say("\nNo host is running. A link works, until its time is up, once the host runs:\n  %s", c.commandLine("serve"))
+			return nil
+		case c.NoWait:
+			return nil
+		}
+		return c.wait(ctx, store, invitations)
+	})
+}
+
+func (c *enrollCmd) invite(ctx context.Context, store *host.Store) (invitations []host.Invitation, err error) {
+	people := []string{c.Person}
+	if c.All {
+		if people, err = store.Unenrolled(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, person := range people {
+		invitation, err := store.Invite(ctx, person, c.TTL)
+		if err != nil {
+			return nil, err
+		}
+		if err := printInvitation(invitation); err != nil {
+			return nil, err
+		}
+		invitations = append(invitations, invitation)
+	}
+	return invitations, nil
+}
+
+func (c *enrollCmd) wait(ctx context.Context, store *host.Store, invitations []host.Invitation) error {
+	note("\nWaiting for the confirmation. Ctrl-C stops waiting, and leaves the link working.")
+	switch lapsed, err := c.awaitInvitations(ctx, store, invitations); {
+	case ctx.Err() != nil:
+		return errors.New("stopped waiting; an unused link works until its time is up")
+	case err == nil && lapsed > 0:
+		return exitError
+	default:
+		return err
+	}
+}
+
+func printInvitation(i host.Invitation) error {
+	code, err := qr.Terminal(i.Link)
+	if err != nil {
+		return err
+	}
+	say("\nTo enrol as %s, scan this code or open the link, and confirm in %s.\n", i.Person, i.Channel)
+	fmt.Print(code)
+	say("\n  %s\n\nIt works once, until %s. Whoever confirms it approves as %s.", i.Link, i.ExpiresAt.Local().Format("2 Jan 15:04 MST"), i.Person)
+	return nil
+}
+
+// awaitInvitations prints how each invitation ends, and counts those that nobody used.
+func (f dataFlag) awaitInvitations(ctx context.Context, store *host.Store, invitations []host.Invitation) (lapsed int, err error) {
+	err = store.Await(ctx, invitations, func(i host.Invitation, by *identity.Account) {
+		if by == nil {
+			lapsed++
+			say("\nThe link for %s has ended unused. For a new one:\n  %s", i.Person, f.commandLine("enroll", i.Person))
+			return
+		}
+		say("\nEnrolled: %s is %s, named %q. If that is the wrong account:\n  %s",
+			i.Person, by, by.Name, f.commandLine("unenroll", i.Person, by.String()))
+	})
+	return lapsed, err
+}

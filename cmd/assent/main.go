@@ -1,0 +1,122 @@
+// Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof.
+//
+// This package holds flags, help and printing. Each command is one file and one field of cli.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/alecthomas/kong"
+
+	"assent/internal/visible"
+)
+
+// A command's Run method may take a context.Context, which SIGINT and SIGTERM cancel, and a
+// *slog.Logger, which writes to stderr.
+type cli struct {
+	Serve    serveCmd    `cmd:"" help:"Run the approval host."`
+	Ask      askCmd      `cmd:"" help:"Ask for approval, wait, and optionally run a command."`
+	Enroll   enrollCmd   `cmd:"" help:"Tie a messenger account to a person."`
+	Unenroll unenrollCmd `cmd:"" help:"End a person's accounts."`
+	Client   clientCmd   `cmd:"" help:"Manage the secrets of the programs that ask."`
+	Policy   policyCmd   `cmd:"" help:"Check, explain or import a policy."`
+	Audit    auditCmd    `cmd:"" help:"Read the audit log."`
+}
+
+func (cli) Help() string {
+	return `Examples:
+
+	assent demo
+	TELEGRAM_BOT_TOKEN=... assent serve
+	assent ask deploy version=1.4.2 -- ./deploy.sh 1.4.2`
+}
+
+// An exitStatus ends the program with no message: the command has already said why.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// exitError is the status of every error, so that none passes for one of ask's answers.
+const exitError exitStatus = 2
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	err := run(ctx, os.Args[1:])
+	if err == nil {
+		return
+	}
+	status, said := errors.AsType[exitStatus](err)
+	if !said {
+		status = exitError
+		note("assent: %v", err)
+	}
+	os.Exit(int(status))
+}
+
+func run(ctx context.Context, args []string) error {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	var commands cli
+	afterHelp := 0
+	if args[0] == "ask" {
+		if len(args) > 2 { // a stray -h among a script's values must not read as "confirmed"
+			afterHelp = int(exitError)
+		}
+		if i := slices.Index(args, "--"); i >= 0 {
+			args, commands.Ask.command = args[:i], args[i+1:]
+		}
+	}
+	if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
+		return fmt.Errorf("argument %d is not UTF-8: convert it, for example with iconv", i+1) // kong would alter it
+	}
+	unsetBlankSettings()
+	parsed, err := kong.Must(&commands,
+		kong.Name("assent"),
+		kong.Description("Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof."),
+		kong.DefaultEnvars("ASSENT"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		kong.Exit(func(int) { os.Exit(afterHelp) }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))),
+	).Parse(args)
+	if err != nil {
+		return usageError(err)
+	}
+	return parsed.Run()
+}
+
+func usageError(err error) error {
+	command := "assent"
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+		command = parse.Context.Selected().FullPath()
+	}
+	return fmt.Errorf("%w\nSee %s --help", err, command)
+}
+
+// unsetBlankSettings gives a blank variable, as Compose and CI systems pass on, the flag's default.
+func unsetBlankSettings() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "ASSENT_") && value == "" {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
+
+// say prints a line of a result. Nothing in it can drive the terminal.
+func say(format string, args ...any) { fmt.Println(visible.String(fmt.Sprintf(format, args...))) }
+
+// note is say for stderr.
+func note(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, visible.String(fmt.Sprintf(format, args...)))
+}

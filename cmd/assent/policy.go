@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"assent/approval/policy"
+	"assent/internal/ask"
+	"assent/internal/host"
+	"assent/internal/visible"
+)
+
+type policyCmd struct {
+	Check   policyCheckCmd   `cmd:"" help:"Find a policy's faults, each with its line and the fix."`
+	Explain policyExplainCmd `cmd:"" help:"Show who would be asked what."`
+	Import  policyImportCmd  `cmd:"" help:"Turn Veriqa's settings into a policy."`
+	Starter policyStarterCmd `cmd:"" help:"Print the policy that a first run writes."`
+}
+
+// policyFlags is embedded by each command that reads the policy file.
+type policyFlags struct {
+	dataFlag
+	Policy string `type:"path" placeholder:"FILE" help:"The policy. Default: policy.yaml in the data folder."`
+}
+
+func (f policyFlags) path() (string, error) {
+	if f.Policy != "" {
+		return f.Policy, nil
+	}
+	dir, err := f.dir()
+	return filepath.Join(dir, "policy.yaml"), err
+}
+
+type policyFile struct {
+	*policy.Policy
+	path string
+	text []byte
+}
+
+func (f policyFlags) read() (file policyFile, err error) {
+	if file.path, err = f.path(); err != nil {
+		return file, err
+	}
+	if file.text, err = os.ReadFile(file.path); errors.Is(err, fs.ErrNotExist) {
+		return file, fmt.Errorf("there is no policy at %s: name yours with --policy, or let assent serve write a starter", file.path)
+	} else if err != nil {
+		return file, fmt.Errorf("read the policy: %w", err)
+	}
+	if file.Policy, err = policy.Parse(file.text); err != nil {
+		return file, fmt.Errorf("the policy %s is refused:\n%w", file.path, err)
+	}
+	return file, nil
+}
+
+type policyCheckCmd struct {
+	policyFlags
+	File string `arg:"" optional:"" help:"The policy, in place of --policy."`
+}
+
+func (policyCheckCmd) Help() string { return "Example:\n\n\tassent policy check policy.yaml" }
+
+func (c *policyCheckCmd) Run() error {
+	c.Policy = cmp.Or(c.File, c.Policy)
+	file, err := c.read()
+	if err != nil {
+		return err
+	}
+	say("%s is valid.", file.path)
+	for _, notice := range file.Notices() {
+		say("Notice: %s", notice)
+	}
+	return nil
+}
+
+type policyExplainCmd struct {
+	policyFlags
+	Action    string   `arg:"" optional:"" help:"The action. Without one, all are listed."`
+	Slots     []string `arg:"" optional:"" name:"slot=value" help:"The request's values."`
+	Requester string   `placeholder:"PERSON" help:"Who asks. Default: the policy's only person, if it has just one."`
+	Language  string   `placeholder:"TAG" help:"The language of the question, such as ru."`
+}
+
+func (policyExplainCmd) Help() string {
+	return `Examples:
+
+	assent policy explain --policy policy.yaml
+	assent policy explain deploy version=1.4.2 --requester developer`
+}
+
+func (c *policyExplainCmd) Run() error {
+	if ext := filepath.Ext(c.Action); c.Policy == "" && (ext == ".yaml" || ext == ".yml") {
+		return fmt.Errorf("the first argument is an action: name the file with --policy %s", c.Action)
+	}
+	slots, err := ask.ParseSlots(c.Slots)
+	if err != nil {
+		return err
+	}
+	file, err := c.read()
+	if err != nil {
+		return err
+	}
+	if people := file.People(); c.Requester == "" && len(people) == 1 {
+		c.Requester = people[0].ID
+	}
+	var text strings.Builder
+	err = file.Explain(&text, c.Action, slots, c.Requester, c.Language)
+	fmt.Print(visible.String(text.String()))
+	return err
+}
+
+type policyImportCmd struct {
+	File string `arg:"" help:"Veriqa's settings file."`
+}
+
+func (policyImportCmd) Help() string {
+	return `The policy goes to stdout, and what was not carried over to stderr.
+
+	assent policy import veriqa.json > policy.yaml`
+}
+
+func (c *policyImportCmd) Run() error {
+	settings, err := os.ReadFile(c.File)
+	if err != nil {
+		return err
+	}
+	text, left, err := policy.Import(settings)
+	if err != nil {
+		return fmt.Errorf("import %s: %w", c.File, err)
+	}
+	for _, line := range left {
+		note("Not carried over: %s", line)
+	}
+	_, err = os.Stdout.Write(text)
+	return err
+}
+
+type policyStarterCmd struct{}
+
+func (policyStarterCmd) Help() string { return "Example:\n\n\tassent policy starter > policy.yaml" }
+
+func (policyStarterCmd) Run() error {
+	_, err := os.Stdout.Write(host.Starter())
+	return err
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"strings"
+	"sync"
+
+	"assent/internal/host"
+	"assent/internal/secret"
+)
+
+type serveCmd struct {
+	policyFlags
+	Listen              string `default:"127.0.0.1:8080" help:"The address to listen on."`
+	PublicURL           string `placeholder:"URL" help:"The address at which callers reach the host. Default: the one it listens on."`
+	TLSCert             string `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey              string `name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
+	TelegramWebhook     bool   `help:"Have Telegram call the https public URL, in place of long polling."`
+	MaxCreatesPerMinute int    `default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
+	MaxPending          int    `default:"200" help:"Transactions that one client may have pending; 0 for no limit."`
+}
+
+func (serveCmd) Help() string {
+	return `The first run writes a starter policy, and prints a QR code to enrol with and a request to try.
+TELEGRAM_BOT_TOKEN is the token from @BotFather. DATABASE_URL replaces the private Postgres.
+Each may instead name a file, as in TELEGRAM_BOT_TOKEN_FILE.
+
+Examples:
+
+	TELEGRAM_BOT_TOKEN=... assent serve
+	assent serve --policy policy.yaml --listen :8080 --public-url https://assent.example.com`
+}
+
+// Validate is called by kong.
+func (c *serveCmd) Validate() error {
+	public, err := url.Parse(c.PublicURL)
+	switch {
+	case c.PublicURL != "" && (err != nil || public.Hostname() == "" || public.User != nil ||
+		(public.Scheme != "http" && public.Scheme != "https") || strings.ContainsAny(c.PublicURL, "?#")):
+		return errors.New("--public-url should look like https://assent.example.com, with no credentials or query")
+	case c.TelegramWebhook && public.Scheme != "https":
+		return errors.New("--telegram-webhook needs an https --public-url: Telegram calls no other")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together: give both")
+	case c.MaxCreatesPerMinute < 0 || c.MaxPending < 0:
+		return errors.New("--max-creates-per-minute and --max-pending cannot be negative: 0 means no limit")
+	}
+	return nil
+}
+
+func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
+	cfg, err := c.hostConfig(log)
+	if err != nil {
+		return err
+	}
+	file, err := c.loadPolicy(cfg)
+	if err != nil {
+		return err
+	}
+	cfg.Policy = file.text
+	if cfg.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
+		return fmt.Errorf("%w; name another address with --listen, as in 127.0.0.1:8081", err)
+	}
+	h, err := host.Start(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	say("Assent is serving at %s\n  policy: %s\n  data:   %s", h.URL, file.path, cfg.Data)
+
+	ctx, stop := context.WithCancel(ctx)
+	var greeting sync.WaitGroup
+	greeting.Go(func() {
+		if err := c.welcome(ctx, h, cfg); err != nil && ctx.Err() == nil {
+			log.Warn("cannot show the next steps; assent enroll and assent client add do the same", "error", err)
+		}
+	})
+	err = h.Wait(ctx)
+	stop()
+	greeting.Wait()
+	return errors.Join(err, h.Close())
+}
+
+func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
+	cfg, err := c.config(log)
+	token, tokenErr := secret.Read("TELEGRAM_BOT_TOKEN")
+	api, apiErr := secret.Read("TELEGRAM_API_URL")
+	if err := errors.Join(err, tokenErr, apiErr); err != nil {
+		return cfg, err
+	}
+	cfg.Telegram = host.Telegram{Token: token, APIURL: api, Webhook: c.TelegramWebhook}
+	cfg.Secret, cfg.PublicURL = secret.Read, c.PublicURL
+	cfg.MaxCreatesPerMinute, cfg.MaxPending = c.MaxCreatesPerMinute, c.MaxPending
+	if c.TLSCert != "" {
+		cert, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+		if err != nil {
+			return cfg, fmt.Errorf("read --tls-cert and --tls-key: %w", err)
+		}
+		cfg.TLS = &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12}
+	}
+	return cfg, nil
+}
+
+func (c *serveCmd) loadPolicy(cfg host.Config) (policyFile, error) {
+	path, err := c.path()
+	if err != nil {
+		return policyFile{}, err
+	}
+	switch written, err := host.WriteStarter(path, cfg.Data); {
+	case err != nil:
+		return policyFile{}, err
+	case written:
+		say("There was no policy at %s, so a starter policy has been written there.", path)
+	}
+	file, err := c.read()
+	if err != nil {
+		return file, err
+	}
+	for _, notice := range file.Notices() {
+		cfg.Log.Warn("policy notice", "file", path, "notice", notice)
+	}
+	return file, nil
+}

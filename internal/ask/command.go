@@ -1,0 +1,60 @@
+package ask
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"assent/approval/client"
+)
+
+// SecretVariable holds the client's secret. An approved command does not inherit it.
+const SecretVariable = "ASSENT_CLIENT_SECRET" //nolint:gosec // a name, not a secret
+
+// A Command is a program that runs only on an approval, and only once for each.
+type Command struct {
+	path string
+	args []string
+}
+
+// FindCommand looks the program up now, so that nobody is asked about one that cannot run.
+func FindCommand(args []string) (*Command, error) {
+	if len(args) == 0 {
+		return nil, errors.New("no command follows --: name one, or leave -- out")
+	}
+	path, err := exec.LookPath(args[0])
+	if err != nil {
+		return nil, fmt.Errorf("nobody was asked, because the command cannot be run: %w; for a shell line, write -- sh -c '...'", err)
+	}
+	return &Command{path: path, args: args}, nil
+}
+
+// Bind gives a request that has no binding a hash of the command, so that a repeat of its
+// idempotency key cannot spend the approval on another.
+func (c *Command) Bind(r *client.Request) {
+	if r.Binding == "" {
+		r.Binding = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.Join(c.args, "\x00"))))
+	}
+}
+
+// Run spends the confirmed transaction that r started, and runs the command with no shell. Where it
+// can, the command takes this process's place, and Run returns only errors; elsewhere it returns the
+// command's exit status.
+func (c *Command) Run(ctx context.Context, host *client.Client, id string, r client.Request) (status int, err error) {
+	err = host.Consume(ctx, id, client.Use{ActionType: r.ActionType, SlotValues: r.SlotValues, Binding: r.Binding})
+	if err = errors.Join(err, context.Cause(ctx)); err != nil {
+		return 0, fmt.Errorf("the command was not run: %w", err)
+	}
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, SecretVariable+"=") || strings.HasPrefix(variable, SecretVariable+"_FILE=")
+	})
+	if status, err = c.become(env); err != nil {
+		return 0, fmt.Errorf("the approval is spent, but %s did not start: %w", c.path, err)
+	}
+	return status, nil
+}

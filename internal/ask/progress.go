@@ -1,0 +1,98 @@
+package ask
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"assent/approval/client"
+	"assent/internal/qr"
+	"assent/internal/self"
+	"assent/internal/visible"
+)
+
+// Progress tells a person how one transaction is going. It says each thing once, and nothing that
+// the host or an approver wrote can drive the terminal.
+type Progress struct {
+	To io.Writer
+	// QR draws each link as well.
+	QR bool
+
+	step int
+	said map[string]bool // in this step
+}
+
+func (p *Progress) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(p.To, visible.String(fmt.Sprintf(format, args...)))
+}
+
+func (p *Progress) sayOnce(line string) {
+	if !p.said[line] {
+		p.said[line] = true
+		p.say("%s", line)
+	}
+}
+
+func (p *Progress) asked(c client.Confirmation) {
+	p.say("%s\nTransaction %s, open until %s.", c.Question, c.TransactionID, c.ExpiresAt.Local().Format("2 Jan 15:04 MST"))
+}
+
+func (p *Progress) pending(r client.Result) {
+	step := r.Step
+	if step == nil {
+		return
+	}
+	if step.Index != p.step {
+		p.step, p.said = step.Index, map[string]bool{}
+		p.say("\nStep %d of %d: %s", step.Index, step.Count, step.Name)
+		p.link(step.URL)
+	}
+	p.sayOnce("Waiting for " + cmp.Or(strings.Join(step.WaitingFor, ", "), "anyone who opens the link") + ".")
+	for _, u := range step.Unreachable {
+		p.sayOnce("Cannot reach " + u.Person + ": " + remedy(u))
+	}
+}
+
+func (p *Progress) link(url string) {
+	if url == "" {
+		return
+	}
+	if p.QR {
+		if code, err := qr.Terminal(url); err == nil { // a link too long to draw can still be opened
+			_, _ = io.WriteString(p.To, code)
+		}
+	}
+	p.say("  %s", url)
+}
+
+func remedy(u client.Unreachable) string {
+	switch u.Cause {
+	case "no_account":
+		return "they have no account. On the host, run: assent enroll " + self.Quote(u.Person)
+	case "blocked":
+		return "they have blocked the bot, or never started it. Send them the link above."
+	}
+	return "the messenger refused the card. The host's log says why."
+}
+
+var explanations = map[client.Reason]string{
+	client.Denied:       "an approver said no",
+	client.WrongAccount: "the link was answered by an account that is not entitled to",
+	client.Unanswered:   "the card arrived, but was not answered in time",
+	client.Undelivered:  "the card did not reach enough people in time",
+	client.Cancelled:    "the transaction was cancelled",
+	client.NoApprover:   "too few people are left to complete a step",
+}
+
+func (p *Progress) ended(r client.Result) {
+	if r.Reason == nil {
+		p.say("\nOutcome: %s.", r.Outcome)
+	} else {
+		p.say("\nOutcome: %s (%s): %s.", r.Outcome, *r.Reason, cmp.Or(explanations[*r.Reason], "see the audit log"))
+	}
+	if r.Note != nil {
+		// Indented, so that no line of a note passes for one of ours.
+		p.say("Note: %s", strings.ReplaceAll(*r.Note, "\n", "\n      "))
+	}
+}

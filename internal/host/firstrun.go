@@ -1,0 +1,126 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"assent/approval/policy"
+)
+
+// StarterClient is the one client of the starter policy.
+const StarterClient = "cli"
+
+const firstInvitationTTL = 15 * time.Minute
+
+// Starter returns the starter policy for a person named after this process's user.
+func Starter() []byte {
+	var login string
+	if u, err := user.Current(); err == nil {
+		login = u.Username
+	}
+	return starterFor(login)
+}
+
+var notInID = regexp.MustCompile(`[^\pL\pN._-]+`)
+
+func starterFor(login string) []byte {
+	login = login[strings.LastIndex(login, `\`)+1:] // DOMAIN\user
+	text := policy.Starter(strings.Trim(notInID.ReplaceAllString(strings.ToLower(login), "-"), "._-"))
+	if _, err := policy.Parse(text); err != nil { // empty, too long, or a word that the policy reserves
+		return policy.Starter("owner")
+	}
+	return text
+}
+
+// WriteStarter writes the starter policy at path if nothing is there. It refuses for a data folder
+// that a host has used: loading a starter would end everyone's accounts, over a mistyped path.
+func WriteStarter(path, data string) (written bool, err error) {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return false, nil // reading it reports any other trouble
+	}
+	if _, err := os.Stat(filepath.Join(data, "keys.json")); err == nil {
+		return false, fmt.Errorf("there is no policy at %s, and a starter would remove the people of the host in %s: "+
+			"name its policy with --policy, or to start over save there what assent policy starter prints", path, data)
+	}
+	//nolint:gosec // A policy holds no secret, and under root Postgres's own user must pass through the folder.
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, Starter(), 0o644)); err != nil {
+		return false, fmt.Errorf("write a starter policy: %w; name a policy with --policy, or a writable folder with --data", err)
+	}
+	return true, nil
+}
+
+// A Welcome is what is left to do before a host is of use.
+type Welcome struct {
+	// Starter reports that the policy is the starter, unchanged.
+	Starter bool
+	// Invitation enrols the first person, on a host where nobody has an account.
+	Invitation *Invitation
+	// Secret is a new one for [StarterClient], if the policy is the starter and it never had one.
+	Secret string
+	// Unenrolled lists the other people with no account, and Secretless the clients that never had a secret.
+	Unenrolled, Secretless []string
+}
+
+// Welcome waits until a channel is usable, and prepares the first steps under the policy that the
+// host was started with. It goes by what is stored, so a first run that failed or had no bot loses nothing.
+func (h *Host) Welcome(ctx context.Context, policyText []byte) (w Welcome, err error) {
+	p, err := policy.Parse(policyText)
+	if err != nil {
+		return w, err
+	}
+	if err := h.awaitChannel(ctx); err != nil {
+		return w, err
+	}
+	first := firstPerson(p)
+	w.Starter = first != "" && bytes.Equal(policyText, policy.Starter(first))
+	if err := h.welcomePeople(ctx, &w, p, first); err != nil {
+		return w, err
+	}
+	return w, h.welcomeClients(ctx, &w, p)
+}
+
+// firstPerson returns whom the starter was written for, even after others have joined its policy.
+func firstPerson(p *policy.Policy) string {
+	c, _ := p.Client(StarterClient)
+	return c.Owner
+}
+
+func (h *Host) welcomePeople(ctx context.Context, w *Welcome, p *policy.Policy, first string) (err error) {
+	if w.Unenrolled, err = h.Unenrolled(ctx); err != nil || first == "" || len(w.Unenrolled) < len(p.People()) {
+		return err
+	}
+	invitation, err := h.Invite(ctx, first, firstInvitationTTL)
+	if err != nil {
+		return err
+	}
+	w.Invitation = &invitation
+	w.Unenrolled = slices.DeleteFunc(w.Unenrolled, func(id string) bool { return id == first })
+	return nil
+}
+
+func (h *Host) welcomeClients(ctx context.Context, w *Welcome, p *policy.Policy) error {
+	clients, err := h.Identities.Clients(ctx)
+	if err != nil {
+		return err
+	}
+	for _, status := range clients {
+		if c, _ := p.Client(status.ID); status.Source == "" && c.SecretEnv == "" {
+			w.Secretless = append(w.Secretless, status.ID)
+		}
+	}
+	if w.Starter && len(w.Secretless) > 0 {
+		w.Secretless = nil
+		w.Secret, err = h.Identities.AddSecret(ctx, StarterClient)
+	}
+	return err
+}

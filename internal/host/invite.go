@@ -1,0 +1,102 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval"
+	"assent/approval/identity"
+)
+
+// An Invitation is a one-time link that registers whoever confirms it as a person.
+type Invitation struct {
+	Person    string
+	Channel   string // as people know it: "Telegram"
+	Link      string
+	ExpiresAt time.Time
+
+	token string
+}
+
+// Invite opens an enrolment, in a channel that the host has connected to.
+func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (Invitation, error) {
+	channels, err := s.Approvals.Channels(ctx)
+	if err != nil {
+		return Invitation{}, err
+	}
+	if len(channels) == 0 {
+		return Invitation{}, errors.New("the host has not reached a bot to enrol with: run assent serve with TELEGRAM_BOT_TOKEN set, then try again")
+	}
+	token, err := s.Identities.Invite(ctx, person, ttl)
+	if err != nil {
+		return Invitation{}, err
+	}
+	return Invitation{
+		Person: person, Channel: channels[0].DisplayName, Link: channels[0].LinkPrefix + token,
+		ExpiresAt: time.Now().Add(ttl), token: token,
+	}, nil
+}
+
+// Await calls ended once for each invitation, with the account that confirmed it, or with nil if it
+// expired or was voided. It outlasts a restart of the database.
+func (s *Store) Await(ctx context.Context, invitations []Invitation, ended func(Invitation, *identity.Account)) error {
+	open := slices.Clone(invitations)
+	return poll(ctx, func() (bool, error) {
+		for i := len(open) - 1; i >= 0; i-- {
+			challenge, err := s.Identities.Challenge(ctx, open[i].token)
+			switch {
+			case challenge.MetBy != nil || errors.Is(err, identity.ErrNoChallenge):
+				ended(open[i], challenge.MetBy)
+				open = slices.Delete(open, i, i+1)
+			case err != nil && (!approval.Unavailable(err) || time.Now().After(open[i].ExpiresAt)):
+				return false, err
+			}
+		}
+		return len(open) == 0, nil
+	})
+}
+
+// Unenrolled returns the people of the policy in force who have no account, in its order.
+func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
+	p, err := s.Approvals.Policy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, person := range p.People() {
+		people = append(people, person.ID)
+	}
+	err = pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
+		accounts, err := s.Identities.Accounts(ctx, tx, people...)
+		people = slices.DeleteFunc(people, func(id string) bool {
+			return slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Person == id })
+		})
+		return err
+	})
+	return people, err
+}
+
+// awaitChannel returns once a messenger has been reached, which an outage at the start can delay.
+func (s *Store) awaitChannel(ctx context.Context) error {
+	return poll(ctx, func() (bool, error) {
+		channels, err := s.Approvals.Channels(ctx)
+		return len(channels) > 0, err
+	})
+}
+
+// poll repeats check, at a pace that a person takes for immediate, until it is done or fails.
+func poll(ctx context.Context, check func() (done bool, err error)) error {
+	for {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
