@@ -28,6 +28,8 @@ type Config struct {
 	DatabaseURL string
 	// Throwaway runs the private Postgres without durability.
 	Throwaway bool
+	// Offline forbids downloading Postgres when none is installed.
+	Offline bool
 
 	// Policy is the text of the policy to put in force.
 	Policy []byte

@@ -14,12 +14,8 @@ import (
 	"assent/messenger"
 )
 
-// A delivery holds one connection for its chat's lock while it uses another, so the pool must be
-// well over twice the workers.
-const (
-	deliveryWorkers = 8
-	poolSize        = 24
-)
+// deliveryWorkers spend most of their time waiting for a messenger, and hold no connection meanwhile.
+const deliveryWorkers = 32
 
 // startJobs starts working the queue. River's defaults suit batch work; a person is waiting for these.
 func startJobs(ctx context.Context, db *pgxpool.Pool, chat *messenger.Messenger, log *slog.Logger) (*river.Client[pgx.Tx], error) {

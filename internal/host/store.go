@@ -21,6 +21,9 @@ import (
 	"assent/migrations"
 )
 
+// poolSize holds unless the database's URL sets pool_max_conns.
+const poolSize = 16
+
 // A Store is a host's data, with the services that work on it.
 type Store struct {
 	DB         *pgxpool.Pool
@@ -70,7 +73,7 @@ func (s *Store) connect(ctx context.Context, cfg Config, serving bool) (err erro
 		if serving {
 			start = postgres.Start
 		}
-		if s.cluster, err = start(ctx, postgres.Config{Dir: cfg.Data, Throwaway: cfg.Throwaway, Log: cfg.Log}); err != nil {
+		if s.cluster, err = start(ctx, postgres.Config{Dir: cfg.Data, Throwaway: cfg.Throwaway, Offline: cfg.Offline, Log: cfg.Log}); err != nil {
 			return err
 		}
 		url = s.cluster.URL()
