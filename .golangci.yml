@@ -52,48 +52,48 @@ linters:
         host:
           list-mode: lax
           files: ["${base-path}/internal/host/**", "!$test"]
-          allow: [assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: &upward
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
         demo:
           list-mode: lax
           files: ["${base-path}/internal/demo/**", "!$test"]
-          allow: [assent/internal/demo, assent/internal/host$, assent/internal/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/demo, assent/internal/host$, assent/internal/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         hosttest:
           list-mode: lax
           files: ["${base-path}/internal/hosttest/**", "!$test"]
-          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         gate:
           list-mode: lax
           files: ["${base-path}/internal/gate/**", "!$test"]
-          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/qr, assent/internal/visible]
           deny: *upward
         webhook:
           list-mode: lax
           files: ["${base-path}/internal/webhook/**", "!$test"]
-          allow: [assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         server:
           list-mode: lax
           files: ["${base-path}/server/**", "!$test"]
-          allow: [assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         web:
           list-mode: lax
           files: ["${base-path}/web/**", "!$test"]
-          allow: [assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         messenger:
           list-mode: lax
           files: ["${base-path}/messenger/**", "!$test"]
-          allow: [assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         approval:
           list-mode: lax
           files: ["${base-path}/approval/*.go", "!$test"]
-          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/audit, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/audit, assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -101,7 +101,7 @@ linters:
         policy:
           list-mode: lax
           files: ["${base-path}/approval/policy/**", "!$test"]
-          allow: [assent/approval/client, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -110,7 +110,7 @@ linters:
         identity:
           list-mode: lax
           files: ["${base-path}/approval/identity/**", "!$test"]
-          allow: [assent/approval/client, assent/audit, assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/audit, assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -118,7 +118,7 @@ linters:
         client:
           list-mode: lax
           files: ["${base-path}/approval/client/**", "!$test"]
-          allow: [assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -127,7 +127,7 @@ linters:
         audit:
           list-mode: lax
           files: ["${base-path}/audit/**", "!$test"]
-          allow: [assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -135,7 +135,7 @@ linters:
         standalone:
           list-mode: lax
           files: ["${base-path}/migrations/**", "${base-path}/internal/telegramsim/**", "!$test"]
-          allow: [assent/internal/keys, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/qr, assent/internal/visible]
           deny: *upward
         postgres:
           list-mode: lax
@@ -144,5 +144,5 @@ linters:
           deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/keys/**", "${base-path}/internal/qr/**", "${base-path}/internal/visible/**", "!$test"]
+          files: ["${base-path}/internal/qr/**", "${base-path}/internal/visible/**", "!$test"]
           deny: *upward

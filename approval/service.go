@@ -12,7 +12,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -109,7 +109,7 @@ func Unavailable(err error) bool {
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Connection lost, rolled back, out of resources, shutting down, I/O error, read-only standby.
-		return strings.Contains("08 40 53 57 58", refusal.Code[:2]) || refusal.Code == "25006"
+		return slices.Contains([]string{"08", "40", "53", "57", "58"}, refusal.Code[:2]) || refusal.Code == "25006"
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) ||
