@@ -14,7 +14,7 @@ import (
 )
 
 // SecretVariable holds the client's secret. An approved command does not inherit it.
-const SecretVariable = "ASSENT_CLIENT_SECRET" //nolint:gosec // a name, not a secret
+const SecretVariable = "ASSENT_CLIENT_SECRET"
 
 // A Command is a program that runs only on an approval, and only once for each.
 type Command struct {

@@ -52,8 +52,7 @@ func WriteStarter(path, data string) (written bool, err error) {
 		return false, fmt.Errorf("there is no policy at %s, and a starter would remove the people of the host in %s: "+
 			"name its policy with --policy, or to start over save there what assent policy starter prints", path, data)
 	}
-	//nolint:gosec // A policy holds no secret, and under root Postgres's own user must pass through the folder.
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, Starter(), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, Starter(), 0o644)); err != nil {
 		return false, fmt.Errorf("write a starter policy: %w; name a policy with --policy, or a writable folder with --data", err)
 	}
 	return true, nil

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"assent/internal/hosttest"
+	"assent/internal/postgres/pgtest"
+	"assent/internal/telegramsim"
+)
+
+const askLinePattern = `(ASSENT_URL=.*)\n`
+
+// team is a machine with the policy of hosttest, which asks as the developer's agent.
+type team struct {
+	*machine
+	developer, reviewer *telegramsim.Phone
+}
+
+func newTeam(t *testing.T) team {
+	t.Helper()
+	m := newMachine(t)
+	m.set("ASSENT_POLICY="+m.write("team.yaml", hosttest.Policy), "AGENT_SECRET_FILE="+m.write("secret", hosttest.Secret+"\r\n"),
+		"ASSENT_CLIENT_ID=agent", "ASSENT_CLIENT_SECRET="+hosttest.Secret)
+	team := team{m, m.phone(1001, "developer"), m.phone(1002, "reviewer")}
+	team.developer.StartedEarlier()
+	team.reviewer.StartedEarlier()
+	return team
+}
+
+// servedTeam has a running host, on a DATABASE_URL.
+func servedTeam(t *testing.T) (_ team, databaseURL string) {
+	t.Helper()
+	m := newTeam(t)
+	databaseURL = pgtest.URL(t)
+	m.set("DATABASE_URL=" + databaseURL)
+	m.serve()
+	return m, databaseURL
+}
+
+func TestFirstRunWorksAsPastedAndSurvivesARestart(t *testing.T) {
+	m := newMachine(t)
+	host := m.serve()
+	host.stdout.await("a starter policy has been written")
+	host.stdout.await("▀|▄")
+	phone := m.phone(7, "Own\x1b[2Jer")
+	m.enrol(phone, host.stdout.await(linkPattern))
+	host.stdout.await(`Enrolled: \S+ is telegram:7`)
+	host.stdout.lacks("\x1b[2J")
+
+	line := host.stdout.await(askLinePattern)
+	asking := m.paste(line)
+	m.answer(phone, "git push origin main", "Approve")
+	asking.exits(0, "Outcome: confirmed")
+	host.signal(syscall.SIGTERM).exits(0, "kept in a log").stderr.lacks("assent_", "start=", telegramsim.DefaultToken)
+
+	host = m.serve()
+	asking = m.paste(line + " project=second")
+	m.answer(phone, "second", "Approve")
+	asking.exits(0)
+	host.signal(os.Interrupt).exits(0).stdout.lacks("starter", "SECRET", "start=")
+}
+
+func TestAHostWithNoTokenSaysHowToAddOneAndWelcomesLater(t *testing.T) {
+	m := newMachine(t)
+	m.set("DATABASE_URL="+pgtest.URL(t), "TELEGRAM_BOT_TOKEN=", "ASSENT_MAX_PENDING=")
+	host := m.serve("--policy", "new/named.yaml")
+	host.stdout.await(`named\.yaml, so a starter policy has been written(?s:.*)@BotFather`)
+	reply, err := http.Get(host.stdout.await(`serving at (\S+)`) + "/health/live")
+	m.must(err)
+	m.must(reply.Body.Close())
+	if reply.StatusCode != http.StatusOK {
+		t.Fatalf("health is %s", reply.Status)
+	}
+	m.assent("enroll", "--all").exits(2, "TELEGRAM_BOT_TOKEN")
+	host.signal(os.Interrupt).exits(0)
+
+	m.set("TELEGRAM_BOT_TOKEN_FILE=" + m.write("token", "\uFEFF"+telegramsim.DefaultToken+"\n"))
+	host = m.serve("--policy", "new/named.yaml")
+	host.stdout.await(askLinePattern)
+	host.signal(os.Interrupt).exits(0, "start=")
+
+	host = m.serve("--policy", "new/named.yaml")
+	m.enrol(m.phone(7, "owner"), host.stdout.await(linkPattern))
+	host.stdout.await(`client revoke cli --data(?s:.*)Enrolled`)
+}
+
+func TestAMistypedPolicyPathRemovesNobody(t *testing.T) {
+	m := newTeam(t)
+	m.set("DATABASE_URL=" + pgtest.URL(t))
+	m.serve().signal(os.Interrupt).exits(0, "policy notice", "anyone")
+	m.assent("serve", "--policy", "taem.yaml").exits(2, "a starter would remove")
+	if _, err := os.Stat(filepath.Join(m.dir, "taem.yaml")); err == nil {
+		t.Fatal("a starter was written")
+	}
+	m.assent("audit", "export").exits(0, "policy_loaded").stdout.lacks("person_removed")
+}
+
+func TestServeRefusesBadSettings(t *testing.T) {
+	m := newTeam(t)
+	m.set("DATABASE_URL=" + pgtest.URL(t))
+	m.assent("serve", "--telegram-webhook").exits(2, "https --public-url")
+	m.assent("serve", "--public-url", "localhost:8080").exits(2, "should look like")
+	m.assent("serve", "--tls-cert", "cert.pem").exits(2, "go together")
+	m.assent("serve", "--max-pending=-1").exits(2, "negative")
+	m.assent("serve", "--policy", m.write("bad.yaml", "peeple: {}\n")).exits(2, "bad.yaml", "line 1")
+	m.set("TELEGRAM_BOT_TOKEN=100000:another-token-that-opens-nothing-000")
+	m.assent("serve").exits(2, "token").stderr.lacks("another-token")
+}
+
+func TestKillBetweenStepsLosesNothing(t *testing.T) {
+	m := newTeam(t)
+	host := m.serve()
+	asking := m.assent("ask", "push", "branch=main", "--", "echo", "pushed")
+	m.answer(m.developer, "main", "Approve")
+	asking.stderr.await(`Step 2 of 2: team(?s:.*)Waiting for reviewer`)
+	oldCard := m.card(m.reviewer, "main")
+
+	host.signal(os.Kill).exits(-1)
+	m.serve()
+	asking.stdout.lacks("pushed")
+	m.tap(m.reviewer, oldCard, "Approve")
+	asking.exits(0).stdout.await(`^pushed\n$`)
+	m.assent("audit", "export").exits(0).stdout.await(`(?s)"created".*"approved".*"approved".*"confirmed".*"consumed"`)
+}
