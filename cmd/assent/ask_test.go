@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -68,7 +69,7 @@ func TestInterruptCancelsTheTransaction(t *testing.T) {
 func TestAnApprovedCommandRunsOnceWithNoShellAndNoSecret(t *testing.T) {
 	m, _ := servedTeam(t)
 	request := []string{"ask", "push", "branch=fix", "--idempotency-key", "one", "--"}
-	command := append(request[:len(request):len(request)], "sh", "-c", `echo "[$ASSENT_CLIENT_SECRET]" "$@"; exit 42`, "sh", "$HOME;*", "--json", "--", "\xff")
+	command := slices.Concat(request, []string{"sh", "-c", `echo "[$ASSENT_CLIENT_SECRET]" "$@"; exit 42`, "sh", "$HOME;*", "--json", "--", "\xff"})
 	asking := m.assent(command...)
 	m.answer(m.developer, "fix", "Approve")
 	if got, want := asking.exits(42).stdout.String(), "[] $HOME;* --json -- \xff\n"; got != want {
