@@ -13,9 +13,10 @@ import (
 // pass on what was forwarded: those are somebody else's words.
 type Incoming struct {
 	From identity.Account
-	// Ref names the message, and ReplyTo the one that it quotes, if any.
-	Ref     string
-	ReplyTo string
+	// Ref names the message.
+	Ref string
+	// Quoted is the whole text of the message that it replies to, if any.
+	Quoted string
 	// Command is the name of a command, such as "pending", if the message is one.
 	Command string
 	// Text is empty for a picture or a recording.
@@ -31,15 +32,18 @@ func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 	if err != nil {
 		return err
 	}
-	switch in.Command {
-	case "pending":
-		return m.listPending(ctx, in.From, w)
-	case "":
-		if taken, err := m.takeNote(ctx, in, w); taken || err != nil {
-			return err
-		}
+	var taken bool
+	if in.Command == "" {
+		taken, err = m.takeNote(ctx, in, w)
+	} else {
+		err = m.moveOn(ctx, in, "")
 	}
-	if in.From.Person == "" {
+	switch {
+	case taken || err != nil:
+		return err
+	case in.Command == "pending":
+		return m.listPending(ctx, in.From, w)
+	case in.From.Person == "":
 		return m.say(ctx, in.From, fill(w.stranger, value(in.From.ID)))
 	}
 	return m.say(ctx, in.From, paragraphs(fill(w.welcome, strong(name).clip(nameRoom)), plain(w.help)))

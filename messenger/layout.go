@@ -50,7 +50,7 @@ func wordsOf(card approval.Card) *words {
 func (l layout) message(i int, final bool) Message {
 	var heading text
 	if len(l.parts) > 1 { // other cards may come in between
-		heading = strong(fill(l.words.part, plain(digest(l.Token)[:4]), number(i+1), number(len(l.parts))).String())
+		heading = strong(fill(l.words.part, plain(label(l.Token)), number(i+1), number(len(l.parts))).String())
 	}
 	if !final {
 		return Message{Text: paragraphs(heading, l.parts[i], plain(l.words.continued))}
@@ -168,9 +168,12 @@ func duration(d time.Duration) string {
 }
 
 // fingerprint changes if another version of Assent breaks the same card elsewhere.
-func (l layout) fingerprint() string { return digest(fmt.Sprintf("%q", l.parts))[:8] }
+func (l layout) fingerprint() string { return digest(fmt.Sprintf("%q", l.parts)) }
+
+// label tells a card from the others in its chat. No caller can know it, and so none can imitate it.
+func label(token string) string { return digest(token) }
 
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
-	return strings.ToUpper(hex.EncodeToString(sum[:]))
+	return strings.ToUpper(hex.EncodeToString(sum[:4]))
 }

@@ -2,6 +2,7 @@ package messenger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -31,68 +32,91 @@ func summary(card approval.Card) text {
 	return t.clip(summaryRoom)
 }
 
-// askForNote decides nothing: the card stays open until the note arrives.
+// askForNote decides nothing: the card stays open until the note arrives. The prompt ends with the
+// card's label, so a reply finds its card even if the prompt was sent twice, or just before a crash.
 func (m *Messenger) askForNote(ctx context.Context, p Press, card approval.Card) (string, error) {
-	w := wordsOf(card)
-	prompt := replyTo(p.From, Message{Text: paragraphs(summary(card), plain(w.askNote)), ReplyTo: p.Ref, WantsReply: true})
-	err := m.db.QueryRow(ctx, `WITH old AS (DELETE FROM note_prompts WHERE channel = $1 AND chat = $2 AND asked_at < now() - $4::interval)
-		INSERT INTO note_prompts (channel, chat, card) VALUES ($1, $2, $3) RETURNING id`,
-		card.Channel, card.Chat, card.Token, promptLife).Scan(&prompt.Prompt)
+	_, err := m.db.Exec(ctx, `WITH old AS (DELETE FROM note_prompts WHERE channel = $1 AND chat = $2 AND asked_at < now() - $4::interval)
+		INSERT INTO note_prompts (channel, chat, card) VALUES ($1, $2, $3)`, card.Channel, card.Chat, card.Token, promptLife)
 	if err != nil {
 		return "", fmt.Errorf("ask for a note: %w", err)
 	}
-	return w.noteToast, m.enqueue(ctx, prompt)
+	w := wordsOf(card)
+	prompt := paragraphs(summary(card), plain(w.askNote), plain(w.request+" "+label(card.Token)))
+	return w.noteToast, m.enqueue(ctx, replyTo(p.From, Message{Text: prompt, ReplyTo: p.Ref, WantsReply: true}))
 }
 
-func (m *Messenger) promptSent(ctx context.Context, id int64, ref string) error {
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
-	if _, err := m.db.Exec(ctx, `UPDATE note_prompts SET prompt_ref = $2 WHERE id = $1`, id, ref); err != nil {
-		return fmt.Errorf("record a prompt for a note: %w", err)
-	}
-	return nil
-}
-
-// takeNote denies the request that in is a note for. It never guesses between requests.
-// It reports false if no note was expected.
+// takeNote denies the request that in is a note for. It reports false if no note was expected.
 func (m *Messenger) takeNote(ctx context.Context, in Incoming, w *words) (bool, error) {
-	tokens, certain, err := m.awaitingNote(ctx, in)
+	token, err := m.noteFor(ctx, in)
 	switch {
-	case err != nil || len(tokens) == 0:
-		return false, err
-	case !certain:
+	case errors.Is(err, errWhichRequest):
 		return true, m.say(ctx, in.From, plain(w.whichNote))
+	case err != nil || token == "":
+		return false, err
 	case strings.TrimSpace(in.Text) == "":
 		return true, m.say(ctx, in.From, plain(w.noteNotText))
 	}
-	// Tie the message to its card first, so that a second report of it cannot land on another.
-	_, err = m.db.Exec(ctx, `UPDATE note_prompts SET note_ref = $4 WHERE channel = $1 AND chat = $2 AND card = $3`,
-		in.From.Channel, in.From.ID, tokens[0], in.Ref)
-	if err != nil {
-		return true, fmt.Errorf("take a note: %w", err)
+	// This comes first, so that a second report of the message cannot land on another card.
+	if err := m.moveOn(ctx, in, token); err != nil {
+		return true, err
 	}
-	result, err := m.answer(ctx, approval.Answer{Token: tokens[0], From: in.From, Chat: in.From.ID, Note: in.Text})
+	result, err := m.answer(ctx, approval.Answer{Token: token, From: in.From, Chat: in.From.ID, Note: in.Text})
 	if err != nil {
 		return true, err
 	}
 	return true, m.enqueue(ctx, replyTo(in.From, Message{Text: plain(result), ReplyTo: in.Ref}))
 }
 
-// awaitingNote returns the cards that in may be a note for. It is certain of the first if in quotes
-// that card's prompt, or quotes nothing while no other card has lately asked for a note.
-func (m *Messenger) awaitingNote(ctx context.Context, in Incoming) (tokens []string, certain bool, err error) {
-	find := func(condition string, args ...any) ([]string, error) {
-		rows, _ := m.db.Query(ctx, `SELECT DISTINCT card FROM note_prompts WHERE channel = $1 AND chat = $2 AND `+condition,
-			append([]any{in.From.Channel, in.From.ID}, args...)...)
-		return pgx.CollectRows(rows, pgx.RowTo[string])
+var errWhichRequest = errors.New("the note could be for more than one request")
+
+// noteFor returns the token of the card that in is a note for, if any: the one whose prompt it
+// quotes or, if it quotes nothing, the only one that has just asked. It never guesses.
+func (m *Messenger) noteFor(ctx context.Context, in Incoming) (string, error) {
+	if token, err := m.tiedTo(ctx, in); token != "" || err != nil {
+		return token, err
 	}
-	tokens, err = find(`(prompt_ref = $3 OR note_ref = $4)`, in.ReplyTo, in.Ref)
-	if certain = len(tokens) == 1; !certain && err == nil {
-		tokens, err = find(`note_ref IS NULL AND asked_at > now() - $3::interval`, unquotedWithin)
-		certain = len(tokens) == 1 && in.ReplyTo == ""
+	recent, err := m.prompted(ctx, in, `NOT quote_only AND asked_at > now() - $3::interval`, unquotedWithin)
+	if err != nil || len(recent) == 0 {
+		return "", err
+	} else if len(recent) > 1 || in.Quoted != "" {
+		return "", errWhichRequest
 	}
+	// Someone who has since approved is only chatting.
+	if card, err := m.approvals.Card(ctx, recent[0]); err != nil || !card.Answerable {
+		return "", err
+	}
+	return recent[0], nil
+}
+
+// tiedTo returns the card whose prompt in quotes, or that in was taken for when first reported.
+func (m *Messenger) tiedTo(ctx context.Context, in Incoming) (string, error) {
+	tokens, err := m.prompted(ctx, in, `(note_ref = $3 OR $4)`, in.Ref, in.Quoted != "")
+	for _, token := range tokens {
+		if in.Quoted == "" || strings.HasSuffix(in.Quoted, label(token)) {
+			return token, nil
+		}
+	}
+	return "", err
+}
+
+// prompted returns the cards of those prompts in in's chat that meet an SQL condition.
+func (m *Messenger) prompted(ctx context.Context, in Incoming, condition string, args ...any) ([]string, error) {
+	rows, _ := m.db.Query(ctx, `SELECT DISTINCT card FROM note_prompts WHERE channel = $1 AND chat = $2 AND `+condition,
+		append([]any{in.From.Channel, in.From.ID}, args...)...)
+	tokens, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
-		return nil, false, fmt.Errorf("find the request for a note: %w", err)
+		return nil, fmt.Errorf("find the request for a note: %w", err)
 	}
-	return tokens, certain, nil
+	return tokens, nil
+}
+
+// moveOn records that in was a card's note or, with no token, a command. From then on the chat's
+// prompts take only a reply, since the next message may well go on from this one.
+func (m *Messenger) moveOn(ctx context.Context, in Incoming, token string) error {
+	_, err := m.db.Exec(ctx, `UPDATE note_prompts SET quote_only = true, note_ref = coalesce(note_ref, CASE WHEN card = $3 THEN $4 END)
+		WHERE channel = $1 AND chat = $2 AND (card = $3 OR NOT quote_only)`, in.From.Channel, in.From.ID, token, in.Ref)
+	if err != nil {
+		return fmt.Errorf("close the prompts for notes: %w", err)
+	}
+	return nil
 }

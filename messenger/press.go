@@ -19,7 +19,9 @@ const (
 	enrolButton   = "e"
 )
 
-func button(label, kind, token string) Button { return Button{Label: label, Data: kind + ":" + token} }
+func button(caption, kind, token string) Button {
+	return Button{Label: caption, Data: kind + ":" + token}
+}
 
 // A Press is a tap on a [Button].
 type Press struct {

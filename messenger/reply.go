@@ -20,8 +20,6 @@ type reply struct {
 	Until   time.Time `json:"until"`
 	// Replaces is the ref of a message to redraw, in place of sending one.
 	Replaces string `json:"replaces,omitempty"`
-	// Prompt is the row of note_prompts that the message asks about.
-	Prompt int64 `json:"prompt,omitempty"`
 }
 
 func (reply) Kind() string { return "reply" }
@@ -44,13 +42,10 @@ func (m *Messenger) sendReply(ctx context.Context, r reply) error {
 
 func (m *Messenger) send(ctx context.Context, r reply) error {
 	return m.inTurn(ctx, r.Channel, r.Chat, func(ctx context.Context, ch Channel) error {
-		ref, err := ch.Show(ctx, r.Chat, r.Replaces, r.Message)
-		switch {
-		case incurable(err), errors.Is(err, ErrGone):
+		_, err := ch.Show(ctx, r.Chat, r.Replaces, r.Message)
+		if incurable(err) || errors.Is(err, ErrGone) {
 			m.log.Warn("cannot write to a chat", "channel", r.Channel, "chat", r.Chat, "error", err)
 			return nil
-		case err == nil && r.Prompt != 0:
-			return m.promptSent(ctx, r.Prompt, ref)
 		}
 		return err
 	})

@@ -40,7 +40,7 @@ func (w *worker[Args]) Work(ctx context.Context, job *river.Job[Args]) error {
 	if errors.Is(err, errNotNow) {
 		// The longer a job has queued, the less often it looks, so that a backlog does not spin.
 		wait := min(20*time.Millisecond+time.Since(job.CreatedAt).Abs()/8, longestWait)
-		return river.JobSnooze(wait/2 + rand.N(wait/2)) //nolint:gosec // jitter
+		return river.JobSnooze(wait/2 + rand.N(wait/2))
 	}
 	return err
 }

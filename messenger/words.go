@@ -20,7 +20,7 @@ type words struct {
 
 	youApproved, youDenied, repeated, tooLate, stepOver, wrongAccount, wrongAccountDeclined, unknownButton string
 
-	askNote, noteToast, whichNote, noteNotText string
+	askNote, request, noteToast, whichNote, noteNotText string
 
 	welcome, stranger, help, deadLink, openAgain, nothingWaits, waiting, andMore, pendingCommand, helpCommand string
 

@@ -49,6 +49,7 @@ var english = words{
 	unknownButton:        "This button does not work here. Send /pending to see what waits for you.",
 
 	askNote:     "Reply to this message with your note. The request is denied when you send it, and stays open until then.",
+	request:     "Request",
 	noteToast:   "Send your note as a reply.",
 	whichNote:   "Nothing was denied: it is not clear which request this note is for. Press “Deny with a note” on its card, and reply to the message that comes.",
 	noteNotText: "Nothing was denied: a note must be text.",

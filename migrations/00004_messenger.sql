@@ -15,8 +15,8 @@ CREATE TABLE note_prompts (
     channel    text NOT NULL,
     chat       text NOT NULL,
     card       text NOT NULL, -- its token
-    prompt_ref text,          -- the message that asks for the note, once sent
     note_ref   text,          -- the message that was taken as the note
+    quote_only boolean NOT NULL DEFAULT false, -- the chat has moved on: only a reply to the prompt is its note
     asked_at   timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX note_prompts_by_chat ON note_prompts (channel, chat);

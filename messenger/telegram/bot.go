@@ -85,7 +85,7 @@ func New(cfg Config) (*Bot, error) {
 }
 
 func newHTTPClient() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert // documented
+	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 32
 	return &http.Client{Transport: transport, Timeout: pollTimeout + callTimeout}
 }

@@ -64,18 +64,22 @@ func private(chat models.Chat, user models.User) bool {
 	return chat.Type == models.ChatTypePrivate && chat.ID == user.ID && !user.IsBot
 }
 
-// commandLine matches the bot's own commands only: a note may well begin with a path.
-var commandLine = regexp.MustCompile(`(?i)^/(start|pending|help|cancel)(?:@\w+)?(?:\s+(\S+))?\s*$`)
+// A command stands alone in its message, because a note may well begin with a path.
+var (
+	command  = regexp.MustCompile(`^/(\w+)(?:@\w+)?$`)
+	deepLink = regexp.MustCompile(`^/start(?:@\w+)? +(\S+)$`)
+)
 
 func (b *Bot) read(ctx context.Context, m *models.Message) error {
 	in := messenger.Incoming{From: account(*m.From), Ref: strconv.Itoa(m.ID), Text: m.Text}
 	if m.ReplyToMessage != nil {
-		in.ReplyTo = strconv.Itoa(m.ReplyToMessage.ID)
+		in.Quoted = m.ReplyToMessage.Text
 	}
-	if words := commandLine.FindStringSubmatch(m.Text); words != nil {
-		if in.Command = strings.ToLower(words[1]); in.Command == "start" && words[2] != "" {
-			return b.messenger.Open(ctx, in.From, words[2])
-		}
+	if match := deepLink.FindStringSubmatch(m.Text); match != nil {
+		return b.messenger.Open(ctx, in.From, match[1])
+	}
+	if match := command.FindStringSubmatch(m.Text); match != nil {
+		in.Command = strings.ToLower(match[1])
 	}
 	return b.messenger.Read(ctx, in)
 }
