@@ -206,6 +206,7 @@ func (h *Host) serve(cfg Config, routes http.Handler) {
 	h.http = &http.Server{
 		Handler:           routes,
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second, // for the body; it does not cut a long poll
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    32 << 10,
 		ErrorLog:          slog.NewLogLogger(cfg.Log.Handler(), slog.LevelDebug),
