@@ -142,7 +142,12 @@ linters:
           files: ["${base-path}/internal/postgres/**", "!$test"]
           allow: [assent/internal/postgres$]
           deny: *upward
+        ask:
+          list-mode: lax
+          files: ["${base-path}/internal/ask/**", "!$test"]
+          allow: [assent/approval/client, assent/internal/qr, assent/internal/self, assent/internal/visible]
+          deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/qr/**", "${base-path}/internal/visible/**", "!$test"]
+          files: ["${base-path}/internal/{period,qr,secret,self,visible}/**", "!$test"]
           deny: *upward
