@@ -145,11 +145,16 @@ func (c *change) deny(by identity.Account, note string) {
 	c.end(client.Declined, client.Denied, audit.System)
 }
 
+// refuse logs an answer that does not count, once: pressing again and again cannot flood the log.
 func (c *change) refuse(k *card, a Answer, why Verdict) {
 	entry := c.about("refused", a.From.Actor(), k.Step, a.From)
 	entry.Reason, entry.Answer = string(why), "deny"
 	if a.Approve {
 		entry.Answer = "approve"
 	}
-	c.record(entry)
+	if refusal := strings.Join([]string{a.From.String(), entry.Answer, entry.Reason}, " "); !slices.Contains(k.Refused, refusal) {
+		k.Refused = append(k.Refused, refusal)
+		c.edit(k)
+		c.record(entry)
+	}
 }

@@ -149,7 +149,9 @@ func TestWrongAccountCanBeIgnored(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t)
 	created := h.Ask(client.Request{ActionType: "lenient"})
-	h.Phone("stranger").Scan(created.ChannelEntry.URL).Tap("Deny")
+	card := h.Phone("stranger").Scan(created.ChannelEntry.URL)
+	card.Tap("Deny")
+	card.Tap("Deny") // adds no entry
 	wantRefusal(t, h, created.TransactionID, "telegram:666", approval.WrongAccount)
 	h.Phone("manager").NextCard().Tap("Approve")
 	h.WantOutcome(created.TransactionID, client.Confirmed, "")

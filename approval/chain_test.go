@@ -94,6 +94,10 @@ func (w *world) move(t *rapid.T) {
 		if p, err := w.policyWithout(removed); err == nil {
 			w.policy, w.removed = p, removed
 		}
+	case roll == 0 && len(w.cards) > 0: // whoever has this card is enrolled, after it was drawn
+		if k := w.cards[len(w.cards)-1]; k.To.Person == "" {
+			w.answer(k, Answer{From: identity.Account{Channel: k.To.Channel, ID: k.To.ID, Person: "b"}, Chat: k.To.ID, Approve: true})
+		}
 	case len(w.cards) > 0:
 		w.press(t, roll != 55, roll >= 45 && roll < 55)
 	}
@@ -105,7 +109,7 @@ func (w *world) press(t *rapid.T, approve, forged bool) {
 	if forged {
 		from = drawAccount(t)
 	}
-	if from == k.To && w.pending() && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
+	if from == k.To && w.pending() && w.now.Before(w.expiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
 		w.approved[w.Step][from.Person] = w.approved[w.Step][from.Person] || approve
 		w.denied = w.denied || !approve
 	}

@@ -79,9 +79,16 @@ func (c *change) candidates(step int) []string {
 	})
 }
 
+// completable is false if too few people are left, or if someone who has approved has since lost the
+// right to: a policy that takes a person out also takes back their word.
 func (c *change) completable() bool {
 	if c.step().Anyone {
 		return c.policy.StillOpen(c.Action)
+	}
+	for _, v := range c.Approvals {
+		if !slices.Contains(c.policy.Entitled(c.Action, c.Steps[v.Step], c.Requester), v.By.Person) {
+			return false
+		}
 	}
 	rest := slices.Clone(c.Steps[c.Step:])
 	for i := range rest {

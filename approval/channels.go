@@ -21,7 +21,7 @@ type Channel struct {
 // RecordChannel makes a channel usable on every replica. It ignores ch.HeardAt.
 func (s *Service) RecordChannel(ctx context.Context, ch Channel) error {
 	_, err := s.db.Exec(ctx, `INSERT INTO channels VALUES ($1, $2, $3)
-		ON CONFLICT (name) DO UPDATE SET display_name = $2, link_prefix = $3`, ch.Name, ch.DisplayName, ch.LinkPrefix)
+		ON CONFLICT (name) DO UPDATE SET display_name = $2, link_prefix = $3, usable = true`, ch.Name, ch.DisplayName, ch.LinkPrefix)
 	if err != nil {
 		return fmt.Errorf("record channel: %w", err)
 	}
@@ -30,15 +30,16 @@ func (s *Service) RecordChannel(ctx context.Context, ch Channel) error {
 
 // ChannelHeard notes that a channel is receiving now.
 func (s *Service) ChannelHeard(ctx context.Context, name string) error {
-	if _, err := s.db.Exec(ctx, `UPDATE channels SET heard_at = now() WHERE name = $1`, name); err != nil {
+	if _, err := s.db.Exec(ctx, `UPDATE channels SET heard_at = now(), usable = true WHERE name = $1`, name); err != nil {
 		return fmt.Errorf("record that %s is heard: %w", name, err)
 	}
 	return nil
 }
 
-// ForgetChannel stops new transactions from using a channel that is no longer set up.
+// ForgetChannel stops new transactions from using a channel that is no longer set up, until
+// some replica hears from it again.
 func (s *Service) ForgetChannel(ctx context.Context, name string) error {
-	if _, err := s.db.Exec(ctx, `DELETE FROM channels WHERE name = $1`, name); err != nil {
+	if _, err := s.db.Exec(ctx, `UPDATE channels SET usable = false WHERE name = $1`, name); err != nil {
 		return fmt.Errorf("forget channel: %w", err)
 	}
 	return nil
@@ -55,7 +56,7 @@ type querier interface {
 }
 
 func channels(ctx context.Context, db querier) ([]Channel, error) {
-	rows, _ := db.Query(ctx, `SELECT name, display_name, link_prefix, heard_at FROM channels ORDER BY name`)
+	rows, _ := db.Query(ctx, `SELECT name, display_name, link_prefix, heard_at FROM channels WHERE usable ORDER BY name`)
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Channel])
 	if err != nil {
 		return nil, fmt.Errorf("list channels: %w", err)

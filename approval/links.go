@@ -16,8 +16,8 @@ import (
 // ErrNoLink means that a link is unknown, or that its step is over.
 var ErrNoLink = errors.New("the link is unknown or has ended")
 
-// maxOnlookers limits how many cards one transaction shows to accounts that cannot answer it.
-const maxOnlookers = 50
+// maxLinkedCards limits how many cards one transaction's links show to accounts that it does not name.
+const maxLinkedCards = 50
 
 // linkToken returns the token of the current step's link. It says nothing of the transaction's id.
 func (s *Service) linkToken(t *transaction) string {
@@ -49,8 +49,9 @@ func (s *Service) Open(ctx context.Context, token string, a identity.Account) er
 }
 
 func (c *change) open(a identity.Account) bool {
-	onlookers := slices.DeleteFunc(slices.Clone(c.cards), func(k *card) bool { return k.Entitled })
-	if !c.pending() || !slices.Contains(c.Channels, a.Channel) || !c.entitled(a) && len(onlookers) >= maxOnlookers {
+	linked := slices.DeleteFunc(slices.Clone(c.cards), func(k *card) bool { return !k.Linked })
+	named := c.entitled(a) && (!c.step().Anyone || len(c.Expected) > 0)
+	if !c.pending() || !slices.Contains(c.Channels, a.Channel) || !named && len(linked) >= maxLinkedCards {
 		return false
 	}
 	c.ask(a, true)

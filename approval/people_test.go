@@ -166,3 +166,47 @@ func TestDatabaseHoldsNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestRenamingAStepDoesNotKeepItsOldApprover(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
+	h.Restart(without("{name: manager, approvers: [manager]}", "{name: review, approvers: [reviewer]}"))
+	h.WantOutcome(id, client.Failed, client.NoApprover)
+}
+
+func TestRemovedPersonsApprovalNoLongerCounts(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
+	h.Phone("reviewer").NextCard().Tap("Approve")
+	card := h.Phone("manager").NextCard()
+	h.Restart(without("everyone: [reviewer, ", "everyone: ["))
+	card.Tap("Approve")
+	h.WantOutcome(id, client.Failed, client.NoApprover)
+}
+
+func TestStaleFileDoesNotUndoAPolicy(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	old := approval.PolicyFile{Text: []byte(hosttest.Policy), Saved: time.Now()}
+	h.Restart(without("everyone: [reviewer, ", "everyone: ["))
+	if err := h.Approvals.LoadPolicy(h.Ctx, old); err == nil || !strings.Contains(err.Error(), "was replaced") {
+		t.Fatalf("loading the stale file gave %v", err)
+	}
+	old.Saved = time.Now()
+	h.Must(h.Approvals.LoadPolicy(h.Ctx, old))
+}
+
+func TestUnenrollingVoidsUnusedLinks(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	token := invite(h, "newcomer")
+	_, err := h.Identities.Unenroll(h.Ctx, "newcomer", "")
+	h.Must(err)
+	_, err = h.Approvals.Enrol(h.Ctx, token, telegram("1005"))
+	wantError(t, err, identity.ErrNoChallenge)
+	if len(only(h.Entries(""), "links_voided")) != 1 {
+		t.Errorf("the log has %v", h.Events(""))
+	}
+}

@@ -1,11 +1,11 @@
 package approval
 
 import (
-	"bytes"
 	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -22,19 +22,28 @@ type storedPolicy struct {
 	hash string
 }
 
-// LoadPolicy puts a policy in force on every replica, or changes nothing. secrets holds the values
-// of the variables that its clients name in secret_env. People whom it leaves out lose their accounts
-// and credentials, and pending transactions that cannot do without them fail.
-func (s *Service) LoadPolicy(ctx context.Context, text []byte, secrets map[string]string) error {
-	p, err := policy.Parse(text)
+// A PolicyFile is a policy as a replica finds it.
+type PolicyFile struct {
+	Text []byte
+	// Saved is when the file was written, if that is known. It tells going back to an earlier policy
+	// on purpose from a replica that never got the later one.
+	Saved time.Time
+	// Secrets holds the values of the variables that its clients name in secret_env.
+	Secrets map[string]string
+}
+
+// LoadPolicy puts a policy in force on every replica, or changes nothing. People whom it leaves out
+// lose their accounts and credentials, and pending transactions that cannot do without them fail.
+func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
+	p, err := policy.Parse(f.Text)
 	if err != nil {
 		return err
 	}
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		if err := s.storePolicy(ctx, tx, text); err != nil {
+		if err := s.storePolicy(ctx, tx, f.Text, f.Saved); err != nil {
 			return err
 		}
-		return s.identities.Sync(ctx, tx, roster(p, secrets))
+		return s.identities.Sync(ctx, tx, roster(p, f.Secrets))
 	})
 	if err == nil {
 		err = s.eachPending(ctx, s.settle, `true`)
@@ -46,13 +55,20 @@ func (s *Service) LoadPolicy(ctx context.Context, text []byte, secrets map[strin
 }
 
 // storePolicy makes text the newest policy, unless it already is. It shuts out other loaders until tx ends.
-func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, text []byte) error {
+func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, text []byte, saved time.Time) error {
 	if _, err := tx.Exec(ctx, `LOCK policies IN EXCLUSIVE MODE`); err != nil {
 		return err
 	}
-	var newest []byte
-	if err := tx.QueryRow(ctx, `SELECT (SELECT text FROM policies ORDER BY id DESC LIMIT 1)`).Scan(&newest); err != nil || bytes.Equal(newest, text) {
+	var inForce, known bool
+	var loaded time.Time
+	err := tx.QueryRow(ctx, `SELECT text = $1, EXISTS (SELECT FROM policies WHERE text = $1), loaded_at FROM policies ORDER BY id DESC LIMIT 1`,
+		text).Scan(&inForce, &known, &loaded)
+	switch {
+	case inForce || err != nil && !errors.Is(err, pgx.ErrNoRows):
 		return err
+	case known && !saved.IsZero() && saved.Before(loaded):
+		return fmt.Errorf("this policy was replaced by another at %s: give this replica that one, or to go back on purpose, save this file again",
+			loaded.UTC().Format(time.RFC3339))
 	}
 	if _, err := tx.Exec(ctx, `INSERT INTO policies (text) VALUES ($1)`, text); err != nil {
 		return err

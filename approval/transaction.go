@@ -80,6 +80,8 @@ type card struct {
 	Ref       string `json:"ref,omitempty"`
 	Delivered bool   `json:"delivered,omitempty"`
 	Failure   string `json:"failure,omitempty"`
+	// Refused lists the refusals on this card that are already in the log.
+	Refused []string `json:"refused,omitempty"`
 }
 
 func (t *transaction) pending() bool { return t.Outcome == client.Pending }

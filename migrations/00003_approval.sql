@@ -10,6 +10,7 @@ CREATE TABLE channels (
     name         text PRIMARY KEY,
     display_name text NOT NULL,
     link_prefix  text NOT NULL,
+    usable       boolean NOT NULL DEFAULT true,
     heard_at     timestamptz
 );
 

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"strconv"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
@@ -59,7 +61,36 @@ func readJSON[T any](c echo.Context) (T, error) {
 	if err := json.Unmarshal(body, &value); err != nil {
 		return value, malformed(explainJSON(err))
 	}
+	if hasHalfPair(body) {
+		return value, malformed("A string holds half of a surrogate pair, which is not text. Send bytes that are not UTF-8 as escapes of your own.")
+	}
 	return value, nil
+}
+
+// hasHalfPair finds in valid JSON what the decoder would turn into U+FFFD, making two values one.
+func hasHalfPair(body []byte) bool {
+	for {
+		_, escape, found := bytes.Cut(body, []byte(`\`))
+		if !found {
+			return false
+		}
+		body = escape[1:]
+		if first := codeUnit(escape); utf16.IsSurrogate(first) {
+			if escape[5] != '\\' || utf16.DecodeRune(first, codeUnit(escape[6:])) == utf8.RuneError {
+				return true
+			}
+			body = escape[11:]
+		}
+	}
+}
+
+// codeUnit reads what follows a backslash, and returns 0 unless that is uXXXX.
+func codeUnit(escape []byte) rune {
+	if escape[0] != 'u' {
+		return 0
+	}
+	unit, _ := strconv.ParseUint(string(escape[1:5]), 16, 16)
+	return rune(unit)
 }
 
 func explainJSON(err error) string {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,9 @@ func (s *Slots) UnmarshalJSON(data []byte) error {
 	var raw map[string]json.RawMessage
 	if err := json.Unmarshal(data, &raw); err != nil {
 		return errors.New("slot_values must be an object")
+	}
+	if members(data) != len(raw) {
+		return errors.New("slot_values names a slot twice")
 	}
 	*s = make(Slots, len(raw))
 	for name, value := range raw {
@@ -32,4 +36,14 @@ func (s *Slots) UnmarshalJSON(data []byte) error {
 		(*s)[name] = text
 	}
 	return nil
+}
+
+// members counts the members of a valid JSON object, repeated names included.
+func members(object []byte) (n int) {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	for _, _ = decoder.Token(); decoder.More(); n++ {
+		_, _ = decoder.Token()
+		_ = decoder.Decode(new(json.RawMessage))
+	}
+	return n
 }

@@ -73,11 +73,11 @@ func (s *Store) Refresh(ctx context.Context, a Account) (Account, error) {
 // and returns those that it ended. It also voids the person's unused links. An account that the
 // policy pins stays ended until it is enrolled again.
 func (s *Store) Unenroll(ctx context.Context, person, only string) (ended []Account, err error) {
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	err = s.change(ctx, func(tx pgx.Tx) error {
 		if err := requirePerson(ctx, tx, person); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `DELETE FROM challenges WHERE person = $1`, person); err != nil {
+		if err := s.voidLinks(ctx, tx, person); err != nil {
 			return err
 		}
 		ended, err = s.endAccounts(ctx, tx, "command", `UPDATE accounts SET active = false
@@ -91,7 +91,7 @@ func (s *Store) Unenroll(ctx context.Context, person, only string) (ended []Acco
 }
 
 func requirePerson(ctx context.Context, tx pgx.Tx, person string) error {
-	err := tx.QueryRow(ctx, `SELECT FROM people WHERE id = $1 FOR KEY SHARE`, person).Scan()
+	err := tx.QueryRow(ctx, `SELECT FROM people WHERE id = $1`, person).Scan()
 	if errors.Is(err, pgx.ErrNoRows) {
 		return fmt.Errorf("the policy in force has no person %q: add them under people, and restart assent serve", person)
 	}

@@ -34,7 +34,7 @@ type Challenge struct {
 // Invite opens an enrolment for a person and returns its token.
 func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (string, error) {
 	token := EnrolPrefix + rand.Text()
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	err := s.change(ctx, func(tx pgx.Tx) error {
 		if err := requirePerson(ctx, tx, person); err != nil {
 			return err
 		}
@@ -73,7 +73,10 @@ func scanChallenge(row pgx.Row) (c Challenge, err error) {
 // Enrol uses up an enrolment, and returns a as its person's account. If a itself has already
 // used it, and is still registered, nothing changes and fresh is false.
 func (s *Store) Enrol(ctx context.Context, tx pgx.Tx, token string, a Account) (_ Account, fresh bool, _ error) {
-	c, err := scanChallenge(tx.QueryRow(ctx, selectChallenge+` AND kind = 'enrol' FOR UPDATE`, hashToken(token)))
+	if err := takeTurn(ctx, tx); err != nil {
+		return Account{}, false, err
+	}
+	c, err := scanChallenge(tx.QueryRow(ctx, selectChallenge+` AND kind = 'enrol'`, hashToken(token)))
 	if err != nil {
 		return Account{}, false, err
 	}
@@ -102,6 +105,15 @@ func register(ctx context.Context, tx pgx.Tx, a Account) error {
 		return ErrAccountTaken
 	}
 	return err
+}
+
+// voidLinks ends a person's unused links.
+func (s *Store) voidLinks(ctx context.Context, tx pgx.Tx, person string) error {
+	tag, err := tx.Exec(ctx, `DELETE FROM challenges WHERE person = $1 AND met_by IS NULL AND expires_at > now()`, person)
+	if err != nil || tag.RowsAffected() == 0 {
+		return err
+	}
+	return s.log.Append(ctx, tx, audit.Entry{Event: "links_voided", Actor: audit.System, Person: person})
 }
 
 func hashToken(token string) []byte {

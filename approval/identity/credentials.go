@@ -50,13 +50,13 @@ func (s *Store) credential(ctx context.Context, where string, arg any) (c Creden
 // AddSecret gives a client of the policy a secret, which cannot be read again afterwards.
 func (s *Store) AddSecret(ctx context.Context, client string) (string, error) {
 	secret := newSecret()
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	err := s.change(ctx, func(tx pgx.Tx) error {
 		var (
 			c   = Client{ID: client, Secret: secret}
 			has bool
 		)
 		err := tx.QueryRow(ctx, `SELECT owner, secret_env, EXISTS (SELECT FROM credentials WHERE client = $1 AND revoked_at IS NULL)
-			FROM clients WHERE id = $1 FOR UPDATE`, client).Scan(&c.Owner, &c.SecretEnv, &has)
+			FROM clients WHERE id = $1`, client).Scan(&c.Owner, &c.SecretEnv, &has)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
 			return fmt.Errorf("the policy in force has no client %q: add it under clients, and restart assent serve", client)
@@ -92,7 +92,7 @@ func (s *Store) issue(ctx context.Context, tx pgx.Tx, c Client, source string) e
 // Revoke ends a client's secret and the access tokens made from it. A secret from the
 // environment stays revoked until the variable changes.
 func (s *Store) Revoke(ctx context.Context, client string) error {
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	err := s.change(ctx, func(tx pgx.Tx) error {
 		n, err := s.endCredentials(ctx, tx, "command", revokeWhere(`client = $1`), client)
 		if err == nil && n == 0 {
 			return fmt.Errorf("no client %q has a secret: see assent client list", client)

@@ -29,6 +29,9 @@ type Client struct {
 // Sync makes the store agree with r, in the caller's database transaction. A person who is not in
 // r loses their accounts, links and credentials, and does not get them back by being added again.
 func (s *Store) Sync(ctx context.Context, tx pgx.Tx, r Roster) error {
+	if err := takeTurn(ctx, tx); err != nil {
+		return err
+	}
 	for _, step := range []func(context.Context, pgx.Tx, Roster) error{s.syncPeople, s.syncPins, s.syncClients} {
 		if err := step(ctx, tx, r); err != nil {
 			return fmt.Errorf("apply the policy's people and clients: %w", err)

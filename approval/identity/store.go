@@ -30,6 +30,22 @@ func New(cfg Config) *Store {
 	return &Store{db: cfg.DB, log: cfg.Log, keys: cfg.Keys}
 }
 
+// takeTurn makes changes to identities, which are rare and lock rows in differing orders, run one at a time.
+func takeTurn(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('assent identities', 0))`)
+	return err
+}
+
+// change runs a change to identities in a database transaction of its own.
+func (s *Store) change(ctx context.Context, do func(pgx.Tx) error) error {
+	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		if err := takeTurn(ctx, tx); err != nil {
+			return err
+		}
+		return do(tx)
+	})
+}
+
 // endAccounts runs a statement that ends accounts and returns their person, channel and id,
 // and audits each. It returns the accounts.
 func (s *Store) endAccounts(ctx context.Context, tx pgx.Tx, reason, sql string, args ...any) ([]Account, error) {

@@ -142,12 +142,16 @@ func (m matching) fill(step int, tried []bool) bool {
 
 // Entitled returns those of a step's People whom p, which may be newer than the step, still lets
 // answer it. A change of policy can take people out of a pending step, but never adds any.
+// If the action is gone so are they all; if only the step is, any step of the action may name them.
 func (p *Policy) Entitled(action string, s Step, requester string) []string {
 	named := p.resolve(s.Approvers, requester)
-	namedNow := named
+	var namedNow []string
 	if a, found := p.Action(action); found {
-		if i := slices.IndexFunc(a.steps, func(now step) bool { return now.name == s.Name }); i >= 0 {
-			namedNow = p.resolve(a.steps[i].approvers, requester)
+		renamed := !slices.ContainsFunc(a.steps, func(now step) bool { return now.name == s.Name })
+		for _, now := range a.steps {
+			if renamed || now.name == s.Name {
+				namedNow = append(namedNow, p.resolve(now.approvers, requester)...)
+			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(s.People), func(id string) bool {

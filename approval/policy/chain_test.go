@@ -128,18 +128,21 @@ func TestNewerPolicyOnlyTakesPeopleOutOfAStep(t *testing.T) {
 	t.Parallel()
 	frozen := policy.Step{Name: "review", Approvers: []string{"team"}, People: []string{"a", "b"}, Quorum: 1}
 	const everyone = "people: {a: {}, b: {}, c: {}}\n"
-	const review = "\nactions: {go: {wordings: {en: [Go]}, steps: [{name: review, approvers: [b, c]}]}}"
+	action := func(step, approvers string) string {
+		return "\nactions: {go: {wordings: {en: [Go]}, steps: [{name: " + step + ", approvers: [" + approvers + "]}]}}"
+	}
 	for newer, want := range map[string]string{
-		everyone + "groups: {team: [a, b, c]}":       "a b",
-		everyone + "groups: {team: [a]}":             "a",
-		everyone:                                     "",
-		everyone + "groups: {team: [a, b]}" + review: "b",
-		"people: {b: {}}\ngroups: {team: [b]}":       "b",
+		everyone + "groups: {team: [a, b, c]}" + action("review", "team"): "a b",
+		everyone + "groups: {team: [a]}" + action("review", "team"):       "a",
+		everyone + "groups: {team: [a, b]}":                               "",
+		everyone + "groups: {team: [a, b]}" + action("review", "b, c"):    "b",
+		everyone + "groups: {team: [a, b]}" + action("renamed", "b, c"):   "b",
+		"people: {b: {}}\ngroups: {team: [b]}" + action("review", "team"): "b",
 	} {
 		equal(t, strings.Join(parse(t, newer).Entitled("GO", frozen, "c"), " "), want)
 	}
 	own := policy.Step{Name: "self", Approvers: []string{"requester"}, People: []string{"a"}, Quorum: 1}
-	equal(t, parse(t, everyone).Entitled("go", own, "a"), []string{"a"})
+	equal(t, parse(t, everyone+action("self", "requester")).Entitled("go", own, "a"), []string{"a"})
 	equal(t, len(parse(t, "people: {b: {}}").Entitled("go", own, "a")), 0)
 }
 

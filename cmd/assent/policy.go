@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"assent/approval/policy"
 	"assent/internal/ask"
@@ -38,8 +39,9 @@ func (f policyFlags) path() (string, error) {
 
 type policyFile struct {
 	*policy.Policy
-	path string
-	text []byte
+	path  string
+	text  []byte
+	saved time.Time
 }
 
 func (f policyFlags) read() (file policyFile, err error) {
@@ -50,6 +52,9 @@ func (f policyFlags) read() (file policyFile, err error) {
 		return file, fmt.Errorf("there is no policy at %s: name yours with --policy, or let assent serve write a starter", file.path)
 	} else if err != nil {
 		return file, fmt.Errorf("read the policy: %w", err)
+	}
+	if info, err := os.Stat(file.path); err == nil {
+		file.saved = info.ModTime()
 	}
 	if file.Policy, err = policy.Parse(file.text); err != nil {
 		return file, fmt.Errorf("the policy %s is refused:\n%w", file.path, err)

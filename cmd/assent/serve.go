@@ -63,7 +63,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	cfg.Policy = file.text
+	cfg.Policy, cfg.PolicySaved = file.text, file.saved
 	if cfg.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
 		return fmt.Errorf("%w; name another address with --listen, as in 127.0.0.1:8081", err)
 	}

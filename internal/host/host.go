@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"assent/approval"
 	"assent/approval/policy"
 	"assent/messenger"
 	"assent/messenger/telegram"
@@ -33,6 +34,8 @@ type Config struct {
 
 	// Policy is the text of the policy to put in force.
 	Policy []byte
+	// PolicySaved is when its file was written, if it has one.
+	PolicySaved time.Time
 	// Secret returns the value of a variable that the policy names, or "" if it is unset.
 	Secret func(variable string) (string, error)
 
@@ -142,7 +145,7 @@ func clientSecrets(cfg Config) (map[string]string, error) {
 }
 
 func (h *Host) start(ctx context.Context, cfg Config, secrets map[string]string) (err error) {
-	if err := h.Approvals.LoadPolicy(ctx, cfg.Policy, secrets); err != nil {
+	if err := h.Approvals.LoadPolicy(ctx, approval.PolicyFile{Text: cfg.Policy, Saved: cfg.PolicySaved, Secrets: secrets}); err != nil {
 		return err
 	}
 	chat := messenger.New(messenger.Config{DB: h.DB, Approvals: h.Approvals, Log: cfg.Log})
