@@ -23,6 +23,7 @@ import (
 // A command's Run method may take a context.Context, which SIGINT and SIGTERM cancel, and a
 // *slog.Logger, which writes to stderr.
 type cli struct {
+	Demo     demoCmd     `cmd:"" help:"Try Assent with a scripted agent and simulated phones."`
 	Serve    serveCmd    `cmd:"" help:"Run the approval host."`
 	Ask      askCmd      `cmd:"" help:"Ask for approval, wait, and optionally run a command."`
 	Enroll   enrollCmd   `cmd:"" help:"Tie a messenger account to a person."`
