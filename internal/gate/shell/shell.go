@@ -1,0 +1,53 @@
+// Package shell works out what a script would run, without running any of it.
+//
+// It follows quoting, variables, functions, wrappers and nested shells as far as the text allows,
+// and says so where the text does not. It opens no script file and knows no language but shells:
+// docs/shell.md lists what that leaves unseen.
+package shell
+
+// Env is where a script starts.
+type Env struct {
+	Dir, Home string
+	// Getenv, which may be nil, places written files and finds git's settings. The agent's shell
+	// may hold other values, so a word that depends on it is never literal.
+	Getenv func(string) string
+}
+
+// A Word is one argument.
+type Word struct {
+	// Text is the argument if Literal, and otherwise its source with what is known expanded.
+	Text    string
+	Literal bool
+}
+
+// A Command is one program that a script may run, or one redirection.
+type Command struct {
+	// Args starts with the program's base name. A wrapper such as sudo and what it runs are two
+	// commands. A redirection, and text that could not be read at all, have no Args.
+	Args []Word
+	// Dir is where it runs, or "" if that is unknown.
+	Dir string
+	// Push is set for a git push that is not a dry run.
+	Push *Push
+	// Deletes marks a recursive delete of Operands, which is one word that is not literal when
+	// another program supplies them.
+	Deletes  bool
+	Operands []Word
+	// Opaque tells a person why the command cannot be read in advance.
+	Opaque string
+	// Writes holds the absolute paths that it may create, change, move or remove. Globs stay
+	// patterns, an unknown part is "*", and an unknown start is "/*".
+	Writes []string
+}
+
+// A Push is a git push, with aliases expanded.
+type Push struct {
+	Git  []Word   // git's own options, before the subcommand
+	Args []Word   // what follows "push"
+	Env  []string // the literal VAR=value that the script gives it
+	// Plain promises that exactly these words run at most once, in Dir, on this machine, as this
+	// user, with no change to the environment but Env.
+	Plain bool
+	// After names an earlier or concurrent command that may change what is pushed.
+	After string
+}
