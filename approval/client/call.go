@@ -24,6 +24,7 @@ const (
 type call struct {
 	method, path string
 	body         any           // sent as JSON unless nil
+	etag         string        // of the copy at hand, if any
 	hold         time.Duration // how long the host may hold its reply back
 }
 
@@ -46,6 +47,9 @@ func (c *Client) try(ctx context.Context, k call) (reply, error) {
 
 func (c *Client) callWith(ctx context.Context, t *token, k call) (reply, error) {
 	header := http.Header{"Authorization": {"Bearer " + t.value}}
+	if k.etag != "" {
+		header.Set("If-None-Match", k.etag)
+	}
 	var body bytes.Buffer
 	if k.body != nil {
 		header.Set("Content-Type", "application/json")
@@ -58,7 +62,8 @@ func (c *Client) callWith(ctx context.Context, t *token, k call) (reply, error) 
 	return c.send(ctx, k, header, &body)
 }
 
-// send makes one HTTP request. The error is nil only for a whole reply with a 2xx status.
+// send makes one HTTP request. The error is nil only for a whole reply with a 2xx status,
+// or a 304 that was asked for.
 func (c *Client) send(ctx context.Context, k call, header http.Header, body io.Reader) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, k.hold+replyTimeout)
 	defer cancel()
@@ -77,6 +82,9 @@ func (c *Client) send(ctx context.Context, k call, header http.Header, body io.R
 		return reply{}, c.unreachable(err)
 	}
 	r := reply{status: resp.StatusCode, header: resp.Header, body: data}
+	if k.etag != "" && r.status == http.StatusNotModified {
+		return r, nil
+	}
 	return r, r.refusal()
 }
 

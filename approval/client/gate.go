@@ -1,5 +1,49 @@
 package client
 
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"os"
+)
+
+// GateRules fetches the rules with their ETag. If they still have the given one, it returns that
+// and no rules.
+func (c *Client) GateRules(ctx context.Context, etag string) (rules GateRules, newETag string, err error) {
+	reply, err := c.retry(ctx, call{method: http.MethodGet, path: "/api/gate/rules", etag: etag})
+	if err != nil {
+		return GateRules{}, "", err
+	}
+	newETag = reply.header.Get("ETag")
+	if reply.status == http.StatusNotModified || etag != "" && newETag == etag {
+		return GateRules{}, etag, nil
+	}
+	// Some proxy's JSON must not pass for a host with no rules.
+	rules, err = decode(reply, func(g GateRules) bool { return g.Rules != nil && g.Actions != nil })
+	if err != nil {
+		return GateRules{}, "", err
+	}
+	return rules, newETag, nil
+}
+
+// GateStatus returns what the host knows of this client.
+func (c *Client) GateStatus(ctx context.Context) (GateStatus, error) {
+	reply, err := c.retry(ctx, call{method: http.MethodGet, path: "/api/gate/status"})
+	if err != nil {
+		return GateStatus{}, err
+	}
+	return decode(reply, func(s GateStatus) bool { return s.Client != "" })
+}
+
+// ProcessOwner returns this process's value of [GateStatus.RunsAs].
+func ProcessOwner() string {
+	machine, _ := os.Hostname() // without it two machines look alike, which errs towards a warning
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", machine, os.Getuid()))
+	return hex.EncodeToString(sum[:16])
+}
+
 // GateRules is what a host tells the gate on an agent's machine.
 type GateRules struct {
 	Rules          []Rule          `json:"rules"`

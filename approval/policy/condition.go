@@ -45,7 +45,7 @@ func (c condition) holds(v Values, earlier map[Window]decimal.Decimal) bool {
 	case c.in != nil && !slices.Contains(c.in, value):
 		return false
 	case c.patterns != nil:
-		return slices.ContainsFunc(c.patterns, func(pattern string) bool { return match(pattern, value) })
+		return slices.ContainsFunc(c.patterns, func(pattern string) bool { return Match(pattern, value) })
 	}
 	total, known := c.total(v, earlier)
 	return !known || (c.atLeast == nil || total.GreaterThanOrEqual(*c.atLeast)) && (c.below == nil || total.LessThan(*c.below))
@@ -60,8 +60,8 @@ func (c condition) total(v Values, earlier map[Window]decimal.Decimal) (decimal.
 	return number, ok
 }
 
-// match reports whether the whole of text fits a pattern in which * stands for any run of characters.
-func match(pattern, text string) bool {
+// Match reports whether the whole of text fits a pattern in which * stands for any run of characters.
+func Match(pattern, text string) bool {
 	parts := strings.Split(pattern, "*")
 	last := len(parts) - 1
 	if last == 0 {
@@ -127,7 +127,7 @@ func (r *reader) canHold(n *node, f fields, c condition, s *slot) {
 
 func (r *reader) slotPattern(n *node, s *slot) string {
 	pattern := r.pattern(n)
-	if pattern != "" && s.kind == typeEnum && !slices.ContainsFunc(s.values, func(v string) bool { return match(pattern, v) }) {
+	if pattern != "" && s.kind == typeEnum && !slices.ContainsFunc(s.values, func(v string) bool { return Match(pattern, v) }) {
 		r.fault(n, "%s matches no value of %s; %s", quote(pattern), quote(s.name), suggest(pattern, s.values))
 	}
 	return pattern

@@ -14,7 +14,7 @@ const maxFaults = 200
 // it could not read, so that one run reports everything. A nil node is a key that was left out: it
 // reads as the zero value and is never at fault.
 type reader struct {
-	policy  *Policy
+	policy  *Policy // nil for a file of rules, whose actions only the host knows
 	faults  []remark
 	notices []remark
 }

@@ -1,138 +1,135 @@
 package policy
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/shopspring/decimal"
+
+	"assent/approval/client"
 )
 
 // gate is what the hooks on agents' machines are told to guard.
 type gate struct {
-	rules          []rule
-	guardedRemotes []guardedRemote
-	budget         budget
+	rules          []client.Rule // nil if the policy leaves them to the starter
+	guardedRemotes []client.GuardedRemote
+	budget         *client.Budget
 }
-
-// A rule has one of five ways to match a call, and one of three decisions.
-type rule struct {
-	id string
-
-	detect        string
-	command       []string
-	slashCommands []string
-	tool          string
-	path          string
-	exceptPaths   []string
-
-	ask   string
-	slots map[string]string // a value may hold {input.NAME}
-	deny  string
-	allow bool
-}
-
-// A guardedRemote asks for approval itself, so that local hooks need not.
-type guardedRemote struct {
-	url  string
-	refs []string
-}
-
-// A budget is what one conversation may spend unasked, in USD.
-type budget struct {
-	usd, topUp decimal.Decimal
-	ask        string
-	prices     index[price] // by pattern of model names
-}
-
-// A price is in USD for a million tokens.
-type price struct{ input, output, cacheWrite, cacheRead decimal.Decimal }
 
 func (r *reader) gate(n *node) gate {
 	f := r.fields(n, "gate", "rules", "guarded_remotes", "budget")
-	ids := map[string]bool{}
-	rules := each(r, f["rules"], func(item *node) rule {
-		rule := r.rule(item)
-		if rule.id != "" && ids[rule.id] {
-			r.fault(item, "there is already a rule %s; rename one", quote(rule.id))
-		}
-		ids[rule.id] = true
-		return rule
-	})
-	return gate{rules, each(r, f["guarded_remotes"], r.guardedRemote), r.budget(f["budget"])}
+	return gate{r.rules(f["rules"]), each(r, f["guarded_remotes"], r.guardedRemote), r.budget(f["budget"])}
 }
 
-func (r *reader) rule(n *node) rule {
+func (r *reader) rules(n *node) []client.Rule {
+	ids := map[string]bool{}
+	return each(r, n, func(item *node) client.Rule {
+		rule := r.rule(item)
+		if rule.ID != "" && ids[rule.ID] {
+			r.fault(item, "there is already a rule %s; rename one", quote(rule.ID))
+		}
+		ids[rule.ID] = true
+		return rule
+	})
+}
+
+func (r *reader) rule(n *node) client.Rule {
 	sound := r.watch()
 	f := r.fields(n, "rule", "id!", "detect", "command", "slash_command", "tool", "path", "except_paths", "ask", "slots", "deny", "allow")
-	rule := rule{
-		id:            r.line(f["id"]),
-		detect:        r.oneOf(f["detect"], "detector", "git-push", "recursive-delete", "opaque-command", "gate-settings"),
-		command:       some(r, f["command"], r.line),
-		slashCommands: some(r, f["slash_command"], r.line),
-		tool:          r.pattern(f["tool"]),
-		path:          r.pathPattern(f["path"]),
-		exceptPaths:   each(r, f["except_paths"], r.pathPattern),
-		ask:           r.actionName(f["ask"]),
-		deny:          r.text(f["deny"]),
-		allow:         r.boolean(f["allow"]),
+	rule := client.Rule{
+		ID:            r.line(f["id"]),
+		Detect:        r.oneOf(f["detect"], "detector", "git-push", "recursive-delete", "opaque-command", "gate-settings"),
+		Command:       some(r, f["command"], r.line),
+		SlashCommands: some(r, f["slash_command"], r.line),
+		Tool:          r.pattern(f["tool"]),
+		Path:          r.pathPattern(f["path"]),
+		ExceptPaths:   each(r, f["except_paths"], r.pathPattern),
+		Deny:          r.text(f["deny"]),
+		Allow:         r.boolean(f["allow"]),
 	}
+	rule.Ask = r.ruleAction(f["ask"])
 	if sound() {
 		r.coherentRule(n, f, rule)
 	}
-	if a, found := r.policy.Action(rule.ask); found {
-		rule.slots = r.ruleSlots(f["slots"], a)
-	}
+	rule.Slots = r.ruleSlots(f["slots"], rule.Ask)
 	return rule
 }
 
-func (r *reader) coherentRule(n *node, f fields, rule rule) {
+func (r *reader) ruleAction(n *node) string {
+	if r.policy == nil {
+		return r.line(n)
+	}
+	return r.actionName(n)
+}
+
+func (r *reader) coherentRule(n *node, f fields, rule client.Rule) {
 	if len(f.present("detect", "command", "slash_command", "tool", "path")) != 1 {
-		r.fault(n, "rule %s needs one way to match; give it exactly one of `detect`, `command`, `slash_command`, `tool` and `path`", quote(rule.id))
+		r.fault(n, "rule %s needs one way to match; give it exactly one of `detect`, `command`, `slash_command`, `tool` and `path`", quote(rule.ID))
 	}
-	if len(f.present("ask", "deny", "allow")) != 1 || f["allow"] != nil && !rule.allow {
-		r.fault(n, "rule %s needs one decision; give it exactly one of `ask`, `deny` and `allow: true`", quote(rule.id))
+	if len(f.present("ask", "deny", "allow")) != 1 || f["allow"] != nil && !rule.Allow {
+		r.fault(n, "rule %s needs one decision; give it exactly one of `ask`, `deny` and `allow: true`", quote(rule.ID))
 	}
-	if rule.ask == "" {
+	if rule.Ask == "" {
 		r.fault(f["slots"], "`slots` has no action to fill; add `ask`, or remove it")
 	}
-	if rule.detect != "recursive-delete" && rule.path == "" {
+	if rule.Detect != "recursive-delete" && rule.Path == "" {
 		r.fault(f["except_paths"], "`except_paths` applies only with `path` or `detect: recursive-delete`; remove it")
 	}
 }
 
-func (r *reader) ruleSlots(n *node, a *Action) map[string]string {
+func (r *reader) ruleSlots(n *node, action string) map[string]string {
+	if n == nil {
+		return nil
+	}
 	values := map[string]string{}
 	for _, entry := range r.entries(n) {
-		switch s := r.slotNamed(entry, a, entry.key); {
-		case s == nil:
-		case strings.Contains(entry.text, "{input."):
-			values[s.name] = r.text(entry)
-		default:
-			values[s.name] = r.value(entry, s)
-		}
+		values[entry.key] = r.ruleSlot(entry, action)
 	}
 	return values
+}
+
+func (r *reader) ruleSlot(n *node, action string) string {
+	if r.policy == nil {
+		return r.text(n)
+	}
+	a, found := r.policy.Action(action)
+	if !found {
+		return ""
+	}
+	switch s := r.slotNamed(n, a, n.key); {
+	case s == nil:
+		return ""
+	case strings.Contains(n.text, "{input."):
+		return r.text(n)
+	default:
+		return r.value(n, s)
+	}
 }
 
 func (r *reader) pathPattern(n *node) string {
 	return r.valid(n, "a path pattern such as **/node_modules, with its brackets closed", doublestar.ValidatePattern)
 }
 
-func (r *reader) guardedRemote(n *node) guardedRemote {
+func (r *reader) guardedRemote(n *node) client.GuardedRemote {
 	f := r.fields(n, "remote", "url!", "refs")
-	return guardedRemote{r.line(f["url"]), some(r, f["refs"], r.pattern)}
+	return client.GuardedRemote{URL: r.line(f["url"]), Refs: some(r, f["refs"], r.pattern)}
 }
 
-func (r *reader) budget(n *node) budget {
+func (r *reader) budget(n *node) *client.Budget {
+	if n == nil {
+		return nil
+	}
 	f := r.fields(n, "budget", "usd!", "top_up!", "ask!", "prices!")
-	b := budget{usd: r.amount(f["usd"]), topUp: r.amount(f["top_up"]), ask: r.actionName(f["ask"])}
+	b := &client.Budget{USD: r.amount(f["usd"]).String(), TopUp: r.amount(f["top_up"]).String(), Ask: r.actionName(f["ask"]), Prices: []client.Price{}}
 	for _, entry := range r.entries(f["prices"]) {
-		b.prices.add(r.pattern(keyOf(entry, f["prices"])), r.price(entry))
+		b.Prices = append(b.Prices, r.price(entry, r.pattern(keyOf(entry, f["prices"]))))
 	}
 	return b
 }
 
-func (r *reader) price(n *node) price {
+// price charges cached tokens as input unless told otherwise, so that leaving them out never makes them free.
+func (r *reader) price(n *node, model string) client.Price {
 	f := r.fields(n, "price", "input!", "output!", "cache_write", "cache_read")
-	return price{r.amount(f["input"]), r.amount(f["output"]), r.amount(f["cache_write"]), r.amount(f["cache_read"])}
+	usd := func(key string) string { return r.amount(cmp.Or(f[key], f["input"])).String() }
+	return client.Price{Model: model, Input: usd("input"), Output: usd("output"), CacheWrite: usd("cache_write"), CacheRead: usd("cache_read")}
 }

@@ -108,35 +108,41 @@ actions:
 #        approvers: [budget-holders]
 #        when: {cost_usd: {at_least: 100, over: 24h}}
 
-# This version checks the two sections below, but does not act on them.
+# Who may give a machine a credential with `assent login`, and what that machine may then ask.
+login:
+  people: [$PERSON]
+  actions: [agent-tool-call, agent-command-start, agent-costly-run]
 
-#login:
-#  people: [$PERSON]
-#  actions: [agent-tool-call, agent-command-start, agent-costly-run]
-
-#gate:
-#  rules:
-#    - id: git-push
-#      detect: git-push
-#      ask: agent-tool-call
-#      slots: {action: push the branch to the remote repository}
-#    - id: recursive-delete
-#      detect: recursive-delete
-#      except_paths: ["**/node_modules", "**/__pycache__", "**/.next"]
-#      ask: agent-tool-call
-#      slots: {action: delete files and folders recursively}
-#    - id: opaque-command
-#      detect: opaque-command
-#      ask: agent-tool-call
-#      slots: {action: run a command that cannot be checked in advance}
-#    - id: gate-settings
-#      detect: gate-settings
-#      ask: agent-tool-call
-#      slots: {action: change the approval settings}
-#    - id: long-cycle
-#      slash_command: [cycle, cycle-chain]
-#      ask: agent-command-start
-#    - id: merge
-#      command: [gh, pr, merge]
-#      ask: agent-tool-call
-#      slots: {action: merge a pull request}
+# What the hooks of `assent gate install` hold back, on every machine.
+gate:
+  rules:
+    - id: git-push
+      detect: git-push
+      ask: agent-tool-call
+      slots: {action: push the branch to the remote repository}
+    - id: recursive-delete
+      detect: recursive-delete
+      except_paths: ["**/node_modules", "**/__pycache__", "**/.next"]
+      ask: agent-tool-call
+      slots: {action: delete files and folders recursively}
+    - id: opaque-command
+      detect: opaque-command
+      ask: agent-tool-call
+      slots: {action: run a command that cannot be checked in advance}
+    - id: gate-settings
+      detect: gate-settings
+      ask: agent-tool-call
+      slots: {action: change the approval settings}
+    - id: long-cycle
+      slash_command: [cycle, cycle-chain]
+      ask: agent-command-start
+    - id: merge
+      command: [gh, pr, merge]
+      ask: agent-tool-call
+      slots: {action: merge a pull request}
+  budget:
+    usd: 50 # what one conversation with an agent may spend unasked
+    top_up: 100 # what each further approval adds
+    ask: agent-costly-run
+    prices: # USD for a million tokens, by pattern of model names; put in what you pay
+      "*": {input: 5, output: 25, cache_write: 6.25, cache_read: 0.5}

@@ -6,8 +6,6 @@ import "slices"
 // its feature lands.
 var unbuilt = []string{
 	"policy.auditors",
-	"policy.login",
-	"policy.gate",
 	"policy.webhooks",
 	"action.grant",
 	"step.post_to",

@@ -1,0 +1,145 @@
+// Package login keeps the credential with which this machine asks its host.
+package login
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"assent/approval/client"
+	"assent/internal/secret"
+)
+
+// ErrNone means that this machine has no credential.
+var ErrNone = errors.New("this machine is not logged in to an Assent host: run assent login URL")
+
+// A Login is a host's address and a credential for it.
+type Login struct {
+	URL      string `json:"url"`
+	ClientID string `json:"client_id"`
+	Secret   string `json:"client_secret"`
+	// CA, if set, holds in PEM the only authorities that are trusted for the host.
+	CA string `json:"ca,omitempty"`
+	// Person owns the credential. It is empty for one from the environment.
+	Person string `json:"person"`
+	// Source says where the login was found, for messages.
+	Source string `json:"-"`
+}
+
+// Find returns the login in the environment if ASSENT_CLIENT_ID is set, else the saved one, else
+// [ErrNone]. It never mixes the two, so no variable can send the saved secret to another address.
+func Find() (Login, error) {
+	id := strings.TrimSpace(os.Getenv("ASSENT_CLIENT_ID"))
+	if id == "" {
+		return Saved()
+	}
+	key, err := secret.Read("ASSENT_CLIENT_SECRET")
+	if err != nil {
+		return Login{}, err
+	}
+	l := Login{URL: strings.TrimSpace(os.Getenv("ASSENT_URL")), ClientID: id, Secret: key, Source: "ASSENT_CLIENT_ID"}
+	if l.URL == "" || l.Secret == "" {
+		return Login{}, errors.New("ASSENT_CLIENT_ID needs ASSENT_URL and ASSENT_CLIENT_SECRET: set both, or unset it to use the saved login")
+	}
+	return l, nil
+}
+
+// Dir returns the folder of the saved login and of the person's own rules. It may not exist yet.
+func Dir() (string, error) {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("find the folder for settings: %w", err)
+	}
+	return filepath.Join(dir, "assent"), nil
+}
+
+const fileName = "login.json"
+
+// Saved returns the login that `assent login` saved, or [ErrNone].
+func Saved() (Login, error) {
+	dir, err := Dir()
+	if err != nil {
+		return Login{}, err
+	}
+	l := Login{Source: filepath.Join(dir, fileName)}
+	text, err := os.ReadFile(l.Source)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Login{}, ErrNone
+	case err != nil:
+		return Login{}, fmt.Errorf("read the saved login: %w", err)
+	case json.Unmarshal(text, &l) != nil || l.URL == "" || l.ClientID == "" || l.Secret == "":
+		return Login{}, fmt.Errorf("%s is damaged: run assent login URL again", l.Source)
+	}
+	return l, nil
+}
+
+// Save makes l the saved login in dir, for its user's eyes only. A crash leaves the old one or the new.
+func (l Login) Save(dir string) (path string, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("save the login: %w", err)
+	}
+	file, err := os.CreateTemp(dir, fileName+".*") // mode 0600
+	if err != nil {
+		return "", fmt.Errorf("save the login: %w", err)
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	path = filepath.Join(dir, fileName)
+	if err = errors.Join(json.NewEncoder(file).Encode(l), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return "", fmt.Errorf("save the login: %w", err)
+	}
+	return path, nil
+}
+
+// Client returns a client with this credential, without calling the host.
+func (l Login) Client() (*client.Client, error) {
+	cfg, err := l.Config()
+	if err != nil {
+		return nil, err
+	}
+	return client.New(cfg)
+}
+
+// Config says how to reach the host. It refuses plain HTTP to anything but loopback.
+func (l Login) Config() (client.Config, error) {
+	cfg := client.Config{URL: l.URL, ID: l.ClientID, Secret: l.Secret}
+	if u, err := url.Parse(strings.TrimSpace(l.URL)); err == nil && u.Scheme == "http" && !loopback(u.Hostname()) {
+		return client.Config{}, fmt.Errorf("anyone on the way to %s could forge an approval over plain HTTP: use the host's https:// address", u.Host)
+	}
+	if l.CA == "" {
+		return cfg, nil
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM([]byte(l.CA)) {
+		return client.Config{}, errors.New("the certificate authority's file holds no certificate: give one in PEM, which starts with -----BEGIN CERTIFICATE-----")
+	}
+	cfg.HTTPClient = &http.Client{Transport: &http.Transport{
+		Proxy:             http.ProxyFromEnvironment,
+		DialContext:       (&net.Dialer{Timeout: 2500 * time.Millisecond}).DialContext,
+		TLSClientConfig:   &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+		ForceAttemptHTTP2: true,
+	}}
+	return cfg, nil
+}
+
+func loopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
+
+// ProcessOwner returns this process's value of [client.GateStatus.RunsAs].
+func ProcessOwner() string { return client.ProcessOwner() }
