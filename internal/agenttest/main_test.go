@@ -1,0 +1,54 @@
+//go:build agents
+
+// Package agenttest runs the real Claude Code, Codex and Gemini CLI against a scripted model, with
+// the gate installed as a user would install it. `make test-agents` is the only way in.
+package agenttest
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"testing"
+
+	"assent/internal/postgres/pgtest"
+)
+
+// Where sandbox.sh puts things.
+const (
+	homes   = "/home/dev"
+	modules = "/home/agents/node_modules"
+	source  = "/home/source"
+)
+
+func TestMain(m *testing.M) {
+	if err := checkSandbox(); err != nil {
+		fmt.Fprintf(os.Stderr, "agenttest: %v; run make test-agents\n", err)
+		os.Exit(2)
+	}
+	os.Exit(pgtest.Main(m))
+}
+
+// checkSandbox keeps a plain `go test -tags agents` from starting an agent with somebody's own
+// settings, keys and network.
+func checkSandbox() error {
+	if os.Getppid() != 1 || os.Geteuid() == 0 || os.Getenv("HOME") != homes {
+		return errors.New("this is not the sandbox")
+	}
+	links, err := net.Interfaces()
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(links, func(l net.Interface) bool { return l.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }) {
+		return errors.New("there is a network besides loopback")
+	}
+	return nil
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,122 @@
+//go:build agents
+
+package agenttest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// A turn is one reply of the model: a tool call, or with no tool the last word.
+type turn struct {
+	// tool is the tool's name. An MCP tool needs only its own, without the server's prefix.
+	tool  string
+	input arguments
+	// inputFrom, if set, works out the input from the results so far.
+	inputFrom func([]result) arguments
+	// usage is what the reply says it cost. The default is a few tokens.
+	usage usage
+}
+
+type arguments map[string]any
+
+type usage struct{ input, output, cacheWrite, cacheRead int }
+
+// costing returns the turn with another usage: claude.run("ls").costing(usage{input: 9_000_000}).
+func (t turn) costing(u usage) turn {
+	t.usage = u
+	return t
+}
+
+// A model answers a conversation that holds n tool results with turn n of its script. So a
+// request that an agent repeats gets the same reply.
+type model struct {
+	url string
+
+	mu     sync.Mutex
+	script []turn
+	latest conversation
+}
+
+func newModel(t *testing.T) *model {
+	m := &model{}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v1/messages", m.speak(t, anthropicStream))
+	mux.Handle("POST /v1/responses", m.speak(t, openAIStream))
+	mux.Handle("POST /v1beta/models/"+geminiModel+":streamGenerateContent", m.speak(t, geminiStream))
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	m.url = server.URL
+	return m
+}
+
+// follow starts a new conversation.
+func (m *model) follow(script []turn) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.script, m.latest = script, conversation{}
+}
+
+// heard returns the conversation as the agent last sent it.
+func (m *model) heard() conversation {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.latest
+}
+
+func (m *model) speak(t *testing.T, stream func(model string, reply turn) []event) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var asked request
+		if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
+			t.Errorf("the model cannot read a request to %s: %v", r.URL.Path, err)
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		reply := m.reply(asked)
+		reply.usage = cmp.Or(reply.usage, usage{input: 100, output: 10})
+		w.Header().Set("Content-Type", "text/event-stream")
+		for _, e := range stream(asked.Model, reply) {
+			if name, ok := e["type"]; ok {
+				fmt.Fprintf(w, "event: %s\n", name)
+			}
+			fmt.Fprintf(w, "data: %s\n\n", encode(e))
+		}
+	}
+}
+
+func (m *model) reply(asked request) turn {
+	if len(asked.Tools) == 0 { // a side question, such as for the conversation's title
+		return turn{}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.latest = asked.conversation()
+	results := m.latest.results
+	if len(results) >= len(m.script) {
+		return turn{}
+	}
+	next := m.script[len(results)]
+	if next.inputFrom != nil {
+		next.input = next.inputFrom(results)
+	}
+	for _, offered := range asked.Tools {
+		if strings.HasSuffix(offered.Name, "__"+next.tool) {
+			next.tool = offered.Name
+		}
+	}
+	return next
+}
+
+func encode(v any) string {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // scripts hold only literals
+	}
+	return string(text)
+}
