@@ -1,0 +1,61 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-isatty"
+
+	"assent/internal/gate"
+)
+
+type statuslineCmd struct{}
+
+func (statuslineCmd) Help() string {
+	return `Prints one line while an approval is awaited on this machine, and nothing otherwise. In Claude Code's settings:
+
+	"statusLine": {"type": "command", "command": "assent gate statusline", "refreshInterval": 1}`
+}
+
+func (statuslineCmd) Run() error {
+	var status struct {
+		Session string `json:"session_id"`
+	}
+	if !isatty.IsTerminal(os.Stdin.Fd()) {
+		_ = json.NewDecoder(io.LimitReader(os.Stdin, 1<<20)).Decode(&status) // it only decides which wait is shown
+	}
+	waits, err := gate.Waits()
+	if err != nil || len(waits) == 0 {
+		return err
+	}
+	say("%s", statusLine(waits, status.Session, time.Now()))
+	return nil
+}
+
+// statusLine describes the most urgent wait of session or, if it has none, of the machine.
+// The question comes last, where a narrow terminal cuts the line.
+func statusLine(waits []gate.Wait, session string, now time.Time) string {
+	shown := slices.DeleteFunc(slices.Clone(waits), func(w gate.Wait) bool { return w.Session != session })
+	if len(shown) == 0 {
+		shown = waits
+	}
+	w := slices.MinFunc(shown, func(a, b gate.Wait) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
+
+	var details []string
+	if w.Step.Count > 1 {
+		details = append(details, fmt.Sprintf("step %d of %d", w.Step.Index, w.Step.Count))
+	}
+	details = append(details, max(w.ExpiresAt.Sub(now), 0).Round(time.Second).String()+" left")
+	if len(waits) > 1 {
+		details = append(details, fmt.Sprintf("%d more waiting", len(waits)-1))
+	}
+	who := cmp.Or(strings.Join(w.Step.WaitingFor, ", "), "anyone with the link")
+	line := fmt.Sprintf("Assent: waiting for %s (%s): %s", who, strings.Join(details, ", "), w.Question)
+	return strings.Join(strings.Fields(line), " ")
+}

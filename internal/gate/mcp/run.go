@@ -1,0 +1,139 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/shopspring/decimal"
+
+	"assent/approval/client"
+	"assent/internal/gate"
+	"assent/internal/gate/price"
+)
+
+const (
+	// maxEstimate is a thousand million million tokens.
+	maxEstimate = 1e9
+	// progressEvery is well inside the minute after which clients commonly give up on a silent call.
+	progressEvery = 10 * time.Second
+)
+
+// A run has no field for its cost: the agent's word for that is never taken.
+type run struct {
+	Name    string  `json:"name" jsonschema:"a short name for the run, as the approvers will see it"`
+	Input   float64 `json:"input_mtok" jsonschema:"estimated input tokens, in millions"`
+	Output  float64 `json:"output_mtok" jsonschema:"estimated output tokens, in millions"`
+	Model   string  `json:"model,omitempty" jsonschema:"the id of the model that will do the work"`
+	Purpose string  `json:"purpose,omitempty" jsonschema:"what the run is for, in a sentence or two"`
+}
+
+func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.CallToolResult, any, error) {
+	if err := r.check(); err != nil {
+		return nil, nil, notApproved(err)
+	}
+	g, err := gate.Open()
+	if err != nil {
+		return nil, nil, notApproved(err)
+	}
+	rules, err := g.Rules(ctx)
+	if err != nil {
+		return nil, nil, notApproved(err)
+	}
+	ask, err := r.ask(rules.Budget, agent(request))
+	if err != nil {
+		return nil, nil, notApproved(err)
+	}
+	stop := reportProgress(ctx, request, "Waiting for approval of "+ask.Slots["cost_usd"]+" USD")
+	verdict := g.Approve(ctx, ask)
+	stop()
+	if verdict.Decision != gate.Approved {
+		return nil, nil, errors.New(verdict.Reason)
+	}
+	text := fmt.Sprintf("Approved: %s may spend about %s USD (%s M tokens in, %s M out). Start it now; a larger run needs a new approval.",
+		ask.Slots["run"], ask.Slots["cost_usd"], ask.Slots["input_mtok"], ask.Slots["output_mtok"])
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+}
+
+func notApproved(cause error) error {
+	return fmt.Errorf("the run is not approved, and nobody was asked: %w", cause)
+}
+
+func (r run) check() error {
+	switch {
+	case strings.TrimSpace(r.Name) == "":
+		return errors.New("give the run a name")
+	case min(r.Input, r.Output) < 0 || max(r.Input, r.Output) > maxEstimate:
+		return fmt.Errorf("input_mtok and output_mtok count millions of tokens, from 0 to %.0f", maxEstimate)
+	case r.Input+r.Output == 0:
+		return errors.New("both estimates are 0: give the run's tokens in millions, such as 0.5 for 500,000")
+	}
+	return nil
+}
+
+// ask prices the run. Estimates are rounded up to a whole token, and the cost up to a cent.
+func (r run) ask(budget *client.Budget, agent string) (gate.Ask, error) {
+	if budget == nil {
+		return gate.Ask{}, price.ErrNoPrices
+	}
+	usage := price.Usage{Input: decimal.NewFromFloat(r.Input).RoundCeil(6), Output: decimal.NewFromFloat(r.Output).RoundCeil(6)}
+	cost, err := price.Cost(budget.Prices, r.Model, usage)
+	if err != nil {
+		return gate.Ask{}, err
+	}
+	slots := client.Slots{
+		"run":         strings.TrimSpace(r.Name),
+		"input_mtok":  usage.Input.String(),
+		"output_mtok": usage.Output.String(),
+		"cost_usd":    cost.RoundCeil(2).String(),
+	}
+	dir, _ := os.Getwd() // without it the card only lacks the project's name
+	dir = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), dir)
+	offered := client.Slots{}
+	for name, value := range map[string]string{"agent": agent, "project": filepath.Base(dir), "purpose": r.Purpose, "model": r.Model} {
+		if value != "" {
+			offered[name] = value
+		}
+	}
+	binding := sha256.Sum256(fmt.Appendf(nil, "approve_run %q %q %q", dir, slots, offered))
+	return gate.Ask{Action: budget.Ask, Slots: slots, Offered: offered, Binding: fmt.Sprintf("%x", binding)}, nil
+}
+
+// agent names the client as the gate's hooks would, or not at all.
+func agent(request *sdk.CallToolRequest) string {
+	who := request.ClientInfo()
+	if who == nil {
+		return ""
+	}
+	maker, _, _ := strings.Cut(who.Name, "-")
+	return map[string]string{"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}[maker]
+}
+
+// reportProgress keeps a client that asked for progress from giving up. Nothing is sent after stop returns.
+func reportProgress(ctx context.Context, request *sdk.CallToolRequest, message string) (stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for n := 1.0; ; n++ {
+			// A client that has gone away ends the call by itself.
+			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: n, Message: message})
+			select {
+			case <-stopping:
+				return
+			case <-time.After(progressEvery):
+			}
+		}
+	}()
+	return func() { close(stopping); <-stopped }
+}
