@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -81,7 +82,7 @@ func (m Message) Styled(kind string) []string {
 	return pieces
 }
 
-var live = regexp.MustCompile(`\b[a-z]+://\S+|\B@\w{4,}|\B/[A-Za-z]\w*`)
+var live = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[a-z]+://\S+|\B@\w{4,}|\B/[A-Za-z]\w*`) })
 
 // Live returns the URLs, @mentions and /commands that a phone would make tappable: those outside
 // code and pre entities.
@@ -92,7 +93,7 @@ func (m Message) Live() []string {
 			copy(text[e.Offset:], slices.Repeat([]uint16{' '}, e.Length))
 		}
 	}
-	return live.FindAllString(string(utf16.Decode(text)), -1)
+	return live().FindAllString(string(utf16.Decode(text)), -1)
 }
 
 func encode(s string) []uint16 { return utf16.Encode([]rune(s)) }

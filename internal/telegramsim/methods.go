@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -105,7 +106,7 @@ func (s *Server) answerPress(p params) *refusal {
 	return nil
 }
 
-var commandName = regexp.MustCompile(`^[a-z0-9_]{1,32}$`)
+var commandName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9_]{1,32}$`) })
 
 func (s *Server) setCommands(p params) *refusal {
 	var commands []struct {
@@ -117,7 +118,7 @@ func (s *Server) setCommands(p params) *refusal {
 	}
 	var names []string
 	for _, c := range commands {
-		if !commandName.MatchString(c.Name) {
+		if !commandName().MatchString(c.Name) {
 			return badRequest("BOT_COMMAND_INVALID")
 		}
 		if c.Description == "" || len(encode(c.Description)) > 256 {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -57,11 +58,11 @@ func (p *Phone) StartedEarlier() {
 	p.change(func() { p.started, p.blocked = true, false })
 }
 
-var deepLink = regexp.MustCompile(`^https://t\.me/(\w+)\?start=([A-Za-z0-9_-]{1,64})$`)
+var deepLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^https://t\.me/(\w+)\?start=([A-Za-z0-9_-]{1,64})$`) })
 
 // Open follows a deep link to the bot and presses Start, as after scanning its QR code.
 func (p *Phone) Open(link string) error {
-	parts := deepLink.FindStringSubmatch(link)
+	parts := deepLink().FindStringSubmatch(link)
 	if bot := p.server.config.Username; parts == nil || !strings.EqualFold(parts[1], bot) {
 		return fmt.Errorf("open %q: want https://t.me/%s?start= and 1 to 64 of A-Za-z0-9_-", link, bot)
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"sync"
 	"time"
 )
 
@@ -27,7 +28,7 @@ type webhookInfo struct {
 	LastErrorAt int64  `json:"last_error_date,omitempty"`
 }
 
-var webhookSecret = regexp.MustCompile(`^[A-Za-z0-9_-]{0,256}$`)
+var webhookSecret = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{0,256}$`) })
 
 // setWebhook departs from Telegram, which wants HTTPS: it takes loopback addresses and no others.
 func (s *Server) setWebhook(p params) *refusal {
@@ -35,7 +36,7 @@ func (s *Server) setWebhook(p params) *refusal {
 	if hook.url != "" && !loopback(hook.url) {
 		return badRequest("bad webhook: the simulator delivers to loopback addresses only")
 	}
-	if !webhookSecret.MatchString(hook.secret) {
+	if !webhookSecret().MatchString(hook.secret) {
 		return badRequest("secret token contains unallowed characters")
 	}
 	var drop bool

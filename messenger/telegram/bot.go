@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -61,7 +62,7 @@ type Bot struct {
 	heardAt   atomic.Int64 // when this replica last recorded it, in Unix nanoseconds
 }
 
-var tokenShape = regexp.MustCompile(`^[0-9]{1,18}:[A-Za-z0-9_-]+$`)
+var tokenShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9]{1,18}:[A-Za-z0-9_-]+$`) })
 
 // New checks cfg, and calls nobody.
 func New(cfg Config) (*Bot, error) {
@@ -91,7 +92,7 @@ func newHTTPClient() *http.Client {
 }
 
 func (b *Bot) check() error {
-	if !tokenShape.MatchString(b.token) {
+	if !tokenShape().MatchString(b.token) {
 		return fmt.Errorf("%w: it should be digits, a colon and letters, as @BotFather gives it, with no quotes or spaces", ErrBadToken)
 	}
 	if u, err := url.Parse(b.apiURL); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {

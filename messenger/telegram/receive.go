@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-telegram/bot"
@@ -66,8 +67,8 @@ func private(chat models.Chat, user models.User) bool {
 
 // A command stands alone in its message, because a note may well begin with a path.
 var (
-	command  = regexp.MustCompile(`^/(\w+)(?:@\w+)?$`)
-	deepLink = regexp.MustCompile(`^/start(?:@\w+)? +(\S+)$`)
+	command  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(\w+)(?:@\w+)?$`) })
+	deepLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/start(?:@\w+)? +(\S+)$`) })
 )
 
 func (b *Bot) read(ctx context.Context, m *models.Message) error {
@@ -75,10 +76,10 @@ func (b *Bot) read(ctx context.Context, m *models.Message) error {
 	if m.ReplyToMessage != nil {
 		in.Quoted = m.ReplyToMessage.Text
 	}
-	if match := deepLink.FindStringSubmatch(m.Text); match != nil {
+	if match := deepLink().FindStringSubmatch(m.Text); match != nil {
 		return b.messenger.Open(ctx, in.From, match[1])
 	}
-	if match := command.FindStringSubmatch(m.Text); match != nil {
+	if match := command().FindStringSubmatch(m.Text); match != nil {
 		in.Command = strings.ToLower(match[1])
 	}
 	return b.messenger.Read(ctx, in)
