@@ -1,0 +1,95 @@
+package doctor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// anthropic is the Messages API.
+type anthropic struct{}
+
+func (anthropic) path() string { return "/messages" }
+
+// authorise sends the key both ways, as Claude Code does with a key helper: gateways differ in which they read.
+func (anthropic) authorise(h http.Header, key string) {
+	h.Set("Anthropic-Version", "2023-06-01")
+	if key != "" {
+		h.Set("X-Api-Key", key)
+		h.Set("Authorization", "Bearer "+key)
+	}
+}
+
+func (anthropic) request(model, prompt string, stream bool) any {
+	type tool struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description"`
+		InputSchema json.RawMessage `json:"input_schema"`
+	}
+	return struct {
+		Model     string    `json:"model"`
+		MaxTokens int       `json:"max_tokens"`
+		Messages  []message `json:"messages"`
+		Tools     []tool    `json:"tools"`
+		Stream    bool      `json:"stream"`
+	}{model, 4096, []message{{"user", prompt}}, []tool{{toolName, toolDescription, json.RawMessage(toolSchema)}}, stream}
+}
+
+type block struct {
+	Type, ID, Name string
+	Input          json.RawMessage
+}
+
+func (anthropic) whole(body []byte, r *reply) error {
+	var m struct {
+		Content    []block
+		StopReason string `json:"stop_reason"`
+	}
+	if err := json.Unmarshal(body, &m); err != nil {
+		return fmt.Errorf("the reply is not in Anthropic's format: %w", err)
+	}
+	if m.Content == nil {
+		return errors.New("the reply is not in Anthropic's format: it has no content")
+	}
+	r.stopped(m.StopReason, "max_tokens")
+	for i, b := range m.Content {
+		if b.Type == "tool_use" {
+			r.calls = append(r.calls, &call{i, b.ID, b.Name, string(b.Input)})
+		}
+	}
+	return nil
+}
+
+func (anthropic) event(data []byte, r *reply) error {
+	if string(data) == "[DONE]" { // left over from a translated stream, and ignored by clients
+		return nil
+	}
+	var e struct {
+		Type  string
+		Index *int
+		Block block `json:"content_block"`
+		Error struct{ Message string }
+		Delta struct {
+			Type        string
+			PartialJSON string `json:"partial_json"`
+			StopReason  string `json:"stop_reason"`
+		}
+	}
+	if err := json.Unmarshal(data, &e); err != nil {
+		return fmt.Errorf("the reply is not in Anthropic's format: %w", err)
+	}
+	starts, continues := e.Block.Type == "tool_use", e.Delta.Type == "input_json_delta"
+	switch {
+	case e.Type == "error":
+		return fmt.Errorf("the gateway reported an error: %s", e.Error.Message)
+	case starts && e.Index != nil:
+		r.calls = append(r.calls, &call{index: *e.Index, id: e.Block.ID, name: e.Block.Name})
+	case continues && e.Index != nil && r.at(*e.Index) != nil:
+		r.at(*e.Index).arguments += e.Delta.PartialJSON
+	case starts || continues:
+		r.stray = true
+	}
+	r.stopped(e.Delta.StopReason, "max_tokens")
+	return nil
+}
