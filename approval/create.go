@@ -45,9 +45,9 @@ func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credent
 	if err != nil {
 		return nil, err
 	}
-	asker, ok := p.Client(caller.Client)
-	if !ok {
-		return nil, problem("unauthorized", "The policy no longer has this client.")
+	asker, err := clientOf(p.Policy, caller)
+	if err != nil {
+		return nil, err
 	}
 	d, err := newDraft(p, asker, r)
 	if err != nil {

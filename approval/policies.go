@@ -79,7 +79,7 @@ func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, text []byte, saved
 func policyHash(text []byte) string { return hex.EncodeToString(digest(string(text))) }
 
 func roster(p *policy.Policy, secrets map[string]string) identity.Roster {
-	var r identity.Roster
+	r := identity.Roster{MayLogIn: p.LoginPeople()}
 	for _, person := range p.People() {
 		r.People = append(r.People, person.ID)
 		for _, a := range person.Accounts {

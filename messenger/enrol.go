@@ -13,25 +13,28 @@ import (
 func nameOf(p policy.Person) string { return cmp.Or(p.Name, p.ID) }
 
 // offerEnrolment asks before it registers, so that nobody becomes an approver by following a link.
-// The button holds the link's token, which must not be stored, so this message skips the queue.
 func (m *Messenger) offerEnrolment(ctx context.Context, to identity.Account, token string) error {
 	person, err := m.approvals.Invitee(ctx, token)
 	if err != nil {
 		return err
 	}
+	w := wordsIn(person.Language, to.Language)
+	return m.offer(ctx, to, w, Message{
+		Text:    fill(w.offer, strong(nameOf(person)).clip(nameRoom)),
+		Buttons: [][]Button{{button(w.register, enrolButton, token)}},
+	})
+}
+
+// offer skips the queue, because the buttons hold a link's token, which must not be stored.
+func (m *Messenger) offer(ctx context.Context, to identity.Account, w *words, offer Message) error {
 	ch, err := m.channel(to.Channel)
 	if err != nil {
 		return err
 	}
-	w := wordsIn(person.Language, to.Language)
 	sending, cancel := context.WithTimeout(ctx, turnLength)
 	defer cancel()
-	_, err = ch.Show(sending, to.ID, "", Message{
-		Text:    fill(w.offer, strong(nameOf(person)).clip(nameRoom)),
-		Buttons: [][]Button{{button(w.register, enrolButton, token)}},
-	})
-	if err != nil {
-		m.log.Warn("cannot offer an enrolment", "channel", to.Channel, "chat", to.ID, "error", err)
+	if _, err := ch.Show(sending, to.ID, "", offer); err != nil {
+		m.log.Warn("cannot show what is behind a link", "channel", to.Channel, "chat", to.ID, "error", err)
 		return m.say(ctx, to, plain(w.openAgain))
 	}
 	return nil
@@ -54,6 +57,11 @@ func (m *Messenger) enrol(ctx context.Context, p Press, token string) (string, e
 	default:
 		return "", refusal
 	}
+	return m.conclude(ctx, p, result)
+}
+
+// conclude puts the result of a press in the place of its offer, and returns it as a toast.
+func (m *Messenger) conclude(ctx context.Context, p Press, result text) (string, error) {
 	job := replyTo(p.From, Message{Text: result})
 	job.Replaces = p.Ref
 	return result.String(), m.enqueue(ctx, job)

@@ -49,12 +49,15 @@ func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 	return m.say(ctx, in.From, paragraphs(fill(w.welcome, strong(name).clip(nameRoom)), plain(w.help)))
 }
 
-// Open shows an account what is behind a link's token: a card, or an enrolment. It decides nothing.
+// Open shows an account what is behind a link's token: a card, an enrolment or a login. It decides nothing.
 func (m *Messenger) Open(ctx context.Context, from identity.Account, token string) error {
 	var err error
-	if strings.HasPrefix(token, identity.EnrolPrefix) {
+	switch {
+	case strings.HasPrefix(token, identity.EnrolPrefix):
 		err = m.offerEnrolment(ctx, from, token)
-	} else {
+	case strings.HasPrefix(token, identity.LoginPrefix):
+		err = m.offerLogin(ctx, from, token)
+	default:
 		err = m.approvals.Open(ctx, token, from)
 	}
 	dead := errors.Is(err, approval.ErrNoLink) || errors.Is(err, identity.ErrNoChallenge)

@@ -17,6 +17,9 @@ const (
 	noteButton    = "n"
 	showButton    = "s"
 	enrolButton   = "e"
+
+	loginButton       = "l"
+	refuseLoginButton = "r"
 )
 
 func button(caption, kind, token string) Button {
@@ -45,6 +48,8 @@ func (m *Messenger) Press(ctx context.Context, p Press) (toast string, err error
 		toast, err = m.onOpenCard(ctx, p, token, m.showAgain)
 	case enrolButton:
 		toast, err = m.enrol(ctx, p, token)
+	case loginButton, refuseLoginButton:
+		toast, err = m.answerLogin(ctx, p, token, kind == loginButton)
 	default:
 		err = approval.ErrNoCard
 	}

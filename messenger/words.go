@@ -25,6 +25,8 @@ type words struct {
 	welcome, stranger, help, deadLink, openAgain, nothingWaits, waiting, andMore, pendingCommand, helpCommand string
 
 	offer, enrolled, accountTaken, announcement string
+
+	loginOffer, loginReplaces, loginWarning, refuse, loggedIn, loginRefused, mayNotLogIn string
 }
 
 // wordsIn returns the words of the first of the BCP 47 languages that the bot speaks, else English.

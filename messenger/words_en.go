@@ -69,4 +69,12 @@ var english = words{
 	enrolled:     "✅ This account is now registered as {}.",
 	accountTaken: "This account already belongs to another person. Ask whoever runs Assent to free it, then open the link again.",
 	announcement: "Another account can now answer as {}: {}\n\nIf it is not yours, ask whoever runs Assent to end it at once with {}.",
+
+	loginOffer:    "Log a machine in as {}?\n\nIt calls itself: {}\nCode: {}",
+	loginReplaces: "This ends its earlier login, {}.",
+	loginWarning:  "It will be able to ask for approvals in your name. Refuse unless you ran “assent login” yourself just now, and your terminal shows this code.",
+	refuse:        "Refuse",
+	loggedIn:      "✅ {} may now ask as {}.",
+	loginRefused:  "❌ The login of {} is refused.",
+	mayNotLogIn:   "This account cannot log a machine in. Ask whoever runs Assent to enrol it, and to list you under login in the policy.",
 }

@@ -2,7 +2,8 @@
 
 -- people and clients mirror the newest policy.
 CREATE TABLE people (
-    id text PRIMARY KEY
+    id         text PRIMARY KEY,
+    may_log_in boolean NOT NULL DEFAULT false
 );
 
 CREATE TABLE clients (
@@ -32,7 +33,9 @@ CREATE TABLE credentials (
     source      text NOT NULL CHECK (source IN ('environment', 'added', 'login')),
     secret_hash bytea NOT NULL,
     created_at  timestamptz NOT NULL DEFAULT now(),
-    revoked_at  timestamptz
+    revoked_at  timestamptz,
+    machine     text NOT NULL DEFAULT '', -- what a login's machine called itself
+    fetched_at  timestamptz -- when it last fetched the gate's rules, to the minute
 );
 CREATE UNIQUE INDEX credentials_one_per_client ON credentials (client) WHERE revoked_at IS NULL;
 CREATE UNIQUE INDEX credentials_by_secret ON credentials (secret_hash);
@@ -42,5 +45,12 @@ CREATE TABLE challenges (
     kind       text NOT NULL,
     person     text REFERENCES people ON DELETE CASCADE,
     expires_at timestamptz NOT NULL,
-    met_by     jsonb -- the account that confirmed
+    met_by     jsonb, -- the account that answered
+
+    -- Only a login has these.
+    device_hash bytea UNIQUE,
+    code        text,
+    machine     text,
+    replaces    text, -- a client, or ''
+    state       text CHECK (state IN ('open', 'refused', 'confirmed', 'collected'))
 );

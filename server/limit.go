@@ -13,7 +13,7 @@ type limiter struct {
 	perMinute int // 0 for no limit
 
 	mu      sync.Mutex
-	buckets map[string]*rate.Limiter // by authenticated client, so strangers cannot grow it
+	buckets map[string]*rate.Limiter // never emptied, so strangers must not choose the keys
 }
 
 func newLimiter(perMinute int) *limiter {

@@ -140,6 +140,80 @@ paths:
         "409": {$ref: "#/components/responses/Problem"}
         "500": {$ref: "#/components/responses/Problem"}
         "503": {$ref: "#/components/responses/TryLater"}
+  /api/login:
+    post:
+      operationId: startLogin
+      summary: Start a machine's login, after RFC 8628
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [machine]
+              properties:
+                machine: {type: string, minLength: 1, maxLength: 64, description: Shown on the card.}
+                client_id: {type: string, description: An earlier login that the new one is to end.}
+                client_secret: {type: string}
+      responses:
+        "200":
+          description: Show the link and the user code, then poll.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LoginAttempt"}
+        default: {$ref: "#/components/responses/LoginError"}
+  /api/login/poll:
+    post:
+      operationId: pollLogin
+      summary: Collect the credential of a confirmed login, once
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [device_code]
+              properties:
+                device_code: {type: string}
+      responses:
+        "200":
+          description: The credential. It cannot be read again.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Login"}
+        default: {$ref: "#/components/responses/LoginError"}
+  /api/gate/rules:
+    get:
+      operationId: gateRules
+      summary: What this client's gate is to guard
+      parameters: [{name: If-None-Match, in: header, schema: {type: string}}]
+      responses:
+        "200":
+          description: The policy's gate section, and the slots of the client's actions.
+          headers:
+            ETag: {required: true, schema: {type: string}}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/GateRules"}
+        "304": {description: The rules still have that ETag.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
+  /api/gate/status:
+    get:
+      operationId: gateStatus
+      summary: What the host knows of this client
+      responses:
+        "200":
+          description: The client and its owner.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/GateStatus"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
   /.well-known/openid-configuration:
     get:
       operationId: discovery
@@ -262,6 +336,19 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    LoginError:
+      description: The call failed, or the login is still open. A 429 or 503 has Retry-After.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error, error_description]
+            properties:
+              error:
+                type: string
+                enum: [authorization_pending, access_denied, expired_token, invalid_request, login_disabled,
+                  request_too_large, rate_limited, channel_display_failed, store_unavailable, internal_error]
+              error_description: {type: string}
     OAuthError:
       description: The call failed.
       content:
@@ -415,4 +502,85 @@ components:
             channel_display_failed, store_unavailable]
         detail: {type: string, minLength: 1, description: Names the cause and says what to do.}
         status: {type: integer}
+    LoginAttempt:
+      type: object
+      required: [device_code, user_code, verification_uri, expires_in, interval]
+      properties:
+        device_code: {type: string, description: Collects the credential. Show it to nobody.}
+        user_code: {type: string, description: The card repeats it.}
+        verification_uri: {type: string, description: Opens the card; nothing is typed there.}
+        expires_in: {type: integer}
+        interval: {type: integer}
+        replaces: {type: string, description: The client that ends once this login is collected.}
+    Login:
+      type: object
+      required: [client_id, client_secret, person]
+      properties:
+        client_id: {type: string}
+        client_secret: {type: string}
+        person: {type: string}
+        replaced: {type: string, description: The client that this login ended.}
+    GateRules:
+      type: object
+      required: [rules, actions]
+      properties:
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        guarded_remotes:
+          type: array
+          items:
+            type: object
+            required: [url]
+            properties:
+              url: {type: string}
+              refs: {type: array, items: {type: string}}
+        budget: {$ref: "#/components/schemas/Budget"}
+        actions:
+          type: object
+          description: Slots by action, then by name.
+          additionalProperties: {type: object, additionalProperties: {$ref: "#/components/schemas/Slot"}}
+    Rule:
+      type: object
+      required: [id]
+      properties:
+        id: {type: string}
+        detect: {type: string}
+        command: {type: array, items: {type: string}}
+        slash_command: {type: array, items: {type: string}}
+        tool: {type: string}
+        path: {type: string}
+        except_paths: {type: array, items: {type: string}}
+        ask: {type: string}
+        slots: {type: object, additionalProperties: {type: string}}
+        deny: {type: string}
+        allow: {type: boolean}
+    Slot:
+      type: object
+      required: [type]
+      properties:
+        type: {type: string}
+        required: {type: boolean}
+        max_length: {type: integer}
+        values: {type: array, items: {type: string}}
+    Budget:
+      type: object
+      description: Amounts are decimals in USD; prices are for a million tokens.
+      required: [usd, top_up, ask, prices]
+      properties:
+        usd: {type: string}
+        top_up: {type: string}
+        ask: {type: string}
+        prices:
+          type: array
+          items:
+            type: object
+            required: [model, input, output, cache_write, cache_read]
+            additionalProperties: {type: string}
+    GateStatus:
+      type: object
+      required: [client, channels, runs_as]
+      properties:
+        client: {type: string}
+        person: {type: string}
+        channels: {type: array, items: {type: string}, description: The usable channels where the person has an account.}
+        runs_as: {type: string, description: A hash of the host's machine name and user id.}
     Time: {type: string, format: date-time, pattern: "Z$"}

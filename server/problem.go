@@ -64,7 +64,7 @@ func (a *api) fail(err error, c echo.Context) {
 		c.Response().Header().Set(hint.header, hint.value)
 	}
 	// These writes fail only if the caller has gone.
-	if c.Request().URL.Path == tokenPath {
+	if path := c.Request().URL.Path; path == tokenPath || path == loginPath || path == loginPollPath {
 		_ = reply(c, p.Status, oauthError{Code: cmp.Or(oauthCodes[p.Code], p.Code), Description: p.Detail})
 		return
 	}
@@ -78,7 +78,7 @@ func (a *api) explain(err error, c echo.Context) *client.Problem {
 	}
 	switch {
 	case errors.Is(err, identity.ErrUnauthorized):
-		return refuse("unauthorized", "This client's secret was revoked or replaced. Get a new token with its current secret.")
+		return refuse("unauthorized", "This client's secret was revoked or replaced. Get a new token with its current secret, or run assent login again.")
 	case errors.Is(err, echo.ErrNotFound):
 		return refuse("route_not_found", "There is no such route. /openapi.yaml lists them.")
 	case errors.Is(err, echo.ErrMethodNotAllowed):

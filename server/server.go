@@ -1,4 +1,4 @@
-// Package server is Assent's HTTP API: tokens, transactions and health. It turns requests into
+// Package server is Assent's HTTP API: tokens, logins, transactions and health. It turns requests into
 // calls of package approval, and decides nothing itself.
 package server
 
@@ -74,6 +74,11 @@ func New(cfg Config) http.Handler {
 	e.Match(read, "/api/transaction/:id/qr.png", a.authorized(a.picture))
 	e.POST("/api/transaction/:id/cancel", a.authorized(a.cancel))
 	e.POST("/api/transaction/:id/consume", a.authorized(a.consume))
+
+	e.POST(loginPath, a.startLogin, limitStrangers(20, 200))
+	e.POST(loginPollPath, a.pollLogin, limitStrangers(1200, 12000))
+	e.Match(read, "/api/gate/rules", a.authorized(a.gateRules))
+	e.Match(read, "/api/gate/status", a.authorized(a.gateStatus))
 
 	e.Match(read, "/health/live", live)
 	e.Match(read, "/health/ready", a.ready)

@@ -64,6 +64,9 @@ func (a *api) authenticate(ctx context.Context, r *http.Request, form url.Values
 		return identity.Credential{}, err
 	}
 	caller, err := a.identities.Authenticate(ctx, id, secret)
+	if errors.Is(err, identity.ErrUnauthorized) && strings.HasPrefix(id, client.LoginPrefix) {
+		return caller, refuse("invalid_client", "This machine's login has ended, or is not this host's. Run assent login again.")
+	}
 	if errors.Is(err, identity.ErrUnauthorized) {
 		return caller, refuse("invalid_client", "The client is unknown, or its secret is wrong or revoked: see assent client list. "+encodingAdvice)
 	}

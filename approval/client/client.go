@@ -37,6 +37,15 @@ type Client struct {
 
 // New checks cfg without calling the host. Space around its values is ignored.
 func New(cfg Config) (*Client, error) {
+	c, err := connect(cfg)
+	if err == nil && (c.id == "" || c.secret == "") {
+		return nil, errors.New("a client id and secret are needed; `assent client add` on the host prints them")
+	}
+	return c, err
+}
+
+// connect is New for a caller that may have no credential yet.
+func connect(cfg Config) (*Client, error) {
 	c := &Client{
 		url:    strings.TrimRight(strings.TrimSpace(cfg.URL), "/"),
 		id:     strings.TrimSpace(cfg.ID),
@@ -49,8 +58,6 @@ func New(cfg Config) (*Client, error) {
 		return nil, errors.New("the host's URL must start with http:// or https://, as in https://assent.example.com")
 	case u.User != nil || strings.ContainsAny(c.url, "?#"):
 		return nil, errors.New("the host's URL must not hold credentials, a query or a fragment")
-	case c.id == "" || c.secret == "":
-		return nil, errors.New("a client id and secret are needed; `assent client add` on the host prints them")
 	}
 	return c, nil
 }

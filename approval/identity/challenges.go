@@ -53,9 +53,9 @@ func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (s
 }
 
 const selectChallenge = `SELECT person, expires_at, met_by FROM challenges
-	WHERE token_hash = $1 AND (met_by IS NOT NULL OR expires_at > clock_timestamp())`
+	WHERE token_hash = $1 AND kind = 'enrol' AND (met_by IS NOT NULL OR expires_at > clock_timestamp())`
 
-// Challenge looks up an open or a met challenge, and changes nothing. Any other gives [ErrNoChallenge].
+// Challenge looks up an open or a met enrolment, and changes nothing. Any other gives [ErrNoChallenge].
 func (s *Store) Challenge(ctx context.Context, token string) (Challenge, error) {
 	return scanChallenge(s.db.QueryRow(ctx, selectChallenge, hashToken(token)))
 }
@@ -76,7 +76,7 @@ func (s *Store) Enrol(ctx context.Context, tx pgx.Tx, token string, a Account) (
 	if err := takeTurn(ctx, tx); err != nil {
 		return Account{}, false, err
 	}
-	c, err := scanChallenge(tx.QueryRow(ctx, selectChallenge+` AND kind = 'enrol'`, hashToken(token)))
+	c, err := scanChallenge(tx.QueryRow(ctx, selectChallenge, hashToken(token)))
 	if err != nil {
 		return Account{}, false, err
 	}
@@ -107,9 +107,9 @@ func register(ctx context.Context, tx pgx.Tx, a Account) error {
 	return err
 }
 
-// voidLinks ends a person's unused links.
+// voidLinks ends a person's unused links, and the logins that they confirmed but no machine has collected.
 func (s *Store) voidLinks(ctx context.Context, tx pgx.Tx, person string) error {
-	tag, err := tx.Exec(ctx, `DELETE FROM challenges WHERE person = $1 AND met_by IS NULL AND expires_at > now()`, person)
+	tag, err := tx.Exec(ctx, `DELETE FROM challenges WHERE person = $1 AND (met_by IS NULL OR state = 'confirmed') AND expires_at > now()`, person)
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}

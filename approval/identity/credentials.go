@@ -81,12 +81,14 @@ func newSecret() string {
 
 func (s *Store) issue(ctx context.Context, tx pgx.Tx, c Client, source string) error {
 	id := rand.Text()
-	_, err := tx.Exec(ctx, `INSERT INTO credentials (id, client, owner, source, secret_hash) VALUES ($1, $2, $3, $4, $5)`,
-		id, c.ID, c.Owner, source, s.keys.hashSecret(c.ID, c.Secret))
+	_, err := tx.Exec(ctx, `INSERT INTO credentials (id, client, owner, source, secret_hash, machine) VALUES ($1, $2, $3, $4, $5, $6)`,
+		id, c.ID, c.Owner, source, s.keys.hashSecret(c.ID, c.Secret), c.machine)
 	if err != nil {
 		return err
 	}
-	return s.log.Append(ctx, tx, audit.Entry{Event: "credential_added", Actor: audit.System, Credential: id, Client: c.ID, Person: c.Owner, Reason: source})
+	return s.log.Append(ctx, tx, audit.Entry{
+		Event: "credential_added", Actor: audit.System, Credential: id, Client: c.ID, Person: c.Owner, Reason: source, Note: c.machine,
+	})
 }
 
 // Revoke ends a client's secret and the access tokens made from it. A secret from the
@@ -109,6 +111,16 @@ func revokeWhere(condition string) string {
 	return `UPDATE credentials SET revoked_at = now() WHERE revoked_at IS NULL AND (` + condition + `) RETURNING id, client, owner`
 }
 
+// NoteRulesFetched records that c fetched the gate's rules now. It writes at most once a minute.
+func (s *Store) NoteRulesFetched(ctx context.Context, c Credential) error {
+	_, err := s.db.Exec(ctx, `UPDATE credentials SET fetched_at = now()
+		WHERE id = $1 AND (fetched_at IS NULL OR fetched_at < now() - interval '1 minute')`, c.ID)
+	if err != nil {
+		return fmt.Errorf("note that rules were fetched: %w", err)
+	}
+	return nil
+}
+
 // A ClientStatus describes a client and its latest secret.
 type ClientStatus struct {
 	ID    string
@@ -117,11 +129,16 @@ type ClientStatus struct {
 	Source    string
 	CreatedAt *time.Time
 	RevokedAt *time.Time
+	// Machine is what the machine of a login called itself.
+	Machine string
+	// FetchedAt is when the secret last fetched the gate's rules, to the minute.
+	FetchedAt *time.Time
 }
 
 // Clients lists every client that the policy names or that has a live secret.
 func (s *Store) Clients(ctx context.Context) ([]ClientStatus, error) {
-	rows, _ := s.db.Query(ctx, `SELECT coalesce(c.id, k.client), coalesce(c.owner, k.owner), coalesce(k.source, ''), k.created_at, k.revoked_at
+	rows, _ := s.db.Query(ctx, `SELECT coalesce(c.id, k.client), coalesce(c.owner, k.owner), coalesce(k.source, ''), k.created_at, k.revoked_at,
+			coalesce(k.machine, ''), k.fetched_at
 		FROM clients c FULL JOIN (SELECT DISTINCT ON (client) * FROM credentials ORDER BY client, revoked_at DESC NULLS FIRST) k ON k.client = c.id
 		WHERE c.id IS NOT NULL OR k.revoked_at IS NULL ORDER BY 1`)
 	clients, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ClientStatus])

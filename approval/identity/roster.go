@@ -15,6 +15,8 @@ type Roster struct {
 	// Pinned holds the accounts that the policy itself gives to people.
 	Pinned  []Account
 	Clients []Client
+	// MayLogIn holds the people who may give a machine a credential.
+	MayLogIn []string
 }
 
 // A Client is a program that the policy lets ask.
@@ -24,6 +26,8 @@ type Client struct {
 	SecretEnv string
 	// Secret is the value of SecretEnv, or empty if that is unset.
 	Secret string
+
+	machine string // of a login
 }
 
 // Sync makes the store agree with r, in the caller's database transaction. A person who is not in
@@ -32,7 +36,7 @@ func (s *Store) Sync(ctx context.Context, tx pgx.Tx, r Roster) error {
 	if err := takeTurn(ctx, tx); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context, pgx.Tx, Roster) error{s.syncPeople, s.syncPins, s.syncClients} {
+	for _, step := range []func(context.Context, pgx.Tx, Roster) error{s.syncPeople, s.syncPins, s.syncClients, s.syncLogins} {
 		if err := step(ctx, tx, r); err != nil {
 			return fmt.Errorf("apply the policy's people and clients: %w", err)
 		}

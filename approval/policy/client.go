@@ -2,7 +2,10 @@ package policy
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
+
+	"assent/approval/client"
 )
 
 // A Client is a program that may create transactions. Its slices must not be modified.
@@ -23,10 +26,24 @@ type login struct {
 	actions []string
 }
 
+// LoginPeople returns the people who may log a machine in.
+func (p *Policy) LoginPeople() []string { return p.resolve(p.login.people, "") }
+
+// LoginClient describes a client that a person's login made, if they may still log in.
+func (p *Policy) LoginClient(id, person string) (Client, bool) {
+	if !strings.HasPrefix(id, client.LoginPrefix) || !slices.Contains(p.LoginPeople(), person) {
+		return Client{}, false
+	}
+	return Client{ID: id, Owner: person, Actions: p.login.actions, IdentityTypes: []string{defaultIdentityType}}, true
+}
+
 func (r *reader) clients(n *node) {
 	for _, entry := range r.entries(n) {
 		if blank(entry.key) || !oneLine(entry.key) || utf8.RuneCountInString(entry.key) > maxNameLength {
 			r.fault(entry, "%s cannot name a client; use one line of up to %d characters", quote(entry.key), maxNameLength)
+		}
+		if strings.HasPrefix(entry.key, client.LoginPrefix) {
+			r.fault(entry, "names that begin with %s are kept for `assent login`; rename this client", client.LoginPrefix)
 		}
 		r.policy.clients.add(entry.key, r.client(entry))
 	}
@@ -64,5 +81,5 @@ func (r *reader) needNoRequester(n *node, c Client) {
 
 func (r *reader) login(n *node) login {
 	f := r.fields(n, "login", "people!", "actions!")
-	return login{some(r, f["people"], r.personOrGroup), some(r, f["actions"], r.actionName)}
+	return login{some(r, f["people"], r.personOrGroup), distinct(some(r, f["actions"], r.actionName))}
 }

@@ -68,6 +68,8 @@ type Welcome struct {
 	Secret string
 	// Unenrolled lists the other people with no account, and Secretless the clients that never had a secret.
 	Unenrolled, Secretless []string
+	// Login says that the policy lets someone log a machine in.
+	Login bool
 }
 
 // Welcome waits until a channel is usable, and prepares the first steps under the policy that the
@@ -80,6 +82,7 @@ func (h *Host) Welcome(ctx context.Context, policyText []byte) (w Welcome, err e
 	if err := h.awaitChannel(ctx); err != nil {
 		return w, err
 	}
+	w.Login = len(p.LoginPeople()) > 0
 	first := firstPerson(p)
 	w.Starter = first != "" && bytes.Equal(policyText, policy.Starter(first))
 	if err := h.welcomePeople(ctx, &w, p, first); err != nil {

@@ -23,6 +23,10 @@ clients:
     owner: newcomer
     actions: [push]
 
+login:
+  people: [team]
+  actions: [push, spend]
+
 actions:
   push: # the requester; for main, then the rest of the team
     slots:

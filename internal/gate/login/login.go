@@ -125,7 +125,7 @@ func (l Login) Config() (client.Config, error) {
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM([]byte(l.CA)) {
-		return client.Config{}, errors.New("the certificate authority's file holds no certificate: give one in PEM, which starts with -----BEGIN CERTIFICATE-----")
+		return client.Config{}, errors.New("the authority's certificate is damaged: run assent login URL --ca FILE with a sound one")
 	}
 	cfg.HTTPClient = &http.Client{Transport: &http.Transport{
 		Proxy:             http.ProxyFromEnvironment,
