@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"assent/internal/gate"
+	"assent/internal/gate/harness"
+)
+
+type hookCmd struct {
+	Harness string `required:"" placeholder:"NAME" help:"Who wrote the input: claude, codex or gemini for a hook's payload; openai or anthropic for a model's reply."`
+}
+
+func (hookCmd) Help() string {
+	return `"assent gate install" has Claude Code, Codex and Gemini CLI run this. In a loop of your own:
+
+	assent gate hook --harness openai < reply.json
+
+prints one line of JSON for each tool call, and exits 0 if all may run, 1 if one may not, and 2 on an error.`
+}
+
+func (c hookCmd) Run(ctx context.Context) error {
+	hook := harness.Hook{Harness: c.Harness, Getenv: os.Getenv, Open: func() (harness.Gate, error) { return gate.Open() }}
+	err := hook.Answer(ctx, os.Stdin, os.Stdout)
+	if errors.Is(err, harness.ErrRefused) {
+		return exitStatus(1)
+	}
+	if err != nil {
+		return fmt.Errorf("refused, so nothing ran: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"assent/internal/gate/install"
+	"assent/internal/gate/login"
+	"assent/internal/self"
+)
+
+type installTarget struct {
+	Harnesses []string `arg:"" optional:"" name:"harness" enum:"claude,codex,gemini" help:"claude, codex or gemini. Default: each one found on this machine."`
+	Managed   bool     `help:"Work on the administrator's files, which hold for every user."`
+	Root      string   `type:"path" placeholder:"DIR" help:"Put this before the paths of the administrator's files, as when building an image."`
+}
+
+func (t installTarget) machine() install.Machine {
+	return install.Machine{Getenv: os.Getenv, Root: t.Root, Managed: t.Managed}
+}
+
+// each goes on after a failure, so that one broken file leaves no other harness unguarded.
+func (t installTarget) each(done string, do func(harness string) (install.Report, error)) error {
+	harnesses := t.Harnesses
+	if len(harnesses) == 0 {
+		harnesses = t.machine().Found()
+	}
+	if len(harnesses) == 0 {
+		return errors.New("found no Claude Code, Codex or Gemini CLI here: name one as claude, codex or gemini")
+	}
+	var failures []error
+	for _, harness := range harnesses {
+		report, err := do(harness)
+		switch {
+		case err != nil:
+			failures = append(failures, fmt.Errorf("%s: %w", report.Title, err))
+		case len(report.Changed) == 0:
+			say("%s: nothing to change.", report.Title)
+		default:
+			say("%s: %s. Restart any session that is open.", report.Title, done)
+		}
+		for _, path := range report.Changed {
+			say("  changed %s", path)
+		}
+		for _, text := range report.Notes {
+			say("  %s", text)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+type installCmd struct {
+	Target installTarget `embed:""`
+}
+
+func (c installCmd) Run() error {
+	binary, err := install.Binary()
+	if err != nil {
+		return err
+	}
+	machine := c.Target.machine()
+	err = c.Target.each("installed", func(harness string) (install.Report, error) {
+		report, err := machine.Install(harness, binary)
+		if err == nil && !machine.Managed {
+			report.Notes = append(report.Notes, stillToDo(machine, harness)...)
+		}
+		return report, err
+	})
+	if _, missing := login.Find(); err == nil && errors.Is(missing, login.ErrNone) && !machine.Managed {
+		say("Guarded calls are refused until you log in: %s", self.Command("login", "URL"))
+	}
+	return err
+}
+
+func stillToDo(machine install.Machine, harness string) (notes []string) {
+	_, findings := machine.Check(harness, "")
+	for _, f := range findings {
+		if !f.OK && !f.Warning {
+			notes = append(notes, fmt.Sprintf("Still to do: %s: %s.", f.Text, f.Fix))
+		}
+	}
+	return notes
+}
+
+type uninstallCmd struct {
+	Target installTarget `embed:""`
+}
+
+func (c uninstallCmd) Run() error {
+	return c.Target.each("uninstalled", c.Target.machine().Uninstall)
+}
