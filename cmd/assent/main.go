@@ -26,6 +26,9 @@ type cli struct {
 	Demo     demoCmd     `cmd:"" help:"Try Assent with a scripted agent and simulated phones."`
 	Serve    serveCmd    `cmd:"" help:"Run the approval host."`
 	Ask      askCmd      `cmd:"" help:"Ask for approval, wait, and optionally run a command."`
+	Gate     gateCmd     `cmd:"" help:"Make a coding agent stop and wait for a person."`
+	Doctor   doctorCmd   `cmd:"" help:"Check the login, host, rules and hooks, and say what to fix."`
+	Login    loginCmd    `cmd:"" help:"Let this machine ask in your name."`
 	Enroll   enrollCmd   `cmd:"" help:"Tie a messenger account to a person."`
 	Unenroll unenrollCmd `cmd:"" help:"End a person's accounts."`
 	Client   clientCmd   `cmd:"" help:"Manage the secrets of the programs that ask."`

@@ -1,0 +1,105 @@
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"assent/approval/client"
+	"assent/approval/policy"
+)
+
+// refreshAfter is how old the cached rules may be before a call has them fetched behind its back.
+const refreshAfter = time.Minute
+
+type cachedRules struct {
+	ETag  string           `json:"etag"`
+	Rules client.GateRules `json:"rules"`
+}
+
+// cachePath depends on the login, so that one host's rules never stand in for another's.
+func (g *Gate) cachePath() string {
+	return filepath.Join(g.cfg.CacheDir, "rules-"+hash(g.cfg.Login.URL, g.cfg.Login.ClientID)[:16]+".json")
+}
+
+func (g *Gate) readCache() (cached cachedRules, ok bool) {
+	text, err := os.ReadFile(g.cachePath())
+	if err != nil || json.Unmarshal(text, &cached) != nil || cached.ETag == "" {
+		return cachedRules{}, false
+	}
+	return cached, true
+}
+
+// Rules fetches the host's rules, and caches them.
+func (g *Gate) Rules(ctx context.Context) (client.GateRules, error) {
+	host, err := g.Client()
+	if err != nil {
+		return client.GateRules{}, err
+	}
+	cached, _ := g.readCache()
+	rules, etag, err := host.GateRules(ctx, cached.ETag)
+	if err != nil {
+		return client.GateRules{}, err
+	}
+	if etag == "" || etag != cached.ETag {
+		cached = cachedRules{etag, rules}
+	}
+	if err := writeJSON(g.cachePath(), cached); err != nil {
+		return client.GateRules{}, fmt.Errorf("cache the host's rules: %w", err)
+	}
+	return cached.Rules, nil
+}
+
+// knownRules uses the network only if there is a login and no cache: deleting the cache must loosen nothing.
+func (g *Gate) knownRules(ctx context.Context) (client.GateRules, error) {
+	if g.cfg.Login == nil {
+		return policy.StarterGate(), nil
+	}
+	cached, ok := g.readCache()
+	if !ok {
+		return g.Rules(ctx)
+	}
+	info, err := os.Stat(g.cachePath())
+	if err == nil && g.cfg.RefreshLater != nil && time.Since(info.ModTime()).Abs() > refreshAfter {
+		// Touching the file first keeps a host that is down from costing each call a process.
+		if os.Chtimes(g.cachePath(), time.Time{}, time.Now()) == nil {
+			g.cfg.RefreshLater()
+		}
+	}
+	return cached.Rules, nil
+}
+
+func (g *Gate) offlineRules(context.Context) (client.GateRules, error) {
+	if g.cfg.Login != nil {
+		if cached, ok := g.readCache(); ok {
+			return cached.Rules, nil
+		}
+	}
+	return policy.StarterGate(), nil
+}
+
+// writeJSON replaces a private file, so that a reader sees the old content or the new.
+func writeJSON[T any](path string, value T) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(json.NewEncoder(draft).Encode(value), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+// hash gives different lists different hashes, wherever their items are cut.
+func hash(items ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", items)))
+}

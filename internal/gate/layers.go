@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"assent/approval/client"
+	"assent/approval/policy"
+)
+
+const (
+	projectRules  = ".assent.yaml"
+	personalRules = "rules.yaml"
+)
+
+// A layer is one file's rules, or the host's. It can only add to what the others hold.
+type layer struct {
+	source string
+	rules  []client.Rule
+}
+
+// localLayers reads the rules of every project around the folders, and then the person's.
+func (g *Gate) localLayers(dirs ...string) ([]layer, error) {
+	var paths []string
+	for _, start := range dirs {
+		for dir := range upFrom(start) {
+			if path := filepath.Join(dir, projectRules); !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	var layers []layer
+	for _, path := range append(paths, filepath.Join(g.cfg.ConfigDir, personalRules)) {
+		rules, err := readRules(path)
+		if err != nil {
+			return nil, fmt.Errorf("the rules in %s cannot be read, and a person has to mend them:\n%w", path, err)
+		}
+		if len(rules) > 0 {
+			layers = append(layers, layer{path, rules})
+		}
+	}
+	return layers, nil
+}
+
+func readRules(path string) ([]client.Rule, error) {
+	switch _, err := os.Lstat(path); {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	// Reading a pipe would hang the hook until the harness kills it and runs the call.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a plain file, or a link to one")
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return policy.ParseRules(text)
+}
+
+// upFrom yields an absolute path and each folder above it.
+func upFrom(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for filepath.IsAbs(path) && yield(path) && filepath.Dir(path) != path {
+			path = filepath.Dir(path)
+		}
+	}
+}
+
+// CheckRules returns an error if the rules that hold in dir cannot be read, or ask for an action
+// that the host would refuse.
+func (g *Gate) CheckRules(dir string) error {
+	layers, err := g.localLayers(dir)
+	if err != nil {
+		return err
+	}
+	host, _ := g.offlineRules(context.Background())
+	var faults error
+	for _, l := range append(layers, layer{"the host's policy", host.Rules}) {
+		for _, rule := range l.rules {
+			if _, ok := slotsOf(host, rule.Ask); rule.Ask != "" && !ok {
+				faults = errors.Join(faults, fmt.Errorf("rule %s in %s asks for %s, which this client may not: what it holds is always refused", rule.ID, l.source, rule.Ask))
+			}
+		}
+	}
+	return faults
+}

@@ -1,0 +1,148 @@
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"assent/approval/client"
+	"assent/internal/gate/shell"
+	"assent/internal/visible"
+)
+
+// asks returns the distinct approvals that a call needs.
+func (j *judgement) asks() []Ask {
+	var asks []Ask
+	for _, h := range j.hits {
+		ask := Ask{Session: j.call.Session, Typed: j.call.Typed, Action: h.rule.Ask, Slots: client.Slots{}, Offered: j.offered(), Binding: j.binding()}
+		for name, template := range h.rule.Slots {
+			ask.Slots[name] = fillIn(template, j.call.Input)
+		}
+		if !slices.ContainsFunc(asks, ask.same) {
+			asks = append(asks, ask)
+		}
+	}
+	return asks
+}
+
+func (a Ask) same(b Ask) bool {
+	return strings.EqualFold(a.Action, b.Action) && a.Binding == b.Binding && maps.Equal(a.Slots, b.Slots)
+}
+
+// binding covers the call as it will run, unmasked. Of a shell tool's input it covers only the
+// script, because a model rewords the description when it repeats a call.
+func (j *judgement) binding() string {
+	c := j.call
+	if c.Script != "" {
+		return "sha256:" + hash(c.Tool, c.Dir, c.Script)
+	}
+	return "sha256:" + hash(c.Tool, c.Dir, indented(c.Input), c.Slash, c.Arguments)
+}
+
+// offered holds what the gate knows of a call, under the slot names that an action may declare.
+func (j *judgement) offered() client.Slots {
+	c := j.call
+	slots := client.Slots{
+		"agent": cmp.Or(c.Agent, "An agent"), "project": filepath.Base(j.root),
+		"tool": cmp.Or(c.Tool, "prompt"), "target": shell.MaskText(indented(c.Input)), "started_by": "agent",
+	}
+	if c.Typed {
+		slots["started_by"] = "person"
+	}
+	switch {
+	case c.Script != "":
+		slots["target"] = shell.Mask(c.Script)
+	case c.Slash != "":
+		slots["command"], slots["arguments"] = "/"+c.Slash, shell.MaskText(c.Arguments)
+		slots["target"] = strings.TrimSpace(slots["command"] + " " + slots["arguments"])
+	}
+	return slots
+}
+
+func indented(input json.RawMessage) string {
+	var text bytes.Buffer
+	if json.Indent(&text, input, "", "  ") != nil {
+		return string(input)
+	}
+	return text.String()
+}
+
+// fillIn replaces each {input.NAME} by that field of a tool's input, or by nothing if it is absent.
+func fillIn(template string, input json.RawMessage) string {
+	before, rest, found := strings.Cut(template, "{input.")
+	name, after, closed := strings.Cut(rest, "}")
+	if !found || !closed {
+		return template
+	}
+	return before + shell.MaskText(field(input, name)) + fillIn(after, input)
+}
+
+func field(value json.RawMessage, path string) string {
+	for name := range strings.SplitSeq(path, ".") {
+		var object map[string]json.RawMessage
+		if json.Unmarshal(value, &object) != nil {
+			return ""
+		}
+		value = object[name]
+	}
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value) // a number stays exactly as it is written
+	}
+	return text
+}
+
+func slotsOf(rules client.GateRules, action string) (map[string]client.Slot, bool) {
+	for name, slots := range rules.Actions {
+		if strings.EqualFold(name, action) {
+			return slots, true
+		}
+	}
+	return nil, false
+}
+
+// use fits an ask to its action's slots.
+func (a Ask) use(rules client.GateRules) (client.Use, error) {
+	declared, ok := slotsOf(rules, a.Action)
+	if !ok {
+		return client.Use{}, fmt.Errorf("a rule asks for %s, which the host's policy does not let this machine ask for; a person has to mend that", a.Action)
+	}
+	values := client.Slots{}
+	for name, slot := range declared {
+		value, err := fit(name, a.Offered[name], slot)
+		if _, given := a.Slots[name]; err != nil && !given {
+			return client.Use{}, err
+		} else if value != "" {
+			values[name] = value
+		}
+	}
+	maps.Copy(values, a.Slots)
+	return client.Use{ActionType: a.Action, SlotValues: values, Binding: a.Binding}, nil
+}
+
+// fit shortens only the names that label a call. What the call does is shown whole, or not asked.
+func fit(name, value string, slot client.Slot) (string, error) {
+	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) || !utf8.ValidString(value) {
+		value = visible.String(value)
+	}
+	if slot.Type != "text" {
+		value = strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(value)
+	}
+	switch letters := []rune(value); {
+	case slot.Type == "enum" && !slices.Contains(slot.Values, value):
+		return "", nil
+	case slot.MaxLength == 0 || len(letters) <= slot.MaxLength:
+		return value, nil
+	case name == "project" || name == "tool":
+		return string(letters[:slot.MaxLength-1]) + "…", nil
+	default:
+		return "", fmt.Errorf("its %s has %d characters, and an approver can be shown only %d; split it into shorter calls", name, len(letters), slot.MaxLength)
+	}
+}

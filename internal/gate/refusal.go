@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"assent/approval/client"
+)
+
+// A model reads a refusal as a hook's error and looks for a way round it, so each reason says who
+// decided, and what to do next.
+const stayPut = "Do not try another way to the same end."
+
+var errWaitedEnough = errors.New("no decision came from the host in time")
+
+// refusal turns whatever stopped a call into words for the agent.
+func refusal(err error) Verdict {
+	if final, ok := errors.AsType[reasoned](err); ok {
+		return Verdict{Refused, final.reason()}
+	}
+	cause := strings.TrimRight(err.Error(), ".")
+	switch {
+	case errors.Is(err, context.Canceled):
+		return Verdict{Refused, "The wait for approval was interrupted, so this did not run."}
+	case resumable(err):
+		return Verdict{Refused, fmt.Sprintf("Assent did not let this run, because it cannot get an answer from its host (%s). "+
+			"Tell the user, and repeat the same call once the host is back. %s", cause, stayPut)}
+	case hasCode(err, "invalid_client", "unauthorized"):
+		cause = "the host no longer accepts this machine's login; a person has to run assent login again"
+	}
+	return Verdict{Refused, fmt.Sprintf("Assent did not let this run: %s. Tell the user. %s", cause, stayPut)}
+}
+
+// A reasoned error has words of its own for the agent.
+type reasoned interface {
+	error
+	reason() string
+}
+
+// notConfirmed is a transaction that ended some other way.
+type notConfirmed struct{ client.Result }
+
+func (n *notConfirmed) Error() string { return "the transaction is " + string(n.Outcome) }
+
+func (n *notConfirmed) reason() string {
+	switch why := *cmp.Or(n.Reason, new(client.Reason)); {
+	case why == client.Denied && n.Note != nil:
+		return fmt.Sprintf("A person (%s) denied this in Assent, so it did not run. This is their decision, not an error. Their note: %q. Follow it. %s", n.denier(), *n.Note, stayPut)
+	case why == client.Denied:
+		return fmt.Sprintf("A person (%s) denied this in Assent, so it did not run. This is their decision, not an error. Do not repeat it; ask the user how to go on. %s", n.denier(), stayPut)
+	case why == client.WrongAccount:
+		return "Assent declined this, because the wrong account answered its link. Tell the user: it must be answered from the approver's registered account. " + stayPut
+	case why == client.Undelivered:
+		return "The request for approval expired before it reached its approvers, so this did not run. Tell the user to run assent doctor. " + stayPut
+	case n.Outcome == client.Expired:
+		return "The request for approval expired, because nobody answered in time, so this did not run. Ask the user whether to ask again. " + stayPut
+	default:
+		return fmt.Sprintf("The request for approval ended as %s (%s), so this did not run. Tell the user. %s", n.Outcome, why, stayPut)
+	}
+}
+
+func (n *notConfirmed) denier() string {
+	for _, text := range n.Audit {
+		var entry struct{ Event, Actor string }
+		if json.Unmarshal(text, &entry) == nil && entry.Event == "denied" {
+			return strings.TrimPrefix(entry.Actor, "person:")
+		}
+	}
+	return "an approver"
+}
+
+// notReached is a pending transaction of which no approver has a card.
+type notReached struct {
+	transaction string
+	step        client.Step
+	typed       bool
+}
+
+func (n *notReached) Error() string { return "nobody has a card" }
+
+func (n *notReached) reason() string {
+	who := cmp.Or(strings.Join(n.step.WaitingFor, " or "), "the approver")
+	canScan := func(u client.Unreachable) bool { return u.Cause != "no_account" }
+	switch {
+	case len(n.step.Unreachable) > 0 && !slices.ContainsFunc(n.step.Unreachable, canScan):
+		return fmt.Sprintf("This needs the approval of %s, who has no account registered with Assent. The host's operator has to run: assent enroll %s. "+
+			"The request stays open: after that, repeat exactly the same call. %s", who, n.step.Unreachable[0].Person, stayPut)
+	case n.typed:
+		return fmt.Sprintf("This needs the approval of %s, who has to open %s. Then enter the same command again.", who, n.step.URL)
+	}
+	return fmt.Sprintf("This needs the approval of %s, who has to scan a QR code first. Nothing is wrong. Call the Assent MCP tool show_qr with transaction_id %s "+
+		"so that the user sees the code (with no such tool, give them this link: %s ). Then repeat exactly the same call: it will wait for their answer. %s",
+		who, n.transaction, n.step.URL, stayPut)
+}

@@ -1,0 +1,98 @@
+package gate
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"assent/internal/gate/shell"
+)
+
+// settingNames are the files, wherever they lie, through which a hook can be switched off.
+var settingNames = []string{
+	"**/" + projectRules,
+	"**/.{claude,codex,gemini}",
+	"**/.claude/{settings*.json,plugins/**}",
+	"**/.codex/{hooks.json,config.toml}",
+	"**/.gemini/{settings.json,trustedfolders.json}",
+	"**/.git/hooks/pre-push",
+	"**/{.config,.cache,.local/share}/assent/**",
+}
+
+// settingPlaces returns the files and folders of this machine that the gate or a local host relies on.
+func (g *Gate) settingPlaces() []string {
+	program, _ := os.Executable()
+	places := []string{
+		program, g.cfg.ConfigDir, g.cfg.CacheDir, g.cfg.Getenv("ASSENT_DATA"), g.cfg.Getenv("ASSENT_POLICY"), "/var/lib/assent",
+		filepath.Join(cmp.Or(g.cfg.Getenv("XDG_DATA_HOME"), filepath.Join(g.cfg.Home, ".local", "share")), "assent"),
+		"/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli",
+	}
+	for variable, files := range map[string][]string{"CLAUDE_CONFIG_DIR": {"settings.json", "plugins"}, "CODEX_HOME": {"hooks.json", "config.toml"}} {
+		for _, file := range files {
+			places = append(places, filepath.Join(g.cfg.Getenv(variable), file))
+		}
+	}
+	return slices.DeleteFunc(places, func(place string) bool { return !filepath.IsAbs(place) })
+}
+
+// isSetting ignores letter case, as the file systems of macOS and Windows do.
+func (g *Gate) isSetting(d deed) bool {
+	takesAway := d.command.Deletes || startsWith(d.command.Args, []string{"mv"})
+	for _, path := range slices.Compact([]string{d.path, resolve(d.path)}) {
+		lower := strings.ToLower(path)
+		named := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, filepath.ToSlash(lower)) }
+		placed := func(place string) bool {
+			place = strings.ToLower(place)
+			return within(place, lower) || takesAway && within(lower, place) && !isDestination(d)
+		}
+		if slices.ContainsFunc(settingNames, named) || slices.ContainsFunc(g.settingPlaces(), placed) || inDataFolder(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// isDestination tells `mv x ~` from `mv ~ x`.
+func isDestination(d deed) bool {
+	last := d.command.Args[len(d.command.Args)-1].Text
+	return !d.command.Deletes && (filepath.Clean(last) == d.path || filepath.Join(d.command.Dir, last) == d.path)
+}
+
+// inDataFolder recognises a host's data folder by what is in it.
+func inDataFolder(path string) bool {
+	for dir := range upFrom(path) {
+		has := func(name string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err == nil
+		}
+		if has("keys.json") && (has("policy.yaml") || has("postgres")) {
+			return true
+		}
+	}
+	return false
+}
+
+// administration lists the commands that change who is asked, or whether anyone is.
+var administration = [][]string{
+	{"assent", "serve"}, {"assent", "enroll"}, {"assent", "unenroll"}, {"assent", "login"}, {"assent", "signin-link"},
+	{"assent", "client", "add"}, {"assent", "client", "revoke"},
+	{"assent", "gate", "install"}, {"assent", "gate", "uninstall"}, {"assent", "git", "install"}, {"assent", "git", "uninstall"},
+	{"claude", "plugin", "disable"}, {"claude", "plugin", "uninstall"}, {"claude", "plugin", "remove"},
+	{"claude", "plugin", "marketplace", "remove"}, {"claude", "config", "set"},
+}
+
+func administers(args []shell.Word) bool {
+	if startsWith(args, []string{"go", "run"}) {
+		if i := slices.IndexFunc(args, func(arg shell.Word) bool { return filepath.Base(arg.Text) == "assent" }); i >= 0 {
+			args = append([]shell.Word{{Text: "assent", Literal: true}}, args[i+1:]...)
+		}
+	}
+	return slices.ContainsFunc(administration, func(words []string) bool {
+		// A prompt in a variable is how claude is usually run, so only its literal subcommands count.
+		return startsWith(args, words) || words[0] == "assent" && mayRun(args, words)
+	})
+}
