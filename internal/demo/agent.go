@@ -2,32 +2,31 @@ package demo
 
 import (
 	"context"
-	"errors"
+	"regexp"
 	"strings"
 	"sync"
-
-	"github.com/shopspring/decimal"
+	"time"
 
 	"assent/approval/client"
+	"assent/internal/gate"
+	"assent/internal/telegramsim"
 )
 
-// An agent is a script that behaves as a coding agent behind a guard does: it asks, waits,
-// consumes, and only then acts.
+// An agent is a script in place of a model. It puts each call to the real gate, as a harness does.
 type agent struct {
 	terminal
-	shop  *shop
-	host  *client.Client
-	ready chan struct{} // closed once host is set
+	shop      *shop
+	developer *telegramsim.Phone
+	gate      *gate.Gate
+	ready     chan struct{} // closed once gate is set
 
 	turn    sync.Mutex // guards the fields below
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
 
-// A task returns the result of what it asked. An error is the demo's own failure, not a refusal.
-type task func(*agent, context.Context) (client.Result, error)
-
-var tasks = map[string]task{"push": (*agent).push, "cycle": (*agent).cycle, "run": (*agent).costlyRun, "hurry": (*agent).hurry}
+// A task returns the verdict on its call. An error is the demo's own failure, not a refusal.
+type task func(*agent, context.Context) (gate.Verdict, error)
 
 func newAgent(shop *shop) *agent {
 	return &agent{terminal: terminal{changed: make(chan struct{})}, shop: shop, ready: make(chan struct{}), cancel: func() {}}
@@ -35,7 +34,7 @@ func newAgent(shop *shop) *agent {
 
 // An ending is what a task returned.
 type ending struct {
-	client.Result
+	gate.Verdict
 	err error
 }
 
@@ -51,12 +50,12 @@ func (a *agent) start(do task) <-chan ending {
 	a.update(func(s *screen) { *s = screen{Busy: true} })
 	ended := make(chan ending, 1)
 	a.running.Go(func() {
-		result, err := do(a, ctx)
+		verdict, err := do(a, ctx)
 		if err != nil {
 			a.print("bad", "%v", err)
 		}
 		a.update(func(s *screen) { s.Busy, s.Link, s.WaitingFor = false, "", "" })
-		ended <- ending{result, err}
+		ended <- ending{verdict, err}
 	})
 	return ended
 }
@@ -69,109 +68,60 @@ func (a *agent) stop() error {
 	return nil
 }
 
-func (a *agent) push(ctx context.Context) (client.Result, error) {
-	a.print("prompt", "Raise the price of tea, and push it.")
-	summary, err := a.shop.commit(ctx)
-	if err != nil {
-		return client.Result{}, err
-	}
-	a.print("command", "git commit prices.csv")
-	a.print("output", "%s", summary)
-	a.print("command", "git push origin main")
-	result, err := a.ask(ctx, true, "agent-tool-call", client.Slots{
-		"action": "push the branch to the remote repository", "tool": "Bash", "target": "git push origin main", "project": project,
-	})
-	if err != nil {
-		return result, err
-	}
-	if result.Outcome == client.Confirmed {
-		out, err := a.shop.git(ctx, "push", "origin", "main")
-		if err != nil {
-			return result, err
+var transactionID = regexp.MustCompile(`show_qr with transaction_id (\w+)`)
+
+// try puts a call to the gate. Told to show a QR code and repeat the call, it does, as a model would.
+func (a *agent) try(ctx context.Context, call func() gate.Verdict) (gate.Verdict, error) {
+	verdict := a.watch(call)
+	if id := transactionID.FindStringSubmatch(verdict.Reason); id != nil {
+		a.print("assent", "Refused for now: nobody has the card, so its QR code has to be scanned.")
+		a.print("command", "show_qr %.8s…", id[1])
+		if err := a.showQR(ctx, id[1]); err != nil {
+			return gate.Verdict{}, err
 		}
-		a.print("output", "%s", out)
+		a.print("command", "(the same call again)")
+		verdict = a.watch(call)
 	}
-	log, err := a.shop.remoteLog(ctx)
-	a.print("command", "git -C ../origin.git log --oneline")
-	a.print("output", "%s", log)
-	return result, err
-}
-
-func (a *agent) cycle(ctx context.Context) (client.Result, error) {
-	a.print("prompt", "/cycle tidy the checkout code")
-	result, err := a.ask(ctx, false, "agent-command-start", client.Slots{
-		"command": "/cycle", "arguments": "tidy the checkout code", "started_by": "person", "project": project,
-	})
-	if err == nil && result.Outcome == client.Confirmed {
-		a.print("output", "A real agent would start its cycle here.")
-	}
-	return result, err
-}
-
-func (a *agent) costlyRun(ctx context.Context) (client.Result, error) {
-	in, out := decimal.NewFromInt(1000), decimal.NewFromInt(50)
-	cost := in.Mul(decimal.NewFromInt(5)).Add(out.Mul(decimal.NewFromInt(25)))
-	a.print("prompt", "Translate the whole catalogue.")
-	a.print("output", "%s M tokens in at 5 USD, %s M out at 25 USD: %s USD.", in, out, cost)
-	result, err := a.ask(ctx, false, "agent-costly-run", client.Slots{
-		"run": "catalogue translation", "input_mtok": in.String(), "output_mtok": out.String(), "cost_usd": cost.String(), "project": project,
-	})
-	if err == nil && result.Outcome == client.Confirmed {
-		a.print("output", "A real agent would start the run here.")
-	}
-	return result, err
-}
-
-func (a *agent) hurry(ctx context.Context) (client.Result, error) {
-	a.print("prompt", "Ask something that nobody answers.")
-	return a.ask(ctx, false, "hurry", nil)
-}
-
-// ask returns a confirmed result only once it has been consumed.
-func (a *agent) ask(ctx context.Context, showQR bool, action string, values client.Slots) (client.Result, error) {
-	created, err := a.host.Create(context.WithoutCancel(ctx), client.Request{ActionType: action, SlotValues: values, QR: new(false)})
-	if err != nil {
-		return client.Result{}, err
-	}
-	a.print("assent", "Held: %s", created.Question)
-	step := 0
-	result, err := a.host.Wait(ctx, created.TransactionID, func(r client.Result) {
-		if r.Step.Index != step {
-			step = r.Step.Index
-			a.announce(r.Step, showQR)
-		}
-	})
-	if err != nil {
-		_, cancelErr := a.host.Cancel(context.WithoutCancel(ctx), created.TransactionID)
-		return client.Result{}, errors.Join(err, cancelErr)
-	}
-	if result.Outcome == client.Confirmed {
-		if err := a.host.Consume(ctx, created.TransactionID, client.Use{ActionType: action, SlotValues: values}); err != nil {
-			return client.Result{}, err
-		}
-	}
-	a.report(result)
-	return result, nil
-}
-
-func (a *agent) announce(step *client.Step, showQR bool) {
-	who := strings.Join(step.WaitingFor, ", ")
-	a.print("assent", "Step %d of %d: waiting for the %s.", step.Index, step.Count, who)
-	a.update(func(s *screen) {
-		if s.WaitingFor = who; showQR {
-			s.Link = step.URL
-		}
-	})
-}
-
-func (a *agent) report(r client.Result) {
 	a.update(func(s *screen) { s.Link, s.WaitingFor = "", "" })
-	switch {
-	case r.Outcome == client.Confirmed:
-		a.print("good", "Confirmed.")
-	case r.Note != nil:
-		a.print("bad", "Not run: %s, with the note “%s”", r.Outcome, *r.Note)
-	default:
-		a.print("bad", "Not run: %s (%s).", r.Outcome, *r.Reason)
+	if verdict.Decision == gate.Refused {
+		a.print("bad", "%s", verdict.Reason)
+	} else {
+		a.print("good", "%s", verdict.Reason)
 	}
+	return verdict, nil
+}
+
+func (a *agent) showQR(ctx context.Context, id string) error {
+	host, err := a.gate.Client()
+	if err != nil {
+		return err
+	}
+	result, err := host.Result(ctx, id)
+	if result.Step != nil {
+		a.update(func(s *screen) { s.Link = result.Step.URL })
+	}
+	return err
+}
+
+// watch says who is being waited for while a call is held, from what a status line would read.
+func (a *agent) watch(call func() gate.Verdict) gate.Verdict {
+	done := make(chan gate.Verdict)
+	go func() { done <- call() }()
+	for step := 0; ; {
+		select {
+		case verdict := <-done:
+			return verdict
+		case <-time.After(100 * time.Millisecond):
+		}
+		if waits, _ := a.gate.Waits(); len(waits) > 0 && waits[0].Step.Index != step {
+			step = waits[0].Step.Index
+			a.announce(waits[0].Step)
+		}
+	}
+}
+
+func (a *agent) announce(step client.Step) {
+	who := strings.Join(step.WaitingFor, ", ")
+	a.print("assent", "Held. Step %d of %d: waiting for the %s.", step.Index, step.Count, who)
+	a.update(func(s *screen) { s.WaitingFor = who })
 }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"assent/approval/client"
+	"assent/internal/gate"
 	"assent/internal/telegramsim"
 )
 
@@ -70,7 +72,7 @@ func (d *Demo) playScene(ctx context.Context, s scene) error {
 	}
 	select {
 	case end := <-ended:
-		return errors.Join(end.err, d.check(ctx, s, end.Result))
+		return errors.Join(end.err, d.check(ctx, s, end.Verdict))
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -116,21 +118,30 @@ func (d *Demo) awaitLink(ctx context.Context) (string, error) {
 	}
 }
 
-// check holds a scene's result, and for a push the remote itself, against what should have happened.
-func (d *Demo) check(ctx context.Context, s scene, r client.Result) error {
-	var reason client.Reason
-	if r.Reason != nil {
-		reason = *r.Reason
+// check holds the log, the gate's verdict, and for a push the remote itself, against what should have happened.
+func (d *Demo) check(ctx context.Context, s scene, v gate.Verdict) error {
+	rows, err := d.trail(ctx)
+	if err != nil {
+		return err
 	}
-	if r.Outcome != s.outcome || reason != s.reason {
-		return fmt.Errorf("ended as %s %q, and should have as %s %q", r.Outcome, reason, s.outcome, s.reason)
+	var end row
+	for _, r := range rows {
+		if r.Event == "created" || slices.Contains([]client.Outcome{client.Confirmed, client.Declined, client.Expired, client.Failed}, client.Outcome(r.Event)) {
+			end = r
+		}
+	}
+	if end.Event != string(s.outcome) || end.Detail != string(s.reason) {
+		return fmt.Errorf("ended as %s %q, and should have as %s %q", end.Event, end.Detail, s.outcome, s.reason)
+	}
+	if (v.Decision == gate.Refused) == (s.outcome == client.Confirmed) {
+		return fmt.Errorf("ended as %s, but the gate said: %s", s.outcome, v.Reason)
 	}
 	if s.task != "push" {
 		return nil
 	}
 	pushed, err := d.agent.shop.pushed(ctx)
 	if err == nil && pushed != (s.outcome == client.Confirmed) {
-		return fmt.Errorf("ended as %s, but whether the remote has the commit is %v", r.Outcome, pushed)
+		return fmt.Errorf("ended as %s, but whether the remote has the commit is %v", s.outcome, pushed)
 	}
 	return err
 }

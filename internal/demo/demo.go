@@ -15,7 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"assent/approval/client"
+	"assent/internal/gate"
+	"assent/internal/gate/login"
 	"assent/internal/host"
 	"assent/internal/telegramsim"
 )
@@ -68,20 +69,28 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 		return err
 	}
 	d.agent = newAgent(shop)
+	var api http.Handler
 	d.Host, err = host.Start(ctx, host.Config{
 		Data: filepath.Join(dir, "data"), Throwaway: true, Offline: cfg.Offline, Listener: cfg.Listener, Log: cfg.Log,
 		Policy: policyText, Secret: func(string) (string, error) { return d.Secret, nil },
 		Telegram:            host.Telegram{Token: telegramsim.DefaultToken, APIURL: d.startTelegram()},
 		MaxCreatesPerMinute: 600, MaxPending: 200,
-		Wrap: func(api http.Handler) http.Handler { return d.routes(api, cfg.Listener.Addr()) },
+		Wrap: func(routes http.Handler) http.Handler {
+			api = routes
+			return d.routes(api, cfg.Listener.Addr())
+		},
 	})
 	if err != nil {
 		return err
 	}
-	d.closers = append(d.closers, d.Host.Close, d.agent.stop)
-	d.agent.host, err = client.New(client.Config{URL: d.URL, ID: ClientID, Secret: d.Secret})
+	loopback := httptest.NewServer(api) // the gate speaks plain HTTP nowhere else, wherever the demo listens
+	d.closers = append(d.closers, func() error { loopback.Close(); return nil }, d.Host.Close, d.agent.stop)
+	d.agent.developer, d.agent.gate = d.developer, gate.New(gate.Config{
+		Login: &login.Login{URL: loopback.URL, ClientID: ClientID, Secret: d.Secret},
+		Home:  dir, ConfigDir: filepath.Join(dir, "config"), CacheDir: filepath.Join(dir, "cache"), Getenv: func(string) string { return "" },
+	})
 	close(d.agent.ready)
-	return err
+	return nil
 }
 
 func (d *Demo) startTelegram() (url string) {

@@ -39,7 +39,7 @@ func TestPlayChecksEveryOutcome(t *testing.T) {
 	d := start(t)
 	var out strings.Builder
 	must(t, d.Play(t.Context(), &out))
-	for _, want := range []string{"6250 USD", "main -> main", "wrong_account", "unanswered", "person:manager"} {
+	for _, want := range []string{"6250 USD", "show_qr", "main -> main", "wrong_account", "unanswered", "person:manager"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is missing from:\n%s", want, &out)
 		}

@@ -90,7 +90,7 @@ const drawRow = (row) => make("tr", "",
 
 /** @type {(screen: Screen) => string} */
 const hint = ({ lines, link, waiting_for }) => {
-  if (link) return "Press Scan on the developer’s phone, then answer. Or scan with the wrong phone, and see what happens.";
+  if (link) return "The bot cannot reach the developer yet. Press Scan on their phone, then answer. Or try the wrong phone.";
   if (waiting_for) return `The agent is held. Answer on the ${waiting_for}’s phone.`;
   return lines ? "Try it again with another answer, or choose another demo." : "Choose a demo. The agent stops until the right people approve.";
 };
