@@ -26,7 +26,7 @@ clients:
 actions:
   agent-tool-call:
     slots:
-      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, git], default: Claude Code}
+      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, An agent, git], default: Claude Code}
       action:
         type: enum
         required: true
@@ -70,7 +70,7 @@ actions:
 
   agent-command-start:
     slots:
-      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI], default: Claude Code}
+      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, An agent], default: Claude Code}
       command: {type: string, max_length: 64, required: true}
       arguments: {type: text, max_length: 4000}
       project: {type: string, max_length: 64}
@@ -87,7 +87,7 @@ actions:
 
   agent-costly-run:
     slots:
-      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI], default: Claude Code}
+      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, An agent], default: Claude Code}
       run: {type: string, max_length: 64, required: true}
       input_mtok: {type: number, min: 0, required: true}
       output_mtok: {type: number, min: 0, required: true}
