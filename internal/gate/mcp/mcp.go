@@ -31,7 +31,8 @@ func Serve(ctx context.Context) error {
 		call, cancel := context.WithCancel(call)
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)() // the SDK waits for calls in flight, but does not end them
-		return approveRun(call, request, r)
+		result, err := approveRun(call, request, r)
+		return result, nil, err
 	})
 	if err := server.Run(ctx, &sdk.StdioTransport{}); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("serve MCP: %w", err)

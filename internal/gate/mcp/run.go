@@ -35,31 +35,31 @@ type run struct {
 	Purpose string  `json:"purpose,omitempty" jsonschema:"what the run is for, in a sentence or two"`
 }
 
-func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.CallToolResult, any, error) {
+func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.CallToolResult, error) {
 	if err := r.check(); err != nil {
-		return nil, nil, notApproved(err)
+		return nil, notApproved(err)
 	}
 	g, err := gate.Open()
 	if err != nil {
-		return nil, nil, notApproved(err)
+		return nil, notApproved(err)
 	}
 	rules, err := g.Rules(ctx)
 	if err != nil {
-		return nil, nil, notApproved(err)
+		return nil, notApproved(err)
 	}
 	ask, err := r.ask(rules.Budget, agent(request))
 	if err != nil {
-		return nil, nil, notApproved(err)
+		return nil, notApproved(err)
 	}
 	stop := reportProgress(ctx, request, "Waiting for approval of "+ask.Slots["cost_usd"]+" USD")
 	verdict := g.Approve(ctx, ask)
 	stop()
 	if verdict.Decision != gate.Approved {
-		return nil, nil, errors.New(verdict.Reason)
+		return nil, errors.New(verdict.Reason)
 	}
 	text := fmt.Sprintf("Approved: %s may spend about %s USD (%s M tokens in, %s M out). Start it now; a larger run needs a new approval.",
 		ask.Slots["run"], ask.Slots["cost_usd"], ask.Slots["input_mtok"], ask.Slots["output_mtok"])
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil
 }
 
 func notApproved(cause error) error {

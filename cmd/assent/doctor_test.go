@@ -1,0 +1,59 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+// withoutAgents keeps the agents installed where the tests run out of the doctor's sight.
+func (m *machine) withoutAgents() { m.set("PATH=" + m.dir) }
+
+func TestDoctorFollowsThePathAndNamesEachFix(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	m.assent("doctor").exits(1, "FAIL  login", "Fix: run: assent login URL")
+
+	h := m.hostOfAgent(pricedPolicy)
+	m.assent("doctor").exits(0, "ok    login", "developer is registered on telegram", "ok    rules", "warn  host     it runs on this machine as this user")
+
+	m.write(".assent.yaml", "rules: [")
+	m.assent("doctor").exits(1, "FAIL  rules", ".assent.yaml")
+
+	m.set("ASSENT_CLIENT_SECRET=not-the-secret")
+	m.assent("doctor").exits(1, "FAIL  host", "wrong or revoked").stdout.lacks("not-the-secret")
+
+	h.Close()
+	m.assent("doctor").exits(1, "FAIL  host", "start the host")
+}
+
+func TestDoctorFindsAnOwnerWhoCannotApprove(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	m.hostOfAgent(strings.Replace(pricedPolicy, "{telegram: 1001}", "{}", 1))
+	m.assent("doctor").exits(1, "FAIL  account", "assent enroll developer")
+}
+
+func TestDoctorFindsAHookThatIsMissingOrSwitchedOff(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	m.hostOfAgent(pricedPolicy)
+	m.assent("gate", "install", "claude").exits(0)
+	m.assent("doctor").exits(0, "ok    claude")
+	m.write(".claude/settings.local.json", `{"disableAllHooks": true}`)
+	m.assent("doctor").exits(1, "FAIL  claude", "disableAllHooks")
+}
+
+func TestDoctorSendsTheGatewayItsKeyAndPrintsItNowhere(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, r.URL.Path+" refuses "+r.Header.Get("X-Api-Key"), http.StatusForbidden)
+	}))
+	defer gateway.Close()
+	m.set("ASSENT_GATEWAY_KEY=sk-private")
+	m.assent("doctor", "--gateway", gateway.URL).exits(2, "--model")
+	m.assent("doctor", "--gateway", gateway.URL, "--model", "m", "--format", "anthropic").
+		exits(1, "FAIL  gateway", "/v1/messages refuses [key]").stdout.lacks("sk-private")
+}
