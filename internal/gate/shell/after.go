@@ -1,0 +1,79 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// disturbance names a command that may change the repository before the push at index i is done.
+// No command before index from can.
+func (r *reader) disturbance(i, from int) string {
+	for j := from; j < min(max(i, r.found[i].overlaps), len(r.found)); j++ {
+		r.spend(1)
+		if c := r.found[j]; j != i && !c.harmless() {
+			return c.summary()
+		}
+	}
+	return ""
+}
+
+func (c Command) summary() string {
+	var texts []string
+	for _, arg := range c.Args[:min(len(c.Args), 4)] {
+		texts = append(texts, short(MaskText(arg.Text)))
+	}
+	switch {
+	case len(texts) > 0:
+		return short(strings.Join(texts, " "))
+	case len(c.Writes) > 0:
+		return "a write to " + short(c.Writes[0])
+	}
+	return "a command that cannot be read"
+}
+
+// Wrappers and shells are harmless only where what they run is listed after them.
+const lookers = `cd pushd popd pwd echo printf true false : test [ exit set unset sleep date ls cat head tail grep rg wc
+	sort uniq cut tr tee which type whoami id uname basename dirname realpath jq command builtin eval exec env time
+	timeout nice nohup stdbuf sudo`
+
+// harmless reports whether the command leaves refs, remotes and git's settings as they were.
+func (c found) harmless() bool {
+	if c.Opaque != "" || slices.ContainsFunc(c.Writes, insideGit) {
+		return false
+	}
+	if len(c.Args) == 0 || c.expanded {
+		return true
+	}
+	args := make([]word, len(c.Args)-1)
+	for i, arg := range c.Args[1:] {
+		args[i] = word{Word: arg, guess: arg.Text}
+	}
+	switch name := c.Args[0].Text; {
+	case name == "git":
+		return splitGit(args).onlyLooks()
+	case among(name, shells):
+		opts, _ := leading(args, "o O")
+		return opts.has("c")
+	default:
+		return among(name, lookers)
+	}
+}
+
+func insideGit(path string) bool {
+	return strings.Contains(path, ".git") || strings.Contains(path, "git/config") || strings.Contains(path, "*")
+}
+
+func (g gitCall) onlyLooks() bool {
+	opts, rest := anywhere(g.args, "")
+	switch g.sub.Text {
+	case "branch", "tag":
+		return len(rest) == 0 && !opts.has("u set-upstream-to unset-upstream")
+	case "remote":
+		return len(rest) == 0 || among(rest[0].Text, "get-url show")
+	case "config":
+		return opts.has("l get get-all list")
+	case "push":
+		return opts.has("n dry-run") && !opts.has("no-dry-run u set-upstream o")
+	}
+	return among(g.sub.Text, "status log diff show rev-parse rev-list ls-files ls-remote describe shortlog blame grep cat-file merge-base show-ref for-each-ref version help add")
+}

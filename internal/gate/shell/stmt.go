@@ -1,0 +1,194 @@
+package shell
+
+import (
+	"math"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const maxUnrolled = 16 // items of a for loop that are read one by one
+
+func (r *reader) stmts(stmts []*syntax.Stmt) {
+	for _, s := range stmts {
+		r.stmt(s)
+	}
+}
+
+func (r *reader) stmt(s *syntax.Stmt) {
+	r.spend(1)
+	if s.Background || s.Coprocess || s.Disown {
+		r.background(func() { r.foreground(s) })
+	} else {
+		r.foreground(s)
+	}
+}
+
+func (r *reader) background(read func()) {
+	from := len(r.found)
+	r.subshell(read)
+	r.overlap(from, math.MaxInt)
+}
+
+func (r *reader) foreground(s *syntax.Stmt) {
+	stdin := r.at.stdin
+	for _, redirect := range s.Redirs {
+		r.redirect(redirect, s)
+	}
+	r.command(s.Cmd)
+	if len(s.Redirs) > 0 && r.name(s) != "exec" {
+		r.at.stdin = stdin
+	}
+}
+
+func (r *reader) command(cmd syntax.Command) {
+	switch c := cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		r.call(c)
+	case *syntax.BinaryCmd:
+		r.binary(c)
+	case *syntax.Block:
+		r.stmts(c.Stmts)
+	case *syntax.Subshell:
+		r.subshell(func() { r.stmts(c.Stmts) })
+	case *syntax.IfClause:
+		r.branch(c)
+	case *syntax.CaseClause:
+		r.inside(c.Word)
+		for _, item := range c.Items {
+			r.fields(item.Patterns...)
+			r.maybe(func() { r.stmts(item.Stmts) })
+		}
+	case *syntax.WhileClause:
+		r.loop(func() { r.stmts(c.Cond); r.stmts(c.Do) })
+	case *syntax.ForClause:
+		r.forLoop(c)
+	case *syntax.FuncDecl:
+		r.define(c)
+	case *syntax.DeclClause:
+		r.declare(c)
+	case *syntax.TimeClause:
+		if c.Stmt != nil {
+			r.stmt(c.Stmt)
+		}
+	case *syntax.CoprocClause:
+		r.background(func() { r.stmt(c.Stmt) })
+	default:
+		r.inside(c)
+	}
+}
+
+func (r *reader) branch(c *syntax.IfClause) {
+	r.stmts(c.Cond)
+	r.maybe(func() { r.stmts(c.Then) })
+	if c.Else != nil {
+		r.maybe(func() { r.branch(c.Else) })
+	}
+}
+
+func (r *reader) binary(c *syntax.BinaryCmd) {
+	switch c.Op {
+	case syntax.AndStmt:
+		// Each link sees all that the links before it did, but only the first is sure to run.
+		links := []*syntax.Stmt{c.Y}
+		for left, ok := c.X.Cmd.(*syntax.BinaryCmd); ok && left.Op == c.Op; left, ok = c.X.Cmd.(*syntax.BinaryCmd) {
+			c = left
+			links = append(links, c.Y)
+		}
+		slices.Reverse(links)
+		r.stmt(c.X)
+		r.maybe(func() { r.stmts(links) })
+	case syntax.OrStmt:
+		r.orElse(c.X, c.Y)
+	default:
+		from := len(r.found)
+		r.subshell(func() { r.stmt(c.X) })
+		r.subshell(func() {
+			r.at.stdin = new(r.output(c.X))
+			r.stmt(c.Y)
+		})
+		r.overlap(from, len(r.found))
+	}
+}
+
+// orElse reads x || y. If y runs then a cd in x may have failed.
+func (r *reader) orElse(x, y *syntax.Stmt) {
+	before := r.sc.dir
+	r.stmt(x)
+	after := r.sc.dir
+	if after != before {
+		r.sc.dir = new(unknown("$PWD"))
+	}
+	entered := r.sc.dir
+	r.maybe(func() { r.stmt(y) })
+	if r.sc.dir == entered {
+		r.sc.dir = after
+	}
+}
+
+// loop reads a body that runs any number of times. If it changes anything, it is read again
+// with that unknown, as a later round would find it.
+func (r *reader) loop(body func()) {
+	defer r.enter()()
+	r.at.indirect = true
+	from := len(r.found)
+	if r.maybe(body) {
+		r.found = r.found[:from]
+		r.maybe(body)
+	}
+	r.overlap(from, len(r.found))
+}
+
+func (r *reader) forLoop(c *syntax.ForClause) {
+	iter, ok := c.Loop.(*syntax.WordIter)
+	if !ok {
+		r.inside(c.Loop)
+		r.loop(func() { r.stmts(c.Do) })
+		return
+	}
+	name, items := iter.Name.Value, r.fields(iter.Items...)
+	if len(items) == 0 || len(items) > maxUnrolled || r.at.unrolled >= 2 || !join(items, "").Literal {
+		item := unknown("$" + name)
+		if len(items) == 1 {
+			item.guess = items[0].guess
+		}
+		r.sc.set(name, item)
+		r.loop(func() { r.stmts(c.Do) })
+		return
+	}
+	defer r.enter()()
+	r.at.indirect = true
+	r.at.unrolled++
+	for _, item := range items {
+		r.maybe(func() {
+			r.sc.set(name, item)
+			r.stmts(c.Do)
+		})
+	}
+}
+
+// define keeps every body given to a name, since which definition ran may be unknown.
+func (r *reader) define(c *syntax.FuncDecl) {
+	f := function{c.Body, r.at.src}
+	if c.Name == nil {
+		r.invoke("", f, []word{unknown("$@")}) // zsh's forms: read it now rather than lose it
+		return
+	}
+	if known := r.sc.funcs[c.Name.Value]; !slices.Contains(known, f) {
+		r.spend(len(known))
+		r.sc.funcs[c.Name.Value] = append(slices.Clip(known), f)
+	}
+}
+
+func (r *reader) invoke(name string, f function, args []word) {
+	defer r.enter()()
+	r.at.src, r.at.indirect = f.src, true
+	r.at.calls = append(slices.Clip(r.at.calls), name)
+	params := r.lookup("@")
+	r.maybe(func() {
+		r.sc.set("@", args...)
+		r.stmt(f.body)
+	})
+	r.sc.set("@", params...)
+}

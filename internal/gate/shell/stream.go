@@ -1,0 +1,126 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (r *reader) redirect(rd *syntax.Redirect, s *syntax.Stmt) {
+	switch rd.Op {
+	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+		r.at.stdin = new(r.document(rd))
+	case syntax.RdrIn:
+		r.at.stdin = r.contents(r.text(rd.Word))
+	case syntax.DplIn:
+		r.inside(rd.Word)
+	default:
+		for _, target := range r.fields(rd.Word) {
+			descriptor := rd.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""
+			if descriptor || target.pipe || among(target.Text, "/dev/null /dev/stdout /dev/stderr /dev/tty") {
+				continue
+			}
+			r.add(nil).Writes = r.paths(target)
+			if rd.N == nil || rd.N.Value == "1" {
+				r.save(target, r.output(s), rd.Op == syntax.AppOut)
+			}
+		}
+	}
+}
+
+// save remembers what a file now holds, in case the script goes on to run it.
+func (r *reader) save(file, text word, appending bool) {
+	name := r.locate(file)
+	if old, ok := r.files[name]; ok && appending {
+		text = concat(old, text)
+	}
+	r.spend(len(text.Text) / 64)
+	r.files[name] = text
+}
+
+// contents gives what reading a file would yield, or nil for a file that the script did not make.
+func (r *reader) contents(file word) *word {
+	if among(file.Text, "- /dev/stdin /dev/fd/0 /proc/self/fd/0") {
+		return r.at.stdin
+	}
+	if file.pipe || strings.HasPrefix(file.Text, "/dev/fd/") {
+		return new(unknown(file.Text))
+	}
+	if text, ok := r.files[r.locate(file)]; ok {
+		return &text
+	}
+	return nil
+}
+
+func (r *reader) document(rd *syntax.Redirect) word {
+	if rd.Op == syntax.WordHdoc {
+		return concat(r.text(rd.Word), literal("\n"))
+	}
+	if rd.Hdoc == nil {
+		return literal("")
+	}
+	quoted := strings.ContainsAny(r.source(rd.Word), `'"\`)
+	e := expansion{r: r}
+	for _, part := range rd.Hdoc.Parts {
+		switch lit, ok := part.(*syntax.Lit); {
+		case !ok:
+			e.parts([]syntax.WordPart{part}, true)
+		case quoted:
+			e.put(literal(lit.Value))
+		default:
+			e.put(literal(unquote(lit.Value, "$`\\\n")))
+		}
+	}
+	return concat(e.open...)
+}
+
+// name gives the program of a simple command, if it is written as a plain word.
+func (r *reader) name(s *syntax.Stmt) string {
+	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && r.sc.funcs[call.Args[0].Lit()] == nil {
+		return call.Args[0].Lit()
+	}
+	return ""
+}
+
+// output gives what a statement prints, which is known only for plain uses of echo, printf and cat.
+func (r *reader) output(s *syntax.Stmt) word {
+	name, out := r.name(s), unknown("…")
+	if !among(name, "echo printf cat") || substitutes(s) {
+		return out
+	}
+	args := r.fields(s.Cmd.(*syntax.CallExpr).Args[1:]...)
+	first, rest := shift(args)
+	switch {
+	case name == "cat":
+		if i := slices.IndexFunc(s.Redirs, isDocument); i >= 0 && len(args) == 0 && !slices.ContainsFunc(s.Redirs[i+1:], isDocument) {
+			out = r.document(s.Redirs[i])
+		}
+	case name == "echo":
+		if text := join(args, " "); !strings.HasPrefix(text.Text, "-") && !strings.Contains(text.Text, `\`) {
+			out = concat(text, literal("\n"))
+		}
+	case first.Text == `%s\n`:
+		out = concat(join(rest, "\n"), literal("\n"))
+	case first.Text == "%s":
+		out = concat(rest...)
+	case first.Literal && len(rest) == 0 && !strings.Contains(first.Text, "%"):
+		out = unescape(first.Text)
+	}
+	return out
+}
+
+func isDocument(rd *syntax.Redirect) bool {
+	return rd.Op == syntax.Hdoc || rd.Op == syntax.DashHdoc || rd.Op == syntax.WordHdoc
+}
+
+// substitutes reports whether expanding the words of s runs other commands.
+func substitutes(s *syntax.Stmt) (does bool) {
+	syntax.Walk(s, func(n syntax.Node) bool {
+		if inner, ok := n.(*syntax.Stmt); ok && inner != s {
+			does = true
+		}
+		return !does
+	})
+	return does
+}

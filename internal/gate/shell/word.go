@@ -1,0 +1,100 @@
+package shell
+
+import (
+	"path"
+	"strings"
+)
+
+// hole stands for unknown text in a guess. No argument can hold it.
+const hole = "\x00"
+
+type word struct {
+	Word
+	guess  string // the text, with globs as written and a hole for each unknown part
+	splits bool   // it may turn into several arguments
+	pipe   bool   // it names the output of a command, as <(...) does
+}
+
+func literal(text string) word { return word{Word: Word{text, true}, guess: text} }
+
+func unknown(source string) word { return word{Word: Word{Text: source}, guess: hole} }
+
+func (w word) known() string {
+	if w.Literal {
+		return w.Text
+	}
+	return ""
+}
+
+// cut splits NAME=value at the first equals sign, provided that the name is known.
+func (w word) cut() (name string, value word, ok bool) {
+	name, _, ok = strings.Cut(w.guess, "=")
+	if !ok || !strings.HasPrefix(w.Text, name+"=") {
+		return "", word{}, false
+	}
+	return name, w.from(len(name) + 1), true
+}
+
+// from drops the first n bytes, which must be known text.
+func (w word) from(n int) word {
+	w.Text, w.guess = w.Text[min(n, len(w.Text)):], w.guess[min(n, len(w.guess)):]
+	return w
+}
+
+// program gives the base name of the program that w names, if that much is known.
+func (w word) program() (name string, ok bool) {
+	name = w.Text[strings.LastIndexAny(w.Text, `/\`)+1:]
+	if !w.Literal && (path.Base(w.guess) != name || strings.ContainsAny(name, "*?[("+hole)) {
+		return "", false
+	}
+	// Windows and macOS find a program whatever its case.
+	lower := strings.TrimSuffix(strings.ToLower(name), ".exe")
+	if among(lower, "git rm gh find bash sh cmd pwsh powershell wsl assent") {
+		name = lower
+	}
+	return name, true
+}
+
+func join(words []word, separator string) word {
+	all := word{Word: Word{Literal: true}}
+	texts, guesses := make([]string, len(words)), make([]string, len(words))
+	for i, w := range words {
+		texts[i], guesses[i] = w.Text, w.guess
+		all.Literal = all.Literal && w.Literal
+		all.splits = all.splits || w.splits
+		all.pipe = all.pipe || w.pipe
+	}
+	all.Text, all.guess = strings.Join(texts, separator), strings.Join(guesses, separator)
+	return all
+}
+
+func concat(words ...word) word { return join(words, "") }
+
+func public(words []word) []Word {
+	var out []Word
+	for _, w := range words {
+		out = append(out, w.Word)
+	}
+	return out
+}
+
+func literals(texts ...string) []word {
+	words := make([]word, len(texts))
+	for i, text := range texts {
+		words[i] = literal(text)
+	}
+	return words
+}
+
+// shift takes off the first word, which is empty if there is none.
+func shift(words []word) (first word, rest []word) {
+	if len(words) == 0 {
+		return literal(""), nil
+	}
+	return words[0], words[1:]
+}
+
+func tail(words []word) []word {
+	_, rest := shift(words)
+	return rest
+}

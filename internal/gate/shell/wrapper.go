@@ -1,0 +1,88 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// A wrapping is how a program that runs the rest of its arguments lays them out.
+type wrapping struct {
+	names    string
+	valued   string // options that take a value
+	operands int    // operands before the command
+	idle     string // options with which it runs nothing
+	chdir    string // options that name the directory
+	script   string // options whose value is a script
+	direct   bool   // the command runs once, as this user, in this environment
+}
+
+var wrappings = []wrapping{
+	{names: "nohup setsid exec noglob nocorrect busybox toybox unbuffer chronic winpty", valued: "a", direct: true},
+	{names: "timeout gtimeout", valued: "k s kill-after signal", operands: 1, direct: true},
+	{names: "nice", valued: "n adjustment", direct: true},
+	{names: "ionice", valued: "c n class classdata", idle: "p P u", direct: true},
+	{names: "time gtime", valued: "f o format output", direct: true},
+	{names: "stdbuf gstdbuf", valued: "i o e input output error", direct: true},
+	{names: "caffeinate", valued: "t w", direct: true},
+	{names: "taskset chrt", operands: 1, idle: "p", direct: true},
+	{names: "sudo", valued: "u g h p C D R r t T U user group host prompt close-from chdir chroot role type command-timeout other-user", idle: "l v e V list validate edit", chdir: "D chdir"},
+	{names: "doas pkexec run0", valued: "u C user"},
+	{names: "gosu su-exec chroot", operands: 1},
+	{names: "flock", valued: "w E c timeout wait conflict-exit-code command", operands: 1, script: "c command"},
+	{names: "strace ltrace", valued: "e o p s u E P a b I O S X"},
+	{names: "sshpass", valued: "p f d P"},
+	{names: "xvfb-run", valued: "n s f e p w server-args server-num"},
+	{names: "fakeroot proxychains proxychains4 torsocks unshare setpriv systemd-run ssh-agent valgrind"},
+	{names: "entr", idle: "h"},
+	{names: "wsl", valued: "d u distribution user cd", chdir: "cd"},
+	{names: "npx bunx pnpx uvx", valued: "p c package call from with", script: "c call"},
+	{names: "shx"},
+}
+
+func (r *reader) wrapper(name string, args []word) bool {
+	i := slices.IndexFunc(wrappings, func(w wrapping) bool { return among(name, w.names) })
+	if i >= 0 {
+		r.unwrap(wrappings[i], args)
+	}
+	return i >= 0
+}
+
+func (r *reader) unwrap(w wrapping, args []word) {
+	opts, rest := leading(args, w.valued)
+	if opts.has(w.idle + " help version") {
+		return
+	}
+	r.at.indirect = r.at.indirect || !w.direct
+	if w.operands > 0 {
+		var more options
+		more, rest = leading(rest[min(w.operands, len(rest)):], w.valued)
+		opts = append(opts, more...)
+	}
+	for _, dir := range opts.values(w.chdir) {
+		r.chdir(dir)
+	}
+	for _, script := range opts.values(w.script) {
+		r.shellCode(script)
+	}
+	rest = r.exports(rest)
+	switch {
+	case len(rest) == 0 && among(w.names, "sudo") && opts.has("s i shell login"):
+		r.shell(nil)
+	case len(rest) > 0 && strings.HasPrefix(rest[0].known(), "rimraf@"):
+		r.run(slices.Concat(literals("rimraf"), rest[1:]))
+	default:
+		r.run(rest)
+	}
+}
+
+// exports applies leading VAR=value words, and returns the rest.
+func (r *reader) exports(args []word) []word {
+	for ; len(args) > 0; args = args[1:] {
+		name, value, ok := args[0].cut()
+		if !ok {
+			break
+		}
+		r.sc.export(name, value)
+	}
+	return args
+}
