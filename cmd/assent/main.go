@@ -85,6 +85,9 @@ func run(ctx context.Context, args []string) error {
 		return fmt.Errorf("argument %d is not UTF-8: convert it, for example with iconv", i+1) // kong would alter it
 	}
 	unsetBlankSettings()
+	if len(args) == 4 && slices.Equal(args[:3], []string{"gate", "hook", "--harness"}) {
+		return hookCmd{Harness: args[3]}.Run(ctx) // before every tool call, so it skips building the grammar
+	}
 	parsed, err := kong.Must(&commands,
 		kong.Name("assent"),
 		kong.Description("Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof."),

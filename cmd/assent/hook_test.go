@@ -1,0 +1,27 @@
+package main
+
+import "testing"
+
+func (m *machine) pipeToHook(harness, input string) *process {
+	m.t.Helper()
+	return m.start("sh", m.env[:2], "-c", `"$0" gate hook --harness "$1" <"$2"`, binary, harness, m.write("input.json", input))
+}
+
+func TestHookExitsAsHarnessesNeed(t *testing.T) {
+	m := newMachine(t)
+	bash := func(command string) string {
+		return `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"` + command + `"}}`
+	}
+	m.pipeToHook("claude", bash("ls")).exits(0).stdout.lacks("{")
+	m.pipeToHook("claude", bash("git push")).exits(0, `"permissionDecision":"deny"`, "login")
+	m.pipeToHook("claude", bash("ls")+"x").exits(2, "not one valid JSON value").stdout.lacks("{", "JSON")
+	m.pipeToHook("cursor", bash("ls")).exits(2, "unknown harness")
+}
+
+func TestOwnLoopExitsZeroOnlyIfAllMayRun(t *testing.T) {
+	m := newMachine(t)
+	const ls = `{"type":"tool_use","id":"a","name":"bash","input":{"command":"ls"}}`
+	const push = `{"type":"tool_use","id":"b","name":"bash","input":{"command":"git push"}}`
+	m.pipeToHook("anthropic", `{"content":[`+ls+`]}`).exits(0, `{"id":"a","decision":"pass"}`)
+	m.pipeToHook("anthropic", `{"content":[`+ls+`,`+push+`]}`).exits(1, `{"id":"a","decision":"pass"}`, `{"id":"b","decision":"deny"`)
+}

@@ -1,0 +1,94 @@
+package install
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func (l *laptop) wantHealthy(harness string) {
+	l.t.Helper()
+	if present, findings := l.Check(harness, l.path("shop")); !present || !findings[0].OK {
+		l.t.Fatalf("%s: %+v", harness, findings)
+	}
+}
+
+func (l *laptop) wantFailure(harness, text string) {
+	l.t.Helper()
+	_, findings := l.Check(harness, l.path("shop"))
+	found := slices.ContainsFunc(findings, func(f Finding) bool { return !f.Warning && f.Fix != "" && strings.Contains(f.Text, text) })
+	if !found || findings[0].OK {
+		l.t.Errorf("%s: no failure with %q in %+v", harness, text, findings)
+	}
+}
+
+// trust records what Codex does when a person trusts the hooks.
+func (l *laptop) trust() {
+	config := l.files()[".codex/config.toml"]
+	for _, event := range []string{"pre_tool_use", "user_prompt_submit"} {
+		config += fmt.Sprintf("\n[hooks.state.%q]\ntrusted_hash = \"sha256:0\"\n", l.path(".codex/hooks.json")+":"+event+":0:0")
+	}
+	l.write(".codex/config.toml", config)
+}
+
+func TestEachSilentFailureIsNamed(t *testing.T) {
+	t.Parallel()
+	const claude, codex, gemini = ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"
+	for i, c := range []struct{ harness, file, old, new, want string }{
+		{"claude", claude, `"PreToolUse"`, `"preToolUse"`, "not installed"},
+		{"claude", claude, `"UserPromptExpansion"`, `"Stop"`, "0 of the gate's hooks for UserPromptExpansion"},
+		{"claude", claude, "86400", "0", "timeout 0"},
+		{"claude", claude, "86400", `"86400"`, "timeout must be a number"},
+		{"claude", claude, `"onFailure": "block",`, "", "if it crashes"},
+		{"claude", claude, `"onFailure"`, `"async": true, "onFailure"`, "waits for"},
+		{"claude", claude, `"hooks": [`, `"matcher": "Bash", "hooks": [`, "matcher"},
+		{"claude", claude, "a bin", "gone", "cannot be run"},
+		{"claude", claude, "{", "{,", "cannot be read"},
+		{"claude", claude, "{", "{ // note", "comments"},
+		{"claude", claude, "{", `{"cleanupPeriodDays": "30",`, "cleanupPeriodDays must be a number"},
+		{"claude", claude, "{", `{"enabledPlugins": {"assent@assent": true},`, "asked twice"},
+		{"claude", "shop/.claude/settings.local.json", "", `{"disableAllHooks": true}`, "disableAllHooks"},
+		{"claude", "etc/claude-code/managed-settings.json", "", `{"allowManagedHooksOnly": true}`, "allowManagedHooksOnly"},
+		{"codex", ".codex/config.toml", "trusted_hash", "other", "trusted"},
+		{"codex", ".codex/config.toml", "trusted_hash", "enabled = false\ntrusted_hash", "enabled"},
+		{"codex", "shop/.codex/config.toml", "", "features.hooks = false", "features.hooks"},
+		{"codex", codex, `"timeout": 86400,`, "", "timeout"},
+		{"codex", codex, "--harness codex", "--harness claude", "another harness"},
+		{"codex", codex, "{", byteOrderMark + "{", "byte order mark"},
+		{"gemini", gemini, "86400000", "86400", "timeout 86400, not 86400000"},
+		{"gemini", gemini, "86400000", "2147483648", "timeout 2147483648"},
+		{"gemini", gemini, "86400000", "86400000,", "trailing comma"},
+		{"gemini", gemini, "exit 2", "true", "if it crashes"},
+		{"gemini", gemini, "{", `{"hooksConfig": {"disabled": ["assent"]},`, "hooksConfig.disabled"},
+		{"gemini", "shop/.gemini/settings.json", "", `{"hooksConfig": {"enabled": false}}`, "hooksConfig.enabled"},
+	} {
+		t.Run(fmt.Sprint(c.harness, i), func(t *testing.T) {
+			l := newLaptop(t)
+			if present, _ := l.Check(c.harness, ""); present {
+				t.Error("found on an empty machine")
+			}
+			l.install(c.harness)
+			l.trust()
+			l.wantHealthy(c.harness)
+			l.write(c.file, strings.Replace(l.files()[c.file], c.old, c.new, 1))
+			l.wantFailure(c.harness, c.want)
+		})
+	}
+}
+
+func TestManagedHooksOutliveAProjectsSwitch(t *testing.T) {
+	l := newLaptop(t)
+	l.Managed = true
+	l.install("claude")
+	l.write("shop/.claude/settings.json", `{"disableAllHooks": true}`)
+	l.wantHealthy("claude")
+}
+
+func TestPluginAloneNeedsTheProgramOnPath(t *testing.T) {
+	l := newLaptop(t)
+	l.write(".claude/settings.json", `{"enabledPlugins": {"assent@assent": true}}`)
+	l.wantHealthy("claude")
+	l.env["PATH"] = ""
+	l.wantFailure("claude", "cannot find the program")
+}
