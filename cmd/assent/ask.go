@@ -10,6 +10,7 @@ import (
 
 	"assent/approval/client"
 	"assent/internal/ask"
+	"assent/internal/gate/login"
 	"assent/internal/secret"
 )
 
@@ -37,7 +38,7 @@ type askCmd struct {
 func (askCmd) Help() string {
 	return `Exits 0 if confirmed, 1 if declined, 2 on any error or failure, and 3 if expired.
 With -- COMMAND it spends the approval, runs the command with no shell, and exits as that does.
-Ctrl-C cancels the transaction.
+Ctrl-C cancels the transaction. With no client id, it asks as the login that assent login saved.
 
 Examples:
 
@@ -113,6 +114,11 @@ func (c *askCmd) client() (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.ClientID == "" && key == "" {
+		if saved, err := c.savedClient(); !errors.Is(err, login.ErrNone) {
+			return saved, err
+		}
+	}
 	var missing []string
 	for _, setting := range [][2]string{{"ASSENT_URL", c.URL}, {"ASSENT_CLIENT_ID", c.ClientID}, {ask.SecretVariable, key}} {
 		if setting[1] == "" {
@@ -120,7 +126,19 @@ func (c *askCmd) client() (*client.Client, error) {
 		}
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("set %s: on the host, assent serve prints the URL, and assent client add the id and secret", commas(missing))
+		return nil, fmt.Errorf("set %s: on the host, assent serve prints the URL, and assent client add the id and secret; or run assent login URL", commas(missing))
 	}
 	return client.New(client.Config{URL: c.URL, ID: c.ClientID, Secret: key})
+}
+
+// savedClient never sends the saved secret to another host than its own.
+func (c *askCmd) savedClient() (*client.Client, error) {
+	saved, err := login.Saved()
+	if err != nil {
+		return nil, err
+	}
+	if c.URL != "" && !saved.IsFor(c.URL) {
+		return nil, fmt.Errorf("this machine is logged in to %s, not to the host in --url or ASSENT_URL: drop that, or run assent login with it", saved.URL)
+	}
+	return saved.Client()
 }

@@ -65,6 +65,8 @@ func secretState(c identity.ClientStatus) string {
 	switch {
 	case c.RevokedAt != nil:
 		return "revoked " + c.RevokedAt.UTC().Format(time.RFC3339)
+	case c.Machine != "":
+		return fmt.Sprintf("active since %s (login from %q)", c.CreatedAt.UTC().Format(time.RFC3339), c.Machine)
 	case c.CreatedAt != nil:
 		return fmt.Sprintf("active since %s (%s)", c.CreatedAt.UTC().Format(time.RFC3339), c.Source)
 	}

@@ -58,4 +58,7 @@ func (c *serveCmd) printNextSteps(url string, w host.Welcome) {
 	for _, client := range w.Secretless {
 		say("\nThe client %s has no secret yet. To make one:\n  %s", client, c.commandLine("client", "add", client))
 	}
+	if w.Login {
+		say("\nTo guard the agents on a machine, run there: %s && %s", self.Command("login", url), self.Command("gate", "install"))
+	}
 }

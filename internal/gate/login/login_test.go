@@ -58,7 +58,7 @@ func TestPlainHTTPGoesOnlyToLoopback(t *testing.T) {
 	t.Parallel()
 	for url, allowed := range map[string]bool{
 		"http://127.0.0.1:8080": true, "http://localhost": true, "http://[::1]:80": true, "https://assent.example.com": true,
-		"http://assent.example.com": false, " HTTP://192.0.2.1": false, "http://localhost.example.com": false, "assent.example.com": false,
+		"http://assent.example.com": false, "HTTP://192.0.2.1": false, "http://localhost.example.com": false, "assent.example.com": false,
 	} {
 		if _, err := (login.Login{URL: url, ClientID: "a", Secret: "b"}).Client(); (err == nil) != allowed {
 			t.Errorf("%s: %v", url, err)
