@@ -119,7 +119,16 @@ func (e *expansion) lit(text string, quoted, first bool) {
 		e.put(home)
 		text = text[len(user):]
 	}
-	e.bare(unquote(text, ""))
+	for {
+		plain, escaped, ok := strings.Cut(text, `\`)
+		if !ok || escaped == "" {
+			e.bare(text)
+			return
+		}
+		e.bare(plain)
+		e.put(literal(escaped[:1]))
+		text = escaped[1:]
+	}
 }
 
 // bare adds unquoted text, in which a glob makes the word unknown.
@@ -251,11 +260,11 @@ func (r *reader) inside(n syntax.Node) {
 	})
 }
 
-// unquote removes each backslash that stands before one of the given bytes, or before any if none is given.
+// unquote removes each backslash that stands before one of the given bytes.
 func unquote(s, before string) string {
 	var b strings.Builder
 	for i := 0; i < len(s); i++ {
-		if s[i] == '\\' && i+1 < len(s) && (before == "" || strings.IndexByte(before, s[i+1]) >= 0) {
+		if s[i] == '\\' && i+1 < len(s) && strings.IndexByte(before, s[i+1]) >= 0 {
 			if i++; s[i] == '\n' {
 				continue
 			}

@@ -220,10 +220,14 @@ func TestScriptsPastTheLimitsAreOpaque(t *testing.T) {
 		"doubling":      "a=xx;" + many("a=$a$a;", 60),
 		"calls":         "a(){ b;b;b;b;b;b;b;b; };b(){ c;c;c;c;c;c;c;c; };c(){ a;a;a;a;a;a;a;a; };a",
 	} {
-		if got := class(shell.Read(script, laptop)); got != "opaque" {
-			t.Errorf("%s: %s", name, got)
-		}
-		shell.Mask(script)
+		t.Run(name, func(t *testing.T) {
+			if got := class(shell.Read(script, laptop)); got != "opaque" {
+				t.Errorf("it is %s", got)
+			}
+			if shell.Mask(script) != script {
+				t.Error("masking changed it")
+			}
+		})
 	}
 	if got := class(shell.ReadPowerShell(many("(", 1_000_000), laptop)); got != "opaque" {
 		t.Errorf("PowerShell: %s", got)
