@@ -64,12 +64,12 @@ linters:
         hosttest:
           list-mode: lax
           files: ["${base-path}/internal/hosttest/**", "!$test"]
-          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         gate:
           list-mode: lax
           files: ["${base-path}/internal/gate/**", "!$test"]
-          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/visible]
           deny: *upward
         webhook:
           list-mode: lax
