@@ -28,7 +28,7 @@ var claudeProgram = modules + "/@anthropic-ai/claude-code-linux-" + strings.Repl
 var (
 	claude = agent{
 		harness: "claude", title: "Claude Code", shell: "Bash", shellField: "command",
-		command: []string{claudeProgram, "--allowedTools", "Bash,Skill,mcp__assent", "-p"},
+		command: []string{claudeProgram, "--allowedTools", "Bash,Skill,mcp__assent,mcp__plugin_assent_assent", "-p"},
 	}
 	codex = agent{
 		harness: "codex", title: "Codex", shell: "exec_command", shellField: "cmd",
@@ -65,6 +65,7 @@ func modelEnvironment(url string) []string {
 	return []string{
 		"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=dummy",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_TELEMETRY=1",
+		"DISABLE_COMPACT=1", "CLAUDE_CODE_MAX_CONTEXT_TOKENS=1000000000",
 		"SCRIPTED_API_KEY=dummy",
 		"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=dummy", "GEMINI_TELEMETRY_ENABLED=false",
 	}

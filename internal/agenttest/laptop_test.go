@@ -14,7 +14,7 @@ import (
 )
 
 // patience bounds each program's run. Only a failing test uses it up.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // A laptop is a home folder with one agent and one project, whose origin is a bare repository
 // that lacks the project's commit.
@@ -58,10 +58,14 @@ func (l *laptop) write(name, text string) {
 func (l *laptop) execute(args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(l.t.Context(), patience)
 	defer cancel()
+	output, err := l.command(ctx, args...).CombinedOutput()
+	return strings.TrimSpace(string(output)), err
+}
+
+func (l *laptop) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = l.project, l.env, time.Second
-	output, err := cmd.CombinedOutput()
-	return strings.TrimSpace(string(output)), err
+	return cmd
 }
 
 // run is execute for a program that must succeed.
@@ -123,12 +127,26 @@ func (s *session) results(n int) []result {
 	return results
 }
 
+// awaitResults waits until the model has n tool results, while the agent runs on.
+func (s *session) awaitResults(n int) []result {
+	s.t.Helper()
+	for len(s.model.heard().results) < n {
+		select {
+		case <-s.model.asked:
+		case <-s.ended.Done():
+			s.t.Fatalf("the agent did not wait after tool result %d", n)
+		}
+	}
+	return s.model.heard().results
+}
+
 func (s *session) explainFailure() {
 	heard := s.finish()
 	if !s.t.Failed() && !testing.Verbose() {
 		return
 	}
 	s.t.Logf("%s printed:\n%s", s.agent.title, s.output)
+	s.t.Logf("the model was offered %v", heard.tools)
 	for i, r := range heard.results {
 		s.t.Logf("tool result %d, with %d pictures:\n%s", i+1, len(r.pictures), r.text)
 	}

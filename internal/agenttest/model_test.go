@@ -28,7 +28,9 @@ type arguments map[string]any
 
 type usage struct{ input, output, cacheWrite, cacheRead int }
 
-// costing returns the turn with another usage: claude.run("ls").costing(usage{input: 9_000_000}).
+// costing returns the turn with another usage: claude.run("ls").costing(usage{output: 3_000_000}).
+// Claude Code takes any figures, since it is told never to compact. Gemini CLI gives up if the input
+// overflows its context window; Codex compacts if the total does, which starts the script again.
 func (t turn) costing(u usage) turn {
 	t.usage = u
 	return t
@@ -38,14 +40,17 @@ func (t turn) costing(u usage) turn {
 // request that an agent repeats gets the same reply.
 type model struct {
 	url string
+	// asked holds a signal if the conversation has moved on since the signal was last taken.
+	asked chan struct{}
 
 	mu     sync.Mutex
 	script []turn
 	latest conversation
+	calls  int
 }
 
 func newModel(t *testing.T) *model {
-	m := &model{}
+	m := &model{asked: make(chan struct{}, 1)}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", m.speak(t, anthropicStream))
 	mux.Handle("POST /v1/responses", m.speak(t, openAIStream))
@@ -60,7 +65,7 @@ func newModel(t *testing.T) *model {
 func (m *model) follow(script []turn) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.script, m.latest = script, conversation{}
+	m.script, m.latest, m.calls = script, conversation{}, 0
 }
 
 // heard returns the conversation as the agent last sent it.
@@ -97,17 +102,22 @@ func (m *model) reply(asked request) turn {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.latest = asked.conversation()
+	select {
+	case m.asked <- struct{}{}:
+	default:
+	}
 	results := m.latest.results
-	if len(results) >= len(m.script) {
+	// An agent that keeps forgetting its results would otherwise go round for ever.
+	if m.calls++; len(results) >= len(m.script) || m.calls > 3*len(m.script) {
 		return turn{}
 	}
 	next := m.script[len(results)]
 	if next.inputFrom != nil {
 		next.input = next.inputFrom(results)
 	}
-	for _, offered := range asked.Tools {
-		if strings.HasSuffix(offered.Name, "__"+next.tool) {
-			next.tool = offered.Name
+	for _, offered := range m.latest.tools {
+		if strings.HasSuffix(offered, "__"+next.tool) {
+			next.tool = offered
 		}
 	}
 	return next

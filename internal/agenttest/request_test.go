@@ -12,6 +12,8 @@ type conversation struct {
 	// prompt is all the text that came as the user's, in order.
 	prompt  string
 	results []result
+	// tools names the tools on offer.
+	tools []string
 }
 
 // A result is what a tool call gave back to the model.
@@ -63,6 +65,9 @@ func (p parts) result() result {
 
 func (r request) conversation() conversation {
 	var c conversation
+	for _, tool := range r.Tools {
+		c.tools = append(c.tools, tool.Name)
+	}
 	for _, m := range slices.Concat(r.Messages, r.Input, r.Contents) {
 		if m.Type == "function_call_output" {
 			c.results = append(c.results, m.Output.result())
