@@ -156,8 +156,11 @@ func (c *checker) checkHooks() {
 	case len(places) == 0:
 		c.fail(c.reinstall, "the gate is not installed")
 	case len(places) > 1:
-		c.fail("keep one: `assent gate uninstall "+c.name+"` removes your own, and `assent gate install` does so where an administrator's apply",
-			"the gate's hooks are in both %s, so people may be asked twice", strings.Join(places, " and "))
+		fix := "keep one; `assent gate uninstall " + c.name + "` removes your own"
+		if c.hasManagedHooks() && c.gated[0].path == c.hooks {
+			fix = c.reinstall + ", which keeps only the administrator's"
+		}
+		c.fail(fix, "the gate's hooks are in both %s, so people may be asked twice", strings.Join(places, " and "))
 	}
 	for _, s := range c.gated {
 		for _, event := range c.events {

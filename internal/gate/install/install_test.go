@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -203,7 +204,7 @@ func TestCrashedGateStopsGemini(t *testing.T) {
 func TestHarnessesOwnFoldersAreHonoured(t *testing.T) {
 	l := newLaptop(t)
 	l.env["CLAUDE_CONFIG_DIR"], l.env["CODEX_HOME"] = l.path("a"), l.path("b")
-	got := append(l.install("claude").Changed[:2], l.install("codex").Changed[:2]...)
+	got := slices.Concat(l.install("claude").Changed[:2], l.install("codex").Changed[:2])
 	want := []string{l.path("a/settings.json"), l.path("a/.claude.json"), l.path("b/hooks.json"), l.path("b/config.toml")}
 	if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(l.Found(), []string{"claude", "codex"}) {
 		t.Errorf("changed %v, found %v", got, l.Found())
