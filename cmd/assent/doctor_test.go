@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -39,6 +42,10 @@ func TestDoctorFindsAHookThatIsMissingOrSwitchedOff(t *testing.T) {
 	m := newMachine(t)
 	m.withoutAgents()
 	m.hostOfAgent(pricedPolicy)
+	home := t.TempDir()
+	m.set("HOME=" + home)
+	m.must(errors.Join(os.Mkdir(filepath.Join(home, ".claude"), 0o700), os.Mkdir(filepath.Join(m.dir, ".claude"), 0o700)))
+	m.assent("doctor").exits(1, "FAIL  claude", "assent gate install claude")
 	m.assent("gate", "install", "claude").exits(0)
 	m.assent("doctor").exits(0, "ok    claude")
 	m.write(".claude/settings.local.json", `{"disableAllHooks": true}`)
