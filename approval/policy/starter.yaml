@@ -93,6 +93,7 @@ actions:
       output_mtok: {type: number, min: 0, required: true}
       cost_usd: {type: number, min: 0, required: true}
       project: {type: string, max_length: 64}
+      model: {type: string, max_length: 128}
       purpose: {type: text, max_length: 1000, label: In the agent's words}
     wordings:
       en:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"assent/approval/client"
 	"assent/internal/gate"
 	"assent/internal/self"
 )
@@ -65,15 +66,19 @@ func (c *gateExplainCmd) script() string {
 type gateRefreshCmd struct{}
 
 func (gateRefreshCmd) Run(ctx context.Context) error {
-	g, err := gate.Open()
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
-	defer cancel()
-	rules, err := g.Rules(ctx)
+	rules, err := fetchRules(ctx)
 	if err == nil {
 		say("The host has %d rules.", len(rules.Rules))
 	}
 	return err
+}
+
+func fetchRules(ctx context.Context) (client.GateRules, error) {
+	g, err := gate.Open()
+	if err != nil {
+		return client.GateRules{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	return g.Rules(ctx)
 }

@@ -52,6 +52,10 @@ func (c *loginCmd) Run(ctx context.Context) error {
 		return err
 	}
 	reportLogin(l, earlier, replaced)
+	// With a login and no cached rules the gate refuses everything while the host is away.
+	if _, err := fetchRules(ctx); err != nil {
+		note("The host's rules could not be fetched yet: %v", err)
+	}
 	return nil
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 )
 
@@ -41,4 +42,22 @@ func TestMachineLogsInAsksAndIsRevoked(t *testing.T) {
 	list.lacks(first)
 	m.assent("client", "revoke", list.await(`(login/\S+) .*login from "desk"`)).exits(0)
 	m.assent(push...).exits(2, "Run assent login again")
+}
+
+func TestLoginCachesTheRules(t *testing.T) {
+	m := newMachine(t)
+	host, phone := m.serve(), m.phone(1001, "Developer")
+	m.enrol(phone, host.stdout.await(linkPattern))
+	host.stdout.await(`is telegram:1001`)
+	login := m.assent("login", host.stdout.await(` login (\S+) &&`))
+	m.must(phone.Open(login.stderr.await(linkPattern)))
+	m.answer(phone, login.stderr.await(`the code (\S+)\.\n`), "Confirm")
+	login.exits(0)
+	cacheFolder := ".cache"
+	if runtime.GOOS == "darwin" {
+		cacheFolder = "Library/Caches"
+	}
+	if cached, _ := filepath.Glob(filepath.Join(m.dir, cacheFolder, "assent", "rules-*")); len(cached) != 1 {
+		t.Errorf("the cached rules are %q", cached)
+	}
 }

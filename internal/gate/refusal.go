@@ -94,6 +94,6 @@ func (n *notReached) reason() string {
 		return fmt.Sprintf("This needs the approval of %s, who has to open %s. Then enter the same command again.", who, n.step.URL)
 	}
 	return fmt.Sprintf("This needs the approval of %s, who has to scan a QR code first. Nothing is wrong. Call the Assent MCP tool show_qr with transaction_id %s "+
-		"so that the user sees the code (with no such tool, give them this link: %s ). Then repeat exactly the same call: it will wait for their answer. %s",
+		"so that the user sees the code (search for the tool if it is not loaded; with no such tool, give them this link: %s ). Then repeat exactly the same call: it will wait for their answer. %s",
 		who, n.transaction, n.step.URL, stayPut)
 }

@@ -15,7 +15,7 @@ import (
 // settingNames are the files, wherever they lie, through which a hook can be switched off.
 var settingNames = []string{
 	"**/" + projectRules,
-	"**/.{claude,codex,gemini}",
+	"**/.{claude,claude.json,codex,gemini}",
 	"**/.claude/{settings*.json,plugins/**}",
 	"**/.codex/{hooks.json,config.toml}",
 	"**/.gemini/{settings.json,trustedfolders.json}",

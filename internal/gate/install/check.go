@@ -99,8 +99,10 @@ func load(path string) *document {
 
 func (c *checker) read(projectDir string) {
 	paths := []string{c.hooks}
-	if dir := filepath.Join(projectDir, "."+c.name); projectDir != "" && dir != c.dir {
-		paths = append(paths, filepath.Join(dir, filepath.Base(c.hooks)))
+	if dir := filepath.Join(projectDir, "."+c.name); projectDir != "" {
+		if dir != c.dir {
+			paths = append(paths, filepath.Join(dir, filepath.Base(c.hooks)))
+		}
 		if c.name == "claude" {
 			paths = append(paths, filepath.Join(dir, "settings.local.json"))
 		}
