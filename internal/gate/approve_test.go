@@ -29,8 +29,8 @@ type team struct {
 	developer *hosttest.Phone
 }
 
-func newTeam(t *testing.T, options ...hosttest.Option) team {
-	h := hosttest.New(t, append([]hosttest.Option{hosttest.WithPolicy(policyText)}, options...)...)
+func newTeam(t *testing.T) team {
+	h := hosttest.New(t, hosttest.WithPolicy(policyText))
 	l := newLaptop(t)
 	l.cfg.Login = &login.Login{URL: h.URL, ClientID: "agent", Secret: hosttest.Secret}
 	return team{h, l, h.Phone("developer")}

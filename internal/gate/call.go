@@ -28,6 +28,8 @@ type Call struct {
 
 	// Slash names the slash command or skill that is starting, with no slash: "cycle" or "plugin:cycle".
 	Slash, Arguments string
+	// Mentions names the skills that a prompt starts from within its text, which is then in Arguments.
+	Mentions []string
 	// Typed is set if a person typed it. They, not the agent, then read the verdict's reason.
 	Typed bool
 }

@@ -77,6 +77,11 @@ func (g *Gate) deeds(call Call) []deed {
 		if len(command.Args) > 0 || command.Opaque != "" {
 			deeds = append(deeds, deed{command: command})
 		}
+		for _, path := range call.Writes { // a patch in a heredoc applies wherever the script has gone
+			if startsWith(command.Args, []string{"apply_patch"}) {
+				deeds = append(deeds, deed{command, g.absolute(cmp.Or(command.Dir, call.Dir), path)})
+			}
+		}
 		for _, pattern := range command.Writes {
 			for _, path := range expand(pattern) {
 				deeds = append(deeds, deed{command, path})

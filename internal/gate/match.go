@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 
 // matches is generous for a rule that holds a call, and exact for one that allows it.
 func (g *Gate) matches(rule client.Rule, j *judgement, d deed) bool {
+	if len(rule.Command) > 0 { // the shell reader gives programs by their base name
+		rule.Command = append([]string{path.Base(rule.Command[0])}, rule.Command[1:]...)
+	}
 	switch {
 	case rule.Detect != "":
 		return g.detects(rule, j, d)
@@ -19,11 +23,11 @@ func (g *Gate) matches(rule client.Rule, j *judgement, d deed) bool {
 	case len(rule.Command) > 0:
 		return mayRun(d.command.Args, rule.Command)
 	case len(rule.SlashCommands) > 0:
-		return slices.ContainsFunc(rule.SlashCommands, func(name string) bool { return isSlash(j.call.Slash, name) })
+		return slices.ContainsFunc(rule.SlashCommands, func(name string) bool { return j.call.starts(name) })
 	case rule.Tool != "":
 		return j.call.Tool != "" && (policy.Match(rule.Tool, j.call.Tool) || !rule.Allow && fromPlugin(rule.Tool, j.call.Tool))
 	case rule.Path != "":
-		return d.path != "" && g.pathMatches(rule, j.root, d.path)
+		return d.path != "" && (g.pathMatches(rule, j.root, d.path) || !rule.Allow && d.takesAway() && within(d.path, g.fixedPart(rule.Path, j.root)))
 	}
 	return !rule.Allow // a kind of rule from a newer host
 }
@@ -88,6 +92,10 @@ func givesOption(arg, option string) bool {
 	name, _, _ := strings.Cut(arg, "=")
 	short := len(option) == 2 && isOption(arg) && !strings.HasPrefix(arg, "--")
 	return arg == option || name == option || short && strings.Contains(name[1:], option[1:])
+}
+
+func (c Call) starts(name string) bool {
+	return isSlash(c.Slash, name) || slices.ContainsFunc(c.Mentions, func(skill string) bool { return isSlash(skill, name) })
 }
 
 // isSlash finds cycle in a plugin's "tools:cycle" too.

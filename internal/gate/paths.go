@@ -27,6 +27,13 @@ func expand(pattern string) []string {
 		return []string{pattern}
 	}
 	found, _ := filepath.Glob(pattern)
+	// Unlike Glob, a shell matches a leading dot only if the pattern spells it out.
+	wanted := strings.Split(pattern, string(filepath.Separator))
+	found = slices.DeleteFunc(found, func(path string) bool {
+		return !slices.EqualFunc(strings.Split(path, string(filepath.Separator)), wanted, func(name, want string) bool {
+			return !strings.HasPrefix(name, ".") || strings.HasPrefix(want, ".")
+		})
+	})
 	return append(found, pattern)
 }
 
@@ -72,6 +79,23 @@ func (g *Gate) fits(pattern, root, path string) bool {
 	}
 	rel, inside := below(base, path)
 	return inside && covers(pattern, rel)
+}
+
+// fixedPart returns the deepest folder that holds all that a pattern can name, or "" if that could be any.
+func (g *Gate) fixedPart(pattern, root string) string {
+	if dir, _ := doublestar.SplitPattern(pattern); dir != "." {
+		return g.absolute(root, dir)
+	}
+	return ""
+}
+
+// takesAway reports whether a deed removes or moves its path with all that is in it.
+func (d deed) takesAway() bool {
+	if d.command.Deletes || !startsWith(d.command.Args, []string{"mv"}) {
+		return d.command.Deletes
+	}
+	destination := d.command.Args[len(d.command.Args)-1].Text
+	return filepath.Clean(destination) != d.path && filepath.Join(d.command.Dir, destination) != d.path
 }
 
 func covers(pattern, rel string) bool {

@@ -59,8 +59,8 @@ func (j *judgement) offered() client.Slots {
 	switch {
 	case c.Script != "":
 		slots["target"] = shell.Mask(c.Script)
-	case c.Slash != "":
-		slots["command"], slots["arguments"] = "/"+c.Slash, shell.MaskText(c.Arguments)
+	case c.Slash != "" || len(c.Mentions) > 0:
+		slots["command"], slots["arguments"] = "/"+cmp.Or(c.Slash, strings.Join(c.Mentions, " /")), shell.MaskText(c.Arguments)
 		slots["target"] = strings.TrimSpace(slots["command"] + " " + slots["arguments"])
 	}
 	return slots
@@ -140,7 +140,7 @@ func fit(name, value string, slot client.Slot) (string, error) {
 		return "", nil
 	case slot.MaxLength == 0 || len(letters) <= slot.MaxLength:
 		return value, nil
-	case name == "project" || name == "tool":
+	case name == "project" || name == "tool" || name == "command":
 		return string(letters[:slot.MaxLength-1]) + "…", nil
 	default:
 		return "", fmt.Errorf("its %s has %d characters, and an approver can be shown only %d; split it into shorter calls", name, len(letters), slot.MaxLength)

@@ -72,6 +72,7 @@ func TestStarterRules(t *testing.T) {
 	})
 	for slash, want := range map[string]string{"cycle": "ask long-cycle", "tools:Cycle-Chain": "ask long-cycle", "recycle": "pass"} {
 		l.want(gate.Call{Dir: l.project, Slash: slash}, want)
+		l.want(gate.Call{Dir: l.project, Mentions: []string{"HOME", slash}}, want)
 	}
 }
 
@@ -95,6 +96,7 @@ func TestGateGuardsItsOwnSettings(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t)
 	l.write(".claude/settings.json", "{}")
+	l.write("shop/web/.assent.yaml", "")
 	l.write("host/keys.json", "")
 	l.write("host/policy.yaml", "")
 	l.must(os.Symlink("../.claude/settings.json", filepath.Join(l.project, "notes.txt")))
@@ -104,8 +106,12 @@ func TestGateGuardsItsOwnSettings(t *testing.T) {
 		"rm .assent.yaml": held, "echo > notes.txt": held, "rm ~/config/assent/login.json": held, "mv ~/config ~/old": held, "tee ../host/policy.yaml": held,
 		"assent enroll me": held, "assent gate uninstall": held, "go run ./cmd/assent client add cli": held, "claude plugin disable assent": held,
 		"cat ~/.claude/settings.json": "pass", "assent doctor": "pass", "assent client list": "pass", "mv a.txt ~": "pass", "rm $FILE": "pass",
+		"chmod +x web/*": "pass", "mkdir -p .claude": "pass", "assent gate install --help": "pass", "claude -p go --bare": held, "rm -f ~/.cl*/*": held,
 		"echo hi > .claude/skills/x/SKILL.md": "pass", `claude -p "$PROMPT"`: "pass",
 	})
+	patch := l.bash("cd .claude && apply_patch <<E\n*** Delete File: settings.json\nE")
+	patch.Writes = []string{"settings.json"}
+	l.want(patch, held)
 	for path, want := range map[string]string{".Claude/Settings.json": held, "/etc/codex/hooks.json": held, "src/../.assent.yaml": held, "settings.json": "pass"} {
 		l.want(gate.Call{Dir: l.project, Tool: "Write", Writes: []string{path}}, want)
 	}
@@ -119,12 +125,13 @@ func TestLocalRulesOnlyTighten(t *testing.T) {
 		`  - {id: forced, command: [git, clean, -f], deny: Keep the files.}`,
 		`  - {id: plan, command: [terraform, plan], allow: true}`,
 		`  - {id: terraform, command: [terraform], ask: agent-tool-call}`,
+		`  - {id: script, command: [./deploy.sh], deny: No.}`,
 		`  - {id: lockfile, path: "**/package-lock.json", deny: Run npm.}`,
 		`  - {id: schema, path: db/migrations, except_paths: ["**/*.md"], ask: agent-tool-call}`,
 	}, "\r\n"))
 	l.write("config/assent/rules.yaml", `rules: [{id: shop, tool: "mcp__shop__*", deny: No.}, {id: mine, command: [terraform, apply], deny: No.}]`)
 	l.wantAll(map[string]string{
-		"git push": "ask git-push", "git clean -xdf": "deny forced", "git clean -n": "pass",
+		"git push": "ask git-push", "git clean -xdf": "deny forced", "./deploy.sh prod": "deny script", "mv db old": "ask schema", "mv a.sql db": "pass", "git clean -n": "pass",
 		"terraform plan": "pass", "terraform plan; terraform init": "ask terraform", "terraform -chdir=prod apply && git push": "deny mine",
 		"terraform plan > web/package-lock.json": "deny lockfile", "touch db/migrations/2.sql": "ask schema", "touch db/migrations/README.md old/db/migrations/2.sql": "pass",
 	})

@@ -41,25 +41,21 @@ func (g *Gate) settingPlaces() []string {
 
 // isSetting ignores letter case, as the file systems of macOS and Windows do.
 func (g *Gate) isSetting(d deed) bool {
-	takesAway := d.command.Deletes || startsWith(d.command.Args, []string{"mv"})
+	if startsWith(d.command.Args, []string{"mkdir"}) {
+		return false
+	}
 	for _, path := range slices.Compact([]string{d.path, resolve(d.path)}) {
 		lower := strings.ToLower(path)
 		named := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, filepath.ToSlash(lower)) }
 		placed := func(place string) bool {
 			place = strings.ToLower(place)
-			return within(place, lower) || takesAway && within(lower, place) && !isDestination(d)
+			return within(place, lower) || d.takesAway() && within(lower, place)
 		}
 		if slices.ContainsFunc(settingNames, named) || slices.ContainsFunc(g.settingPlaces(), placed) || inDataFolder(path) {
 			return true
 		}
 	}
 	return false
-}
-
-// isDestination tells `mv x ~` from `mv ~ x`.
-func isDestination(d deed) bool {
-	last := d.command.Args[len(d.command.Args)-1].Text
-	return !d.command.Deletes && (filepath.Clean(last) == d.path || filepath.Join(d.command.Dir, last) == d.path)
 }
 
 // inDataFolder recognises a host's data folder by what is in it.
@@ -81,8 +77,9 @@ var administration = [][]string{
 	{"assent", "serve"}, {"assent", "enroll"}, {"assent", "unenroll"}, {"assent", "login"}, {"assent", "signin-link"},
 	{"assent", "client", "add"}, {"assent", "client", "revoke"},
 	{"assent", "gate", "install"}, {"assent", "gate", "uninstall"}, {"assent", "git", "install"}, {"assent", "git", "uninstall"},
-	{"claude", "plugin", "disable"}, {"claude", "plugin", "uninstall"}, {"claude", "plugin", "remove"},
-	{"claude", "plugin", "marketplace", "remove"}, {"claude", "config", "set"},
+	{"claude", "plugin", "disable"}, {"claude", "plugin", "uninstall"}, {"claude", "plugin", "remove"}, {"claude", "plugin", "marketplace", "remove"},
+	{"claude", "plugins", "disable"}, {"claude", "plugins", "uninstall"}, {"claude", "config", "set"},
+	{"claude", "--bare"}, {"claude", "--safe-mode"}, {"gemini", "hooks", "disable"},
 }
 
 func administers(args []shell.Word) bool {
@@ -91,8 +88,10 @@ func administers(args []shell.Word) bool {
 			args = append([]shell.Word{{Text: "assent", Literal: true}}, args[i+1:]...)
 		}
 	}
-	return slices.ContainsFunc(administration, func(words []string) bool {
-		// A prompt in a variable is how claude is usually run, so only its literal subcommands count.
-		return startsWith(args, words) || words[0] == "assent" && mayRun(args, words)
-	})
+	if !startsWith(args, []string{"assent"}) { // an agent's prompt is often in a variable, and is no subcommand
+		args = slices.DeleteFunc(slices.Clone(args), func(arg shell.Word) bool { return !arg.Literal })
+	} else if n := len(args); args[n-1].Text == "--help" && !slices.ContainsFunc(args[:n-1], func(arg shell.Word) bool { return isOption(arg.Text) }) {
+		return false
+	}
+	return slices.ContainsFunc(administration, func(words []string) bool { return mayRun(args, words) })
 }

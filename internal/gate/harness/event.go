@@ -28,7 +28,7 @@ func (d dialect) read(payload []byte, getenv func(string) string) (event, error)
 		readToolEvent(o, &call)
 		e.call = &call
 	case e.name == d.promptEvent:
-		if readPromptEvent(o, &call); call.Slash != "" {
+		if readPromptEvent(o, &call); call.Slash != "" || len(call.Mentions) > 0 {
 			e.call = &call
 		}
 	case !runsNothing(e.name):
@@ -58,7 +58,13 @@ func readPromptEvent(o object, call *gate.Call) {
 	if !o.has("prompt") {
 		o.fail(`"prompt" is missing`)
 	}
-	call.Slash, call.Arguments = typedCommand(o.text("prompt"))
+	prompt := o.text("prompt")
+	call.Slash, call.Arguments = typedCommand(prompt)
+	for word := range strings.FieldsSeq(strings.TrimPrefix(strings.TrimSpace(prompt), "$")) { // Codex takes $skill anywhere
+		if skill, ok := strings.CutPrefix(strings.TrimRight(word, ".,;:!?)"), "$"); ok && call.Agent == "Codex" && skill != "" {
+			call.Mentions, call.Arguments = append(call.Mentions, skill), prompt
+		}
+	}
 }
 
 // typedCommand splits "/cycle 3", or "$cycle 3" as Codex writes a skill. A path is no command.

@@ -294,3 +294,19 @@ func TestShapesOfReplies(t *testing.T) {
 		}
 	}
 }
+
+func TestSkillNamedInsideACodexPromptIsJudged(t *testing.T) {
+	t.Parallel()
+	if got := seen(t, "codex", prompt("UserPromptSubmit", "please run $cycle, now")).Mentions; len(got) != 1 || got[0] != "cycle" {
+		t.Errorf("the mentions are %q", got)
+	}
+}
+
+func TestOwnLoopsShellIsFoundInItsOtherShapes(t *testing.T) {
+	t.Parallel()
+	for name, arguments := range map[string]string{"shell": `{"command": "git", "args": ["push"]}`, "run_shell": `{"script": "git push"}`} {
+		if got := seen(t, "openai", strings.Replace(chat("a", arguments), `"run"`, `"`+name+`"`, 1)).Script; got != "git push" {
+			t.Errorf("%s runs %q", name, got)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"assent/internal/gate"
@@ -85,7 +86,7 @@ func (r request) call(dir string) (gate.Call, error) {
 	}
 	call, input := gate.Call{Dir: dir, Tool: r.tool, Input: r.arguments}, parseObject(r.arguments)
 	if !readTool(input, &call) && !readShell(input, &call) && takesScript(r.tool) {
-		if call.Script = input.text("input"); call.Script == "" && !input.has("restart") {
+		if call.Script = input.text(firstKey(input, "input", "script", "code")); call.Script == "" && !input.has("restart") {
 			input.fail(`the shell tool has no "command"`)
 		}
 	}
@@ -95,5 +96,11 @@ func (r request) call(dir string) (gate.Call, error) {
 	return call, nil
 }
 
-// takesScript names shells that may come without a command: as free text, or only to restart.
-func takesScript(tool string) bool { return tool == "bash" || tool == "sh" }
+// takesScript guesses from a tool's name that it is a shell, which may come without a command:
+// with free text, or only to restart.
+func takesScript(tool string) bool {
+	words := strings.FieldsFunc(strings.ToLower(tool), func(r rune) bool { return r == '_' || r == '-' })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"bash", "sh", "zsh", "shell", "terminal"}, word)
+	})
+}

@@ -23,7 +23,7 @@ func readTool(input object, call *gate.Call) bool {
 		}
 	case "PowerShell":
 		call.Script, call.PowerShell = input.need("command"), true
-	case "Write", "Edit", "MultiEdit", "write_file", "replace":
+	case "Write", "Edit", "MultiEdit", "write_file", "edit_file", "create_file", "delete_file", "replace":
 		call.Writes = []string{input.need(firstKey(input, "file_path", "path"))}
 	case "NotebookEdit":
 		call.Writes = []string{input.need("notebook_path")}
@@ -77,6 +77,9 @@ func readShell(input object, call *gate.Call) bool {
 	}
 	if call.Script == "" {
 		return false
+	}
+	if input.isList("args") {
+		call.Script += " " + joinArguments(input.texts("args"))
 	}
 	if dir := input.text(firstKey(input, "dir_path", "workdir", "working_directory", "cwd")); filepath.IsAbs(dir) {
 		call.Dir = dir
