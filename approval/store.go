@@ -117,7 +117,7 @@ func (s *Service) save(ctx context.Context, tx pgx.Tx, c *change) error {
 // complete adds what the pure rules cannot: a new step's cards, and the receipt.
 func (s *Service) complete(ctx context.Context, tx pgx.Tx, c *change) (err error) {
 	if c.Outcome == client.Confirmed && c.Receipt == "" {
-		c.Receipt, err = s.signReceipt(c.transaction)
+		c.Receipt, err = s.signReceipt(c)
 		return err
 	}
 	if !c.stepStarted || c.step().Anyone {

@@ -1,0 +1,101 @@
+// Package receipt checks a host's receipts without the host.
+package receipt
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"assent/approval/client"
+)
+
+// maxFile is as much as a client accepts from a host in one reply.
+const maxFile = 16 << 20
+
+// A Refusal says why a token does not prove what was expected. Any other error means that nothing was judged.
+type Refusal []string
+
+func (r Refusal) Error() string { return strings.Join(r, "; ") }
+
+func refuse(format string, args ...any) Refusal { return Refusal{fmt.Sprintf(format, args...)} }
+
+// Claims are what the host signed.
+type Claims struct {
+	jwt.RegisteredClaims
+	client.Receipt
+}
+
+// Read returns the token in a file that holds either a bare JWT or a transaction's result.
+func Read(r io.Reader) (token string, err error) {
+	text, err := readText(r)
+	switch {
+	case err != nil:
+		return "", err
+	case text == "":
+		return "", errors.New("it is empty: give it a receipt, or the output of assent ask --json")
+	case !strings.HasPrefix(text, "{"):
+		return text, nil
+	}
+	var result client.Result
+	// What follows the result is the output of the command that ask ran.
+	if err := json.NewDecoder(strings.NewReader(text)).Decode(&result); err != nil || result.Outcome == "" {
+		return "", errors.New("it is not the whole output of assent ask --json: give that, or the receipt alone")
+	}
+	if result.Receipt == "" {
+		return "", refuse("the result has no receipt: its outcome is %q", result.Outcome)
+	}
+	return result.Receipt, nil
+}
+
+// readText follows a byte order mark, as PowerShell's > writes one.
+func readText(r io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFile+1))
+	if len(text) > maxFile {
+		return "", fmt.Errorf("it is larger than %d MiB: check that it is the right file", maxFile>>20)
+	}
+	return strings.TrimSpace(string(text)), err
+}
+
+// Verify returns a token's claims only if it is a receipt, one of keys signed it, and it is all
+// that was expected at the time now.
+func Verify(token string, keys Keys, want Expected, now time.Time) (Claims, error) {
+	var claims Claims
+	parsed, err := jwt.ParseWithClaims(token, &claims, keys.signerOf, jwt.WithStrictDecoding())
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		return Claims{}, refusal
+	}
+	switch {
+	case errors.Is(err, jwt.ErrTokenMalformed):
+		return Claims{}, errors.New("this is not a whole JWT: give one receipt on one line, or the output of assent ask --json")
+	case err != nil || !parsed.Valid:
+		return Claims{}, refuse("the signature does not hold: the receipt was altered, or the host did not sign it")
+	case claims.IssuedAt == nil:
+		return Claims{}, refuse("the receipt has no time")
+	}
+	if refusal := want.mismatches(claims, now); len(refusal) > 0 {
+		return Claims{}, refusal
+	}
+	return claims, nil
+}
+
+// signerOf gives a key to receipts alone: the host signs its other tokens with the same keys.
+func (k Keys) signerOf(t *jwt.Token) (any, error) {
+	id, _ := t.Header["kid"].(string)
+	kind, _ := t.Header["typ"].(string)
+	switch {
+	case t.Method != jwt.SigningMethodEdDSA:
+		return nil, refuse("the algorithm is %q, and a receipt's is EdDSA", t.Method.Alg())
+	case kind != client.ReceiptType:
+		return nil, refuse("this is not a receipt: its type is %.64q, not %q", kind, client.ReceiptType)
+	case k[id] == nil:
+		return nil, refuse("the key %.64q is not among the saved keys: another host signed it, or the host has a new key", id)
+	}
+	return k[id], nil
+}
