@@ -87,7 +87,7 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 	d.closers = append(d.closers, func() error { loopback.Close(); return nil }, d.Host.Close, d.agent.stop)
 	d.agent.developer, d.agent.gate = d.developer, gate.New(gate.Config{
 		Login: &login.Login{URL: loopback.URL, ClientID: ClientID, Secret: d.Secret},
-		Home:  dir, ConfigDir: filepath.Join(dir, "config"), CacheDir: filepath.Join(dir, "cache"), Getenv: func(string) string { return "" },
+		Home:  dir, ConfigDir: filepath.Join(dir, "config"), CacheDir: filepath.Join(dir, "cache"), Environ: shop.environ(), Getenv: func(string) string { return "" },
 	})
 	close(d.agent.ready)
 	return nil

@@ -41,6 +41,11 @@ func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []As
 	if err != nil {
 		return refusal(err)
 	}
+	for _, ask := range asks {
+		if ask.marker != "" {
+			g.leaveMarker(ask.marker)
+		}
+	}
 	return Verdict{Approved, "Approved in Assent."}
 }
 
@@ -68,6 +73,13 @@ func (g *Gate) obtain(ctx context.Context, rules client.GateRules, asks []Ask) (
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	for _, ask := range asks {
+		if ask.recheck != nil {
+			if err := ask.recheck(ctx); err != nil {
+				return err
+			}
+		}
+	}
 	for _, a := range attempts {
 		if err := a.consume(ctx); err != nil {
 			return err
@@ -78,7 +90,7 @@ func (g *Gate) obtain(ctx context.Context, rules client.GateRules, asks []Ask) (
 
 // wrapUp leaves the questions open if a repeat of the call can go on with them, and else withdraws them.
 func wrapUp(ctx context.Context, attempts []*attempt, err error) {
-	keep := ctx.Err() == nil && resumable(err)
+	keep := ctx.Err() == nil && resumable(err) || errors.Is(context.Cause(ctx), ErrCutOff)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawWithin)
 	defer cancel()
 	for _, a := range attempts {
@@ -114,8 +126,8 @@ func (g *Gate) claim(rules client.GateRules, ask Ask) (a *attempt, err error) {
 	if err != nil {
 		return nil, err
 	}
-	request := hash(g.cachePath(), string(text))
-	if a.ticket, err = g.claimTicket(request); err != nil {
+	request := hash(g.cachePath(), ask.requester, string(text))
+	if a.ticket, err = g.claimTicket(request, ask.patient); err != nil {
 		return nil, err
 	}
 	a.Request, a.Session = request, ask.Session
@@ -148,7 +160,8 @@ func (a *attempt) create(ctx context.Context) error {
 	}
 	// An interrupt must not lose the id of a transaction that then could not be withdrawn.
 	created, err := a.host.Create(context.WithoutCancel(ctx), client.Request{
-		ActionType: a.use.ActionType, SlotValues: a.use.SlotValues, Binding: a.use.Binding, IdempotencyKey: a.IdempotencyKey, QR: new(false),
+		ActionType: a.use.ActionType, SlotValues: a.use.SlotValues, Binding: a.use.Binding, IdempotencyKey: a.IdempotencyKey,
+		Requester: a.ask.requester, QR: new(false),
 	})
 	if err != nil {
 		return err
@@ -168,7 +181,9 @@ func (a *attempt) await(ctx context.Context) error {
 		if r.Step == nil || ctx.Err() != nil {
 			return
 		}
-		if a.Step = *r.Step; !a.Step.Pushed && a.Shown != a.Step.Index {
+		if a.Step = *r.Step; a.ask.progress != nil {
+			a.ask.progress(a.Question, r)
+		} else if !a.Step.Pushed && a.Shown != a.Step.Index {
 			a.Shown = a.Step.Index
 			stop(&notReached{transaction: a.TransactionID, step: a.Step, typed: a.ask.Typed})
 		}

@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"context"
 	"encoding/json"
 
 	"assent/approval/client"
+	"assent/internal/gate/push"
 )
 
 // A Call is something that an agent is about to do, in terms that no harness owns.
@@ -25,6 +27,13 @@ type Call struct {
 	PowerShell bool
 	// Writes holds the files that the tool itself changes, absolute or relative to Dir.
 	Writes []string
+
+	// Push is set, in git's own hooks, to the push that git has worked out.
+	Push *push.Push
+	// Requester is who asks, for a client that may say so.
+	Requester string
+	// Progress, if set, hears of each pending state. The gate then never refuses only to have a link shown.
+	Progress func(question string, r client.Result)
 
 	// Slash names the slash command or skill that is starting, with no slash: "cycle" or "plugin:cycle".
 	Slash, Arguments string
@@ -63,4 +72,13 @@ type Ask struct {
 	Binding string
 	// Typed is set if a person, not an agent, reads the verdict's reason.
 	Typed bool
+
+	requester string
+	progress  func(question string, r client.Result)
+	// recheck, if set, must pass between the approval and its use.
+	recheck func(context.Context) error
+	// marker, if set, names the marker to leave for the pre-push hook.
+	marker string
+	// patient waits for an earlier hook, whose caller has gone, to let go of its ticket.
+	patient bool
 }

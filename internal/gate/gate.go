@@ -30,6 +30,8 @@ type Config struct {
 	ConfigDir, CacheDir string
 	Home                string
 	Getenv              func(string) string
+	// Environ is the environment to run git in. Nil means this process's.
+	Environ []string
 	// RefreshLater, if set, has [Gate.Rules] called without holding up the caller.
 	RefreshLater func()
 }
@@ -90,6 +92,10 @@ func (g *Gate) Client() (*client.Client, error) { return g.client() }
 
 // Decide judges a call, and waits for people if a rule holds it. Cancelling ctx withdraws the question.
 func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
+	return g.decide(ctx, call).forReader(call.Typed)
+}
+
+func (g *Gate) decide(ctx context.Context, call Call) Verdict {
 	j, err := g.judge(ctx, call, g.knownRules)
 	if err == nil && j.denial() == nil && len(j.hits) > 0 {
 		// People are about to be disturbed, so it should be by today's rules.
@@ -101,10 +107,17 @@ func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
 	if rule := j.denial(); rule != nil {
 		return Verdict{Refused, fmt.Sprintf("Assent forbids this (rule %s): %s Nobody can approve it, so do not try another way to the same end.", rule.ID, rule.Deny)}
 	}
-	if len(j.hits) == 0 {
+	if err := g.withinBudget(ctx, j); err != nil {
+		return refusal(err)
+	}
+	asks, err := g.asks(ctx, &j)
+	if err != nil {
+		return refusal(err)
+	}
+	if len(asks) == 0 {
 		return Verdict{Decision: Passed}
 	}
-	return g.approveAll(ctx, j.host, j.asks())
+	return g.approveAll(ctx, j.host, asks)
 }
 
 // Approve puts one question to the host's people, and spends their approval.

@@ -20,6 +20,8 @@ type judgement struct {
 	root string
 	// hits holds each rule that asks or denies, with what it matched.
 	hits []hit
+	// marked is set once the call has spent the marker of its approval.
+	marked bool
 }
 
 type hit struct {
@@ -47,7 +49,12 @@ func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Cont
 		return j, err
 	}
 	layers = slices.Insert(layers, 0, layer{"the host's policy", j.host.Rules})
-	for _, d := range g.deeds(call) {
+	deeds := g.deeds(call)
+	if call.Push != nil {
+		deeds = make([]deed, 1)
+		deeds[0].command, j.call.Script = asCommand(ctx, call)
+	}
+	for _, d := range deeds {
 		for _, l := range layers {
 			i := slices.IndexFunc(l.rules, func(rule client.Rule) bool { return g.matches(rule, &j, d) })
 			if i >= 0 && !l.rules[i].Allow {

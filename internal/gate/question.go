@@ -3,6 +3,7 @@ package gate
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,18 +19,33 @@ import (
 )
 
 // asks returns the distinct approvals that a call needs.
-func (j *judgement) asks() []Ask {
-	var asks []Ask
+func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
 	for _, h := range j.hits {
-		ask := Ask{Session: j.call.Session, Typed: j.call.Typed, Action: h.rule.Ask, Slots: client.Slots{}, Offered: j.offered(), Binding: j.binding()}
-		for name, template := range h.rule.Slots {
-			ask.Slots[name] = fillIn(template, j.call.Input)
+		needed := []Ask{j.ask(h.rule)}
+		if h.deed.command.Push != nil && h.deed.path == "" {
+			if needed, err = g.askPush(ctx, j, h.deed.command, needed[0]); err != nil {
+				return nil, err
+			}
 		}
-		if !slices.ContainsFunc(asks, ask.same) {
-			asks = append(asks, ask)
+		for _, ask := range needed {
+			if !slices.ContainsFunc(asks, ask.same) {
+				asks = append(asks, ask)
+			}
 		}
 	}
-	return asks
+	return asks, nil
+}
+
+func (j *judgement) ask(rule client.Rule) Ask {
+	c := j.call
+	ask := Ask{
+		Session: c.Session, Typed: c.Typed, Action: rule.Ask, Slots: client.Slots{}, Offered: j.offered(), Binding: j.binding(),
+		requester: c.Requester, progress: c.Progress, patient: c.Push != nil && c.Push.AtRemote,
+	}
+	for name, template := range rule.Slots {
+		ask.Slots[name] = fillIn(template, c.Input)
+	}
+	return ask
 }
 
 func (a Ask) same(b Ask) bool {
@@ -57,6 +73,8 @@ func (j *judgement) offered() client.Slots {
 		slots["started_by"] = "person"
 	}
 	switch {
+	case c.Push != nil:
+		slots["agent"], slots["tool"], slots["target"] = cmp.Or(c.Agent, "git"), cmp.Or(c.Tool, "git"), shell.MaskText(c.Script)
 	case c.Script != "":
 		slots["target"] = shell.Mask(c.Script)
 	case c.Slash != "" || len(c.Mentions) > 0:
@@ -140,6 +158,8 @@ func fit(name, value string, slot client.Slot) (string, error) {
 		return "", nil
 	case slot.MaxLength == 0 || len(letters) <= slot.MaxLength:
 		return value, nil
+	case name == "branch" || name == "remote": // the command shows them, and leaving one out skips no step
+		return "", nil
 	case name == "project" || name == "tool" || name == "command":
 		return string(letters[:slot.MaxLength-1]) + "…", nil
 	default:

@@ -16,6 +16,20 @@ import (
 // decided, and what to do next.
 const stayPut = "Do not try another way to the same end."
 
+// forReader leaves out of a reason what only an agent needs to hear.
+func (v Verdict) forReader(person bool) Verdict {
+	if person {
+		v.Reason = strings.TrimSpace(strings.NewReplacer(
+			stayPut, "", " This is their decision, not an error.", "", " Do not repeat it; ask the user how to go on.", "", " Follow it.", "",
+			" Ask the user whether to ask again.", "", "Tell the user, and repeat", "Repeat", "Tell the user: it", "It", "Tell the user to run", "Run", " Tell the user.", "",
+		).Replace(v.Reason))
+	}
+	return v
+}
+
+// ErrCutOff, as the cause of a cancelled context, leaves the question open for a repeat of the call.
+var ErrCutOff = errors.New("the caller was cut off")
+
 var errWaitedEnough = errors.New("no decision came from the host in time")
 
 // refusal turns whatever stopped a call into words for the agent.
@@ -41,6 +55,12 @@ type reasoned interface {
 	error
 	reason() string
 }
+
+// advice is a refusal that the agent can cure by itself.
+type advice string
+
+func (a advice) Error() string  { return string(a) }
+func (a advice) reason() string { return string(a) }
 
 // notConfirmed is a transaction that ended some other way.
 type notConfirmed struct{ client.Result }

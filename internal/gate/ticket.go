@@ -58,13 +58,18 @@ func readTicket(path string) *ticket {
 
 // claimTicket takes a request's ticket if there is one that nobody holds, and otherwise a blank
 // one. So two identical calls that run at once get a transaction each.
-func (g *Gate) claimTicket(request string) (*ticket, error) {
+func (g *Gate) claimTicket(request string, patient bool) (*ticket, error) {
 	if err := os.MkdirAll(g.ticketDir(), 0o700); err != nil {
 		return nil, err
 	}
 	for _, want := range []string{request, ""} {
+		// A status line holds a lock for an instant to see whether anyone else does.
+		patience := 20 * time.Millisecond
+		if patient && want != "" {
+			patience = 5 * time.Second
+		}
 		for n := range maxTickets {
-			if t, err := tryTicket(filepath.Join(g.ticketDir(), strconv.Itoa(n)+".json"), want); t != nil || err != nil {
+			if t, err := tryTicket(filepath.Join(g.ticketDir(), strconv.Itoa(n)+".json"), want, patience); t != nil || err != nil {
 				return t, err
 			}
 		}
@@ -72,12 +77,11 @@ func (g *Gate) claimTicket(request string) (*ticket, error) {
 	return nil, fmt.Errorf("%d calls on this machine are already waiting for approval", maxTickets)
 }
 
-func tryTicket(path, request string) (*ticket, error) {
+func tryTicket(path, request string, patience time.Duration) (*ticket, error) {
 	if readTicket(path).Request != request {
 		return nil, nil
 	}
-	// A status line holds the lock for an instant to see whether anyone else does.
-	moment, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
+	moment, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	lock := flock.New(path + ".lock")
 	if held, err := lock.TryLockContext(moment, 2*time.Millisecond); !held {

@@ -21,7 +21,9 @@ actions:
       force: {type: boolean}
       commits: {type: text, max_length: 3000}
     wordings: {en: ["{agent} wants to {action}."]}
-    steps: [{name: developer, approvers: [requester]}]
+    steps:
+      - {name: developer, approvers: [requester]}
+      - {name: manager, approvers: [manager], when: {action: {in: [push]}, branch: {matches: [main]}}}
   agent-command-start:
     slots:
       command: {type: string, max_length: 64, required: true}

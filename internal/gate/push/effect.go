@@ -1,0 +1,74 @@
+package push
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// An Effect is a push with what only the repository can say of it.
+type Effect struct {
+	Push
+	// destroys holds the refs that are deleted, or moved so that they may lose commits.
+	destroys map[string]bool
+}
+
+// Effect sorts the updates, those that destroy first, and makes a URL that is a relative path absolute.
+func (p Push) Effect(ctx context.Context) Effect {
+	e := Effect{Push: p, destroys: map[string]bool{}}
+	for _, u := range p.Updates {
+		if u.Old != "" && !p.fastForward(ctx, u) {
+			e.destroys[u.Ref] = true
+		}
+	}
+	rank := map[bool]int{true: 0, false: 1}
+	e.Updates = slices.SortedFunc(slices.Values(p.Updates), func(a, b Update) int {
+		return cmp.Or(rank[e.destroys[a.Ref]]-rank[e.destroys[b.Ref]], cmp.Compare(a.Ref, b.Ref))
+	})
+	if !p.AtRemote && !filepath.IsAbs(p.URL) && !strings.Contains(p.URL, ":") {
+		top, _ := p.Repo.git(ctx, "", "rev-parse", "--show-toplevel") // a bare repository has none
+		e.URL = filepath.Join(cmp.Or(top, p.Repo.Dir), p.URL)
+	}
+	return e
+}
+
+// fastForward is false whenever git cannot show otherwise, as when the old commit was never fetched.
+func (p Push) fastForward(ctx context.Context, u Update) bool {
+	if u.New == "" || strings.HasPrefix(u.Ref, "refs/tags/") {
+		return false
+	}
+	_, err := p.Repo.git(ctx, "", "merge-base", "--is-ancestor", u.Old, u.New)
+	return err == nil
+}
+
+// Destroys reports whether the push deletes or overwrites any ref.
+func (e Effect) Destroys() bool { return len(e.destroys) > 0 }
+
+// Branch returns the short name of the branch, if the push changes that and nothing else.
+func (e Effect) Branch() string {
+	if len(e.Updates) != 1 {
+		return ""
+	}
+	if name, ok := strings.CutPrefix(e.Updates[0].Ref, "refs/heads/"); ok {
+		return name
+	}
+	return ""
+}
+
+// Binding covers the URL, each ref with its new commit, and each commit that is overwritten.
+// A fast-forward stays the same push if somebody else delivers part of it first.
+func (e Effect) Binding() string {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q\n", e.URL)
+	for _, u := range e.Updates {
+		if !e.destroys[u.Ref] {
+			u.Old = ""
+		}
+		fmt.Fprintf(sum, "%q %q %q\n", u.Ref, u.New, u.Old)
+	}
+	return fmt.Sprintf("push:%x", sum.Sum(nil))
+}
