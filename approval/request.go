@@ -92,10 +92,24 @@ func requester(p *policy.Policy, caller policy.Client, named string) (string, er
 	if !caller.NamesRequester {
 		return "", problem("request_malformed", "This client may not say who is asking. Leave requester out, or give the client names_requester in the policy.")
 	}
+	if name, ok := strings.CutPrefix(named, "git:"); ok {
+		return pusher(p, name)
+	}
 	if _, ok := p.Person(named); !ok {
 		return "", problem("request_malformed", "requester is not one of the policy's people.")
 	}
 	return named, nil
+}
+
+func pusher(p *policy.Policy, name string) (string, error) {
+	if name == "" {
+		return "", problem("request_malformed", "requester has no name after git:. Send the name that the git server gives the pusher.")
+	}
+	person, ok := p.Pusher(name)
+	if !ok {
+		return "", problem("request_malformed", "Nobody in the policy pushes as %.64q. Add that name to a person's `git:` list.", name)
+	}
+	return person, nil
 }
 
 // narrowChannels keeps the action's channels that the caller allows. A name that is no channel

@@ -214,6 +214,21 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "500": {$ref: "#/components/responses/Problem"}
         "503": {$ref: "#/components/responses/TryLater"}
+  /api/gate/spend:
+    get:
+      operationId: gateSpend
+      summary: What people have approved for one conversation with an agent
+      parameters: [{name: conversation, in: query, required: true, schema: {type: string, pattern: "^[A-Za-z0-9-]{1,64}$"}}]
+      responses:
+        "200":
+          description: The sum over this client's consumed transactions for the budget's action, whose binding starts with `spend:CONVERSATION:`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Spend"}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
   /.well-known/openid-configuration:
     get:
       operationId: discovery
@@ -389,7 +404,7 @@ components:
         ttl_seconds: {type: integer, nullable: true, description: "Clamped to between 60 and the action's max_ttl."}
         idempotency_key: {type: string, nullable: true, maxLength: 128}
         binding: {type: string, nullable: true, maxLength: 128, description: "Stands for the exact action, such as its hash."}
-        requester: {type: string, nullable: true, description: "A person; only from a client with names_requester."}
+        requester: {type: string, nullable: true, description: "A person, or git:NAME for the person who has NAME under git in the policy; only from a client with names_requester."}
         expected_identities:
           type: object
           nullable: true
@@ -583,4 +598,9 @@ components:
         person: {type: string}
         channels: {type: array, items: {type: string}, description: The usable channels where the person has an account.}
         runs_as: {type: string, description: A hash of the host's machine name and user id.}
+    Spend:
+      type: object
+      required: [approved_usd]
+      properties:
+        approved_usd: {type: string, description: "The sum of the slot cost_usd, as a decimal."}
     Time: {type: string, format: date-time, pattern: "Z$"}

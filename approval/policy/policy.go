@@ -61,6 +61,12 @@ func (p *Policy) People() []Person { return slices.Clone(p.people.values) }
 // Person finds a person by exact id.
 func (p *Policy) Person(id string) (Person, bool) { return p.people.get(id) }
 
+// Pusher returns the id of the person who has this exact name at the git server.
+func (p *Policy) Pusher(name string) (string, bool) {
+	id, found := p.gitNames[name]
+	return id, found
+}
+
 // Clients returns the clients in file order.
 func (p *Policy) Clients() []Client { return slices.Clone(p.clients.values) }
 

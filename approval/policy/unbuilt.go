@@ -13,7 +13,6 @@ var unbuilt = []string{
 	"step.escalate",
 	"person.email",
 	"person.slack",
-	"person.git",
 	"channel.slack",
 	"channel.web",
 	"channel.email",
