@@ -27,6 +27,7 @@ type cli struct {
 	Serve    serveCmd    `cmd:"" help:"Run the approval host."`
 	Ask      askCmd      `cmd:"" help:"Ask for approval, wait, and optionally run a command."`
 	Gate     gateCmd     `cmd:"" help:"Make a coding agent stop and wait for a person."`
+	Git      gitCmd      `cmd:"" help:"Make git itself ask before a push."`
 	Doctor   doctorCmd   `cmd:"" help:"Check the login, host, rules and hooks, and say what to fix."`
 	Login    loginCmd    `cmd:"" help:"Let this machine ask in your name."`
 	Enroll   enrollCmd   `cmd:"" help:"Tie a messenger account to a person."`
@@ -34,6 +35,7 @@ type cli struct {
 	Client   clientCmd   `cmd:"" help:"Manage the secrets of the programs that ask."`
 	Policy   policyCmd   `cmd:"" help:"Check, explain or import a policy."`
 	Audit    auditCmd    `cmd:"" help:"Read the audit log."`
+	Receipt  receiptCmd  `cmd:"" help:"Check a signed receipt, as a deploy job does."`
 }
 
 func (cli) Help() string {
@@ -73,6 +75,9 @@ func run(ctx context.Context, args []string) error {
 	}
 	var commands cli
 	afterHelp := 0
+	if args[0] == "receipt" && len(args) > 3 { // as for ask below: help must not read as "verified"
+		afterHelp = int(exitError)
+	}
 	if args[0] == "ask" {
 		if len(args) > 2 { // a stray -h among a script's values must not read as "confirmed"
 			afterHelp = int(exitError)

@@ -65,7 +65,7 @@ func Decide(ctx context.Context, c *client.Client, r client.Request, progress *P
 func wait(ctx context.Context, c *client.Client, t client.Confirmation, progress *Progress) (client.Result, error) {
 	for {
 		bounded, stop := context.WithTimeout(ctx, max(time.Until(t.ExpiresAt), 0)+outageGrace)
-		result, err := c.Wait(bounded, t.TransactionID, progress.pending)
+		result, err := c.Wait(bounded, t.TransactionID, progress.Pending)
 		stop()
 		if !errors.Is(err, context.DeadlineExceeded) {
 			return result, err

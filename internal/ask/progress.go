@@ -38,7 +38,8 @@ func (p *Progress) asked(c client.Confirmation) {
 	p.say("%s\nTransaction %s, open until %s.", c.Question, c.TransactionID, c.ExpiresAt.Local().Format("2 Jan 15:04 MST"))
 }
 
-func (p *Progress) pending(r client.Result) {
+// Pending says what is new in a pending transaction.
+func (p *Progress) Pending(r client.Result) {
 	step := r.Step
 	if step == nil {
 		return

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"assent/internal/gate/githook"
+	"assent/internal/gate/install"
+	"assent/internal/gate/login"
+	"assent/internal/self"
+)
+
+type gitCmd struct {
+	Install    gitInstallCmd   `cmd:"" help:"Add a pre-push hook to a repository, or with --server a pre-receive hook."`
+	Uninstall  gitUninstallCmd `cmd:"" help:"Take the hooks out, and put back those that were there."`
+	PrePush    prePushCmd      `cmd:"" help:"Ask about a push that is leaving. The hook runs this."`
+	PreReceive preReceiveCmd   `cmd:"" help:"Ask about a push that is arriving. The hook runs this."`
+}
+
+type gitInstallCmd struct {
+	Dir    string   `arg:"" optional:"" default:"." type:"path" help:"The repository. Default: the one around this folder."`
+	Server bool     `help:"Guard a bare repository against every pusher."`
+	Pusher string   `placeholder:"HOW" help:"Where the server names the pusher: gitlab, gitea, ssh or env:NAME."`
+	Ref    []string `placeholder:"PATTERN" help:"Guard only these refs, such as main or refs/tags/v*. Default: all."`
+}
+
+func (gitInstallCmd) Help() string {
+	return `A hook that is already there still runs, first. --server stores ASSENT_URL, ASSENT_CLIENT_ID and
+ASSENT_CLIENT_SECRET in the repository's folder; the client needs names_requester.
+
+Examples:
+
+	assent git install
+	assent git install --server /srv/git/app.git --pusher ssh --ref main --ref 'release/*'`
+}
+
+func (c *gitInstallCmd) Run(ctx context.Context) error {
+	if !c.Server && (c.Pusher != "" || len(c.Ref) > 0) {
+		return errors.New("--pusher and --ref are for a server's hook: add --server, or leave them out")
+	}
+	binary, err := install.Binary()
+	if err != nil {
+		return err
+	}
+	if strings.Contains(binary, "/go-build") {
+		return errors.New("what `go run` builds does not last, and hooks need a program that does: run `go install ./cmd/assent`, and repeat with that")
+	}
+	repo, err := githook.Find(ctx, c.Dir)
+	if err != nil {
+		return err
+	}
+	if c.Server {
+		return c.atServer(repo, binary)
+	}
+	installed, err := repo.Install(binary)
+	if err != nil {
+		return err
+	}
+	sayInstalled(installed)
+	if _, err := login.Find(); errors.Is(err, login.ErrNone) {
+		say("Pushes are refused until you log in: %s", self.Command("login", "URL"))
+	}
+	return nil
+}
+
+func (c *gitInstallCmd) atServer(repo githook.Repository, binary string) error {
+	server, err := githook.NewServer(githook.Pusher(c.Pusher), c.Ref)
+	if err != nil {
+		return err
+	}
+	installed, err := repo.InstallServer(binary, server)
+	if err != nil {
+		return err
+	}
+	sayInstalled(installed)
+	say("So that pushers' own hooks do not ask as well, add this to the host's policy, with the URL that they push to:\n")
+	say("gate:\n  guarded_remotes:\n    - %s", guardedRemote(repo.GitDir, server.Refs))
+	return nil
+}
+
+func guardedRemote(url string, refs []string) string {
+	if len(refs) == 0 {
+		return "{url: " + strconv.Quote(url) + "}"
+	}
+	quoted := make([]string, len(refs))
+	for i, ref := range refs {
+		quoted[i] = strconv.Quote(ref)
+	}
+	return "{url: " + strconv.Quote(url) + ", refs: [" + strings.Join(quoted, ", ") + "]}"
+}
+
+func sayInstalled(installed githook.Installed) {
+	say("Installed %s", installed.Hook)
+	if installed.Kept != "" {
+		say("The hook that was there runs first, from %s", installed.Kept)
+	}
+}
+
+type gitUninstallCmd struct {
+	Dir    string `arg:"" optional:"" default:"." type:"path" help:"The repository. Default: the one around this folder."`
+	Server bool   `hidden:""` // as given to install; both kinds of hook are found without it
+}
+
+func (c *gitUninstallCmd) Run(ctx context.Context) error {
+	repo, err := githook.Find(ctx, c.Dir)
+	if err != nil {
+		return err
+	}
+	removed, err := repo.Uninstall()
+	for _, path := range removed {
+		say("Took Assent out of %s", path)
+	}
+	if err == nil && len(removed) == 0 {
+		say("Nothing to change: %s has no hook of Assent's.", repo.GitDir)
+	}
+	return err
+}
