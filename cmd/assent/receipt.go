@@ -166,7 +166,7 @@ func (c *receiptKeysCmd) Run(ctx context.Context) error {
 func (c *receiptKeysCmd) host() (url string, _ http.RoundTripper, _ error) {
 	saved, err := login.Saved()
 	switch {
-	case c.URL != "" && (err != nil || !saved.IsFor(c.URL)):
+	case c.URL != "" && !saved.IsFor(c.URL):
 		return c.URL, nil, nil
 	case errors.Is(err, login.ErrNone):
 		return "", nil, errors.New("name the host with --url or ASSENT_URL")

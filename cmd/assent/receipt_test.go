@@ -116,7 +116,7 @@ func TestEachMismatchOfAReceiptIsNamed(t *testing.T) {
 		"cost=1.25e1":             `the slot cost is "12.5", expected "1.25e1"`,
 		"urgent=false":            `the slot urgent is "true", expected "false"`,
 		"at=2030-01-31T10:00:00Z": `the slot at is "2030-01-31T09:00:00Z"`,
-		"verison=1.10":            `the slot verison is none, expected "1.10"`,
+		"edition=1.10":            `the slot edition is none, expected "1.10"`,
 		"--approver=reviewer":     `"reviewer" is not among the approvers`,
 		"--max-age=1ns":           "old, expected at most 1ns",
 	} {
