@@ -34,6 +34,8 @@ CREATE UNIQUE INDEX transactions_by_key ON transactions (client, idempotency_key
 CREATE UNIQUE INDEX transactions_by_link ON transactions (link_hash) WHERE link_hash IS NOT NULL;
 CREATE INDEX transactions_due ON transactions (expires_at) INCLUDE (client) WHERE outcome = 'pending';
 CREATE INDEX transactions_spent ON transactions (requester, action, ended_at) WHERE outcome = 'confirmed';
+CREATE INDEX transactions_by_conversation ON transactions (client, split_part(terms->>'binding', ':', 2))
+    WHERE outcome = 'confirmed' AND terms->>'binding' LIKE 'spend:%';
 
 -- +goose StatementBegin
 CREATE FUNCTION refuse_second_outcome() RETURNS trigger LANGUAGE plpgsql AS $$

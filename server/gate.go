@@ -41,3 +41,13 @@ func (a *api) gateStatus(c echo.Context, caller identity.Credential) error {
 	}
 	return reply(c, http.StatusOK, status)
 }
+
+func (a *api) gateSpend(c echo.Context, caller identity.Credential) error {
+	ctx, cancel := storeContext(c)
+	defer cancel()
+	spend, err := a.approvals.Spend(ctx, caller, c.QueryParam("conversation"))
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, spend)
+}

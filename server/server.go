@@ -79,6 +79,7 @@ func New(cfg Config) http.Handler {
 	e.POST(loginPollPath, a.pollLogin, limitStrangers(1200, 12000))
 	e.Match(read, "/api/gate/rules", a.authorized(a.gateRules))
 	e.Match(read, "/api/gate/status", a.authorized(a.gateStatus))
+	e.Match(read, "/api/gate/spend", a.authorized(a.gateSpend))
 
 	e.Match(read, "/health/live", live)
 	e.Match(read, "/health/ready", a.ready)

@@ -95,10 +95,14 @@ actions:
       project: {type: string, max_length: 64}
       model: {type: string, max_length: 128}
       purpose: {type: text, max_length: 1000, label: In the agent's words}
+      spent_usd: {type: number, min: 0} # these two come with a top-up, which the gate's meter asks for
+      limit_usd: {type: number, min: 0}
     wordings:
       en:
+        - "{agent} has spent {spent_usd} USD in one conversation, over its limit of {limit_usd} USD, and asks for {cost_usd} USD more. Used so far: {input_mtok} M tokens in, {output_mtok} M out."
         - "{agent} asks to spend about {cost_usd} USD on {run}: {input_mtok} M tokens in, {output_mtok} M out."
       ru:
+        - "{agent}: за один разговор потрачено {spent_usd} USD при лимите {limit_usd} USD, нужно ещё {cost_usd} USD. Израсходовано {input_mtok} млн токенов на входе, {output_mtok} млн на выходе."
         - "{agent} просит около {cost_usd} USD на {run}: {input_mtok} млн токенов на входе, {output_mtok} млн на выходе."
     ttl: 4h
     use_within: 8h # how long an approval can wait to be used

@@ -36,7 +36,9 @@ func Check(ctx context.Context, dir string, report Report) {
 	if reached {
 		report("rules", checkRules(ctx, dir))
 	}
-	checkHarnesses(dir, report)
+	if harnesses := checkHarnesses(dir, report); reached {
+		checkMeter(ctx, harnesses, report)
+	}
 }
 
 func checkHost(ctx context.Context, report Report) (reached bool) {
@@ -117,19 +119,19 @@ func checkRules(ctx context.Context, dir string) Finding {
 	return fine(fmt.Sprintf("%d from the host; any of the project's and your own are valid", len(rules.Rules)))
 }
 
-func checkHarnesses(dir string, report Report) {
-	found := false
+func checkHarnesses(dir string, report Report) (found []string) {
 	for _, harness := range []string{"claude", "codex", "gemini"} {
 		present, findings := install.Check(harness, dir)
 		if !present {
 			continue
 		}
-		found = true
+		found = append(found, harness)
 		for _, f := range findings {
 			report(harness, f)
 		}
 	}
-	if !found {
+	if len(found) == 0 {
 		report("agents", warning("none of Claude Code, Codex and Gemini CLI was found", "install one, then run: assent gate install"))
 	}
+	return found
 }

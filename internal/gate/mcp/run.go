@@ -52,7 +52,7 @@ func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.
 		return nil, notApproved(err)
 	}
 	stop := reportProgress(ctx, request, "Waiting for approval of "+ask.Slots["cost_usd"]+" USD")
-	verdict := g.Approve(ctx, ask)
+	verdict := g.ApproveRun(ctx, request.Params.Arguments, ask)
 	stop()
 	if verdict.Decision != gate.Approved {
 		return nil, errors.New(verdict.Reason)

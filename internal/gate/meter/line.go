@@ -1,0 +1,124 @@
+package meter
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"slices"
+)
+
+type lineKind int
+
+const (
+	foreign      lineKind = iota // not a line of Claude Code's
+	other                        // says nothing of spending
+	prompt                       // typed by a person
+	reply                        // with its usage
+	strangeReply                 // with no usage that can be read
+)
+
+// maxTokens keeps sums far from overflow. No reply comes near it.
+const maxTokens = 1 << 40
+
+type line struct {
+	kind lineKind
+	id   uint64
+	message
+}
+
+// A record is a line as Claude Code writes it.
+type record struct {
+	Type                                  string
+	IsMeta, IsSidechain, IsCompactSummary bool
+	Origin                                struct{ Kind string }
+	Message                               struct {
+		ID, Model string
+		Content   harnessText
+		Usage     struct {
+			Input      *int64 `json:"input_tokens"`
+			Output     *int64 `json:"output_tokens"`
+			CacheWrite int64  `json:"cache_creation_input_tokens"`
+			CacheRead  int64  `json:"cache_read_input_tokens"`
+		}
+	}
+}
+
+// harnessText is set for content that Claude Code writes under the user's name.
+type harnessText bool
+
+func (h *harnessText) UnmarshalJSON(content []byte) error {
+	*h = harnessText(slices.ContainsFunc([]string{`"<task-notification>`, `"[Request interrupted by user`}, func(opening string) bool {
+		return bytes.Contains(content[:min(len(content), 80)], []byte(opening))
+	}))
+	return nil
+}
+
+func parse(text []byte) line {
+	// Tools' results are most of a transcript. Within a string these quotes would be escaped.
+	if bytes.Contains(text, []byte(`"tool_result"`)) && !bytes.Contains(text, []byte(`"assistant"`)) {
+		return line{kind: other}
+	}
+	var r record
+	_ = json.Unmarshal(text, &r) // a field of an unexpected type leaves the others filled in
+	switch {
+	case r.Type == "":
+		return line{kind: foreign}
+	case r.Type == "assistant":
+		return r.reply(text)
+	case r.typed() && !bytes.Contains(text, []byte(`"tool_result"`)):
+		return line{kind: prompt, id: digest(text)}
+	}
+	return line{kind: other}
+}
+
+func (r record) typed() bool {
+	return r.Type == "user" && !r.IsMeta && !r.IsSidechain && !r.IsCompactSummary && !bool(r.Message.Content) &&
+		(r.Origin.Kind == "" || r.Origin.Kind == "human")
+}
+
+func (r record) reply(text []byte) line {
+	u := r.Message.Usage
+	if u.Input == nil && u.Output == nil {
+		return line{kind: strangeReply}
+	}
+	var tokens Tokens
+	for kind, n := range [...]*int64{Input: u.Input, Output: u.Output, CacheWrite: &u.CacheWrite, CacheRead: &u.CacheRead} {
+		if n != nil {
+			tokens[kind] = min(max(*n, 0), maxTokens)
+		}
+	}
+	if r.Message.ID != "" { // some gateways give none, and then each line counts
+		text = []byte(r.Message.ID)
+	}
+	return line{reply, digest(text), message{r.Message.Model, tokens}}
+}
+
+func digest(text []byte) uint64 {
+	sum := sha256.Sum256(bytes.TrimSpace(text))
+	return binary.LittleEndian.Uint64(sum[:])
+}
+
+// ErrUnknownFormat means that the meter would count nothing in a transcript, whatever was spent.
+var ErrUnknownFormat = errors.New("its format is unknown")
+
+// Check reads one file, and reports whether it holds any usage yet.
+func Check(ctx context.Context, path string) (used bool, err error) {
+	seen := map[lineKind]int{}
+	_, err = bookmark{}.follow(ctx, path, func(text []byte) {
+		if len(bytes.TrimSpace(text)) == 0 {
+			return
+		}
+		kind := parse(text).kind
+		if kind == other && bytes.Contains(text, []byte(`"output_tokens"`)) {
+			kind = strangeReply
+		}
+		seen[kind]++
+	})
+	if err == nil && seen[reply] == 0 && (seen[strangeReply] > 0 || seen[foreign] > seen[other]+seen[prompt]) {
+		err = ErrUnknownFormat
+	}
+	return seen[reply] > 0, err
+}
