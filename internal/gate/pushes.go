@@ -76,8 +76,9 @@ func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) (effe
 
 func guards(remotes []client.GuardedRemote, url, ref string) bool {
 	plain := func(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git") }
+	names := func(pattern string) bool { return policy.Match(pattern, ref) || policy.Match("refs/heads/"+pattern, ref) }
 	return slices.ContainsFunc(remotes, func(r client.GuardedRemote) bool {
-		return plain(r.URL) == plain(url) && (len(r.Refs) == 0 || slices.ContainsFunc(r.Refs, func(pattern string) bool { return policy.Match(pattern, ref) }))
+		return plain(r.URL) == plain(url) && (len(r.Refs) == 0 || slices.ContainsFunc(r.Refs, names))
 	})
 }
 

@@ -128,7 +128,7 @@ func TestRefsThatTheRemoteGuardsAreLeftToIt(t *testing.T) {
 	tm := newRepo(t)
 	remote, err := filepath.EvalSymlinks(filepath.Join(tm.cfg.Home, "origin.git"))
 	tm.Must(err)
-	tm.Restart(hosttest.WithPolicy(policyText + fmt.Sprintf("  guarded_remotes: [{url: %q, refs: [refs/heads/ma*]}]\n", remote)))
+	tm.Restart(hosttest.WithPolicy(policyText + fmt.Sprintf("  guarded_remotes: [{url: %q, refs: [ma*]}]\n", remote)))
 	wantDecision(t, <-tm.run("git push"), gate.Passed)
 
 	verdict := tm.run("git push origin main main:topic")
