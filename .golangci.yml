@@ -143,9 +143,9 @@ linters:
           files: ["${base-path}/internal/postgres/**", "!$test"]
           allow: [assent/internal/postgres$]
           deny: *upward
-        ask:
+        callers:
           list-mode: lax
-          files: ["${base-path}/internal/ask/**", "!$test"]
+          files: ["${base-path}/internal/{ask,receipt}/**", "!$test"]
           allow: [assent/approval/client, assent/internal/qr, assent/internal/self, assent/internal/visible]
           deny: *upward
         leaves:
