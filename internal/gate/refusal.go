@@ -27,7 +27,7 @@ func (v Verdict) forReader(person bool) Verdict {
 	return v
 }
 
-// ErrCutOff, as the cause of a cancelled context, leaves the question open for a repeat of the call.
+// ErrCutOff is the cause to cancel a context with if the question should stay open for a repeat of the call.
 var ErrCutOff = errors.New("the caller was cut off")
 
 var errWaitedEnough = errors.New("no decision came from the host in time")
