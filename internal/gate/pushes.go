@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,7 +19,8 @@ import (
 )
 
 // markerLife is how long after its approval a push may reach the pre-push hook unasked.
-const markerLife = 2 * time.Minute
+// A hook that was there before ours may run a test suite first.
+const markerLife = 15 * time.Minute
 
 const errMoved = advice("Nothing was pushed. The commits or the remote's URL changed while the approval was awaited, so it no longer fits. " +
 	"Repeat the push to ask about what it is now.")
@@ -31,8 +33,10 @@ func (g *Gate) askPush(ctx context.Context, j *judgement, c shell.Command, ask A
 			"Run the other commands first, and then the push by itself.", shell.MaskText(c.Push.After)))
 	}
 	effects, err := g.effects(ctx, j, c)
-	if err != nil {
-		return []Ask{askBlind(ask, c, err)}, nil
+	if errors.Is(err, push.ErrRejected) {
+		return nil, advice("Nothing ran, and nobody was asked: " + shell.MaskText(err.Error()) + ". Fetch, and merge or rebase first.")
+	} else if err != nil {
+		return []Ask{askBlind(ask, err)}, nil
 	}
 	var asks []Ask
 	for _, effect := range effects {
@@ -76,18 +80,18 @@ func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) (effe
 
 func guards(remotes []client.GuardedRemote, url, ref string) bool {
 	plain := func(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git") }
-	names := func(pattern string) bool { return policy.Match(pattern, ref) || policy.Match("refs/heads/"+pattern, ref) }
+	names := func(pattern string) bool {
+		return policy.Match(pattern, ref) || policy.Match("refs/heads/"+pattern, ref) || policy.Match("refs/tags/"+pattern, ref)
+	}
 	return slices.ContainsFunc(remotes, func(r client.GuardedRemote) bool {
 		return plain(r.URL) == plain(url) && (len(r.Refs) == 0 || slices.ContainsFunc(r.Refs, names))
 	})
 }
 
 // askBlind asks about the command alone. With no remote, branch or force, it meets every step.
-func askBlind(ask Ask, c shell.Command, why error) Ask {
+// It leaves no marker, which any other push could use.
+func askBlind(ask Ask, why error) Ask {
 	ask.Offered["commits"] = "UNKNOWN: " + shell.MaskText(why.Error()) + ". You would approve the command, whatever it pushes."
-	if c.Dir != "" {
-		ask.marker = projectRoot(Call{Dir: c.Dir})
-	}
 	return ask
 }
 
@@ -120,22 +124,20 @@ func (g *Gate) markerPath(key string) string {
 	return filepath.Join(g.cfg.CacheDir, "pushes", hash(key))
 }
 
-// leaveMarker tells the pre-push hook that a push is approved: this very one, or if its commits
-// were unknown, the next from that repository. Without it a person is only asked twice.
+// leaveMarker tells the pre-push hook that the push with this binding is approved.
+// Without it a person is only asked twice.
 func (g *Gate) leaveMarker(key string) { _ = writeJSON(g.markerPath(key), time.Now()) }
 
 // approvedAlready spends the marker once, however many rules hold the push.
 func (g *Gate) approvedAlready(j *judgement, effect push.Effect) bool {
-	j.marked = j.marked || !effect.AtRemote && g.takeMarker(effect.Binding(), projectRoot(Call{Dir: j.call.Dir}))
+	j.marked = j.marked || !effect.AtRemote && g.takeMarker(effect.Binding())
 	return j.marked
 }
 
 // takeMarker reports true once for a fresh marker: of two hooks, only one can remove it.
-func (g *Gate) takeMarker(keys ...string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool {
-		info, err := os.Stat(g.markerPath(key))
-		return err == nil && os.Remove(g.markerPath(key)) == nil && time.Since(info.ModTime()).Abs() < markerLife
-	})
+func (g *Gate) takeMarker(key string) bool {
+	info, err := os.Stat(g.markerPath(key))
+	return err == nil && os.Remove(g.markerPath(key)) == nil && time.Since(info.ModTime()).Abs() < markerLife
 }
 
 // asCommand lets the rules judge a push that git has worked out as they would the command for it.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"assent/internal/gate"
+	"assent/internal/gate/push"
 	"assent/internal/hosttest"
 )
 
@@ -66,6 +67,7 @@ func TestCardShowsWhatAPushDoes(t *testing.T) {
 		{"", "git push origin $BRANCH", []string{"UNKNOWN", "Step 1 of 2", "!Force:"}},
 		{"", "git push --receive-pack='touch ran; git-receive-pack' origin topic", []string{"UNKNOWN", "--receive-pack"}},
 		{"", "git push -fq --mirror", []string{"UNKNOWN", "DELETE 1 ref at the remote: branch old"}},
+		{"", "git push origin origin/old:refs/heads/copy", []string{"0 new commits", "First"}},
 		{"", "git push nowhere", []string{"UNKNOWN", "nowhere"}},
 	} {
 		tm.sh(c.setUp)
@@ -121,6 +123,27 @@ func TestPushOfCommitsThatDoNotExistYetIsSentBack(t *testing.T) {
 	if ids := tm.transactions(); len(ids) > 0 {
 		t.Errorf("it was asked: %v", ids)
 	}
+}
+
+func TestPushThatGitWouldRejectDisturbsNobody(t *testing.T) {
+	t.Parallel()
+	tm := newRepo(t)
+	tm.sh("git push && git reset --hard HEAD~")
+	wantRefusal(t, <-tm.run("git push"), "non-fast-forward", "nobody was asked")
+}
+
+func TestApprovalOfUnknownCommitsFreesNoOtherPush(t *testing.T) {
+	t.Parallel()
+	tm := newRepo(t)
+	verdict := tm.run("git push origin $BRANCH")
+	tm.developer.NextCard().Tap("Approve")
+	tm.Phone("manager").NextCard().Tap("Approve")
+	wantDecision(t, <-verdict, gate.Approved)
+
+	deletion := push.Update{Ref: "refs/heads/main", Old: strings.TrimSpace(tm.sh("git rev-parse origin/main"))}
+	verdict = tm.hook(tm.Ctx, gate.Call{Dir: tm.project, Push: &push.Push{URL: "../origin.git", Updates: []push.Update{deletion}, Repo: push.Repo{Dir: tm.project}}})
+	tm.developer.NextCard().Tap("Deny")
+	wantRefusal(t, <-verdict, "denied")
 }
 
 func TestRefsThatTheRemoteGuardsAreLeftToIt(t *testing.T) {

@@ -75,12 +75,13 @@ func (e Effect) layOut(sections []section, commits int) string {
 	return strings.Join(blocks, "\n\n")
 }
 
-// known returns, as input for rev-list, all that the remote has. It asks the remote, since
-// remote-tracking refs can be old, or written by hand.
+// known returns, as input for rev-list, the commits that a new ref need not list. It asks the
+// remote, since remote-tracking refs can be old, or written by hand. At the remote only the default
+// branch counts, since a commit can have come in by a ref that nobody guards.
 func (e Effect) known(ctx context.Context) (string, error) {
 	args := []string{"ls-remote", "--", e.URL}
 	if e.AtRemote {
-		args = []string{"for-each-ref", "--format=%(objectname)"}
+		args = []string{"rev-list", "--ignore-missing", "--no-walk", "HEAD", "--"}
 	}
 	refs, err := e.Repo.git(ctx, "", args...)
 	var exclusions strings.Builder
@@ -110,6 +111,9 @@ func (e Effect) section(ctx context.Context, u Update, known string) (s section,
 	}
 	s.heading += ", " + count(s.count, "new commit")
 	subjects, err := list("--max-count="+strconv.Itoa(mostCommits), "--encoding=UTF-8", "--format=%h %s")
+	if err == nil && s.count == 0 { // then say which old commit it is
+		subjects, err = e.Repo.git(ctx, "", "rev-list", "--no-walk", "--encoding=UTF-8", "--format=%h %s", u.New)
+	}
 	if err != nil {
 		return s, err
 	}

@@ -82,15 +82,15 @@ func (r Repo) git(ctx context.Context, stdin string, args ...string) (string, er
 	cmd.Env = append(cmd.Environ(), "GIT_GRAFT_FILE=/dev/null", "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false", "LC_ALL=C")
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("git failed (%s)", complaint(stderr.String(), err))
+		err = fmt.Errorf("git failed (%s)", complaint(stderr.String(), err))
 	}
-	return strings.TrimRight(string(out), "\n"), nil
+	return strings.TrimRight(string(out), "\n"), err
 }
 
 // complaint picks the line in which git says what is wrong.
 func complaint(stderr string, err error) string {
 	for line := range strings.Lines(stderr) {
-		if line = strings.Join(strings.Fields(line), " "); strings.HasPrefix(line, "fatal:") || strings.HasPrefix(line, "error:") || strings.HasPrefix(line, "!") {
+		if line = strings.Join(strings.Fields(line), " "); strings.HasPrefix(line, "fatal:") || strings.HasPrefix(line, "error:") {
 			return fmt.Sprintf("%.200s", line)
 		}
 	}

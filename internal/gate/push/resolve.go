@@ -17,6 +17,9 @@ const recorder = `#!/bin/sh
 { printf '%s\0' "$2"; cat; printf '\0'; } >> "$(dirname "$0")/record"
 `
 
+// ErrRejected means that git itself would refuse the push.
+var ErrRejected = errors.New("git would reject this push")
+
 // Resolve returns what a push command would do now: one Push for each URL of its remote. It changes
 // nothing. An error says why that cannot be known.
 //
@@ -58,7 +61,10 @@ func dryRun(ctx context.Context, repo Repo, args []string) (string, error) {
 		return "", err
 	}
 	report, err := repo.git(ctx, "", append([]string{"-c", "core.hooksPath=" + hooks, "push", "--dry-run", "--porcelain"}, args...)...)
-	if err != nil {
+	if _, rejected, found := strings.Cut(report, "\n!\t"); found {
+		line, _, _ := strings.Cut(rejected, "\n")
+		return "", fmt.Errorf("%w: %s", ErrRejected, strings.ReplaceAll(line, "\t", " "))
+	} else if err != nil {
 		return "", err
 	}
 	record, err := os.ReadFile(filepath.Join(hooks, "record"))
