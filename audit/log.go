@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -36,6 +37,9 @@ type Config struct {
 type Log struct {
 	db   *pgxpool.Pool
 	keys []Key
+
+	mu      sync.Mutex
+	sealing sealing
 }
 
 // New returns the log that is kept in cfg.DB.
@@ -43,8 +47,12 @@ func New(cfg Config) *Log {
 	return &Log{db: cfg.DB, keys: cfg.Keys}
 }
 
+const insertEntry = `INSERT INTO audit_entries (body, key_id, mac, ` + searchColumns + `)
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`
+
 // Append adds entries in the caller's database transaction, so that they stand or fall with the
-// change that they describe. It takes no lock. An entry with no time gets the present one.
+// change that they describe. It takes one round trip and no lock; the caller holds the lock of the
+// transaction that the entries belong to. An entry with no time gets the present one.
 func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
 	key := l.keys[len(l.keys)-1]
 	var batch pgx.Batch
@@ -58,9 +66,9 @@ func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
 		if err != nil {
 			return fmt.Errorf("encode audit entry: %w", err)
 		}
-		batch.Queue(`INSERT INTO audit_entries (body, key_id, mac, at, event, transaction_id)
-			VALUES ($1, $2, $3, $4, $5, nullif($6, ''))`,
-			body, key.ID, key.mac(body), e.Time, e.Event, e.Transaction)
+		c := columnsOf(e)
+		batch.Queue(insertEntry, append([]any{body, key.ID, key.mac(body)}, c.values()...)...)
+		c.queueSideRows(&batch)
 	}
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return fmt.Errorf("append to the audit log: %w", err)

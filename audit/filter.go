@@ -1,0 +1,128 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// The outcomes of a [Filter] that are no ending.
+const (
+	pendingRows = "pending"
+	hostRows    = "host"
+)
+
+// unexpired bounds the search for what is pending. OFFSET 0 keeps Postgres from walking the whole log in
+// the hope of a full page.
+const unexpired = "(SELECT place FROM audit_entries WHERE deadline > now() OFFSET 0) unexpired"
+
+// A Filter selects rows of the log: transactions, and entries that belong to none. A row must match every
+// field that is set, so the zero value selects all.
+type Filter struct {
+	// From is included and To is not. A transaction's time is that of its creation.
+	From, To time.Time
+	// Outcome is confirmed, declined, expired or failed; pending, for a transaction that has neither ended
+	// nor passed its deadline; or host, for rows that are no transaction.
+	Outcome string
+
+	Action, Client, Transaction string
+	// Person asked, was asked or answered, even in vain; or is whom a row that is no transaction is about.
+	Person string
+	// Text holds the beginnings of words, in any case and order, of the question, values, notes,
+	// correlation id or transaction id. The first 100 count.
+	Text string
+
+	// Viewer, if set, admits only transactions that this person asked, was asked, or answered as an approver.
+	Viewer string
+}
+
+// where returns a condition on `audit_entries e` that selects every entry of the matching rows.
+// If only From and To are set, it goes by each entry's own time.
+func (f Filter) where() (sql string, args pgx.NamedArgs) {
+	if f == (Filter{From: f.From, To: f.To}) {
+		conditions := []string{"true"}
+		if !f.From.IsZero() {
+			conditions = append(conditions, "e.at >= @from")
+		}
+		if !f.To.IsZero() {
+			conditions = append(conditions, "e.at < @to")
+		}
+		return strings.Join(conditions, " AND "), pgx.NamedArgs{"from": f.From, "to": f.To}
+	}
+	s := f.search(nil)
+	return `e.id IN (SELECT coalesce(m.id, h.id) FROM audit_entries h LEFT JOIN audit_entries m USING (transaction_id)
+		WHERE h.place IN (` + s.places() + `))`, s.args
+}
+
+// A search finds the places of the rows that match a filter. Each of its sources can be read in the order of
+// places, so Postgres may start from the rarest, or merge them, and stop when the page is full.
+type search struct {
+	sources []string
+	bounds  string // a condition on place, which Postgres would not carry from one source to the next
+	args    pgx.NamedArgs
+}
+
+// search looks only at places below before, if that is set.
+func (f Filter) search(before []byte) *search {
+	s := &search{args: pgx.NamedArgs{}}
+	s.bound(f.From, f.To, before)
+	s.tagged("action", f.Action, "")
+	s.tagged("client", f.Client, "")
+	s.tagged("person", f.Person, "")
+	s.tagged("person", f.Viewer, " AND party")
+	if f.Outcome == pendingRows {
+		s.add(unexpired, "NOT EXISTS (SELECT FROM audit_endings WHERE place = unexpired.place OFFSET 0)")
+	} else {
+		s.tagged("outcome", f.Outcome, "")
+	}
+	if f.Transaction != "" {
+		s.add("audit_entries", "event = 'created' AND transaction_id = "+s.arg(storable(f.Transaction)))
+	}
+	if strings.TrimSpace(f.Text) != "" {
+		s.add("audit_words", "words @@ "+s.arg(textQuery(f.Text))+"::text::tsquery")
+	}
+	if len(s.sources) == 0 {
+		s.add("audit_entries", "place IS NOT NULL")
+	}
+	return s
+}
+
+func (s *search) bound(from, to time.Time, before []byte) {
+	if !from.IsZero() {
+		s.bounds += " AND place >= " + s.arg(placeAt(from))
+	}
+	if !to.IsZero() {
+		s.bounds += " AND place < " + s.arg(placeAt(to))
+	}
+	if before != nil {
+		s.bounds += " AND place < " + s.arg(before)
+	}
+}
+
+func (s *search) tagged(kind, value, further string) {
+	for _, tag := range tags(kind, value) {
+		s.add("audit_tags", "tag = "+s.arg(tag)+further)
+	}
+}
+
+func (s *search) add(table, condition string) {
+	source := fmt.Sprintf("(SELECT place FROM %s WHERE %s%s) s%d", table, condition, s.bounds, len(s.sources))
+	if len(s.sources) > 0 {
+		source = "JOIN " + source + " USING (place)"
+	}
+	s.sources = append(s.sources, source)
+}
+
+// arg returns a placeholder for value. No caller's text becomes SQL.
+func (s *search) arg(value any) string {
+	name := fmt.Sprint("search", len(s.args))
+	s.args[name] = value
+	return "@" + name
+}
+
+// places returns a query for the matching places, some of them more than once.
+func (s *search) places() string {
+	return "SELECT place FROM " + strings.Join(s.sources, " ")
+}

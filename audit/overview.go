@@ -1,0 +1,162 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/shopspring/decimal"
+)
+
+const (
+	oneDay = 24 * time.Hour
+	// maxDays is the longest range of an overview: ten years.
+	maxDays = 3660
+)
+
+// An Overview sums up the transactions that were created in a range of time and have ended.
+type Overview struct {
+	// Days holds every UTC day of the range, in order.
+	Days []Day
+	// Waits counts confirmed and declined transactions by the time from creation to ending:
+	// under 1 minute, 5 minutes, 15 minutes, 1 hour, 4 hours, and longer.
+	Waits      [6]int
+	MedianWait time.Duration
+	// The spends add up cost_usd over confirmed transactions. Each list has the ten largest, largest first.
+	SpendByPerson, SpendByProject []Spend
+	TotalSpend                    decimal.Decimal
+}
+
+// A Day counts the transactions created on it, by outcome.
+type Day struct {
+	Date                                 time.Time
+	Confirmed, Declined, Expired, Failed int
+}
+
+// A Spend is what was approved for one requester or project. Name is empty for transactions that had none.
+type Spend struct {
+	Name string
+	USD  decimal.Decimal
+}
+
+// Overview sums up what f.Viewer may see between f.From and f.To, from one snapshot.
+// To defaults to the end of today, and From to 30 days before To.
+func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
+	if f.To.IsZero() {
+		f.To = time.Now().Truncate(oneDay).Add(oneDay)
+	}
+	if f.From.IsZero() {
+		f.From = f.To.Add(-30 * oneDay)
+	}
+	if f.To.Sub(f.From) > maxDays*oneDay {
+		return Overview{}, fmt.Errorf("an overview covers at most %d days; choose a shorter range", maxDays)
+	}
+	sql, args := f.endings()
+	rows, _ := l.db.Query(ctx, sql, planAfresh, args)
+	var e ending
+	t := newTally(f.From, f.To)
+	_, err := pgx.ForEachRow(rows, []any{&e.outcome, &e.began, &e.waited, &e.requester, &e.project, &e.cost}, func() error { return t.add(e) })
+	if err != nil {
+		return Overview{}, fmt.Errorf("sum up the audit log: %w", err)
+	}
+	return t.overview(), nil
+}
+
+// An ending is a row of audit_endings.
+type ending struct {
+	outcome                  string
+	began                    time.Time
+	waited                   time.Duration
+	requester, project, cost pgtype.Text
+}
+
+// endings returns a query for the endings that an overview covers.
+func (f Filter) endings() (sql string, args pgx.NamedArgs) {
+	s := Filter{From: f.From, To: f.To, Viewer: f.Viewer}.search(nil)
+	sql = `SELECT outcome, began, waited, requester, project, cost FROM audit_endings WHERE true` + s.bounds
+	if f.Viewer != "" {
+		sql += ` AND place IN (` + s.places() + `)`
+	}
+	return sql, s.args
+}
+
+// A tally builds an overview in one pass.
+type tally struct {
+	days                []Day
+	waits               []time.Duration
+	byPerson, byProject map[string]decimal.Decimal
+}
+
+func newTally(from, to time.Time) *tally {
+	t := &tally{byPerson: map[string]decimal.Decimal{}, byProject: map[string]decimal.Decimal{}}
+	for date := from.UTC().Truncate(oneDay); date.Before(to); date = date.Add(oneDay) {
+		t.days = append(t.days, Day{Date: date})
+	}
+	return t
+}
+
+func (t *tally) add(e ending) error {
+	i := sort.Search(len(t.days), func(i int) bool { return t.days[i].Date.After(e.began) }) - 1
+	if i < 0 {
+		return errors.New("the search tables are damaged; run `assent audit verify`")
+	}
+	switch day := &t.days[i]; e.outcome {
+	case "confirmed":
+		day.Confirmed++
+		t.waits = append(t.waits, e.waited)
+		return t.addSpend(e)
+	case "declined":
+		day.Declined++
+		t.waits = append(t.waits, e.waited)
+	case "expired":
+		day.Expired++
+	case "failed":
+		day.Failed++
+	}
+	return nil
+}
+
+func (t *tally) addSpend(e ending) error {
+	if !e.cost.Valid {
+		return nil
+	}
+	cost, err := decimal.NewFromString(e.cost.String)
+	if err != nil {
+		return err
+	}
+	t.byPerson[e.requester.String] = t.byPerson[e.requester.String].Add(cost)
+	t.byProject[e.project.String] = t.byProject[e.project.String].Add(cost)
+	return nil
+}
+
+func (t *tally) overview() Overview {
+	o := Overview{Days: t.days, SpendByPerson: largest(t.byPerson), SpendByProject: largest(t.byProject)}
+	for _, usd := range t.byPerson {
+		o.TotalSpend = o.TotalSpend.Add(usd)
+	}
+	if slices.Sort(t.waits); len(t.waits) > 0 {
+		o.MedianWait = t.waits[(len(t.waits)-1)/2]
+	}
+	counted := 0
+	for i, limit := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 4 * time.Hour, math.MaxInt64} {
+		shorter, _ := slices.BinarySearch(t.waits, limit)
+		o.Waits[i], counted = shorter-counted, shorter
+	}
+	return o
+}
+
+func largest(totals map[string]decimal.Decimal) []Spend {
+	var all []Spend
+	for name, usd := range totals {
+		all = append(all, Spend{Name: name, USD: usd})
+	}
+	slices.SortFunc(all, func(a, b Spend) int { return cmp.Or(b.USD.Cmp(a.USD), cmp.Compare(a.Name, b.Name)) })
+	return all[:min(len(all), 10)]
+}
