@@ -3,89 +3,167 @@ package audit
 import (
 	"bufio"
 	"context"
-	"encoding/csv"
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// A Filter selects entries. Its zero value selects all.
-type Filter struct {
-	// From is included and To is not.
-	From, To time.Time
+// An export is a header, then blocks, each followed by the entries that it proves, then an end.
+// Those three kinds of line begin with proofPrefix, and no entry does.
+const (
+	proofPrefix   = `{"proof":`
+	exportVersion = 1
+	blockSize     = 256
+)
+
+type headerLine struct {
+	Proof      string `json:"proof"` // "header"
+	Version    int    `json:"version"`
+	Checkpoint string `json:"checkpoint"`
+	// Selection says which entries were asked for. It is empty for the whole log.
+	Selection string `json:"selection,omitempty"`
+	Receipt   string `json:"receipt,omitempty"`
 }
 
-// ExportJSONL writes the selected entries, oldest first, one to a line, each exactly as it is stored.
+type blockLine struct {
+	Proof string `json:"proof"` // "block"
+	// After counts the entries of earlier blocks.
+	After int64 `json:"after"`
+	inclusion
+}
+
+type endLine struct {
+	Proof string `json:"proof"` // "end"
+	// Note signs the header and the blocks, so that none can be changed or left out.
+	Note string `json:"note"`
+}
+
+// endText cannot pass for a checkpoint: its first line is not the origin.
+func endText(origin string, proofLines hash.Hash) string {
+	return fmt.Sprintf("export of %s\n%x\n", origin, proofLines.Sum(nil))
+}
+
+// ExportJSONL seals what is waiting and writes the selected entries in the order of the tree, one
+// to a line, each exactly as it is hashed, between lines of proof that [VerifyExport] checks.
+// A selection by dates alone also holds the policy that was in force at its start.
 func (l *Log) ExportJSONL(ctx context.Context, w io.Writer, f Filter) error {
-	out := bufio.NewWriter(w)
-	err := l.each(ctx, f, func(body []byte) error {
-		_, err := out.Write(append(body, '\n'))
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return out.Flush()
+	return l.export(ctx, w, f, "")
 }
 
-// ExportCSV writes the selected entries, oldest first, for a spreadsheet. No cell is a formula.
-func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
-	out := csv.NewWriter(w)
-	if err := out.Write(strings.Split(csvHeader, ",")); err != nil {
+func (l *Log) export(ctx context.Context, w io.Writer, f Filter, receipt string) error {
+	if err := l.Seal(ctx); err != nil {
 		return err
 	}
-	err := l.each(ctx, f, func(body []byte) error {
-		var e Entry
-		if err := json.Unmarshal(body, &e); err != nil {
-			return err
-		}
-		return out.Write(csvRow(e, body))
-	})
-	if err != nil {
-		return err
-	}
-	out.Flush()
-	return out.Error()
-}
-
-const csvHeader = "time,event,actor,transaction_id,client,action_type,requester,person,channel,account,step_name,reason,note,question,entry"
-
-func csvRow(e Entry, body []byte) []string {
-	row := []string{
-		e.Time.Format(time.RFC3339Nano), e.Event, e.Actor, e.Transaction, e.Client, e.Action, e.Requester,
-		e.Person, e.Channel, e.Account, e.StepName, e.Reason, e.Note, e.Question, string(body),
-	}
-	for i, cell := range row {
-		row[i] = inert(cell)
-	}
-	return row
-}
-
-// inert puts an apostrophe before text that a spreadsheet would run as a formula.
-func inert(cell string) string {
-	if text := strings.TrimSpace(cell); strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
-		return "'" + cell
-	}
-	return cell
-}
-
-// each streams the selected entries from one snapshot, in constant memory.
-func (l *Log) each(ctx context.Context, f Filter, visit func(body []byte) error) error {
-	rows, _ := l.db.Query(ctx, `SELECT body FROM audit_entries
-		WHERE at >= coalesce($1, '-infinity'::timestamptz) AND at < coalesce($2, 'infinity'::timestamptz) ORDER BY id`,
-		optional(f.From), optional(f.To))
-	var body []byte
-	if _, err := pgx.ForEachRow(rows, []any{&body}, func() error { return visit(body) }); err != nil {
+	x := exporter{out: bufio.NewWriterSize(w, 64<<10), notary: l.notary(), proofLines: sha256.New()}
+	if err := l.snapshot(ctx, func(tx pgx.Tx) error { return x.write(ctx, tx, f, receipt) }); err != nil {
 		return fmt.Errorf("export the audit log: %w", err)
 	}
-	return nil
+	return x.out.Flush()
 }
 
-func optional(t time.Time) pgtype.Timestamptz {
-	return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
+// snapshot lets read see one moment of the database.
+func (l *Log) snapshot(ctx context.Context, read func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, read)
+}
+
+// An exporter copies what is stored, altered or not: judging it is the verifier's job.
+type exporter struct {
+	out        *bufio.Writer
+	notary     notary
+	proofLines hash.Hash
+	written    int64
+}
+
+func (x *exporter) write(ctx context.Context, tx pgx.Tx, f Filter, receipt string) error {
+	newest, err := x.notary.newest(ctx, tx)
+	if err != nil {
+		return err
+	}
+	query, args := exportQuery(f, newest.Size)
+	if _, err := tx.Exec(ctx, `DECLARE export NO SCROLL CURSOR FOR `+query, args); err != nil {
+		return err
+	}
+	if err := x.proofLine(headerLine{"header", exportVersion, string(newest.Note), selection(f), receipt}); err != nil {
+		return err
+	}
+	for more := true; more; {
+		if more, err = x.block(ctx, tx, newest.Size); err != nil {
+			return err
+		}
+	}
+	signed, err := x.notary.sign(endText(x.notary.signer.Name(), x.proofLines))
+	if err != nil {
+		return err
+	}
+	return x.proofLine(endLine{"end", string(signed)})
+}
+
+func exportQuery(f Filter, size int64) (string, pgx.NamedArgs) {
+	where, args := f.where()
+	args["size"] = size
+	if !f.From.IsZero() && f == (Filter{From: f.From, To: f.To}) {
+		args["start"] = f.From
+		where += ` OR e.id = (SELECT id FROM audit_entries WHERE event = 'policy_loaded' AND at < @start ORDER BY at DESC, id DESC LIMIT 1)`
+	}
+	return `SELECT l.position, l.hash, e.body FROM audit_leaves l LEFT JOIN audit_entries e ON e.id = l.entry_id
+		WHERE l.position < @size AND (` + where + `) ORDER BY l.position`, args
+}
+
+// block writes the next entries behind their proof, and reports whether there may be more.
+func (x *exporter) block(ctx context.Context, tx pgx.Tx, size int64) (more bool, err error) {
+	b := blockLine{Proof: "block", After: x.written}
+	var position int64
+	var leaf, body []byte
+	var entries []byte
+	rows, _ := tx.Query(ctx, fmt.Sprintf(`FETCH %d FROM export`, blockSize))
+	_, err = pgx.ForEachRow(rows, []any{&position, &leaf, &body}, func() error {
+		b.Positions, b.Leaves = append(b.Positions, position), append(b.Leaves, toHash(leaf))
+		entries = append(append(entries, body...), '\n')
+		return nil
+	})
+	if err != nil || len(b.Positions) == 0 {
+		return false, err
+	}
+	if b.Others, err = readHashes(ctx, tx, b.gaps(size)); err != nil {
+		return false, err
+	}
+	x.written += int64(len(b.Positions))
+	proofErr := x.proofLine(b)
+	_, err = x.out.Write(entries)
+	return len(b.Positions) == blockSize, errors.Join(proofErr, err)
+}
+
+func (x *exporter) proofLine(line any) error {
+	return json.NewEncoder(io.MultiWriter(x.out, x.proofLines)).Encode(line)
+}
+
+// selection puts f into words.
+func selection(f Filter) string {
+	var parts []string
+	add := func(name, value string) {
+		if value != "" {
+			parts = append(parts, fmt.Sprintf("%s %q", name, value))
+		}
+	}
+	if !f.From.IsZero() {
+		parts = append(parts, "from "+f.From.UTC().Format(time.RFC3339Nano))
+	}
+	if !f.To.IsZero() {
+		parts = append(parts, "before "+f.To.UTC().Format(time.RFC3339Nano))
+	}
+	add("transaction", f.Transaction)
+	add("outcome", f.Outcome)
+	add("action", f.Action)
+	add("client", f.Client)
+	add("person", f.Person)
+	add("text", f.Text)
+	add("visible to", f.Viewer)
+	return strings.Join(parts, ", ")
 }

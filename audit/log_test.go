@@ -59,10 +59,10 @@ func TestExportHoldsTheBytesThatTheMACCovers(t *testing.T) {
 	var stored []byte
 	must(t, db.QueryRow(t.Context(), `SELECT mac FROM audit_entries WHERE key_id = 'new'`).Scan(&stored))
 
-	line, rest, _ := bytes.Cut(export.Bytes(), []byte("\n"))
+	lines := slices.Collect(bytes.Lines(export.Bytes())) // a header, a block's proof, the entry, and the end
 	mac := hmac.New(sha256.New, key.Secret)
-	mac.Write(line)
-	if len(rest) > 0 || !hmac.Equal(mac.Sum(nil), stored) {
+	mac.Write(bytes.TrimSuffix(lines[2], []byte("\n")))
+	if len(lines) != 4 || !hmac.Equal(mac.Sum(nil), stored) {
 		t.Errorf("the export is not the entry that was stored:\n%s", &export)
 	}
 }

@@ -1,10 +1,8 @@
 package demo
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -23,21 +21,14 @@ type row struct {
 
 // trail reads the real log, oldest first.
 func (d *Demo) trail(ctx context.Context) ([]row, error) {
-	var export bytes.Buffer
-	if err := d.Audit.ExportJSONL(ctx, &export, audit.Filter{}); err != nil {
-		return nil, err
-	}
 	rows := []row{}
-	for text := range bytes.Lines(export.Bytes()) {
-		var e audit.Entry
-		if err := json.Unmarshal(text, &e); err != nil {
-			return nil, err
-		}
+	err := d.Audit.Each(ctx, audit.Filter{}, func(e audit.Entry, _ []byte) error {
 		if e.Transaction != "" {
 			rows = append(rows, row{e.Time, e.Transaction[:8], e.Event, e.Actor, detail(e)})
 		}
-	}
-	return rows, nil
+		return nil
+	})
+	return rows, err
 }
 
 func detail(e audit.Entry) string {

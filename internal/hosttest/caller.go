@@ -1,7 +1,6 @@
 package hosttest
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -82,13 +81,14 @@ func (h *Host) WaitForEvent(id, event string, n int) client.Result {
 // Entries returns a transaction's audit entries. With no id it returns the whole log.
 func (h *Host) Entries(id string) []audit.Entry {
 	h.t.Helper()
-	var export bytes.Buffer
-	h.Must(h.Audit.ExportJSONL(h.Ctx, &export, audit.Filter{}))
-	var lines []json.RawMessage
-	for line := range bytes.Lines(export.Bytes()) {
-		lines = append(lines, line)
-	}
-	return slices.DeleteFunc(h.decode(lines), func(e audit.Entry) bool { return id != "" && e.Transaction != id })
+	var entries []audit.Entry
+	h.Must(h.Audit.Each(h.Ctx, audit.Filter{}, func(e audit.Entry, _ []byte) error {
+		if id == "" || e.Transaction == id {
+			entries = append(entries, e)
+		}
+		return nil
+	}))
+	return entries
 }
 
 func (h *Host) decode(lines []json.RawMessage) []audit.Entry {
