@@ -52,7 +52,7 @@ func (s *Service) announce(ctx context.Context, tx pgx.Tx, enrolled identity.Acc
 	}
 	var jobs []AnnounceAccount
 	for _, other := range accounts {
-		if other.String() != enrolled.String() {
+		if other.InChat() && other.String() != enrolled.String() {
 			jobs = append(jobs, AnnounceAccount{To: other, New: enrolled})
 		}
 	}

@@ -13,7 +13,10 @@ import (
 
 const maxMachineName = 64
 
-// StartLogin opens a login for a machine, in a channel that the host has connected to. Held is the
+// LoginLinkPath, after the host's public URL and before a token, is the page that confirms a login.
+const LoginLinkPath = "/web/login/"
+
+// StartLogin opens a login for a machine, in a messenger or, with none, on the web. Held is the
 // credential that the machine has now, if any.
 func (s *Service) StartLogin(ctx context.Context, machine string, held identity.Credential) (client.LoginAttempt, error) {
 	machine = strings.TrimSpace(machine)
@@ -47,14 +50,15 @@ func (s *Service) loginChannel(ctx context.Context) (Channel, error) {
 	if len(p.LoginPeople()) == 0 {
 		return Channel{}, problem("login_disabled", "This host's policy lets nobody log in. Ask whoever runs it to add a login section.")
 	}
-	all, err := s.Channels(ctx)
-	if err != nil {
+	switch all, err := s.Channels(ctx); {
+	case err != nil:
 		return Channel{}, err
+	case len(all) > 0:
+		return all[0], nil
+	case p.Uses(Web):
+		return Channel{Name: Web, LinkPrefix: s.issuer + LoginLinkPath}, nil
 	}
-	if len(all) == 0 {
-		return Channel{}, problem("channel_display_failed", "The host has no messenger to confirm a login in. Start it with TELEGRAM_BOT_TOKEN set.")
-	}
-	return all[0], nil
+	return Channel{}, problem("channel_display_failed", "The host has nowhere to confirm a login. Start it with TELEGRAM_BOT_TOKEN set, or add web to an action's channels.")
 }
 
 // Login is [identity.Store.Login].

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"assent/approval"
 	"assent/approval/identity"
@@ -45,6 +46,8 @@ func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 		return m.listPending(ctx, in.From, w)
 	case in.From.Person == "":
 		return m.say(ctx, in.From, fill(w.stranger, value(in.From.ID)))
+	case in.Command == "web":
+		return m.enqueue(ctx, signIn{To: in.From, Until: time.Now().Add(replyLife)})
 	}
 	return m.say(ctx, in.From, paragraphs(fill(w.welcome, strong(name).clip(nameRoom)), plain(w.help)))
 }

@@ -20,27 +20,36 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"assent/approval"
+	"assent/approval/identity"
 )
 
 // Config is what a [Messenger] needs.
 type Config struct {
-	DB        *pgxpool.Pool
-	Approvals *approval.Service
-	Log       *slog.Logger
+	DB         *pgxpool.Pool
+	Approvals  *approval.Service
+	Identities *identity.Store
+	// SignInLink returns the address at which a token signs a browser in.
+	SignInLink func(token string) string
+	Log        *slog.Logger
 }
 
 // A Messenger keeps its state in Postgres, so any replica can carry on any conversation.
 type Messenger struct {
-	db        *pgxpool.Pool
-	approvals *approval.Service
-	log       *slog.Logger
-	channels  map[string]Channel
-	jobs      func() (*river.Client[pgx.Tx], error)
+	db         *pgxpool.Pool
+	approvals  *approval.Service
+	identities *identity.Store
+	signInLink func(token string) string
+	log        *slog.Logger
+	channels   map[string]Channel
+	jobs       func() (*river.Client[pgx.Tx], error)
 }
 
 // New returns a Messenger with no channels.
 func New(cfg Config) *Messenger {
-	m := &Messenger{db: cfg.DB, approvals: cfg.Approvals, log: cmp.Or(cfg.Log, slog.Default()), channels: map[string]Channel{}}
+	m := &Messenger{
+		db: cfg.DB, approvals: cfg.Approvals, identities: cfg.Identities, signInLink: cfg.SignInLink,
+		log: cmp.Or(cfg.Log, slog.Default()), channels: map[string]Channel{},
+	}
 	m.jobs = sync.OnceValues(func() (*river.Client[pgx.Tx], error) {
 		// This client only inserts. Its cooldown is how often it may wake the workers.
 		return river.NewClient(riverpgxv5.New(m.db), &river.Config{Logger: m.log, FetchCooldown: time.Millisecond})
@@ -57,6 +66,7 @@ func (m *Messenger) AddWorkers(workers *river.Workers) {
 	river.AddWorker(workers, &worker[approval.AnnounceAccount]{work: m.announce})
 	river.AddWorker(workers, &worker[moveCard]{work: m.moveCard})
 	river.AddWorker(workers, &worker[reply]{work: m.sendReply})
+	river.AddWorker(workers, &worker[signIn]{work: m.sendSignIn})
 }
 
 // Connected lets every replica make links to a channel.

@@ -41,12 +41,15 @@ func (m *Messenger) sendReply(ctx context.Context, r reply) error {
 }
 
 func (m *Messenger) send(ctx context.Context, r reply) error {
-	return m.inTurn(ctx, r.Channel, r.Chat, func(ctx context.Context, ch Channel) error {
-		_, err := ch.Show(ctx, r.Chat, r.Replaces, r.Message)
-		if incurable(err) || errors.Is(err, ErrGone) {
-			m.log.Warn("cannot write to a chat", "channel", r.Channel, "chat", r.Chat, "error", err)
-			return nil
-		}
-		return err
-	})
+	return m.inTurn(ctx, r.Channel, r.Chat, func(ctx context.Context, ch Channel) error { return m.write(ctx, ch, r) })
+}
+
+// write needs the chat's turn. It gives up on what trying again does not cure.
+func (m *Messenger) write(ctx context.Context, ch Channel, r reply) error {
+	_, err := ch.Show(ctx, r.Chat, r.Replaces, r.Message)
+	if incurable(err) || errors.Is(err, ErrGone) {
+		m.log.Warn("cannot write to a chat", "channel", r.Channel, "chat", r.Chat, "error", err)
+		return nil
+	}
+	return err
 }

@@ -27,6 +27,8 @@ type words struct {
 	offer, enrolled, accountTaken, announcement string
 
 	loginOffer, loginReplaces, loginWarning, refuse, loggedIn, loginRefused, mayNotLogIn string
+
+	signIn, webCommand string
 }
 
 // wordsIn returns the words of the first of the BCP 47 languages that the bot speaks, else English.
@@ -68,5 +70,5 @@ func Menus() map[string][]Command {
 }
 
 func (w *words) menu() []Command {
-	return []Command{{"pending", w.pendingCommand}, {"help", w.helpCommand}}
+	return []Command{{"pending", w.pendingCommand}, {"web", w.webCommand}, {"help", w.helpCommand}}
 }

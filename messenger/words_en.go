@@ -56,7 +56,7 @@ var english = words{
 
 	welcome:        "This account is registered as {}.",
 	stranger:       "This account is not registered. Ask whoever runs Assent for an enrolment link, or give them your id: {}",
-	help:           "Requests for your approval arrive here. Answer with a card's buttons; /pending lists what waits for you.",
+	help:           "Requests for your approval arrive here. Answer with a card's buttons; /pending lists what waits for you, and /web signs you in to the log.",
 	deadLink:       "This link has expired or was already used. Ask for a new one, or send /pending to see what waits for you.",
 	openAgain:      "That link could not be shown just now. Open it again.",
 	nothingWaits:   "Nothing waits for your answer.",
@@ -77,4 +77,7 @@ var english = words{
 	loggedIn:      "✅ {} may now ask as {}.",
 	loginRefused:  "❌ The login of {} is refused.",
 	mayNotLogIn:   "This account cannot log a machine in. Ask whoever runs Assent to enrol it, and to list you under login in the policy.",
+
+	signIn:     "To sign in to Assent’s pages as {}, open this link:\n\n{}\n\nIt works once, for {} minutes. Give it to nobody: whoever uses it can answer in your name.",
+	webCommand: "Sign in to the log and the inbox",
 }

@@ -19,6 +19,7 @@ CREATE TABLE accounts (
     name     text NOT NULL DEFAULT '',
     language text NOT NULL DEFAULT '',
     pinned   boolean NOT NULL,
+    blocked  boolean NOT NULL DEFAULT false, -- the bot could not write to it, and has not heard from it since
     -- A pinned account that was unenrolled keeps its row, so that loading the policy does not revive it.
     active   boolean NOT NULL DEFAULT true,
     PRIMARY KEY (channel, id)
@@ -53,4 +54,18 @@ CREATE TABLE challenges (
     machine     text,
     replaces    text, -- a client, or ''
     state       text CHECK (state IN ('open', 'refused', 'confirmed', 'collected'))
+);
+
+-- A session is a signed-in browser.
+CREATE TABLE sessions (
+    token_hash bytea PRIMARY KEY,
+    person     text NOT NULL REFERENCES people ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL
+);
+CREATE INDEX sessions_by_person ON sessions (person);
+
+-- One row: where the host that started last is reached, for commands that print links.
+CREATE TABLE public_url (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    url      text NOT NULL
 );

@@ -10,6 +10,12 @@ import (
 	"assent/audit"
 )
 
+// The two channels that are no chat.
+const (
+	webChannel   = "web"
+	emailChannel = "email"
+)
+
 // An Account is someone's address in one channel. Only Channel and ID prove anything.
 type Account struct {
 	Channel string `json:"channel"`
@@ -23,6 +29,9 @@ type Account struct {
 
 // String returns the account as "telegram:12345".
 func (a Account) String() string { return a.Channel + ":" + a.ID }
+
+// InChat reports whether the account is a messenger's, and so can be written to.
+func (a Account) InChat() bool { return a.Channel != webChannel && a.Channel != emailChannel }
 
 // Actor names the account's holder in the audit log.
 func (a Account) Actor() string {
@@ -38,8 +47,12 @@ func (a Account) entry(event, actor, reason string) audit.Entry {
 
 // Identify returns a with its person, if it is registered. It stays registered until tx ends.
 func (s *Store) Identify(ctx context.Context, tx pgx.Tx, a Account) (Account, error) {
+	query, args := `SELECT person FROM accounts WHERE channel = $1 AND id = $2 AND active FOR SHARE`, []any{a.Channel, a.ID}
+	if a.Channel == webChannel {
+		query, args = `SELECT id FROM people WHERE id = $1 FOR KEY SHARE`, []any{a.ID}
+	}
 	a.Person = ""
-	err := tx.QueryRow(ctx, `SELECT person FROM accounts WHERE channel = $1 AND id = $2 AND active FOR SHARE`, a.Channel, a.ID).Scan(&a.Person)
+	err := tx.QueryRow(ctx, query, args...).Scan(&a.Person)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return Account{}, fmt.Errorf("identify account: %w", err)
 	}
@@ -61,7 +74,7 @@ func (s *Store) Accounts(ctx context.Context, tx pgx.Tx, people ...string) ([]Ac
 // person, if it is registered.
 func (s *Store) Refresh(ctx context.Context, a Account) (Account, error) {
 	a.Person = ""
-	err := s.db.QueryRow(ctx, `UPDATE accounts SET name = $3, language = $4 WHERE channel = $1 AND id = $2 AND active RETURNING person`,
+	err := s.db.QueryRow(ctx, `UPDATE accounts SET name = $3, language = $4, blocked = false WHERE channel = $1 AND id = $2 AND active RETURNING person`,
 		a.Channel, a.ID, a.Name, a.Language).Scan(&a.Person)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return Account{}, fmt.Errorf("refresh account: %w", err)
@@ -70,14 +83,17 @@ func (s *Store) Refresh(ctx context.Context, a Account) (Account, error) {
 }
 
 // Unenroll ends one account of a person, given as "telegram:12345", or all of them if only is empty,
-// and returns those that it ended. It also voids the person's unused links. An account that the
-// policy pins stays ended until it is enrolled again.
+// and returns those that it ended. It also voids the person's unused links, and signs all their
+// browsers out. An account that the policy pins stays ended until it is enrolled again.
 func (s *Store) Unenroll(ctx context.Context, person, only string) (ended []Account, err error) {
 	err = s.change(ctx, func(tx pgx.Tx) error {
 		if err := requirePerson(ctx, tx, person); err != nil {
 			return err
 		}
 		if err := s.voidLinks(ctx, tx, person); err != nil {
+			return err
+		}
+		if err := s.endSessions(ctx, tx, "command", `person = $1`, person); err != nil {
 			return err
 		}
 		ended, err = s.endAccounts(ctx, tx, "command", `UPDATE accounts SET active = false

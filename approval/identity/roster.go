@@ -31,7 +31,7 @@ type Client struct {
 }
 
 // Sync makes the store agree with r, in the caller's database transaction. A person who is not in
-// r loses their accounts, links and credentials, and does not get them back by being added again.
+// r loses their accounts, links, sessions and credentials, and does not get them back by being added again.
 func (s *Store) Sync(ctx context.Context, tx pgx.Tx, r Roster) error {
 	if err := takeTurn(ctx, tx); err != nil {
 		return err
@@ -55,6 +55,9 @@ func (s *Store) syncPeople(ctx context.Context, tx pgx.Tx, r Roster) error {
 		return err
 	}
 	if _, err := s.endCredentials(ctx, tx, "person_removed", revokeWhere(`owner <> '' AND owner <> ALL($1)`), people); err != nil {
+		return err
+	}
+	if err := s.endSessions(ctx, tx, "person_removed", `person <> ALL($1)`, people); err != nil {
 		return err
 	}
 	_, err := tx.Exec(ctx, `WITH removed AS (DELETE FROM people WHERE id <> ALL($1))

@@ -61,6 +61,11 @@ func (p *Policy) People() []Person { return slices.Clone(p.people.values) }
 // Person finds a person by exact id.
 func (p *Policy) Person(id string) (Person, bool) { return p.people.get(id) }
 
+// IsAuditor reports whether auditors names this person, or a group of theirs.
+func (p *Policy) IsAuditor(person string) bool {
+	return slices.Contains(p.resolve(p.auditors, ""), person)
+}
+
 // Pusher returns the id of the person who has this exact name at the git server.
 func (p *Policy) Pusher(name string) (string, bool) {
 	id, found := p.gitNames[name]

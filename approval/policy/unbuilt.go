@@ -5,16 +5,13 @@ import "slices"
 // unbuilt lists, as kind.key, what is parsed and checked but not yet acted on. Delete an entry when
 // its feature lands.
 var unbuilt = []string{
-	"policy.auditors",
 	"policy.webhooks",
 	"action.grant",
 	"step.post_to",
 	"step.remind_every",
 	"step.escalate",
-	"person.email",
 	"person.slack",
 	"channel.slack",
-	"channel.web",
 	"channel.email",
 }
 

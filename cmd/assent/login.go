@@ -20,8 +20,8 @@ type loginCmd struct {
 }
 
 func (loginCmd) Help() string {
-	return `Shows a link. Open it from your registered messenger account and confirm: this machine then
-asks in your name, through assent ask and the gate.
+	return `Shows a link. Open it from your registered messenger account, or in a signed-in browser if the host
+has no messenger, and confirm: this machine then asks in your name, through assent ask and the gate.
 
 	assent login https://assent.example.com`
 }
@@ -78,8 +78,8 @@ func (c *loginCmd) show(a client.LoginAttempt) {
 	if code, err := qr.Terminal(a.Link); err == nil && !c.NoQR { // a link too long to draw can still be opened
 		fmt.Fprint(os.Stderr, code)
 	}
-	note("  %s\n\nOpen this link from your registered account within %d minutes.", a.Link, a.ExpiresIn/60)
-	note("Confirm if the card names %s and shows the code %s.", c.Machine, a.UserCode)
+	note("  %s\n\nOpen this link as yourself within %d minutes.", a.Link, a.ExpiresIn/60)
+	note("Confirm if it names %s and shows the code %s.", c.Machine, a.UserCode)
 	if a.Replaces != "" {
 		note("That will replace this machine's login %s.", a.Replaces)
 	}

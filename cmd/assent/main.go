@@ -23,19 +23,20 @@ import (
 // A command's Run method may take a context.Context, which SIGINT and SIGTERM cancel, and a
 // *slog.Logger, which writes to stderr.
 type cli struct {
-	Demo     demoCmd     `cmd:"" help:"Try Assent with a scripted agent and simulated phones."`
-	Serve    serveCmd    `cmd:"" help:"Run the approval host."`
-	Ask      askCmd      `cmd:"" help:"Ask for approval, wait, and optionally run a command."`
-	Gate     gateCmd     `cmd:"" help:"Make a coding agent stop and wait for a person."`
-	Git      gitCmd      `cmd:"" help:"Make git itself ask before a push."`
-	Doctor   doctorCmd   `cmd:"" help:"Check the login, host, rules and hooks, and say what to fix."`
-	Login    loginCmd    `cmd:"" help:"Let this machine ask in your name."`
-	Enroll   enrollCmd   `cmd:"" help:"Tie a messenger account to a person."`
-	Unenroll unenrollCmd `cmd:"" help:"End a person's accounts."`
-	Client   clientCmd   `cmd:"" help:"Manage the secrets of the programs that ask."`
-	Policy   policyCmd   `cmd:"" help:"Check, explain or import a policy."`
-	Audit    auditCmd    `cmd:"" help:"Read the audit log."`
-	Receipt  receiptCmd  `cmd:"" help:"Check a signed receipt, as a deploy job does."`
+	Demo       demoCmd       `cmd:"" help:"Try Assent with a scripted agent and simulated phones."`
+	Serve      serveCmd      `cmd:"" help:"Run the approval host."`
+	Ask        askCmd        `cmd:"" help:"Ask for approval, wait, and optionally run a command."`
+	Gate       gateCmd       `cmd:"" help:"Make a coding agent stop and wait for a person."`
+	Git        gitCmd        `cmd:"" help:"Make git itself ask before a push."`
+	Doctor     doctorCmd     `cmd:"" help:"Check the login, host, rules and hooks, and say what to fix."`
+	Login      loginCmd      `cmd:"" help:"Let this machine ask in your name."`
+	Enroll     enrollCmd     `cmd:"" help:"Tie a messenger account to a person."`
+	Unenroll   unenrollCmd   `cmd:"" help:"End a person's accounts."`
+	SigninLink signinLinkCmd `cmd:"" help:"Print a one-time link that signs a person in to the pages."`
+	Client     clientCmd     `cmd:"" help:"Manage the secrets of the programs that ask."`
+	Policy     policyCmd     `cmd:"" help:"Check, explain or import a policy."`
+	Audit      auditCmd      `cmd:"" help:"Read the audit log."`
+	Receipt    receiptCmd    `cmd:"" help:"Check a signed receipt, as a deploy job does."`
 }
 
 func (cli) Help() string {

@@ -13,6 +13,7 @@ import (
 
 	"assent/internal/host"
 	"assent/internal/secret"
+	"assent/web"
 )
 
 type serveCmd struct {
@@ -22,12 +23,15 @@ type serveCmd struct {
 	TLSCert             string `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey              string `name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
 	TelegramWebhook     bool   `help:"Have Telegram call the https public URL, in place of long polling."`
+	OIDCIssuer          string `name:"oidc-issuer" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
+	OIDCClientID        string `name:"oidc-client-id" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_OIDC_CLIENT_SECRET."`
 	MaxCreatesPerMinute int    `default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
 	MaxPending          int    `default:"200" help:"Transactions that one client may have pending; 0 for no limit."`
 }
 
 func (serveCmd) Help() string {
 	return `The first run writes a starter policy, and prints a QR code to enrol with and a request to try.
+With no bot it prints a link to an inbox in the browser.
 TELEGRAM_BOT_TOKEN is the token from @BotFather. DATABASE_URL replaces the private Postgres.
 Each may instead name a file, as in TELEGRAM_BOT_TOKEN_FILE.
 
@@ -48,10 +52,23 @@ func (c *serveCmd) Validate() error {
 		return errors.New("--telegram-webhook needs an https --public-url: Telegram calls no other")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together: give both")
+	case (c.OIDCIssuer == "") != (c.OIDCClientID == ""):
+		return errors.New("--oidc-issuer and --oidc-client-id go together: give both")
+	case c.OIDCIssuer != "" && !validIssuer(c.OIDCIssuer):
+		return errors.New("--oidc-issuer should look like https://accounts.example.com, with no /.well-known/ part; http is only for localhost")
 	case c.MaxCreatesPerMinute < 0 || c.MaxPending < 0:
 		return errors.New("--max-creates-per-minute and --max-pending cannot be negative: 0 means no limit")
 	}
 	return nil
+}
+
+// validIssuer insists on TLS, since whoever can answer in the provider's place can sign in as anyone.
+func validIssuer(issuer string) bool {
+	u, err := url.Parse(issuer)
+	if err != nil || u.Hostname() == "" || u.User != nil || strings.ContainsAny(issuer, "?#") || strings.Contains(u.Path, "/.well-known/") {
+		return false
+	}
+	return u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
 }
 
 func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
@@ -90,9 +107,11 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 	cfg, err := c.config(log)
 	token, tokenErr := secret.Read("TELEGRAM_BOT_TOKEN")
 	api, apiErr := secret.Read("TELEGRAM_API_URL")
-	if err := errors.Join(err, tokenErr, apiErr); err != nil {
+	oidcSecret, oidcErr := secret.Read("ASSENT_OIDC_CLIENT_SECRET")
+	if err := errors.Join(err, tokenErr, apiErr, oidcErr); err != nil {
 		return cfg, err
 	}
+	cfg.OIDC = web.OIDC{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: oidcSecret}
 	cfg.Telegram = host.Telegram{Token: token, APIURL: api, Webhook: c.TelegramWebhook}
 	cfg.Secret, cfg.PublicURL = secret.Read, c.PublicURL
 	cfg.MaxCreatesPerMinute, cfg.MaxPending = c.MaxCreatesPerMinute, c.MaxPending
@@ -111,7 +130,7 @@ func (c *serveCmd) loadPolicy(cfg host.Config) (policyFile, error) {
 	if err != nil {
 		return policyFile{}, err
 	}
-	switch written, err := host.WriteStarter(path, cfg.Data); {
+	switch written, err := host.WriteStarter(path, cfg); {
 	case err != nil:
 		return policyFile{}, err
 	case written:

@@ -20,6 +20,7 @@ import (
 	"assent/messenger"
 	"assent/messenger/telegram"
 	"assent/server"
+	"assent/web"
 )
 
 // Config describes a host.
@@ -52,6 +53,7 @@ type Config struct {
 	MaxPending          int
 
 	Telegram Telegram
+	OIDC     web.OIDC
 	Log      *slog.Logger
 }
 
@@ -148,7 +150,13 @@ func (h *Host) start(ctx context.Context, cfg Config, secrets map[string]string)
 	if err := h.Approvals.LoadPolicy(ctx, approval.PolicyFile{Text: cfg.Policy, Saved: cfg.PolicySaved, Secrets: secrets}); err != nil {
 		return err
 	}
-	chat := messenger.New(messenger.Config{DB: h.DB, Approvals: h.Approvals, Log: cfg.Log})
+	if err := h.Identities.RecordPublicURL(ctx, h.URL); err != nil {
+		return err
+	}
+	chat := messenger.New(messenger.Config{
+		DB: h.DB, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
+		SignInLink: func(token string) string { return web.SignInLink(h.URL, token) },
+	})
 	bot, err := h.connectTelegram(ctx, cfg, chat)
 	if err != nil {
 		return err
@@ -165,6 +173,9 @@ func (h *Host) start(ctx context.Context, cfg Config, secrets map[string]string)
 		Approvals: h.Approvals, Identities: h.Identities, Keys: h.Keys,
 		PublicURL: h.URL, MaxCreatesPerMinute: cfg.MaxCreatesPerMinute, Log: cfg.Log,
 	}))
+	pages := web.New(web.Config{Approvals: h.Approvals, Identities: h.Identities, Audit: h.Audit, PublicURL: h.URL, OIDC: cfg.OIDC, Log: cfg.Log})
+	routes.Handle("/{$}", pages)
+	routes.Handle("/web/", pages)
 	if bot != nil {
 		h.running.Go(func() { bot.Run(background) })
 		routes.Handle(telegram.WebhookPath, bot)

@@ -60,7 +60,7 @@ func (s *Store) Await(ctx context.Context, invitations []Invitation, ended func(
 	})
 }
 
-// Unenrolled returns the people of the policy in force who have no account, in its order.
+// Unenrolled returns the people of the policy in force who have no messenger account, in its order.
 func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 	p, err := s.Approvals.Policy(ctx)
 	if err != nil {
@@ -72,7 +72,7 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 	err = pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
 		accounts, err := s.Identities.Accounts(ctx, tx, people...)
 		people = slices.DeleteFunc(people, func(id string) bool {
-			return slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Person == id })
+			return slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Person == id && a.InChat() })
 		})
 		return err
 	})

@@ -1,0 +1,127 @@
+package identity
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/audit"
+)
+
+// SignInTTL is how long a sign-in link works, unless whoever makes it has a reason to choose.
+const SignInTTL = 10 * time.Minute
+
+const signInPrefix = "s_"
+
+// ErrNoPerson means that an account or an e-mail address is registered to nobody.
+var ErrNoPerson = errors.New("the account is not registered")
+
+// InviteSignIn returns the token of a link that signs one browser in as a person.
+func (s *Store) InviteSignIn(ctx context.Context, person string, ttl time.Duration) (token string, err error) {
+	err = s.change(ctx, func(tx pgx.Tx) error {
+		if err := requirePerson(ctx, tx, person); err != nil {
+			return err
+		}
+		token, err = s.openSignIn(ctx, tx, audit.Entry{Actor: audit.System, Person: person}, ttl)
+		return err
+	})
+	if err != nil {
+		return "", fmt.Errorf("make a sign-in link: %w", err)
+	}
+	return token, nil
+}
+
+// RequestSignIn is [Store.InviteSignIn] for the holder of an account, or [ErrNoPerson].
+// No link outlives an unenrolment that it races with.
+func (s *Store) RequestSignIn(ctx context.Context, a Account) (token string, err error) {
+	err = s.change(ctx, func(tx pgx.Tx) error {
+		if a, err = s.Identify(ctx, tx, a); err != nil {
+			return err
+		}
+		if a.Person == "" {
+			return ErrNoPerson
+		}
+		token, err = s.openSignIn(ctx, tx, a.entry("", a.Actor(), ""), SignInTTL)
+		return err
+	})
+	if err != nil {
+		return "", fmt.Errorf("make a sign-in link: %w", err)
+	}
+	return token, nil
+}
+
+// openSignIn also clears away the links that have run out.
+func (s *Store) openSignIn(ctx context.Context, tx pgx.Tx, entry audit.Entry, ttl time.Duration) (string, error) {
+	token := signInPrefix + rand.Text()
+	err := tx.QueryRow(ctx, `WITH cleared AS (DELETE FROM challenges WHERE kind = 'signin' AND expires_at < now())
+		INSERT INTO challenges (token_hash, kind, person, expires_at) VALUES ($1, 'signin', $2, now() + $3) RETURNING expires_at`,
+		hashToken(token), entry.Person, ttl).Scan(&entry.ExpiresAt)
+	if err != nil {
+		return "", err
+	}
+	entry.Event = "signin_invited"
+	return token, s.log.Append(ctx, tx, entry)
+}
+
+const liveSignIn = `challenges WHERE token_hash = $1 AND kind = 'signin' AND expires_at > clock_timestamp()`
+
+// SignInPerson returns whom a link signs in as, or [ErrNoChallenge]. It changes nothing.
+func (s *Store) SignInPerson(ctx context.Context, token string) (string, error) {
+	return scanPerson(s.db.QueryRow(ctx, `SELECT person FROM `+liveSignIn, hashToken(token)), ErrNoChallenge)
+}
+
+// SignIn uses up a link and starts its person's session, or refuses with [ErrNoChallenge].
+func (s *Store) SignIn(ctx context.Context, token string) (session Session, err error) {
+	// Strangers can try tokens, so only a live one waits for its turn among the changes.
+	if _, err := s.SignInPerson(ctx, token); err != nil {
+		return Session{}, err
+	}
+	err = s.change(ctx, func(tx pgx.Tx) error {
+		person, err := scanPerson(tx.QueryRow(ctx, `DELETE FROM `+liveSignIn+` RETURNING person`, hashToken(token)), ErrNoChallenge)
+		if err != nil {
+			return err
+		}
+		session, err = s.startSession(ctx, tx, WebAccount(person), "link")
+		return err
+	})
+	if err != nil {
+		return Session{}, fmt.Errorf("sign in: %w", err)
+	}
+	return session, nil
+}
+
+// SignInByEmail starts a session for the person who has this address, in any letter case, or
+// refuses with [ErrNoPerson]. The caller must have proof that the browser's user holds the address.
+func (s *Store) SignInByEmail(ctx context.Context, address string) (session Session, err error) {
+	a := Account{Channel: emailChannel, ID: strings.ToLower(address)}
+	// Lower-casing makes the Kelvin sign a "k", and so one mailbox another.
+	if strings.ToUpper(a.ID) != strings.ToUpper(address) || strings.ContainsRune(address, 0) {
+		return Session{}, ErrNoPerson
+	}
+	err = s.change(ctx, func(tx pgx.Tx) error {
+		if a, err = s.Identify(ctx, tx, a); err != nil {
+			return err
+		}
+		if a.Person == "" {
+			return ErrNoPerson
+		}
+		session, err = s.startSession(ctx, tx, a, "oidc")
+		return err
+	})
+	if err != nil {
+		return Session{}, fmt.Errorf("sign in: %w", err)
+	}
+	return session, nil
+}
+
+func scanPerson(row pgx.Row, none error) (person string, err error) {
+	if err = row.Scan(&person); errors.Is(err, pgx.ErrNoRows) {
+		err = none
+	}
+	return person, err
+}

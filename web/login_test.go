@@ -1,0 +1,53 @@
+package web_test
+
+import (
+	"net/url"
+	"strings"
+	"testing"
+
+	"assent/approval/client"
+	"assent/internal/gate/login"
+	"assent/internal/host"
+	"assent/internal/hosttest"
+)
+
+func logInWithNoMessenger(t *testing.T, confirm func(*hosttest.Host, client.LoginAttempt)) (login.Login, error) {
+	t.Helper()
+	policy := strings.Replace(hosttest.Policy, "    max_ttl: 1h\n", "    channels: [web]\n", 1)
+	h := hosttest.New(t, hosttest.WithPolicy(policy), func(c *host.Config) { c.Telegram = host.Telegram{} })
+	l, _, err := login.Login{URL: h.URL}.Obtain(h.Ctx, "<b>laptop", login.Login{}, func(a client.LoginAttempt) { confirm(h, a) })
+	return l, err
+}
+
+func TestSignedInPersonConfirmsAMachinesLogin(t *testing.T) {
+	t.Parallel()
+	yes := url.Values{"answer": {"confirm"}}
+	l, err := logInWithNoMessenger(t, func(h *hosttest.Host, a client.LoginAttempt) {
+		visitor, manager, developer := h.Visitor(), h.Browser("manager"), h.Browser("developer")
+		sees(t, 200, "<h1>Sign in</h1>", "reload this page")(visitor.Get(a.Link))
+		sees(t, 403, "signed out")(visitor.Post(a.Link, yes))
+		sees(t, 403, "cannot log a machine in")(manager.Get(a.Link))
+		sees(t, 403, "cannot log a machine in")(manager.Post(a.Link, yes))
+
+		sees(t, 200, "Log a machine in as developer?", "&lt;b&gt;laptop", a.UserCode)(developer.Get(a.Link))
+		sees(t, 400, "no answer")(developer.Post(a.Link, nil))
+		sees(t, 200, "may now ask as developer")(developer.Post(a.Link, yes))
+		sees(t, 410, "already answered")(h.Browser("reviewer").Post(a.Link, yes))
+		wantSignedOut(t, visitor)
+	})
+	if err != nil || l.Person != "developer" {
+		t.Fatalf("logged in as %q: %v", l.Person, err)
+	}
+}
+
+func TestRefusedMachineGetsNoCredential(t *testing.T) {
+	t.Parallel()
+	l, err := logInWithNoMessenger(t, func(h *hosttest.Host, a client.LoginAttempt) {
+		developer := h.Browser("developer")
+		sees(t, 200, "gets no credential")(developer.Post(a.Link, url.Values{"answer": {"refuse"}}))
+		sees(t, 410)(developer.Post(a.Link, url.Values{"answer": {"confirm"}}))
+	})
+	if err == nil || l.Secret != "" {
+		t.Fatalf("logged in as %q", l.Person)
+	}
+}

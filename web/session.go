@@ -1,0 +1,164 @@
+package web
+
+import (
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"assent/approval/identity"
+)
+
+const sessionCookie = "assent-session"
+
+// A viewer is the signed-in person behind a request, as the newest policy sees them.
+type viewer struct {
+	Person, Name      string
+	Auditor, MayLogIn bool
+	// CSRF goes in the field "csrf" of every form that is posted.
+	CSRF string
+}
+
+func (s *site) accessRoutes(e *echo.Echo) {
+	read, strangers := []string{http.MethodGet, http.MethodHead}, limitFailures()
+	e.Match(read, signInPath, s.signInPage)
+	e.Match(read, linkPath, s.offerSignIn, strangers)
+	e.POST(linkPath, s.signInByLink, strangers)
+	e.POST("/web/signout", s.signOut)
+	e.Match(read, loginPath, s.signedIn(s.offerLogin))
+	e.POST(loginPath, s.signedIn(s.answerLogin))
+	s.inboxRoutes(e)
+	if s.sso != nil {
+		e.GET(oidcPath, s.startOIDC, strangers)
+		e.GET(oidcCallbackPath, s.finishOIDC, strangers)
+	}
+}
+
+// signedIn runs h only for a live session and, unless the request only reads, a form of that
+// session's own. Anyone else is sent to sign in, and back afterwards.
+func (s *site) signedIn(h func(echo.Context, viewer) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+		v, err := s.viewer(c)
+		switch {
+		case errors.Is(err, identity.ErrNoSession) && reads:
+			return c.Redirect(http.StatusSeeOther, withNext(signInPath, url.Values{}, r.URL.RequestURI()))
+		case errors.Is(err, identity.ErrNoSession):
+			return s.renderSignIn(c, http.StatusForbidden, "You are signed out, so nothing was done. Sign in, then do it again.", referringPage(r))
+		case err != nil:
+			return err
+		}
+		c.Set(viewerKey, v)
+		if !reads {
+			if err := s.checkForm(c, v); err != nil {
+				return err
+			}
+		}
+		return h(c, v)
+	}
+}
+
+// viewer refuses with [identity.ErrNoSession].
+func (s *site) viewer(c echo.Context) (viewer, error) {
+	ctx, token := c.Request().Context(), s.cookie(c, sessionCookie)
+	if token == "" {
+		return viewer{}, identity.ErrNoSession
+	}
+	session, err := s.identities.Session(ctx, token)
+	if err != nil {
+		return viewer{}, err
+	}
+	p, err := s.approvals.Policy(ctx)
+	if err != nil {
+		return viewer{}, err
+	}
+	person, found := p.Person(session.Person)
+	if !found {
+		return viewer{}, identity.ErrNoSession
+	}
+	return viewer{
+		Person: person.ID, Name: person.Name, CSRF: session.CSRF,
+		Auditor: p.IsAuditor(person.ID), MayLogIn: slices.Contains(p.LoginPeople(), person.ID),
+	}, nil
+}
+
+func (s *site) checkForm(c echo.Context, v viewer) error {
+	if err := s.checkOrigin(c); err != nil {
+		return err
+	}
+	if subtle.ConstantTimeCompare([]byte(c.Request().PostFormValue("csrf")), []byte(v.CSRF)) != 1 {
+		return refuse(http.StatusForbidden, "This form is out of date", "Nothing was done. Go back, reload the page, and try again.")
+	}
+	return nil
+}
+
+// checkOrigin refuses what a browser says another site sent. The public URL's own pages pass even
+// if a proxy rewrites the Host header.
+func (s *site) checkOrigin(c echo.Context) error {
+	r := c.Request()
+	if r.Header.Get("Origin") == s.publicURL || new(http.CrossOriginProtection).Check(r) == nil {
+		return nil
+	}
+	return refuse(http.StatusForbidden, "Another site sent this form", "Nothing was done. Open Assent yourself, and try again there.")
+}
+
+// admit gives the browser its new session, in the place of any that it had.
+func (s *site) admit(c echo.Context, session identity.Session, next string) error {
+	if earlier := s.cookie(c, sessionCookie); earlier != "" {
+		if err := s.identities.SignOut(c.Request().Context(), earlier); err != nil {
+			return err
+		}
+	}
+	s.setCookie(c, sessionCookie, session.Token, identity.SessionTTL)
+	return c.Redirect(http.StatusSeeOther, localPage(next))
+}
+
+// signOut does not mind a session that has already ended.
+func (s *site) signOut(c echo.Context) error {
+	switch v, err := s.viewer(c); {
+	case errors.Is(err, identity.ErrNoSession):
+		return c.Redirect(http.StatusSeeOther, signInPath)
+	case err != nil:
+		return err
+	default:
+		if err := s.checkForm(c, v); err != nil {
+			return err
+		}
+	}
+	if err := s.identities.SignOut(c.Request().Context(), s.cookie(c, sessionCookie)); err != nil {
+		return err
+	}
+	s.dropCookie(c, sessionCookie)
+	return c.Redirect(http.StatusSeeOther, signInPath)
+}
+
+// newCookie is, under https, one that neither plain HTTP nor a neighbouring subdomain can set.
+func (s *site) newCookie(name string) *http.Cookie {
+	secure := strings.HasPrefix(strings.ToLower(s.publicURL), "https:")
+	if secure {
+		name = "__Host-" + name
+	}
+	return &http.Cookie{Name: name, Path: "/", HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode}
+}
+
+func (s *site) cookie(c echo.Context, name string) string {
+	cookie, err := c.Cookie(s.newCookie(name).Name)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+func (s *site) setCookie(c echo.Context, name, value string, life time.Duration) {
+	cookie := s.newCookie(name)
+	cookie.Value, cookie.MaxAge = value, int(life/time.Second)
+	c.SetCookie(cookie)
+}
+
+func (s *site) dropCookie(c echo.Context, name string) { s.setCookie(c, name, "", -time.Second) }

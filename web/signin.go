@@ -1,0 +1,121 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"assent/approval/identity"
+)
+
+const (
+	homePath   = "/web/"
+	signInPath = "/web/signin"
+	linkPath   = "/web/signin/link"
+
+	maxNext = 2000 // bytes, so that it fits in a cookie
+)
+
+// SignInLink returns the address of a token from [identity.Store.InviteSignIn].
+func SignInLink(publicURL, token string) string { return SignInLinkTo(publicURL, token, "") }
+
+// SignInLinkTo is a [SignInLink] that leads on to a page, such as "/web/inbox".
+func SignInLinkTo(publicURL, token, page string) string {
+	return withNext(publicURL+linkPath, url.Values{"token": {token}}, page)
+}
+
+func withNext(address string, query url.Values, next string) string {
+	if next = localPage(next); next != homePath {
+		query.Set("next", next)
+	}
+	return strings.TrimSuffix(address+"?"+query.Encode(), "?")
+}
+
+// localPage returns next if it is one of these pages, and otherwise the first of them.
+// It builds the address anew, so that a browser cannot read it in another way.
+func localPage(next string) string {
+	u, err := url.Parse(next)
+	if err != nil || len(next) > maxNext || !strings.HasPrefix(next, homePath) ||
+		!strings.HasPrefix(path.Clean(u.Path)+"/", homePath) || strings.HasPrefix(u.Path, signInPath) {
+		return homePath
+	}
+	return (&url.URL{Path: u.Path, RawQuery: u.Query().Encode()}).String()
+}
+
+func referringPage(r *http.Request) string {
+	u, err := url.Parse(r.Referer())
+	if err != nil {
+		return homePath
+	}
+	return u.RequestURI()
+}
+
+func (s *site) signInPage(c echo.Context) error {
+	switch _, err := s.viewer(c); {
+	case err == nil:
+		return c.Redirect(http.StatusSeeOther, localPage(c.QueryParam("next")))
+	case !errors.Is(err, identity.ErrNoSession):
+		return err
+	}
+	return s.renderSignIn(c, http.StatusOK, "", c.QueryParam("next"))
+}
+
+// renderSignIn shows the ways to sign in, under what went wrong, if anything did.
+func (s *site) renderSignIn(c echo.Context, status int, problem, next string) error {
+	page := struct {
+		Problem, SSO string
+		// Returns is set if the browser is on its way to some page.
+		Returns bool
+		Bots    []string
+	}{Problem: problem, Returns: localPage(next) != homePath}
+	if s.sso != nil {
+		page.SSO = withNext(oidcPath, url.Values{}, next)
+	}
+	channels, err := s.approvals.Channels(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	for _, ch := range channels {
+		page.Bots = append(page.Bots, ch.DisplayName)
+	}
+	return s.render(c, status, "signin.html", viewer{}, page)
+}
+
+// offerSignIn uses nothing up, since mail scanners and previews open links too.
+func (s *site) offerSignIn(c echo.Context) error {
+	ctx, token, next := c.Request().Context(), c.QueryParam("token"), localPage(c.QueryParam("next"))
+	id, err := s.identities.SignInPerson(ctx, token)
+	if err != nil {
+		return s.explainDeadLink(c, err, next)
+	}
+	p, err := s.approvals.Policy(ctx)
+	if err != nil {
+		return err
+	}
+	person, _ := p.Person(id)
+	return s.render(c, http.StatusOK, "signin_link.html", viewer{}, struct{ Person, Name, Token, Next string }{id, person.Name, token, next})
+}
+
+// signInByLink signs in the browser that brings the token, and no other.
+func (s *site) signInByLink(c echo.Context) error {
+	if err := s.checkOrigin(c); err != nil {
+		return err
+	}
+	r := c.Request()
+	session, err := s.identities.SignIn(r.Context(), r.PostFormValue("token"))
+	if err != nil {
+		return s.explainDeadLink(c, err, r.PostFormValue("next"))
+	}
+	return s.admit(c, session, r.PostFormValue("next"))
+}
+
+func (s *site) explainDeadLink(c echo.Context, err error, next string) error {
+	if !errors.Is(err, identity.ErrNoChallenge) {
+		return err
+	}
+	return s.renderSignIn(c, http.StatusGone, "That link has expired or was already used. Get a new one.", next)
+}
