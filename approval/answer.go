@@ -18,9 +18,10 @@ import (
 type Answer struct {
 	// Token is the card's. It comes from the messenger's client, so it proves nothing by itself.
 	Token string
-	// From is who pressed, on the messenger's word.
+	// From is who pressed, on the messenger's word, or on the [Web] that of their session.
 	From identity.Account
-	// Chat is where they pressed. An account's direct chat with the bot goes by the account's id.
+	// Chat is where they pressed. An account's direct chat with the bot goes by the account's id,
+	// and so does its inbox.
 	Chat string
 	// Tapped names the message that was pressed, in the channel's own terms. See [ShowCard].
 	Tapped  string
@@ -47,12 +48,17 @@ const (
 // committed with its audit entry. A connection lost during commit leaves that unknown; repeating
 // the call is safe. A token that is no card's gives [ErrNoCard].
 func (s *Service) Answer(ctx context.Context, a Answer) (verdict Verdict, err error) {
-	err = s.updateCard(ctx, a.Token, func(tx pgx.Tx, c *change, k *card) error {
+	record := func(tx pgx.Tx, c *change, k *card) error {
 		if a.From, err = s.identities.Identify(ctx, tx, a.From); err == nil {
 			verdict = c.answer(k, a)
 		}
 		return err
-	})
+	}
+	if a.From.Channel == Web {
+		err = s.updateTicket(ctx, a.Token, a.From.ID, record)
+	} else {
+		err = s.updateCard(ctx, a.Token, record)
+	}
 	if errors.Is(err, ErrNoCard) {
 		return "", ErrNoCard
 	} else if err != nil {
@@ -68,7 +74,7 @@ func (c *change) answer(k *card, a Answer) Verdict {
 		return WrongCard
 	}
 	c.markDelivered(k) // a tap can beat the reply to the send
-	c.show(ShowCard{Token: k.Token, Tapped: a.Tapped})
+	c.show(k, a.Tapped)
 
 	verdict := c.judge(k, a)
 	switch {

@@ -17,7 +17,7 @@ import (
 // A Card is what one chat should show of a transaction, from committed state. People appear by
 // the names that they go by. Someone with no person appears as their account, "telegram:12345".
 type Card struct {
-	// Token goes into the buttons. It is 26 characters of A-Z and 2-7.
+	// Token goes into the buttons. In a messenger it is 26 characters of A-Z and 2-7.
 	Token   string
 	Channel string
 	// Chat is where the card goes. An account's direct chat with the bot goes by the account's id.
@@ -37,6 +37,10 @@ type Card struct {
 	// has been sent need not be sent.
 	Answerable bool
 
+	// Transaction is the id, if Entitled.
+	Transaction string
+
+	Action    string
 	Client    string
 	Requester string
 	Step      int // from 1
@@ -117,7 +121,7 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 		Token: k.Token, Channel: k.To.Channel, Chat: k.To.ID, Ref: k.Ref, Delivered: k.Delivered,
 		Languages: k.Languages, Question: c.Questions.In(k.Languages...),
 		Entitled: k.Entitled, Declines: !k.Entitled && !c.IgnoreWrongAccount, Answerable: c.answerable(k, holder),
-		Client: c.Client, Requester: c.nameOf(c.Requester),
+		Transaction: c.id, Action: c.Action, Client: c.Client, Requester: c.nameOf(c.Requester),
 		Step: k.Step + 1, Steps: len(c.Steps), StepName: step.Name, Quorum: step.Quorum, Sums: step.Sums,
 		Deadline: c.expiresAt.In(zone), CurrentStep: c.Step + 1, Outcome: c.Outcome, Reason: c.Reason,
 	}
@@ -131,7 +135,7 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 		view.DeniedBy, view.Note = c.nameOfHolder(c.Denial.By), c.Denial.Note
 	}
 	if !k.Entitled {
-		view.Question.Fields, view.Sums, view.Note = nil, nil, ""
+		view.Transaction, view.Question.Fields, view.Sums, view.Note = "", nil, nil, ""
 	}
 	return view
 }

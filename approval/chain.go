@@ -2,10 +2,12 @@ package approval
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
+	"assent/approval/identity"
 	"assent/approval/policy"
 )
 
@@ -35,13 +37,10 @@ func (s *Service) chain(ctx context.Context, tx pgx.Tx, p *policy.Policy, d draf
 // expectedPeople keeps the people who hold an account that the caller expects.
 func (s *Service) expectedPeople(ctx context.Context, tx pgx.Tx, d draft, people []string) ([]string, error) {
 	accounts, err := s.identities.Accounts(ctx, tx, people...)
-	var kept []string
-	for _, a := range accounts { // in order of person
-		if d.admits(0, a) && (len(kept) == 0 || kept[len(kept)-1] != a.Person) {
-			kept = append(kept, a.Person)
-		}
-	}
-	return kept, err
+	return slices.DeleteFunc(slices.Clone(people), func(person string) bool {
+		expected := func(a identity.Account) bool { return a.Person == person && d.admits(0, a) }
+		return !expected(webAccount(person)) && !slices.ContainsFunc(accounts, expected)
+	}), err
 }
 
 // earlierSums adds up what the requester has pending or had confirmed, for each of the action's

@@ -110,7 +110,7 @@ func (c *change) expiryReason() client.Reason {
 	}
 	reached := 0
 	for _, person := range c.candidates(c.Step) {
-		if slices.ContainsFunc(c.cardsOf(person), delivered) {
+		if c.hasInbox(person) || slices.ContainsFunc(c.cardsOf(person), delivered) {
 			reached++
 		}
 	}
@@ -124,12 +124,17 @@ func (c *change) expiryReason() client.Reason {
 func (c *change) redraw() {
 	for _, k := range c.cards {
 		if k.Failure == "" || k.Delivered {
-			c.show(ShowCard{Token: k.Token})
+			c.show(k, "")
 		}
 	}
 }
 
-func (c *change) show(job ShowCard) {
+// show has a card sent or redrawn in its chat. One on the web has no chat.
+func (c *change) show(k *card, tapped string) {
+	if k.To.Channel == Web {
+		return
+	}
+	job := ShowCard{Token: k.Token, Tapped: tapped}
 	i := slices.IndexFunc(c.shows, func(queued ShowCard) bool { return queued.Token == job.Token })
 	switch {
 	case i < 0:

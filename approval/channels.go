@@ -3,9 +3,12 @@ package approval
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"assent/approval/identity"
 )
 
 // A Channel is a messenger that some replica has connected to.
@@ -45,7 +48,7 @@ func (s *Service) ForgetChannel(ctx context.Context, name string) error {
 	return nil
 }
 
-// Channels lists the usable channels by name.
+// Channels lists the usable messengers by name. The [Web] is not among them.
 func (s *Service) Channels(ctx context.Context) ([]Channel, error) {
 	return channels(ctx, s.db)
 }
@@ -62,6 +65,13 @@ func channels(ctx context.Context, db querier) ([]Channel, error) {
 		return nil, fmt.Errorf("list channels: %w", err)
 	}
 	return all, nil
+}
+
+// connected leaves out accounts in messengers that the host lacks, so that a caller shows the
+// inbox's link instead of waiting on a card that cannot be sent.
+func connected(ctx context.Context, db querier, accounts []identity.Account) ([]identity.Account, error) {
+	all, err := channels(ctx, db)
+	return slices.DeleteFunc(accounts, func(a identity.Account) bool { return len(usable(all, []string{a.Channel})) == 0 }), err
 }
 
 // usable returns the named channels that are among all, in the order of the names.

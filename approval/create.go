@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -100,7 +101,7 @@ func lockName(ctx context.Context, tx pgx.Tx, parts ...string) error {
 // checkRoom refuses a request that could not be shown, or is one too many. It takes no lock, so
 // requests that arrive together can pass the limit by a few.
 func (s *Service) checkRoom(ctx context.Context, tx pgx.Tx, d draft, all []Channel) error {
-	if len(usable(all, d.Channels)) == 0 {
+	if len(usable(all, d.Channels)) == 0 && !slices.Contains(d.Channels, Web) {
 		return noChannel(d.Channels)
 	}
 	if s.maxPending == 0 {
@@ -115,7 +116,7 @@ func (s *Service) checkRoom(ctx context.Context, tx pgx.Tx, d draft, all []Chann
 }
 
 func noChannel(wanted []string) error {
-	return problem("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set TELEGRAM_BOT_TOKEN.", strings.Join(wanted, " or "))
+	return problem("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set TELEGRAM_BOT_TOKEN, or add web to the action's channels.", strings.Join(wanted, " or "))
 }
 
 // begin makes a new transaction of a draft that has its steps.
@@ -157,7 +158,7 @@ func (s *Service) confirmation(t *transaction, all []Channel, everyChannel bool)
 	return reply, nil
 }
 
-// entries returns the current step's link in each channel that the transaction can use.
+// entries returns the current step's link in each channel that the transaction can use, the web last.
 func (s *Service) entries(t *transaction, all []Channel) []client.ChannelEntry {
 	var entries []client.ChannelEntry
 	for _, ch := range usable(all, t.Channels) {
@@ -165,6 +166,9 @@ func (s *Service) entries(t *transaction, all []Channel) []client.ChannelEntry {
 			Kind: "deep_link", ChannelType: &ch.Name, DisplayName: &ch.DisplayName,
 			URL: ch.LinkPrefix + s.linkToken(t), ValidUntil: t.expiresAt.UTC(),
 		})
+	}
+	if slices.Contains(t.Channels, Web) {
+		entries = append(entries, client.ChannelEntry{Kind: "page_url", URL: s.issuer + InboxLinkPath + s.linkToken(t), ValidUntil: t.expiresAt.UTC()})
 	}
 	return entries
 }

@@ -46,11 +46,14 @@ func (s *Service) CardShown(ctx context.Context, token, ref string, whole bool) 
 // CardFailed gives up on a card, and tells the caller if it had not arrived. The transaction stays
 // open: others may answer, and [Service.Reached] sends the card again.
 func (s *Service) CardFailed(ctx context.Context, token string, why Failure) error {
-	err := s.updateCard(ctx, token, func(_ pgx.Tx, c *change, k *card) error {
+	err := s.updateCard(ctx, token, func(tx pgx.Tx, c *change, k *card) error {
 		if !k.Delivered && k.Failure == "" {
 			k.Failure = string(why)
 			c.edit(k)
 			c.recordFailure(k.Step, k.To, why)
+		}
+		if why == Blocked {
+			return s.identities.MarkBlocked(ctx, tx, k.To)
 		}
 		return nil
 	})
@@ -108,7 +111,7 @@ func (c *change) askAll(accounts []identity.Account) {
 		}
 	}
 	for _, person := range c.candidates(c.Step) {
-		if len(c.cardsOf(person)) == 0 {
+		if len(c.cardsOf(person)) == 0 && !c.hasInbox(person) {
 			c.recordFailure(c.Step, identity.Account{Person: person}, noAccount)
 		}
 	}
@@ -123,16 +126,19 @@ func (c *change) ask(a identity.Account, linked bool) {
 	})
 	switch {
 	case k == nil:
-		person, _ := c.policy.Person(a.Person)
-		languages := slices.DeleteFunc([]string{person.Language, a.Language, c.Locale}, func(l string) bool { return l == "" })
-		k = &card{Token: rand.Text(), Step: c.Step, To: a, Languages: languages, Linked: linked, Entitled: entitled}
+		k = &card{Token: rand.Text(), Step: c.Step, To: a, Languages: c.languagesOf(a), Linked: linked, Entitled: entitled}
 		c.cards = append(c.cards, k)
 	case k.Failure == "":
 		return
 	}
 	k.Failure = ""
 	c.edit(k)
-	c.show(ShowCard{Token: k.Token})
+	c.show(k, "")
+}
+
+func (c *change) languagesOf(a identity.Account) []string {
+	person, _ := c.policy.Person(a.Person)
+	return slices.DeleteFunc([]string{person.Language, a.Language, c.Locale}, func(l string) bool { return l == "" })
 }
 
 func (c *change) markDelivered(k *card) {

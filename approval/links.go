@@ -27,11 +27,8 @@ func (s *Service) linkToken(t *transaction) string {
 // Open has an account shown the card behind a step's link, or returns [ErrNoLink].
 // Opening decides nothing, and opening again sends no further card.
 func (s *Service) Open(ctx context.Context, token string, a identity.Account) error {
-	var (
-		id     string
-		opened bool
-	)
-	err := s.db.QueryRow(ctx, `SELECT id FROM transactions WHERE link_hash = $1`, digest(token)).Scan(&id)
+	var opened bool
+	id, err := s.transactionOfLink(ctx, token)
 	if err == nil {
 		err = s.update(ctx, id, func(tx pgx.Tx, c *change) error {
 			a, err := s.identities.Identify(ctx, tx, a)
@@ -40,12 +37,20 @@ func (s *Service) Open(ctx context.Context, token string, a identity.Account) er
 		})
 	}
 	switch {
-	case err != nil && !errors.Is(err, pgx.ErrNoRows):
+	case err != nil && !errors.Is(err, ErrNoLink):
 		return fmt.Errorf("open link: %w", err)
 	case !opened:
 		return ErrNoLink
 	}
 	return nil
+}
+
+func (s *Service) transactionOfLink(ctx context.Context, token string) (id string, err error) {
+	err = s.db.QueryRow(ctx, `SELECT id FROM transactions WHERE link_hash = $1`, digest(token)).Scan(&id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return "", ErrNoLink
+	}
+	return id, err
 }
 
 func (c *change) open(a identity.Account) bool {

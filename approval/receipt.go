@@ -1,6 +1,9 @@
 package approval
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/golang-jwt/jwt/v5"
 
 	"assent/approval/client"
@@ -29,4 +32,13 @@ func (c *change) slotTypes() map[string]string {
 		}
 	}
 	return types
+}
+
+// Receipt returns a transaction's receipt, or "" unless it is confirmed. It does not ask who may see it.
+func (s *Service) Receipt(ctx context.Context, id string) (receipt string, err error) {
+	err = s.db.QueryRow(ctx, `SELECT coalesce((SELECT progress->>'receipt' FROM transactions WHERE id = $1), '')`, id).Scan(&receipt)
+	if err != nil {
+		return "", fmt.Errorf("read receipt: %w", err)
+	}
+	return receipt, nil
 }

@@ -90,6 +90,7 @@ func (c *change) stepStatus() *client.Step {
 		switch cards := c.cardsOf(person); {
 		case slices.ContainsFunc(cards, underway):
 			status.Pushed = true
+		case len(cards) == 0 && c.hasInbox(person):
 		case len(cards) == 0:
 			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(noAccount)})
 		default:

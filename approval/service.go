@@ -34,7 +34,7 @@ type Config struct {
 	Audit      *audit.Log
 	Identities *identity.Store
 	Keys       *identity.Keys
-	// Issuer names the host in receipts: its public URL.
+	// Issuer is the host's public URL. It names the host in receipts, and begins links to its pages.
 	Issuer string
 	// MaxPending limits each client's pending transactions. Zero means no limit.
 	MaxPending int

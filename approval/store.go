@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -124,6 +125,9 @@ func (s *Service) complete(ctx context.Context, tx pgx.Tx, c *change) (err error
 		return nil
 	}
 	accounts, err := s.identities.Accounts(ctx, tx, c.candidates(c.Step)...)
+	if err == nil && slices.Contains(c.Channels, Web) {
+		accounts, err = connected(ctx, tx, accounts)
+	}
 	if err == nil {
 		c.askAll(accounts)
 	}

@@ -48,15 +48,20 @@ func (a *api) channels(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	report := judge(channels)
+	p, err := a.approvals.Policy(ctx)
+	if err != nil {
+		return err
+	}
+	report := judge(channels, p.Uses(approval.Web))
 	if report.Status != healthy {
 		return reply(c, http.StatusServiceUnavailable, report)
 	}
 	return reply(c, http.StatusOK, report)
 }
 
-func judge(channels []approval.Channel) health {
-	if len(channels) == 0 {
+// judge asks no heartbeat of the web: a host that can reply can also take an answer.
+func judge(channels []approval.Channel, web bool) health {
+	if len(channels) == 0 && !web {
 		return health{Status: noChannel}
 	}
 	report := health{Status: healthy}
@@ -69,6 +74,9 @@ func judge(channels []approval.Channel) health {
 			one.Status, report.Status = silent, silent
 		}
 		report.Channels = append(report.Channels, one)
+	}
+	if web {
+		report.Channels = append(report.Channels, channelHealth{Name: approval.Web, Status: healthy})
 	}
 	return report
 }

@@ -54,6 +54,18 @@ func TestUnforeseenFailureIsLoggedAndNotShown(t *testing.T) {
 	}
 }
 
+func TestTheInboxNeedsNoBotAndNoHeartbeat(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	agent := signIn(t, h, "agent")
+	if r := agent.get("/health/channels").want(http.StatusOK); !strings.Contains(r.body, `{"name":"web","status":"ok"}`) {
+		t.Errorf("got %s, want the web to be healthy", r.body)
+	}
+	if r := agent.post(createPath, pushTopic).want(http.StatusCreated); !strings.Contains(r.body, `"kind":"page_url","channel_type":null,"display_name":null`) {
+		t.Errorf("got %s, want a page_url", r.body)
+	}
+}
+
 func TestHostWithNoBotSaysSoAndStoresNothing(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t, func(c *host.Config) { c.Telegram.Token = "" })

@@ -50,6 +50,11 @@ func (a *Action) UseWithin() time.Duration { return a.useWithin }
 // Channels returns the channels in which the action may be answered.
 func (a *Action) Channels() []string { return slices.Clone(a.channels) }
 
+// Uses reports whether any action may be answered in a channel.
+func (p *Policy) Uses(channel string) bool {
+	return slices.ContainsFunc(p.actions.values, func(a *Action) bool { return slices.Contains(a.channels, channel) })
+}
+
 // IgnoresWrongAccount reports whether a transaction stays open when someone who is not entitled
 // answers through its link. Such an answer never counts either way.
 func (a *Action) IgnoresWrongAccount() bool { return a.ignoreWrongAccount }

@@ -160,6 +160,13 @@ func TestNoticesNameOpenStepsAndWhatIsNotBuilt(t *testing.T) {
 	}
 }
 
+func TestOnlyTheInboxStarterListsTheWeb(t *testing.T) {
+	t.Parallel()
+	plain, inbox := parse(t, string(policy.Starter("owner"))), parse(t, string(policy.InboxStarter("owner")))
+	equal(t, []bool{plain.Uses("web"), inbox.Uses("web"), inbox.IsAuditor("owner")}, []bool{false, true, true})
+	equal(t, len(inbox.Notices()), 0)
+}
+
 func TestStarterWorksForOnePerson(t *testing.T) {
 	t.Parallel()
 	for _, person := range []string{"developer", "first.last", "null", "007", "разработчик", "@dev"} {

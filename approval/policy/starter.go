@@ -14,7 +14,19 @@ var starter string
 // Starter returns a commented policy for one person, who has no account yet and approves their own
 // agent's actions through the client `cli`. It parses, with no notices, if person is a valid id.
 func Starter(person string) []byte {
-	return []byte(strings.ReplaceAll(starter, "$PERSON", yamlText(person)))
+	return fillStarter(person, "")
+}
+
+// InboxStarter is [Starter] for a host with no messenger: its actions can be answered on the web too.
+func InboxStarter(person string) []byte {
+	return fillStarter(person, `    # An agent that can drive your browser, or read its cookies, can approve its own request in the
+    # web inbox. A messenger on a separate device is out of its reach: once you have one, take web out.
+    channels: [telegram, web]
+`)
+}
+
+func fillStarter(person, channels string) []byte {
+	return []byte(strings.NewReplacer("$PERSON", yamlText(person), "$CHANNELS\n", channels).Replace(starter))
 }
 
 // yamlText writes text so that Parse reads it back unchanged, wherever it stands.

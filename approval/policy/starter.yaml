@@ -14,6 +14,9 @@ people:
 #  reviewers: [teammate, team-lead]
 #  budget-holders: [team-lead]
 
+# Who may read the whole audit log in the browser. Others see only what they asked or were asked.
+auditors: [$PERSON]
+
 # The programs that may ask. `assent client add ID` makes a secret for one; or give it `secret_env`,
 # the name of an environment variable that holds its secret.
 clients:
@@ -59,6 +62,7 @@ actions:
         - "{agent} хочет {action}."
     ttl: 30m # for all the steps together
     max_ttl: 1h
+$CHANNELS
     steps:
       - {name: developer, approvers: [requester]}
 #      # Then a second person, for whatever reaches a shared branch.
@@ -82,6 +86,7 @@ actions:
       ru:
         - "{agent} в проекте {project} хочет запустить длинный цикл {command}."
         - "{agent} хочет запустить длинный цикл {command}."
+$CHANNELS
     steps:
       - {name: developer, approvers: [requester]}
 
@@ -106,6 +111,7 @@ actions:
         - "{agent} просит около {cost_usd} USD на {run}: {input_mtok} млн токенов на входе, {output_mtok} млн на выходе."
     ttl: 4h
     use_within: 8h # how long an approval can wait to be used
+$CHANNELS
     steps:
       - {name: developer, approvers: [requester]}
 #      # Then whoever holds the budget, once your runs add up to 100 USD in a day.

@@ -149,6 +149,6 @@ type policyStarterCmd struct{}
 func (policyStarterCmd) Help() string { return "Example:\n\n\tassent policy starter > policy.yaml" }
 
 func (policyStarterCmd) Run() error {
-	_, err := os.Stdout.Write(host.Starter())
+	_, err := os.Stdout.Write(host.Starter(true))
 	return err
 }

@@ -1,9 +1,14 @@
 package main
 
 import (
+	"io"
 	"net/http"
+	"net/http/cookiejar"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -64,6 +69,55 @@ func TestFirstRunWorksAsPastedAndSurvivesARestart(t *testing.T) {
 	host.signal(os.Interrupt).exits(0).stdout.lacks("starter", "SECRET", "start=")
 }
 
+func TestAFirstRunWithNoMessengerIsAnsweredInTheBrowser(t *testing.T) {
+	m := newMachine(t)
+	m.set("DATABASE_URL="+pgtest.URL(t), "TELEGRAM_BOT_TOKEN=")
+	host := m.serve()
+	asking := m.paste(host.stdout.await(askLinePattern))
+	asking.stderr.await(`/web/inbox/link/`)
+	m.paste(host.stdout.await(`(TOKEN=\$.*)\n`)).exits(0, `"kind":"page_url"`)
+
+	jar, err := cookiejar.New(nil)
+	m.must(err)
+	browser := &http.Client{Jar: jar}
+	read := func(reply *http.Response, err error) string {
+		m.must(err)
+		defer reply.Body.Close()
+		page, err := io.ReadAll(reply.Body)
+		m.must(err)
+		return string(page)
+	}
+	link, err := url.Parse(host.stdout.await(`(http\S+/web/signin\S+)\n`))
+	m.must(err)
+	site := "http://" + link.Host
+	inbox := read(browser.PostForm(site+link.Path, link.Query())) //nolint:bodyclose // read closes it
+	if !strings.Contains(inbox, "2 waiting") || !strings.Contains(inbox, "auditor") {
+		t.Fatalf("signing in leads to:\n%s", inbox)
+	}
+	form := url.Values{"answer": {"approve"}}
+	for _, field := range regexp.MustCompile(`name="(csrf|card)" value="([^"]+)"`).FindAllStringSubmatch(inbox, -1) {
+		form.Add(field[1], field[2]) // the first card is the one that counts
+	}
+	read(browser.PostForm(site+"/web/inbox/answer", form)) //nolint:bodyclose // read closes it
+	asking.exits(0, "Outcome: confirmed")
+	host.signal(os.Interrupt).exits(0, "@BotFather")
+
+	host = m.serve()
+	host.stdout.await(`signin-link(?s:.*)@BotFather`)
+	host.signal(os.Interrupt).exits(0).stdout.lacks("SECRET", "token=")
+}
+
+func TestAStarterThatLostItsBotSaysWhatToDo(t *testing.T) {
+	m := newMachine(t)
+	m.set("DATABASE_URL=" + pgtest.URL(t))
+	host := m.serve()
+	host.stdout.await(askLinePattern)
+	host.signal(os.Interrupt).exits(0).stdout.lacks("/web/signin")
+
+	m.set("TELEGRAM_BOT_TOKEN=")
+	m.serve().stdout.await(`Nobody can be asked(?s:.*)channels: \[telegram, web\](?s:.*)@BotFather`)
+}
+
 func TestAHostWithNoTokenSaysHowToAddOneAndWelcomesLater(t *testing.T) {
 	m := newMachine(t)
 	m.set("DATABASE_URL="+pgtest.URL(t), "TELEGRAM_BOT_TOKEN=", "ASSENT_MAX_PENDING=")
@@ -80,8 +134,8 @@ func TestAHostWithNoTokenSaysHowToAddOneAndWelcomesLater(t *testing.T) {
 
 	m.set("TELEGRAM_BOT_TOKEN_FILE=" + m.write("token", "\uFEFF"+telegramsim.DefaultToken+"\n"))
 	host = m.serve("--policy", "new/named.yaml")
-	host.stdout.await(askLinePattern)
-	host.signal(os.Interrupt).exits(0, "start=")
+	host.stdout.await(`take web out(?s:.*)start=`)
+	host.signal(os.Interrupt).exits(0)
 
 	host = m.serve("--policy", "new/named.yaml")
 	m.enrol(m.phone(7, "owner"), host.stdout.await(linkPattern))

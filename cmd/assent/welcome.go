@@ -1,30 +1,42 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"time"
 
 	"github.com/mattn/go-isatty"
 
 	"assent/internal/host"
 	"assent/internal/self"
+	"assent/web"
 )
 
+const firstSignInTTL = 15 * time.Minute
+
+const noChannelAdvice = `
+Nobody can be asked yet: there is no Telegram bot, and no action has web among its channels.
+To answer in a browser, add "channels: [telegram, web]" to an action in the policy, and start again.`
+
 const addTokenAdvice = `
-Nobody can be asked yet, because there is no Telegram bot. To add one:
+To answer on your phone, out of an agent's reach, add a Telegram bot:
   1. In Telegram, send /newbot to @BotFather, and copy the token that it gives you.
   2. Stop this host, and start it again with TELEGRAM_BOT_TOKEN set to that token.
 It then shows how to enrol your account.`
 
 // welcome says what is left to do before the host is of use, and follows a first enrolment to its end.
 func (c *serveCmd) welcome(ctx context.Context, h *host.Host, cfg host.Config) error {
-	if cfg.Telegram.Token == "" {
-		say(addTokenAdvice)
-		return nil
-	}
-	w, err := h.Welcome(ctx, cfg.Policy)
+	w, err := h.Welcome(ctx, cfg)
 	if err != nil {
 		return err
+	}
+	if cfg.Telegram.Token == "" {
+		return c.welcomeWithoutBot(ctx, h, w)
+	}
+	if w.Starter && w.Inbox {
+		say("\nThe policy still lets actions be answered in a browser. Once you have enrolled, take web out of its channels.")
 	}
 	if w.Invitation != nil {
 		if err := printInvitation(*w.Invitation); err != nil {
@@ -37,6 +49,37 @@ func (c *serveCmd) welcome(ctx context.Context, h *host.Host, cfg host.Config) e
 	}
 	_, err = c.awaitInvitations(ctx, h.Store, []host.Invitation{*w.Invitation})
 	return err
+}
+
+func (c *serveCmd) welcomeWithoutBot(ctx context.Context, h *host.Host, w host.Welcome) error {
+	defer say(addTokenAdvice)
+	if !w.Inbox {
+		say(noChannelAdvice)
+		return nil
+	}
+	c.printNextSteps(h.URL, w)
+	again := c.commandLine("signin-link", cmp.Or(w.First, "PERSON"))
+	if w.Secret == "" { // not the first run: a service's log must not gain a way in at every start
+		say("\nRequests are answered at %s/web/inbox. For a link that signs you in:\n  %s", h.URL, again)
+		return nil
+	}
+	say("\nOr ask over HTTP:\n\n  %s", curlExample(h.URL, w.Secret))
+	token, err := h.Identities.InviteSignIn(ctx, w.First, firstSignInTTL)
+	if err == nil {
+		say("\nTo answer, sign in to the inbox as %s. The link works once, for %.0f minutes:\n\n  %s\n\nFor another: %s",
+			w.First, firstSignInTTL.Minutes(), web.SignInLinkTo(h.URL, token, "/web/inbox"), again)
+	}
+	return err
+}
+
+// curlExample returns one line of shell that gets a token, and asks with it.
+func curlExample(url, secret string) string {
+	const request = `{"action_type": "agent-tool-call", "qr": false, "slot_values": ` +
+		`{"action": "push the branch to the remote repository", "tool": "Bash", "target": "git push origin main"}}`
+	token := fmt.Sprintf(`curl -sS -u %s:%s -d grant_type=client_credentials %s | sed 's/.*"access_token":"\([^"]*\)".*/\1/'`,
+		host.StarterClient, secret, self.Quote(url+"/connect/token"))
+	return fmt.Sprintf(`TOKEN=$(%s) && curl -sS -H "Authorization: Bearer $TOKEN" -H 'Content-Type: application/json' -d %s %s`,
+		token, self.Quote(request), self.Quote(url+"/api/transaction/confirmation"))
 }
 
 func (c *serveCmd) printNextSteps(url string, w host.Welcome) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"assent/approval"
 	"assent/approval/policy"
 )
 
@@ -23,40 +24,46 @@ const StarterClient = "cli"
 const firstInvitationTTL = 15 * time.Minute
 
 // Starter returns the starter policy for a person named after this process's user.
-func Starter() []byte {
+// Only one for a host with no messenger lets actions be answered on the web.
+func Starter(messenger bool) []byte {
 	var login string
 	if u, err := user.Current(); err == nil {
 		login = u.Username
 	}
-	return starterFor(login)
+	if messenger {
+		return policy.Starter(personFor(login))
+	}
+	return policy.InboxStarter(personFor(login))
 }
 
 var notInID = regexp.MustCompile(`[^\pL\pN._-]+`)
 
-func starterFor(login string) []byte {
+func personFor(login string) string {
 	login = login[strings.LastIndex(login, `\`)+1:] // DOMAIN\user
-	text := policy.Starter(strings.Trim(notInID.ReplaceAllString(strings.ToLower(login), "-"), "._-"))
-	if _, err := policy.Parse(text); err != nil { // empty, too long, or a word that the policy reserves
-		return policy.Starter("owner")
+	person := strings.Trim(notInID.ReplaceAllString(strings.ToLower(login), "-"), "._-")
+	if _, err := policy.Parse(policy.Starter(person)); err != nil { // empty, too long, or a word that the policy reserves
+		return "owner"
 	}
-	return text
+	return person
 }
 
 // WriteStarter writes the starter policy at path if nothing is there. It refuses for a data folder
 // that a host has used: loading a starter would end everyone's accounts, over a mistyped path.
-func WriteStarter(path, data string) (written bool, err error) {
+func WriteStarter(path string, cfg Config) (written bool, err error) {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return false, nil // reading it reports any other trouble
 	}
-	if _, err := os.Stat(filepath.Join(data, "keys.json")); err == nil {
+	if _, err := os.Stat(filepath.Join(cfg.Data, "keys.json")); err == nil {
 		return false, fmt.Errorf("there is no policy at %s, and a starter would remove the people of the host in %s: "+
-			"name its policy with --policy, or to start over save there what assent policy starter prints", path, data)
+			"name its policy with --policy, or to start over save there what assent policy starter prints", path, cfg.Data)
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, Starter(), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, Starter(cfg.hasMessenger()), 0o644)); err != nil {
 		return false, fmt.Errorf("write a starter policy: %w; name a policy with --policy, or a writable folder with --data", err)
 	}
 	return true, nil
 }
+
+func (c Config) hasMessenger() bool { return c.Telegram.Token != "" }
 
 // A Welcome is what is left to do before a host is of use.
 type Welcome struct {
@@ -64,6 +71,10 @@ type Welcome struct {
 	Starter bool
 	// Invitation enrols the first person, on a host where nobody has an account.
 	Invitation *Invitation
+	// Inbox says that some action can be answered on the web.
+	Inbox bool
+	// First is whom the starter was written for, if the policy began as one.
+	First string
 	// Secret is a new one for [StarterClient], if the policy is the starter and it never had one.
 	Secret string
 	// Unenrolled lists the other people with no account, and Secretless the clients that never had a secret.
@@ -72,20 +83,20 @@ type Welcome struct {
 	Login bool
 }
 
-// Welcome waits until a channel is usable, and prepares the first steps under the policy that the
-// host was started with. It goes by what is stored, so a first run that failed or had no bot loses nothing.
-func (h *Host) Welcome(ctx context.Context, policyText []byte) (w Welcome, err error) {
-	p, err := policy.Parse(policyText)
+// Welcome prepares the first steps under the settings that the host was started with, once its
+// messenger, if any, is usable. It goes by what is stored, so a first run that failed loses nothing.
+// Where nobody can be asked, it prepares nothing.
+func (h *Host) Welcome(ctx context.Context, cfg Config) (w Welcome, err error) {
+	p, err := policy.Parse(cfg.Policy)
 	if err != nil {
 		return w, err
 	}
-	if err := h.awaitChannel(ctx); err != nil {
-		return w, err
+	w = Welcome{First: firstPerson(p), Inbox: p.Uses(approval.Web), Login: len(p.LoginPeople()) > 0}
+	w.Starter = w.First != "" && (bytes.Equal(cfg.Policy, policy.Starter(w.First)) || bytes.Equal(cfg.Policy, policy.InboxStarter(w.First)))
+	if cfg.hasMessenger() {
+		err = h.welcomePeople(ctx, &w, p)
 	}
-	w.Login = len(p.LoginPeople()) > 0
-	first := firstPerson(p)
-	w.Starter = first != "" && bytes.Equal(policyText, policy.Starter(first))
-	if err := h.welcomePeople(ctx, &w, p, first); err != nil {
+	if err != nil || !cfg.hasMessenger() && !w.Inbox {
 		return w, err
 	}
 	return w, h.welcomeClients(ctx, &w, p)
@@ -97,16 +108,19 @@ func firstPerson(p *policy.Policy) string {
 	return c.Owner
 }
 
-func (h *Host) welcomePeople(ctx context.Context, w *Welcome, p *policy.Policy, first string) (err error) {
-	if w.Unenrolled, err = h.Unenrolled(ctx); err != nil || first == "" || len(w.Unenrolled) < len(p.People()) {
+func (h *Host) welcomePeople(ctx context.Context, w *Welcome, p *policy.Policy) (err error) {
+	if err := h.awaitChannel(ctx); err != nil {
 		return err
 	}
-	invitation, err := h.Invite(ctx, first, firstInvitationTTL)
+	if w.Unenrolled, err = h.Unenrolled(ctx); err != nil || w.First == "" || len(w.Unenrolled) < len(p.People()) {
+		return err
+	}
+	invitation, err := h.Invite(ctx, w.First, firstInvitationTTL)
 	if err != nil {
 		return err
 	}
 	w.Invitation = &invitation
-	w.Unenrolled = slices.DeleteFunc(w.Unenrolled, func(id string) bool { return id == first })
+	w.Unenrolled = slices.DeleteFunc(w.Unenrolled, func(id string) bool { return id == w.First })
 	return nil
 }
 

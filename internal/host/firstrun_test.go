@@ -11,7 +11,7 @@ func TestAnyLoginGivesAValidStarter(t *testing.T) {
 	for login, want := range map[string]string{
 		"root": "root", `CORP\Build Agent`: "build-agent", "1000": "1000", "null": "null", "": "owner", "anyone": "owner", "$": "owner",
 	} {
-		p, err := policy.Parse(starterFor(login))
+		p, err := policy.Parse(policy.Starter(personFor(login)))
 		if err != nil {
 			t.Fatalf("%q: %v", login, err)
 		}

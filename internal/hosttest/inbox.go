@@ -1,0 +1,17 @@
+package hosttest
+
+import (
+	"bytes"
+
+	"assent/internal/host"
+)
+
+// WithInbox lets every action of the policy so far be answered on the web too.
+func WithInbox() Option {
+	return func(c *host.Config) {
+		c.Policy = bytes.ReplaceAll(c.Policy, []byte("\n    steps:\n"), []byte("\n    channels: [web, telegram]\n    steps:\n"))
+	}
+}
+
+// WithoutBot leaves the host with no messenger.
+func WithoutBot() Option { return func(c *host.Config) { c.Telegram = host.Telegram{} } }

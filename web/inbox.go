@@ -1,0 +1,103 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/labstack/echo/v4"
+
+	"assent/approval"
+	"assent/approval/identity"
+)
+
+const maxNote = 1000 // characters
+
+func (s *site) inboxRoutes(e *echo.Echo) {
+	e.GET("/web/inbox", s.signedIn(s.inbox))
+	e.GET(approval.InboxLinkPath+":token", s.signedIn(s.linkedCard))
+	e.POST("/web/inbox/answer", s.signedIn(s.answer))
+}
+
+type inboxPage struct {
+	Cards []approval.Card
+	// Linked is set on the page of a step's link, which has that one card.
+	Linked bool
+	// InUse says that some action can be answered here.
+	InUse bool
+	// Answered is the answer that the viewer has just given, if any.
+	Answered string
+	MaxNote  int
+}
+
+func (s *site) inbox(c echo.Context, v viewer) error {
+	ctx := c.Request().Context()
+	cards, err := s.approvals.Inbox(ctx, v.Person)
+	if err != nil {
+		return err
+	}
+	p, err := s.approvals.Policy(ctx)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, "inbox.html", v, inboxPage{
+		Cards: cards, InUse: p.Uses(approval.Web), Answered: c.QueryParam("answered"), MaxNote: maxNote,
+	})
+}
+
+func (s *site) linkedCard(c echo.Context, v viewer) error {
+	card, err := s.approvals.LinkedCard(c.Request().Context(), c.Param("token"), v.Person)
+	if errors.Is(err, approval.ErrNoLink) {
+		return refuse(http.StatusNotFound, "This link has ended", "A link lasts only as long as its step. Whatever waits for you now is in your inbox.")
+	} else if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, "inbox.html", v, inboxPage{Cards: []approval.Card{card}, Linked: true, MaxNote: maxNote})
+}
+
+func (s *site) answer(c echo.Context, v viewer) error {
+	answer, err := readAnswer(c, v)
+	if err != nil {
+		return err
+	}
+	verdict, err := s.approvals.Answer(c.Request().Context(), answer)
+	switch {
+	case errors.Is(err, approval.ErrNoCard):
+		return notCounted(approval.WrongCard)
+	case err != nil:
+		return err
+	case verdict != approval.Counted && verdict != approval.Repeated:
+		return notCounted(verdict)
+	}
+	return c.Redirect(http.StatusSeeOther, "/web/inbox?answered="+c.FormValue("answer"))
+}
+
+func readAnswer(c echo.Context, v viewer) (approval.Answer, error) {
+	choice := c.FormValue("answer")
+	a := approval.Answer{
+		Token: c.FormValue("card"), From: identity.Account{Channel: approval.Web, ID: v.Person}, Chat: v.Person,
+		Approve: choice == "approve", Note: strings.ReplaceAll(c.FormValue("note"), "\r\n", "\n"),
+	}
+	switch {
+	case choice != "approve" && choice != "deny":
+		return a, refuse(http.StatusBadRequest, "No answer was given", "Go back, and press Approve or Deny.")
+	case utf8.RuneCountInString(a.Note) > maxNote:
+		return a, refuse(http.StatusBadRequest, "The note is too long", fmt.Sprintf("Go back, cut it to %d characters, and answer again.", maxNote))
+	}
+	return a, nil
+}
+
+func notCounted(why approval.Verdict) error {
+	const title = "Your answer did not count"
+	switch why {
+	case approval.Ended:
+		return refuse(http.StatusConflict, title, "The request had already ended. The log shows how.")
+	case approval.StepOver:
+		return refuse(http.StatusConflict, title, "That step was already over. If a later one is yours, it is in your inbox.")
+	case approval.WrongAccount:
+		return refuse(http.StatusForbidden, title, "This step is not yours to answer.")
+	}
+	return refuse(http.StatusConflict, title, "That page was out of date, or drawn for someone else. Open your inbox, and answer there.")
+}
