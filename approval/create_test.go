@@ -99,3 +99,17 @@ func TestCallerLearnsWhoCannotBeReached(t *testing.T) {
 	h.WantOutcome(id, client.Expired, client.Undelivered)
 	h.WantEvents(id, "created", "step_started", "delivery_failed", "expired")
 }
+
+func TestScanAfterAFailedDeliveryGivesOneCard(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	phone := h.Phone("developer")
+	phone.Block()
+	id := h.AskToPush("topic")
+	phone.Scan(h.WaitForEvent(id, "delivery_failed", 1).Step.URL)
+	h.Must(h.Telegram.Settle(h.Ctx))
+	var cards int
+	if h.Must(h.DB.QueryRow(h.Ctx, `SELECT count(*) FROM cards`).Scan(&cards)); cards != 1 {
+		t.Errorf("there are %d cards", cards)
+	}
+}

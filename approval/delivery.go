@@ -122,7 +122,7 @@ func (c *change) askAll(accounts []identity.Account) {
 func (c *change) ask(a identity.Account, linked bool) {
 	entitled := c.entitled(a)
 	k := c.findCard(func(k *card) bool {
-		return k.Step == c.Step && k.To.String() == a.String() && k.To.Person == a.Person && k.Entitled == entitled && (k.Linked || !linked)
+		return k.Step == c.Step && k.To.String() == a.String() && k.To.Person == a.Person && k.Entitled == entitled && (k.Linked || !linked || k.Failure != "")
 	})
 	switch {
 	case k == nil:
@@ -131,7 +131,7 @@ func (c *change) ask(a identity.Account, linked bool) {
 	case k.Failure == "":
 		return
 	}
-	k.Failure = ""
+	k.Failure, k.Linked = "", k.Linked || linked
 	c.edit(k)
 	c.show(k, "")
 }

@@ -124,3 +124,11 @@ func (s *Service) policyByID(ctx context.Context, db querier, id int64) (*stored
 	s.parsed.Store(stored)
 	return stored, nil
 }
+
+// PolicyInForce returns the newest policy's text, with when it was loaded as Saved, and its hash.
+func (s *Service) PolicyInForce(ctx context.Context) (f PolicyFile, hash string, err error) {
+	if err := s.db.QueryRow(ctx, `SELECT text, loaded_at FROM policies ORDER BY id DESC LIMIT 1`).Scan(&f.Text, &f.Saved); err != nil {
+		return f, "", fmt.Errorf("read policy: %w", err)
+	}
+	return f, policyHash(f.Text), nil
+}

@@ -21,11 +21,13 @@ func (demoCmd) Help() string {
 	return "It needs no settings, reaches no messenger, and keeps nothing.\n\nExamples:\n\n\tassent demo\n\tassent demo --auto"
 }
 
-func (c *demoCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
+func (c *demoCmd) Run(ctx context.Context) (err error) {
 	listener, err := c.listen()
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
 	}
+	// The demo provokes warnings on purpose, such as a card that cannot be delivered.
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	d, err := demo.Start(ctx, demo.Config{Listener: listener, Offline: c.Offline, Log: log})
 	if err != nil {
 		return err
@@ -49,6 +51,7 @@ func (c *demoCmd) listen() (net.Listener, error) {
 }
 
 const demoWelcome = `The demo is at %[1]s
+Its audit pages, signed in as the manager, are at %[1]s/web/log
 
 It is a real host too. Its client id is %[2]s, and the secret is %[3]s
 This puts a card on the developer's phone:

@@ -154,7 +154,7 @@ func (d *Demo) printTrail(ctx context.Context, w io.Writer) error {
 	fmt.Fprint(w, "\n== The audit trail\n")
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, r := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.Time.Local().Format(time.TimeOnly), r.Transaction, r.Event, r.Actor, r.Detail)
+		fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\t%s\n", r.Time.Local().Format(time.TimeOnly), r.Transaction, r.Event, r.Actor, r.Detail)
 	}
 	return table.Flush()
 }

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"assent/approval/identity"
 	"assent/internal/gate"
 	"assent/internal/gate/login"
 	"assent/internal/host"
@@ -36,6 +37,7 @@ type Demo struct {
 	telegram           *telegramsim.Server
 	developer, manager *telegramsim.Phone
 	agent              *agent
+	session            identity.Session // the manager's
 	closers            []func() error
 	closing            chan struct{}
 }
@@ -89,8 +91,12 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 		Login: &login.Login{URL: loopback.URL, ClientID: ClientID, Secret: d.Secret},
 		Home:  dir, ConfigDir: filepath.Join(dir, "config"), CacheDir: filepath.Join(dir, "cache"), Environ: shop.environ(), Getenv: func(string) string { return "" },
 	})
-	close(d.agent.ready)
-	return nil
+	defer close(d.agent.ready)
+	token, err := d.Identities.InviteSignIn(ctx, "manager", identity.SignInTTL)
+	if err == nil {
+		d.session, err = d.Identities.SignIn(ctx, token)
+	}
+	return err
 }
 
 func (d *Demo) startTelegram() (url string) {

@@ -112,3 +112,15 @@ func TestPageDeniesAPushWithANote(t *testing.T) {
 
 func hasButtons(m telegramsim.Message) bool { return len(m.Buttons) > 0 }
 func wantsReply(m telegramsim.Message) bool { return m.WantsReply }
+
+func TestAuditPagesOpenSignedIn(t *testing.T) {
+	t.Parallel()
+	d := start(t)
+	must(t, d.play(t.Context(), io.Discard, scenes[3:4]))
+	reply, err := http.Get(d.URL + "/web/log")
+	must(t, err)
+	defer reply.Body.Close()
+	if page, _ := io.ReadAll(reply.Body); !strings.Contains(string(page), "long cycle /cycle") {
+		t.Errorf("the log is:\n%s", page)
+	}
+}

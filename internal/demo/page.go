@@ -33,8 +33,27 @@ func (d *Demo) routes(api http.Handler, addr net.Addr) http.Handler {
 	all, guarded := http.NewServeMux(), d.guard(page, addr)
 	all.Handle("/{$}", guarded)
 	all.Handle("/demo/", guarded)
+	all.Handle("/web/", d.guard(d.asManager(api), addr))
 	all.Handle("/", api)
 	return all
+}
+
+// asManager lends the manager's session to a browser that has none. Only a demo may.
+func (d *Demo) asManager(pages http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		if own, err := r.Cookie(sessionCookie); err != nil || !d.signedIn(r.Context(), own.Value) { // an earlier demo's is dead
+			r.Header.Set("Cookie", (&http.Cookie{Name: sessionCookie, Value: d.session.Token}).String())
+		}
+		pages.ServeHTTP(w, r)
+	})
+}
+
+const sessionCookie = "assent-session"
+
+func (d *Demo) signedIn(ctx context.Context, token string) bool {
+	_, err := d.Identities.Session(ctx, token)
+	return err == nil
 }
 
 // guard keeps other web sites from tapping the phones, whether by a form or by pointing their name at loopback.

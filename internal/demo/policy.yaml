@@ -2,6 +2,8 @@ people:
   developer: {name: Developer, telegram: 1001}
   manager: {name: Manager, telegram: 1002}
 
+auditors: [manager]
+
 clients:
   agent:
     secret_env: DEMO_SECRET
@@ -79,6 +81,7 @@ actions:
       ru:
         - "{agent} просит около {cost_usd} USD на {run}: {input_mtok} млн токенов на входе, {output_mtok} млн на выходе."
     ttl: 4h
+    channels: [telegram, web] # so that the manager can also answer in the inbox
     use_within: 8h # how long an approval can wait to be used
     steps:
       - {name: developer, approvers: [requester]}

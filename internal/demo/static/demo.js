@@ -85,12 +85,13 @@ const drawTerminal = ({ lines, link }) => {
 
 /** @type {(row: Row) => HTMLElement} */
 const drawRow = (row) => make("tr", "",
-  make("td", "mono", new Date(row.time).toLocaleTimeString([], { hour12: false })), make("td", "mono", row.transaction),
+  make("td", "mono", new Date(row.time).toLocaleTimeString([], { hour12: false })),
+  make("td", "mono", Object.assign(make("a", "", row.transaction.slice(0, 8)), { href: `/web/transactions/${row.transaction}` })),
   make("td", "", make("span", `event ${row.event}`, row.event)), make("td", "mono", row.actor), make("td", "", row.detail));
 
 /** @type {(screen: Screen) => string} */
 const hint = ({ lines, link, waiting_for }) => {
-  if (link) return "The bot cannot reach the developer yet. Press Scan on their phone, then answer. Or try the wrong phone.";
+  if (link) return "Press Scan on the developer’s phone, then answer. Or try the wrong phone.";
   if (waiting_for) return `The agent is held. Answer on the ${waiting_for}’s phone.`;
   return lines ? "Try it again with another answer, or choose another demo." : "Choose a demo. The agent stops until the right people approve.";
 };

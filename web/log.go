@@ -1,0 +1,173 @@
+package web
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"assent/approval/client"
+	"assent/audit"
+)
+
+const pageSize = 50
+
+var outcomes = []string{string(client.Pending), string(client.Confirmed), string(client.Declined), string(client.Expired), string(client.Failed)}
+
+func (s *site) reviewRoutes(e *echo.Echo) {
+	e.GET("/web/log", s.signedIn(s.showLog))
+	e.GET("/web/log/export.csv", s.signedIn(s.export))
+	e.GET("/web/log/export.jsonl", s.signedIn(s.export))
+	e.GET("/web/transactions/:id", s.signedIn(s.showTransaction))
+	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(s.exportEvidence))
+	e.GET("/web/overview", s.signedIn(s.showOverview))
+	e.GET("/web/people", s.signedIn(s.showPeople))
+	e.GET("/web/policy", s.signedIn(s.showPolicy))
+}
+
+// scope is the filter that every read of the log starts from.
+func (v viewer) scope() audit.Filter {
+	if v.Auditor {
+		return audit.Filter{}
+	}
+	return audit.Filter{Viewer: v.Person}
+}
+
+// A search is the log's filter as the address holds it.
+type search struct{ url.Values }
+
+func readSearch(c echo.Context) search {
+	s := search{url.Values{}}
+	for _, name := range []string{"q", "outcome", "action", "person", "client", "from", "to"} {
+		if value := strings.TrimSpace(c.QueryParam(name)); value != "" {
+			s.Set(name, value)
+		}
+	}
+	return s
+}
+
+// filter reads dates as whole days in UTC, both included.
+func (s search) filter(v viewer) (f audit.Filter, err error) {
+	f = v.scope()
+	f.Text, f.Outcome, f.Action, f.Person, f.Client = s.Get("q"), s.Get("outcome"), s.Get("action"), s.Get("person"), s.Get("client")
+	if f.Outcome != "" && f.Outcome != "host" && !slices.Contains(outcomes, f.Outcome) {
+		return f, refuse(http.StatusBadRequest, "There is no such outcome", "Choose one of "+strings.Join(outcomes, ", ")+".")
+	}
+	if f.From, err = s.day("from", 0); err == nil {
+		f.To, err = s.day("to", 1)
+	}
+	return f, err
+}
+
+func (s search) day(name string, plus int) (time.Time, error) {
+	if !s.Has(name) {
+		return time.Time{}, nil
+	}
+	day, err := time.Parse(time.DateOnly, s.Get(name))
+	if err != nil {
+		return day, refuse(http.StatusBadRequest, "That is not a date", fmt.Sprintf("Write %q as year-month-day, such as 2026-03-31.", name))
+	}
+	return day.AddDate(0, 0, plus), nil
+}
+
+// At returns the address of a page with this search.
+func (s search) At(path string) string {
+	return (&url.URL{Path: path, RawQuery: s.Encode()}).String()
+}
+
+func (s search) before(cursor string) string {
+	older := search{maps.Clone(s.Values)}
+	older.Set("before", cursor)
+	return older.At("/web/log")
+}
+
+type logPage struct {
+	Search search
+	Rows   []row
+	// Older is the address of the next page, if there is one. Paged is set past the first.
+	Older string
+	Paged bool
+
+	Outcomes                 []string
+	Actions, People, Clients []string // suggestions
+}
+
+// A row is one transaction, or one event of the host's, in a list.
+type row struct {
+	audit.Row
+	State, Summary string
+}
+
+func rowsOf(found []audit.Row) []row {
+	rows := make([]row, len(found))
+	for i, r := range found {
+		rows[i] = row{Row: r, State: string(client.Pending), Summary: r.Head.Question}
+		switch {
+		case r.Head.Transaction == "":
+			rows[i].State, rows[i].Summary = "host", tell(r.Head)
+		case r.End != nil:
+			rows[i].State = r.End.Event
+		}
+	}
+	return rows
+}
+
+func (s *site) showLog(c echo.Context, v viewer) error {
+	ctx, p := c.Request().Context(), logPage{Search: readSearch(c), Paged: c.QueryParam("before") != "", Outcomes: outcomes}
+	f, err := p.Search.filter(v)
+	if err != nil {
+		return err
+	}
+	found, err := s.audit.List(ctx, f, c.QueryParam("before"), pageSize+1)
+	if err != nil {
+		return err
+	}
+	if len(found) > pageSize {
+		found = found[:pageSize]
+		p.Older = p.Search.before(found[pageSize-1].Cursor)
+	}
+	p.Rows = rowsOf(found)
+	p.suggest()
+	return s.render(c, http.StatusOK, "log.html", v, p)
+}
+
+// suggest offers only names from the rows on show, which the viewer may see anyway.
+func (p *logPage) suggest() {
+	for _, r := range p.Rows {
+		p.Actions, p.Clients, p.People = append(p.Actions, r.Head.Action), append(p.Clients, r.Head.Client), append(p.People, r.Head.Requester)
+		for _, actor := range r.ApprovedBy {
+			if person, ok := strings.CutPrefix(actor, "person:"); ok {
+				p.People = append(p.People, person)
+			}
+		}
+	}
+	for _, names := range []*[]string{&p.Actions, &p.Clients, &p.People} {
+		slices.Sort(*names)
+		*names = slices.DeleteFunc(slices.Compact(*names), func(name string) bool { return name == "" })
+	}
+}
+
+func (s *site) export(c echo.Context, v viewer) error {
+	f, err := readSearch(c).filter(v)
+	if err != nil {
+		return err
+	}
+	name := "assent-" + time.Now().UTC().Format(time.DateOnly)
+	if strings.HasSuffix(c.Path(), ".csv") {
+		return s.audit.ExportCSV(c.Request().Context(), download(c, name+".csv", "text/csv; charset=utf-8"), f)
+	}
+	return s.audit.ExportJSONL(c.Request().Context(), download(c, name+".jsonl", jsonLines), f)
+}
+
+const jsonLines = "application/jsonl"
+
+func download(c echo.Context, name, contentType string) *echo.Response {
+	c.Response().Header().Set(echo.HeaderContentType, contentType)
+	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf("attachment; filename=%q", name))
+	return c.Response()
+}

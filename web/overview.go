@@ -1,0 +1,67 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"assent/approval/client"
+	"assent/audit"
+)
+
+var periods = []int{7, 30, 90} // days
+
+type overviewPage struct {
+	audit.Overview
+	Period  int
+	Periods []int
+	Total   audit.Day // the sum of all days
+	Ended   int
+
+	Outcomes                     columnPlot
+	Answers, ByPerson, ByProject []bar
+	Waiting                      []row
+	MoreWaiting                  bool
+}
+
+func (s *site) showOverview(c echo.Context, v viewer) (err error) {
+	ctx, p := c.Request().Context(), overviewPage{Period: 30, Periods: periods}
+	if days, _ := strconv.Atoi(c.QueryParam("days")); slices.Contains(periods, days) {
+		p.Period = days
+	}
+	f := v.scope()
+	f.To = time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, 1)
+	f.From = f.To.AddDate(0, 0, -p.Period)
+	if p.Overview, err = s.audit.Overview(ctx, f); err != nil {
+		return err
+	}
+	p.draw()
+
+	const shown = 8
+	f = v.scope()
+	f.Outcome = string(client.Pending)
+	waiting, err := s.audit.List(ctx, f, "", shown+1)
+	if err != nil {
+		return err
+	}
+	p.Waiting, p.MoreWaiting = rowsOf(waiting[:min(len(waiting), shown)]), len(waiting) > shown
+	return s.render(c, http.StatusOK, "overview.html", v, p)
+}
+
+func (p *overviewPage) draw() {
+	for _, d := range p.Days {
+		p.Total.Confirmed += d.Confirmed
+		p.Total.Declined += d.Declined
+		p.Total.Expired += d.Expired
+		p.Total.Failed += d.Failed
+		p.Ended += endings(d)
+	}
+	p.Outcomes, p.Answers = plotDays(p.Days), waitBars(p.Waits)
+	p.ByPerson, p.ByProject = spendBars(p.SpendByPerson), spendBars(p.SpendByProject)
+}
+
+// Spent is the approved spend, in whole cents.
+func (p overviewPage) Spent() string { return money(p.TotalSpend) }

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"bytes"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"assent/internal/visible"
+)
+
+// A page is what a template reads.
+type page struct {
+	Viewer viewer
+	// Section is the part of the navigation that the page belongs to.
+	Section string
+	Data    any // each page has a type of its own
+}
+
+// parsePages pairs each template with the layout. They are embedded, so a fault is the build's.
+func parsePages() map[string]*template.Template {
+	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
+		"visible": visible.String,
+		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"actor":   func(actor string) string { return visible.String(strings.TrimPrefix(actor, "person:")) },
+		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"clock":   func(t time.Time) string { return t.UTC().Format(time.DateTime) },
+		"span":    span,
+	}).ParseFS(files, "templates/layout.html"))
+	names, _ := fs.Glob(files, "templates/*.html")
+	pages := map[string]*template.Template{}
+	for _, name := range names {
+		pages[path.Base(name)] = template.Must(template.Must(layout.Clone()).ParseFS(files, name))
+	}
+	return pages
+}
+
+// render writes a whole page or nothing.
+func (s *site) render(c echo.Context, status int, name string, v viewer, data any) error {
+	section, _, _ := strings.Cut(strings.TrimPrefix(c.Path(), "/web/"), "/")
+	var html bytes.Buffer
+	if err := s.pages[name].ExecuteTemplate(&html, "layout.html", page{v, section, data}); err != nil {
+		return fmt.Errorf("render %s: %w", name, err)
+	}
+	return c.HTMLBlob(status, html.Bytes())
+}
+
+// span writes a duration in its one largest unit.
+func span(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%.0f s", d.Seconds())
+	case d < time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.1f h", d.Hours())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
+}

@@ -1,0 +1,141 @@
+package web_test
+
+import (
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"assent/approval/client"
+	"assent/internal/hosttest"
+)
+
+// reviewed starts a host on which the manager is the auditor.
+func reviewed(t *testing.T) *hosttest.Host {
+	policy := regexp.MustCompile(`(?m)^auditors:.*$`).ReplaceAllString(hosttest.Policy, "")
+	return hosttest.New(t, hosttest.WithPolicy(policy+"\nauditors: [manager]\n"))
+}
+
+// shows checks a page for each phrase, or for its absence if it begins with !.
+func shows(t *testing.T, b *hosttest.Browser, page string, wantStatus int, phrases ...string) string {
+	t.Helper()
+	status, body := b.Get(page)
+	if status != wantStatus {
+		t.Fatalf("%s gave %d, want %d:\n%s", page, status, wantStatus, body)
+	}
+	for _, phrase := range phrases {
+		if text, absent := strings.CutPrefix(phrase, "!"); strings.Contains(body, text) == absent {
+			t.Errorf("%s: want %q in:\n%s", page, phrase, body)
+		}
+	}
+	return body
+}
+
+func TestFiltersAndExportsSelectTheSameRows(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	denied := h.AskToPush("release/1.4")
+	h.Phone("developer").NextCard().Tap("Deny")
+	open := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
+	auditor, today := h.Browser("manager"), time.Now().UTC()
+
+	for query, want := range map[string][]string{
+		"":                  {denied, open},
+		"outcome=declined":  {denied, "!" + open},
+		"outcome=pending":   {open, "!" + denied},
+		"action=push":       {denied, "!" + open},
+		"person=translator": {open, "!" + denied},
+		"client=robot":      {"!" + open, "!" + denied},
+		"q=RELEASE/1.4":     {denied, "!" + open},
+		"q=%27%22%25%00%ff": {"!" + denied},
+		"action=push&to=" + today.Add(time.Minute).Format(time.DateOnly):   {denied},
+		"action=push&from=" + today.AddDate(0, 0, 1).Format(time.DateOnly): {"!" + denied},
+	} {
+		for _, page := range []string{"/web/log", "/web/log/export.csv", "/web/log/export.jsonl"} {
+			shows(t, auditor, page+"?"+query, http.StatusOK, want...)
+		}
+	}
+	shows(t, auditor, "/web/log?from=31/01/2026", http.StatusBadRequest, "year-month-day")
+	shows(t, auditor, "/web/log?outcome=maybe", http.StatusBadRequest, "confirmed")
+	shows(t, auditor, "/web/log?before=nonsense", http.StatusBadRequest)
+}
+
+func TestOlderPagesKeepTheFilterAndMissNothing(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	for i := range 55 {
+		h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": fmt.Sprint(i)}})
+	}
+	auditor := h.Browser("manager")
+	first := shows(t, auditor, "/web/log?action=refund", http.StatusOK, "Refund 54?", "Refund 5?", "!Refund 4?")
+	older := regexp.MustCompile(`rel="next" href="([^"]+)"`).FindStringSubmatch(first)[1]
+	shows(t, auditor, html.UnescapeString(older), http.StatusOK, "Refund 4?", "Refund 0?", "!Refund 5?", "!came into force", `!rel="next"`)
+}
+
+func TestOthersSeeOnlyWhatTheyAskedOrWereAsked(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	id := h.Ask(client.Request{ActionType: "spend", SlotValues: client.Slots{"cost_usd": "42.5"}}).TransactionID
+	h.Phone("developer").NextCard().Tap("Approve")
+	asker, outsider := h.Browser("developer"), h.Browser("reviewer")
+
+	for _, page := range []string{"/web/log", "/web/log?person=developer", "/web/log?q=" + id, "/web/log/export.csv", "/web/log/export.jsonl"} {
+		shows(t, asker, page, http.StatusOK, "42.5")
+		shows(t, outsider, page, http.StatusOK, "!42.5", "!policy_text", "!came into force")
+	}
+	for _, page := range []string{"/web/transactions/" + id, "/web/transactions/" + id + "/evidence.jsonl"} {
+		shows(t, asker, page, http.StatusOK, "42.5", "!policy_text")
+		shows(t, outsider, page, http.StatusNotFound, "!42.5")
+	}
+	shows(t, asker, "/web/overview", http.StatusOK, "$42.50")
+	shows(t, outsider, "/web/overview", http.StatusOK, "$0.00", "!42.5")
+	shows(t, outsider, "/web/people", http.StatusOK, "telegram:1002", "!telegram:1001")
+	shows(t, outsider, "/web/policy", http.StatusForbidden, "!secret_env")
+}
+
+func TestTransactionTellsItsStoryAndCallersTextStaysText(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	const hostile = "<script>alert(1)</script>{who}\u202e"
+	created := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": hostile, "command": hostile}, ClientContext: hostile})
+	h.WaitForEvent(created.TransactionID, "delivered", 1)
+	h.Phone("stranger").Scan(created.ChannelEntry.URL).Tap("Approve")
+
+	auditor, safe := h.Browser("manager"), []string{"&lt;script&gt;alert(1)", "!<script>alert", "!\u202e"}
+	shows(t, auditor, "/web/transactions/"+created.TransactionID, http.StatusOK, append(safe,
+		"The card reached developer in telegram.", "telegram:666 pressed approve, which did not count: wrong account.", "Declined: wrong account.", "!does not hold")...)
+	shows(t, auditor, "/web/log", http.StatusOK, safe...)
+	shows(t, auditor, "/web/log?q="+url.QueryEscape(`"><script>alert(1)`), http.StatusOK, "!<script>alert")
+}
+
+func TestPageSaysWhenAnEntryWasAltered(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	id := h.AskToPush("topic")
+	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE audit_entries DISABLE TRIGGER ALL;
+		UPDATE audit_entries SET body = convert_to(replace(convert_from(body, 'UTF8'), 'topic', 'other'), 'UTF8') WHERE event = 'created'`)
+	h.Must(err)
+	shows(t, h.Browser("manager"), "/web/transactions/"+id, http.StatusOK, "does not hold")
+}
+
+func TestPeoplePageShowsWhoCannotBeReached(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	auditor, developer := h.Browser("manager"), h.Phone("developer")
+	shows(t, auditor, "/web/people", http.StatusOK, "assent enroll newcomer", "!has blocked", "!· agent")
+
+	_, _, err := h.Client("agent").GateRules(h.Ctx, "")
+	h.Must(err)
+	developer.Block()
+	h.WaitForEvent(h.AskToPush("topic"), "delivery_failed", 1)
+	shows(t, auditor, "/web/people", http.StatusOK, "has blocked", "· agent")
+
+	developer.Start()
+	developer.NextCard()
+	shows(t, auditor, "/web/people", http.StatusOK, "!has blocked")
+	shows(t, auditor, "/web/policy", http.StatusOK, "auditors: [manager]")
+}

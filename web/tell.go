@@ -1,0 +1,54 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"assent/audit"
+)
+
+// sentences holds a sentence for each event. An event that has none is told by its name.
+var sentences = map[string]string{
+	"created":         "{actor} asked.",
+	"step_started":    "Step {step} began, and needs {quorum} of: {approvers}.",
+	"delivered":       "The card reached {who} in {channel}.",
+	"delivery_failed": "{who} could not be reached: {reason}.",
+	"approved":        "{who} approved in {channel}.",
+	"denied":          "{who} denied in {channel}.",
+	"refused":         "{who} pressed {answer}, which did not count: {reason}.",
+	"confirmed":       "Confirmed.",
+	"declined":        "Declined: {reason}.",
+	"expired":         "Expired: {reason}.",
+	"failed":          "Failed: {reason}.",
+	"consumed":        "{actor} used the approval.",
+	"exchanged":       "{actor} took the approver's identity token.",
+
+	"policy_loaded":      "Policy {policy} came into force.",
+	"invited":            "{who} was invited to enrol.",
+	"enrolled":           "{who} got the account {account}, by {reason}.",
+	"unenrolled":         "{who} lost the account {account}: {reason}.",
+	"links_voided":       "The unused links of {who} were voided.",
+	"signin_invited":     "{who} was given a sign-in link.",
+	"signed_in":          "{who} signed in.",
+	"signed_out":         "A session of {who} ended.",
+	"login_confirmed":    "{who} let a machine log in.",
+	"login_refused":      "{who} refused to let a machine log in.",
+	"credential_added":   "Client {client} got a secret: {reason}.",
+	"credential_revoked": "Client {client} lost its secret: {reason}.",
+}
+
+// tell says in a sentence what an entry records.
+func tell(e audit.Entry) string {
+	account := e.Channel + ":" + e.Account
+	words := strings.NewReplacer("_", " ").Replace
+	sentence, ok := sentences[e.Event]
+	if !ok {
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s", words(e.Event), cmp.Or(e.Person, e.Client, e.Actor)), ": "+audit.System) + "."
+	}
+	return strings.NewReplacer( // in one pass, so that no value is read as a placeholder
+		"{actor}", strings.Replace(e.Actor, "client:", "Client ", 1), "{who}", cmp.Or(e.Person, account), "{account}", account,
+		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", e.Answer, "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
+		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", strings.Join(e.Approvers, ", "),
+	).Replace(sentence)
+}

@@ -1,0 +1,122 @@
+// Package web serves the pages for people: the audit log, its overview, and an inbox.
+// No GET changes anything, and every text of a caller's stays text.
+package web
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"assent/approval"
+	"assent/approval/identity"
+	"assent/audit"
+)
+
+//go:embed static templates
+var files embed.FS
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Config is what the pages need.
+type Config struct {
+	Approvals  *approval.Service
+	Identities *identity.Store
+	Audit      *audit.Log
+	// PublicURL is the address that browsers use, with no trailing slash.
+	PublicURL string
+	// OIDC is the provider of single sign-on, if there is one.
+	OIDC OIDC
+	// Log receives the failures that are not the visitor's. It defaults to [slog.Default].
+	Log *slog.Logger
+}
+
+type site struct {
+	approvals  *approval.Service
+	identities *identity.Store
+	audit      *audit.Log
+	publicURL  string
+	sso        *sso // nil with no provider
+	log        *slog.Logger
+	pages      map[string]*template.Template
+}
+
+// New returns the handler of / and of everything under /web/.
+func New(cfg Config) http.Handler {
+	s := &site{
+		approvals: cfg.Approvals, identities: cfg.Identities, audit: cfg.Audit,
+		publicURL: cfg.PublicURL, sso: newSSO(cfg.OIDC, cfg.PublicURL), log: cmp.Or(cfg.Log, slog.Default()), pages: parsePages(),
+	}
+	e := echo.New()
+	e.HTTPErrorHandler = s.fail
+	e.Use(safeHeaders, middleware.BodyLimit("64K"))
+	e.StaticFS("/web/static", echo.MustSubFS(files, "static"))
+	for _, path := range []string{"/", "/web/"} {
+		e.GET(path, func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, "/web/log") })
+	}
+	s.reviewRoutes(e)
+	s.accessRoutes(e)
+	return e
+}
+
+func safeHeaders(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		h := c.Response().Header()
+		h.Set(echo.HeaderContentSecurityPolicy, contentPolicy)
+		h.Set(echo.HeaderXContentTypeOptions, "nosniff")
+		h.Set(echo.HeaderReferrerPolicy, "same-origin") // an address can hold a link's token
+		h.Set(echo.HeaderCacheControl, "no-store")
+		return next(c)
+	}
+}
+
+// A refusal is an error that a visitor may read.
+type refusal struct {
+	status        int
+	Title, Advice string
+}
+
+func (r *refusal) Error() string { return r.Title }
+
+func refuse(status int, title, advice string) error { return &refusal{status, title, advice} }
+
+// viewerKey is where signedIn leaves the viewer, so that an error's page keeps its navigation.
+const viewerKey = "viewer"
+
+// fail is the one place where an error becomes a page.
+func (s *site) fail(err error, c echo.Context) {
+	if c.Request().Context().Err() != nil {
+		return
+	}
+	r := s.explain(err, c)
+	if c.Response().Committed {
+		panic(http.ErrAbortHandler) // half a download must not look like a whole one
+	}
+	c.Response().Header().Del(echo.HeaderContentDisposition)
+	c.Response().Header().Del(echo.HeaderContentType)
+	v, _ := c.Get(viewerKey).(viewer)
+	_ = s.render(c, r.status, "error.html", v, r)
+}
+
+func (s *site) explain(err error, c echo.Context) *refusal {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r
+	}
+	if errors.Is(err, audit.ErrCursor) {
+		return &refusal{http.StatusBadRequest, "That is no page of the log", "Start again from the newest."}
+	}
+	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
+		return &refusal{e.Code, http.StatusText(e.Code), "Check the address, or start again from the log."}
+	}
+	s.log.Error("page failed", "route", c.Path(), "error", err)
+	if approval.Unavailable(err) {
+		return &refusal{http.StatusServiceUnavailable, "The database is away", "Try again in a moment."}
+	}
+	return &refusal{http.StatusInternalServerError, "The host failed", "Its log has the cause."}
+}
