@@ -273,6 +273,18 @@ paths:
                         use: {type: string, enum: [sig]}
                         kid: {type: string}
                         x: {type: string}
+  /api/audit/checkpoint:
+    get:
+      operationId: checkpoint
+      summary: The audit log's newest signed checkpoint
+      security: []
+      responses:
+        "200":
+          description: A signed note in the format of C2SP's tlog-checkpoint, for `assent audit verify --checkpoint`.
+          content:
+            text/plain:
+              schema: {type: string}
+        "503": {$ref: "#/components/responses/TryLater"}
   /health/live:
     get:
       operationId: live
@@ -432,7 +444,7 @@ components:
       type: object
       required: [kind, channel_type, display_name, url, valid_until]
       properties:
-        kind: {type: string, enum: [deep_link]}
+        kind: {type: string, enum: [deep_link, page_url]}
         channel_type: {type: string, nullable: true}
         display_name: {type: string, nullable: true}
         url: {type: string}

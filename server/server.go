@@ -18,6 +18,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/audit"
 )
 
 const (
@@ -36,6 +37,7 @@ type Config struct {
 	Approvals  *approval.Service
 	Identities *identity.Store
 	Keys       *identity.Keys
+	Audit      *audit.Log
 	// PublicURL is the issuer of tokens: the address that callers use, with no trailing slash.
 	PublicURL string
 	// MaxCreatesPerMinute limits each client on this replica. Zero means no limit.
@@ -48,6 +50,7 @@ type api struct {
 	approvals  *approval.Service
 	identities *identity.Store
 	keys       *identity.Keys
+	audit      *audit.Log
 	issuer     string
 	creates    *limiter
 	log        *slog.Logger
@@ -57,7 +60,7 @@ type api struct {
 // [http.Server] around it must allow.
 func New(cfg Config) http.Handler {
 	a := &api{
-		approvals: cfg.Approvals, identities: cfg.Identities, keys: cfg.Keys, issuer: cfg.PublicURL,
+		approvals: cfg.Approvals, identities: cfg.Identities, keys: cfg.Keys, audit: cfg.Audit, issuer: cfg.PublicURL,
 		creates: newLimiter(cfg.MaxCreatesPerMinute), log: cmp.Or(cfg.Log, slog.Default()),
 	}
 	e := echo.New()
@@ -80,6 +83,8 @@ func New(cfg Config) http.Handler {
 	e.Match(read, "/api/gate/rules", a.authorized(a.gateRules))
 	e.Match(read, "/api/gate/status", a.authorized(a.gateStatus))
 	e.Match(read, "/api/gate/spend", a.authorized(a.gateSpend))
+
+	e.Match(read, "/api/audit/checkpoint", a.checkpoint)
 
 	e.Match(read, "/health/live", live)
 	e.Match(read, "/health/ready", a.ready)

@@ -1,11 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 
 	"assent/audit"
 	"assent/internal/host"
@@ -13,14 +14,18 @@ import (
 )
 
 type auditCmd struct {
-	Export auditExportCmd `cmd:"" help:"Write the audit log to stdout, oldest first."`
+	Export     auditExportCmd     `cmd:"" help:"Write the audit log to stdout, oldest first."`
+	Verify     auditVerifyCmd     `cmd:"" help:"Prove that the log, or an export of it, has not been altered."`
+	Checkpoint auditCheckpointCmd `cmd:"" help:"Print the newest signed checkpoint, to keep somewhere else."`
+	Key        auditKeyCmd        `cmd:"" help:"Print the public key that verifies exports and checkpoints."`
 }
 
 type auditExportCmd struct {
 	dataFlag
-	Format string `enum:"jsonl,csv" default:"jsonl" help:"jsonl, each entry exactly as stored; or csv, for a spreadsheet."`
-	From   string `placeholder:"DATE" help:"Start with this day in UTC, or at this RFC 3339 time."`
-	To     string `placeholder:"DATE" help:"End with the whole of this day in UTC, or just before this RFC 3339 time."`
+	Format      string  `enum:"jsonl,csv" default:"jsonl" help:"jsonl, which audit verify can check; or csv, for a spreadsheet."`
+	From        string  `placeholder:"DATE" help:"Start with this day in UTC, or at this RFC 3339 time."`
+	To          string  `placeholder:"DATE" help:"End with the whole of this day in UTC, or just before this RFC 3339 time."`
+	Transaction *string `placeholder:"ID" help:"Write one transaction's evidence: its entries, their proofs and its receipt."`
 }
 
 func (auditExportCmd) Help() string {
@@ -28,7 +33,8 @@ func (auditExportCmd) Help() string {
 
 	assent audit export > audit.jsonl
 	assent audit export --format csv --from 2026-03-01 --to 2026-03-31 > march.csv
-	assent audit export --from 2026-03-01T09:00:00+01:00`
+	assent audit export --from 2026-03-01T09:00:00+01:00
+	assent audit export --transaction ID > evidence.jsonl`
 }
 
 func (c *auditExportCmd) Run(ctx context.Context, log *slog.Logger) error {
@@ -36,12 +42,71 @@ func (c *auditExportCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	filter := audit.Filter{From: from, To: to}
+	if c.Transaction != nil && filter != (audit.Filter{}) {
+		return errors.New("--transaction takes all of its entries: leave out --from and --to")
+	}
 	return c.withStore(ctx, log, func(store *host.Store) error {
-		export := store.Audit.ExportJSONL
-		if c.Format == "csv" {
-			export = store.Audit.ExportCSV
+		switch {
+		case c.Transaction != nil:
+			return c.exportTransaction(ctx, store, strings.TrimSpace(*c.Transaction))
+		case c.Format == "csv":
+			return store.Audit.ExportCSV(ctx, os.Stdout, filter)
 		}
-		out := bufio.NewWriter(os.Stdout)
-		return errors.Join(export(ctx, out, audit.Filter{From: from, To: to}), out.Flush())
+		return store.Audit.ExportJSONL(ctx, os.Stdout, filter)
+	})
+}
+
+func (c *auditExportCmd) exportTransaction(ctx context.Context, store *host.Store, id string) error {
+	proof, err := store.Audit.Prove(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case proof.Entries == 0:
+		return fmt.Errorf("the log has no transaction %q: give its whole id", id)
+	case c.Format == "csv":
+		return store.Audit.ExportCSV(ctx, os.Stdout, audit.Filter{Transaction: id})
+	}
+	receipt, err := store.Approvals.Receipt(ctx, id)
+	if err != nil {
+		return err
+	}
+	return store.Audit.ExportEvidence(ctx, os.Stdout, id, receipt)
+}
+
+type auditCheckpointCmd struct{ dataFlag }
+
+func (auditCheckpointCmd) Help() string {
+	return `Examples:
+
+	assent audit checkpoint > monday.txt
+	assent audit verify --checkpoint monday.txt`
+}
+
+func (c *auditCheckpointCmd) Run(ctx context.Context, log *slog.Logger) error {
+	return c.withStore(ctx, log, func(store *host.Store) error {
+		if err := store.Audit.Seal(ctx); err != nil {
+			return err
+		}
+		newest, err := store.Audit.Checkpoint(ctx)
+		if err == nil {
+			_, err = os.Stdout.Write(newest.Note)
+		}
+		return err
+	})
+}
+
+type auditKeyCmd struct{ dataFlag }
+
+func (auditKeyCmd) Help() string {
+	return `Examples:
+
+	assent audit key > audit-key.txt`
+}
+
+func (c *auditKeyCmd) Run(ctx context.Context, log *slog.Logger) error {
+	return c.withStore(ctx, log, func(store *host.Store) error {
+		say("%s", store.Audit.PublicKey())
+		return nil
 	})
 }

@@ -35,7 +35,7 @@ type cli struct {
 	SigninLink signinLinkCmd `cmd:"" help:"Print a one-time link that signs a person in to the pages."`
 	Client     clientCmd     `cmd:"" help:"Manage the secrets of the programs that ask."`
 	Policy     policyCmd     `cmd:"" help:"Check, explain or import a policy."`
-	Audit      auditCmd      `cmd:"" help:"Read the audit log."`
+	Audit      auditCmd      `cmd:"" help:"Export or verify the audit log."`
 	Receipt    receiptCmd    `cmd:"" help:"Check a signed receipt, as a deploy job does."`
 }
 
@@ -76,7 +76,7 @@ func run(ctx context.Context, args []string) error {
 	}
 	var commands cli
 	afterHelp := 0
-	if args[0] == "receipt" && len(args) > 3 { // as for ask below: help must not read as "verified"
+	if (args[0] == "receipt" || args[0] == "audit") && len(args) > 3 { // as for ask below: help must not read as "verified"
 		afterHelp = int(exitError)
 	}
 	if args[0] == "ask" {

@@ -17,6 +17,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/policy"
+	"assent/audit"
 	"assent/messenger"
 	"assent/messenger/telegram"
 	"assent/server"
@@ -168,9 +169,10 @@ func (h *Host) start(ctx context.Context, cfg Config, secrets map[string]string)
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	h.stop = stop
 	h.running.Go(func() { h.Approvals.Run(background) })
+	h.running.Go(func() { h.Audit.RunSealer(background, audit.SealerConfig{Log: cfg.Log}) })
 	routes := http.NewServeMux()
 	routes.Handle("/", server.New(server.Config{
-		Approvals: h.Approvals, Identities: h.Identities, Keys: h.Keys,
+		Approvals: h.Approvals, Identities: h.Identities, Keys: h.Keys, Audit: h.Audit,
 		PublicURL: h.URL, MaxCreatesPerMinute: cfg.MaxCreatesPerMinute, Log: cfg.Log,
 	}))
 	pages := web.New(web.Config{Approvals: h.Approvals, Identities: h.Identities, Audit: h.Audit, PublicURL: h.URL, OIDC: cfg.OIDC, Log: cfg.Log})

@@ -149,8 +149,13 @@ func loadKeys(ctx context.Context, db *pgxpool.Pool, path string, serving bool) 
 // that means that no host is running, and that none can start until Close.
 func (s *Store) Alone() bool { return s.cluster != nil && !s.cluster.Shared() }
 
-// Close releases the database, and stops the private Postgres if this process started it.
+// Close seals what is waiting, releases the database, and stops the private Postgres if this process started it.
 func (s *Store) Close() error {
+	if s.Audit != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = s.Audit.Seal(ctx) // what is left stays in the queue for the next sealer
+	}
 	if s.DB != nil {
 		s.DB.Close()
 	}

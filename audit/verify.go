@@ -1,0 +1,187 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+// VerifyConfig holds the options of [Log.Verify] and [VerifyExport].
+type VerifyConfig struct {
+	// Saved, if set, reads a checkpoint kept from earlier, which the log must still extend.
+	Saved io.Reader
+	// Progress, if set, is called now and then with the number of entries checked, and their
+	// total, which is 0 if unknown.
+	Progress func(done, total int64)
+}
+
+func (c VerifyConfig) report(done, total int64) {
+	if c.Progress != nil {
+		c.Progress(done, total)
+	}
+}
+
+// A Report says what was verified.
+type Report struct {
+	Origin string
+	// Entries were checked against a checkpoint of TreeSize entries.
+	Entries, TreeSize int64
+	// Waiting counts the host's own entries that were not sealed yet.
+	Waiting int64
+	// SavedSize is the size of [VerifyConfig.Saved].
+	SavedSize int64
+	// Selection says what a partial export was asked to hold.
+	Selection string
+	// Receipt reports that an export holds a receipt, which its entries bear out.
+	Receipt bool
+}
+
+// Verify checks one moment of the whole database, in constant memory: every entry against its MAC,
+// its leaf and the signed checkpoints, and all that is derived from entries against their text.
+// It returns a [Fault] for the first thing that was altered. Entries are numbered from 1.
+func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
+	n := l.notary()
+	saved, err := readSaved(cfg.Saved, n.verifier)
+	if err != nil {
+		return Report{}, err
+	}
+	r := Report{Origin: n.signer.Name(), SavedSize: saved.N}
+	err = l.snapshot(ctx, func(tx pgx.Tx) (err error) {
+		derived, err := l.alongside(ctx, tx, checkDerived)
+		if err != nil {
+			return err
+		}
+		defer derived.abandon()
+		if r.TreeSize, err = l.checkTree(ctx, tx, cfg, saved); err != nil {
+			return err
+		}
+		if r.Waiting, err = l.checkUnsealed(ctx, tx); err != nil {
+			return err
+		}
+		return derived.wait()
+	})
+	if _, altered := errors.AsType[Fault](err); err != nil && !altered {
+		err = fmt.Errorf("verify the audit log: %w", err)
+	}
+	r.Entries = r.TreeSize
+	return r, err
+}
+
+// A sideCheck runs on a connection of its own.
+type sideCheck struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
+}
+
+// alongside starts check on the very snapshot that tx sees.
+func (l *Log) alongside(ctx context.Context, tx pgx.Tx, check func(context.Context, pgx.Tx) error) (*sideCheck, error) {
+	var adopt string
+	if err := tx.QueryRow(ctx, `SELECT format('SET TRANSACTION SNAPSHOT %L', pg_export_snapshot())`).Scan(&adopt); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	s := &sideCheck{cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(s.done)
+		s.err = l.snapshot(ctx, func(tx pgx.Tx) error {
+			if _, err := tx.Exec(ctx, adopt+`; SET LOCAL work_mem = '64MB'; SET LOCAL jit = off`); err != nil {
+				return err
+			}
+			return check(ctx, tx)
+		})
+	}()
+	return s, nil
+}
+
+func (s *sideCheck) wait() error { <-s.done; return s.err }
+
+func (s *sideCheck) abandon() { s.cancel(); <-s.done }
+
+// checkUnsealed counts the entries that wait for the sealer. Any other without a leaf was planted.
+func (l *Log) checkUnsealed(ctx context.Context, tx pgx.Tx) (waiting int64, err error) {
+	var id int64
+	var queued bool
+	var e storedEntry
+	rows, _ := tx.Query(ctx, `SELECT id, EXISTS (SELECT FROM audit_unsealed WHERE entry_id = id), body, key_id, mac, `+searchColumns+`
+		FROM audit_entries WHERE NOT EXISTS (SELECT FROM audit_leaves WHERE entry_id = id)`)
+	_, err = pgx.ForEachRow(rows, append([]any{&id, &queued}, e.targets()...), func() error {
+		if !l.wrote(e.body, e.keyID, e.mac) {
+			return faultf("row %d of audit_entries was added: this host did not write it", id)
+		}
+		if !queued {
+			return faultf("row %d of audit_entries was added, or its leaf removed: it is neither sealed nor waiting to be", id)
+		}
+		if err := e.checkColumns(); err != nil {
+			return faultf("row %d of audit_entries was edited: %v", id, err)
+		}
+		waiting++
+		return nil
+	})
+	return waiting, err
+}
+
+// checkDerived holds what Postgres can compare by itself against the search columns and the leaves.
+func checkDerived(ctx context.Context, tx pgx.Tx) error {
+	for _, query := range []string{copiedEntry, movedEntry, wrongOutcome} {
+		var fault string
+		if err := tx.QueryRow(ctx, query).Scan(&fault); err == nil {
+			return Fault(fault)
+		} else if !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+	}
+	err := checkSideTables(ctx, tx)
+	if fault, ok := errors.AsType[*sideFault](err); ok {
+		return Fault(fault.Error())
+	}
+	return err
+}
+
+// Each of these queries words the first fault of its kind, or has no row.
+const (
+	copiedEntry = `SELECT format('entry %s was added: it is a copy of entry %s', max(position) + 1, min(position) + 1)
+		FROM audit_leaves GROUP BY hash HAVING count(*) > 1 ORDER BY max(position) LIMIT 1`
+
+	// A transaction's entries are shown in the order of their ids, which no hash covers.
+	movedEntry = `SELECT format('entry %s was moved within transaction %s', position + 1, transaction_id) FROM (
+			SELECT position, transaction_id, lag(position) OVER (PARTITION BY transaction_id COLLATE "C" ORDER BY id) AS previous
+			FROM audit_entries JOIN audit_leaves ON entry_id = id WHERE transaction_id IS NOT NULL) e
+		WHERE previous > position ORDER BY position LIMIT 1`
+
+	wrongOutcome = `WITH wrong AS MATERIALIZED (
+			SELECT t.id, t.created_at, t.outcome, e.outcome AS logged FROM transactions t LEFT JOIN (
+				SELECT transaction_id, coalesce(min(event) FILTER (WHERE event <> 'created'), 'pending') AS outcome FROM audit_entries
+				WHERE event IN ('created', 'confirmed', 'declined', 'expired', 'failed') GROUP BY transaction_id) e ON e.transaction_id = t.id
+			WHERE t.outcome IS DISTINCT FROM e.outcome)
+		SELECT format('transaction %s is stored as %s, but %s', id, outcome, coalesce('its entries say ' || logged, 'has no entries'))
+		FROM wrong ORDER BY created_at LIMIT 1`
+)
+
+// A replay recomputes a log's tree from its first leaf, and holds it against a saved checkpoint.
+type replay struct {
+	edge
+	saved tlog.Tree
+}
+
+func (h *replay) checkSaved() error {
+	if h.size == h.saved.N && h.tree() != h.saved {
+		return faultf("the log does not extend the saved checkpoint: something in its first %d entries has changed", h.size)
+	}
+	return nil
+}
+
+func shorterThan(saved tlog.Tree, size int64) error {
+	return faultf("%s dropped from the end, unless this copy of the log is older than the saved checkpoint", entriesWere(size+1, saved.N))
+}
+
+func entriesWere(first, last int64) string {
+	if first >= last {
+		return fmt.Sprintf("entry %d was", first)
+	}
+	return fmt.Sprintf("entries %d to %d were", first, last)
+}
