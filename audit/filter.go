@@ -14,9 +14,11 @@ const (
 	hostRows    = "host"
 )
 
-// unexpired bounds the search for what is pending. OFFSET 0 keeps Postgres from walking the whole log in
-// the hope of a full page.
-const unexpired = "(SELECT place FROM audit_entries WHERE deadline > now() OFFSET 0) unexpired"
+// stillOpen holds the places of pending transactions. Its cost depends on how many deadlines lie ahead, not on
+// the size of the log.
+const stillOpen = `(WITH unexpired AS (SELECT place FROM audit_entries WHERE deadline > now())
+	SELECT place FROM unexpired EXCEPT
+	SELECT place FROM audit_endings WHERE place BETWEEN (SELECT place FROM unexpired ORDER BY place LIMIT 1) AND '\xff') open`
 
 // A Filter selects rows of the log: transactions, and entries that belong to none. A row must match every
 // field that is set, so the zero value selects all.
@@ -73,7 +75,7 @@ func (f Filter) search(before []byte) *search {
 	s.tagged("person", f.Person, "")
 	s.tagged("person", f.Viewer, " AND party")
 	if f.Outcome == pendingRows {
-		s.add(unexpired, "NOT EXISTS (SELECT FROM audit_endings WHERE place = unexpired.place OFFSET 0)")
+		s.add(stillOpen, "true")
 	} else {
 		s.tagged("outcome", f.Outcome, "")
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -80,7 +79,9 @@ type ending struct {
 // endings returns a query for the endings that an overview covers.
 func (f Filter) endings() (sql string, args pgx.NamedArgs) {
 	s := Filter{From: f.From, To: f.To, Viewer: f.Viewer}.search(nil)
-	sql = `SELECT outcome, began, waited, requester, project, cost FROM audit_endings WHERE true` + s.bounds
+	sql = `SELECT outcome, began, waited,
+		CASE WHEN cost IS NOT NULL THEN requester END, CASE WHEN cost IS NOT NULL THEN project END, cost::text
+		FROM audit_endings WHERE true` + s.bounds
 	if f.Viewer != "" {
 		sql += ` AND place IN (` + s.places() + `)`
 	}
@@ -89,22 +90,23 @@ func (f Filter) endings() (sql string, args pgx.NamedArgs) {
 
 // A tally builds an overview in one pass.
 type tally struct {
+	first               time.Time
 	days                []Day
 	waits               []time.Duration
 	byPerson, byProject map[string]decimal.Decimal
 }
 
 func newTally(from, to time.Time) *tally {
-	t := &tally{byPerson: map[string]decimal.Decimal{}, byProject: map[string]decimal.Decimal{}}
-	for date := from.UTC().Truncate(oneDay); date.Before(to); date = date.Add(oneDay) {
+	t := &tally{first: from.UTC().Truncate(oneDay), byPerson: map[string]decimal.Decimal{}, byProject: map[string]decimal.Decimal{}}
+	for date := t.first; date.Before(to); date = date.Add(oneDay) {
 		t.days = append(t.days, Day{Date: date})
 	}
 	return t
 }
 
 func (t *tally) add(e ending) error {
-	i := sort.Search(len(t.days), func(i int) bool { return t.days[i].Date.After(e.began) }) - 1
-	if i < 0 {
+	i := (e.began.Unix() - t.first.Unix()) / int64(oneDay/time.Second)
+	if i < 0 || i >= int64(len(t.days)) {
 		return errors.New("the search tables are damaged; run `assent audit verify`")
 	}
 	switch day := &t.days[i]; e.outcome {

@@ -45,7 +45,7 @@ func Seed(t testing.TB, l *Log, n int) {
 // History returns a source of n entries, spread evenly over the 30 days before now. The same arguments give the same
 // entries. People, clients and projects are numbered from 0, the busiest. The last 20 or so transactions are pending.
 func History(n int, now time.Time) (next func() (Entry, bool)) {
-	h := &history{Rand: rand.New(rand.NewPCG(1, uint64(n)))}
+	h := &seeder{Rand: rand.New(rand.NewPCG(1, uint64(n)))}
 	now = now.UTC().Truncate(time.Microsecond)
 	left := n
 	return func() (Entry, bool) {
@@ -62,28 +62,28 @@ func History(n int, now time.Time) (next func() (Entry, bool)) {
 	}
 }
 
-type history struct {
+type seeder struct {
 	*rand.Rand
 	now   time.Time
 	head  Entry
 	queue []Entry
 }
 
-func (h *history) id() string { return fmt.Sprintf("%016x%010x", h.Uint64(), h.Uint64N(1<<40)) }
+func (h *seeder) id() string { return fmt.Sprintf("%016x%010x", h.Uint64(), h.Uint64N(1<<40)) }
 
 // skewed picks one of n names: the first often, the last seldom.
-func (h *history) skewed(kind string, n int) string {
+func (h *seeder) skewed(kind string, n int) string {
 	u := h.Float64()
 	return kind + strconv.Itoa(int(u*u*u*u*float64(n)))
 }
 
-func (h *history) add(e Entry) {
+func (h *seeder) add(e Entry) {
 	e.Version, e.ID, e.Time = version, h.id(), h.now
 	e.Transaction, e.Client, e.Action, e.Requester = h.head.Transaction, h.head.Client, h.head.Action, h.head.Requester
 	h.queue = append(h.queue, e)
 }
 
-func (h *history) addAbout(person string, e Entry) {
+func (h *seeder) addAbout(person string, e Entry) {
 	e.Person, e.Channel, e.Account, e.AccountName = person, "telegram", "7000"+strings.TrimPrefix(person, "person"), "@"+person
 	if e.Actor == "" {
 		e.Actor = "person:" + person
@@ -91,7 +91,7 @@ func (h *history) addAbout(person string, e Entry) {
 	h.add(e)
 }
 
-func (h *history) addRow(first, pending bool) {
+func (h *seeder) addRow(first, pending bool) {
 	h.head = Entry{}
 	switch {
 	case first:
@@ -110,7 +110,7 @@ func (h *history) addRow(first, pending bool) {
 // seededPolicy is the SHA-256 of the seeded policy's text.
 const seededPolicy = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
 
-func (h *history) create(ttl time.Duration) {
+func (h *seeder) create(ttl time.Duration) {
 	e := Entry{
 		Event: "created", Transaction: h.id(), Client: h.skewed("client", 40), Requester: h.skewed("person", 200),
 		ExpiresAt: h.now.Add(ttl), CorrelationID: "run-" + strconv.Itoa(h.IntN(1e6)), Binding: h.id(), PolicyHash: seededPolicy,
@@ -135,14 +135,14 @@ func (h *history) create(ttl time.Duration) {
 }
 
 // startStep returns the one of the step's approvers who will answer.
-func (h *history) startStep(step int) string {
+func (h *seeder) startStep(step int) string {
 	people := []string{h.skewed("person", 200), h.skewed("person", 200)}
 	h.add(Entry{Event: "step_started", Actor: System, Step: step, StepName: "review", Approvers: people, Quorum: 1})
 	h.addAbout(people[0], Entry{Event: "delivered", Actor: System, Step: step, StepName: "review"})
 	return people[0]
 }
 
-func (h *history) decide() {
+func (h *seeder) decide() {
 	for step := 1; ; step++ {
 		approver := h.startStep(step)
 		h.now = h.now.Add(time.Second<<h.IntN(15) + time.Duration(h.IntN(1000))*time.Millisecond)
@@ -161,7 +161,7 @@ func (h *history) decide() {
 	}
 }
 
-func (h *history) answer(step int, approver string) (ended bool) {
+func (h *seeder) answer(step int, approver string) (ended bool) {
 	switch roll := h.IntN(1000); {
 	case roll < 5:
 		h.add(Entry{Event: "failed", Actor: System, Reason: "no_approver"})
