@@ -68,10 +68,10 @@ func (s *site) signInPage(c echo.Context) error {
 func (s *site) renderSignIn(c echo.Context, status int, problem, next string) error {
 	page := struct {
 		Problem, SSO string
-		// Returns is set if the browser is on its way to some page.
+		// Returns is set if reloading, once signed in, leads on to some page.
 		Returns bool
 		Bots    []string
-	}{Problem: problem, Returns: localPage(next) != homePath}
+	}{Problem: problem, Returns: problem == "" && localPage(next) != homePath}
 	if s.sso != nil {
 		page.SSO = withNext(oidcPath, url.Values{}, next)
 	}
