@@ -99,8 +99,9 @@ func (s *Store) SignIn(ctx context.Context, token string) (session Session, err 
 // refuses with [ErrNoPerson]. The caller must have proof that the browser's user holds the address.
 func (s *Store) SignInByEmail(ctx context.Context, address string) (session Session, err error) {
 	a := Account{Channel: emailChannel, ID: strings.ToLower(address)}
-	// Lower-casing makes the Kelvin sign a "k", and so one mailbox another.
-	if strings.ToUpper(a.ID) != strings.ToUpper(address) || strings.ContainsRune(address, 0) {
+	// Lower-casing makes ASCII of the Kelvin sign and the dotted I, and so one mailbox another.
+	// Postgres takes no NUL.
+	if strings.ContainsAny(address, "\u212a\u0130\x00") {
 		return Session{}, ErrNoPerson
 	}
 	err = s.change(ctx, func(tx pgx.Tx) error {
