@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [agents]
+  build-tags: [agents, browser]
 
 formatters:
   enable: [gofmt, goimports]

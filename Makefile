@@ -1,4 +1,4 @@
-.PHONY: help build test test-agents lint demo bench-hook
+.PHONY: help build test test-agents test-browser lint demo bench-hook bench-audit
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -11,6 +11,14 @@ test: ## Run every test; they start their own Postgres
 
 test-agents: ## Run the real Claude Code, Codex and Gemini CLI through the gate, with no network
 	internal/agenttest/run.sh $(ARGS)
+
+BROWSER_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-browser/axe-$(AXE_VERSION)
+AXE_VERSION = 4.14.1
+AXE = $(BROWSER_CACHE)/node_modules/axe-core/axe.min.js
+
+test-browser: ## Drive the pages in headless Chromium (on PATH, or CHROMIUM), and check them with axe-core; needs npm
+	test -f "$(AXE)" || npm install --silent --ignore-scripts --prefix "$(BROWSER_CACHE)" axe-core@$(AXE_VERSION)
+	AXE="$(AXE)" go test -tags browser -count 1 $(ARGS) ./internal/browsertest
 
 lint: ## Run golangci-lint v2 and go vet
 	golangci-lint run ./...
@@ -25,3 +33,6 @@ bench-hook: ## Time an unguarded hook call against cc-safety-net; needs npm and 
 	npm install --silent --ignore-scripts --prefix "$(BENCH_CACHE)" cc-safety-net@2.4.5
 	CC_SAFETY_NET="$(BENCH_CACHE)/node_modules/cc-safety-net/dist/bin/cc-safety-net.js" \
 		go test -run '^$$' -bench '^BenchmarkHook$$' -benchtime 100x ./cmd/assent
+
+bench-audit: ## Time the audit log at 100,000 and 1,000,000 entries; takes minutes and 2 GB of disk
+	go test -timeout 30m -run '^$$' -bench '^BenchmarkSearch$$' -benchtime 20x ./audit
