@@ -162,3 +162,13 @@ func TestProveChecksOneTransaction(t *testing.T) {
 		restore()
 	}
 }
+
+func TestFirstOfSeveralFaultsIsNamedInALongLog(t *testing.T) {
+	t.Parallel()
+	log, db := newLog(t)
+	audit.Seed(t, log, 2100)
+	must(t, log.Seal(t.Context()))
+	wantSealed(t, log, 2100)
+	tamper(t, db, `UPDATE audit_entries SET words = '{hidden}' WHERE id IN (700, 900); DELETE FROM audit_entries WHERE id = 950`)
+	wantFault(t, verify(t, log), `entry 700 (row 700 of audit_entries) was edited: its search column "words"`)
+}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,8 +41,9 @@ type storedLeaf struct {
 // A walk follows the stored tree from its first leaf.
 type walk struct {
 	replay
-	log    *Log
-	notary notary
+	log     *Log
+	notary  notary
+	columns columnCheck
 	// everySignature has each checkpoint's signature checked. In a sound log the newest covers all
 	// the others, which are then only compared.
 	everySignature bool
@@ -100,7 +102,7 @@ func (w *walk) leaves(ctx context.Context, tx pgx.Tx, progress func()) error {
 		}
 		return w.step(&leaf)
 	})
-	return err
+	return cmp.Or(w.columns.finish(), err) // the columns' fault is the earlier
 }
 
 func (w *walk) step(leaf *storedLeaf) error {
@@ -116,8 +118,8 @@ func (w *walk) step(leaf *storedLeaf) error {
 	case hash != toHash(leaf.hash):
 		return leaf.fault("was moved or replaced: another entry was sealed in its place")
 	}
-	if err := leaf.checkColumns(); err != nil {
-		return leaf.fault("was edited: " + err.Error())
+	if err := w.columns.add(*leaf); err != nil {
+		return err
 	}
 	parents := w.add(hash)
 	if err := w.checkNote(leaf.note); err != nil {

@@ -28,9 +28,9 @@ func TestAuditorVerifiesWithOnlyTheKey(t *testing.T) {
 	evidence := m.assent("audit", "export", "--transaction", id).exits(0).stdout.String()
 	m.assent("audit", "export", "--transaction", "unknown").exits(2, "no transaction")
 
-	auditor := newMachine(t)
+	m.set("DATABASE_URL=not-a-database")
 	verify := func(text string, more ...string) *process {
-		return auditor.assent(append([]string{"audit", "verify", "--file", auditor.write("export.jsonl", text), "--key", key}, more...)...)
+		return m.assent(append([]string{"audit", "verify", "--file", m.write("export.jsonl", text), "--key", key}, more...)...)
 	}
 	verify(whole, "--checkpoint", saved).exits(0, "extends the saved checkpoint")
 	verify(evidence).exits(0, "The receipt agrees", "the host's word")
@@ -38,12 +38,13 @@ func TestAuditorVerifiesWithOnlyTheKey(t *testing.T) {
 	verify(whole, "--checkpoint", "").exits(2, "--checkpoint")
 	verify(whole, "--help").exits(2)
 	verify("time,event\n").exits(2, "CSV holds no proof")
-	auditor.assent("audit", "verify", "--file", "export.jsonl").exits(2, "needs --key")
+	m.assent("audit", "verify", "--file", "export.jsonl").exits(2, "needs --key")
 
 	db, err := pgx.Connect(t.Context(), databaseURL)
 	m.must(err)
 	defer func() { _ = db.Close(t.Context()) }()
 	_, err = db.Exec(t.Context(), `SET session_replication_role = replica; DELETE FROM audit_entries WHERE event = 'approved'`)
 	m.must(err)
+	m.set("DATABASE_URL=" + databaseURL)
 	m.assent("audit", "verify").exits(1, "was dropped")
 }
