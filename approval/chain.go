@@ -39,7 +39,7 @@ func (s *Service) expectedPeople(ctx context.Context, tx pgx.Tx, d draft, people
 	accounts, err := s.identities.Accounts(ctx, tx, people...)
 	return slices.DeleteFunc(slices.Clone(people), func(person string) bool {
 		expected := func(a identity.Account) bool { return a.Person == person && d.admits(0, a) }
-		return !expected(webAccount(person)) && !slices.ContainsFunc(accounts, expected)
+		return !expected(identity.WebAccount(person)) && !slices.ContainsFunc(accounts, expected)
 	}), err
 }
 

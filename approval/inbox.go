@@ -21,10 +21,6 @@ const Web = "web"
 // InboxLinkPath, after the host's public URL and before a token, is the page that a step's link opens.
 const InboxLinkPath = "/web/inbox/link/"
 
-func webAccount(person string) identity.Account {
-	return identity.Account{Channel: Web, ID: person, Person: person}
-}
-
 // Inbox returns a card for each transaction that a person can answer on the web now, the most
 // urgent first. It records nothing. A step for anyone is in no inbox: it needs its link.
 func (s *Service) Inbox(ctx context.Context, person string) (cards []Card, err error) {
@@ -63,7 +59,7 @@ func (s *Service) LinkedCard(ctx context.Context, token, person string) (card Ca
 }
 
 func (s *Service) drawForWeb(c *change, person string, linked bool) Card {
-	a := webAccount(person)
+	a := identity.WebAccount(person)
 	t := ticket{transaction: c.id, step: c.Step, linked: linked, entitled: c.entitled(a)}
 	return c.draw(&card{
 		Token: s.signTicket(t, person), Step: t.step, To: a, Languages: c.languagesOf(a), Linked: t.linked, Entitled: t.entitled,
@@ -71,7 +67,7 @@ func (s *Service) drawForWeb(c *change, person string, linked bool) Card {
 }
 
 // hasInbox reports whether a person can answer the current step on the web.
-func (c *change) hasInbox(person string) bool { return c.admits(c.Step, webAccount(person)) }
+func (c *change) hasInbox(person string) bool { return c.admits(c.Step, identity.WebAccount(person)) }
 
 // A ticket is the token of a card on the web. Showing a page stores nothing, so the ticket itself
 // says what was shown, and its signature says to whom: a page can answer only the step that it
@@ -103,7 +99,7 @@ func (s *Service) updateTicket(ctx context.Context, token, person string, rule f
 	if !ok {
 		return ErrNoCard
 	}
-	return s.update(ctx, t.transaction, func(tx pgx.Tx, c *change) error { return rule(tx, c, c.redeem(t, webAccount(person))) })
+	return s.update(ctx, t.transaction, func(tx pgx.Tx, c *change) error { return rule(tx, c, c.redeem(t, identity.WebAccount(person))) })
 }
 
 // redeem returns the card that a ticket stands for, which is stored from its first answer on.

@@ -163,11 +163,15 @@ type candidate struct {
 }
 
 // takeWaiting leaves an entry under an unknown key in the queue, for a replica with a newer key file.
+// The rest of its transaction waits with it, or they would be sealed out of order.
 func (l *Log) takeWaiting(ctx context.Context, tx pgx.Tx, keyIDs []string) ([]candidate, error) {
-	rows, _ := tx.Query(ctx, `WITH taken AS (
+	rows, _ := tx.Query(ctx, `WITH queued AS MATERIALIZED (
+			SELECT e.id, e.key_id = ANY ($1) AS known, e.transaction_id FROM (SELECT entry_id FROM audit_unsealed ORDER BY entry_id LIMIT $2) q,
+			LATERAL (SELECT id, key_id, transaction_id FROM audit_entries WHERE id = q.entry_id OFFSET 0) e
+		), taken AS (
 			DELETE FROM audit_unsealed WHERE entry_id = ANY (ARRAY(
-				SELECT entry_id FROM audit_unsealed WHERE (SELECT key_id FROM audit_entries WHERE id = entry_id) = ANY ($1)
-				ORDER BY entry_id LIMIT $2))
+				SELECT id FROM queued WHERE known
+				AND coalesce(transaction_id, '') NOT IN (SELECT transaction_id FROM queued WHERE NOT known AND transaction_id IS NOT NULL)))
 			RETURNING entry_id)
 		SELECT id, body, key_id, mac FROM audit_entries WHERE id = ANY (ARRAY(SELECT entry_id FROM taken)) ORDER BY id`, keyIDs, sealBatch)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c candidate, err error) {

@@ -20,11 +20,12 @@ const pageSize = 50
 var outcomes = []string{string(client.Pending), string(client.Confirmed), string(client.Declined), string(client.Expired), string(client.Failed)}
 
 func (s *site) reviewRoutes(e *echo.Echo) {
+	turns := newTurns()
 	e.GET("/web/log", s.signedIn(s.showLog))
-	e.GET("/web/log/export.csv", s.signedIn(s.export))
-	e.GET("/web/log/export.jsonl", s.signedIn(s.export))
+	e.GET("/web/log/export.csv", s.signedIn(turns.take(s.export)))
+	e.GET("/web/log/export.jsonl", s.signedIn(turns.take(s.export)))
 	e.GET("/web/transactions/:id", s.signedIn(s.showTransaction))
-	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(s.exportEvidence))
+	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(turns.take(s.exportEvidence)))
 	e.GET("/web/overview", s.signedIn(s.showOverview))
 	e.GET("/web/people", s.signedIn(s.showPeople))
 	e.GET("/web/policy", s.signedIn(s.showPolicy))
@@ -150,24 +151,4 @@ func (p *logPage) suggest() {
 		slices.Sort(*names)
 		*names = slices.DeleteFunc(slices.Compact(*names), func(name string) bool { return name == "" })
 	}
-}
-
-func (s *site) export(c echo.Context, v viewer) error {
-	f, err := readSearch(c).filter(v)
-	if err != nil {
-		return err
-	}
-	name := "assent-" + time.Now().UTC().Format(time.DateOnly)
-	if strings.HasSuffix(c.Path(), ".csv") {
-		return s.audit.ExportCSV(c.Request().Context(), download(c, name+".csv", "text/csv; charset=utf-8"), f)
-	}
-	return s.audit.ExportJSONL(c.Request().Context(), download(c, name+".jsonl", jsonLines), f)
-}
-
-const jsonLines = "application/jsonl"
-
-func download(c echo.Context, name, contentType string) *echo.Response {
-	c.Response().Header().Set(echo.HeaderContentType, contentType)
-	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf("attachment; filename=%q", name))
-	return c.Response()
 }

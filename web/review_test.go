@@ -139,3 +139,13 @@ func TestPeoplePageShowsWhoCannotBeReached(t *testing.T) {
 	shows(t, auditor, "/web/people", http.StatusOK, "!has blocked")
 	shows(t, auditor, "/web/policy", http.StatusOK, "auditors: [manager]")
 }
+
+func TestReplacingAPinnedAccountEndsItsSessions(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	b := h.Browser("reviewer")
+	h.Restart(hosttest.WithPolicy(strings.Replace(hosttest.Policy, "telegram: 1002", "telegram: 2002", 1)))
+	if b.Get("/web/inbox"); b.URL.Path != "/web/signin" {
+		t.Errorf("the old session still opens %s", b.URL)
+	}
+}

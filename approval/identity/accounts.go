@@ -90,10 +90,7 @@ func (s *Store) Unenroll(ctx context.Context, person, only string) (ended []Acco
 		if err := requirePerson(ctx, tx, person); err != nil {
 			return err
 		}
-		if err := s.voidLinks(ctx, tx, person); err != nil {
-			return err
-		}
-		if err := s.endSessions(ctx, tx, "command", `person = $1`, person); err != nil {
+		if err := s.endBrowsing(ctx, tx, person, "command"); err != nil {
 			return err
 		}
 		ended, err = s.endAccounts(ctx, tx, "command", `UPDATE accounts SET active = false
@@ -104,6 +101,14 @@ func (s *Store) Unenroll(ctx context.Context, person, only string) (ended []Acco
 		return nil, fmt.Errorf("unenroll: %w", err)
 	}
 	return ended, nil
+}
+
+// endBrowsing ends a person's sessions and unused links, which an account that they lose may have got.
+func (s *Store) endBrowsing(ctx context.Context, tx pgx.Tx, person, reason string) error {
+	if err := s.voidLinks(ctx, tx, person); err != nil {
+		return err
+	}
+	return s.endSessions(ctx, tx, reason, `person = $1`, person)
 }
 
 func requirePerson(ctx context.Context, tx pgx.Tx, person string) error {

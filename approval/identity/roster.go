@@ -71,8 +71,14 @@ func (s *Store) syncPins(ctx context.Context, tx pgx.Tx, r Roster) error {
 		accounts, pins = append(accounts, a.String()), append(pins, a.String()+" "+a.Person)
 	}
 	unpinnedOrMoved := `(pinned OR channel || ':' || id = ANY($1)) AND channel || ':' || id || ' ' || person <> ALL($2)`
-	if _, err := s.endAccounts(ctx, tx, "policy", dropAccountsWhere(unpinnedOrMoved), accounts, pins); err != nil {
+	ended, err := s.endAccounts(ctx, tx, "policy", dropAccountsWhere(unpinnedOrMoved), accounts, pins)
+	if err != nil {
 		return err
+	}
+	for _, a := range ended {
+		if err := s.endBrowsing(ctx, tx, a.Person, "policy"); err != nil {
+			return err
+		}
 	}
 	for _, a := range r.Pinned {
 		tag, err := tx.Exec(ctx, `INSERT INTO accounts AS a (channel, id, person, pinned) VALUES ($1, $2, $3, true)
