@@ -18,7 +18,7 @@ import (
 // person's. Nothing is pushed to it, so it is always usable and its cards are drawn when asked for.
 const Web = "web"
 
-// InboxLinkPath, after the host's public URL and before a token, is the page that a step's link opens.
+// InboxLinkPath is the page that a step's link opens. A token follows it.
 const InboxLinkPath = "/web/inbox/link/"
 
 // Inbox returns a card for each transaction that a person can answer on the web now, the most

@@ -13,7 +13,7 @@ import (
 
 const maxMachineName = 64
 
-// LoginLinkPath, after the host's public URL and before a token, is the page that confirms a login.
+// LoginLinkPath is the page that confirms a login. A token follows it.
 const LoginLinkPath = "/web/login/"
 
 // StartLogin opens a login for a machine, in a messenger or, with none, on the web. Held is the

@@ -134,9 +134,9 @@ func (b *tab) control(text string) chromedp.JSPath {
 	return chromedp.JSPath(fmt.Sprintf(`[...document.querySelectorAll("a, button")].find((e) => e.innerText.includes(%q))`, text))
 }
 
-func (b *tab) press(text string) int {
+func (b *tab) press(text string) {
 	b.t.Helper()
-	return b.navigate(chromedp.Click(b.control(text)))
+	b.navigate(chromedp.Click(b.control(text)))
 }
 
 // download presses a link, and returns the file that the browser saves.
