@@ -57,13 +57,11 @@ func WriteStarter(path string, cfg Config) (written bool, err error) {
 		return false, fmt.Errorf("there is no policy at %s, and a starter would remove the people of the host in %s: "+
 			"name its policy with --policy, or to start over save there what assent policy starter prints", path, cfg.Data)
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, Starter(cfg.hasMessenger()), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, Starter(cfg.HasMessenger()), 0o644)); err != nil {
 		return false, fmt.Errorf("write a starter policy: %w; name a policy with --policy, or a writable folder with --data", err)
 	}
 	return true, nil
 }
-
-func (c Config) hasMessenger() bool { return c.Telegram.Token != "" }
 
 // A Welcome is what is left to do before a host is of use.
 type Welcome struct {
@@ -93,10 +91,10 @@ func (h *Host) Welcome(ctx context.Context, cfg Config) (w Welcome, err error) {
 	}
 	w = Welcome{First: firstPerson(p), Inbox: p.Uses(approval.Web), Login: len(p.LoginPeople()) > 0}
 	w.Starter = w.First != "" && (bytes.Equal(cfg.Policy, policy.Starter(w.First)) || bytes.Equal(cfg.Policy, policy.InboxStarter(w.First)))
-	if cfg.hasMessenger() {
+	if cfg.HasMessenger() {
 		err = h.welcomePeople(ctx, &w, p)
 	}
-	if err != nil || !cfg.hasMessenger() && !w.Inbox {
+	if err != nil || !cfg.HasMessenger() && !w.Inbox {
 		return w, err
 	}
 	return w, h.welcomeClients(ctx, &w, p)

@@ -1,0 +1,94 @@
+package host
+
+import (
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"assent/web"
+)
+
+// Config describes a host.
+type Config struct {
+	// Data is the folder of the key file and, with no DatabaseURL, of the private Postgres.
+	Data        string
+	DatabaseURL string
+	// Throwaway runs the private Postgres without durability.
+	Throwaway bool
+	// Offline forbids downloading Postgres when none is installed.
+	Offline bool
+
+	// Policy is the text of the policy to put in force.
+	Policy []byte
+	// PolicySaved is when its file was written, if it has one.
+	PolicySaved time.Time
+	// Secret returns the value of a variable that the policy names, or "" if it is unset.
+	Secret func(variable string) (string, error)
+
+	// Listener is where the host serves. The host closes it, even if it fails to start.
+	Listener net.Listener
+	// PublicURL defaults to the listener's address.
+	PublicURL string
+	TLS       *tls.Config
+	// Wrap, if set, is put around every route.
+	Wrap func(http.Handler) http.Handler
+
+	// MaxCreatesPerMinute and MaxPending limit each client. Zero means no limit.
+	MaxCreatesPerMinute int
+	MaxPending          int
+
+	Telegram Telegram
+	Slack    Slack
+	Mail     Mail
+	OIDC     web.OIDC
+	Log      *slog.Logger
+}
+
+// Telegram sets up the bot. With no Token there is none.
+type Telegram struct {
+	Token  string
+	APIURL string
+	// Webhook has Telegram call the public URL, in place of long polling.
+	Webhook bool
+}
+
+// Slack sets up the app. With no BotToken there is none.
+type Slack struct {
+	BotToken string
+	AppToken string
+	APIURL   string
+}
+
+// Mail sets up e-mail. With no URL none is sent.
+type Mail struct {
+	URL  string // smtp:// or smtps://, with any credentials
+	From string
+}
+
+// HasMessenger reports whether any chat channel is set up.
+func (c Config) HasMessenger() bool { return c.Telegram.Token != "" || c.Slack.BotToken != "" }
+
+func (c Config) withDefaults() Config {
+	if c.Log == nil {
+		c.Log = slog.New(slog.DiscardHandler)
+	}
+	if c.PublicURL == "" && c.Listener != nil {
+		c.PublicURL = localURL(c.Listener.Addr(), c.TLS != nil)
+	}
+	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
+	return c
+}
+
+func localURL(addr net.Addr, secure bool) string {
+	host, port, _ := net.SplitHostPort(addr.String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	if secure {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
