@@ -65,8 +65,8 @@ func (s *Server) failure(f Fault, c Call) *refusal {
 	switch {
 	case f.RetryAfter > 0:
 		wait := time.Duration(f.RetryAfter) * time.Second
-		if phone := s.phones[c.Chat]; phone != nil {
-			phone.quietUntil = c.At.Add(wait)
+		if target := s.chats[c.Chat]; target != nil {
+			target.quietUntil = c.At.Add(wait)
 		}
 		return tooManyRequests(wait)
 	case f.Status != 0:
@@ -75,15 +75,16 @@ func (s *Server) failure(f Fault, c Call) *refusal {
 	return nil
 }
 
-func (s *Server) throttle(p *Phone) *refusal {
-	if wait := time.Until(p.quietUntil); wait > 0 {
+func (s *Server) throttle(c *chat) *refusal {
+	if wait := time.Until(c.quietUntil); wait > 0 {
 		return tooManyRequests(wait)
 	}
-	if !s.config.RateLimits || p.limit.Allow() && s.overall.Allow() {
+	if !s.config.RateLimits || c.limit.Allow() && s.overall.Allow() {
 		return nil
 	}
-	p.quietUntil = time.Now().Add(time.Second)
-	return tooManyRequests(time.Second)
+	wait := time.Duration(float64(time.Second) / float64(c.limit.Limit())).Round(time.Second)
+	c.quietUntil = time.Now().Add(wait)
+	return tooManyRequests(wait)
 }
 
 func tooManyRequests(wait time.Duration) *refusal {

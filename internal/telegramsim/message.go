@@ -32,6 +32,8 @@ type Message struct {
 	Previews   bool      `json:"previews,omitempty"` // link previews were left on
 	Edits      int       `json:"edits,omitempty"`
 	At         time.Time `json:"at"`
+
+	from wireUser // unless FromBot
 }
 
 // An Entity styles a range of the text, counted in UTF-16 units.

@@ -1,7 +1,6 @@
 package telegramsim
 
 import (
-	"net/http"
 	"regexp"
 	"slices"
 	"sync"
@@ -9,25 +8,25 @@ import (
 )
 
 // chat finds the chat that a call names, if the bot may write there now.
-func (s *Server) chat(p params) (*Phone, *refusal) {
+func (s *Server) chat(p params) (*chat, *refusal) {
 	var id int64
 	if r := p.decode(map[string]any{"chat_id": &id}); r != nil {
 		return nil, r
 	}
-	phone := s.phones[id]
-	switch {
-	case phone == nil:
-		return nil, badRequest("chat not found")
-	case phone.blocked:
-		return nil, refuse(http.StatusForbidden, "bot was blocked by the user")
-	case !phone.started:
-		return nil, refuse(http.StatusForbidden, "bot can't initiate conversation with a user")
+	r := badRequest("chat not found")
+	if phone := s.phones[id]; phone != nil {
+		r = phone.refusal()
+	} else if group := s.groups[id]; group != nil {
+		r = group.refusal()
 	}
-	return phone, s.throttle(phone)
+	if r != nil {
+		return nil, r
+	}
+	return s.chats[id], s.throttle(s.chats[id])
 }
 
 func (s *Server) sendMessage(p params) (*wireMessage, *refusal) {
-	phone, r := s.chat(p)
+	c, r := s.chat(p)
 	if r != nil {
 		return nil, r
 	}
@@ -42,12 +41,12 @@ func (s *Server) sendMessage(p params) (*wireMessage, *refusal) {
 	if r := p.decode(map[string]any{"reply_parameters": &quoted}); r != nil {
 		return nil, r
 	}
-	if phone.find(quoted.ID) != nil {
+	if c.find(quoted.ID) != nil {
 		m.ReplyTo = quoted.ID
 	} else if quoted.ID != 0 && !quoted.Optional {
 		return nil, badRequest("message to be replied not found")
 	}
-	return phone.wire(phone.add(m)), nil
+	return c.wire(c.add(m)), nil
 }
 
 func (s *Server) editText(p params) (*wireMessage, *refusal) {
@@ -62,7 +61,7 @@ func (s *Server) editButtons(p params) (*wireMessage, *refusal) {
 }
 
 func (s *Server) edit(p params, change func(Message) (Message, *refusal)) (*wireMessage, *refusal) {
-	phone, r := s.chat(p)
+	c, r := s.chat(p)
 	if r != nil {
 		return nil, r
 	}
@@ -70,7 +69,7 @@ func (s *Server) edit(p params, change func(Message) (Message, *refusal)) (*wire
 	if r := p.decode(map[string]any{"message_id": &id}); r != nil {
 		return nil, r
 	}
-	m := phone.find(id)
+	m := c.find(id)
 	if m == nil {
 		return nil, badRequest("message to edit not found")
 	}
@@ -85,7 +84,7 @@ func (s *Server) edit(p params, change func(Message) (Message, *refusal)) (*wire
 	}
 	m.Text, m.Entities, m.Buttons, m.Previews = next.Text, next.Entities, next.Buttons, next.Previews
 	m.Edits++
-	return phone.wire(*m), nil
+	return c.wire(*m), nil
 }
 
 // answerWithin is how long a press can be answered.

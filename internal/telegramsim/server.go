@@ -1,5 +1,5 @@
-// Package telegramsim simulates the part of Telegram's Bot API that Assent uses, and the phones at
-// the other end. It refuses what Telegram's documentation says Telegram refuses, because a lenient
+// Package telegramsim simulates the part of Telegram's Bot API that Assent uses, and the phones and
+// groups at the other end. It refuses what Telegram's documentation says Telegram refuses, because a lenient
 // fake hides limits until production. It also refuses what it does not model, such as parse modes.
 package telegramsim
 
@@ -20,7 +20,8 @@ import (
 type Config struct {
 	Token    string // default [DefaultToken]
 	Username string // default "assent_bot"
-	// RateLimits answers 429 past one message a second in a chat, after a short burst, or 30 overall.
+	// RateLimits answers 429 past one message a second in a chat, after a short burst, 20 a minute
+	// in a group, or 30 a second overall.
 	RateLimits bool
 }
 
@@ -38,6 +39,8 @@ type Server struct {
 	mu         sync.Mutex
 	changed    chan struct{} // closed and replaced at every change
 	phones     map[int64]*Phone
+	groups     map[int64]*Group
+	chats      map[int64]*chat // of both
 	presses    map[string]*Press
 	commands   map[string][]string // by language
 	calls      []Call
@@ -62,6 +65,8 @@ func New(c Config) *Server {
 		self:       wireUser{ID: id, IsBot: true, FirstName: "Assent", Username: c.Username},
 		changed:    make(chan struct{}),
 		phones:     map[int64]*Phone{},
+		groups:     map[int64]*Group{},
+		chats:      map[int64]*chat{},
 		presses:    map[string]*Press{},
 		commands:   map[string][]string{},
 		overall:    rate.NewLimiter(30, 30),

@@ -1,0 +1,112 @@
+package telegramsim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// A chat is what a [Phone] and a [Group] have in common.
+type chat struct {
+	server  *Server
+	address wireChat
+	title   string
+
+	// The server's lock guards the rest.
+	messages   []Message
+	lastID     int
+	limit      *rate.Limiter
+	quietUntil time.Time
+}
+
+func (s *Server) newChat(address wireChat, title string, limit *rate.Limiter) *chat {
+	s.chats[address.ID] = &chat{server: s, address: address, title: title, limit: limit}
+	return s.chats[address.ID]
+}
+
+// Delete removes a message from the chat. The bot is not told.
+func (c *chat) Delete(m Message) {
+	c.change(func() {
+		c.messages = slices.DeleteFunc(c.messages, func(o Message) bool { return o.ID == m.ID })
+	})
+}
+
+// Messages returns the whole chat as it looks now, oldest first.
+func (c *chat) Messages() []Message {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	return slices.Clone(c.messages)
+}
+
+// Wait returns the newest message from the bot that matches, as soon as there is one.
+func (c *chat) Wait(ctx context.Context, match func(Message) bool) (Message, error) {
+	var found Message
+	err := c.server.Wait(ctx, func() bool {
+		for _, m := range slices.Backward(c.Messages()) {
+			if m.FromBot && match(m) {
+				found = m
+				return true
+			}
+		}
+		return false
+	})
+	if err != nil {
+		return found, fmt.Errorf("wait for a message in the chat of %s: %w; the chat holds:%s", c.title, err, c)
+	}
+	return found, nil
+}
+
+// String draws the chat, for a failing test to print.
+func (c *chat) String() string {
+	var b strings.Builder
+	for _, m := range c.Messages() {
+		fmt.Fprintf(&b, "\n#%d %.600q %q", m.ID, m.Text, m.Labels())
+	}
+	return b.String()
+}
+
+func (c *chat) change(f func()) {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	f()
+	c.server.notify()
+}
+
+func (c *chat) add(m Message) Message {
+	c.lastID++
+	m.ID, m.At = c.lastID, time.Now()
+	c.messages = append(c.messages, m)
+	return m
+}
+
+func (c *chat) find(id int) *Message {
+	if i := slices.IndexFunc(c.messages, func(m Message) bool { return m.ID == id }); i >= 0 {
+		return &c.messages[i]
+	}
+	return nil
+}
+
+// wire is m as the bot sees it.
+func (c *chat) wire(m Message) *wireMessage {
+	w := &wireMessage{
+		ID: m.ID, From: m.from, Chat: c.address, Date: m.At.Unix(),
+		Text: m.Text, Entities: m.Entities, Markup: markup{Keyboard: m.Buttons},
+	}
+	if m.FromBot {
+		w.From = c.server.self
+	} else if command, _, _ := strings.Cut(m.Text, " "); strings.HasPrefix(command, "/") {
+		w.Entities = []Entity{{"bot_command", 0, len(encode(command))}}
+	}
+	if m.Forwarded {
+		w.Origin = &wireOrigin{"hidden_user", w.Date, "Somebody else"}
+	}
+	if quoted := c.find(m.ReplyTo); quoted != nil {
+		w.ReplyTo = c.wire(*quoted)
+		w.ReplyTo.ReplyTo = nil
+	}
+	return w
+}
