@@ -64,7 +64,7 @@ linters:
         hosttest:
           list-mode: lax
           files: ["${base-path}/internal/hosttest/**", "!$test"]
-          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/slacksim, assent/internal/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         gate:
           list-mode: lax
@@ -88,7 +88,7 @@ linters:
           deny: *upward
         messenger:
           list-mode: lax
-          files: ["${base-path}/messenger/**", "!$test"]
+          files: ["${base-path}/messenger/**", "!${base-path}/messenger/channeltest/**", "!$test"] # channeltest is test code
           allow: [assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         approval:
@@ -99,6 +99,8 @@ linters:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
             - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
+            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
         policy:
           list-mode: lax
           files: ["${base-path}/approval/policy/**", "!$test"]
@@ -107,6 +109,8 @@ linters:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
             - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
+            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
             - {pkg: github.com/jackc/pgx, desc: this package needs no database}
         identity:
           list-mode: lax
@@ -116,6 +120,8 @@ linters:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
             - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
+            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
         client:
           list-mode: lax
           files: ["${base-path}/approval/client/**", "!$test"]
@@ -124,6 +130,8 @@ linters:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
             - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
+            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
             - {pkg: github.com/jackc/pgx, desc: this package needs no database}
         audit:
           list-mode: lax
@@ -133,9 +141,11 @@ linters:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
             - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
+            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
+            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
         standalone:
           list-mode: lax
-          files: ["${base-path}/migrations/**", "${base-path}/internal/telegramsim/**", "!$test"]
+          files: ["${base-path}/migrations/**", "${base-path}/internal/{telegramsim,slacksim}/**", "!$test"]
           allow: [assent/internal/qr, assent/internal/visible]
           deny: *upward
         postgres:

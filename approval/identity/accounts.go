@@ -114,7 +114,7 @@ func (s *Store) endBrowsing(ctx context.Context, tx pgx.Tx, person, reason strin
 func requirePerson(ctx context.Context, tx pgx.Tx, person string) error {
 	err := tx.QueryRow(ctx, `SELECT FROM people WHERE id = $1`, person).Scan()
 	if errors.Is(err, pgx.ErrNoRows) {
-		return fmt.Errorf("the policy in force has no person %q: add them under people, and restart assent serve", person)
+		return fmt.Errorf("the policy in force has no person %q: add them under people, and give the running assent serve a few seconds to load it", person)
 	}
 	return err
 }

@@ -59,7 +59,7 @@ func (s *Store) AddSecret(ctx context.Context, client string) (string, error) {
 			FROM clients WHERE id = $1`, client).Scan(&c.Owner, &c.SecretEnv, &has)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
-			return fmt.Errorf("the policy in force has no client %q: add it under clients, and restart assent serve", client)
+			return fmt.Errorf("the policy in force has no client %q: add it under clients, and give the running assent serve a few seconds to load it", client)
 		case err != nil:
 			return err
 		case c.SecretEnv != "":

@@ -21,8 +21,8 @@ type enrollCmd struct {
 }
 
 func (enrollCmd) Help() string {
-	return `Prints a QR code and a link, good for one use. Whoever confirms it approves as that person from
-then on, so pass it on privately.
+	return `Prints a QR code and a link for each messenger, good for one use. Whoever confirms it approves as
+that person from then on, so pass it on privately.
 
 Examples:
 
@@ -93,13 +93,19 @@ func (c *enrollCmd) wait(ctx context.Context, store *host.Store, invitations []h
 }
 
 func printInvitation(i host.Invitation) error {
-	code, err := qr.Terminal(i.Link)
-	if err != nil {
-		return err
+	for _, link := range i.Links {
+		code, err := qr.Terminal(link.URL)
+		if err != nil {
+			return err
+		}
+		say("\nTo enrol as %s, scan this code or open the link, and confirm in %s.\n", i.Person, link.Channel)
+		fmt.Print(code)
+		say("\n  %s", link.URL)
 	}
-	say("\nTo enrol as %s, scan this code or open the link, and confirm in %s.\n", i.Person, i.Channel)
-	fmt.Print(code)
-	say("\n  %s\n\nIt works once, until %s. Whoever confirms it approves as %s.", i.Link, i.ExpiresAt.Local().Format("2 Jan 15:04 MST"), i.Person)
+	if len(i.Links) > 1 {
+		say("\nThese links are one invitation: choose one. To add the other messenger, enrol again.")
+	}
+	say("\nIt works once, until %s. Whoever confirms it approves as %s.", i.ExpiresAt.Local().Format("2 Jan 15:04 MST"), i.Person)
 	return nil
 }
 

@@ -8,8 +8,11 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
+	"os/signal"
 	"strings"
 	"sync"
+	"syscall"
 
 	"assent/internal/host"
 	"assent/internal/secret"
@@ -23,6 +26,7 @@ type serveCmd struct {
 	TLSCert             string `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey              string `name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
 	TelegramWebhook     bool   `help:"Have Telegram call the https public URL, in place of long polling."`
+	MailFrom            string `placeholder:"ADDRESS" help:"The sender of the e-mail that goes through SMTP_URL."`
 	OIDCIssuer          string `name:"oidc-issuer" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
 	OIDCClientID        string `name:"oidc-client-id" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_OIDC_CLIENT_SECRET."`
 	MaxCreatesPerMinute int    `default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
@@ -32,8 +36,14 @@ type serveCmd struct {
 func (serveCmd) Help() string {
 	return `The first run writes a starter policy, and prints a QR code to enrol with and a request to try.
 With no bot it prints a link to an inbox in the browser.
-TELEGRAM_BOT_TOKEN is the token from @BotFather. DATABASE_URL replaces the private Postgres.
-Each may instead name a file, as in TELEGRAM_BOT_TOKEN_FILE.
+The policy is loaded again when its file changes, and on SIGHUP.
+
+These variables are read. Each may instead name a file, as in TELEGRAM_BOT_TOKEN_FILE.
+
+	TELEGRAM_BOT_TOKEN                the token from @BotFather
+	SLACK_BOT_TOKEN, SLACK_APP_TOKEN  the Slack app's xoxb- and xapp- tokens
+	SMTP_URL                          smtp:// or smtps://USER:PASSWORD@HOST:PORT, with --mail-from
+	DATABASE_URL                      replaces the private Postgres
 
 Examples:
 
@@ -80,7 +90,9 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	cfg.Policy, cfg.PolicySaved = file.text, file.saved
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	cfg.Policy, cfg.PolicySaved, cfg.PolicyPath, cfg.Reload = file.text, file.saved, file.path, hangUps
 	if cfg.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
 		return fmt.Errorf("%w; name another address with --listen, as in 127.0.0.1:8081", err)
 	}
@@ -105,14 +117,23 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 
 func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 	cfg, err := c.config(log)
-	token, tokenErr := secret.Read("TELEGRAM_BOT_TOKEN")
-	api, apiErr := secret.Read("TELEGRAM_API_URL")
-	oidcSecret, oidcErr := secret.Read("ASSENT_OIDC_CLIENT_SECRET")
-	if err := errors.Join(err, tokenErr, apiErr, oidcErr); err != nil {
-		return cfg, err
+	read := func(variable string) string {
+		value, readErr := secret.Read(variable)
+		err = errors.Join(err, readErr)
+		return value
 	}
-	cfg.OIDC = web.OIDC{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: oidcSecret}
-	cfg.Telegram = host.Telegram{Token: token, APIURL: api, Webhook: c.TelegramWebhook}
+	cfg.OIDC = web.OIDC{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: read("ASSENT_OIDC_CLIENT_SECRET")}
+	cfg.Telegram = host.Telegram{Token: read("TELEGRAM_BOT_TOKEN"), APIURL: read("TELEGRAM_API_URL"), Webhook: c.TelegramWebhook}
+	cfg.Slack = host.Slack{BotToken: read("SLACK_BOT_TOKEN"), AppToken: read("SLACK_APP_TOKEN"), APIURL: read("SLACK_API_URL")}
+	cfg.Mail = host.Mail{URL: read("SMTP_URL"), From: c.MailFrom}
+	switch {
+	case err != nil:
+		return cfg, err
+	case (cfg.Slack.BotToken == "") != (cfg.Slack.AppToken == ""):
+		return cfg, errors.New("SLACK_BOT_TOKEN and SLACK_APP_TOKEN go together: set both")
+	case (cfg.Mail.URL == "") != (cfg.Mail.From == ""):
+		return cfg, errors.New("SMTP_URL and --mail-from go together: give both")
+	}
 	cfg.Secret, cfg.PublicURL = secret.Read, c.PublicURL
 	cfg.MaxCreatesPerMinute, cfg.MaxPending = c.MaxCreatesPerMinute, c.MaxPending
 	if c.TLSCert != "" {

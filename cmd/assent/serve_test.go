@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -159,6 +160,8 @@ func TestServeRefusesBadSettings(t *testing.T) {
 	m.assent("serve", "--telegram-webhook").exits(2, "https --public-url")
 	m.assent("serve", "--public-url", "localhost:8080").exits(2, "should look like")
 	m.assent("serve", "--tls-cert", "cert.pem").exits(2, "go together")
+	m.assent("serve", "--mail-from", "assent@example.com").exits(2, "SMTP_URL and --mail-from")
+	m.start(binary, append(slices.Clone(m.env), "SLACK_APP_TOKEN=xapp-alone"), "serve").exits(2, "SLACK_BOT_TOKEN and").stderr.lacks("xapp-alone")
 	m.assent("serve", "--max-pending=-1").exits(2, "negative")
 	m.assent("serve", "--policy", m.write("bad.yaml", "peeple: {}\n")).exits(2, "bad.yaml", "line 1")
 	m.set("TELEGRAM_BOT_TOKEN=100000:another-token-that-opens-nothing-000")
@@ -179,4 +182,28 @@ func TestKillBetweenStepsLosesNothing(t *testing.T) {
 	m.tap(m.reviewer, oldCard, "Approve")
 	asking.exits(0).stdout.await(`^pushed\n$`)
 	m.assent("audit", "export").exits(0).stdout.await(`(?s)"created".*"approved".*"approved".*"confirmed".*"consumed"`)
+}
+
+func TestHangUpReadsAClientsSecretAgain(t *testing.T) {
+	m := newTeam(t)
+	m.set("DATABASE_URL=" + pgtest.URL(t))
+	host := m.serve()
+	m.write("secret", "the-next-secret-of-the-agent\n")
+	host.signal(syscall.SIGHUP).stderr.await("policy loaded")
+	m.assent("ask", "push", "branch=topic").exits(2)
+
+	m.set("ASSENT_CLIENT_SECRET=the-next-secret-of-the-agent")
+	asking := m.assent("ask", "push", "branch=topic")
+	m.answer(m.developer, "topic", "Approve")
+	asking.exits(0)
+}
+
+func TestAPersonAddedToThePolicyCanEnrolWithNoRestart(t *testing.T) {
+	m := newTeam(t)
+	m.set("DATABASE_URL=" + pgtest.URL(t))
+	host := m.serve()
+	m.assent("enroll", "intern").exits(2, "add them under people")
+	m.write("team.yaml", strings.Replace(hosttest.Policy, "  newcomer: {}\n", "  newcomer: {}\n  intern: {}\n", 1))
+	host.stderr.await("policy loaded")
+	m.assent("enroll", "intern", "--no-wait").exits(0, "start=")
 }

@@ -17,14 +17,14 @@ import (
 const firstSignInTTL = 15 * time.Minute
 
 const noChannelAdvice = `
-Nobody can be asked yet: there is no Telegram bot, and no action has web among its channels.
-To answer in a browser, add "channels: [telegram, web]" to an action in the policy, and start again.`
+Nobody can be asked yet: there is no Telegram bot or Slack app, and no action has web among its channels.
+To answer in a browser, add "channels: [telegram, web]" to an action in the policy, and save it.`
 
 const addTokenAdvice = `
 To answer on your phone, out of an agent's reach, add a Telegram bot:
   1. In Telegram, send /newbot to @BotFather, and copy the token that it gives you.
   2. Stop this host, and start it again with TELEGRAM_BOT_TOKEN set to that token.
-It then shows how to enrol your account.`
+It then shows how to enrol your account. For Slack, set SLACK_BOT_TOKEN and SLACK_APP_TOKEN instead.`
 
 // welcome says what is left to do before the host is of use, and follows a first enrolment to its end.
 func (c *serveCmd) welcome(ctx context.Context, h *host.Host, cfg host.Config) error {
@@ -32,7 +32,7 @@ func (c *serveCmd) welcome(ctx context.Context, h *host.Host, cfg host.Config) e
 	if err != nil {
 		return err
 	}
-	if cfg.Telegram.Token == "" {
+	if !cfg.HasMessenger() {
 		return c.welcomeWithoutBot(ctx, h, w)
 	}
 	if w.Starter && w.Inbox {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -25,6 +26,9 @@ type Config struct {
 	Policy []byte
 	// PolicySaved is when its file was written, if it has one.
 	PolicySaved time.Time
+	// PolicyPath, if set, is that file. The host loads it again when it changes, or when Reload delivers.
+	PolicyPath string
+	Reload     <-chan os.Signal
 	// Secret returns the value of a variable that the policy names, or "" if it is unset.
 	Secret func(variable string) (string, error)
 

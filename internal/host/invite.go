@@ -12,33 +12,39 @@ import (
 	"assent/approval/identity"
 )
 
-// An Invitation is a one-time link that registers whoever confirms it as a person.
+// An Invitation registers whoever confirms it as a person, once.
 type Invitation struct {
 	Person    string
-	Channel   string // as people know it: "Telegram"
-	Link      string
+	Links     []Link // one for each messenger; using any ends them all
 	ExpiresAt time.Time
 
 	token string
 }
 
-// Invite opens an enrolment, in a channel that the host has connected to.
+// A Link opens an invitation in one messenger.
+type Link struct {
+	Channel string // as people know it: "Telegram"
+	URL     string
+}
+
+// Invite opens an enrolment, in the messengers that the host has connected to.
 func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (Invitation, error) {
 	channels, err := s.Approvals.Channels(ctx)
 	if err != nil {
 		return Invitation{}, err
 	}
 	if len(channels) == 0 {
-		return Invitation{}, errors.New("the host has not reached a bot to enrol with: run assent serve with TELEGRAM_BOT_TOKEN set, then try again")
+		return Invitation{}, errors.New("the host has not reached a bot to enrol with: run assent serve with TELEGRAM_BOT_TOKEN set, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, then try again")
 	}
 	token, err := s.Identities.Invite(ctx, person, ttl)
 	if err != nil {
 		return Invitation{}, err
 	}
-	return Invitation{
-		Person: person, Channel: channels[0].DisplayName, Link: channels[0].LinkPrefix + token,
-		ExpiresAt: time.Now().Add(ttl), token: token,
-	}, nil
+	invitation := Invitation{Person: person, ExpiresAt: time.Now().Add(ttl), token: token}
+	for _, ch := range channels {
+		invitation.Links = append(invitation.Links, Link{ch.DisplayName, ch.LinkPrefix + token})
+	}
+	return invitation, nil
 }
 
 // Await calls ended once for each invitation, with the account that confirmed it, or with nil if it

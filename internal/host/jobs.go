@@ -10,20 +10,35 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-
-	"assent/messenger"
 )
 
-// deliveryWorkers spend most of their time waiting for a messenger, and hold no connection meanwhile.
-const deliveryWorkers = 32
+// Workers spend most of their time waiting for another service, and hold no connection meanwhile.
+const (
+	cardWorkers    = 32
+	webhookWorkers = 32
+	mailWorkers    = 4
+)
 
-// startJobs starts working the queue. River's defaults suit batch work; a person is waiting for these.
-func startJobs(ctx context.Context, db *pgxpool.Pool, chat *messenger.Messenger, log *slog.Logger) (*river.Client[pgx.Tx], error) {
-	workers := river.NewWorkers()
-	chat.AddWorkers(workers)
+// queues keeps kinds of work apart, so that a slow mail server or webhook holds up no card.
+type queues struct {
+	workers *river.Workers
+	sizes   map[string]river.QueueConfig
+}
+
+func newQueues() *queues {
+	return &queues{workers: river.NewWorkers(), sizes: map[string]river.QueueConfig{}}
+}
+
+func (q *queues) add(name string, size int, addWorkers func(*river.Workers)) {
+	q.sizes[name] = river.QueueConfig{MaxWorkers: size}
+	addWorkers(q.workers)
+}
+
+// start starts working the queues. River's defaults suit batch work; a person is waiting for these.
+func (q *queues) start(ctx context.Context, db *pgxpool.Pool, log *slog.Logger) (*river.Client[pgx.Tx], error) {
 	jobs, err := river.NewClient(riverpgxv5.New(db), &river.Config{
-		Queues:            map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: deliveryWorkers}},
-		Workers:           workers,
+		Queues:            q.sizes,
+		Workers:           q.workers,
 		FetchCooldown:     2 * time.Millisecond,
 		FetchPollInterval: 100 * time.Millisecond,
 		// The rescuer looks every 30 s, so a job that died with its replica runs again within a minute.

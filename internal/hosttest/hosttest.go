@@ -70,7 +70,7 @@ func New(t testing.TB, options ...Option) *Host {
 	t.Cleanup(api.Close)
 	t.Cleanup(sim.Close)
 
-	h := &Host{Telegram: sim, Ctx: ctx, t: t, log: &logBuffer{}, phones: &sync.Map{}}
+	h := &Host{Telegram: sim, Ctx: ctx, t: t, log: &logBuffer{next: make(chan struct{})}, phones: &sync.Map{}}
 	h.Config = host.Config{
 		Data: t.TempDir(), Policy: []byte(Policy), Secret: func(string) (string, error) { return Secret, nil },
 		Telegram: host.Telegram{Token: telegramsim.DefaultToken, APIURL: api.URL},
@@ -149,6 +149,18 @@ func (h *Host) Must(err error) {
 // Log returns what the host and its replicas have logged.
 func (h *Host) Log() string { return h.log.String() }
 
+// WaitForLog waits until the log contains text.
+func (h *Host) WaitForLog(text string) {
+	h.t.Helper()
+	for grown := h.log.grown(); !strings.Contains(h.Log(), text); grown = h.log.grown() {
+		select {
+		case <-grown:
+		case <-h.Ctx.Done():
+			h.t.Fatalf("the host never logged %q", text)
+		}
+	}
+}
+
 // checkLog holds every test to the rule that no secret reaches a log.
 func (h *Host) checkLog() {
 	log := h.Log()
@@ -165,11 +177,21 @@ func (h *Host) checkLog() {
 type logBuffer struct {
 	mu   sync.Mutex
 	text bytes.Buffer
+	next chan struct{}
+}
+
+// grown returns a channel that the next write closes.
+func (b *logBuffer) grown() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.next
 }
 
 func (b *logBuffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	close(b.next)
+	b.next = make(chan struct{})
 	return b.text.Write(p)
 }
 

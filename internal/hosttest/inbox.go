@@ -15,3 +15,10 @@ func WithInbox() Option {
 
 // WithoutBot leaves the host with no messenger.
 func WithoutBot() Option { return func(c *host.Config) { c.Telegram = host.Telegram{} } }
+
+// WithPushGrant has the default policy's push offer "Approve for 30 min", for one branch.
+func WithPushGrant() Option {
+	return func(c *host.Config) {
+		c.Policy = bytes.Replace(c.Policy, []byte("    max_ttl: 1h\n"), []byte("    max_ttl: 1h\n    grant: {for: 30m, scope: [branch]}\n"), 1)
+	}
+}

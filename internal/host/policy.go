@@ -1,0 +1,90 @@
+package host
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"assent/approval"
+	"assent/approval/policy"
+)
+
+// withSecrets checks a policy, and reads the variables that its clients name.
+func (c Config) withSecrets(text []byte, saved time.Time) (approval.PolicyFile, *policy.Policy, error) {
+	file := approval.PolicyFile{Text: text, Saved: saved, Secrets: map[string]string{}}
+	p, err := policy.Parse(text)
+	if err != nil {
+		return file, nil, err
+	}
+	for _, client := range p.Clients() {
+		if client.SecretEnv == "" {
+			continue
+		}
+		if file.Secrets[client.SecretEnv], err = c.Secret(client.SecretEnv); err != nil {
+			return file, nil, err
+		}
+		if file.Secrets[client.SecretEnv] == "" {
+			c.Log.Warn("a client cannot sign in, because its variable is not set", "client", client.ID, "variable", client.SecretEnv)
+		}
+	}
+	return file, p, nil
+}
+
+// watchPolicy loads the policy's file when it has changed and settled, and at once when asked to.
+// It goes by the path, so it follows a file that is replaced, or a link that is pointed elsewhere.
+func (h *Host) watchPolicy(ctx context.Context, cfg Config) {
+	w := newWatch(version{text: string(cfg.Policy), saved: cfg.PolicySaved.UnixNano()})
+	tick := time.NewTicker(lookEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-cfg.Reload:
+			w = newWatch(readVersion(cfg.PolicyPath))
+			h.reload(ctx, cfg, w.seen)
+		case <-tick.C:
+			if w.due(readVersion(cfg.PolicyPath), time.Now()) {
+				h.reload(ctx, cfg, w.seen)
+			}
+		}
+	}
+}
+
+// reload logs how it went. It waits out an outage of the database, unless the file changes meanwhile.
+func (h *Host) reload(ctx context.Context, cfg Config, v version) {
+	log := cfg.Log.With("file", cfg.PolicyPath)
+	p, err := h.load(ctx, cfg, v)
+	if approval.Unavailable(err) && ctx.Err() == nil {
+		log.Warn("the policy waits for the database", "error", err)
+		_ = poll(ctx, func() (bool, error) {
+			if readVersion(cfg.PolicyPath) != v {
+				return true, nil
+			}
+			p, err = h.load(ctx, cfg, v)
+			return !approval.Unavailable(err), nil
+		})
+	}
+	switch {
+	case err == nil:
+		log.Info("policy loaded", "hash", fmt.Sprintf("%x", sha256.Sum256([]byte(v.text))))
+		for _, notice := range p.Notices() {
+			log.Warn("policy notice", "notice", notice)
+		}
+	case ctx.Err() == nil && !approval.Unavailable(err):
+		log.Error("the policy is not loaded, and the last one stays in force", "error", err)
+	}
+}
+
+func (h *Host) load(ctx context.Context, cfg Config, v version) (*policy.Policy, error) {
+	if v.fault != "" {
+		return nil, errors.New(v.fault)
+	}
+	file, p, err := cfg.withSecrets([]byte(v.text), time.Unix(0, v.saved))
+	if err != nil {
+		return nil, err
+	}
+	return p, h.Approvals.LoadPolicy(ctx, file)
+}

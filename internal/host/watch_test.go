@@ -1,0 +1,36 @@
+package host
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestAFileIsTakenOnceItHasSettled(t *testing.T) {
+	t.Parallel()
+	old, half, whole, gone := version{text: "old"}, version{text: "wh"}, version{text: "whole"}, version{fault: "gone"}
+	touched := version{text: old.text, saved: 1}
+	briefly := func(v version) []version { return slices.Repeat([]version{v}, int(settleFor/lookEvery)) }
+	long := func(v version) []version { return slices.Repeat([]version{v}, 50) }
+
+	for name, c := range map[string]struct{ looks, want []version }{
+		"unchanged":            {long(old), nil},
+		"written slowly":       {slices.Concat(briefly(version{}), briefly(half), long(whole)), []version{whole}},
+		"moved away, replaced": {slices.Concat(briefly(gone), long(whole)), []version{whole}},
+		"changed, put back":    {slices.Concat(briefly(half), long(old)), nil},
+		"never still":          {slices.Concat(briefly(half), briefly(whole), briefly(half)), nil},
+		"missing, then back":   {slices.Concat(long(gone), long(old)), []version{gone, old}},
+		"saved again":          {long(touched), []version{touched}},
+	} {
+		w, now := newWatch(old), time.Now()
+		var taken []version
+		for _, v := range c.looks {
+			if now = now.Add(lookEvery); w.due(v, now) {
+				taken = append(taken, v)
+			}
+		}
+		if !slices.Equal(taken, c.want) {
+			t.Errorf("%s: took %v, want %v", name, taken, c.want)
+		}
+	}
+}
