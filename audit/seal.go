@@ -24,7 +24,8 @@ type SealerConfig struct {
 	// Log is told of refused entries and of failures. It defaults to [slog.Default].
 	Log *slog.Logger
 	// OnCheckpoint, if set, runs in the database transaction that stores a checkpoint. Its error
-	// undoes the batch, which is tried again.
+	// undoes the batch, which is tried again. It also runs, in a transaction of its own, when the
+	// newest checkpoint is another process's, so it must bear repeats.
 	OnCheckpoint func(ctx context.Context, tx pgx.Tx, c Checkpoint) error
 }
 
@@ -33,6 +34,8 @@ type sealing struct {
 	config SealerConfig
 	// seen is the largest committed tree that this process has met. It signs none that forks from it.
 	seen tlog.Tree
+	// announced is the size of the last checkpoint for which OnCheckpoint has committed.
+	announced int64
 }
 
 // RunSealer seals committed entries until ctx ends. Every replica runs one; they take turns.
@@ -43,7 +46,7 @@ func (l *Log) RunSealer(ctx context.Context, cfg SealerConfig) {
 	tick := time.NewTicker(sealEvery)
 	defer tick.Stop()
 	for reported := ""; ; {
-		switch err := l.Seal(ctx); {
+		switch err := l.sealAndAnnounce(ctx); {
 		case err == nil:
 			reported = ""
 		case ctx.Err() == nil && err.Error() != reported:
@@ -56,6 +59,42 @@ func (l *Log) RunSealer(ctx context.Context, cfg SealerConfig) {
 		case <-tick.C:
 		}
 	}
+}
+
+// sealAndAnnounce also passes on what was sealed with no OnCheckpoint, as a short command does.
+func (l *Log) sealAndAnnounce(ctx context.Context) error {
+	if err := l.Seal(ctx); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	announce := l.sealing.config.OnCheckpoint
+	if announce == nil {
+		return nil
+	}
+	var size int64
+	if err := l.db.QueryRow(ctx, `SELECT coalesce(max(size), 0) FROM audit_checkpoints`).Scan(&size); err != nil || size == l.sealing.announced {
+		return err
+	}
+	c, err := l.Checkpoint(ctx)
+	if err == nil {
+		err = l.inTurn(ctx, func(tx pgx.Tx) error { return announce(ctx, tx, c) })
+	}
+	if err == nil {
+		l.sealing.announced = c.Size
+	}
+	return err
+}
+
+// inTurn runs do in a database transaction that shuts out every other sealer.
+func (l *Log) inTurn(ctx context.Context, do func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		// A replica that freezes or is cut off must not keep the lock.
+		if _, err := tx.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock($1)`, sealLock); err != nil {
+			return err
+		}
+		return do(tx)
+	})
 }
 
 func (c SealerConfig) logger() *slog.Logger { return cmp.Or(c.Log, slog.Default()) }
@@ -88,11 +127,8 @@ func (l *Log) sealOnce(ctx context.Context, keyIDs []string) (taken int, err err
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var tree *edge
-	err = pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		// A replica that freezes or is cut off must not keep the lock.
-		if _, err := tx.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock($1)`, sealLock); err != nil {
-			return err
-		}
+	announced := l.sealing.announced
+	err = l.inTurn(ctx, func(tx pgx.Tx) error {
 		if tree, err = l.signedEdge(ctx, tx); err != nil {
 			return err
 		}
@@ -104,10 +140,13 @@ func (l *Log) sealOnce(ctx context.Context, keyIDs []string) (taken int, err err
 		if batch, err = l.admit(ctx, tx, batch); err != nil || len(batch) == 0 {
 			return err
 		}
+		if l.sealing.config.OnCheckpoint != nil {
+			announced = tree.size + int64(len(batch))
+		}
 		return l.extend(ctx, tx, tree, batch)
 	})
 	if err == nil {
-		l.sealing.seen = tree.tree()
+		l.sealing.seen, l.sealing.announced = tree.tree(), announced
 	}
 	return taken, err
 }

@@ -1,0 +1,92 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+
+	"assent/approval/policy"
+	"assent/audit"
+)
+
+const (
+	checkpointEvent = "checkpoint"
+	// checkpointEvery is the period of which only the last checkpoint is sent.
+	checkpointEvery = 10 * time.Second
+)
+
+// A delivery is the job of telling one endpoint of one event. It holds no URL, link or entry.
+type delivery struct {
+	Endpoint string `json:"endpoint"`
+	Event    string `json:"event"`
+	// Position is the entry's place in the tree, or the checkpoint's size.
+	Position int64 `json:"position"`
+}
+
+func (delivery) Kind() string { return "deliver_webhook" }
+
+func (delivery) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: Queue, MaxAttempts: maxAttempts}
+}
+
+// Sealed is an [audit.SealerConfig.OnCheckpoint]. It enqueues deliveries of c and of every entry
+// under c that has none yet, whichever process sealed it. The cursor moves in the same commit as
+// the jobs, so no entry is skipped or enqueued twice.
+func (s *Sender) Sealed(ctx context.Context, tx pgx.Tx, c audit.Checkpoint) error {
+	if err := s.enqueue(ctx, tx, c); err != nil {
+		return fmt.Errorf("enqueue webhooks: %w", err)
+	}
+	return nil
+}
+
+func (s *Sender) enqueue(ctx context.Context, tx pgx.Tx, c audit.Checkpoint) error {
+	var from int64
+	if err := tx.QueryRow(ctx, `SELECT position FROM webhook_cursor FOR UPDATE`).Scan(&from); err != nil || from >= c.Size {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `UPDATE webhook_cursor SET position = $1`, c.Size); err != nil {
+		return err
+	}
+	p, err := s.approvals.Policy(ctx)
+	if err != nil || len(p.Webhooks()) == 0 {
+		return err
+	}
+	jobs, err := deliveries(ctx, tx, p.Webhooks(), from, c)
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	_, err = s.jobs.InsertManyFastTx(ctx, tx, jobs)
+	return err
+}
+
+func deliveries(ctx context.Context, tx pgx.Tx, hooks []policy.Webhook, from int64, c audit.Checkpoint) (jobs []river.InsertManyParams, err error) {
+	add := func(event string, position int64, opts *river.InsertOpts) {
+		for _, id := range audience(hooks, event) {
+			jobs = append(jobs, river.InsertManyParams{Args: delivery{id, event, position}, InsertOpts: opts})
+		}
+	}
+	add(checkpointEvent, c.Size, &river.InsertOpts{ScheduledAt: periodEnd(c.Time)})
+
+	var event string
+	var position int64
+	rows, _ := tx.Query(ctx, `SELECT (SELECT event FROM audit_entries WHERE id = entry_id), position FROM audit_leaves
+		WHERE position >= $1 AND position < $2 ORDER BY position`, from, c.Size)
+	_, err = pgx.ForEachRow(rows, []any{&event, &position}, func() error { add(event, position, nil); return nil })
+	return jobs, err
+}
+
+// audience returns the endpoints that want an event, each once.
+func audience(hooks []policy.Webhook, event string) (ids []string) {
+	for _, hook := range hooks {
+		if id := endpointID(hook); wants(hook, event) && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func periodEnd(t time.Time) time.Time { return t.Truncate(checkpointEvery).Add(checkpointEvery) }

@@ -1,0 +1,77 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"assent/audit"
+)
+
+// A message is one event as it is posted. Its id is the same on every attempt.
+type message struct {
+	id        string
+	Type      string          `json:"type"`
+	Timestamp time.Time       `json:"timestamp"`
+	Data      json.RawMessage `json:"data"`
+	// Link stands beside Data, which must stay the text that was hashed.
+	Link string `json:"link,omitempty"`
+}
+
+func (m *message) body() ([]byte, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false) // it would rewrite Data
+	err := encoder.Encode(m)
+	return bytes.TrimSpace(body.Bytes()), err
+}
+
+// compose returns nil if there is nothing to send.
+func (s *Sender) compose(ctx context.Context, d delivery) (*message, error) {
+	if d.Event == checkpointEvent {
+		return s.checkpointMessage(ctx, d.Position)
+	}
+	return s.entryMessage(ctx, d.Position)
+}
+
+func (s *Sender) entryMessage(ctx context.Context, position int64) (*message, error) {
+	var text []byte
+	var e audit.Entry
+	err := s.db.QueryRow(ctx, `SELECT body FROM audit_leaves JOIN audit_entries ON id = entry_id WHERE position = $1`, position).Scan(&text)
+	if err == nil {
+		err = json.Unmarshal(text, &e)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read entry %d: %w", position, err)
+	}
+	m := &message{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: text}
+	if e.Event == "step_started" {
+		m.Link, err = s.approvals.StepLink(ctx, e.Transaction, e.Step)
+	}
+	return m, err
+}
+
+// checkpointMessage gives way only to a later checkpoint of the same period. So the newest always
+// goes out, and a busy log cannot put sending off for ever.
+func (s *Sender) checkpointMessage(ctx context.Context, size int64) (*message, error) {
+	var note []byte
+	var signed time.Time
+	var next *time.Time
+	err := s.db.QueryRow(ctx, `SELECT note, signed_at, (SELECT signed_at FROM audit_checkpoints WHERE size > $1 ORDER BY size LIMIT 1)
+		FROM audit_checkpoints WHERE size = $1`, size).Scan(&note, &signed, &next)
+	if err != nil {
+		return nil, fmt.Errorf("read checkpoint %d: %w", size, err)
+	}
+	if next != nil && next.Before(periodEnd(signed)) {
+		return nil, nil
+	}
+	data, err := json.Marshal(struct {
+		Size int64  `json:"size"`
+		Note string `json:"note"`
+	}{size, string(note)})
+	sum := sha256.Sum256(note)
+	return &message{id: fmt.Sprintf("msg_%X", sum[:16]), Type: checkpointEvent, Timestamp: signed.UTC(), Data: data}, err
+}

@@ -1,0 +1,132 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"assent/approval/policy"
+)
+
+const (
+	requestTimeout = 15 * time.Second
+	maxReply       = 64 << 10 // bytes of headers, and of body
+	minKey         = 24       // bytes, as Standard Webhooks asks
+)
+
+func newClient() *http.Client {
+	return &http.Client{
+		Timeout:       requestTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, MaxResponseHeaderBytes: maxReply,
+			MaxIdleConnsPerHost: laneWidth, IdleConnTimeout: time.Minute,
+		},
+	}
+}
+
+// post sends m, signed, or sends nothing. No error holds the URL or the secret.
+func (s *Sender) post(ctx context.Context, hook policy.Webhook, m *message) error {
+	signer, err := s.signer(hook.SecretEnv)
+	if err != nil {
+		return err
+	}
+	request, err := signedRequest(ctx, hook.URL, signer, m)
+	if err != nil {
+		return withoutURL(err)
+	}
+	reply, err := s.http.Do(request)
+	if err != nil {
+		return withoutURL(err)
+	}
+	defer reply.Body.Close()
+	_, _ = io.CopyN(io.Discard, reply.Body, maxReply) // so that the connection can be used again
+	return verdict(reply)
+}
+
+func (s *Sender) signer(variable string) (*standard.Webhook, error) {
+	const advice = "set it to whsec_ followed by the output of openssl rand -base64 32"
+	secret, err := s.secret(variable)
+	if err != nil {
+		return nil, err
+	} else if secret == "" {
+		return nil, fmt.Errorf("%s is not set, and nothing is sent unsigned: %s", variable, advice)
+	}
+	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
+	key, err := base64.StdEncoding.DecodeString(encoded)
+	if !prefixed || err != nil || len(key) < minKey {
+		return nil, fmt.Errorf("%s is not whsec_ and the base64 of %d bytes or more, and nothing is sent unsigned: %s", variable, minKey, advice)
+	}
+	return standard.NewWebhookRaw(key)
+}
+
+func signedRequest(ctx context.Context, address string, signer *standard.Webhook, m *message) (*http.Request, error) {
+	body, err := m.body()
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	signature, err := signer.Sign(m.id, now, body)
+	if err != nil {
+		return nil, err
+	}
+	r, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("User-Agent", "Assent")
+	r.Header.Set(standard.HeaderWebhookID, m.id)
+	r.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	r.Header.Set(standard.HeaderWebhookSignature, signature)
+	return r, nil
+}
+
+// withoutURL keeps the cause of a failed request. Even the host's name can be a token, and a
+// complaint about a malformed reply can quote an address.
+func withoutURL(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Errorf("look up the endpoint's host: %s", lookup.Err)
+	}
+	cause, _, _ := strings.Cut(err.Error(), ` "`)
+	return errors.New(cause)
+}
+
+// verdict quotes nothing but the status code, since a reply can repeat the URL.
+func verdict(reply *http.Response) error {
+	switch code, pause := reply.StatusCode, retryAfter(reply.Header.Get("Retry-After")); {
+	case code/100 == 2:
+		return nil
+	case code/100 == 3:
+		return fmt.Errorf("HTTP %d: redirects are not followed; put the final address in the policy", code)
+	case pause > 0:
+		return fmt.Errorf("HTTP %d: %w", code, putOff(pause))
+	default:
+		return fmt.Errorf("HTTP %d", code)
+	}
+}
+
+// retryAfter reads seconds or a date. The result is not positive if the header asks for no pause.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return min(time.Duration(seconds)*time.Second, patience)
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return min(time.Until(date), patience)
+	}
+	return 0
+}

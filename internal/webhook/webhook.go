@@ -1,0 +1,73 @@
+// Package webhook tells the addresses that the policy lists of sealed audit entries and of
+// checkpoints, signed as Standard Webhooks prescribes.
+package webhook
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"assent/approval"
+	"assent/approval/policy"
+)
+
+// Queue is the River queue of deliveries. One address occupies at most four of its workers for long.
+const Queue = "webhooks"
+
+// Config is what a [Sender] needs.
+type Config struct {
+	DB        *pgxpool.Pool
+	Approvals *approval.Service
+	// Secret returns the value of a variable that the policy names, or "" if it is unset.
+	Secret func(variable string) (string, error)
+	Log    *slog.Logger
+}
+
+// A Sender delivers each event at least once, in no promised order.
+type Sender struct {
+	db        *pgxpool.Pool
+	approvals *approval.Service
+	secret    func(variable string) (string, error)
+	log       *slog.Logger
+	jobs      *river.Client[pgx.Tx]
+	http      *http.Client
+
+	mu    sync.Mutex
+	lanes map[string]*lane // by endpointID
+}
+
+// New returns a sender. It needs [Sender.Sealed] given to the sealer, and [Queue] worked.
+func New(cfg Config) (*Sender, error) {
+	log := cmp.Or(cfg.Log, slog.Default())
+	jobs, err := river.NewClient(riverpgxv5.New(cfg.DB), &river.Config{Logger: log})
+	if err != nil {
+		return nil, fmt.Errorf("set up webhooks: %w", err)
+	}
+	return &Sender{
+		db: cfg.DB, approvals: cfg.Approvals, secret: cfg.Secret, log: log,
+		jobs: jobs, http: newClient(), lanes: map[string]*lane{},
+	}, nil
+}
+
+// AddWorkers registers the worker of [Queue].
+func (s *Sender) AddWorkers(workers *river.Workers) { river.AddWorker(workers, &worker{Sender: s}) }
+
+// endpointID stands for a webhook in jobs, since its URL may hold a token.
+func endpointID(hook policy.Webhook) string {
+	sum := sha256.Sum256([]byte(hook.URL))
+	return hex.EncodeToString(sum[:16])
+}
+
+func wants(hook policy.Webhook, event string) bool {
+	return len(hook.Events) == 0 || slices.Contains(hook.Events, event)
+}
