@@ -1,0 +1,133 @@
+// Package email tells people of their cards by mail. A letter decides nothing: it holds the
+// question and a one-time link that signs its reader in to the inbox.
+package email
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	netmail "net/mail"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"assent/approval"
+	"assent/approval/identity"
+)
+
+// Queue is the River queue of [approval.MailCard].
+const Queue = approval.Email
+
+const (
+	inboxPage = "/web/inbox"
+	// maxLinkLife bounds how long a mailbox holds a way in.
+	maxLinkLife = 4 * time.Hour
+	longestWait = 10 * time.Minute
+)
+
+// Config is what a [Mailer] needs.
+type Config struct {
+	// URL is smtp://USER:PASSWORD@HOST:PORT for STARTTLS, or smtps://... for TLS from the start.
+	URL string
+	// From is the sender, such as "Assent <assent@example.com>".
+	From       string
+	Approvals  *approval.Service
+	Identities *identity.Store
+	// SignInLink returns the address of a sign-in token that leads on to the page next.
+	SignInLink func(token, next string) string
+	Log        *slog.Logger
+}
+
+// A Mailer sends cards through one SMTP server.
+type Mailer struct {
+	relay      *relay
+	from       *netmail.Address
+	approvals  *approval.Service
+	identities *identity.Store
+	signInLink func(token, next string) string
+	log        *slog.Logger
+}
+
+// New checks the settings, without connecting. No error of a Mailer holds the password.
+func New(cfg Config) (*Mailer, error) {
+	relay, err := parseRelay(cfg.URL)
+	if err != nil {
+		return nil, err
+	}
+	from, err := netmail.ParseAddress(cfg.From)
+	if err != nil {
+		return nil, errors.New("the sender of mail is not set, or is not one address: give --mail-from, such as \"Assent <assent@example.com>\"")
+	}
+	return &Mailer{
+		relay: relay, from: from, approvals: cfg.Approvals, identities: cfg.Identities,
+		signInLink: cfg.SignInLink, log: cmp.Or(cfg.Log, slog.Default()),
+	}, nil
+}
+
+// AddWorkers registers the worker of [approval.MailCard].
+func (m *Mailer) AddWorkers(workers *river.Workers) { river.AddWorker(workers, &worker{mailer: m}) }
+
+type worker struct {
+	river.WorkerDefaults[approval.MailCard]
+	mailer *Mailer
+}
+
+func (w *worker) Work(ctx context.Context, job *river.Job[approval.MailCard]) error {
+	err := w.mailer.mail(ctx, job.Args.Token)
+	if errors.Is(err, errClosed) || errors.Is(err, approval.ErrNoCard) {
+		return nil
+	}
+	if err != nil && ctx.Err() == nil {
+		w.mailer.log.Warn("cannot send mail; will keep trying while the step is open", "attempt", job.Attempt, "error", err)
+	}
+	return err
+}
+
+func (*worker) NextRetry(job *river.Job[approval.MailCard]) time.Time {
+	return time.Now().Add(min(time.Second<<min(job.Attempt-1, 10), longestWait))
+}
+
+var errClosed = errors.New("the card takes no answer")
+
+// mail sends one letter and records how that went. A crash in between leads to a second letter.
+func (m *Mailer) mail(ctx context.Context, token string) error {
+	card, err := m.openCard(ctx, token)
+	if err != nil {
+		return err
+	}
+	err = m.relay.send(ctx, func() (*letter, error) { return m.write(ctx, card) })
+	switch {
+	case err == nil:
+		return m.approvals.CardShown(context.WithoutCancel(ctx), token, "", true) // a slow server may have used up the time
+	case errors.Is(err, errRefused):
+		m.log.Warn("mail was refused, and will not be tried again", "person", card.Person, "transaction", card.Transaction, "error", err)
+		return m.approvals.CardFailed(ctx, token, approval.Rejected)
+	}
+	return err
+}
+
+// openCard returns errClosed unless the address is still that of a person who may answer.
+func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, error) {
+	card, err := m.approvals.Card(ctx, token)
+	if err == nil && (!card.Answerable || !card.Entitled || card.Person == "") {
+		err = errClosed
+	}
+	return card, err
+}
+
+// write reads the card again once the link exists. If the address is taken from the person before
+// that, nothing is sent; if after, the database voids the link.
+func (m *Mailer) write(ctx context.Context, card approval.Card) (*letter, error) {
+	life := min(time.Until(card.Deadline), maxLinkLife)
+	ends := time.Now().Add(life).In(card.Deadline.Location())
+	token, err := m.identities.InviteSignIn(ctx, card.Person, life)
+	if err != nil {
+		return nil, fmt.Errorf("write a letter: %w", err)
+	}
+	if card, err = m.openCard(ctx, card.Token); err != nil {
+		return nil, err
+	}
+	return &letter{card: card, words: wordsOf(card), from: m.from, link: m.signInLink(token, inboxPage), linkEnds: ends}, nil
+}

@@ -1,0 +1,120 @@
+package email
+
+import (
+	"fmt"
+	netmail "net/mail"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wneessen/go-mail"
+
+	"assent/approval"
+	"assent/internal/visible"
+)
+
+// A letter is a card as plain text. A caller's values appear only in the body, between ⟦ and ⟧ or
+// behind a margin, and can leave neither.
+type letter struct {
+	card     approval.Card
+	words    *words
+	from     *netmail.Address
+	link     string
+	linkEnds time.Time
+}
+
+func (l *letter) message() (*mail.Msg, error) {
+	m := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	m.FromMailAddress(l.from)
+	if err := m.To(l.card.Chat); err != nil {
+		return nil, err
+	}
+	m.Subject(l.subject())
+	m.SetGenHeader("Auto-Submitted", "auto-generated") // an out-of-office reply could quote the link
+	m.SetBodyString(mail.TypeTextPlain, l.body())
+	return m, nil
+}
+
+// subject differs between transactions, or mail programs would fold one letter's values away as a
+// repetition of another's.
+func (l *letter) subject() string {
+	format := l.words.subject
+	if l.card.Delivered {
+		format = l.words.reminder
+	}
+	return fmt.Sprintf(format, l.card.Action, l.card.Transaction)
+}
+
+func (l *letter) body() string {
+	parts := slices.Concat([]string{l.question()}, l.fields(), []string{
+		l.facts(),
+		fmt.Sprintf(l.words.answer, l.link),
+		fmt.Sprintf(l.words.aboutLink, moment(l.linkEnds)),
+		l.words.aboutValues,
+	})
+	return strings.Join(parts, "\n\n") + "\n"
+}
+
+func (l *letter) question() string {
+	var b strings.Builder
+	for _, span := range l.card.Question.Spans {
+		if span.Value {
+			b.WriteString(value(span.Text))
+		} else {
+			b.WriteString(span.Text)
+		}
+	}
+	return b.String()
+}
+
+// fields returns a paragraph of the short values, if there are any, and one for each block.
+func (l *letter) fields() (paragraphs []string) {
+	var short []string
+	for _, f := range l.card.Question.Fields {
+		if f.Block {
+			paragraphs = append(paragraphs, f.Label+":\n"+block(f.Text))
+		} else {
+			short = append(short, f.Label+": "+value(f.Text))
+		}
+	}
+	for _, s := range l.card.Sums {
+		over := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s.Over.String())
+		short = append(short, fmt.Sprintf(l.words.sum, s.Slot, over, value(s.Total)))
+	}
+	if len(short) == 0 {
+		return paragraphs
+	}
+	return slices.Insert(paragraphs, 0, strings.Join(short, "\n"))
+}
+
+func (l *letter) facts() string {
+	c, w := l.card, l.words
+	facts := []string{fmt.Sprintf(w.client, value(c.Client)), fmt.Sprintf(w.step, c.Step, c.Steps, c.StepName)}
+	if c.Requester != "" {
+		facts[0] = fmt.Sprintf(w.requester, c.Requester, value(c.Client))
+	}
+	if len(c.For) > 1 {
+		facts = append(facts, fmt.Sprintf(w.stepFor, strings.Join(c.For, ", ")))
+	}
+	if c.Escalated {
+		facts = append(facts, w.escalated)
+	}
+	if c.Quorum > 1 {
+		facts = append(facts, fmt.Sprintf(w.quorum, c.Quorum))
+	}
+	if len(c.ApprovedBy) > 0 {
+		facts = append(facts, fmt.Sprintf(w.approvedSoFar, strings.Join(c.ApprovedBy, ", ")))
+	}
+	return strings.Join(append(facts, fmt.Sprintf(w.deadline, moment(c.Deadline))), "\n")
+}
+
+func value(s string) string {
+	return "⟦" + strings.NewReplacer("⟦", `\u27E6`, "⟧", `\u27E7`, "\n", `\n`).Replace(visible.String(s)) + "⟧"
+}
+
+// block does not use ">" as its margin: mail programs hide quotations.
+func block(s string) string { return "│ " + strings.ReplaceAll(visible.String(s), "\n", "\n│ ") }
+
+func moment(t time.Time) string {
+	return strings.TrimSuffix(t.Format("2006-01-02 15:04 UTC-07:00"), "+00:00")
+}

@@ -1,0 +1,62 @@
+package email
+
+import (
+	"slices"
+	"strings"
+
+	"assent/approval"
+)
+
+// words holds all that a letter says in one language, as formats.
+type words struct {
+	subject, reminder                                                                 string
+	sum, requester, client, step, stepFor, escalated, quorum, approvedSoFar, deadline string
+	answer, aboutLink, aboutValues                                                    string
+}
+
+// wordsOf returns the words of the first of the reader's languages that letters are written in, else English.
+func wordsOf(card approval.Card) *words {
+	for _, tag := range append(slices.Clone(card.Languages), card.Question.Language) {
+		switch base, _, _ := strings.Cut(strings.ReplaceAll(tag, "_", "-"), "-"); strings.ToLower(base) {
+		case "en":
+			return &english
+		case "ru":
+			return &russian
+		}
+	}
+	return &english
+}
+
+var english = words{
+	subject:       "Approval needed: %s (%s)",
+	reminder:      "Still waiting for your answer: %s (%s)",
+	sum:           "Total %s over %s, with this request: %s",
+	requester:     "Requested by %s through %s",
+	client:        "Requested through %s",
+	step:          "Step %d of %d: %s",
+	stepFor:       "For: %s",
+	escalated:     "Stand-ins may now answer this step.",
+	quorum:        "Approvals needed: %d",
+	approvedSoFar: "Approved so far: %s",
+	deadline:      "Answer by %s",
+	answer:        "To approve or deny, sign in to your inbox:\n%s",
+	aboutLink:     "The link works once, until %s. Opening it decides nothing, and nor does replying. Do not forward this message: whoever uses the link can answer as you.",
+	aboutValues:   "Text between ⟦ ⟧ or after │ comes from the requester, not from Assent. Do not sign in through a link there.",
+}
+
+var russian = words{
+	subject:       "Нужно одобрение: %s (%s)",
+	reminder:      "Запрос всё ещё ждёт вашего ответа: %s (%s)",
+	sum:           "Сумма %s за %s вместе с этим запросом: %s",
+	requester:     "Запрашивает %s через %s",
+	client:        "Запрошено через %s",
+	step:          "Шаг %d из %d: %s",
+	stepFor:       "Кому: %s",
+	escalated:     "На этом шаге теперь могут ответить и заместители.",
+	quorum:        "Нужно одобрений: %d",
+	approvedSoFar: "Уже одобрили: %s",
+	deadline:      "Ответьте до %s",
+	answer:        "Чтобы одобрить или отклонить запрос, откройте входящие Assent:\n%s",
+	aboutLink:     "Ссылка действует один раз, до %s. Ни переход по ней, ни ответ на письмо ничего не решают. Не пересылайте это письмо: тот, кто воспользуется ссылкой, сможет отвечать от вашего имени.",
+	aboutValues:   "Текст в скобках ⟦ ⟧ и после │ написал автор запроса, а не Assent. Не входите по ссылкам из него.",
+}
