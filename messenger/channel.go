@@ -14,8 +14,8 @@ type Channel interface {
 	Name() string
 	// Limits says how much one message holds.
 	Limits() Limits
-	// Show sends m to a chat, or redraws the message ref if that is set, and returns the message's
-	// ref. It may be repeated after a crash, and redrawing what is already shown succeeds.
+	// Show sends m to a chat, direct or group, or redraws the message ref if that is set, and returns
+	// its ref. It may be repeated after a crash, and redrawing what is already shown succeeds.
 	// Any error but [ErrBlocked], [ErrRejected], [ErrGone] and [RetryAfterError] is taken to be passing.
 	Show(ctx context.Context, chat, ref string, m Message) (string, error)
 }
@@ -46,7 +46,7 @@ type Button struct {
 
 // The refusals that trying again does not cure.
 var (
-	ErrBlocked  = errors.New("the person has blocked the bot, or has never started it")
+	ErrBlocked  = errors.New("the bot is blocked, was never started, or is not in the group")
 	ErrRejected = errors.New("the messenger rejected the message")
 	ErrGone     = errors.New("the message was deleted")
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"assent/approval"
 	"assent/approval/identity"
@@ -67,7 +68,12 @@ func (m *Messenger) conclude(ctx context.Context, p Press, result text) (string,
 	return result.String(), m.enqueue(ctx, job)
 }
 
+// announce drops the news for a channel that the whole host lacks, where it would be retried in vain.
 func (m *Messenger) announce(ctx context.Context, job approval.AnnounceAccount) error {
+	channels, err := m.approvals.Channels(ctx)
+	if err != nil || !slices.ContainsFunc(channels, func(ch approval.Channel) bool { return ch.Name == job.To.Channel }) {
+		return err
+	}
 	w, name, err := m.wordsFor(ctx, job.To)
 	if err != nil {
 		return err

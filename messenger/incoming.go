@@ -46,6 +46,8 @@ func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 		return m.listPending(ctx, in.From, w)
 	case in.From.Person == "":
 		return m.say(ctx, in.From, fill(w.stranger, value(in.From.ID)))
+	case in.Command == "grants":
+		return m.listGrants(ctx, in.From, w, "")
 	case in.Command == "web":
 		return m.enqueue(ctx, signIn{To: in.From, Until: time.Now().Add(replyLife)})
 	}

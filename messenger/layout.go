@@ -21,18 +21,20 @@ var (
 	factsRoom  = Limits{Size: 600, Spans: 30}
 	statusRoom = Limits{Size: 420, Spans: 8}
 	nameRoom   = Limits{Size: 64, Spans: 2}
+	gapRoom    = Limits{Size: 2, Spans: 1} // between paragraphs
 	namesRoom  = Limits{Size: 120, Spans: 2}
 )
 
 // A layout is a card broken into messages. Its parts hold every value whole, and never change.
 type layout struct {
 	approval.Card
-	words *words
-	parts []text
+	words  *words
+	limits Limits
+	parts  []text
 }
 
 func layOut(card approval.Card, limits Limits) layout {
-	l := layout{Card: card, words: wordsOf(card)}
+	l := layout{Card: card, words: wordsOf(card), limits: limits}
 	for rest := l.body(); len(rest) > 0 || len(l.parts) == 0; {
 		var part text
 		part, rest = rest.cut(limits.less(frameRoom))
@@ -41,8 +43,10 @@ func layOut(card approval.Card, limits Limits) layout {
 	return l
 }
 
-func wordsOf(card approval.Card) *words {
-	return wordsIn(append(slices.Clone(card.Languages), card.Question.Language)...)
+func wordsOf(card approval.Card) *words { return wordsIn(languagesOf(card)...) }
+
+func languagesOf(card approval.Card) []string {
+	return append(slices.Clone(card.Languages), card.Question.Language)
 }
 
 // message draws part i. Only the last part has buttons. If the card closes before it is all sent,
@@ -57,14 +61,18 @@ func (l layout) message(i int, final bool) Message {
 	}
 	m := Message{Text: paragraphs(heading, l.parts[i], l.facts().clip(factsRoom), l.status().clip(statusRoom))}
 	if l.Answerable && i == len(l.parts)-1 {
-		m.Buttons = l.buttons()
+		offer := l.offer(text(m.Text).leaves(l.limits).less(gapRoom))
+		m.Text, m.Buttons = paragraphs(m.Text, offer), l.buttons(len(offer) > 0)
 	}
 	return m
 }
 
-func (l layout) buttons() [][]Button {
+func (l layout) buttons(offered bool) [][]Button {
 	w := l.words
 	rows := [][]Button{{button(w.approve, approveButton, l.Token), button(w.deny, denyButton, l.Token)}}
+	if offered {
+		rows = append(rows, []Button{button(l.grantCaption(), grantButton, l.Token)})
+	}
 	if l.Entitled {
 		rows = append(rows, []Button{button(w.denyWithNote, noteButton, l.Token)})
 	}
@@ -100,15 +108,11 @@ func sentence(q policy.Question) text {
 
 func (l layout) facts() text {
 	w := l.words
-	caller := value(l.Client).clip(nameRoom)
 	facts := []text{
-		fill(w.client, caller),
+		w.origin(l.Requester, l.Client),
 		fill(w.step, number(l.Step), number(l.Steps), plain(l.StepName).clip(nameRoom)),
 	}
-	if l.Requester != "" {
-		facts[0] = fill(w.requester, plain(l.Requester).clip(nameRoom), caller)
-	}
-	if len(l.For) > 1 || len(l.For) == 1 && !l.Entitled {
+	if len(l.For) > 1 || len(l.For) == 1 && (l.Group || !l.Entitled) {
 		facts = append(facts, fill(w.stepFor, names(l.For)))
 	}
 	if l.Quorum > 1 {
@@ -123,12 +127,28 @@ func (l layout) facts() text {
 	return lines(facts...)
 }
 
+func (w *words) origin(requester, caller string) text {
+	if requester == "" {
+		return fill(w.client, value(caller).clip(nameRoom))
+	}
+	return fill(w.requester, plain(requester).clip(nameRoom), value(caller).clip(nameRoom))
+}
+
 func (l layout) status() text {
 	status := strong(headline(l.words, l.Card))
-	if l.Note == "" {
-		return status
+	switch {
+	case l.Note != "":
+		return lines(status, fill(l.words.note, value(l.Note)))
+	case !l.GrantedUntil.IsZero() && l.Entitled:
+		return lines(status, grantedUntil(l.words, l.Card))
+	case l.Escalated && l.Answerable:
+		return lines(status, plain(l.words.escalated))
 	}
-	return lines(status, fill(l.words.note, value(l.Note)))
+	return status
+}
+
+func grantedUntil(w *words, c approval.Card) text {
+	return fill(w.grantedUntil, moment(c.GrantedUntil.In(c.Deadline.Location())))
 }
 
 // headline says where a card stands, or nothing if it simply waits for its reader.

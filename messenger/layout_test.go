@@ -188,6 +188,58 @@ func TestPendingListFitsAndOffersNoApproval(t *testing.T) {
 	})
 }
 
+func TestOfferIsWholeOrNamedByItsLabels(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		card, scope := awkwardCard(t), awkward(1000).Draw(t, "scope")
+		limits := rapid.SampledFrom([]Limits{telegram, {Size: 2000, Spans: 50}}).Draw(t, "limits")
+		before := layOut(card, limits)
+		card.Escalated = true
+		card.Offer = &approval.GrantOffer{For: time.Hour, Scope: []policy.Field{{Label: "remote", Text: "origin"}, {Label: "branch", Text: scope}}}
+		l := layOut(card, limits)
+		m := l.message(len(l.parts)-1, true)
+		wantFits(t, m, limits)
+		got := text(m.Text).String()
+		if !strings.Contains(got, "remote: origin\nbranch: "+value(scope).String()+"\n") && !strings.Contains(got, ": remote, branch.") {
+			t.Fatalf("the scope is missing or cut:\n%s", got)
+		}
+		if len(m.Buttons) != 3 || !strings.Contains(got, "⏫") || l.fingerprint() != before.fingerprint() {
+			t.Fatalf("lost a button or the escalation, or moved a break: %v under\n%s", m.Buttons, got)
+		}
+	})
+}
+
+func TestOfferThatCannotBeStatedIsNotMade(t *testing.T) {
+	t.Parallel()
+	card := sample()
+	card.Offer = &approval.GrantOffer{For: time.Hour, Scope: slices.Repeat([]policy.Field{{Label: strings.Repeat("x", 60), Text: "y"}}, 80)}
+	if m := layOut(card, telegram).message(0, true); strings.Contains(marked(m), "Approve for") || len(m.Buttons) != 2 {
+		t.Errorf("got %v under\n%s", m.Buttons, marked(m))
+	}
+}
+
+func TestDurationsReadAsWords(t *testing.T) {
+	t.Parallel()
+	for d, want := range map[time.Duration]string{30 * time.Minute: "30 min", 24 * time.Hour: "24 h", 90 * time.Minute: "1 h 30 min", 61 * time.Second: "1 min 1 s"} {
+		if got := english.span(d).String(); got != want {
+			t.Errorf("%s reads %q, want %q", d, got, want)
+		}
+	}
+}
+
+func TestGrantListFitsAndShowsAtLeastOne(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		card, long, limits := awkwardCard(t), awkward(300).Draw(t, "long"), Limits{Size: 2000, Spans: 50}
+		scope := slices.Repeat([]policy.Field{{Label: "slot", Text: long}}, rapid.IntRange(1, 20).Draw(t, "slots"))
+		grant := approval.Grant{ID: card.Token, Action: long, Client: card.Client, Requester: card.Requester, Approvers: card.For, Scope: scope}
+		m := grantList(&russian, slices.Repeat([]approval.Grant{grant}, rapid.IntRange(1, 30).Draw(t, "grants")), limits)
+		if wantFits(t, m, limits); len(m.Buttons) == 0 {
+			t.Fatal("nothing can be revoked")
+		}
+	})
+}
+
 func TestEveryLanguageHasEveryPhrase(t *testing.T) {
 	t.Parallel()
 	model := reflect.ValueOf(english)

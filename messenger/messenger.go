@@ -63,6 +63,7 @@ func (m *Messenger) Add(ch Channel) { m.channels[ch.Name()] = ch }
 // AddWorkers registers the workers that write to chats.
 func (m *Messenger) AddWorkers(workers *river.Workers) {
 	river.AddWorker(workers, &worker[approval.ShowCard]{work: m.showCard})
+	river.AddWorker(workers, &worker[approval.RemindCard]{work: m.remind})
 	river.AddWorker(workers, &worker[approval.AnnounceAccount]{work: m.announce})
 	river.AddWorker(workers, &worker[moveCard]{work: m.moveCard})
 	river.AddWorker(workers, &worker[reply]{work: m.sendReply})

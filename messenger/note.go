@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval"
+	"assent/approval/identity"
 )
 
 const (
@@ -32,17 +33,46 @@ func summary(card approval.Card) text {
 	return t.clip(summaryRoom)
 }
 
-// askForNote decides nothing: the card stays open until the note arrives. The prompt ends with the
-// card's label, so a reply finds its card even if the prompt was sent twice, or just before a crash.
+// askForNote decides nothing: the card stays open until the note arrives.
 func (m *Messenger) askForNote(ctx context.Context, p Press, card approval.Card) (string, error) {
-	_, err := m.db.Exec(ctx, `WITH old AS (DELETE FROM note_prompts WHERE channel = $1 AND chat = $2 AND asked_at < now() - $4::interval)
-		INSERT INTO note_prompts (channel, chat, card) VALUES ($1, $2, $3)`, card.Channel, card.Chat, card.Token, promptLife)
-	if err != nil {
-		return "", fmt.Errorf("ask for a note: %w", err)
+	if err := m.expectNote(ctx, p.From, card); err != nil {
+		return "", err
 	}
 	w := wordsOf(card)
-	prompt := paragraphs(summary(card), plain(w.askNote), plain(w.request+" "+label(card.Token)))
-	return w.noteToast, m.enqueue(ctx, replyTo(p.From, Message{Text: prompt, ReplyTo: p.Ref, WantsReply: true}))
+	prompt := notePrompt(w, card)
+	prompt.ReplyTo = p.Ref
+	return w.noteToast, m.enqueue(ctx, replyTo(p.From, prompt))
+}
+
+// notePrompt ends with the card's label, so a reply finds its card even if the prompt was sent
+// twice, or just before a crash.
+func notePrompt(w *words, card approval.Card) Message {
+	ask := plain(w.askNote)
+	if card.Group {
+		ask = join(" ", ask, plain(w.noteIsShared))
+	}
+	return Message{Text: paragraphs(summary(card), ask, plain(w.request+" "+label(card.Token))), WantsReply: true}
+}
+
+func (m *Messenger) expectNote(ctx context.Context, from identity.Account, card approval.Card) error {
+	_, err := m.db.Exec(ctx, `WITH old AS (DELETE FROM note_prompts WHERE channel = $1 AND chat = $2 AND asked_at < now() - $5::interval)
+		INSERT INTO note_prompts (channel, chat, card, transaction_id) VALUES ($1, $2, $3, $4)`,
+		from.Channel, from.ID, card.Token, card.Transaction, promptLife)
+	if err != nil {
+		return fmt.Errorf("ask for a note: %w", err)
+	}
+	return nil
+}
+
+// dropNote stops a message that quotes nothing from denying card's transaction. It is for someone
+// who never got the prompt, or who has approved since.
+func (m *Messenger) dropNote(ctx context.Context, from identity.Account, card approval.Card) error {
+	_, err := m.db.Exec(ctx, `UPDATE note_prompts SET quote_only = true WHERE channel = $1 AND chat = $2 AND transaction_id = $3`,
+		from.Channel, from.ID, card.Transaction)
+	if err != nil {
+		return fmt.Errorf("close the prompt for a note: %w", err)
+	}
+	return nil
 }
 
 // takeNote denies the request that in is a note for. It reports false if no note was expected.
@@ -60,7 +90,11 @@ func (m *Messenger) takeNote(ctx context.Context, in Incoming, w *words) (bool, 
 	if err := m.moveOn(ctx, in, token); err != nil {
 		return true, err
 	}
-	result, err := m.answer(ctx, approval.Answer{Token: token, From: in.From, Chat: in.From.ID, Note: in.Text})
+	card, err := m.approvals.Card(ctx, token) // for its chat, which may be a group
+	if err != nil {
+		return true, err
+	}
+	result, err := m.answer(ctx, approval.Answer{Token: token, From: in.From, Chat: card.Chat, Note: in.Text})
 	if err != nil {
 		return true, err
 	}

@@ -6,16 +6,17 @@ import (
 	"strings"
 
 	"assent/approval"
-	"assent/approval/client"
 	"assent/approval/identity"
 )
 
 // A button's data is one of these, a colon and a token. Buttons outlive versions: keep the letters.
 const (
 	approveButton = "a"
+	grantButton   = "g"
 	denyButton    = "d"
 	noteButton    = "n"
 	showButton    = "s"
+	revokeButton  = "v"
 	enrolButton   = "e"
 
 	loginButton       = "l"
@@ -28,7 +29,8 @@ func button(caption, kind, token string) Button {
 
 // A Press is a tap on a [Button].
 type Press struct {
-	// From and Chat are on the messenger's word. A direct chat goes by its account's id.
+	// From and Chat are on the messenger's word. A direct chat goes by its account's id; any other
+	// is taken for a group.
 	From identity.Account
 	Chat string
 	// Ref names the message that was tapped.
@@ -37,57 +39,37 @@ type Press struct {
 	Data string
 }
 
-// Press acts on a tap, and returns a line of at most 200 UTF-16 units to flash at the person.
+// Press acts on a tap, and returns a line of at most 200 UTF-16 units to flash at the person. In a
+// group, nobody else may see that line.
 func (m *Messenger) Press(ctx context.Context, p Press) (toast string, err error) {
-	switch kind, token, _ := strings.Cut(p.Data, ":"); kind {
-	case approveButton, denyButton:
-		toast, err = m.answer(ctx, approval.Answer{Token: token, From: p.From, Chat: p.Chat, Tapped: p.Ref, Approve: kind == approveButton})
-	case noteButton:
-		toast, err = m.onOpenCard(ctx, p, token, m.askForNote)
-	case showButton:
-		toast, err = m.onOpenCard(ctx, p, token, m.showAgain)
-	case enrolButton:
-		toast, err = m.enrol(ctx, p, token)
-	case loginButton, refuseLoginButton:
-		toast, err = m.answerLogin(ctx, p, token, kind == loginButton)
-	default:
-		err = approval.ErrNoCard
-	}
+	toast, err = m.route(ctx, p)
 	if errors.Is(err, approval.ErrNoCard) {
 		return wordsIn(p.From.Language).unknownButton, nil
 	}
 	return plain(toast).clip(Limits{Size: 200, Spans: 2}).String(), err
 }
 
-// answer records an answer, and says what became of it.
-func (m *Messenger) answer(ctx context.Context, a approval.Answer) (string, error) {
-	verdict, err := m.approvals.Answer(ctx, a)
-	if err != nil {
-		return "", err
+func (m *Messenger) route(ctx context.Context, p Press) (string, error) {
+	switch kind, token, _ := strings.Cut(p.Data, ":"); {
+	case kind == approveButton, kind == grantButton, kind == denyButton:
+		a := approval.Answer{Token: token, From: p.From, Chat: p.Chat, Tapped: p.Ref, Approve: kind != denyButton, Grant: kind == grantButton}
+		if p.inGroup() {
+			return m.answerInGroup(ctx, a)
+		}
+		return m.answer(ctx, a)
+	case kind == noteButton:
+		return m.onOpenCard(ctx, p, token, m.askForNote)
+	case p.inGroup(): // no other button is ever shown there
+	case kind == showButton:
+		return m.onOpenCard(ctx, p, token, m.showAgain)
+	case kind == revokeButton:
+		return m.revoke(ctx, p, token)
+	case kind == enrolButton:
+		return m.enrol(ctx, p, token)
+	case kind == loginButton, kind == refuseLoginButton:
+		return m.answerLogin(ctx, p, token, kind == loginButton)
 	}
-	// The answer is committed. Without the card the words are vaguer, which is no reason to repeat it.
-	card, err := m.approvals.Card(ctx, a.Token)
-	w := wordsIn(a.From.Language)
-	if err == nil && verdict != approval.WrongCard {
-		w = wordsOf(card)
-	}
-	switch {
-	case verdict == approval.Counted && a.Approve:
-		return w.youApproved, nil
-	case verdict == approval.Counted:
-		return w.youDenied, nil
-	case verdict == approval.Repeated:
-		return w.repeated, nil
-	case verdict == approval.Ended:
-		return fill(w.tooLate, plain(headline(w, card))).String(), nil
-	case verdict == approval.StepOver:
-		return w.stepOver, nil
-	case verdict == approval.WrongAccount && card.Reason == client.WrongAccount:
-		return w.wrongAccountDeclined, nil
-	case verdict == approval.WrongAccount:
-		return w.wrongAccount, nil
-	}
-	return w.unknownButton, nil
+	return "", approval.ErrNoCard
 }
 
 // onOpenCard runs act for a button that decides nothing, if the card is the presser's and is open.
@@ -96,8 +78,10 @@ func (m *Messenger) onOpenCard(ctx context.Context, p Press, token string, act f
 	switch {
 	case err != nil:
 		return "", err
-	case card.Channel != p.From.Channel || card.Chat != p.From.ID || card.Chat != p.Chat:
+	case card.Channel != p.From.Channel || card.Chat != p.Chat || card.Group != p.inGroup():
 		return "", approval.ErrNoCard
+	case card.Group:
+		return m.askForNoteFromGroup(ctx, p, card)
 	}
 	if strings.HasPrefix(p.Data, noteButton) { // that button is on a copy of the card
 		if err := m.enqueue(ctx, approval.ShowCard{Token: token, Tapped: p.Ref}); err != nil {

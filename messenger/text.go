@@ -106,6 +106,19 @@ func (t text) cut(room Limits) (head, rest text) {
 	return t, nil
 }
 
+func (t text) fits(room Limits) bool {
+	left := t.leaves(room)
+	return left.Size >= 0 && left.Spans >= 0
+}
+
+// leaves returns what is left of room after t.
+func (t text) leaves(room Limits) Limits {
+	for _, s := range t {
+		room = room.less(Limits{Size: s.Size(), Spans: 1})
+	}
+	return room
+}
+
 // breakAt returns the byte at which to break s so that the first half has at most size units.
 func breakAt(s string, size, slack int) int {
 	lineEnd := 0

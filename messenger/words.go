@@ -29,6 +29,13 @@ type words struct {
 	loginOffer, loginReplaces, loginWarning, refuse, loggedIn, loginRefused, mayNotLogIn string
 
 	signIn, webCommand string
+
+	noteInDirect, noteUnreachable, noteIsShared, reminder, escalated string
+
+	approveFor, hours, minutes, seconds, grantCovers, grantCoversSame, grantNeedsAll string
+	grantedUntil, grantWaits, grantMissed                                            string
+
+	noGrants, liveGrants, grantBy, moreGrants, revoke, revoked, noSuchGrant, grantsCommand string
 }
 
 // wordsIn returns the words of the first of the BCP 47 languages that the bot speaks, else English.
@@ -70,5 +77,5 @@ func Menus() map[string][]Command {
 }
 
 func (w *words) menu() []Command {
-	return []Command{{"pending", w.pendingCommand}, {"web", w.webCommand}, {"help", w.helpCommand}}
+	return []Command{{"pending", w.pendingCommand}, {"grants", w.grantsCommand}, {"web", w.webCommand}, {"help", w.helpCommand}}
 }

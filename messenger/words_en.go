@@ -56,7 +56,7 @@ var english = words{
 
 	welcome:        "This account is registered as {}.",
 	stranger:       "This account is not registered. Ask whoever runs Assent for an enrolment link, or give them your id: {}",
-	help:           "Requests for your approval arrive here. Answer with a card's buttons; /pending lists what waits for you, and /web signs you in to the log.",
+	help:           "Requests for your approval arrive here. Answer with a card's buttons; /pending lists what waits for you, /grants lists and revokes timed grants, and /web signs you in to the log.",
 	deadLink:       "This link has expired or was already used. Ask for a new one, or send /pending to see what waits for you.",
 	openAgain:      "That link could not be shown just now. Open it again.",
 	nothingWaits:   "Nothing waits for your answer.",
@@ -80,4 +80,30 @@ var english = words{
 
 	signIn:     "To sign in to Assent’s pages as {}, open this link:\n\n{}\n\nIt works once, for {} minutes. Give it to nobody: whoever uses it can answer in your name.",
 	webCommand: "Sign in to the log and the inbox",
+
+	noteInDirect:    "Send your note in your direct chat with the bot.",
+	noteUnreachable: "Nothing was denied: the bot cannot write to you. Start or unblock it in a direct chat and press again, or press “Deny”.",
+	noteIsShared:    "The group will see your note.",
+	reminder:        "⏰ This request still waits for an answer.",
+	escalated:       "⏫ Escalated: stand-ins may now answer too.",
+
+	approveFor:      "Approve for {}",
+	hours:           "{} h",
+	minutes:         "{} min",
+	seconds:         "{} s",
+	grantCovers:     "“{}” also approves, without asking, further requests of this kind with the same requester, client and steps, and with:",
+	grantCoversSame: "“{}” also approves, without asking, further requests of this kind with the same requester, client and steps, and the same values of: {}.",
+	grantNeedsAll:   "Other values may differ. It holds only if every approver chooses it.",
+	grantedUntil:    "The grant holds until {}, unless it is revoked.",
+	grantWaits:      "The grant starts only if every approver chooses it.",
+	grantMissed:     "This request only: no grant has started, since that takes every approver's choice.",
+
+	noGrants:      "You have no live grants.",
+	liveGrants:    "Live grants: {}",
+	grantBy:       "Granted by {} until {}",
+	moreGrants:    "And {} more. Send /web to see them all.",
+	revoke:        "Revoke {}",
+	revoked:       "Revoked. The next such request will be asked.",
+	noSuchGrant:   "This grant has already ended, or is not yours.",
+	grantsCommand: "List and revoke timed grants",
 }

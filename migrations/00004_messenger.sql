@@ -15,6 +15,7 @@ CREATE TABLE note_prompts (
     channel    text NOT NULL,
     chat       text NOT NULL,
     card       text NOT NULL, -- its token
+    transaction_id text NOT NULL,
     note_ref   text,          -- the message that was taken as the note
     quote_only boolean NOT NULL DEFAULT false, -- the chat has moved on: only a reply to the prompt is its note
     asked_at   timestamptz NOT NULL DEFAULT now()

@@ -65,6 +65,11 @@ func private(chat models.Chat, user models.User) bool {
 	return chat.Type == models.ChatTypePrivate && chat.ID == user.ID && !user.IsBot
 }
 
+// shared reports whether many people see a chat. Only their presses are heard there.
+func shared(chat models.Chat) bool {
+	return chat.Type == models.ChatTypeGroup || chat.Type == models.ChatTypeSupergroup || chat.Type == models.ChatTypeChannel
+}
+
 // A command stands alone in its message, because a note may well begin with a path.
 var (
 	command  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(\w+)(?:@\w+)?$`) })
@@ -87,7 +92,7 @@ func (b *Bot) read(ctx context.Context, m *models.Message) error {
 
 func (b *Bot) press(ctx context.Context, q *models.CallbackQuery) (err error) {
 	var toast string
-	if chat, id := tapped(q.Message); private(chat, q.From) {
+	if chat, id := tapped(q.Message); private(chat, q.From) || shared(chat) && !q.From.IsBot {
 		press := messenger.Press{From: account(q.From), Chat: strconv.FormatInt(chat.ID, 10), Ref: strconv.Itoa(id), Data: q.Data}
 		if toast, err = b.messenger.Press(ctx, press); err != nil {
 			return err

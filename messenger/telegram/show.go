@@ -98,6 +98,9 @@ func (b *Bot) translate(err error) error {
 	if limited, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
 		return &messenger.RetryAfterError{Wait: time.Duration(max(limited.RetryAfter, 1)) * time.Second}
 	}
+	if moved, ok := errors.AsType[*bot.MigrateError](err); ok {
+		return fmt.Errorf("%w: the group has a new id; put %d in post_to", messenger.ErrRejected, moved.MigrateToChatID)
+	}
 	switch {
 	case errors.Is(err, bot.ErrorForbidden), refusedWith(err, "chat not found"):
 		return fmt.Errorf("%w: %w", messenger.ErrBlocked, b.redact(err))

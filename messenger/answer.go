@@ -1,0 +1,67 @@
+package messenger
+
+import (
+	"context"
+
+	"assent/approval"
+	"assent/approval/client"
+)
+
+// answer records an answer, and says what became of it.
+func (m *Messenger) answer(ctx context.Context, a approval.Answer) (string, error) {
+	verdict, err := m.approvals.Answer(ctx, a)
+	if err != nil {
+		return "", err
+	}
+	// The answer is committed. Without the card the words are vaguer, which is no reason to repeat it.
+	card, err := m.approvals.Card(ctx, a.Token)
+	w := wordsIn(a.From.Language)
+	switch {
+	case err != nil || verdict == approval.WrongCard:
+	case card.Group:
+		w, _ = m.wordsForMember(ctx, a.From, card)
+	default:
+		w = wordsOf(card)
+	}
+	if a.Approve && card.Outcome == client.Pending && (verdict == approval.Counted || verdict == approval.Repeated) {
+		if err := m.dropNote(ctx, a.From, card); err != nil {
+			return "", err
+		}
+	}
+	return report(w, verdict, a, card), nil
+}
+
+func report(w *words, verdict approval.Verdict, a approval.Answer, card approval.Card) string {
+	switch {
+	case verdict == approval.Counted && a.Approve:
+		return join(" ", plain(w.youApproved), reportGrant(w, a, card)).String()
+	case verdict == approval.Counted:
+		return w.youDenied
+	case verdict == approval.Repeated:
+		return w.repeated
+	case verdict == approval.Ended:
+		return fill(w.tooLate, plain(headline(w, card))).String()
+	case verdict == approval.StepOver:
+		return w.stepOver
+	case verdict == approval.WrongAccount && card.Reason == client.WrongAccount:
+		return w.wrongAccountDeclined
+	case verdict == approval.WrongAccount:
+		return w.wrongAccount
+	}
+	return w.unknownButton
+}
+
+// reportGrant tells someone who chose the grant whether it has started.
+func reportGrant(w *words, a approval.Answer, card approval.Card) text {
+	switch {
+	case !a.Grant:
+		return nil
+	case !card.GrantedUntil.IsZero():
+		return grantedUntil(w, card)
+	case card.Outcome == client.Pending:
+		return plain(w.grantWaits)
+	case card.Outcome == client.Confirmed:
+		return plain(w.grantMissed)
+	}
+	return nil
+}

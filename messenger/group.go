@@ -1,0 +1,81 @@
+package messenger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval"
+	"assent/approval/identity"
+)
+
+// promptWithin bounds the attempt to reach a direct chat while its owner waits for a toast.
+const promptWithin = 2 * time.Second
+
+func (p Press) inGroup() bool { return p.Chat != p.From.ID }
+
+// answerInGroup records any member's answer, but believes only an entitled one about which message
+// was tapped. Anyone else could name another card's message, and have it redrawn as a stray copy.
+func (m *Messenger) answerInGroup(ctx context.Context, a approval.Answer) (string, error) {
+	may, err := m.approvals.MayAnswer(ctx, a.Token, a.From)
+	if err != nil {
+		return "", err
+	}
+	if !may {
+		a.Tapped = ""
+	}
+	return m.answer(ctx, a)
+}
+
+// askForNoteFromGroup asks in the presser's direct chat, because the bot reads nothing in a group.
+// It skips the queue, so that the toast can say if that chat cannot be reached.
+func (m *Messenger) askForNoteFromGroup(ctx context.Context, p Press, card approval.Card) (string, error) {
+	w, err := m.wordsForMember(ctx, p.From, card)
+	if err != nil || !card.Answerable {
+		return headline(w, card), err
+	}
+	if may, err := m.approvals.MayAnswer(ctx, card.Token, p.From); err != nil || !may {
+		return w.wrongAccount, err
+	}
+	if err := m.expectNote(ctx, p.From, card); err != nil {
+		return "", err
+	}
+	switch reached, err := m.promptNow(ctx, p.From, notePrompt(w, card)); {
+	case err != nil:
+		return "", err
+	case !reached:
+		return w.noteUnreachable, m.dropNote(ctx, p.From, card)
+	}
+	return w.noteInDirect, nil
+}
+
+// promptNow reports false if trying again would not help. After a passing failure it queues prompt.
+func (m *Messenger) promptNow(ctx context.Context, to identity.Account, prompt Message) (bool, error) {
+	ch, err := m.channel(to.Channel)
+	if err != nil {
+		return false, err
+	}
+	sending, cancel := context.WithTimeout(ctx, promptWithin)
+	defer cancel()
+	if _, err = ch.Show(sending, to.ID, "", prompt); err == nil || incurable(err) {
+		return err == nil, nil
+	}
+	return true, m.enqueue(ctx, replyTo(to, prompt))
+}
+
+// wordsForMember returns the words of whoever pressed a group's card, which is in the group's language.
+func (m *Messenger) wordsForMember(ctx context.Context, a identity.Account, card approval.Card) (*words, error) {
+	err := pgx.BeginFunc(ctx, m.db, func(tx pgx.Tx) (err error) {
+		a, err = m.identities.Identify(ctx, tx, a)
+		return err
+	})
+	p, policyErr := m.approvals.Policy(ctx)
+	if err = errors.Join(err, policyErr); err != nil {
+		return wordsOf(card), fmt.Errorf("find a member's language: %w", err)
+	}
+	person, _ := p.Person(a.Person)
+	return wordsIn(append([]string{person.Language, a.Language}, languagesOf(card)...)...), nil
+}
