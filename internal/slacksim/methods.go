@@ -1,0 +1,115 @@
+package slacksim
+
+import (
+	"crypto/rand"
+	"net/http"
+	"net/url"
+	"slices"
+)
+
+func (s *Server) dispatch(method string, r *http.Request) (object, refusal) {
+	switch t := token(r); {
+	case t == "":
+		return nil, "not_authed"
+	case t != BotToken && t != AppToken:
+		return nil, "invalid_auth"
+	case (t == AppToken) != (method == "apps.connections.open"):
+		return nil, "not_allowed_token_type"
+	}
+	switch method {
+	case "auth.test":
+		return object{"team": "Example", "team_id": Team, "user": "assent", "user_id": Bot, "bot_id": "B0BOT"}, ""
+	case "apps.connections.open":
+		ticket := rand.Text()
+		s.tickets[ticket] = true
+		return object{"url": "ws://" + r.Host + "/link?ticket=" + ticket}, ""
+	case "conversations.open":
+		return s.open(r.Form)
+	case "conversations.replies":
+		return s.in(r.Form, (*Conversation).replies)
+	case "chat.postMessage":
+		return s.in(r.Form, (*Conversation).post)
+	case "chat.update":
+		return s.in(r.Form, (*Conversation).update)
+	case "chat.postEphemeral":
+		return s.in(r.Form, (*Conversation).postEphemeral)
+	}
+	return nil, "unknown_method"
+}
+
+func (s *Server) open(form url.Values) (object, refusal) {
+	p := s.people[form.Get("users")]
+	switch {
+	case p == nil:
+		return nil, "user_not_found"
+	case p.user.Team != Team:
+		return nil, "user_not_visible"
+	case p.closed:
+		return nil, "user_disabled"
+	}
+	return object{"channel": object{"id": p.id}}, ""
+}
+
+// in runs a method on the conversation that a form names. A user's id names none.
+func (s *Server) in(form url.Values, method func(*Conversation, url.Values) (object, refusal)) (object, refusal) {
+	c := s.conversations[form.Get("channel")]
+	switch {
+	case c == nil, c.closed && c.direct():
+		return nil, "channel_not_found"
+	case c.closed:
+		return nil, "not_in_channel"
+	}
+	return method(c, form)
+}
+
+func (c *Conversation) post(form url.Values) (object, refusal) {
+	m, refused := parseMessage(form)
+	if refused != "" {
+		return nil, refused
+	}
+	m.Unfurls = form.Get("unfurl_links") != "false" || form.Get("unfurl_media") != "false"
+	return object{"channel": c.id, "ts": c.add(m).TS}, ""
+}
+
+func (c *Conversation) update(form url.Values) (object, refusal) {
+	old := c.find(form.Get("ts"))
+	if old == nil {
+		return nil, "message_not_found"
+	} else if old.User != Bot {
+		return nil, "cant_update_message"
+	}
+	m, refused := parseMessage(form)
+	if refused != "" {
+		return nil, refused
+	}
+	m.TS, m.Conversation, m.Thread, m.Unfurls = old.TS, old.Conversation, old.Thread, old.Unfurls
+	*old = m
+	return object{"channel": c.id, "ts": m.TS, "text": m.Fallback}, ""
+}
+
+func (c *Conversation) postEphemeral(form url.Values) (object, refusal) {
+	p := c.server.people[form.Get("user")]
+	if p == nil || c.direct() && c != p.Conversation {
+		return nil, "user_not_in_channel"
+	}
+	m, refused := parseMessage(form)
+	if refused != "" {
+		return nil, refused
+	}
+	m.TS, m.Conversation = c.server.timestamp(), c.id
+	p.ephemeral = append(p.ephemeral, m)
+	return object{"message_ts": m.TS}, ""
+}
+
+// replies lists a thread, its head first.
+func (c *Conversation) replies(form url.Values) (object, refusal) {
+	head := form.Get("ts")
+	if c.find(head) == nil {
+		return nil, "thread_not_found"
+	}
+	var thread []object
+	for _, m := range slices.DeleteFunc(slices.Clone(c.messages), func(m Message) bool { return m.TS != head && m.Thread != head }) {
+		thread = append(thread, object{"type": "message", "ts": m.TS, "user": m.User, "text": m.Fallback, "blocks": m.blocks})
+	}
+	return object{"messages": thread}, ""
+}

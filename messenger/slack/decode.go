@@ -1,0 +1,143 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"assent/approval/identity"
+	"assent/messenger"
+)
+
+// A deed is something that a person did in Slack.
+type deed struct {
+	from identity.Account
+	// team is the person's own workspace. A shared channel brings in people from others.
+	team         string
+	conversation string
+	// act is nil if there is nothing to do.
+	act func(context.Context) (toast string, err error)
+}
+
+// decode reads only the fields that Assent acts on, so that nothing new in the rest can spoil an envelope.
+func (a *App) decode(e envelope) (d deed) {
+	var err error
+	switch e.Type {
+	case "interactive":
+		d, err = decodeAs(e, a.pressed)
+	case "slash_commands":
+		d, err = decodeAs(e, a.commanded)
+	case "events_api":
+		d, err = decodeAs(e, a.wrote)
+	}
+	if err != nil {
+		a.log.Error("dropped a Slack envelope that cannot be read", "type", e.Type, "error", err)
+	}
+	return d
+}
+
+func decodeAs[Payload any](e envelope, read func(Payload) deed) (deed, error) {
+	var p Payload
+	if err := json.Unmarshal(e.Payload, &p); err != nil {
+		return deed{}, err
+	}
+	return read(p), nil
+}
+
+type interaction struct {
+	Type string `json:"type"`
+	User struct {
+		ID   string `json:"id"`
+		Name string `json:"username"`
+		Team string `json:"team_id"`
+	} `json:"user"`
+	Container struct {
+		Type         string `json:"type"`
+		Conversation string `json:"channel_id"`
+		Message      string `json:"message_ts"`
+	} `json:"container"`
+	Actions []struct {
+		Value string `json:"value"`
+	} `json:"actions"`
+}
+
+func (a *App) pressed(i interaction) deed {
+	if i.Type != "block_actions" || i.Container.Type != "message" || len(i.Actions) != 1 {
+		return deed{}
+	}
+	p := messenger.Press{From: account(i.User.ID, i.User.Name), Chat: i.Container.Conversation, Ref: i.Container.Message, Data: i.Actions[0].Value}
+	if direct(p.Chat) {
+		p.Chat = p.From.ID
+	}
+	return deed{p.From, i.User.Team, i.Container.Conversation, func(ctx context.Context) (string, error) { return a.messenger.Press(ctx, p) }}
+}
+
+type command struct {
+	User         string `json:"user_id"`
+	Name         string `json:"user_name"`
+	Team         string `json:"team_id"`
+	Conversation string `json:"channel_id"`
+	Text         string `json:"text"`
+	Trigger      string `json:"trigger_id"`
+}
+
+// commanded takes a slash command from anywhere, since nobody else sees one. The answer comes in private.
+func (a *App) commanded(c command) deed {
+	from := account(c.User, c.Name)
+	return deed{from, c.Team, c.Conversation, func(ctx context.Context) (toast string, err error) {
+		if !direct(c.Conversation) {
+			toast = answeredInPrivate
+		}
+		return toast, a.obey(ctx, from, c.Trigger, c.Text)
+	}}
+}
+
+type message struct {
+	Type         string       `json:"type"`
+	Subtype      string       `json:"subtype"`
+	Kind         string       `json:"channel_type"`
+	Conversation string       `json:"channel"`
+	User         string       `json:"user"`
+	Team         string       `json:"team"`
+	UserTeam     string       `json:"user_team"`
+	Bot          string       `json:"bot_id"`
+	Text         string       `json:"text"`
+	Ref          string       `json:"ts"`
+	Thread       string       `json:"thread_ts"`
+	Attachments  []attachment `json:"attachments"`
+}
+
+type attachment struct {
+	Forwarded bool `json:"is_share"`
+}
+
+type event struct {
+	Team    string  `json:"team_id"`
+	Message message `json:"event"`
+}
+
+func (a *App) wrote(e event) deed {
+	m := e.Message
+	if !m.ownWords() {
+		return deed{}
+	}
+	from := account(m.User, "")
+	return deed{from, cmp.Or(m.UserTeam, m.Team, e.Team), m.Conversation, func(ctx context.Context) (string, error) { return "", a.read(ctx, from, m) }}
+}
+
+// ownWords reports whether a person has just written m themselves, in their direct chat with the app.
+func (m message) ownWords() bool {
+	return m.Type == "message" && m.Kind == "im" && m.Bot == "" && !slices.Contains(m.Attachments, attachment{Forwarded: true}) &&
+		slices.Contains([]string{"", "file_share", "thread_broadcast"}, m.Subtype)
+}
+
+func direct(conversation string) bool { return strings.HasPrefix(conversation, "D") }
+
+func account(id, handle string) identity.Account {
+	if handle != "" {
+		handle = "@" + handle
+	}
+	return identity.Account{Channel: name, ID: id, Name: handle}
+}

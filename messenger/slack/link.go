@@ -1,0 +1,44 @@
+package slack
+
+import (
+	_ "embed"
+	"html/template"
+	"net/http"
+	"sync"
+)
+
+// LinkPath is where a host serves its [App]. Slack has no link that hands an app a token, so
+// links lead to a page that says what to send.
+const LinkPath = "/slack/link"
+
+//go:embed link.html
+var linkHTML string
+
+var linkPage = sync.OnceValue(func() *template.Template { return template.Must(template.New("link").Parse(linkHTML)) })
+
+// couldBeToken tells a link's token from a mistyped command, and from anything that is more than one word.
+func couldBeToken(s string) bool { return shaped(s, "") && 16 <= len(s) && len(s) <= 64 }
+
+// ServeHTTP shows what to send to the app. It looks nothing up and changes nothing, so the page
+// does not even tell whether its token is live.
+func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("Cache-Control", "no-store")
+	switch token := r.URL.Query().Get("start"); {
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		w.Header().Set("Allow", "GET, HEAD")
+		http.Error(w, "This page can only be read.", http.StatusMethodNotAllowed)
+	case !couldBeToken(token):
+		http.Error(w, "This link is incomplete. Copy all of it, or ask for a new one.", http.StatusBadRequest)
+	default:
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		page := struct {
+			Command string
+			Home    *workspace
+		}{slashCommand + " " + token, a.home.Load()}
+		if err := linkPage().Execute(w, page); err != nil {
+			a.log.Debug("cannot send the Slack link's page", "error", err)
+		}
+	}
+}
