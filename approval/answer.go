@@ -26,6 +26,8 @@ type Answer struct {
 	// Tapped names the message that was pressed, in the channel's own terms. See [ShowCard].
 	Tapped  string
 	Approve bool
+	// Grant, with Approve, takes up the card's [Card.Offer].
+	Grant bool
 	// Note goes to the caller with a denial.
 	Note string
 }
@@ -67,16 +69,32 @@ func (s *Service) Answer(ctx context.Context, a Answer) (verdict Verdict, err er
 	return verdict, nil
 }
 
+// MayAnswer reports whether an account's answer on a card would count now. It records nothing.
+func (s *Service) MayAnswer(ctx context.Context, token string, from identity.Account) (may bool, err error) {
+	err = s.updateCard(ctx, token, func(tx pgx.Tx, c *change, k *card) error {
+		from, err := s.identities.Identify(ctx, tx, from)
+		may = err == nil && k.isFor(from, k.To.ID) && c.judge(k, Answer{From: from}) == Counted
+		return err
+	})
+	return may, err
+}
+
+// isFor reports whether an account can have pressed the card in a chat.
+func (k *card) isFor(a identity.Account, chat string) bool {
+	return k.To.Channel == a.Channel && k.To.ID == chat && (k.Group || k.To.ID == a.ID)
+}
+
 // answer applies an answer whose account has been identified.
 func (c *change) answer(k *card, a Answer) Verdict {
-	if k.To.String() != a.From.String() || k.To.ID != a.Chat {
+	if !k.isFor(a.From, a.Chat) {
 		c.refuse(k, a, WrongCard)
 		return WrongCard
 	}
 	c.markDelivered(k) // a tap can beat the reply to the send
-	c.show(k, a.Tapped)
-
 	verdict := c.judge(k, a)
+	if !k.Group || verdict != WrongAccount { // a bystander cannot use up the group's rate of edits
+		c.show(k, a.Tapped)
+	}
 	switch {
 	case verdict == Repeated:
 	case verdict != Counted:
@@ -85,7 +103,7 @@ func (c *change) answer(k *card, a Answer) Verdict {
 			c.end(client.Declined, client.WrongAccount, audit.System)
 		}
 	case a.Approve:
-		c.approve(a.From)
+		c.approve(a.From, a.Grant)
 	default:
 		c.deny(a.From, a.Note)
 	}
@@ -125,16 +143,19 @@ func (c *change) entitled(a identity.Account) bool {
 	if c.step().Anyone {
 		return true
 	}
-	return a.Person != "" && slices.Contains(c.policy.Entitled(c.Action, c.step(), c.Requester), a.Person)
+	return a.Person != "" && slices.Contains(c.members(c.Step), a.Person)
 }
 
-func (c *change) approve(by identity.Account) {
-	c.Approvals = append(c.Approvals, vote{Step: c.Step, By: by, At: c.now})
+func (c *change) approve(by identity.Account, grant bool) {
+	c.Approvals = append(c.Approvals, vote{Step: c.Step, By: by, At: c.now, Grant: grant})
 	c.record(c.about("approved", by.Actor(), c.Step, by))
 	c.redraw()
 	switch stepDone := c.needed(c.Step) == 0; {
 	case stepDone && c.Step == len(c.Steps)-1:
 		c.end(client.Confirmed, "", audit.System)
+		if c.offered() {
+			c.startGrant()
+		}
 	case !c.completable():
 		c.end(client.Failed, client.NoApprover, audit.System)
 	case stepDone:

@@ -22,6 +22,9 @@ type Card struct {
 	Channel string
 	// Chat is where the card goes. An account's direct chat with the bot goes by the account's id.
 	Chat string
+	// Group is set if Chat is a group. Person is whom the card is for, if it is for one of the policy's people.
+	Group  bool
+	Person string
 	// Ref is what [Service.CardShown] was last given, and Delivered whether the whole card has arrived.
 	Ref       string
 	Delivered bool
@@ -52,6 +55,12 @@ type Card struct {
 	// Sums holds the totals over time that the step was judged on, if Entitled.
 	Sums     []policy.Sum
 	Deadline time.Time // in the caller's time zone
+
+	// Escalated is set once stand-ins have joined the card's step, and For with it.
+	Escalated bool
+	// Offer is set while "Approve for a while" can start a grant, and GrantedUntil once it has.
+	Offer        *GrantOffer
+	GrantedUntil time.Time
 
 	// CurrentStep is the step that the transaction has reached, from 1.
 	CurrentStep int
@@ -107,6 +116,9 @@ func (s *Service) Waiting(ctx context.Context, a identity.Account) (cards []Card
 }
 
 func (c *change) answerable(k *card, holder identity.Account) bool {
+	if k.Group {
+		return c.pending() && k.Step == c.Step
+	}
 	earlier, approved := c.approvalBy(holder)
 	return c.pending() && k.Step == c.Step && (!approved || earlier.Step != k.Step) && k.Entitled == c.entitled(holder)
 }
@@ -125,7 +137,15 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 		Step: k.Step + 1, Steps: len(c.Steps), StepName: step.Name, Quorum: step.Quorum, Sums: step.Sums,
 		Deadline: c.expiresAt.In(zone), CurrentStep: c.Step + 1, Outcome: c.Outcome, Reason: c.Reason,
 	}
-	for _, person := range step.People {
+	view.Group, view.Person, view.Escalated, view.GrantedUntil = k.Group, k.To.Person, c.escalated(k.Step), c.GrantedUntil.In(zone)
+	if k.Entitled && view.Answerable && c.offered() {
+		view.Offer = &GrantOffer{For: c.Offer.For, Scope: c.Offer.Scope}
+	}
+	people := step.People
+	if view.Escalated {
+		people = slices.Concat(people, step.StandIns)
+	}
+	for _, person := range people {
 		view.For = append(view.For, c.nameOf(person))
 	}
 	for _, v := range c.Approvals {

@@ -24,6 +24,7 @@ func (s *Service) chain(ctx context.Context, tx pgx.Tx, p *policy.Policy, d draf
 	if len(d.Expected) == 0 || steps[0].Anyone {
 		return steps, nil
 	}
+	steps[0].StandIns = nil
 	if steps[0].People, err = s.expectedPeople(ctx, tx, d, steps[0].People); err != nil {
 		return nil, err
 	}

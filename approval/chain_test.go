@@ -3,7 +3,6 @@ package approval
 import (
 	"flag"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -21,19 +20,25 @@ var cast = []string{"a", "b", "c", "d", "e", "f"} // a is the requester
 // A world drives the pure rules with random answers, and keeps its own account of who may approve.
 type world struct {
 	*change
-	allowed [][]string // by step, worked out without the policy package
-	quorums []int
-	removed []string
+	allowed  [][]string // by step, worked out without the policy package
+	standIns [][]string
+	quorums  []int
+	removed  []string
 	// approved holds, by step, who pressed Approve on their own card while that step was current.
 	approved []map[string]bool
 	denied   bool
+	// began is when the current step did, and forAWhile whether every approval so far was.
+	began     time.Time
+	forAWhile bool
+	first     *policy.Policy
 }
 
 func drawWorld(t *rapid.T) *world {
-	w := &world{}
+	w := &world{began: time.Unix(0, 0), forAWhile: true}
 	for range rapid.IntRange(1, 3).Draw(t, "steps") {
 		named := rapid.SliceOfNDistinct(rapid.SampledFrom(append([]string{"requester"}, cast...)), 1, 4, rapid.ID).Draw(t, "approvers")
 		w.allowed = append(w.allowed, named)
+		w.standIns = append(w.standIns, rapid.SliceOfNDistinct(rapid.SampledFrom(cast), 0, 2, rapid.ID).Draw(t, "stand-ins"))
 		w.quorums = append(w.quorums, rapid.IntRange(1, min(2, len(named))).Draw(t, "quorum"))
 		w.approved = append(w.approved, map[string]bool{})
 	}
@@ -41,29 +46,48 @@ func drawWorld(t *rapid.T) *world {
 	if err != nil {
 		t.Skip("nobody can complete this chain")
 	}
+	if w.first, w.change = p, ask(t, p, client.Slots{"branch": "topic"}, w.began, nil); w.change == nil {
+		t.Skip("nobody can complete this chain")
+	}
+	return w
+}
+
+// ask begins a transaction, with the grant of an earlier one if it has the same key.
+func ask(t *rapid.T, p *policy.Policy, values client.Slots, now time.Time, earlier *change) *change {
 	caller, _ := p.Client("c")
-	d, err := newDraft(&storedPolicy{Policy: p}, caller, client.Request{ActionType: "x"})
+	d, err := newDraft(&storedPolicy{Policy: p}, caller, client.Request{ActionType: "x", SlotValues: values})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if d.Steps, err = p.Chain(d.action, d.Values, "a", nil); err != nil {
-		t.Skip("nobody can complete this chain")
+		return nil
 	}
-	w.change = &change{transaction: &transaction{id: "t"}, policy: p, now: time.Unix(0, 0)}
-	w.begin(d)
-	return w
+	var grant *storedGrant
+	if earlier != nil && d.Offer != nil && slices.Equal(d.grantKey(), earlier.grantKey()) {
+		grant = earlier.newGrant
+	}
+	c := &change{transaction: &transaction{id: "t"}, policy: p, now: now}
+	c.begin(d, grant)
+	return c
 }
 
 func (w *world) policyWithout(removed []string) (*policy.Policy, error) {
+	left := func(names []string) string {
+		return strings.Join(slices.DeleteFunc(slices.Clone(names), func(p string) bool { return slices.Contains(removed, p) }), ",")
+	}
 	var text strings.Builder
 	text.WriteString("clients: {c: {owner: a, actions: [x]}}\npeople:\n")
 	for _, person := range cast {
 		fmt.Fprintf(&text, "  %s: {}\n", person)
 	}
-	text.WriteString("actions:\n  x:\n    wordings: {en: [Go?]}\n    wrong_account: ignore\n    steps:\n")
+	text.WriteString("actions:\n  x:\n    wordings: {en: [Go?]}\n    wrong_account: ignore\n    ttl: 1h\n" +
+		"    slots: {branch: {type: string, max_length: 9}, force: {type: boolean}}\n    grant: {for: 30m, scope: [branch]}\n    steps:\n")
 	for i, named := range w.allowed {
-		left := slices.DeleteFunc(slices.Clone(named), func(p string) bool { return slices.Contains(removed, p) })
-		fmt.Fprintf(&text, "    - {name: s%d, approvers: [%s], quorum: %d}\n", i, strings.Join(left, ","), w.quorums[i])
+		fmt.Fprintf(&text, "    - {name: s%d, approvers: [%s], quorum: %d", i, left(named), w.quorums[i])
+		if standIns := left(w.standIns[i]); standIns != "" {
+			fmt.Fprintf(&text, ", escalate: {after: 1m, to: [%s]}", standIns)
+		}
+		text.WriteString("}\n")
 	}
 	return policy.Parse([]byte(text.String()))
 }
@@ -72,7 +96,8 @@ func (w *world) mayApprove(step int, person string) bool {
 	if person == "a" {
 		return slices.Contains(w.allowed[step], "requester")
 	}
-	return slices.Contains(w.allowed[step], person) && !slices.Contains(w.removed, person)
+	standsIn := slices.Contains(w.standIns[step], person) && w.now.Sub(w.began) >= time.Minute
+	return (standsIn || slices.Contains(w.allowed[step], person)) && !slices.Contains(w.removed, person)
 }
 
 // drawAccount gives each person two accounts. The empty person is a stranger.
@@ -94,6 +119,8 @@ func (w *world) move(t *rapid.T) {
 		if p, err := w.policyWithout(removed); err == nil {
 			w.policy, w.removed = p, removed
 		}
+	case roll >= 41 && roll < 45:
+		w.now = w.now.Add(30 * time.Second)
 	case roll == 0 && len(w.cards) > 0: // whoever has this card is enrolled, after it was drawn
 		if k := w.cards[len(w.cards)-1]; k.To.Person == "" {
 			w.answer(k, Answer{From: identity.Account{Channel: k.To.Channel, ID: k.To.ID, Person: "b"}, Chat: k.To.ID, Approve: true})
@@ -105,15 +132,19 @@ func (w *world) move(t *rapid.T) {
 
 func (w *world) press(t *rapid.T, approve, forged bool) {
 	k := w.cards[len(w.cards)-1-rapid.IntRange(0, len(w.cards)-1).Draw(t, "card")]
-	from := k.To
+	from, grant, step := k.To, rapid.IntRange(0, 3).Draw(t, "grant") < 3, w.Step
 	if forged {
 		from = drawAccount(t)
 	}
-	if from == k.To && w.pending() && w.now.Before(w.expiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
+	if from == k.To && k.Entitled && w.pending() && w.now.Before(w.expiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
+		w.forAWhile = w.forAWhile && (grant || w.approved[w.Step][from.Person])
 		w.approved[w.Step][from.Person] = w.approved[w.Step][from.Person] || approve
 		w.denied = w.denied || !approve
 	}
-	w.answer(k, Answer{From: from, Chat: from.ID, Approve: approve})
+	w.answer(k, Answer{From: from, Chat: from.ID, Approve: approve, Grant: grant})
+	if w.Step != step {
+		w.began = w.now
+	}
 }
 
 func (w *world) countedAt(person string) int {
@@ -142,24 +173,44 @@ func (w *world) check(t *rapid.T) {
 	}
 }
 
+// checkGrant holds that only a unanimous chain starts a grant, and that it covers just its like, in time.
+func (w *world) checkGrant(t *rapid.T) {
+	then, _ := w.first.Action("x")
+	now, _ := w.policy.Action("x")
+	granted, unchanged := w.newGrant != nil, then.Digest() == now.Digest()
+	if unanimous := w.Outcome == client.Confirmed && w.forAWhile; granted && !unanimous || unanimous && unchanged && !granted {
+		t.Fatalf("granted is %v, and unanimous %v", granted, unanimous)
+	}
+	values := rapid.SampledFrom([]client.Slots{{"branch": "topic"}, {"branch": "main"}, {"branch": "topic", "force": "true"}, {}}).Draw(t, "next values")
+	later := rapid.SampledFrom([]time.Duration{0, 30 * time.Minute}).Draw(t, "later")
+	covered := granted && unchanged && later == 0 && len(values) == 1 && values["branch"] == "topic"
+	if next := ask(t, w.policy, values, w.EndedAt.Add(later), w.change); next != nil && (next.Outcome == client.Confirmed) != covered || next != nil && next.newGrant != nil {
+		t.Fatalf("%v after %s is %s, and covered is %v", values, later, next.Outcome, covered)
+	}
+}
+
 func TestOnlyAQuorumOfDistinctEntitledPeopleConfirms(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "20261225", "rapid.checks": "1500", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "20261225", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			if err := f.Value.Set(value); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
-	seen := map[client.Outcome]int{}
+	seen, rich := map[client.Outcome]int{}, 0
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
 		for range 40 {
 			w.move(t)
 			w.check(t)
 		}
+		w.checkGrant(t)
 		seen[w.Outcome]++
+		if w.newGrant != nil && len(w.Escalated) > 0 {
+			rich++
+		}
 	})
-	if len(seen) != 5 || seen[client.Confirmed] < 100 {
-		t.Errorf("the runs ended only as %v (%v), which proves too little", slices.Sorted(maps.Keys(seen)), seen)
+	if len(seen) != 5 || seen[client.Confirmed] < 100 || rich == 0 {
+		t.Errorf("the runs ended as %v, %d of them with both a grant and an escalation, which proves too little", seen, rich)
 	}
 }

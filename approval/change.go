@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/riverqueue/river"
+
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/approval/policy"
@@ -20,7 +22,11 @@ type change struct {
 	entries     []audit.Entry
 	editedCards []*card
 	shows       []ShowCard
-	stepStarted bool // the current step's people have yet to be sent their cards
+	jobs        []river.JobArgs // other than shows
+	newGrant    *storedGrant
+	// unasked and unposted are the current step's people and groups that have yet to be sent cards.
+	unasked  []string
+	unposted []policy.Account
 }
 
 func (c *change) record(e audit.Entry) {
@@ -40,26 +46,24 @@ func (c *change) about(event, actor string, step int, a identity.Account) audit.
 func (c *change) clientActor() string { return "client:" + c.Client }
 
 func (c *change) startStep(index int) {
-	c.Step, c.stepStarted = index, true
-	approvers := c.candidates(index)
-	if c.step().Anyone {
-		approvers = c.step().Approvers
+	c.Step, c.StepStartedAt, c.AskedAt = index, c.now, c.now
+	c.unasked, c.unposted = c.candidates(index), c.step().PostTo
+	entry := c.aboutStep("step_started", c.candidates(index))
+	if entry.Quorum = c.step().Quorum; c.step().Anyone {
+		entry.Approvers = c.step().Approvers
 	}
-	c.record(audit.Entry{
-		Event: "step_started", Actor: audit.System,
-		Step: index + 1, StepName: c.step().Name, Approvers: approvers, Quorum: c.step().Quorum,
-	})
+	c.record(entry)
 }
 
 // end is the only way out of pending.
 func (c *change) end(outcome client.Outcome, reason client.Reason, actor string) {
-	c.Outcome, c.Reason, c.EndedAt, c.stepStarted = outcome, reason, c.now, false
+	c.Outcome, c.Reason, c.EndedAt = outcome, reason, c.now
 	c.record(audit.Entry{Event: string(outcome), Actor: actor, Reason: string(reason)})
 	c.redraw()
 }
 
 // settle ends a pending transaction that is past its deadline, or that nobody can complete.
-// It runs before every other rule.
+// Any other it chases. It runs before every other rule.
 func (c *change) settle() {
 	switch {
 	case !c.pending():
@@ -67,13 +71,25 @@ func (c *change) settle() {
 		c.end(client.Expired, c.expiryReason(), audit.System)
 	case !c.completable():
 		c.end(client.Failed, client.NoApprover, audit.System)
+	default:
+		c.chase()
 	}
 }
 
-// candidates returns the people who could still approve a step: those frozen into it whom the
-// newest policy still entitles, and who have not been counted anywhere.
-func (c *change) candidates(step int) []string {
-	people := slices.Clone(c.policy.Entitled(c.Action, c.Steps[step], c.Requester))
+// members returns the people frozen into a step whom the newest policy still entitles, and once
+// it has escalated its stand-ins too.
+func (c *change) members(step int) []string {
+	people := c.policy.Entitled(c.Action, c.Steps[step], c.Requester)
+	if c.escalated(step) {
+		people = append(people, c.policy.StandIns(c.Action, c.Steps[step], c.Requester)...)
+	}
+	return people
+}
+
+// candidates returns the members of a step who could still approve it.
+func (c *change) candidates(step int) []string { return c.uncounted(c.members(step)) }
+
+func (c *change) uncounted(people []string) []string {
 	return slices.DeleteFunc(people, func(person string) bool {
 		return slices.ContainsFunc(c.Approvals, func(v vote) bool { return v.By.Person == person })
 	})
@@ -85,17 +101,23 @@ func (c *change) completable() bool {
 	if c.step().Anyone {
 		return c.policy.StillOpen(c.Action)
 	}
-	for _, v := range c.Approvals {
-		if !slices.Contains(c.policy.Entitled(c.Action, c.Steps[v.Step], c.Requester), v.By.Person) {
-			return false
-		}
-	}
 	rest := slices.Clone(c.Steps[c.Step:])
 	for i := range rest {
-		rest[i].People, rest[i].Quorum = c.candidates(c.Step+i), c.needed(c.Step+i)
+		rest[i].People = c.uncounted(everyoneOf(c.policy, c.Action, c.Requester, rest[i]))
+		rest[i].StandIns, rest[i].Quorum = nil, c.needed(c.Step+i)
 	}
 	_, stuck := policy.Unfillable(rest)
-	return !stuck
+	return !stuck && votesStand(c.policy, c.Action, c.Requester, c.Steps, c.Approvals)
+}
+
+func everyoneOf(p *policy.Policy, action, requester string, s policy.Step) []string {
+	return append(p.Entitled(action, s, requester), p.StandIns(action, s, requester)...)
+}
+
+func votesStand(p *policy.Policy, action, requester string, steps []policy.Step, votes []vote) bool {
+	return !slices.ContainsFunc(votes, func(v vote) bool {
+		return !slices.Contains(everyoneOf(p, action, requester, steps[v.Step]), v.By.Person)
+	})
 }
 
 // expiryReason is unanswered only if enough people had the question before them.
@@ -129,9 +151,9 @@ func (c *change) redraw() {
 	}
 }
 
-// show has a card sent or redrawn in its chat. One on the web has no chat.
+// show has a card sent or redrawn in its chat. One on the web or in a mail has no chat.
 func (c *change) show(k *card, tapped string) {
-	if k.To.Channel == Web {
+	if k.To.Channel == Web || k.To.Channel == Email {
 		return
 	}
 	job := ShowCard{Token: k.Token, Tapped: tapped}

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"assent/approval/identity"
 )
+
+// Email is the channel that tells people what waits in their inbox. It comes with the [Web], takes
+// no answers, and has no link.
+const Email = "email"
 
 // A Channel is a messenger that some replica has connected to.
 type Channel struct {
@@ -48,9 +50,10 @@ func (s *Service) ForgetChannel(ctx context.Context, name string) error {
 	return nil
 }
 
-// Channels lists the usable messengers by name. The [Web] is not among them.
+// Channels lists the usable messengers by name. The [Web] and [Email] are not among them.
 func (s *Service) Channels(ctx context.Context) ([]Channel, error) {
-	return channels(ctx, s.db)
+	all, err := channels(ctx, s.db)
+	return slices.DeleteFunc(all, func(ch Channel) bool { return ch.Name == Email }), err
 }
 
 type querier interface {
@@ -65,13 +68,6 @@ func channels(ctx context.Context, db querier) ([]Channel, error) {
 		return nil, fmt.Errorf("list channels: %w", err)
 	}
 	return all, nil
-}
-
-// connected leaves out accounts in messengers that the host lacks, so that a caller shows the
-// inbox's link instead of waiting on a card that cannot be sent.
-func connected(ctx context.Context, db querier, accounts []identity.Account) ([]identity.Account, error) {
-	all, err := channels(ctx, db)
-	return slices.DeleteFunc(accounts, func(a identity.Account) bool { return len(usable(all, []string{a.Channel})) == 0 }), err
 }
 
 // usable returns the named channels that are among all, in the order of the names.

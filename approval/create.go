@@ -63,8 +63,12 @@ func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credent
 	if d.Steps, err = s.chain(ctx, tx, p.Policy, d); err != nil {
 		return nil, err
 	}
+	grant, err := s.grantFor(ctx, tx, d)
+	if err != nil {
+		return nil, err
+	}
 	c.policy = p.Policy
-	c.begin(d)
+	c.begin(d, grant)
 	return c.transaction, s.insert(ctx, tx, c, r.IdempotencyKey)
 }
 
@@ -119,8 +123,8 @@ func noChannel(wanted []string) error {
 	return problem("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set TELEGRAM_BOT_TOKEN, or add web to the action's channels.", strings.Join(wanted, " or "))
 }
 
-// begin makes a new transaction of a draft that has its steps.
-func (c *change) begin(d draft) {
+// begin makes a new transaction of a draft that has its steps, given any grant with its key.
+func (c *change) begin(d draft, grant *storedGrant) {
 	c.terms, c.progress = d.terms, progress{Outcome: client.Pending, Revision: 1}
 	c.createdAt, c.expiresAt = c.now, c.now.Add(d.ttl())
 	c.record(audit.Entry{
@@ -128,7 +132,9 @@ func (c *change) begin(d draft) {
 		Values: c.Values, Question: c.question(), Binding: c.Binding, Expected: c.Expected, ExpiresAt: c.expiresAt,
 		CorrelationID: d.request.CorrelationID, ClientContext: d.request.ClientContext, PolicyHash: c.PolicyHash,
 	})
-	c.startStep(0)
+	if !c.useGrant(grant) {
+		c.startStep(0)
+	}
 }
 
 // insert saves a new transaction. Nobody can be waiting on it yet, so it spares the NOTIFY, which
@@ -139,9 +145,10 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, c *change, idempotencyK
 	}
 	link, waitingFor := s.lookups(c)
 	var batch pgx.Batch
-	batch.Queue(`INSERT INTO transactions (id, client, action, requester, idempotency_key, created_at, expires_at, terms, progress, outcome, link_hash, waiting_for)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12)`,
-		c.id, c.Client, c.Action, c.Requester, idempotencyKey, c.createdAt, c.expiresAt, c.terms, c.progress, c.Outcome, link, waitingFor)
+	batch.Queue(`INSERT INTO transactions (id, client, action, requester, idempotency_key, created_at, expires_at, terms, progress, outcome, link_hash, waiting_for, ended_at, wake_at)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+		c.id, c.Client, c.Action, c.Requester, idempotencyKey, c.createdAt, c.expiresAt, c.terms, c.progress, c.Outcome, link, waitingFor,
+		orNull(c.EndedAt), orNull(c.wakeAt()))
 	return s.saveEffects(ctx, tx, c, &batch)
 }
 
@@ -162,6 +169,9 @@ func (s *Service) confirmation(t *transaction, all []Channel, everyChannel bool)
 func (s *Service) entries(t *transaction, all []Channel) []client.ChannelEntry {
 	var entries []client.ChannelEntry
 	for _, ch := range usable(all, t.Channels) {
+		if ch.Name == Email {
+			continue
+		}
 		entries = append(entries, client.ChannelEntry{
 			Kind: "deep_link", ChannelType: &ch.Name, DisplayName: &ch.DisplayName,
 			URL: ch.LinkPrefix + s.linkToken(t), ValidUntil: t.expiresAt.UTC(),

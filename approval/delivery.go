@@ -51,6 +51,9 @@ func (s *Service) CardFailed(ctx context.Context, token string, why Failure) err
 			k.Failure = string(why)
 			c.edit(k)
 			c.recordFailure(k.Step, k.To, why)
+			if k.Group && c.pending() && k.Step == c.Step && c.step().GroupsOnly && !c.groupsOnly() {
+				c.unasked = c.candidates(c.Step)
+			}
 		}
 		if why == Blocked {
 			return s.identities.MarkBlocked(ctx, tx, k.To)
@@ -72,7 +75,7 @@ func (s *Service) Reached(ctx context.Context, a identity.Account) (identity.Acc
 	}
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
 		return s.update(ctx, id, func(_ pgx.Tx, c *change) error {
-			if c.pending() && c.entitled(a) {
+			if c.pending() && c.entitled(a) && !c.groupsOnly() {
 				c.ask(a, false)
 			}
 			return nil
@@ -103,19 +106,48 @@ func (s *Service) transactionOfCard(ctx context.Context, token string) (id strin
 	return id, err
 }
 
-// askAll sends a new step's cards, given the accounts of its people.
-func (c *change) askAll(accounts []identity.Account) {
+// askAll sends the cards that are due, given the accounts of their people and the host's channels.
+func (c *change) askAll(accounts []identity.Account, all []Channel) {
+	connected := func(channel string) bool {
+		return slices.Contains(c.Channels, channel) && len(usable(all, []string{channel})) > 0
+	}
+	for _, chat := range c.unposted {
+		if to := (identity.Account{Channel: chat.Channel, ID: chat.ID}); connected(to.Channel) {
+			c.send(&card{Token: rand.Text(), Step: c.Step, To: to, Languages: c.languagesOf(to), Group: true, Entitled: true})
+		}
+	}
+	accounts = slices.DeleteFunc(accounts, func(a identity.Account) bool { return !connected(a.Channel) || !c.entitled(a) })
 	for _, a := range accounts {
-		if c.entitled(a) {
+		if !c.groupsOnly() {
 			c.ask(a, false)
 		}
 	}
-	for _, person := range c.candidates(c.Step) {
-		if len(c.cardsOf(person)) == 0 && !c.hasInbox(person) {
+	for _, person := range c.unasked {
+		if !slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Person == person }) && !c.hasInbox(person) {
 			c.recordFailure(c.Step, identity.Account{Person: person}, noAccount)
 		}
 	}
+	c.unasked, c.unposted = nil, nil
 }
+
+// groupsOnly is false if the step's groups cannot be posted to, so that its people can still be asked.
+func (c *change) groupsOnly() bool {
+	return c.step().GroupsOnly && c.findCard(func(k *card) bool { return k.Group && k.Step == c.Step && k.Failure == "" }) != nil
+}
+
+// failureOf says why a person has no card of the current step, or is empty if they have or need none.
+func (c *change) failureOf(person string) Failure {
+	switch cards := c.cardsOf(person); {
+	case slices.ContainsFunc(cards, (*card).underway), len(cards) == 0 && c.hasInbox(person):
+		return ""
+	case len(cards) == 0:
+		return noAccount
+	default:
+		return Failure(cards[0].Failure)
+	}
+}
+
+func (k *card) underway() bool { return k.Entitled && k.Failure == "" }
 
 // ask has an account shown the current step's card, unless it has one. A card that is asked for
 // through the link is a second one, because the first may be far up the chat.
@@ -127,13 +159,22 @@ func (c *change) ask(a identity.Account, linked bool) {
 	switch {
 	case k == nil:
 		k = &card{Token: rand.Text(), Step: c.Step, To: a, Languages: c.languagesOf(a), Linked: linked, Entitled: entitled}
-		c.cards = append(c.cards, k)
 	case k.Failure == "":
 		return
 	}
 	k.Failure, k.Linked = "", k.Linked || linked
+	c.send(k)
+}
+
+func (c *change) send(k *card) {
+	if !slices.Contains(c.cards, k) {
+		c.cards = append(c.cards, k)
+	}
 	c.edit(k)
 	c.show(k, "")
+	if k.To.Channel == Email {
+		c.jobs = append(c.jobs, MailCard{Token: k.Token})
+	}
 }
 
 func (c *change) languagesOf(a identity.Account) []string {

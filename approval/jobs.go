@@ -32,3 +32,25 @@ type AnnounceAccount struct {
 
 // Kind implements [river.JobArgs].
 func (AnnounceAccount) Kind() string { return "announce_account" }
+
+// RemindCard is the job of nudging a card's chat, if the card is still answerable.
+type RemindCard struct {
+	Token string `json:"token"`
+}
+
+// Kind implements [river.JobArgs].
+func (RemindCard) Kind() string { return "remind_card" }
+
+// MailCard stands in for [ShowCard] and [RemindCard] in the [Email] channel, where nothing is redrawn.
+type MailCard struct {
+	Token string `json:"token"`
+}
+
+// Kind implements [river.JobArgs].
+func (MailCard) Kind() string { return "mail_card" }
+
+// InsertOpts implements [river.JobArgsWithInsertOpts]. Mail has a queue named after its channel,
+// so that a slow server holds up no chat.
+func (MailCard) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: Email, MaxAttempts: deliveryAttempts}
+}

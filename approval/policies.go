@@ -43,6 +43,9 @@ func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
 		if err := s.storePolicy(ctx, tx, f.Text, f.Saved); err != nil {
 			return err
 		}
+		if err := s.endFallenGrants(ctx, tx, p); err != nil {
+			return err
+		}
 		return s.identities.Sync(ctx, tx, roster(p, f.Secrets))
 	})
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 func (s *Service) signReceipt(c *change) (string, error) {
 	r := client.Receipt{
 		TransactionID: c.id, ClientID: c.Client, ActionType: c.Action, SlotValues: c.Values, SlotTypes: c.slotTypes(),
-		Question: c.question(), Binding: c.Binding, Requester: c.Requester, PolicyHash: c.PolicyHash,
+		Question: c.question(), Binding: c.Binding, Requester: c.Requester, PolicyHash: c.PolicyHash, Grant: c.Grant,
 	}
 	for _, v := range c.Approvals {
 		r.Approvers = append(r.Approvers, client.Approver{Step: c.Steps[v.Step].Name, Person: v.By.Person, Account: v.By.String(), Time: v.At.UTC()})

@@ -60,7 +60,7 @@ func newDraft(p *storedPolicy, caller policy.Client, r client.Request) (d draft,
 	if err != nil || r.TimeZone == "Local" {
 		return d, problem("time_zone_invalid", "time_zone must be an IANA name, such as Europe/Berlin.")
 	}
-	d.Questions = d.action.Questions(d.Values, zone)
+	d.Questions, d.Offer = d.action.Questions(d.Values, zone), d.action.Offer(d.Values)
 	d.Fingerprint, err = fingerprint(d.terms)
 	return d, err
 }
@@ -115,7 +115,7 @@ func pusher(p *policy.Policy, name string) (string, error) {
 // narrowChannels keeps the action's channels that the caller allows. A name that is no channel
 // of Assent's is read as if it were not there.
 func narrowChannels(offered []string, r client.Request) ([]string, error) {
-	kept := slices.Clone(offered)
+	kept := slices.DeleteFunc(slices.Clone(offered), func(name string) bool { return name == Email })
 	for _, names := range [][]string{r.AllowedChannelTypes, {r.RequestedChannelType}} {
 		named := slices.DeleteFunc([]string{"telegram", "slack", "web"}, func(known string) bool {
 			return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, known) })
@@ -126,6 +126,9 @@ func narrowChannels(offered []string, r client.Request) ([]string, error) {
 	}
 	if len(kept) == 0 {
 		return nil, problem("channel_not_allowed", "allowed_channel_types and requested_channel_type leave none of this action's channels: %s.", strings.Join(offered, ", "))
+	}
+	if slices.Contains(kept, Web) {
+		kept = append(kept, Email)
 	}
 	return kept, nil
 }

@@ -55,10 +55,7 @@ func (s *Service) result(ctx context.Context, caller identity.Credential, id str
 		if r.Audit, err = s.audit.Trail(ctx, tx, id); err != nil || r.Step == nil {
 			return err
 		}
-		all, err := channels(ctx, tx)
-		if entries := s.entries(c.transaction, all); len(entries) > 0 {
-			r.Step.URL = entries[0].URL
-		}
+		r.Step.URL, err = s.link(ctx, tx, c.transaction)
 		return err
 	})
 	return r, err
@@ -84,17 +81,11 @@ func (c *change) result() client.Result {
 
 func (c *change) stepStatus() *client.Step {
 	status := &client.Step{Index: c.Step + 1, Count: len(c.Steps), Name: c.step().Name, WaitingFor: append([]string{}, c.candidates(c.Step)...)}
-	underway := func(k *card) bool { return k.Entitled && k.Failure == "" }
-	status.Pushed = c.step().Anyone && c.findCard(underway) != nil
+	status.Pushed = c.step().Anyone && c.findCard((*card).underway) != nil
 	for _, person := range status.WaitingFor {
-		switch cards := c.cardsOf(person); {
-		case slices.ContainsFunc(cards, underway):
-			status.Pushed = true
-		case len(cards) == 0 && c.hasInbox(person):
-		case len(cards) == 0:
-			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(noAccount)})
-		default:
-			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: cards[0].Failure})
+		status.Pushed = status.Pushed || slices.ContainsFunc(c.cardsOf(person), (*card).underway)
+		if why := c.failureOf(person); why != "" {
+			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(why)})
 		}
 	}
 	return status

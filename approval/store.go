@@ -3,8 +3,8 @@ package approval
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -34,7 +34,7 @@ func (s *Service) settle(ctx context.Context, id string) error {
 }
 
 // view shows look a committed state of a transaction, with one snapshot for all that it reads.
-// A transaction that is due to end is ended first.
+// A transaction that is due to end, or to be chased, is settled first.
 func (s *Service) view(ctx context.Context, id string, look func(pgx.Tx, *change) error) error {
 	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 	for {
@@ -108,31 +108,44 @@ func (s *Service) save(ctx context.Context, tx pgx.Tx, c *change) error {
 	if len(c.entries) > 0 {
 		c.Revision++
 		link, waitingFor := s.lookups(c)
-		batch.Queue(`UPDATE transactions SET progress = $2, outcome = $3, ended_at = $4, link_hash = $5, waiting_for = $6 WHERE id = $1`,
-			c.id, c.progress, c.Outcome, pgtype.Timestamptz{Time: c.EndedAt, Valid: !c.pending()}, link, waitingFor)
+		batch.Queue(`UPDATE transactions SET progress = $2, outcome = $3, ended_at = $4, link_hash = $5, waiting_for = $6, wake_at = $7 WHERE id = $1`,
+			c.id, c.progress, c.Outcome, orNull(c.EndedAt), link, waitingFor, orNull(c.wakeAt()))
 		batch.Queue(`SELECT pg_notify($1, $2)`, changesChannel, c.id)
 	}
 	return s.saveEffects(ctx, tx, c, &batch)
 }
 
-// complete adds what the pure rules cannot: a new step's cards, and the receipt.
+// complete adds what the pure rules cannot: the cards of people whose turn has come, and the receipt.
 func (s *Service) complete(ctx context.Context, tx pgx.Tx, c *change) (err error) {
 	if c.Outcome == client.Confirmed && c.Receipt == "" {
 		c.Receipt, err = s.signReceipt(c)
+	}
+	if !c.pending() {
 		return err
 	}
-	if !c.stepStarted || c.step().Anyone {
+	if err := s.sendCards(ctx, tx, c); err != nil || !c.stranded() {
+		return err
+	}
+	c.escalate("unreachable")
+	return s.sendCards(ctx, tx, c)
+}
+
+func (s *Service) sendCards(ctx context.Context, tx pgx.Tx, c *change) error {
+	if len(c.unasked)+len(c.unposted) == 0 {
 		return nil
 	}
-	accounts, err := s.identities.Accounts(ctx, tx, c.candidates(c.Step)...)
-	if err == nil && slices.Contains(c.Channels, Web) {
-		accounts, err = connected(ctx, tx, accounts)
+	accounts, err := s.identities.Accounts(ctx, tx, c.unasked...)
+	if err != nil {
+		return err
 	}
+	all, err := channels(ctx, tx)
 	if err == nil {
-		c.askAll(accounts)
+		c.askAll(accounts, all)
 	}
 	return err
 }
+
+func orNull(t time.Time) pgtype.Timestamptz { return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()} }
 
 // lookups returns the columns by which a pending transaction is found.
 func (s *Service) lookups(c *change) (linkHash []byte, waitingFor []string) {
@@ -147,13 +160,19 @@ func (s *Service) saveEffects(ctx context.Context, tx pgx.Tx, c *change, batch *
 	for _, k := range c.editedCards {
 		batch.Queue(`INSERT INTO cards VALUES ($1, $2, $3) ON CONFLICT (token) DO UPDATE SET card = $3`, k.Token, c.id, k)
 	}
+	if g := c.newGrant; g != nil {
+		batch.Queue(`INSERT INTO grants (id, key, expires_at, terms) VALUES ($1, $2, $3, $4)`, g.ID, c.grantKey(), g.ExpiresAt, g)
+	}
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}
 	if err := s.audit.Append(ctx, tx, c.entries...); err != nil {
 		return err
 	}
-	return enqueue(ctx, s.jobs, tx, c.shows)
+	for _, show := range c.shows {
+		c.jobs = append(c.jobs, show)
+	}
+	return enqueue(ctx, s.jobs, tx, c.jobs)
 }
 
 func enqueue[Args river.JobArgs](ctx context.Context, jobs *river.Client[pgx.Tx], tx pgx.Tx, all []Args) error {
@@ -183,7 +202,7 @@ func (s *Service) eachPending(ctx context.Context, visit func(ctx context.Contex
 	return failures
 }
 
-// sweep expires what nobody is reading.
+// sweep expires and chases what nobody is reading.
 func (s *Service) sweep(ctx context.Context) error {
-	return s.eachPending(ctx, s.settle, `expires_at <= now()`)
+	return s.eachPending(ctx, s.settle, `(expires_at <= now() OR wake_at <= now())`)
 }

@@ -39,6 +39,7 @@ type terms struct {
 	UseWithin          time.Duration     `json:"use_within"`
 	IgnoreWrongAccount bool              `json:"ignore_wrong_account,omitempty"`
 	PolicyHash         string            `json:"policy_hash"`
+	Offer              *policy.Offer     `json:"offer,omitempty"`
 	// Fingerprint tells a repeat of the request from another request with the same idempotency key.
 	Fingerprint []byte `json:"fingerprint"`
 }
@@ -53,6 +54,12 @@ type progress struct {
 	EndedAt   time.Time      `json:"ended_at,omitzero"`
 	Receipt   string         `json:"receipt,omitempty"`
 
+	StepStartedAt time.Time `json:"step_started_at,omitzero"`
+	AskedAt       time.Time `json:"asked_at,omitzero"`      // the step's start, or its last reminder
+	Escalated     []int     `json:"escalated,omitempty"`    // the steps that stand-ins have joined
+	Grant         string    `json:"grant,omitempty"`        // the one that confirmed it
+	GrantedUntil  time.Time `json:"granted_until,omitzero"` // the end of the one that it started
+
 	ConsumedAt     time.Time `json:"consumed_at,omitzero"`
 	ConsumeKeyHash []byte    `json:"consume_key_hash,omitempty"`
 	Exchanged      bool      `json:"exchanged,omitempty"`
@@ -64,6 +71,8 @@ type vote struct {
 	By   identity.Account `json:"by"`
 	At   time.Time        `json:"at"`
 	Note string           `json:"note,omitempty"`
+	// Grant is set if the approval was for a while.
+	Grant bool `json:"grant,omitempty"`
 }
 
 // A card is one copy of a step's question, in one chat.
@@ -73,6 +82,8 @@ type card struct {
 	// To is the account, as it was registered when the card was made.
 	To        identity.Account `json:"to"`
 	Languages []string         `json:"languages"`
+	// Group is set if To is no account but a group chat, where anyone can press.
+	Group bool `json:"group,omitempty"`
 	// Linked is set if the account opened the step's link, and unset if the host sent the card unasked.
 	Linked bool `json:"linked,omitempty"`
 	// Entitled is set if the card shows every value. No other card can approve.
@@ -104,7 +115,7 @@ func (t *transaction) findCard(match func(*card) bool) *card {
 // cardsOf returns the current step's cards through which a person can answer.
 func (t *transaction) cardsOf(person string) []*card {
 	return slices.DeleteFunc(slices.Clone(t.cards), func(k *card) bool {
-		return k.Step != t.Step || !k.Entitled || k.To.Person != person
+		return k.Step != t.Step || !k.Entitled || k.To.Person != person && !k.Group
 	})
 }
 

@@ -75,7 +75,7 @@ func columnsOf(e Entry) columns {
 		c.requester, c.project, c.cost = nullable(e.Requester), nullable(e.Values["project"]), costOf(e)
 	case e.Event == "step_started", e.Event == "escalated":
 		c.parties = tags("person", e.Approvers...)
-	case e.Event == "approved", e.Event == "denied":
+	case e.Event == "approved", e.Event == "denied", e.Event == "granted":
 		c.parties = tags("person", e.Person)
 	case e.Event == "refused":
 		c.tags = tags("person", e.Person)

@@ -49,6 +49,7 @@ type Entry struct {
 	CorrelationID string            `json:"correlation_id,omitempty"`
 	ClientContext string            `json:"client_context,omitempty"`
 
+	Grant      string `json:"grant,omitempty"`      // its id
 	Credential string `json:"credential,omitempty"` // its id, never its secret
 	PolicyHash string `json:"policy_hash,omitempty"`
 	PolicyText string `json:"policy_text,omitempty"`

@@ -125,7 +125,7 @@ func (s *story) add(text []byte) error {
 	switch e.Event {
 	case "created":
 		s.created = e
-	case "approved":
+	case "approved", "granted":
 		s.approvers = append(s.approvers, approver{e.StepName, e.Person, e.Channel + ":" + e.Account})
 	case "confirmed":
 		s.confirmed = true

@@ -44,7 +44,7 @@ func (l *Log) List(ctx context.Context, f Filter, before string, limit int) ([]R
 	s := f.search(place)
 	rows, _ := l.db.Query(ctx, `SELECT h.place, h.body, ARRAY(
 			SELECT body FROM audit_entries WHERE transaction_id = h.transaction_id
-			AND event IN ('approved', 'confirmed', 'declined', 'expired', 'failed') ORDER BY id)
+			AND event IN ('approved', 'granted', 'confirmed', 'declined', 'expired', 'failed') ORDER BY id)
 		FROM audit_entries h WHERE h.place = ANY (ARRAY(`+s.places()+` GROUP BY place ORDER BY place DESC LIMIT `+s.arg(limit)+`))
 		ORDER BY h.place DESC`, planAfresh, s.args)
 	list, err := pgx.CollectRows(rows, scanRow)
@@ -81,6 +81,9 @@ func scanRow(row pgx.CollectableRow) (Row, error) {
 		if isEnding(e.Event) {
 			r.End = &e
 		} else {
+			if e.Event == "granted" { // the host acted, on this person's word
+				e.Actor = "person:" + e.Person
+			}
 			r.ApprovedBy = append(r.ApprovedBy, e.Actor)
 		}
 	}

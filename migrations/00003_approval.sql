@@ -26,6 +26,7 @@ CREATE TABLE transactions (
     progress        jsonb NOT NULL, -- the answers so far, and how it ended
     outcome         text NOT NULL CHECK (outcome IN ('pending', 'confirmed', 'declined', 'expired', 'failed')),
     ended_at        timestamptz,
+    wake_at         timestamptz, -- the next reminder or escalation
     link_hash       bytea, -- of the current step's link
     waiting_for     text[],
     CHECK ((outcome = 'pending') = (ended_at IS NULL))
@@ -33,6 +34,7 @@ CREATE TABLE transactions (
 CREATE UNIQUE INDEX transactions_by_key ON transactions (client, idempotency_key) WHERE idempotency_key IS NOT NULL;
 CREATE UNIQUE INDEX transactions_by_link ON transactions (link_hash) WHERE link_hash IS NOT NULL;
 CREATE INDEX transactions_due ON transactions (expires_at) INCLUDE (client) WHERE outcome = 'pending';
+CREATE INDEX transactions_to_wake ON transactions (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX transactions_spent ON transactions (requester, action, ended_at) WHERE outcome = 'confirmed';
 CREATE INDEX transactions_by_conversation ON transactions (client, split_part(terms->>'binding', ':', 2))
     WHERE outcome = 'confirmed' AND terms->>'binding' LIKE 'spend:%';
@@ -55,3 +57,12 @@ CREATE TABLE cards (
     card           jsonb NOT NULL
 );
 CREATE INDEX cards_by_transaction ON cards (transaction_id);
+
+CREATE TABLE grants (
+    id         text PRIMARY KEY,
+    key        bytea NOT NULL, -- a hash of all that a request must share to be covered
+    expires_at timestamptz NOT NULL,
+    ended      boolean NOT NULL DEFAULT false,
+    terms      jsonb NOT NULL
+);
+CREATE INDEX grants_live ON grants (expires_at) INCLUDE (key) WHERE NOT ended;

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"assent/audit"
 )
@@ -17,6 +18,11 @@ var sentences = map[string]string{
 	"approved":        "{who} approved in {channel}.",
 	"denied":          "{who} denied in {channel}.",
 	"refused":         "{who} pressed {answer}, which did not count: {reason}.",
+	"reminded":        "A reminder went to: {approvers}.",
+	"escalated":       "Stand-ins joined step {step}: {approvers} ({reason}).",
+	"granted":         "{who} had approved this in advance, by grant {grant}.",
+	"grant_started":   "Grant {grant} began, and covers the like until {until} UTC.",
+	"grant_ended":     "Grant {grant} was ended by {actor}: {reason}.",
 	"confirmed":       "Confirmed.",
 	"declined":        "Declined: {reason}.",
 	"expired":         "Expired: {reason}.",
@@ -49,6 +55,7 @@ func tell(e audit.Entry) string {
 	return strings.NewReplacer( // in one pass, so that no value is read as a placeholder
 		"{actor}", strings.Replace(e.Actor, "client:", "Client ", 1), "{who}", cmp.Or(e.Person, account), "{account}", account,
 		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", e.Answer, "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
+		"{grant}", e.Grant, "{until}", e.ExpiresAt.UTC().Format(time.DateTime),
 		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", strings.Join(e.Approvers, ", "),
 	).Replace(sentence)
 }

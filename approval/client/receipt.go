@@ -19,6 +19,8 @@ type Receipt struct {
 	Requester  string            `json:"requester,omitempty"`
 	Approvers  []Approver        `json:"approvers"`
 	PolicyHash string            `json:"policy_hash"`
+	// Grant is set if the approvers were not asked again, because this grant of theirs covered the request.
+	Grant string `json:"grant,omitempty"`
 }
 
 // An Approver is one approval in a [Receipt].

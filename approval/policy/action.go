@@ -26,13 +26,7 @@ type Action struct {
 	channels           []string
 	ignoreWrongAccount bool
 	grant              grant
-}
-
-// A grant lets one approval cover later requests that have the same values in its scope.
-type grant struct {
-	lasts time.Duration // zero if the action offers none
-	when  []condition
-	scope []*slot
+	digest             string
 }
 
 // Name returns the name as the policy spells it.
@@ -72,12 +66,16 @@ func (r *reader) action(n *node) *Action {
 	f := r.fields(n, "action", "slots", "wordings!", "steps!", "ttl", "max_ttl", "use_within", "wrong_account", "channels", "grant")
 	a := &Action{
 		name:               r.name(n, "action"),
+		digest:             digest(n),
 		useWithin:          cmp.Or(r.duration(f["use_within"]), defaultUseWithin),
 		ignoreWrongAccount: r.oneOf(f["wrong_account"], "wrong_account setting", "decline", "ignore") == "ignore",
 		channels:           []string{"telegram", "slack"},
 	}
 	if f["channels"] != nil {
 		a.channels = distinct(some(r, f["channels"], r.channel))
+	}
+	if slices.Contains(a.channels, "email") { // a mail only leads to the inbox
+		a.channels = distinct(append(a.channels, "web"))
 	}
 	for _, entry := range r.entries(f["slots"]) {
 		a.slots.add(entry.key, r.slot(entry))
@@ -102,18 +100,7 @@ func (r *reader) lifetime(f fields, a *Action) {
 }
 
 func (r *reader) channel(n *node) string {
-	name := r.oneOf(n, "channel", "telegram", "slack", "web", "email")
-	r.noticeUnbuilt(n, "channel", name)
-	return name
-}
-
-func (r *reader) grant(n *node, a *Action) grant {
-	f := r.fields(n, "grant", "for!", "when", "scope!")
-	return grant{
-		lasts: r.duration(f["for"]),
-		when:  r.conditions(f["when"], a),
-		scope: some(r, f["scope"], func(item *node) *slot { return r.slotNamed(item, a, r.line(item)) }),
-	}
+	return r.oneOf(n, "channel", "telegram", "slack", "web", "email")
 }
 
 // actionName reads a reference to an action, and returns the action's own spelling, or "".

@@ -25,6 +25,15 @@ type Step struct {
 	Quorum    int      `json:"quorum"`
 	Anyone    bool     `json:"anyone,omitempty"`
 	Sums      []Sum    `json:"sums,omitempty"`
+
+	// PostTo holds group chats, each as an account. With GroupsOnly no direct cards are sent.
+	PostTo      []Account     `json:"post_to,omitempty"`
+	GroupsOnly  bool          `json:"groups_only,omitempty"`
+	RemindEvery time.Duration `json:"remind_every,omitempty"`
+	// StandIns is EscalateTo resolved, less the requester and People.
+	EscalateAfter time.Duration `json:"escalate_after,omitempty"`
+	EscalateTo    []string      `json:"escalate_to,omitempty"`
+	StandIns      []string      `json:"stand_ins,omitempty"`
 }
 
 // Chain returns the steps whose `when` holds, resolved to people. The requester is a person's id, or
@@ -90,13 +99,17 @@ func (s step) sums(v Values, earlier map[Window]decimal.Decimal) []Sum {
 }
 
 func (p *Policy) frozen(s step, requester string) Step {
-	return Step{
-		Name:      s.name,
-		Approvers: slices.Clone(s.approvers),
-		People:    p.resolve(s.approvers, requester),
-		Quorum:    s.quorum,
-		Anyone:    s.open(),
+	frozen := Step{
+		Name: s.name, Approvers: slices.Clone(s.approvers), People: p.resolve(s.approvers, requester), Quorum: s.quorum, Anyone: s.open(),
+		GroupsOnly: s.postTo.only, RemindEvery: s.remindEvery, EscalateAfter: s.escalate.after, EscalateTo: slices.Clone(s.escalate.to),
 	}
+	frozen.StandIns = slices.DeleteFunc(p.resolve(s.escalate.to, requester), func(id string) bool { return slices.Contains(frozen.People, id) })
+	for _, chat := range []Account{{"telegram", s.postTo.telegram}, {"slack", s.postTo.slack}} {
+		if chat.ID != "" {
+			frozen.PostTo = append(frozen.PostTo, chat)
+		}
+	}
+	return frozen
 }
 
 func (p *Policy) freeze(steps []step, requester string) []Step {
@@ -108,7 +121,7 @@ func (p *Policy) freeze(steps []step, requester string) []Step {
 }
 
 // Unfillable finds the first step that cannot get its Quorum along with the steps before it, when
-// nobody counts twice. A step for anyone, or with a Quorum of 0, is always filled.
+// nobody counts twice and its stand-ins join. A step for anyone, or with a Quorum of 0, is always filled.
 func Unfillable(steps []Step) (index int, found bool) {
 	m := matching{steps: steps, seats: map[string]int{}}
 	for i, s := range steps {
@@ -131,7 +144,7 @@ type matching struct {
 // refilled. This is the augmenting path of bipartite matching.
 func (m matching) fill(step int, tried []bool) bool {
 	tried[step] = true
-	for _, person := range m.steps[step].People {
+	for _, person := range slices.Concat(m.steps[step].People, m.steps[step].StandIns) {
 		if at, seated := m.seats[person]; !seated || !tried[at] && m.fill(at, tried) {
 			m.seats[person] = step
 			return true
@@ -144,17 +157,27 @@ func (m matching) fill(step int, tried []bool) bool {
 // answer it. A change of policy can take people out of a pending step, but never adds any.
 // If the action is gone so are they all; if only the step is, any step of the action may name them.
 func (p *Policy) Entitled(action string, s Step, requester string) []string {
-	named := p.resolve(s.Approvers, requester)
+	return p.stillNamed(action, s.Name, requester, s.People, s.Approvers, func(now step) []string { return now.approvers })
+}
+
+// StandIns is [Policy.Entitled] for a step's stand-ins.
+func (p *Policy) StandIns(action string, s Step, requester string) []string {
+	return p.stillNamed(action, s.Name, requester, s.StandIns, s.EscalateTo, func(now step) []string { return now.escalate.to })
+}
+
+// stillNamed keeps the people whom both the names that they were frozen by, and the step's names now, resolve to.
+func (p *Policy) stillNamed(action, name, requester string, people, frozenBy []string, namesOf func(step) []string) []string {
+	named := p.resolve(frozenBy, requester)
 	var namedNow []string
 	if a, found := p.Action(action); found {
-		renamed := !slices.ContainsFunc(a.steps, func(now step) bool { return now.name == s.Name })
+		renamed := !slices.ContainsFunc(a.steps, func(now step) bool { return now.name == name })
 		for _, now := range a.steps {
-			if renamed || now.name == s.Name {
-				namedNow = append(namedNow, p.resolve(now.approvers, requester)...)
+			if renamed || now.name == name {
+				namedNow = append(namedNow, p.resolve(namesOf(now), requester)...)
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s.People), func(id string) bool {
+	return slices.DeleteFunc(slices.Clone(people), func(id string) bool {
 		return !p.people.has(id) || !slices.Contains(named, id) || !slices.Contains(namedNow, id)
 	})
 }

@@ -15,7 +15,10 @@ const (
 )
 
 // An Account is someone's identity in one channel.
-type Account struct{ Channel, ID string }
+type Account struct {
+	Channel string `json:"channel"`
+	ID      string `json:"id"`
+}
 
 // A Person is someone who can ask or be asked. Name falls back to ID. Accounts holds those that the
 // policy pins, not those added by enrolment, and must not be modified.

@@ -19,7 +19,7 @@ type Policy struct {
 	actions  index[*Action] // by lower-case name
 	auditors []string
 	login    login
-	webhooks []webhook
+	webhooks []Webhook
 	gate     gate
 	notices  []string
 }
@@ -52,7 +52,7 @@ func (r *reader) sections(root *node) {
 }
 
 // Notices returns what is valid but should be known to whoever runs the host, each as "line N: ...":
-// steps open to anyone, and keys that this version does not act on.
+// the steps that are open to anyone.
 func (p *Policy) Notices() []string { return slices.Clone(p.notices) }
 
 // People returns everyone in file order.

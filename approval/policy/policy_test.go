@@ -147,17 +147,11 @@ actions:
 	equal(t, action(t, p, "longer").TTL(), 2*time.Hour)
 }
 
-func TestNoticesNameOpenStepsAndWhatIsNotBuilt(t *testing.T) {
+func TestNoticesNameOpenSteps(t *testing.T) {
 	t.Parallel()
 	equal(t, parse(t, small).Notices(), nil)
 	p := parse(t, "actions:\n  go:\n    wordings: {en: [Go]}\n    steps: [{name: s, approvers: [anyone]}]\n")
 	equal(t, p.Notices(), []string{`line 4: action "go" can be approved by anyone who holds its link, the caller included`})
-
-	notices := parse(t, strings.Replace(read(t, "testdata/full.yaml"), "slack, web]", "slack, web, email]", 1)).Notices()
-	for _, entry := range policy.Unbuilt {
-		_, key, _ := strings.Cut(entry, ".")
-		contains(t, notices, "`"+key+"` is not built yet")
-	}
 }
 
 func TestOnlyTheInboxStarterListsTheWeb(t *testing.T) {

@@ -33,7 +33,6 @@ func (r *reader) fields(n *node, kind string, keys ...string) fields {
 			continue
 		}
 		f[entry.key] = entry
-		r.noticeUnbuilt(entry, kind, entry.key)
 	}
 	if !sound() {
 		return f // what is missing is probably what was misspelt

@@ -75,6 +75,9 @@ func (r *reader) step(n *node, a *Action) step {
 	if s.quorum > maxQuorum {
 		r.fault(f["quorum"], "`quorum` is above %d; lower it", maxQuorum)
 	}
+	if s.open() && len(f.present("post_to", "escalate")) > 0 {
+		r.fault(n, "a step for `anyone` asks nobody by name, so it cannot have `post_to` or `escalate`; name people, or remove those")
+	}
 	if s.open() {
 		r.notice(f["approvers"], "action %s can be approved by anyone who holds its link, the caller included", quote(a.name))
 	}

@@ -1,17 +1,23 @@
 package policy
 
-import "net/url"
+import (
+	"net/url"
+	"slices"
+)
 
-// A webhook is an address that is told of events.
-type webhook struct {
-	url       string
-	secretEnv string
-	events    []string
+// A Webhook is an address that is told of events.
+type Webhook struct {
+	URL       string
+	SecretEnv string
+	Events    []string // none means all
 }
 
-func (r *reader) webhook(n *node) webhook {
+// Webhooks returns the webhooks in file order. Their slices must not be modified.
+func (p *Policy) Webhooks() []Webhook { return slices.Clone(p.webhooks) }
+
+func (r *reader) webhook(n *node) Webhook {
 	f := r.fields(n, "webhook", "url!", "secret_env!", "events")
-	return webhook{r.address(f["url"]), r.variable(f["secret_env"]), some(r, f["events"], r.event)}
+	return Webhook{r.address(f["url"]), r.variable(f["secret_env"]), some(r, f["events"], r.event)}
 }
 
 // address does not repeat a bad URL, which may hold a token.
@@ -25,5 +31,7 @@ func (r *reader) address(n *node) string {
 
 func (r *reader) event(n *node) string {
 	return r.oneOf(n, "event", "created", "step_started", "delivered", "delivery_failed", "approved", "denied", "refused",
-		"confirmed", "declined", "expired", "failed", "consumed", "checkpoint")
+		"confirmed", "declined", "expired", "failed", "consumed", "exchanged", "reminded", "escalated", "granted", "grant_started", "grant_ended",
+		"policy_loaded", "invited", "enrolled", "unenrolled", "links_voided", "credential_added", "credential_revoked",
+		"login_confirmed", "login_refused", "signin_invited", "signed_in", "signed_out", "checkpoint")
 }

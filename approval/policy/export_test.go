@@ -1,3 +1,0 @@
-package policy
-
-var Unbuilt = unbuilt

@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// A grant lets one approval cover later requests that have the same values in its scope.
+type grant struct {
+	lasts time.Duration // zero if the action offers none
+	when  []condition
+	scope []*slot
+}
+
+// An Offer is a grant that approvers can give along with their approval.
+type Offer struct {
+	For time.Duration `json:"for"`
+	// Scope holds the values that a later request must share, as an approver reads them.
+	Scope []Field `json:"scope"`
+	// Values holds the same, exactly.
+	Values Values `json:"values"`
+	// Digest is the action's [Action.Digest].
+	Digest string `json:"digest"`
+}
+
+// Offer returns the grant that a request can start, and can be covered by; or nil. Unlike a step's
+// `when`, a grant's fails on an absent value. No grant covers a request whose `force` is true.
+func (a *Action) Offer(v Values) *Offer {
+	g := a.grant
+	unmet := func(c condition) bool { return v[c.slot] == "" || !c.holds(v, nil) }
+	if g.lasts == 0 || v["force"] == "true" || slices.ContainsFunc(g.when, unmet) {
+		return nil
+	}
+	offer := &Offer{For: g.lasts, Values: Values{}, Digest: a.digest}
+	for _, s := range g.scope {
+		if v[s.name] == "" {
+			return nil
+		}
+		offer.Values[s.name] = v[s.name]
+		offer.Scope = append(offer.Scope, Field{Label: s.label, Text: s.show(v[s.name], "", time.UTC)})
+	}
+	return offer
+}
+
+// Digest changes with any change to the action in the policy, other than to comments and spacing.
+func (a *Action) Digest() string { return a.digest }
+
+func digest(n *node) string {
+	sum := sha256.New()
+	n.spell(sum)
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+func (n *node) spell(w io.Writer) {
+	fmt.Fprintf(w, "%q %q %d\n", n.key, n.text, len(n.children))
+	for _, child := range n.children {
+		child.spell(w)
+	}
+}
+
+func (r *reader) grant(n *node, a *Action) grant {
+	f := r.fields(n, "grant", "for!", "when", "scope!")
+	g := grant{
+		lasts: r.duration(f["for"]),
+		when:  r.conditions(f["when"], a),
+		scope: some(r, f["scope"], func(item *node) *slot { return r.slotNamed(item, a, r.line(item)) }),
+	}
+	if slices.ContainsFunc(g.when, func(c condition) bool { return c.over > 0 }) {
+		r.fault(f["when"], "a grant cannot test a sum; move `over` to a step")
+	}
+	if slices.ContainsFunc(a.steps, step.open) {
+		r.fault(n, "a grant needs named approvers, and this action is for `anyone`; remove one or the other")
+	}
+	return g
+}
