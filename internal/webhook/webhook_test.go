@@ -21,7 +21,7 @@ func TestASIEMGetsEveryEntryAsItWasHashedAndACheckpointThatVerifies(t *testing.T
 	siem := newReceiver(t, nil)
 	h := newHost(t, withHooks(siem.wants()))
 	for range 5 {
-		h.AskToPush("<b>&\u2028 тема")
+		h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "тема", "command": "a <b && c\u2028"}})
 		h.Phone("developer").NextCard().Tap("Approve")
 		h.Must(h.Audit.Seal(h.Ctx))
 	}
@@ -59,7 +59,7 @@ func TestASIEMGetsEveryEntryAsItWasHashedAndACheckpointThatVerifies(t *testing.T
 	if !slices.Equal(got, want) || newest.Size != len(want) {
 		t.Errorf("got a checkpoint of %d and\n%q, want\n%q", newest.Size, got, want)
 	}
-	_, err = h.Audit.Verify(h.Ctx, audit.VerifyConfig{Saved: strings.NewReader(newest.Note)})
+	_, err = h.Audit.Verify(h.Ctx, audit.VerifyConfig{Saved: strings.NewReader(newest.Note + "\n")}) // as jq -r saves it
 	h.Must(err)
 }
 

@@ -101,7 +101,7 @@ func TestValuesStayWholeAndApart(t *testing.T) {
 		"command": "ls\r\nBcc: other@example.com\n.\n\nhttp://example.com/\nx\u202Ey\u2028z\n" + long,
 	}}).TransactionID
 	l := server.next(h)
-	wantText(t, l.body, `⟦a\u27E7 is safe \u27E6b⟧`, "force: ⟦",
+	wantText(t, l.body, `⟦a\u27E7 is safe \u27E6b⟧`, "Force: ⟦true⟧",
 		"Command:\n│ ls\\r\n│ Bcc: other@example.com\n│ .\n│ \n│ http://example.com/\n│ x\\u202Ey\\u2028z\n│ "+long+"\n\n")
 	if l.subject != "Approval needed: push ("+id+")" || len(l.to) != 1 || strings.Contains(fmt.Sprint(l.header), "other@") || !strings.HasPrefix(l.link(), h.URL) {
 		t.Errorf("the letter is %+v", l)

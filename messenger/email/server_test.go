@@ -153,11 +153,10 @@ func (s *session) Data(r io.Reader) error {
 func (s *session) Reset()      { s.to = nil }
 func (*session) Logout() error { return nil }
 
-func newHost(t *testing.T, options ...hosttest.Option) (*hosttest.Host, *server) {
+func newHost(t *testing.T) (*hosttest.Host, *server) {
 	t.Helper()
 	s := newServer(t)
-	usual := []hosttest.Option{hosttest.WithPolicy(policyText), hosttest.WithoutBot(), s.withPassword(password)}
-	return hosttest.New(t, append(usual, options...)...), s
+	return hosttest.New(t, hosttest.WithPolicy(policyText), hosttest.WithoutBot(), s.withPassword(password)), s
 }
 
 // settle waits until no letter is left to send.
