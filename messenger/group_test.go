@@ -100,10 +100,12 @@ func TestNotEveryMembersTapCounts(t *testing.T) {
 func TestOutsiderCannotSpoilAnotherCard(t *testing.T) {
 	t.Parallel()
 	h := newTeam(t, "true")
+	_, closed := h.deploy()
+	h.tap("reviewer", closed, "Deny")
 	_, first := h.deploy()
 	_, second := h.deploy()
 	data := []string{"e:x", "l:x", "v:x", "s:" + first.Buttons[0][0].Data[2:]}
-	for _, b := range slices.Concat(first.Buttons...) {
+	for _, b := range slices.Concat(append(first.Buttons, closed.Buttons...)...) {
 		data = append(data, b.Data)
 	}
 	for _, d := range data {
@@ -111,7 +113,7 @@ func TestOutsiderCannotSpoilAnotherCard(t *testing.T) {
 		h.Must(err)
 	}
 	finishJobs(h.Host)
-	if all := h.group.Messages(); len(all) != 2 || all[0].Edits+all[1].Edits > 0 || len(h.Phone("developer").Messages()) > 0 {
+	if all := h.group.Messages(); len(all) != 3 || all[1].Edits+all[2].Edits > 0 || len(h.Phone("developer").Messages()) > 0 {
 		t.Errorf("the presses left a trace:%s%s", h.group, h.Phone("developer"))
 	}
 }
