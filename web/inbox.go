@@ -78,10 +78,10 @@ func readAnswer(c echo.Context, v viewer) (approval.Answer, error) {
 	choice := c.FormValue("answer")
 	a := approval.Answer{
 		Token: c.FormValue("card"), From: identity.Account{Channel: approval.Web, ID: v.Person}, Chat: v.Person,
-		Approve: choice == "approve", Note: strings.ReplaceAll(c.FormValue("note"), "\r\n", "\n"),
+		Approve: choice != "deny", Grant: choice == "grant", Note: strings.ReplaceAll(c.FormValue("note"), "\r\n", "\n"),
 	}
 	switch {
-	case choice != "approve" && choice != "deny":
+	case choice != "approve" && choice != "grant" && choice != "deny":
 		return a, refuse(http.StatusBadRequest, "No answer was given", "Go back, and press Approve or Deny.")
 	case utf8.RuneCountInString(a.Note) > maxNote:
 		return a, refuse(http.StatusBadRequest, "The note is too long", fmt.Sprintf("Go back, cut it to %d characters, and answer again.", maxNote))

@@ -31,6 +31,7 @@ func parsePages() map[string]*template.Template {
 		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.DateTime) },
 		"span":    span,
+		"exactly": exactly,
 	}).ParseFS(files, "templates/layout.html"))
 	names, _ := fs.Glob(files, "templates/*.html")
 	pages := map[string]*template.Template{}
@@ -48,6 +49,20 @@ func (s *site) render(c echo.Context, status int, name string, v viewer, data an
 		return fmt.Errorf("render %s: %w", name, err)
 	}
 	return c.HTMLBlob(status, html.Bytes())
+}
+
+// exactly writes a duration unrounded, such as "1 h 30 min".
+func exactly(d time.Duration) string {
+	var parts []string
+	for _, unit := range []struct {
+		length time.Duration
+		name   string
+	}{{time.Hour, "h"}, {time.Minute, "min"}, {time.Second, "s"}} {
+		if n := d / unit.length; n > 0 {
+			parts, d = append(parts, fmt.Sprintf("%d %s", n, unit.name)), d%unit.length
+		}
+	}
+	return strings.Join(parts, " ")
 }
 
 // span writes a duration in its one largest unit.

@@ -33,6 +33,7 @@ func (s *site) accessRoutes(e *echo.Echo) {
 	e.Match(read, loginPath, s.signedIn(s.offerLogin))
 	e.POST(loginPath, s.signedIn(s.answerLogin))
 	s.inboxRoutes(e)
+	s.grantRoutes(e)
 	if s.sso != nil {
 		e.GET(oidcPath, s.startOIDC, strangers)
 		e.GET(oidcCallbackPath, s.finishOIDC, strangers)

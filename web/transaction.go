@@ -13,10 +13,12 @@ import (
 
 // A transactionPage is drawn from the log's own bytes, so it shows what an export proves.
 type transactionPage struct {
-	Created  audit.Entry
-	State    string
-	Reason   string
-	Took     time.Duration
+	Created audit.Entry
+	State   string
+	Reason  string
+	Took    time.Duration
+	// Granted says that a grant confirmed it.
+	Granted  bool
 	Timeline []moment
 	Proof    audit.Proof
 }
@@ -45,6 +47,7 @@ func (s *site) showTransaction(c echo.Context, v viewer) error {
 	p := transactionPage{Created: entries[0].Entry, State: string(client.Pending)}
 	for _, e := range entries {
 		p.Timeline = append(p.Timeline, moment{e, tell(e.Entry)})
+		p.Granted = p.Granted || e.Event == "granted"
 		if slices.Contains(outcomes, e.Event) {
 			p.State, p.Reason, p.Took = e.Event, e.Reason, e.Time.Sub(p.Created.Time)
 		}

@@ -123,6 +123,20 @@ func TestTheInboxAndSignInPagesAreAccessible(t *testing.T) {
 	b.wantText("is logged in")
 }
 
+func TestTheGrantPagesAreAccessible(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, hosttest.WithoutBot(), hosttest.WithPushGrant())
+	b := signIn(t, h, "developer")
+	b.check("grants-empty", "/web/grants", "No grant is in force")
+	h.AskToPush("coupons")
+	b.check("inbox-offer", "/web/inbox", "also covers")
+	b.press("Approve for 30 min")
+	b.check("transaction-granted", "/web/transactions/"+h.AskToPush("coupons"), "Nobody was asked")
+	b.check("grants", "/web/grants", "coupons")
+	b.press("Revoke")
+	b.wantText("is revoked", "No grant is in force")
+}
+
 func TestPlantedFaultsAreFound(t *testing.T) {
 	t.Parallel()
 	b := startChromium(t, newHost(t))

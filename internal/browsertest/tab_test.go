@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 func newHost(t *testing.T, options ...hosttest.Option) *hosttest.Host {
 	t.Helper()
 	text := hosttest.Policy + "\nauditors: [manager]\n"
-	return hosttest.New(t, append(options, hosttest.WithPolicy(text), hosttest.WithInbox())...)
+	return hosttest.New(t, append([]hosttest.Option{hosttest.WithPolicy(text), hosttest.WithInbox()}, options...)...)
 }
 
 // A tab is a browser of its own. The test fails if a page breaks its content security policy or throws.

@@ -1,0 +1,75 @@
+package web_test
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"assent/approval/client"
+	"assent/internal/hosttest"
+)
+
+func grantingHost(t *testing.T) *hosttest.Host {
+	t.Helper()
+	t.Parallel()
+	return hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot(), hosttest.WithPushGrant())
+}
+
+func wantInPage(t *testing.T, b *hosttest.Browser, page string, texts ...string) string {
+	t.Helper()
+	_, body := b.Get(page)
+	for _, text := range texts {
+		if !strings.Contains(body, text) {
+			t.Fatalf("%s lacks %q:\n%s", page, text, body)
+		}
+	}
+	return body
+}
+
+func TestAGrantIsGivenUsedAndRevokedInTheBrowser(t *testing.T) {
+	h := grantingHost(t)
+	const branch, shown = "<b>topic", "&lt;b&gt;topic"
+	developer, reviewer := h.Browser("developer"), h.Browser("reviewer")
+	wantInPage(t, developer, "/web/grants", "No grant is in force")
+	first := h.AskToPush(branch)
+	wantInPage(t, developer, "/web/inbox", ">Approve for 30 min<", "also covers")
+	developer.Post("/web/inbox/answer", formOf(t, developer, "/web/inbox", "grant"))
+	h.WantOutcome(first, client.Confirmed, "")
+
+	second := h.AskToPush(branch)
+	h.WantEvents(second, "created", "granted", "confirmed")
+	wantInPage(t, developer, "/web/transactions/"+second, "Nobody was asked")
+
+	page := wantInPage(t, developer, "/web/grants", "1 in force", shown, first)
+	form := url.Values{"grant": {regexp.MustCompile(`name="grant" value="(\w+)"`).FindStringSubmatch(page)[1]}}
+	wantInPage(t, reviewer, "/web/grants", "No grant is in force")
+	if status, _ := reviewer.Post("/web/grants/revoke", form); status != http.StatusNotFound {
+		t.Errorf("revoking someone else's grant gives %d", status)
+	}
+	if status, _ := developer.Post("/web/grants/revoke", url.Values{"grant": form["grant"], "csrf": {"stale"}}); status != http.StatusForbidden {
+		t.Errorf("a stale form gives %d", status)
+	}
+	if status, _ := developer.Post("/web/grants/revoke", url.Values{"grant": {"\x00\xff"}}); status != http.StatusNotFound {
+		t.Errorf("a spoilt id gives %d", status)
+	}
+	if _, body := developer.Post("/web/grants/revoke", form); !strings.Contains(body, "is revoked") || strings.Contains(body, shown) {
+		t.Fatalf("revoking gives:\n%s", body)
+	}
+	h.WantEvents(h.AskToPush(branch), "created", "step_started")
+}
+
+func TestAPlainApprovalGrantsNothing(t *testing.T) {
+	h := grantingHost(t)
+	developer := h.Browser("developer")
+	id := h.AskToPush("topic")
+	developer.Post("/web/inbox/answer", formOf(t, developer, "/web/inbox", "approve"))
+	h.WantOutcome(id, client.Confirmed, "")
+	wantInPage(t, developer, "/web/grants", "No grant is in force")
+
+	h.Ask(client.Request{ActionType: "spend", SlotValues: client.Slots{"cost_usd": "1"}})
+	if page := wantInPage(t, developer, "/web/inbox", "1 waiting"); strings.Contains(page, "Approve for") {
+		t.Errorf("an action with no grant offers one:\n%s", page)
+	}
+}
