@@ -135,7 +135,7 @@ func TestAHostWithNoTokenSaysHowToAddOneAndWelcomesLater(t *testing.T) {
 
 	m.set("TELEGRAM_BOT_TOKEN_FILE=" + m.write("token", "\uFEFF"+telegramsim.DefaultToken+"\n"))
 	host = m.serve("--policy", "new/named.yaml")
-	host.stdout.await(`take web out(?s:.*)start=`)
+	host.stdout.await(`delete its channels lines(?s:.*)start=`)
 	host.signal(os.Interrupt).exits(0)
 
 	host = m.serve("--policy", "new/named.yaml")

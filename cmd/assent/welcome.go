@@ -36,7 +36,7 @@ func (c *serveCmd) welcome(ctx context.Context, h *host.Host, cfg host.Config) e
 		return c.welcomeWithoutBot(ctx, h, w)
 	}
 	if w.Starter && w.Inbox {
-		say("\nThe policy still lets actions be answered in a browser. Once you have enrolled, take web out of its channels.")
+		say("\nThe policy still lets actions be answered in a browser. Once you have enrolled, delete its channels lines:\nrequests then go to every messenger that is set up, and nowhere else.")
 	}
 	if w.Invitation != nil {
 		if err := printInvitation(*w.Invitation); err != nil {
