@@ -13,7 +13,7 @@ import (
 const ackWithin = 3 * time.Second
 
 // An Envelope is news on its way to the app. It is sent until it is acknowledged: again after three
-// seconds, and at once to each new socket.
+// seconds, and at once to each new socket. Slack promises repeats only of events, but an app must bear any.
 type Envelope struct {
 	server  *Server
 	id      string

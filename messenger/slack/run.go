@@ -18,7 +18,7 @@ const (
 func (a *App) Run(ctx context.Context) {
 	defer a.http.CloseIdleConnections()
 	var logged time.Time
-	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
+	for pause := shortestPause; ; pause = min(2*pause+shortestPause, longestPause) {
 		began := time.Now()
 		err := a.listen(ctx)
 		if ctx.Err() != nil {
@@ -29,7 +29,7 @@ func (a *App) Run(ctx context.Context) {
 			logged = time.Now()
 		}
 		if time.Since(began) > longestPause {
-			pause = shortestPause
+			pause = 0 // a press fails while no socket is open
 		}
 		if limit, ok := errors.AsType[*messenger.RetryAfterError](err); ok {
 			pause = limit.Wait

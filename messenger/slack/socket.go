@@ -132,7 +132,7 @@ func (s *socket) take(ctx context.Context, e envelope) {
 	})
 }
 
-// acknowledge may fail: the envelope then comes again, and a repeat changes nothing.
+// acknowledge may fail: Slack or the person then sends it again, and a repeat changes nothing.
 func (s *socket) acknowledge(id string) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
