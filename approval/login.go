@@ -23,7 +23,7 @@ func (s *Service) StartLogin(ctx context.Context, machine string, held identity.
 	if machine == "" || !utf8.ValidString(machine) || utf8.RuneCountInString(machine) > maxMachineName || strings.ContainsFunc(machine, notPrinted) {
 		return client.LoginAttempt{}, problem("request_malformed", "machine must be a name of 1 to %d printable characters, on one line.", maxMachineName)
 	}
-	ch, err := s.loginChannel(ctx)
+	links, err := s.loginLinks(ctx)
 	if err != nil {
 		return client.LoginAttempt{}, err
 	}
@@ -34,31 +34,38 @@ func (s *Service) StartLogin(ctx context.Context, machine string, held identity.
 	if err != nil {
 		return client.LoginAttempt{}, err
 	}
+	for i := range links {
+		links[i] += tokens.Link
+	}
 	return client.LoginAttempt{
-		DeviceCode: tokens.Device, UserCode: tokens.Code, Link: ch.LinkPrefix + tokens.Link,
+		DeviceCode: tokens.Device, UserCode: tokens.Code, Link: links[0], OtherLinks: links[1:],
 		ExpiresIn: int(identity.LoginTTL / time.Second), Interval: 1, Replaces: held.Client,
 	}, nil
 }
 
 func notPrinted(c rune) bool { return !unicode.IsGraphic(c) }
 
-func (s *Service) loginChannel(ctx context.Context) (Channel, error) {
+// loginLinks returns the prefix of a login's link in each messenger, or with none on the web.
+// Nobody knows yet who is logging in, or so where they have an account.
+func (s *Service) loginLinks(ctx context.Context) (prefixes []string, err error) {
 	p, err := s.Policy(ctx)
 	if err != nil {
-		return Channel{}, err
+		return nil, err
 	}
 	if len(p.LoginPeople()) == 0 {
-		return Channel{}, problem("login_disabled", "This host's policy lets nobody log in. Ask whoever runs it to add a login section.")
+		return nil, problem("login_disabled", "This host's policy lets nobody log in. Ask whoever runs it to add a login section.")
 	}
-	switch all, err := s.Channels(ctx); {
-	case err != nil:
-		return Channel{}, err
-	case len(all) > 0:
-		return all[0], nil
+	all, err := s.Channels(ctx)
+	for _, ch := range usable(all, []string{"telegram", "slack"}) {
+		prefixes = append(prefixes, ch.LinkPrefix)
+	}
+	switch {
+	case err != nil || len(prefixes) > 0:
+		return prefixes, err
 	case p.Uses(Web):
-		return Channel{Name: Web, LinkPrefix: s.issuer + LoginLinkPath}, nil
+		return []string{s.issuer + LoginLinkPath}, nil
 	}
-	return Channel{}, problem("channel_display_failed", "The host has nowhere to confirm a login. Start it with TELEGRAM_BOT_TOKEN set, or add web to an action's channels.")
+	return nil, problem("channel_display_failed", "The host has nowhere to confirm a login. Start it with TELEGRAM_BOT_TOKEN set, or add web to an action's channels.")
 }
 
 // Login is [identity.Store.Login].

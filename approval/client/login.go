@@ -21,6 +21,8 @@ type LoginAttempt struct {
 	Link      string `json:"verification_uri"`
 	ExpiresIn int    `json:"expires_in"`
 	Interval  int    `json:"interval"`
+	// OtherLinks lead to the same card in the host's other messengers.
+	OtherLinks []string `json:"other_uris,omitempty"`
 	// Replaces is the client that ends once this login is collected, if any.
 	Replaces string `json:"replaces,omitempty"`
 }
