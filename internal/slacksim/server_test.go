@@ -62,7 +62,7 @@ func TestEnvelopeComesAgainOnANewSocket(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		conn, _, err := websocket.DefaultDialer.Dial(address, nil) //nolint:bodyclose // the library closes it
+		conn, _, err := websocket.DefaultDialer.Dial(address, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -72,7 +72,7 @@ func TestRepeatedPressCountsOnce(t *testing.T) {
 		id, reviewer := w.ask("deploy"), w.person("reviewer")
 		w.tap(reviewer, w.approve(reviewer), "Approve", "already")
 		w.wantPending(id)
-		w.wantCount(id, "approved", 1)
+		w.wantOnce(id, "approved")
 	})
 }
 

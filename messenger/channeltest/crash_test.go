@@ -24,7 +24,7 @@ func TestCrashBetweenCommitAndAcknowledgementCountsOnce(t *testing.T) {
 		w.Start()
 		w.settle()
 		w.wantPending(id)
-		w.wantCount(id, "approved", 1)
+		w.wantOnce(id, "approved")
 		w.approve(w.person("manager"))
 		w.WantOutcome(id, client.Confirmed, "")
 	})
@@ -42,6 +42,6 @@ func TestPressIsNotAcknowledgedBeforeItsCommit(t *testing.T) {
 			t.Fatal("no commit was lost, so this proves nothing")
 		}
 		w.WantOutcome(id, client.Confirmed, "")
-		w.wantCount(id, "approved", 1)
+		w.wantOnce(id, "approved")
 	})
 }

@@ -43,6 +43,6 @@ func TestGroupThatShutsTheBotOutFallsBackOnDirectCards(t *testing.T) {
 		w.group().shut()
 		id := w.ask("release")
 		w.approve(w.person("reviewer"))
-		w.wantCount(id, "delivery_failed", 1)
+		w.wantOnce(id, "delivery_failed")
 	})
 }

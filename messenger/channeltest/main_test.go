@@ -105,9 +105,9 @@ func (w world) wantPending(id string) {
 	}
 }
 
-func (w world) wantCount(id, event string, want int) {
+func (w world) wantOnce(id, event string) {
 	w.t.Helper()
-	if got := len(slices.DeleteFunc(w.Events(id), func(e string) bool { return e != event })); got != want {
-		w.t.Fatalf("%d entries are %q, want %d: %v", got, event, want, w.Events(id))
+	if got := len(slices.DeleteFunc(w.Events(id), func(e string) bool { return e != event })); got != 1 {
+		w.t.Fatalf("%d entries are %q, want one: %v", got, event, w.Events(id))
 	}
 }

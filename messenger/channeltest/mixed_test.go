@@ -30,7 +30,7 @@ func TestPersonOnTwoChannelsGetsTwoCardsAndCountsOnce(t *testing.T) {
 	slack.seeClosed(slack.person("reviewer"), second, "Waiting for others")
 	slack.tap(slack.person("reviewer"), second, "Approve", "already")
 	slack.wantPending(id)
-	slack.wantCount(id, "approved", 1)
+	slack.wantOnce(id, "approved")
 	slack.approve(slack.person("manager"))
 	slack.WantOutcome(id, client.Confirmed, "")
 }

@@ -101,11 +101,12 @@ func (a *App) Connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	me, err := a.api.AuthTestContext(ctx)
-	if refusedWith(err, badToken) {
+	switch {
+	case refusedWith(err, badToken):
 		return fmt.Errorf("%w: Slack rejects the bot token (%w); copy the current one from the app's OAuth & Permissions page", ErrBadToken, a.redact(err))
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("reach Slack: %w", a.translate(err))
-	} else if me.TeamID == "" {
+	case me.TeamID == "":
 		return errors.New("reach Slack: its reply names no workspace; install the app in one workspace")
 	}
 	if _, err := a.socketURL(ctx); err != nil {
