@@ -138,7 +138,7 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 		Deadline: c.expiresAt.In(zone), CurrentStep: c.Step + 1, Outcome: c.Outcome, Reason: c.Reason,
 	}
 	view.Group, view.Person, view.Escalated, view.GrantedUntil = k.Group, k.To.Person, c.escalated(k.Step), c.GrantedUntil.In(zone)
-	if k.Entitled && view.Answerable && c.offered() {
+	if k.Entitled && view.Answerable && c.offered() && !slices.Contains(step.StandIns, k.To.Person) {
 		view.Offer = &GrantOffer{For: c.Offer.For, Scope: c.Offer.Scope}
 	}
 	people := step.People

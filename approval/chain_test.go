@@ -46,7 +46,7 @@ func drawWorld(t *rapid.T) *world {
 	if err != nil {
 		t.Skip("nobody can complete this chain")
 	}
-	if w.first, w.change = p, ask(t, p, client.Slots{"branch": "topic"}, w.began, nil); w.change == nil {
+	if w.first, w.change = p, ask(t, p, client.Slots{"branch": "topic", "force": "false"}, w.began, nil); w.change == nil {
 		t.Skip("nobody can complete this chain")
 	}
 	return w
@@ -137,7 +137,8 @@ func (w *world) press(t *rapid.T, approve, forged bool) {
 		from = drawAccount(t)
 	}
 	if from == k.To && k.Entitled && w.pending() && w.now.Before(w.expiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
-		w.forAWhile = w.forAWhile && (grant || w.approved[w.Step][from.Person])
+		own := from.Person == "a" || slices.Contains(w.allowed[w.Step], from.Person)
+		w.forAWhile = w.forAWhile && (grant && own || w.approved[w.Step][from.Person])
 		w.approved[w.Step][from.Person] = w.approved[w.Step][from.Person] || approve
 		w.denied = w.denied || !approve
 	}
@@ -181,9 +182,11 @@ func (w *world) checkGrant(t *rapid.T) {
 	if unanimous := w.Outcome == client.Confirmed && w.forAWhile; granted && !unanimous || unanimous && unchanged && !granted {
 		t.Fatalf("granted is %v, and unanimous %v", granted, unanimous)
 	}
-	values := rapid.SampledFrom([]client.Slots{{"branch": "topic"}, {"branch": "main"}, {"branch": "topic", "force": "true"}, {}}).Draw(t, "next values")
+	values := rapid.SampledFrom([]client.Slots{
+		{"branch": "topic", "force": "false"}, {"branch": "main", "force": "false"}, {"branch": "topic", "force": "true"}, {"branch": "topic"}, {"force": "false"},
+	}).Draw(t, "next values")
 	later := rapid.SampledFrom([]time.Duration{0, 30 * time.Minute}).Draw(t, "later")
-	covered := granted && unchanged && later == 0 && len(values) == 1 && values["branch"] == "topic"
+	covered := granted && unchanged && later == 0 && values["force"] == "false" && values["branch"] == "topic"
 	if next := ask(t, w.policy, values, w.EndedAt.Add(later), w.change); next != nil && (next.Outcome == client.Confirmed) != covered || next != nil && next.newGrant != nil {
 		t.Fatalf("%v after %s is %s, and covered is %v", values, later, next.Outcome, covered)
 	}

@@ -75,8 +75,8 @@ func (s *Service) Reached(ctx context.Context, a identity.Account) (identity.Acc
 	}
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
 		return s.update(ctx, id, func(_ pgx.Tx, c *change) error {
-			if c.pending() && c.entitled(a) && !c.groupsOnly() {
-				c.ask(a, false)
+			if c.pending() && c.entitled(a) {
+				c.reach(a)
 			}
 			return nil
 		})
@@ -118,9 +118,7 @@ func (c *change) askAll(accounts []identity.Account, all []Channel) {
 	}
 	accounts = slices.DeleteFunc(accounts, func(a identity.Account) bool { return !connected(a.Channel) || !c.entitled(a) })
 	for _, a := range accounts {
-		if !c.groupsOnly() {
-			c.ask(a, false)
-		}
+		c.reach(a)
 	}
 	for _, person := range c.unasked {
 		if !slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Person == person }) && !c.hasInbox(person) {
@@ -128,6 +126,18 @@ func (c *change) askAll(accounts []identity.Account, all []Channel) {
 		}
 	}
 	c.unasked, c.unposted = nil, nil
+}
+
+// reach puts the current step before an entitled account: in its channel's group, or directly, or both.
+func (c *change) reach(a identity.Account) {
+	group := c.findCard(func(k *card) bool { return k.Group && k.Step == c.Step && k.To.Channel == a.Channel })
+	if group != nil && !slices.Contains(group.Members, a.Person) {
+		group.Members = append(group.Members, a.Person)
+		c.edit(group)
+	}
+	if !c.groupsOnly() {
+		c.ask(a, false)
+	}
 }
 
 // groupsOnly is false if the step's groups cannot be posted to, so that its people can still be asked.

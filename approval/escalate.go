@@ -63,12 +63,12 @@ func (c *change) remind() {
 }
 
 // stranded reports that the current step has stand-ins, and too few of its own people can be reached.
-// It holds only once their cards have been made.
+// It holds only once their cards have been made. A caller cannot bring it about by leaving out their channel.
 func (c *change) stranded() bool {
 	if !c.pending() || c.escalateAt().IsZero() {
 		return false
 	}
-	reachable := slices.DeleteFunc(c.candidates(c.Step), func(person string) bool { return c.failureOf(person) != "" })
+	reachable := slices.DeleteFunc(c.candidates(c.Step), func(person string) bool { return !c.Narrowed && c.failureOf(person) != "" })
 	return len(reachable) < c.needed(c.Step)
 }
 

@@ -53,9 +53,10 @@ func (t *terms) grantKey() []byte {
 }
 
 // offered reports whether the transaction can still start a grant, which takes every approver.
+// A stand-in cannot give one: it would pass over people who can be reached by then.
 func (c *change) offered() bool {
 	action, ok := c.policy.Action(c.Action)
-	return c.Offer != nil && ok && action.Digest() == c.Offer.Digest && !slices.ContainsFunc(c.Approvals, func(v vote) bool { return !v.Grant })
+	return c.Offer != nil && ok && action.Digest() == c.Offer.Digest && !slices.ContainsFunc(c.Approvals, func(v vote) bool { return !v.Grant || slices.Contains(c.Steps[v.Step].StandIns, v.By.Person) })
 }
 
 // startGrant follows a confirmation by people, never one by a grant: using a grant does not renew it.

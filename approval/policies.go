@@ -48,11 +48,11 @@ func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
 		}
 		return s.identities.Sync(ctx, tx, roster(p, f.Secrets))
 	})
-	if err == nil {
-		err = s.eachPending(ctx, s.settle, `true`)
-	}
 	if err != nil {
 		return fmt.Errorf("load policy: %w", err)
+	}
+	if err := s.eachPending(ctx, s.settle, `true`); err != nil { // each is settled anyway before it is next read or answered
+		s.log.Warn("the policy is in force, but some pending transactions have yet to be held against it", "error", err)
 	}
 	return nil
 }

@@ -50,6 +50,7 @@ func newDraft(p *storedPolicy, caller policy.Client, r client.Request) (d draft,
 	if d.Channels, err = narrowChannels(d.action.Channels(), r); err != nil {
 		return d, err
 	}
+	d.Narrowed = slices.ContainsFunc(d.action.Channels(), func(name string) bool { return !slices.Contains(d.Channels, name) })
 	if err := checkExpected(caller, r.ExpectedIdentities); err != nil {
 		return d, err
 	}

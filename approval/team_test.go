@@ -159,3 +159,19 @@ func TestGrantEnds(t *testing.T) {
 		})
 	}
 }
+
+func TestCallerCannotHurryTheStandInsByLeavingOutAChannel(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, lenientWith("escalate: {after: 1h, to: [translator]}"))
+	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "slack", DisplayName: "Slack", LinkPrefix: h.URL + "/"}))
+	wantPending(t, h, h.Ask(client.Request{ActionType: "lenient", RequestedChannelType: "slack"}).TransactionID, "manager")
+}
+
+func TestGroupCardDoesNotReachSomeoneWithNoAccount(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, lenientWith("post_to: {telegram: -100}, escalate: {after: 1h, to: [translator]}", ", telegram: 1003}", "}"))
+	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
+	if entries := h.Entries(id); len(entries) < 4 || entries[3].Event != "escalated" || !entries[3].Time.Equal(entries[0].Time) {
+		t.Errorf("the trail is %v", h.Events(id))
+	}
+}

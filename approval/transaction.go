@@ -40,6 +40,8 @@ type terms struct {
 	IgnoreWrongAccount bool              `json:"ignore_wrong_account,omitempty"`
 	PolicyHash         string            `json:"policy_hash"`
 	Offer              *policy.Offer     `json:"offer,omitempty"`
+	// Narrowed is set if the caller left out some of the action's channels.
+	Narrowed bool `json:"narrowed,omitempty"`
 	// Fingerprint tells a repeat of the request from another request with the same idempotency key.
 	Fingerprint []byte `json:"fingerprint"`
 }
@@ -84,6 +86,8 @@ type card struct {
 	Languages []string         `json:"languages"`
 	// Group is set if To is no account but a group chat, where anyone can press.
 	Group bool `json:"group,omitempty"`
+	// Members holds a group card's people: those of its step who have an account in its channel.
+	Members []string `json:"members,omitempty"`
 	// Linked is set if the account opened the step's link, and unset if the host sent the card unasked.
 	Linked bool `json:"linked,omitempty"`
 	// Entitled is set if the card shows every value. No other card can approve.
@@ -115,7 +119,7 @@ func (t *transaction) findCard(match func(*card) bool) *card {
 // cardsOf returns the current step's cards through which a person can answer.
 func (t *transaction) cardsOf(person string) []*card {
 	return slices.DeleteFunc(slices.Clone(t.cards), func(k *card) bool {
-		return k.Step != t.Step || !k.Entitled || k.To.Person != person && !k.Group
+		return k.Step != t.Step || !k.Entitled || k.To.Person != person && !slices.Contains(k.Members, person)
 	})
 }
 

@@ -536,6 +536,7 @@ components:
         device_code: {type: string, description: Collects the credential. Show it to nobody.}
         user_code: {type: string, description: The card repeats it.}
         verification_uri: {type: string, description: Opens the card; nothing is typed there.}
+        other_uris: {type: array, items: {type: string}, description: The same link in the host's other messengers.}
         expires_in: {type: integer}
         interval: {type: integer}
         replaces: {type: string, description: The client that ends once this login is collected.}

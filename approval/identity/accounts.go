@@ -74,7 +74,7 @@ func (s *Store) Accounts(ctx context.Context, tx pgx.Tx, people ...string) ([]Ac
 // person, if it is registered.
 func (s *Store) Refresh(ctx context.Context, a Account) (Account, error) {
 	a.Person = ""
-	err := s.db.QueryRow(ctx, `UPDATE accounts SET name = $3, language = $4, blocked = false WHERE channel = $1 AND id = $2 AND active RETURNING person`,
+	err := s.db.QueryRow(ctx, `UPDATE accounts SET name = coalesce(nullif($3, ''), name), language = $4, blocked = false WHERE channel = $1 AND id = $2 AND active RETURNING person`,
 		a.Channel, a.ID, a.Name, a.Language).Scan(&a.Person)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return Account{}, fmt.Errorf("refresh account: %w", err)

@@ -52,6 +52,12 @@ func (r *reader) rule(n *node) client.Rule {
 		r.coherentRule(n, f, rule)
 	}
 	rule.Slots = r.ruleSlots(f["slots"], rule.Ask)
+	if r.policy == nil { // a project's own rules, read without the host's actions
+		return rule
+	}
+	if a, found := r.policy.Action(rule.Ask); found && rule.Detect == "git-push" && a.grant.lasts > 0 && !a.slots.has("force") {
+		r.fault(n, "a grant for action %s would cover forced pushes too; give the action the slot `force: {type: boolean}`", quote(a.name))
+	}
 	return rule
 }
 

@@ -27,11 +27,11 @@ type Offer struct {
 }
 
 // Offer returns the grant that a request can start, and can be covered by; or nil. Unlike a step's
-// `when`, a grant's fails on an absent value. No grant covers a request whose `force` is true.
+// `when`, a grant's fails on an absent value. If the action has a `force` slot, that must be false.
 func (a *Action) Offer(v Values) *Offer {
 	g := a.grant
 	unmet := func(c condition) bool { return v[c.slot] == "" || !c.holds(v, nil) }
-	if g.lasts == 0 || v["force"] == "true" || slices.ContainsFunc(g.when, unmet) {
+	if g.lasts == 0 || a.slots.has("force") && v["force"] != "false" || slices.ContainsFunc(g.when, unmet) {
 		return nil
 	}
 	offer := &Offer{For: g.lasts, Values: Values{}, Digest: a.digest}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"assent/approval/client"
 	"assent/internal/gate/login"
@@ -78,7 +79,8 @@ func (c *loginCmd) show(a client.LoginAttempt) {
 	if code, err := qr.Terminal(a.Link); err == nil && !c.NoQR { // a link too long to draw can still be opened
 		fmt.Fprint(os.Stderr, code)
 	}
-	note("  %s\n\nOpen this link as yourself within %d minutes.", a.Link, a.ExpiresIn/60)
+	links := strings.Join(append([]string{a.Link}, a.OtherLinks...), "\n  or ")
+	note("  %s\n\nOpen this link as yourself within %d minutes.", links, a.ExpiresIn/60)
 	note("Confirm if it names %s and shows the code %s.", c.Machine, a.UserCode)
 	if a.Replaces != "" {
 		note("That will replace this machine's login %s.", a.Replaces)
