@@ -98,9 +98,9 @@ func (r *reader) condition(n *node, s *slot) condition {
 	for _, key := range f.present("at_least", "below", "over") {
 		r.onlyFor(f[key], s, typeNumber)
 	}
-	c.in = some(r, f["in"], func(item *node) string { return r.value(item, s) })
+	c.in = some(r, f["in"], func(item *node) string { return r.comparedValue(item, s, " ,|") })
 	if f["is"] != nil {
-		c.in = []string{r.value(f["is"], s)}
+		c.in = []string{r.comparedValue(f["is"], s, ",|")}
 	}
 	c.patterns = some(r, f["matches"], func(item *node) string { return r.slotPattern(item, s) })
 	c.atLeast, c.below, c.over = r.number(f["at_least"]), r.number(f["below"]), r.duration(f["over"])
@@ -126,16 +126,12 @@ func (r *reader) canHold(n *node, f fields, c condition, s *slot) {
 }
 
 func (r *reader) slotPattern(n *node, s *slot) string {
+	if s.kind != typeEnum {
+		return r.listedPattern(n)
+	}
 	pattern := r.pattern(n)
-	if pattern != "" && s.kind == typeEnum && !slices.ContainsFunc(s.values, func(v string) bool { return Match(pattern, v) }) {
+	if pattern != "" && !slices.ContainsFunc(s.values, func(v string) bool { return Match(pattern, v) }) {
 		r.fault(n, "%s matches no value of %s; %s", quote(pattern), quote(s.name), suggest(pattern, s.values))
 	}
 	return pattern
-}
-
-// pattern refuses the marks of richer pattern languages, which would quietly match nothing.
-func (r *reader) pattern(n *node) string {
-	return r.valid(n, "a pattern whose only wildcard is *, without ? [ { or a leading ^", func(text string) bool {
-		return !strings.ContainsAny(text, "?[{") && text[0] != '^'
-	})
 }

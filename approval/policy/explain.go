@@ -37,14 +37,18 @@ func (p *Policy) Explain(w io.Writer, action string, raw map[string]string, requ
 func explainQuestion(q Question) string {
 	var b strings.Builder
 	fmt.Fprintln(&b, q)
-	for _, f := range q.Fields {
+	writeFields(&b, q.Fields)
+	return b.String()
+}
+
+func writeFields(b *strings.Builder, fields []Field) {
+	for _, f := range fields {
 		gap := " "
 		if f.Block {
 			gap = "\n    "
 		}
-		fmt.Fprintf(&b, "  %s:%s%s\n", f.Label, gap, strings.NewReplacer("\n", "\n    ", "\r", `\r`).Replace(f.Text))
+		fmt.Fprintf(b, "  %s:%s%s\n", f.Label, gap, strings.NewReplacer("\n", "\n    ", "\r", `\r`).Replace(f.Text))
 	}
-	return b.String()
 }
 
 func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
@@ -64,7 +68,10 @@ func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
 				fmt.Fprintf(&b, "   because %s\n", c)
 			}
 		}
+		frozen := p.frozen(s, requester)
+		writeLines(&b, "   ", reach(frozen, frozen.StandIns))
 	}
+	b.WriteString(explainOffer(a, v))
 	if len(a.Windows()) > 0 {
 		fmt.Fprintln(&b, "\nSums count this request alone; the host adds the requester's earlier ones.")
 	}
@@ -77,7 +84,22 @@ func (p *Policy) overview() string {
 	for _, a := range p.actions.values {
 		sections = append(sections, p.summary(a))
 	}
-	return cmp.Or(strings.Join(sections, "\n"), "The policy has no actions.\n")
+	if sections == nil {
+		return "The policy has no actions.\n"
+	}
+	if len(p.groups.names) > 0 {
+		sections = append(sections, p.groupList())
+	}
+	return strings.Join(sections, "\n")
+}
+
+func (p *Policy) groupList() string {
+	var b strings.Builder
+	fmt.Fprintln(&b, "Groups")
+	for _, name := range p.groups.names {
+		fmt.Fprintf(&b, "  %s: %s\n", name, cmp.Or(strings.Join(p.resolve([]string{name}, ""), ", "), "nobody"))
+	}
+	return b.String()
 }
 
 func (p *Policy) summary(a *Action) string {
@@ -99,8 +121,53 @@ func (p *Policy) summary(a *Action) string {
 		for _, c := range s.when {
 			fmt.Fprintf(&b, "     only when %s\n", c)
 		}
+		writeLines(&b, "     ", reach(p.frozen(s, ""), s.escalate.to))
+	}
+	if a.grant.lasts > 0 {
+		fmt.Fprintf(&b, "  grant: %s, for the same %s\n", formatDuration(a.grant.lasts), strings.Join(a.grant.scopeNames(), ", "))
+		for _, c := range a.grant.when {
+			fmt.Fprintf(&b, "     only when %s\n", c)
+		}
 	}
 	return b.String()
+}
+
+// reach says where else a step's card goes, and what happens while nobody answers.
+func reach(s Step, standIns []string) (lines []string) {
+	how := "also posted"
+	if s.GroupsOnly {
+		how = "posted, in place of direct cards,"
+	}
+	for _, chat := range s.PostTo {
+		lines = append(lines, fmt.Sprintf("%s in the %s chat %s", how, chat.Channel, chat.ID))
+	}
+	if s.RemindEvery > 0 {
+		lines = append(lines, "reminders every "+formatDuration(s.RemindEvery))
+	}
+	if s.EscalateAfter > 0 {
+		lines = append(lines, fmt.Sprintf("stand-ins after %s: %s", formatDuration(s.EscalateAfter), cmp.Or(strings.Join(standIns, ", "), "nobody")))
+	}
+	return lines
+}
+
+func explainOffer(a *Action, v Values) string {
+	if a.grant.lasts == 0 {
+		return ""
+	}
+	offer := a.Offer(v)
+	if offer == nil {
+		return fmt.Sprintf("\nNo grant is offered, as %s.\n", a.withheld(v))
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "\nApprovers can also grant %s of requests with the same:\n", formatDuration(offer.For))
+	writeFields(&b, offer.Scope)
+	return b.String()
+}
+
+func writeLines(b *strings.Builder, indent string, lines []string) {
+	for _, line := range lines {
+		b.WriteString(indent + line + "\n")
+	}
 }
 
 // describe says how many of the given approvers the step needs.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"assent/approval/client"
 )
 
@@ -39,9 +37,9 @@ func (r *reader) rule(n *node) client.Rule {
 	rule := client.Rule{
 		ID:            r.line(f["id"]),
 		Detect:        r.oneOf(f["detect"], "detector", "git-push", "recursive-delete", "opaque-command", "gate-settings"),
-		Command:       some(r, f["command"], r.line),
-		SlashCommands: some(r, f["slash_command"], r.line),
-		Tool:          r.pattern(f["tool"]),
+		Command:       r.command(f["command"]),
+		SlashCommands: some(r, f["slash_command"], r.slashCommand),
+		Tool:          r.toolPattern(f["tool"]),
 		Path:          r.pathPattern(f["path"]),
 		ExceptPaths:   each(r, f["except_paths"], r.pathPattern),
 		Deny:          r.text(f["deny"]),
@@ -112,13 +110,9 @@ func (r *reader) ruleSlot(n *node, action string) string {
 	}
 }
 
-func (r *reader) pathPattern(n *node) string {
-	return r.valid(n, "a path pattern such as **/node_modules, with its brackets closed", doublestar.ValidatePattern)
-}
-
 func (r *reader) guardedRemote(n *node) client.GuardedRemote {
 	f := r.fields(n, "remote", "url!", "refs")
-	return client.GuardedRemote{URL: r.line(f["url"]), Refs: some(r, f["refs"], r.pattern)}
+	return client.GuardedRemote{URL: r.line(f["url"]), Refs: some(r, f["refs"], r.listedPattern)}
 }
 
 func (r *reader) budget(n *node) *client.Budget {

@@ -30,19 +30,40 @@ type Offer struct {
 // `when`, a grant's fails on an absent value. If the action has a `force` slot, that must be false.
 func (a *Action) Offer(v Values) *Offer {
 	g := a.grant
-	unmet := func(c condition) bool { return v[c.slot] == "" || !c.holds(v, nil) }
-	if g.lasts == 0 || a.slots.has("force") && v["force"] != "false" || slices.ContainsFunc(g.when, unmet) {
+	if g.lasts == 0 || a.withheld(v) != "" {
 		return nil
 	}
 	offer := &Offer{For: g.lasts, Values: Values{}, Digest: a.digest}
 	for _, s := range g.scope {
-		if v[s.name] == "" {
-			return nil
-		}
 		offer.Values[s.name] = v[s.name]
 		offer.Scope = append(offer.Scope, Field{Label: s.label, Text: s.show(v[s.name], "", time.UTC)})
 	}
 	return offer
+}
+
+// withheld says why the action's grant is not offered for these values, or "" if it is.
+func (a *Action) withheld(v Values) string {
+	if a.slots.has("force") && v["force"] != "false" {
+		return "force is not false"
+	}
+	for _, c := range a.grant.when {
+		if v[c.slot] == "" || !c.holds(v, nil) {
+			return "it applies only when " + c.String()
+		}
+	}
+	for _, s := range a.grant.scope {
+		if v[s.name] == "" {
+			return s.name + " has no value"
+		}
+	}
+	return ""
+}
+
+func (g grant) scopeNames() (names []string) {
+	for _, s := range g.scope {
+		names = append(names, s.name)
+	}
+	return names
 }
 
 // Digest changes with any change to the action in the policy, other than to comments and spacing.

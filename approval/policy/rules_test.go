@@ -50,6 +50,7 @@ func TestFaultsInOwnRulesNameTheirLine(t *testing.T) {
 		"gate:\n  guarded_remotes: []":  "line 2: `guarded_remotes` is for the host alone",
 		"rules: []\ngate: {rules: []}":  "line 2: `rules` is also set",
 		"rule: []":                      `did you mean "rules"?`,
+		"rules:\n- id:\u00a0a":          "line 2: YAML takes no-break spaces",
 		"rules:\n- {id: a, tool: Bash}": `line 2: rule "a" needs one decision`,
 		"\xff\xfer\x00":                 "UTF-8",
 	} {

@@ -27,6 +27,7 @@ type node struct {
 	line     int    // of its key, if it has one
 	key      string // the key it stands under; for an item, that of its list
 	text     string
+	quoted   bool
 	children []*node
 	size     int // roughly its bytes with aliases written out
 }
@@ -75,7 +76,7 @@ func (b *builder) build(source ast.Node, key string) *node {
 }
 
 func (b *builder) scalar(n *node, text string, quoted bool) {
-	n.shape, n.text = scalar, norm.NFC.String(text)
+	n.shape, n.text, n.quoted = scalar, norm.NFC.String(text), quoted
 	n.size += len(text)
 	switch {
 	case quoted:

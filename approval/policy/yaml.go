@@ -70,7 +70,7 @@ func (r *reader) source(text []byte) string {
 }
 
 func noBreakAfterKey(line string) bool {
-	key, rest, _ := strings.Cut(line, ":")
+	key, rest, _ := strings.Cut(strings.TrimPrefix(line, "- "), ":")
 	return validName(key) && strings.HasPrefix(rest, "\u00a0")
 }
 

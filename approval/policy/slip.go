@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"path"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Text that is only compared with something else fails in silence: a rule holds nothing, or a step
+// is skipped. The readers in this file refuse the slips of typing that would have that effect.
+
+// compared reads text that must equal or match what someone else writes.
+func (r *reader) compared(n *node) string {
+	text := r.line(n)
+	if strings.ContainsFunc(text, unseen) {
+		r.fault(n, "%s holds an invisible character or an unusual space in %+q, so it would match nothing; type it again", quote(n.key), text)
+		return ""
+	}
+	return text
+}
+
+// unseen leaves out the joiners, which Persian and emoji need.
+func unseen(c rune) bool {
+	return c != ' ' && unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) && !unicode.Is(unicode.Join_Control, c)
+}
+
+// single refuses what looks like several items run together, unless quotes say that it is one.
+func (r *reader) single(n *node, separators string) {
+	if n != nil && !n.quoted && strings.ContainsAny(n.text, separators) {
+		r.fault(n, "%s reads %s as one item; list several as [one, two], or put it in quotes if it is one", quote(n.key), quote(n.text))
+	}
+}
+
+// comparedValue reads a value that a test looks for. An enum's is already held to its list.
+func (r *reader) comparedValue(n *node, s *slot, separators string) string {
+	if s.kind == typeString {
+		if r.compared(n) == "" {
+			return ""
+		}
+		r.single(n, separators)
+	}
+	return r.value(n, s)
+}
+
+// pattern refuses the marks of richer pattern languages.
+func (r *reader) pattern(n *node) string {
+	text := r.compared(n)
+	if strings.ContainsAny(text, "?[{") || strings.HasPrefix(text, "^") || strings.HasSuffix(text, "$") {
+		r.fault(n, "%s cannot be %s; write a pattern whose only wildcard is *, without ? [ { ^ or $", quote(n.key), quote(text))
+		return ""
+	}
+	return text
+}
+
+// listedPattern reads one pattern of a list. Quotes do not excuse a|b, which regular expressions need them for too.
+func (r *reader) listedPattern(n *node) string {
+	text := r.pattern(n)
+	switch {
+	case text == "":
+	case strings.Contains(strings.ReplaceAll(text, " | ", " "), "|") && !strings.Contains(text, "*|"):
+		r.fault(n, "| does not mean \"or\" in %s; list each pattern, as [one, two]", quote(text))
+	case strings.HasSuffix(text, "/.*"):
+		r.notice(n, "the dot in %s is a plain dot; for everything below, write %s", quote(text), quote(strings.TrimSuffix(text, ".*")+"*"))
+	default:
+		r.single(n, " ,")
+	}
+	return text
+}
+
+// toolPattern refuses the agents' own notations, such as Edit|Write, mcp__shop__.* and Bash(git push:*).
+func (r *reader) toolPattern(n *node) string {
+	text := r.pattern(n)
+	if strings.ContainsAny(text, " ,|()") || strings.Contains(text, "_.*") || text == ".*" {
+		r.fault(n, "`tool` cannot be %s; name one tool, with * for any text, and match a shell command with `command`", quote(text))
+	}
+	return text
+}
+
+func (r *reader) slashCommand(n *node) string {
+	text := r.compared(n)
+	if strings.ContainsAny(text, " ,|*") {
+		r.fault(n, "%s cannot name a slash command; list whole names without arguments, as [cycle, release]", quote(text))
+	}
+	return text
+}
+
+func (r *reader) command(n *node) []string {
+	words := some(r, n, r.commandWord)
+	if len(words) > 0 && strings.Contains(path.Base(words[0]), " ") && n.children[0].quoted {
+		r.fault(n, "%s would be the program's name; give each word its own item, as [git, push]", quote(words[0]))
+	}
+	return words
+}
+
+func (r *reader) commandWord(n *node) string {
+	word := r.compared(n)
+	switch {
+	case strings.HasSuffix(word, "*"):
+		r.fault(n, "`command` has no wildcards, and holds whatever follows its words; take the * out of %s", quote(word))
+	case strings.IndexAny(word, "–—") == 0:
+		r.fault(n, "%s starts with a long dash; type - or --", quote(word))
+	default:
+		r.single(n, " |")
+	}
+	return word
+}
+
+func (r *reader) pathPattern(n *node) string {
+	text := r.compared(n)
+	switch {
+	case text == "":
+	case !doublestar.ValidatePattern(text):
+		r.fault(n, "%s cannot be %s; write a path pattern such as **/node_modules, with its brackets closed", quote(n.key), quote(text))
+	case strings.ContainsAny(text[:1], "$%!") || strings.HasPrefix(text, "../"):
+		r.fault(n, "%s cannot begin with a variable, ! or ..; start %s at the project, /, ~/ or **/", quote(n.key), quote(text))
+	case backslashSeparates(text):
+		r.fault(n, "a backslash in %s does not separate folders; write /", quote(n.key))
+	case !strings.Contains(text, "{"):
+		r.single(n, ",|")
+	}
+	return text
+}
+
+// backslashSeparates reports whether a backslash stands anywhere but before a mark that needs one.
+func backslashSeparates(pattern string) bool {
+	for _, after := range strings.Split(pattern, `\`)[1:] {
+		if strings.IndexAny(after, "[]{}?") != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,83 @@
+package policy_test
+
+import (
+	"fmt"
+	"testing"
+
+	"assent/approval/policy"
+)
+
+func ruleThat(match string) []byte {
+	return []byte("rules:\n  - id: r\n    deny: No.\n    " + match + "\n")
+}
+
+func stepWhen(test string) []byte {
+	return []byte(`people: {a: {}}
+actions:
+  push:
+    slots: {branch: {type: string, max_length: 64}}
+    wordings: {en: [Push]}
+    steps:
+      - name: s
+        approvers: [a]
+        when:
+          branch:
+            ` + test + "\n")
+}
+
+func TestARuleThatWouldHoldNothingIsAFault(t *testing.T) {
+	t.Parallel()
+	for match, want := range map[string]string{
+		"command: [terraform destroy]":        "as one item",
+		"command: [gh, pr merge]":             "as one item",
+		`command: ["git push"]`:               "each word its own item",
+		`command: [kubectl, delete, "*"]`:     "no wildcards",
+		"command: [git, push, –force]":        "long dash",
+		"command: [terraform, destroy\u200b]": `destroy\u200b`,
+		"slash_command: [cycle release]":      "whole names",
+		`slash_command: ["cycle*"]`:           "whole names",
+		"tool: Edit|Write":                    "name one tool",
+		"tool: mcp__shop__.*":                 "name one tool",
+		"tool: Bash(git push:*)":              "name one tool",
+		`path: db\migrations`:                 "write /",
+		`path: db\*.sql`:                      "write /",
+		"path: $HOME/.ssh":                    "cannot begin with a variable",
+		"path: ../shared":                     "cannot begin with a variable",
+		"path: db, infra":                     "as one item",
+	} {
+		_, err := policy.ParseRules(ruleThat(match))
+		contains(t, fmt.Sprint(match, ": ", err), "line 4", want)
+	}
+}
+
+func TestATestThatWouldSkipItsStepIsAFault(t *testing.T) {
+	t.Parallel()
+	for test, want := range map[string]string{
+		"matches: [main master]":   "as one item",
+		`matches: ["main|master"]`: `does not mean "or"`,
+		`matches: ["main$"]`:       "only wildcard is *",
+		"matches: [main\u00a0]":    "unusual space",
+		"in: [main master]":        "as one item",
+		"is: main, master":         "as one item",
+		"is: main\u200b":           "invisible character",
+		"in:\n              - main\n                - master": "as one item",
+	} {
+		_, err := policy.Parse(stepWhen(test))
+		contains(t, fmt.Sprint(test, ": ", err), want)
+	}
+	contains(t, fmt.Sprint(parse(t, string(stepWhen(`matches: ["release/.*"]`))).Notices()), `write "release/*"`)
+}
+
+func TestWhatOnlyLooksLikeASlipIsRead(t *testing.T) {
+	t.Parallel()
+	for _, match := range []string{
+		`command: [psql, -c, "DROP TABLE users"]`, `command: ["/Applications/My Tools/ship", now]`, "slash_command: [/tools:cycle]",
+		"tool: mcp__shop__*", "path: My Documents/plans", `path: "**/*.{pem,key}"`, `path: app/\[id\]`,
+	} {
+		_, err := policy.ParseRules(ruleThat(match))
+		equal(t, err, nil)
+	}
+	for _, test := range []string{"is: Claude Code", `in: ["a b", "c, d"]`, `matches: ["curl * | sh", "v1.*"]`} {
+		parse(t, string(stepWhen(test)))
+	}
+}
