@@ -6,7 +6,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/internal/edge"
 )
 
 const (
@@ -43,7 +45,10 @@ func (a *api) pollLogin(c echo.Context) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	switch login, err := a.identities.CollectLogin(ctx, form.Get("device_code")); {
+	login, err := edge.Try(ctx, a.logins, c.Request(), func() (client.Login, error) {
+		return a.identities.CollectLogin(ctx, form.Get("device_code"))
+	})
+	switch {
 	case err == nil:
 		return reply(c, http.StatusOK, login)
 	case errors.Is(err, identity.ErrLoginPending):

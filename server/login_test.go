@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"testing"
 
 	"assent/approval/client"
+	"assent/internal/edge"
+	"assent/internal/host"
 	"assent/internal/hosttest"
 )
 
@@ -230,7 +233,7 @@ func TestBadLoginsAreToldWhy(t *testing.T) {
 }
 
 func TestLoginsAreLimitedByAddressAndInAll(t *testing.T) {
-	machine, _ := stranger(t)
+	machine, _ := stranger(t, func(c *host.Config) { c.TrustedProxies = edge.Proxies{netip.MustParsePrefix("127.0.0.0/8")} })
 	// served counts calls until one is turned away. They are malformed, so that they are quick.
 	served := func(address func(n int) string) (n int) {
 		for ; n < 1000; n++ {

@@ -19,6 +19,7 @@ import (
 	"assent/approval"
 	"assent/approval/identity"
 	"assent/audit"
+	"assent/internal/edge"
 )
 
 const (
@@ -53,6 +54,8 @@ type api struct {
 	audit      *audit.Log
 	issuer     string
 	creates    *limiter
+	secrets    *edge.Guesses
+	logins     *edge.Guesses
 	log        *slog.Logger
 }
 
@@ -62,10 +65,11 @@ func New(cfg Config) http.Handler {
 	a := &api{
 		approvals: cfg.Approvals, identities: cfg.Identities, keys: cfg.Keys, audit: cfg.Audit, issuer: cfg.PublicURL,
 		creates: newLimiter(cfg.MaxCreatesPerMinute), log: cmp.Or(cfg.Log, slog.Default()),
+		secrets: edge.NewGuesses(identity.ErrUnauthorized), logins: edge.NewGuesses(identity.ErrNoChallenge),
 	}
 	e := echo.New()
 	e.HTTPErrorHandler = a.fail
-	e.Use(commonHeaders, middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: panicked}))
+	e.Use(edge.NameRoute, commonHeaders, middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: panicked}))
 	read := []string{http.MethodGet, http.MethodHead}
 
 	e.POST(tokenPath, a.token)
@@ -79,7 +83,7 @@ func New(cfg Config) http.Handler {
 	e.POST("/api/transaction/:id/consume", a.authorized(a.consume))
 
 	e.POST(loginPath, a.startLogin, limitStrangers(20, 200))
-	e.POST(loginPollPath, a.pollLogin, limitStrangers(1200, 12000))
+	e.POST(loginPollPath, a.pollLogin)
 	e.Match(read, "/api/gate/rules", a.authorized(a.gateRules))
 	e.Match(read, "/api/gate/status", a.authorized(a.gateStatus))
 	e.Match(read, "/api/gate/spend", a.authorized(a.gateSpend))

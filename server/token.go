@@ -15,6 +15,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/internal/edge"
 )
 
 const (
@@ -63,7 +64,7 @@ func (a *api) authenticate(ctx context.Context, r *http.Request, form url.Values
 	if err != nil {
 		return identity.Credential{}, err
 	}
-	caller, err := a.identities.Authenticate(ctx, id, secret)
+	caller, err := edge.Try(ctx, a.secrets, r, func() (identity.Credential, error) { return a.identities.Authenticate(ctx, id, secret) })
 	if errors.Is(err, identity.ErrUnauthorized) && strings.HasPrefix(id, client.LoginPrefix) {
 		return caller, refuse("invalid_client", "This machine's login has ended, or is not this host's. Run assent login again.")
 	}

@@ -137,7 +137,7 @@ func (s *site) finishOIDC(c echo.Context) error {
 	}
 	s.dropCookie(c, attemptCookie)
 	if c.QueryParam("code") == "" {
-		s.log.Warn("the OpenID provider refused a sign-in", "error", fmt.Sprintf("%.64s", c.QueryParam("error")))
+		s.log.WarnContext(ctx, "the OpenID provider refused a sign-in", "error", fmt.Sprintf("%.64s", c.QueryParam("error")))
 		return s.renderSignIn(c, http.StatusForbidden, "Your provider did not sign you in. Try again, or ask its administrator for access to Assent.", next)
 	}
 	email, err := s.sso.email(ctx, c.QueryParam("code"), attempt)
@@ -157,6 +157,6 @@ func (s *site) explainProvider(c echo.Context, err error, next string) error {
 	if errors.Is(err, errUnverified) {
 		return s.renderSignIn(c, http.StatusForbidden, "Your provider has not verified your e-mail address. Verify it there, or use a link.", next)
 	}
-	s.log.Warn("single sign-on failed", "error", err)
+	s.log.WarnContext(c.Request().Context(), "single sign-on failed", "error", err)
 	return s.renderSignIn(c, http.StatusBadGateway, "Single sign-on failed; the host's log says why. Try again, or use a link.", next)
 }

@@ -25,16 +25,17 @@ type viewer struct {
 }
 
 func (s *site) accessRoutes(e *echo.Echo) {
-	read, strangers := []string{http.MethodGet, http.MethodHead}, limitFailures()
+	read := []string{http.MethodGet, http.MethodHead}
 	e.Match(read, signInPath, s.signInPage)
-	e.Match(read, linkPath, s.offerSignIn, strangers)
-	e.POST(linkPath, s.signInByLink, strangers)
+	e.Match(read, linkPath, s.offerSignIn)
+	e.POST(linkPath, s.signInByLink)
 	e.POST("/web/signout", s.signOut)
 	e.Match(read, loginPath, s.signedIn(s.offerLogin))
 	e.POST(loginPath, s.signedIn(s.answerLogin))
 	s.inboxRoutes(e)
 	s.grantRoutes(e)
 	if s.sso != nil {
+		strangers := limitFailures()
 		e.GET(oidcPath, s.startOIDC, strangers)
 		e.GET(oidcCallbackPath, s.finishOIDC, strangers)
 	}

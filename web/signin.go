@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"assent/approval/identity"
+	"assent/internal/edge"
 )
 
 const (
@@ -88,7 +89,7 @@ func (s *site) renderSignIn(c echo.Context, status int, problem, next string) er
 // offerSignIn uses nothing up, since mail scanners and previews open links too.
 func (s *site) offerSignIn(c echo.Context) error {
 	ctx, token, next := c.Request().Context(), c.QueryParam("token"), localPage(c.QueryParam("next"))
-	id, err := s.identities.SignInPerson(ctx, token)
+	id, err := edge.Try(ctx, s.links, c.Request(), func() (string, error) { return s.identities.SignInPerson(ctx, token) })
 	if err != nil {
 		return s.explainDeadLink(c, err, next)
 	}
@@ -106,7 +107,8 @@ func (s *site) signInByLink(c echo.Context) error {
 		return err
 	}
 	r := c.Request()
-	session, err := s.identities.SignIn(r.Context(), r.PostFormValue("token"))
+	token := r.PostFormValue("token")
+	session, err := edge.Try(r.Context(), s.links, r, func() (identity.Session, error) { return s.identities.SignIn(r.Context(), token) })
 	if err != nil {
 		return s.explainDeadLink(c, err, r.PostFormValue("next"))
 	}
@@ -116,6 +118,9 @@ func (s *site) signInByLink(c echo.Context) error {
 func (s *site) explainDeadLink(c echo.Context, err error, next string) error {
 	if !errors.Is(err, identity.ErrNoChallenge) {
 		return err
+	}
+	if s.links.TooMany(c.Request()) {
+		return tooManyFailures(c, "That link has expired or was already used. A new one works at once.")
 	}
 	return s.renderSignIn(c, http.StatusGone, "That link has expired or was already used. Get a new one.", next)
 }

@@ -257,7 +257,7 @@ func TestAnAuditorIsWhoeverTheNewestPolicySays(t *testing.T) {
 	wantSignedIn(t, b, "reviewer</span>")
 }
 
-func TestFailedSignInsAreLimitedAndNotAudited(t *testing.T) {
+func TestFailedSignInsAreNotAuditedAndLockOutNoGoodLink(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t)
 	link, b := h.SignInLink("developer"), h.Visitor()
@@ -265,15 +265,10 @@ func TestFailedSignInsAreLimitedAndNotAudited(t *testing.T) {
 	for status := 0; status != http.StatusTooManyRequests; failures++ {
 		status, _ = b.SignIn(link + "X")
 	}
-	if after := len(h.Entries("")); failures <= 30 || failures > 60 || after != before {
+	if after := len(h.Entries("")); failures < 30 || after != before {
 		t.Errorf("%d failures were let through, and added %d entries", failures-1, after-before)
 	}
-	// Two more addresses, since one in 4096 shares the limit that was used up.
-	if !slices.ContainsFunc([]string{"192.0.2.1", "192.0.2.2"}, func(address string) bool {
-		b.Header.Set("X-Forwarded-For", address)
-		status, _ := b.SignIn(link)
-		return status == http.StatusOK
-	}) {
-		t.Error("other addresses were turned away too")
+	if status, _ := b.SignIn(link); status != http.StatusOK {
+		t.Errorf("a good link from the same address got %d", status)
 	}
 }

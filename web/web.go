@@ -16,6 +16,7 @@ import (
 	"assent/approval"
 	"assent/approval/identity"
 	"assent/audit"
+	"assent/internal/edge"
 )
 
 //go:embed static templates
@@ -43,6 +44,7 @@ type site struct {
 	audit      *audit.Log
 	publicURL  string
 	sso        *sso // nil with no provider
+	links      *edge.Guesses
 	log        *slog.Logger
 	pages      map[string]*template.Template
 }
@@ -52,10 +54,11 @@ func New(cfg Config) http.Handler {
 	s := &site{
 		approvals: cfg.Approvals, identities: cfg.Identities, audit: cfg.Audit,
 		publicURL: cfg.PublicURL, sso: newSSO(cfg.OIDC, cfg.PublicURL), log: cmp.Or(cfg.Log, slog.Default()), pages: parsePages(),
+		links: edge.NewGuesses(identity.ErrNoChallenge),
 	}
 	e := echo.New()
 	e.HTTPErrorHandler = s.fail
-	e.Use(safeHeaders, middleware.BodyLimit("64K"))
+	e.Use(edge.NameRoute, safeHeaders, middleware.BodyLimit("64K"))
 	e.StaticFS("/web/static", echo.MustSubFS(files, "static"))
 	for _, path := range []string{"/", "/web/"} {
 		e.GET(path, func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, "/web/log") })
@@ -114,7 +117,7 @@ func (s *site) explain(err error, c echo.Context) *refusal {
 	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return &refusal{e.Code, http.StatusText(e.Code), "Check the address, or start again from the log."}
 	}
-	s.log.Error("page failed", "route", c.Path(), "error", err)
+	s.log.ErrorContext(c.Request().Context(), "page failed", "route", c.Path(), "error", err)
 	if approval.Unavailable(err) {
 		return &refusal{http.StatusServiceUnavailable, "The database is away", "Try again in a moment."}
 	}

@@ -10,10 +10,14 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/mattn/go-isatty"
+
+	"assent/internal/edge"
 	"assent/internal/host"
 	"assent/internal/secret"
 	"assent/web"
@@ -31,6 +35,10 @@ type serveCmd struct {
 	OIDCClientID        string `name:"oidc-client-id" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_OIDC_CLIENT_SECRET."`
 	MaxCreatesPerMinute int    `default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
 	MaxPending          int    `default:"200" help:"Transactions that one client may have pending; 0 for no limit."`
+
+	TrustedProxies []string `placeholder:"CIDR" help:"Believe X-Forwarded-For from these addresses or networks. Default: from none."`
+	MetricsListen  string   `placeholder:"ADDRESS" help:"Serve Prometheus's /metrics here, with no authentication. Default: nowhere."`
+	LogFormat      string   `placeholder:"json|text" help:"Default: text on a terminal, else json, which also has a line for each request."`
 }
 
 func (serveCmd) Help() string {
@@ -68,6 +76,8 @@ func (c *serveCmd) Validate() error {
 		return errors.New("--oidc-issuer should look like https://accounts.example.com, with no /.well-known/ part; http is only for localhost")
 	case c.MaxCreatesPerMinute < 0 || c.MaxPending < 0:
 		return errors.New("--max-creates-per-minute and --max-pending cannot be negative: 0 means no limit")
+	case !slices.Contains([]string{"", "json", "text"}, strings.ToLower(c.LogFormat)):
+		return errors.New("--log-format is json or text")
 	}
 	return nil
 }
@@ -82,6 +92,9 @@ func validIssuer(issuer string) bool {
 }
 
 func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
+	if c.logsJSON() {
+		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
 	cfg, err := c.hostConfig(log)
 	if err != nil {
 		return err
@@ -93,14 +106,17 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	cfg.Policy, cfg.PolicySaved, cfg.PolicyPath, cfg.Reload = file.text, file.saved, file.path, hangUps
-	if cfg.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
-		return fmt.Errorf("%w; name another address with --listen, as in 127.0.0.1:8081", err)
+	if err := c.listen(ctx, &cfg); err != nil {
+		return err
 	}
 	h, err := host.Start(ctx, cfg)
 	if err != nil {
 		return err
 	}
 	say("Assent is serving at %s\n  policy: %s\n  data:   %s", h.URL, file.path, cfg.Data)
+	if cfg.MetricsListener != nil {
+		say("  metrics: http://%s/metrics", cfg.MetricsListener.Addr())
+	}
 
 	ctx, stop := context.WithCancel(ctx)
 	var greeting sync.WaitGroup
@@ -113,6 +129,23 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	stop()
 	greeting.Wait()
 	return errors.Join(err, h.Close())
+}
+
+func (c *serveCmd) logsJSON() bool {
+	return strings.EqualFold(c.LogFormat, "json") || c.LogFormat == "" && !isatty.IsTerminal(os.Stderr.Fd())
+}
+
+func (c *serveCmd) listen(ctx context.Context, cfg *host.Config) (err error) {
+	if cfg.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
+		return fmt.Errorf("%w; name another address with --listen, as in 127.0.0.1:8081", err)
+	}
+	if c.MetricsListen == "" {
+		return nil
+	}
+	if cfg.MetricsListener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.MetricsListen); err != nil {
+		return errors.Join(fmt.Errorf("%w; name another address with --metrics-listen, as in 127.0.0.1:9464", err), cfg.Listener.Close())
+	}
+	return nil
 }
 
 func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
@@ -134,7 +167,10 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 	case (cfg.Mail.URL == "") != (cfg.Mail.From == ""):
 		return cfg, errors.New("SMTP_URL and --mail-from go together: give both")
 	}
-	cfg.Secret, cfg.PublicURL = secret.Read, c.PublicURL
+	if cfg.TrustedProxies, err = edge.ParseProxies(c.TrustedProxies); err != nil {
+		return cfg, fmt.Errorf("--trusted-proxies: %w", err)
+	}
+	cfg.Secret, cfg.PublicURL, cfg.LogRequests = secret.Read, c.PublicURL, c.logsJSON()
 	cfg.MaxCreatesPerMinute, cfg.MaxPending = c.MaxCreatesPerMinute, c.MaxPending
 	if c.TLSCert != "" {
 		cert, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)

@@ -162,10 +162,34 @@ func TestServeRefusesBadSettings(t *testing.T) {
 	m.assent("serve", "--tls-cert", "cert.pem").exits(2, "go together")
 	m.assent("serve", "--mail-from", "assent@example.com").exits(2, "SMTP_URL and --mail-from")
 	m.start(binary, append(slices.Clone(m.env), "SLACK_APP_TOKEN=xapp-alone"), "serve").exits(2, "SLACK_BOT_TOKEN and").stderr.lacks("xapp-alone")
+	m.assent("serve", "--log-format", "xml").exits(2, "json or text")
+	m.assent("serve", "--trusted-proxies", "10.0.0.0/8, proxy").exits(2, `"proxy" should be an address`)
+	m.assent("serve", "--metrics-listen", "9464").exits(2, "with --metrics-listen")
 	m.assent("serve", "--max-pending=-1").exits(2, "negative")
 	m.assent("serve", "--policy", m.write("bad.yaml", "peeple: {}\n")).exits(2, "bad.yaml", "line 1")
 	m.set("TELEGRAM_BOT_TOKEN=100000:another-token-that-opens-nothing-000")
 	m.assent("serve").exits(2, "token").stderr.lacks("another-token")
+}
+
+func TestAServiceLogsJSONAndServesMetricsApart(t *testing.T) {
+	m := newTeam(t)
+	m.set("DATABASE_URL=" + pgtest.URL(t))
+	host := m.serve("--metrics-listen", "127.0.0.1:0")
+	get := func(url string) *http.Response {
+		reply, err := http.Get(url)
+		m.must(err)
+		m.must(reply.Body.Close())
+		return reply
+	}
+	public := get(host.stdout.await(`serving at (\S+)`) + "/metrics") //nolint:bodyclose // get closes it
+	private := get(host.stdout.await(`metrics: (\S+)\n`))             //nolint:bodyclose // likewise
+	if public.StatusCode != http.StatusNotFound || private.StatusCode != http.StatusOK {
+		t.Errorf("/metrics is %s in public and %s on its own listener", public.Status, private.Status)
+	}
+	host.stderr.await(`\{"time":.*"status":404,.*"request_id":"` + public.Header.Get("X-Request-Id") + `"\}`)
+	host.signal(syscall.SIGTERM).exits(0)
+
+	m.serve("--log-format", "text").signal(syscall.SIGTERM).exits(0, `level=WARN msg="policy notice"`)
 }
 
 func TestKillBetweenStepsLosesNothing(t *testing.T) {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"crypto/tls"
 	"log/slog"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"assent/internal/edge"
 	"assent/web"
 )
 
@@ -39,6 +41,16 @@ type Config struct {
 	TLS       *tls.Config
 	// Wrap, if set, is put around every route.
 	Wrap func(http.Handler) http.Handler
+
+	// TrustedProxies may say whose address a request has.
+	TrustedProxies edge.Proxies
+	// SendWithin is how long a request may take to arrive, of which its headers get a third.
+	// It defaults to 30 seconds.
+	SendWithin time.Duration
+	// LogRequests adds a line to Log for each request.
+	LogRequests bool
+	// MetricsListener, if set, is where Prometheus scrapes. It is closed as Listener is.
+	MetricsListener net.Listener
 
 	// MaxCreatesPerMinute and MaxPending limit each client. Zero means no limit.
 	MaxCreatesPerMinute int
@@ -79,6 +91,7 @@ func (c Config) withDefaults() Config {
 	if c.Log == nil {
 		c.Log = slog.New(slog.DiscardHandler)
 	}
+	c.Log, c.SendWithin = edge.WithRequestIDs(c.Log), cmp.Or(c.SendWithin, 30*time.Second)
 	if c.PublicURL == "" && c.Listener != nil {
 		c.PublicURL = localURL(c.Listener.Addr(), c.TLS != nil)
 	}

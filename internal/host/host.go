@@ -13,6 +13,7 @@ import (
 
 	"assent/approval"
 	"assent/audit"
+	"assent/internal/metrics"
 )
 
 // A Host is one running replica.
@@ -21,7 +22,7 @@ type Host struct {
 	// URL is the public URL, with no slash at its end.
 	URL string
 
-	http    *http.Server
+	servers []*http.Server
 	jobs    *river.Client[pgx.Tx]
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -35,6 +36,9 @@ func Start(ctx context.Context, cfg Config) (_ *Host, err error) {
 	defer func() {
 		if err != nil {
 			_ = cfg.Listener.Close()
+			if cfg.MetricsListener != nil {
+				_ = cfg.MetricsListener.Close()
+			}
 		}
 	}()
 	file, _, err := cfg.withSecrets(cfg.Policy, cfg.PolicySaved)
@@ -45,7 +49,7 @@ func Start(ctx context.Context, cfg Config) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{Store: store, URL: cfg.PublicURL, failed: make(chan error, 1)}
+	h := &Host{Store: store, URL: cfg.PublicURL, failed: make(chan error, 2)}
 	h.close = sync.OnceValue(h.shutDown)
 	if err := h.start(ctx, cfg, file); err != nil {
 		return nil, errors.Join(err, store.Close())
@@ -73,6 +77,10 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	if err != nil {
 		return err
 	}
+	scrapes, err := metrics.New(ctx, h.DB, cfg.Log)
+	if err != nil {
+		return err
+	}
 	if h.jobs, err = jobs.start(context.WithoutCancel(ctx), h.DB, cfg.Log); err != nil {
 		return err
 	}
@@ -87,7 +95,10 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	if cfg.PolicyPath != "" {
 		h.running.Go(func() { h.watchPolicy(background, cfg) })
 	}
-	h.serve(cfg, routes)
+	h.serveRoutes(cfg, routes)
+	if cfg.MetricsListener != nil {
+		h.serve(cfg, cfg.MetricsListener, scrapes)
+	}
 	return nil
 }
 
@@ -110,8 +121,10 @@ func (h *Host) shutDown() error {
 	h.running.Wait()
 	grace, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	if h.http.Shutdown(grace) != nil {
-		_ = h.http.Close()
+	for _, server := range h.servers {
+		if server.Shutdown(grace) != nil {
+			_ = server.Close()
+		}
 	}
 	if h.jobs.Stop(grace) != nil {
 		_ = h.jobs.StopAndCancel(context.Background())

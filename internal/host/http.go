@@ -4,9 +4,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 	"time"
 
+	"assent/internal/edge"
 	"assent/server"
 	"assent/web"
 )
@@ -24,7 +26,7 @@ func (h *Host) routes(cfg Config) *http.ServeMux {
 	return routes
 }
 
-func (h *Host) serve(cfg Config, routes http.Handler) {
+func (h *Host) serveRoutes(cfg Config, routes http.Handler) {
 	if cfg.Wrap != nil {
 		routes = cfg.Wrap(routes)
 	}
@@ -32,16 +34,25 @@ func (h *Host) serve(cfg Config, routes http.Handler) {
 	if cfg.TLS != nil {
 		listener = tls.NewListener(listener, cfg.TLS)
 	}
-	h.http = &http.Server{
+	var requests *slog.Logger
+	if cfg.LogRequests {
+		requests = cfg.Log
+	}
+	h.serve(cfg, listener, edge.Handler(routes, cfg.TrustedProxies, requests))
+}
+
+func (h *Host) serve(cfg Config, listener net.Listener, routes http.Handler) {
+	s := &http.Server{
 		Handler:           routes,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       30 * time.Second, // for the body; it does not cut a long poll
+		ReadHeaderTimeout: cfg.SendWithin / 3,
+		ReadTimeout:       cfg.SendWithin, // for the body; it does not cut a long poll
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    32 << 10,
 		ErrorLog:          slog.NewLogLogger(cfg.Log.Handler(), slog.LevelDebug),
 	}
+	h.servers = append(h.servers, s)
 	go func() {
-		if err := h.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			h.failed <- err
 		}
 	}()

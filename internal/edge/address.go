@@ -1,0 +1,69 @@
+// Package edge is what the API and the pages share where requests come in: whose address a request
+// has, what strangers may take, and what is logged of it.
+package edge
+
+import (
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Proxies are the networks whose X-Forwarded-For is believed.
+type Proxies []netip.Prefix
+
+// ParseProxies reads networks such as 10.0.0.0/8, and single addresses.
+func ParseProxies(list []string) (proxies Proxies, err error) {
+	for _, text := range strings.Fields(strings.Join(list, " ")) {
+		network, err := netip.ParsePrefix(text)
+		if ip, ipErr := netip.ParseAddr(text); ipErr == nil {
+			network, err = ip.Prefix(ip.BitLen())
+		}
+		if err != nil || network.Addr().Is4In6() {
+			return nil, fmt.Errorf("%q should be an address or a network, as in 127.0.0.1 or 10.0.0.0/8", text)
+		}
+		proxies = append(proxies, network)
+	}
+	return proxies, nil
+}
+
+// sender follows X-Forwarded-For back from the connection's peer for as long as a trusted proxy
+// wrote it. Whatever stands further left was chosen by the sender.
+func (p Proxies) sender(r *http.Request) netip.Addr {
+	address := parseAddress(r.RemoteAddr)
+	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+		next := parseAddress(strings.TrimSpace(hop))
+		if !next.IsValid() || !slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(address) }) {
+			break
+		}
+		address = next
+	}
+	return address
+}
+
+// parseAddress allows a port, which some proxies add.
+func parseAddress(text string) netip.Addr {
+	ip, _ := netip.ParseAddr(text)
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		ip = withPort.Addr()
+	}
+	return ip.Unmap().WithZone("")
+}
+
+// buckets bounds the memory that strangers can take. Addresses that collide share a limit.
+const buckets = 4096
+
+// Bucket puts a request's sender in one of a fixed number of groups. An IPv6 network counts as one
+// address, since each subscriber is given a whole one. Outside a [Handler] no proxy is trusted.
+func Bucket(r *http.Request) int {
+	address := parseAddress(r.RemoteAddr)
+	if v := visitOf(r.Context()); v != nil {
+		address = v.sender
+	}
+	if address.Is6() {
+		address = netip.PrefixFrom(address, 64).Masked().Addr()
+	}
+	return int(crc32.ChecksumIEEE(address.AsSlice()) % buckets)
+}

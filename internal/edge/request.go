@@ -1,0 +1,100 @@
+package edge
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+)
+
+// A visit is what the log may know of a request. None of it is text that the sender chose.
+type visit struct {
+	id     string
+	sender netip.Addr
+	route  string
+}
+
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit {
+	v, _ := ctx.Value(visitKey{}).(*visit)
+	return v
+}
+
+// Handler gives each request an id, which its reply carries, and a sender. When a request ends it
+// writes a line to log, unless that is nil.
+func Handler(next http.Handler, proxies Proxies, log *slog.Logger) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{id: rand.Text(), sender: proxies.sender(r)}
+		w.Header().Set(echo.HeaderXRequestID, v.id)
+		r = r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+		if log != nil {
+			reply := &reply{ResponseWriter: w, status: http.StatusOK}
+			defer v.log(log, r, reply, time.Now())
+			w = reply
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// NameRoute has a request logged under echo's pattern for it. A URL can hold a token, and is never logged.
+func NameRoute(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if v := visitOf(c.Request().Context()); v != nil {
+			v.route = cmp.Or(c.Path(), "unknown")
+		}
+		return next(c)
+	}
+}
+
+func (v *visit) log(log *slog.Logger, r *http.Request, reply *reply, began time.Time) {
+	if strings.HasPrefix(v.route, "/health/") && reply.status == http.StatusOK {
+		return
+	}
+	method := r.Method
+	if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodPost}, method) {
+		method = "other"
+	}
+	log.LogAttrs(r.Context(), slog.LevelInfo, "request",
+		slog.String("method", method), slog.String("route", cmp.Or(v.route, r.Pattern, "unknown")), slog.Int("status", reply.status),
+		slog.Float64("ms", float64(time.Since(began).Microseconds())/1000), slog.String("address", v.sender.String()))
+}
+
+type reply struct {
+	http.ResponseWriter
+	status int
+}
+
+func (r *reply) WriteHeader(status int) {
+	r.status = status
+	r.ResponseWriter.WriteHeader(status)
+}
+
+// Unwrap lets [http.ResponseController] reach the connection.
+func (r *reply) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+
+// WithRequestIDs returns a logger that adds the id of the request whose context it is given.
+func WithRequestIDs(log *slog.Logger) *slog.Logger { return slog.New(identified{log.Handler()}) }
+
+type identified struct{ slog.Handler }
+
+func (h identified) Handle(ctx context.Context, line slog.Record) error {
+	if v := visitOf(ctx); v != nil {
+		line = line.Clone()
+		line.AddAttrs(slog.String("request_id", v.id))
+	}
+	return h.Handler.Handle(ctx, line)
+}
+
+func (h identified) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return identified{h.Handler.WithAttrs(attrs)}
+}
+
+func (h identified) WithGroup(name string) slog.Handler { return identified{h.Handler.WithGroup(name)} }
