@@ -72,28 +72,33 @@ type Card struct {
 }
 
 // Card returns the card with this token as it should now look, or [ErrNoCard].
-func (s *Service) Card(ctx context.Context, token string) (view Card, err error) {
+func (s *Service) Card(ctx context.Context, token string) (Card, error) {
+	var c *change
 	id, err := s.transactionOfCard(ctx, token)
 	if err == nil {
-		err = s.view(ctx, id, func(tx pgx.Tx, c *change) error {
-			k := c.card(token)
-			holder, err := s.holder(ctx, tx, k.To)
-			view = c.draw(k, holder)
-			return err
-		})
+		c, err = s.view(ctx, id, nil)
 	}
 	if err != nil {
 		return Card{}, fmt.Errorf("read card: %w", err)
 	}
-	return view, nil
+	k := c.card(token)
+	holder, err := s.holder(ctx, c, k)
+	return c.draw(k, holder), err
 }
 
-// holder returns a without its person if it is no longer theirs.
-func (s *Service) holder(ctx context.Context, tx pgx.Tx, a identity.Account) (identity.Account, error) {
-	accounts, err := s.identities.Accounts(ctx, tx, a.Person)
-	if !slices.ContainsFunc(accounts, func(b identity.Account) bool { return a.String() == b.String() }) {
-		a.Person = ""
+// holder returns a card's account, without its person if it is no longer theirs and that matters.
+func (s *Service) holder(ctx context.Context, c *change, k *card) (identity.Account, error) {
+	a := k.To
+	if a.Person == "" || !c.answerable(k, a) {
+		return a, nil
 	}
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		accounts, err := s.identities.Accounts(ctx, tx, a.Person)
+		if !slices.ContainsFunc(accounts, func(b identity.Account) bool { return a.String() == b.String() }) {
+			a.Person = ""
+		}
+		return err
+	})
 	return a, err
 }
 
@@ -101,13 +106,15 @@ func (s *Service) holder(ctx context.Context, tx pgx.Tx, a identity.Account) (id
 // first. Pass it an account that [Service.Reached] has returned.
 func (s *Service) Waiting(ctx context.Context, a identity.Account) (cards []Card, err error) {
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		return s.view(ctx, id, func(_ pgx.Tx, c *change) error {
-			mine := func(k *card) bool { return k.To.String() == a.String() && k.Entitled && c.answerable(k, a) }
-			if k := c.findCard(mine); k != nil {
-				cards = append(cards, c.draw(k, a))
-			}
-			return nil
-		})
+		c, err := s.view(ctx, id, nil)
+		if err != nil {
+			return err
+		}
+		mine := func(k *card) bool { return k.To.String() == a.String() && k.Entitled && c.answerable(k, a) }
+		if k := c.findCard(mine); k != nil {
+			cards = append(cards, c.draw(k, a))
+		}
+		return nil
 	}, `EXISTS (SELECT FROM cards WHERE transaction_id = id AND card->'to'->>'channel' = $1 AND card->'to'->>'id' = $2)`, a.Channel, a.ID)
 	if err != nil {
 		return nil, fmt.Errorf("list waiting cards: %w", err)

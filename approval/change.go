@@ -16,8 +16,9 @@ import (
 // Its methods do no I/O.
 type change struct {
 	*transaction
-	now    time.Time      // the database's clock, read under the lock
-	policy *policy.Policy // the newest
+	now       time.Time      // the database's clock, read under the lock
+	policy    *policy.Policy // the newest
+	connected []Channel      // the host's
 
 	entries     []audit.Entry
 	editedCards []*card
@@ -156,7 +157,7 @@ func (c *change) show(k *card, tapped string) {
 	if k.To.Channel == Web || k.To.Channel == Email {
 		return
 	}
-	job := ShowCard{Token: k.Token, Tapped: tapped}
+	job := ShowCard{Token: k.Token, Channel: k.To.Channel, Chat: k.To.ID, Tapped: tapped}
 	i := slices.IndexFunc(c.shows, func(queued ShowCard) bool { return queued.Token == job.Token })
 	switch {
 	case i < 0:

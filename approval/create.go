@@ -3,7 +3,6 @@ package approval
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,13 +19,9 @@ import (
 // The reply has no QR pictures.
 func (s *Service) Create(ctx context.Context, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		all, err := channels(ctx, tx)
-		if err != nil {
-			return err
-		}
-		t, err := s.create(ctx, tx, caller, r, all)
+		c, err := s.create(ctx, tx, caller, r)
 		if err == nil {
-			reply, err = s.confirmation(t, all, r.IncludeChannelEntries)
+			reply, err = s.confirmation(c.transaction, c.connected, r.IncludeChannelEntries)
 		}
 		return err
 	})
@@ -36,13 +31,16 @@ func (s *Service) Create(ctx context.Context, caller identity.Credential, r clie
 	return reply, nil
 }
 
-func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credential, r client.Request, all []Channel) (*transaction, error) {
-	c := &change{transaction: &transaction{id: newID()}}
-	var policyID int64
-	if err := tx.QueryRow(ctx, `SELECT clock_timestamp(), (`+newestPolicyID+`)`).Scan(&c.now, &policyID); err != nil {
-		return nil, err
+func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credential, r client.Request) (*change, error) {
+	var first transaction
+	l := newLoader(newID())
+	if key := r.IdempotencyKey; key != "" && isLabel(key) {
+		// Attempts with one key take turns, so that a retry that overtakes its original finds it.
+		l.Queue(lockByName, strings.Join([]string{"key", caller.Client, key}, "\n"))
+		l.row(&first, `WHERE client = $1 AND idempotency_key = $2`, caller.Client, key)
 	}
-	p, err := s.policyByID(ctx, tx, policyID)
+	l.surroundings()
+	p, err := s.run(ctx, tx, l)
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +52,11 @@ func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credent
 	if err != nil {
 		return nil, err
 	}
-	if first, err := s.firstAttempt(ctx, tx, d); first != nil || err != nil {
-		return first, err
+	c := l.change
+	if first.stored() {
+		return c, c.repeat(&first, d)
 	}
-	if err := s.checkRoom(ctx, tx, d, all); err != nil {
+	if err := s.checkRoom(ctx, tx, d, c.connected); err != nil {
 		return nil, err
 	}
 	if d.Steps, err = s.chain(ctx, tx, p.Policy, d); err != nil {
@@ -67,40 +66,21 @@ func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credent
 	if err != nil {
 		return nil, err
 	}
-	c.policy = p.Policy
 	c.begin(d, grant)
-	return c.transaction, s.insert(ctx, tx, c, r.IdempotencyKey)
+	return c, s.insert(ctx, tx, c, r.IdempotencyKey)
 }
 
-// firstAttempt returns the transaction that has the draft's idempotency key, if there is one.
-// Attempts with one key take turns, so that a retry that overtakes its original finds it.
-func (s *Service) firstAttempt(ctx context.Context, tx pgx.Tx, d draft) (*transaction, error) {
-	key := d.request.IdempotencyKey
-	if key == "" {
-		return nil, nil
+// repeat answers a draft with the transaction that already has its idempotency key.
+func (c *change) repeat(first *transaction, d draft) error {
+	if !bytes.Equal(first.Fingerprint, d.Fingerprint) {
+		return problem("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
 	}
-	if err := lockName(ctx, tx, "key", d.Client, key); err != nil {
-		return nil, err
-	}
-	var t transaction
-	err := tx.QueryRow(ctx, `SELECT id, expires_at, terms, progress FROM transactions WHERE client = $1 AND idempotency_key = $2`,
-		d.Client, key).Scan(&t.id, &t.expiresAt, &t.terms, &t.progress)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	case !bytes.Equal(t.Fingerprint, d.Fingerprint):
-		return nil, problem("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
-	}
-	return &t, nil
+	c.transaction = first
+	return nil
 }
 
-// lockName takes a lock on a name until tx ends.
-func lockName(ctx context.Context, tx pgx.Tx, parts ...string) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, strings.Join(parts, "\n"))
-	return err
-}
+// lockByName takes a lock on a name until the database transaction ends.
+const lockByName = `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`
 
 // checkRoom refuses a request that could not be shown, or is one too many. It takes no lock, so
 // requests that arrive together can pass the limit by a few.

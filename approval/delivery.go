@@ -106,10 +106,10 @@ func (s *Service) transactionOfCard(ctx context.Context, token string) (id strin
 	return id, err
 }
 
-// askAll sends the cards that are due, given the accounts of their people and the host's channels.
-func (c *change) askAll(accounts []identity.Account, all []Channel) {
+// askAll sends the cards that are due, given the accounts of their people.
+func (c *change) askAll(accounts []identity.Account) {
 	connected := func(channel string) bool {
-		return slices.Contains(c.Channels, channel) && len(usable(all, []string{channel})) > 0
+		return slices.Contains(c.Channels, channel) && len(usable(c.connected, []string{channel})) > 0
 	}
 	for _, chat := range c.unposted {
 		if to := (identity.Account{Channel: chat.Channel, ID: chat.ID}); connected(to.Channel) {

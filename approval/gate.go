@@ -43,12 +43,12 @@ func (s *Service) GateRules(ctx context.Context, caller identity.Credential) (cl
 // GateStatus says who the caller is, and in which usable channels its owner has an account.
 func (s *Service) GateStatus(ctx context.Context, caller identity.Credential) (client.GateStatus, error) {
 	status := client.GateStatus{Client: caller.Client, Person: caller.Owner, Channels: []string{}, RunsAs: client.ProcessOwner()}
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+	all, err := s.Channels(ctx)
+	if err != nil {
+		return client.GateStatus{}, err
+	}
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		accounts, err := s.identities.Accounts(ctx, tx, caller.Owner)
-		if err != nil {
-			return err
-		}
-		all, err := channels(ctx, tx)
 		for _, ch := range all {
 			if slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Channel == ch.Name }) {
 				status.Channels = append(status.Channels, ch.Name)

@@ -25,14 +25,14 @@ const InboxLinkPath = "/web/inbox/link/"
 // urgent first. It records nothing. A step for anyone is in no inbox: it needs its link.
 func (s *Service) Inbox(ctx context.Context, person string) (cards []Card, err error) {
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		return s.view(ctx, id, func(_ pgx.Tx, c *change) error {
-			if c.pending() && !c.step().Anyone {
-				if card := s.drawForWeb(c, person, false); card.Entitled && card.Answerable {
-					cards = append(cards, card)
-				}
-			}
-			return nil
-		})
+		c, err := s.view(ctx, id, nil)
+		if err != nil || !c.pending() || c.step().Anyone {
+			return err
+		}
+		if card := s.drawForWeb(c, person, false); card.Entitled && card.Answerable {
+			cards = append(cards, card)
+		}
+		return nil
 	}, `$1 = ANY(waiting_for) AND terms->'channels' ? $2`, person, Web)
 	if err != nil {
 		return nil, fmt.Errorf("read inbox: %w", err)
@@ -41,21 +41,19 @@ func (s *Service) Inbox(ctx context.Context, person string) (cards []Card, err e
 }
 
 // LinkedCard returns what a step's link shows to a person on the web, or [ErrNoLink]. It records nothing.
-func (s *Service) LinkedCard(ctx context.Context, token, person string) (card Card, err error) {
+func (s *Service) LinkedCard(ctx context.Context, token, person string) (Card, error) {
+	var c *change
 	id, err := s.transactionOfLink(ctx, token)
 	if err == nil {
-		err = s.view(ctx, id, func(_ pgx.Tx, c *change) error {
-			if !c.pending() || s.linkToken(c.transaction) != token || !slices.Contains(c.Channels, Web) {
-				return ErrNoLink
-			}
-			card = s.drawForWeb(c, person, true)
-			return nil
-		})
+		c, err = s.view(ctx, id, nil)
 	}
 	if err != nil {
 		return Card{}, fmt.Errorf("read linked card: %w", err)
 	}
-	return card, nil
+	if !c.pending() || s.linkToken(c.transaction) != token || !slices.Contains(c.Channels, Web) {
+		return Card{}, ErrNoLink
+	}
+	return s.drawForWeb(c, person, true), nil
 }
 
 func (s *Service) drawForWeb(c *change, person string, linked bool) Card {

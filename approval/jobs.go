@@ -13,6 +13,9 @@ const deliveryAttempts = 1000
 // redraws, and reports to [Service.CardShown] or [Service.CardFailed]. Repeating it is harmless.
 type ShowCard struct {
 	Token string `json:"token"`
+	// Channel and Chat repeat the card's, so that the worker can take its turn there before it reads.
+	Channel string `json:"channel"`
+	Chat    string `json:"chat"`
 	// Tapped is [Answer.Tapped], if a press led to this job. It may name a copy that was sent
 	// before a crash and is not the card's Ref; the worker redraws that message too.
 	Tapped string `json:"tapped,omitempty"`

@@ -26,27 +26,23 @@ func (s *Service) linkToken(t *transaction) string {
 
 // StepLink returns the link of a transaction's step, counted from 1, or "" once that step is over.
 // It does not ask who may have it.
-func (s *Service) StepLink(ctx context.Context, transaction string, step int) (link string, err error) {
-	err = s.view(ctx, transaction, func(tx pgx.Tx, c *change) error {
-		if !c.pending() || c.Step+1 != step {
-			return nil
-		}
-		link, err = s.link(ctx, tx, c.transaction)
-		return err
-	})
+func (s *Service) StepLink(ctx context.Context, transaction string, step int) (string, error) {
+	c, err := s.view(ctx, transaction, nil)
 	if err != nil {
 		return "", fmt.Errorf("read link: %w", err)
 	}
-	return link, nil
+	if !c.pending() || c.Step+1 != step {
+		return "", nil
+	}
+	return s.link(c), nil
 }
 
 // link returns the current step's link in its first channel, or "" if the host has lost them all.
-func (s *Service) link(ctx context.Context, tx pgx.Tx, t *transaction) (string, error) {
-	all, err := channels(ctx, tx)
-	if entries := s.entries(t, all); len(entries) > 0 {
-		return entries[0].URL, err
+func (s *Service) link(c *change) string {
+	if entries := s.entries(c.transaction, c.connected); len(entries) > 0 {
+		return entries[0].URL
 	}
-	return "", err
+	return ""
 }
 
 // Open has an account shown the card behind a step's link, or returns [ErrNoLink].

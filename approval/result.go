@@ -2,11 +2,10 @@ package approval
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
 	"assent/approval/identity"
@@ -26,18 +25,18 @@ func (s *Service) Result(ctx context.Context, caller identity.Credential, id str
 	changed, stop := s.waiters.subscribe(id) // before the first read, so that no change falls between
 	defer stop()
 	timeout := time.After(wait.For)
-	for last := wait.For <= 0; ; {
+	for {
 		r, err := s.result(ctx, caller, id)
 		if err != nil {
 			return client.Result{}, fmt.Errorf("read result: %w", err)
 		}
-		if last || r.Outcome != client.Pending || wait.After != nil && r.Revision > *wait.After {
+		if wait.For <= 0 || r.Outcome != client.Pending || wait.After != nil && r.Revision > *wait.After {
 			return r, nil
 		}
 		select {
 		case <-changed:
 		case <-timeout:
-			last = true
+			return r, nil
 		case <-s.waiters.released:
 			return r, nil
 		case <-ctx.Done():
@@ -46,19 +45,20 @@ func (s *Service) Result(ctx context.Context, caller identity.Credential, id str
 	}
 }
 
-func (s *Service) result(ctx context.Context, caller identity.Credential, id string) (r client.Result, err error) {
-	err = s.view(ctx, id, func(tx pgx.Tx, c *change) error {
-		if c.Client != caller.Client {
-			return notFound()
-		}
-		r = c.result()
-		if r.Audit, err = s.audit.Trail(ctx, tx, id); err != nil || r.Step == nil {
-			return err
-		}
-		r.Step.URL, err = s.link(ctx, tx, c.transaction)
-		return err
-	})
-	return r, err
+func (s *Service) result(ctx context.Context, caller identity.Credential, id string) (client.Result, error) {
+	var trail []json.RawMessage
+	c, err := s.view(ctx, id, &trail)
+	if err != nil {
+		return client.Result{}, err
+	}
+	if c.Client != caller.Client {
+		return client.Result{}, notFound()
+	}
+	r := c.result()
+	if r.Audit = trail; r.Step != nil {
+		r.Step.URL = s.link(c)
+	}
+	return r, nil
 }
 
 func (c *change) result() client.Result {

@@ -3,7 +3,6 @@ package approval
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,7 +16,7 @@ import (
 // An error from rule rolls all of it back, so a refusal that must be logged is not an error.
 func (s *Service) update(ctx context.Context, id string, rule func(pgx.Tx, *change) error) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		c, err := s.load(ctx, tx, id, "FOR NO KEY UPDATE")
+		c, err := s.lock(ctx, tx, id)
 		if err != nil {
 			return err
 		}
@@ -31,72 +30,6 @@ func (s *Service) update(ctx context.Context, id string, rule func(pgx.Tx, *chan
 
 func (s *Service) settle(ctx context.Context, id string) error {
 	return s.update(ctx, id, func(pgx.Tx, *change) error { return nil })
-}
-
-// view shows look a committed state of a transaction, with one snapshot for all that it reads.
-// A transaction that is due to end, or to be chased, is settled first.
-func (s *Service) view(ctx context.Context, id string, look func(pgx.Tx, *change) error) error {
-	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	for {
-		var due bool
-		err := pgx.BeginTxFunc(ctx, s.db, snapshot, func(tx pgx.Tx) error {
-			c, err := s.load(ctx, tx, id, "")
-			if err != nil {
-				return err
-			}
-			c.settle()
-			if due = len(c.entries) > 0; due {
-				return nil
-			}
-			return look(tx, c)
-		})
-		if err != nil || !due {
-			return err
-		}
-		if err := s.settle(ctx, id); err != nil {
-			return err
-		}
-	}
-}
-
-// load reads a transaction in one round trip. The cards, the clock and the policy are read by
-// later statements than the row, so they are as they stand once the lock is held.
-func (s *Service) load(ctx context.Context, tx pgx.Tx, id, lock string) (*change, error) {
-	if !isToken(id) {
-		return nil, notFound()
-	}
-	var (
-		c        = &change{transaction: &transaction{id: id}}
-		policyID int64
-		batch    pgx.Batch
-		found    = true
-	)
-	batch.Queue(`SELECT created_at, expires_at, terms, progress FROM transactions WHERE id = $1 `+lock, id).QueryRow(func(row pgx.Row) error {
-		err := row.Scan(&c.createdAt, &c.expiresAt, &c.terms, &c.progress)
-		if found = !errors.Is(err, pgx.ErrNoRows); !found {
-			return nil
-		}
-		return err
-	})
-	batch.Queue(`SELECT clock_timestamp(), (`+newestPolicyID+`), (SELECT jsonb_agg(card ORDER BY token) FROM cards WHERE transaction_id = $1)`, id).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&c.now, &policyID, &c.cards) })
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return nil, err
-	}
-	if !found {
-		return nil, notFound()
-	}
-	stored, err := s.policyByID(ctx, tx, policyID)
-	if err != nil {
-		return nil, err
-	}
-	c.policy = stored.Policy
-	return c, nil
-}
-
-// isToken keeps strangers' bytes, which Postgres may not accept as text, out of queries.
-func isToken(s string) bool {
-	return len(s) <= 64 && strings.Trim(s, "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
 }
 
 // save writes a change to an existing transaction. The row changes only along with an audit entry.
@@ -135,12 +68,8 @@ func (s *Service) sendCards(ctx context.Context, tx pgx.Tx, c *change) error {
 		return nil
 	}
 	accounts, err := s.identities.Accounts(ctx, tx, c.unasked...)
-	if err != nil {
-		return err
-	}
-	all, err := channels(ctx, tx)
 	if err == nil {
-		c.askAll(accounts, all)
+		c.askAll(accounts)
 	}
 	return err
 }
@@ -163,10 +92,7 @@ func (s *Service) saveEffects(ctx context.Context, tx pgx.Tx, c *change, batch *
 	if g := c.newGrant; g != nil {
 		batch.Queue(`INSERT INTO grants (id, key, expires_at, terms) VALUES ($1, $2, $3, $4)`, g.ID, c.grantKey(), g.ExpiresAt, g)
 	}
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return err
-	}
-	if err := s.audit.Append(ctx, tx, c.entries...); err != nil {
+	if err := s.audit.AppendAfter(ctx, tx, batch, c.entries...); err != nil {
 		return err
 	}
 	for _, show := range c.shows {

@@ -54,8 +54,12 @@ const insertEntry = `INSERT INTO audit_entries (body, key_id, mac, ` + searchCol
 // change that they describe. It takes one round trip and no lock; the caller holds the lock of the
 // transaction that the entries belong to. An entry with no time gets the present one.
 func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
+	return l.AppendAfter(ctx, tx, new(pgx.Batch), entries...)
+}
+
+// AppendAfter is [Log.Append] in the same round trip as a batch of the caller's, which runs first.
+func (l *Log) AppendAfter(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, entries ...Entry) error {
 	key := l.keys[len(l.keys)-1]
-	var batch pgx.Batch
 	for _, e := range entries {
 		if e.Time.IsZero() {
 			e.Time = time.Now()
@@ -68,26 +72,24 @@ func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
 		}
 		c := columnsOf(e)
 		batch.Queue(insertEntry, append([]any{body, key.ID, key.mac(body)}, c.values()...)...)
-		c.queueSideRows(&batch)
+		c.queueSideRows(batch)
 	}
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return fmt.Errorf("append to the audit log: %w", err)
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("write a change and its audit entries: %w", err)
 	}
 	return nil
 }
 
-// Trail returns the text of one transaction's entries, oldest first, as tx sees them.
-func (l *Log) Trail(ctx context.Context, tx pgx.Tx, transaction string) ([]json.RawMessage, error) {
-	rows, _ := tx.Query(ctx, `SELECT body FROM audit_entries WHERE transaction_id = $1 ORDER BY id`, transaction)
-	trail, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (json.RawMessage, error) {
-		var body []byte
-		err := row.Scan(&body)
-		return body, err
+// QueueTrail has a batch fill trail with the text of one transaction's entries, oldest first.
+func (l *Log) QueueTrail(batch *pgx.Batch, transaction string, trail *[]json.RawMessage) {
+	batch.Queue(`SELECT body FROM audit_entries WHERE transaction_id = $1 ORDER BY id`, transaction).Query(func(rows pgx.Rows) (err error) {
+		*trail, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (json.RawMessage, error) {
+			var body []byte
+			err := row.Scan(&body)
+			return body, err
+		})
+		return err
 	})
-	if err != nil {
-		return nil, fmt.Errorf("read the audit trail: %w", err)
-	}
-	return trail, nil
 }
 
 // KeyInUse returns the id of the key of the newest entry in db, or "" if the log is empty.

@@ -30,7 +30,7 @@ type delivery struct {
 }
 
 func (m *Messenger) showCard(ctx context.Context, job approval.ShowCard) error {
-	return m.deliver(ctx, job.Token, func(ctx context.Context, d *delivery) error { return d.update(ctx, job.Tapped) })
+	return m.deliverIn(ctx, job.Channel, job.Chat, job.Token, func(ctx context.Context, d *delivery) error { return d.update(ctx, job.Tapped) })
 }
 
 // moveCard is the job of showing a card again at the foot of its chat.
@@ -57,8 +57,7 @@ func (m *Messenger) moveCard(ctx context.Context, job moveCard) error {
 	})
 }
 
-// deliver runs work on a card as it stands once the chat's turn has begun. A change committed after
-// that has a job of its own, which runs later, so the last drawing is always of the last state.
+// deliver is deliverIn for a job that does not know its card's chat.
 func (m *Messenger) deliver(ctx context.Context, token string, work func(context.Context, *delivery) error) error {
 	card, err := m.approvals.Card(ctx, token)
 	if errors.Is(err, approval.ErrNoCard) {
@@ -66,7 +65,13 @@ func (m *Messenger) deliver(ctx context.Context, token string, work func(context
 	} else if err != nil {
 		return err
 	}
-	return m.inTurn(ctx, card.Channel, card.Chat, func(ctx context.Context, ch Channel) error {
+	return m.deliverIn(ctx, card.Channel, card.Chat, token, work)
+}
+
+// deliverIn runs work on a card as it stands once the chat's turn has begun. A change committed after
+// that has a job of its own, which runs later, so the last drawing is always of the last state.
+func (m *Messenger) deliverIn(ctx context.Context, channel, chat, token string, work func(context.Context, *delivery) error) error {
+	return m.inTurn(ctx, channel, chat, func(ctx context.Context, ch Channel) error {
 		card, err := m.approvals.Card(ctx, token)
 		if err != nil {
 			return err

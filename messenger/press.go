@@ -84,7 +84,7 @@ func (m *Messenger) onOpenCard(ctx context.Context, p Press, token string, act f
 		return m.askForNoteFromGroup(ctx, p, card)
 	}
 	if strings.HasPrefix(p.Data, noteButton) { // that button is on a copy of the card
-		if err := m.enqueue(ctx, approval.ShowCard{Token: token, Tapped: p.Ref}); err != nil {
+		if err := m.enqueue(ctx, approval.ShowCard{Token: token, Channel: card.Channel, Chat: card.Chat, Tapped: p.Ref}); err != nil {
 			return "", err
 		}
 	}
