@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"assent/approval/client"
 	"assent/approval/policy"
 )
 
@@ -34,6 +35,7 @@ func TestARuleThatWouldHoldNothingIsAFault(t *testing.T) {
 		`command: [kubectl, delete, "*"]`:     "no wildcards",
 		"command: [git, push, –force]":        "long dash",
 		"command: [terraform, destroy\u200b]": `destroy\u200b`,
+		"command: [terraform,\tplan\tall]":    "tab inside its text",
 		"slash_command: [cycle release]":      "whole names",
 		`slash_command: ["cycle*"]`:           "whole names",
 		"tool: Edit|Write":                    "name one tool",
@@ -66,6 +68,18 @@ func TestATestThatWouldSkipItsStepIsAFault(t *testing.T) {
 		contains(t, fmt.Sprint(test, ": ", err), want)
 	}
 	contains(t, fmt.Sprint(parse(t, string(stepWhen(`matches: ["release/.*"]`))).Notices()), `write "release/*"`)
+}
+
+func TestTabsAreReadAsSpacesOrNamed(t *testing.T) {
+	t.Parallel()
+	rules, err := policy.ParseRules([]byte("rules:\n- id:\tr\t# ours\n  command: [gh,\tpr\t]\t\n  deny: \"a\tb\"\n"))
+	equal(t, err, nil)
+	equal(t, rules, []client.Rule{{ID: "r", Command: []string{"gh", "pr"}, Deny: "a\tb"}})
+
+	for _, text := range []string{"rules:\n-\tid: r\n", "rules:\n- {id: r,\ttool: Bash}\n", "rules: []\n\t\ngate:\t\n  rules:\t\n"} {
+		_, err := policy.ParseRules([]byte(text))
+		contains(t, fmt.Sprint(err), "a tab cannot stand here")
+	}
 }
 
 func TestWhatOnlyLooksLikeASlipIsRead(t *testing.T) {

@@ -71,6 +71,9 @@ func (b *builder) build(source ast.Node, key string) *node {
 	default:
 		t := source.GetToken()
 		b.scalar(n, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType)
+		if !n.quoted && strings.Contains(strings.TrimSpace(t.Origin), "\t") { // the lexer drops it, and joins the words
+			b.fault(n, "%s has a tab inside its text; use a space, or a comma between items", quote(n.key))
+		}
 	}
 	return n
 }

@@ -125,6 +125,10 @@ func (r *reader) syntaxFault(err error) {
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		line, problem = syntax.GetToken().Position.Line, syntax.GetMessage()
 	}
+	if strings.Contains(problem, "\t") || strings.Contains(problem, "tab character") {
+		r.faultAt(line, "a tab cannot stand here; use spaces, and none at the end of the line")
+		return
+	}
 	r.faultAt(line, "this is not valid YAML (%s); check the indentation and the brackets, "+
 		"and put quotes round text that starts with { or * or holds a colon", strings.Join(strings.Fields(problem), " "))
 }
