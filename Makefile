@@ -1,10 +1,19 @@
-.PHONY: help build test test-agents test-browser lint demo bench-hook bench-audit
+.PHONY: help build dist surface test test-agents test-browser lint demo bench-hook bench-audit
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build ./assent
 	go build -trimpath -o assent ./cmd/assent
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+dist: ## Build archives and checksums in dist/; TARGETS=linux/amd64 builds one
+	cmd/assent/dist.sh "$(VERSION)" $(TARGETS)
+
+surface: ## Rewrite docs/surface.txt, the listing of commands, routes and exported Go names
+	go test -count 1 -run '^TestSurfaceIsAsListed$$' ./cmd/assent -rewrite-surface
 
 test: ## Run every test; they start their own Postgres
 	go test ./...

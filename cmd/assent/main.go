@@ -37,6 +37,9 @@ type cli struct {
 	Policy     policyCmd     `cmd:"" help:"Check, explain or import a policy."`
 	Audit      auditCmd      `cmd:"" help:"Export or verify the audit log."`
 	Receipt    receiptCmd    `cmd:"" help:"Check a signed receipt, as a deploy job does."`
+	Keys       keysCmd       `cmd:"" help:"List or rotate the host's signing keys."`
+	Backup     backupCmd     `cmd:"" help:"Write the host's database to a file."`
+	Restore    restoreCmd    `cmd:"" help:"Load a backup into an empty database, and void what was open."`
 }
 
 func (cli) Help() string {
@@ -44,7 +47,8 @@ func (cli) Help() string {
 
 	assent demo
 	TELEGRAM_BOT_TOKEN=... assent serve
-	assent ask deploy version=1.4.2 -- ./deploy.sh 1.4.2`
+	assent ask deploy version=1.4.2 -- ./deploy.sh 1.4.2
+	assent --version`
 }
 
 // An exitStatus ends the program with no message: the command has already said why.
@@ -74,6 +78,10 @@ func run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	if slices.Equal(args, []string{"--version"}) { // no command's flag: among ask's values, it must not read as "confirmed"
+		say("%s", versionLine())
+		return nil
+	}
 	var commands cli
 	afterHelp := 0
 	if (args[0] == "receipt" || args[0] == "audit") && len(args) > 3 { // as for ask below: help must not read as "verified"
@@ -94,11 +102,7 @@ func run(ctx context.Context, args []string) error {
 	if len(args) == 4 && slices.Equal(args[:3], []string{"gate", "hook", "--harness"}) {
 		return hookCmd{Harness: args[3]}.Run(ctx) // before every tool call, so it skips building the grammar
 	}
-	parsed, err := kong.Must(&commands,
-		kong.Name("assent"),
-		kong.Description("Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof."),
-		kong.DefaultEnvars("ASSENT"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+	parsed, err := grammar(&commands,
 		kong.Exit(func(int) { os.Exit(afterHelp) }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(slog.New(slog.NewTextHandler(os.Stderr, nil))),
@@ -107,6 +111,15 @@ func run(ctx context.Context, args []string) error {
 		return usageError(err)
 	}
 	return parsed.Run()
+}
+
+func grammar(commands *cli, options ...kong.Option) *kong.Kong {
+	return kong.Must(commands, append(options,
+		kong.Name("assent"),
+		kong.Description("Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof."),
+		kong.DefaultEnvars("ASSENT"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+	)...)
 }
 
 func usageError(err error) error {
