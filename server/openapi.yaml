@@ -459,7 +459,7 @@ components:
         reason:
           type: string
           nullable: true
-          enum: [null, denied, wrong_account, unanswered, undelivered, cancelled, no_approver]
+          enum: [null, denied, wrong_account, unanswered, undelivered, cancelled, no_approver, restored]
         note: {type: string, nullable: true, description: What the approver wrote with a denial.}
         step: {$ref: "#/components/schemas/Step"}
         receipt: {type: string, description: "Once confirmed, a signed JWT of what was approved and by whom."}

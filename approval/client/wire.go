@@ -75,6 +75,7 @@ const (
 	Undelivered  Reason = "undelivered"   // time ran out before the cards reached enough people
 	Cancelled    Reason = "cancelled"     // the caller gave up
 	NoApprover   Reason = "no_approver"   // too few people are left to complete a step
+	Restored     Reason = "restored"      // the database was restored from a backup
 )
 
 // A Result is a transaction as its caller sees it.

@@ -8,9 +8,12 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 )
 
+// SigningID returns the id of the key that signs.
+func (k *Keys) SigningID() string { return k.file.signing().ID }
+
 // Sign returns an EdDSA JWT whose "typ" header is kind.
 func (k *Keys) Sign(kind string, claims jwt.Claims) (string, error) {
-	id := k.file.Keys[len(k.file.Keys)-1].ID
+	id := k.SigningID()
 	token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims)
 	token.Header["typ"], token.Header["kid"] = kind, id
 	signed, err := token.SignedString(k.signers[id])
@@ -41,10 +44,10 @@ type PublicKey struct {
 	Key ed25519.PublicKey
 }
 
-// Public returns every key that has signed tokens, oldest first.
+// Public returns every key that has signed tokens or is prepared to, oldest first.
 func (k *Keys) Public() []PublicKey {
 	var keys []PublicKey
-	for _, key := range k.file.Keys {
+	for _, key := range k.file.all() {
 		keys = append(keys, PublicKey{ID: key.ID, Key: k.signers[key.ID].Public().(ed25519.PublicKey)})
 	}
 	return keys

@@ -33,12 +33,30 @@ type keyFile struct {
 	Secret []byte `json:"secret"`
 	// Keys is oldest first. The last one signs, and all verify.
 	Keys []storedKey `json:"keys"`
+	// Next verifies but does not sign yet, so that every replica can learn it before any uses it.
+	Next *storedKey `json:"next,omitempty"`
 }
+
+// all returns every key that verifies, oldest first.
+func (f keyFile) all() []storedKey {
+	if f.Next == nil {
+		return f.Keys
+	}
+	return append(slices.Clone(f.Keys), *f.Next)
+}
+
+func (f keyFile) signing() storedKey { return f.Keys[len(f.Keys)-1] }
 
 type storedKey struct {
 	ID   string `json:"id"`
 	Seed []byte `json:"seed"`
 }
+
+func newKey() storedKey {
+	return storedKey{ID: hex.EncodeToString(randomBytes(4)), Seed: randomBytes(seedSize)}
+}
+
+func (k storedKey) audit() audit.Key { return audit.Key{ID: k.ID, Secret: derive(k.Seed, "audit")} }
 
 // ReadKeys reads the key file at path.
 func ReadKeys(path string) (*Keys, error) {
@@ -49,11 +67,11 @@ func ReadKeys(path string) (*Keys, error) {
 	var f keyFile
 	badSeed := func(k storedKey) bool { return len(k.Seed) != seedSize }
 	// The decoder's error is left out: it can quote the file.
-	if json.Unmarshal(data, &f) != nil || f.Version != 1 || len(f.Secret) != seedSize || len(f.Keys) == 0 || slices.ContainsFunc(f.Keys, badSeed) {
+	if json.Unmarshal(data, &f) != nil || f.Version != 1 || len(f.Secret) != seedSize || len(f.Keys) == 0 || slices.ContainsFunc(f.all(), badSeed) {
 		return nil, fmt.Errorf("%s is not a key file that this release can read: restore it from a backup", path)
 	}
 	keys := &Keys{file: f, signers: map[string]ed25519.PrivateKey{}}
-	for _, k := range f.Keys {
+	for _, k := range f.all() {
 		keys.signers[k.ID] = ed25519.NewKeyFromSeed(derive(k.Seed, "jwt"))
 	}
 	return keys, nil
@@ -62,27 +80,37 @@ func ReadKeys(path string) (*Keys, error) {
 // CreateKeys writes a new key file at path, unless one is there. The file appears whole or not
 // at all, so replicas that start together on one folder agree.
 func CreateKeys(path string) error {
-	key := storedKey{ID: hex.EncodeToString(randomBytes(4)), Seed: randomBytes(seedSize)}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".keys-*")
-	if err != nil {
-		return fmt.Errorf("create the key file: %w", err)
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	err = json.NewEncoder(draft).Encode(keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{key}})
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Link(draft.Name(), path)
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
+	f := keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{newKey()}}
+	if err := f.write(path, os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("create the key file: %w", err)
 	}
 	return nil
 }
 
-// Audit returns the keys of the audit log, oldest first.
+// write has place give a whole, synced draft its name. On a nil error the name outlasts a power cut.
+func (f keyFile) write(path string, place func(draft, path string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".keys-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	if err := errors.Join(json.NewEncoder(draft).Encode(f), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := place(draft.Name(), path); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+// Audit returns the keys of the audit log. The first is the oldest, and the last is the one that signs.
 func (k *Keys) Audit() []audit.Key {
 	var keys []audit.Key
-	for _, key := range k.file.Keys {
-		keys = append(keys, audit.Key{ID: key.ID, Secret: derive(key.Seed, "audit")})
+	for _, key := range k.file.all() {
+		keys = append(keys, key.audit())
+	}
+	if k.file.Next != nil {
+		keys = append(keys, k.file.signing().audit())
 	}
 	return keys
 }

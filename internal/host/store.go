@@ -28,10 +28,12 @@ const poolSize = 16
 type Store struct {
 	DB         *pgxpool.Pool
 	Keys       *identity.Keys
+	KeyFile    string
 	Audit      *audit.Log
 	Identities *identity.Store
 	Approvals  *approval.Service
 
+	url     string            // of the database; it may hold a password
 	cluster *postgres.Cluster // nil with a DatabaseURL
 }
 
@@ -51,11 +53,20 @@ func open(ctx context.Context, cfg Config, serving bool) (_ *Store, err error) {
 	if err := s.connect(ctx, cfg, serving); err != nil {
 		return nil, err
 	}
-	if err := migrations.Apply(ctx, s.DB); err != nil {
+	if err := refuseHalfRestored(ctx, s.DB); err != nil {
 		return nil, err
 	}
-	if s.Keys, err = loadKeys(ctx, s.DB, filepath.Join(cfg.Data, "keys.json"), serving); err != nil {
-		return nil, err
+	return s, s.load(ctx, cfg, serving)
+}
+
+// load brings the schema up to date, and sets up the services on it.
+func (s *Store) load(ctx context.Context, cfg Config, mayCreateKeys bool) (err error) {
+	if err := migrations.Apply(ctx, s.DB); err != nil {
+		return err
+	}
+	s.KeyFile = cfg.keyFile()
+	if s.Keys, err = loadKeys(ctx, s.DB, s.KeyFile, mayCreateKeys); err != nil {
+		return err
 	}
 	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit()})
 	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys})
@@ -63,12 +74,13 @@ func open(ctx context.Context, cfg Config, serving bool) (_ *Store, err error) {
 		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys,
 		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Log: cfg.Log,
 	})
-	return s, err
+	return err
 }
 
+func (c Config) keyFile() string { return filepath.Join(c.Data, "keys.json") }
+
 func (s *Store) connect(ctx context.Context, cfg Config, serving bool) (err error) {
-	url := cfg.DatabaseURL
-	if url == "" {
+	if s.url = cfg.DatabaseURL; s.url == "" {
 		start := postgres.Attach
 		if serving {
 			start = postgres.Start
@@ -76,9 +88,9 @@ func (s *Store) connect(ctx context.Context, cfg Config, serving bool) (err erro
 		if s.cluster, err = start(ctx, postgres.Config{Dir: cfg.Data, Throwaway: cfg.Throwaway, Offline: cfg.Offline, Log: cfg.Log}); err != nil {
 			return err
 		}
-		url = s.cluster.URL()
+		s.url = s.cluster.URL()
 	}
-	s.DB, err = newPool(ctx, url)
+	s.DB, err = newPool(ctx, s.url)
 	return err
 }
 
@@ -139,10 +151,25 @@ func loadKeys(ctx context.Context, db *pgxpool.Pool, path string, serving bool) 
 		return nil, fmt.Errorf("this database belongs to a host whose key file is not at %s: copy it there, or name its folder with --data", path)
 	case err != nil:
 		return nil, err
-	case inUse != "" && !slices.ContainsFunc(keys.Audit(), func(k audit.Key) bool { return k.ID == inUse }):
-		return nil, fmt.Errorf("this database uses key %s, which is not in %s: all replicas need the same key file", inUse, path)
 	}
-	return keys, nil
+	rotated, err := lastRotation(ctx, db)
+	for _, id := range []string{inUse, rotated} {
+		if id != "" && !slices.ContainsFunc(keys.Audit(), func(k audit.Key) bool { return k.ID == id }) {
+			return nil, fmt.Errorf("this database uses key %s, which is not in %s: all replicas need the same key file", id, path)
+		}
+	}
+	return keys, err
+}
+
+// lastRotation returns the key that the newest rotation brought in, or "". The newest entry can be
+// under an older one, from a replica that has yet to restart.
+func lastRotation(ctx context.Context, db *pgxpool.Pool) (id string, err error) {
+	err = db.QueryRow(ctx, `WITH rotations AS MATERIALIZED (SELECT id, key_id FROM audit_entries WHERE transaction_id IS NULL AND event = 'key_rotated')
+		SELECT coalesce((SELECT key_id FROM rotations ORDER BY id DESC LIMIT 1), '')`).Scan(&id)
+	if err != nil {
+		return "", fmt.Errorf("read the audit log: %w", err)
+	}
+	return id, nil
 }
 
 // Alone reports that this process started the private Postgres for itself. For a short command

@@ -8,11 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"slices"
 	"strconv"
 
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
@@ -23,18 +20,8 @@ const (
 	defaultMajor = 17 // downloaded for a new cluster
 )
 
-var (
-	// pinned are the releases whose checksums the download library carries.
-	pinned = map[int]embedded.PostgresVersion{15: embedded.V15, 16: embedded.V16, 17: embedded.V17, 18: embedded.V18}
-
-	installPatterns = []string{
-		"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/libexec/postgresql*",
-		"/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",
-		"/Applications/Postgres.app/Contents/Versions/*/bin",
-	}
-
-	versionLine = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
-)
+// pinned are the releases whose checksums the download library carries.
+var pinned = map[int]embedded.PostgresVersion{15: embedded.V15, 16: embedded.V16, 17: embedded.V17, 18: embedded.V18}
 
 // A source supplies the folder that holds postgres and initdb.
 type source struct {
@@ -47,7 +34,7 @@ type source struct {
 func (c *Cluster) programs(ctx context.Context, cfg Config, o owner, major int) (string, error) {
 	dirs := cfg.source.installed
 	if dirs == nil {
-		dirs = installedDirs()
+		dirs = installedDirs("postgres")
 	}
 	for _, dir := range dirs {
 		if found, err := majorOf(ctx, o, dir); err == nil && found >= oldestMajor && (major == 0 || found == major) {
@@ -65,20 +52,6 @@ func (c *Cluster) programs(ctx context.Context, cfg Config, o owner, major int) 
 		return "", fmt.Errorf("%s needs Postgres %d, which is not installed, and downloading it failed (%w). Your data is untouched: run `%s`, or convert it with pg_upgrade",
 			cfg.clusterDir(), major, err, installCommand(major))
 	}
-}
-
-// installedDirs lists PATH's Postgres, then each packager's from newest to oldest.
-func installedDirs() []string {
-	var dirs []string
-	if program, err := exec.LookPath("postgres"); err == nil {
-		dirs = append(dirs, filepath.Dir(program))
-	}
-	for _, pattern := range installPatterns {
-		matches, _ := filepath.Glob(pattern) // fails only on a malformed pattern
-		slices.Reverse(matches)
-		dirs = append(dirs, matches...)
-	}
-	return dirs
 }
 
 func majorOf(ctx context.Context, o owner, dir string) (int, error) {

@@ -1,0 +1,83 @@
+package identity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/audit"
+)
+
+// PrepareKey adds to the key file at path a key that verifies but does not sign, unless it has one,
+// and returns its id. A host reads the file when it starts.
+func (s *Store) PrepareKey(ctx context.Context, path string) (id string, err error) {
+	err = s.withNextKey(ctx, path, func(f keyFile) error {
+		id = f.Next.ID
+		return nil
+	})
+	if err != nil {
+		return "", fmt.Errorf("prepare a key: %w", err)
+	}
+	return id, nil
+}
+
+// RotateKey makes the prepared key, or else a new one, the key that signs, and returns its id.
+// The key is in the file before the log names it, and signs only after that, so a crash leaves
+// neither an entry that cannot be verified nor a change with no entry. Repeating the call finishes it.
+func (s *Store) RotateKey(ctx context.Context, path string) (id string, err error) {
+	err = s.withNextKey(ctx, path, func(f keyFile) error {
+		id, f.Keys, f.Next = f.Next.ID, f.all(), nil
+		log := audit.New(audit.Config{DB: s.db, Keys: (&Keys{file: f}).Audit()})
+		err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+			return log.Append(ctx, tx, audit.Entry{Event: "key_rotated", Actor: audit.System, Note: id})
+		})
+		if err != nil {
+			return err
+		}
+		if err := f.write(path, replace); err != nil {
+			return err
+		}
+		_ = log.Seal(ctx) // a host with the old file cannot; what is left stays in the queue
+		return nil
+	})
+	if err != nil {
+		return "", fmt.Errorf("rotate the key: %w", err)
+	}
+	return id, nil
+}
+
+// withNextKey gives use the file as it stands, with a next key, and shuts out other writers meanwhile.
+func (s *Store) withNextKey(ctx context.Context, path string, use func(keyFile) error) error {
+	return s.change(ctx, func(pgx.Tx) error {
+		keys, err := ReadKeys(path)
+		if err != nil {
+			return err
+		}
+		if keys.file.Next == nil {
+			keys.file.Next = new(newKey())
+			if err := keys.file.write(path, replace); err != nil {
+				return err
+			}
+		}
+		return use(keys.file)
+	})
+}
+
+// replace keeps the old file's owner and mode, so that the host can still read what root has rotated.
+// It refuses a link, since renaming over it would leave the file that it names without the new key.
+func replace(draft, path string) error {
+	old, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	if !old.Mode().IsRegular() {
+		return fmt.Errorf("%s is a link: rotate a copy in a folder of its own, with --data, and then put that in its place", path)
+	}
+	if err := errors.Join(keepOwner(draft, old), os.Chmod(draft, old.Mode())); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}

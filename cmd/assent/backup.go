@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+
+	"assent/approval"
+	"assent/internal/host"
+)
+
+type backupCmd struct {
+	dataFlag
+	File string `arg:"" help:"The file to create."`
+}
+
+func (backupCmd) Help() string {
+	return `Works whether or not the host is running. The key file is not in the backup.
+
+Examples:
+
+	assent backup monday.backup`
+}
+
+func (c *backupCmd) Run(ctx context.Context, log *slog.Logger) error {
+	if c.File == "" || c.File == "-" {
+		return errors.New("name the file to create, as in assent backup monday.backup")
+	}
+	cfg, err := c.config(log)
+	if err != nil {
+		return err
+	}
+	if err := host.Backup(ctx, cfg, c.File); err != nil {
+		return err
+	}
+	say("Wrote %s.", c.File)
+	say("The key file is not in it, and a restore needs both: keep a copy of %s in another place.", filepath.Join(cfg.Data, "keys.json"))
+	return nil
+}
+
+type restoreCmd struct {
+	dataFlag
+	File string `arg:"" optional:"" help:"What assent backup wrote."`
+	Void bool   `env:"-" help:"Load nothing: void what is open in a database that was restored by other means."`
+}
+
+func (restoreCmd) Help() string {
+	return `Stop every replica first, and put the host's keys.json in the data folder. What was pending fails, and
+unused approvals, grants, sessions and links end, so that no approval is used twice.
+
+Examples:
+
+	assent restore monday.backup --data /srv/assent
+	DATABASE_URL=postgres://... assent restore monday.backup
+	DATABASE_URL=postgres://... assent restore --void`
+}
+
+func (c *restoreCmd) Run(ctx context.Context, log *slog.Logger) error {
+	if c.Void == (c.File != "") {
+		return errors.New("give either a backup file, or --void for a database that was restored by other means")
+	}
+	cfg, err := c.config(log)
+	if err != nil {
+		return err
+	}
+	var n approval.Voided
+	if c.Void {
+		n, err = host.Void(ctx, cfg)
+	} else {
+		n, err = host.Restore(ctx, cfg, c.File)
+	}
+	if err != nil {
+		return err
+	}
+	say("Restored. Voided: %d pending, %d confirmed, %d granted; and every session and open link.", n.Pending, n.Confirmed, n.Grants)
+	say("Secrets revoked and accounts unenrolled since the backup work again: end them again before you serve.")
+	say("Check the log with: %s", c.commandLine("audit", "verify"))
+	return nil
+}

@@ -1,0 +1,165 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"assent/approval"
+	"assent/approval/identity"
+	"assent/audit"
+	"assent/internal/postgres"
+)
+
+// unfinished is a table that exists from before a restore loads anything until it has voided all
+// that was open. Nothing else opens a database that has it, so a restore may die at any point.
+const unfinished = "assent_restore_unfinished"
+
+// Backup writes one moment of the database to a new file that only its owner can read, whether or
+// not the host is running. The file appears whole or not at all, and holds none of the key file.
+// It migrates nothing, so a new release can back up before its first start.
+func Backup(ctx context.Context, cfg Config, path string) (err error) {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s exists, and a backup replaces nothing: name a new file", path)
+	}
+	s := &Store{}
+	defer func() { err = errors.Join(err, s.Close()) }()
+	if err := s.connect(ctx, cfg.withDefaults(), false); err != nil {
+		return err
+	}
+	if err := refuseHalfRestored(ctx, s.DB); err != nil {
+		return err
+	}
+	if err := requireHost(ctx, s.DB); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".assent-backup-*")
+	if err != nil {
+		return fmt.Errorf("write the backup: %w", err)
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	if err := errors.Join(postgres.Dump(ctx, s.url, draft), draft.Sync(), draft.Close()); err != nil {
+		return fmt.Errorf("write the backup: %w", err)
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+// Restore loads a backup into an empty database, and then does what [Void] does.
+// The host's key file must already be in the data folder.
+func Restore(ctx context.Context, cfg Config, path string) (approval.Voided, error) {
+	archive, err := openArchive(path)
+	if err != nil {
+		return approval.Voided{}, err
+	}
+	defer archive.Close()
+	return restore(ctx, cfg.withDefaults(), requireEmpty, func(s *Store) error {
+		if err := postgres.Load(ctx, s.url, archive); err != nil {
+			return fmt.Errorf("load %s: %w\nPut that right, or find a whole backup, and run assent restore again", path, err)
+		}
+		return requireHost(ctx, s.DB)
+	})
+}
+
+// Void ends all that was open in a database that has gone back in time, so that no approval is used twice.
+func Void(ctx context.Context, cfg Config) (approval.Voided, error) {
+	return restore(ctx, cfg.withDefaults(), requireHost, func(*Store) error { return nil })
+}
+
+// restore writes nothing unless the database passes check.
+func restore(ctx context.Context, cfg Config, check func(context.Context, *pgxpool.Pool) error, fill func(*Store) error) (n approval.Voided, err error) {
+	if _, err := identity.ReadKeys(cfg.keyFile()); err != nil {
+		return n, fmt.Errorf("%w\nA backup holds no keys: first copy the host's keys.json into %s", err, cfg.Data)
+	}
+	s := &Store{}
+	defer func() { err = errors.Join(err, s.Close()) }()
+	if err := s.connect(ctx, cfg, true); err != nil {
+		return n, err
+	}
+	if err := check(ctx, s.DB); err != nil {
+		return n, err
+	}
+	if _, err := s.DB.Exec(ctx, `CREATE TABLE IF NOT EXISTS `+unfinished+` ()`); err != nil {
+		return n, fmt.Errorf("begin the restore: %w", err)
+	}
+	if err := fill(s); err != nil {
+		return n, err
+	}
+	if n, err = s.finishRestore(ctx, cfg); err != nil {
+		return n, fmt.Errorf("%w\nThe data is there, but no host will serve it until assent restore --void has succeeded", err)
+	}
+	return n, nil
+}
+
+func (s *Store) finishRestore(ctx context.Context, cfg Config) (n approval.Voided, err error) {
+	if err := s.load(ctx, cfg, false); err != nil {
+		return n, err
+	}
+	if _, err := s.DB.Exec(ctx, `ANALYZE`); err != nil { // a backup holds no statistics for the planner
+		return n, err
+	}
+	if n, err = s.Approvals.VoidRestored(ctx); err != nil {
+		return n, err
+	}
+	return n, pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `DROP TABLE `+unfinished); err != nil {
+			return err
+		}
+		return s.Audit.Append(ctx, tx, audit.Entry{Event: "restored", Actor: audit.System})
+	})
+}
+
+func openArchive(path string) (*os.File, error) {
+	archive, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the backup: %w", err)
+	}
+	magic := make([]byte, len(postgres.ArchiveMagic))
+	if _, err := archive.ReadAt(magic, 0); err != nil || string(magic) != postgres.ArchiveMagic {
+		_ = archive.Close()
+		return nil, fmt.Errorf("%s is not a file as assent backup writes it: unpack it if it is packed; load plain SQL with psql, and then run assent restore --void", path)
+	}
+	return archive, nil
+}
+
+func hasTable(ctx context.Context, db *pgxpool.Pool, name string) (has bool, err error) {
+	if err := db.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, name).Scan(&has); err != nil {
+		return false, fmt.Errorf("read the database: %w", err)
+	}
+	return has, nil
+}
+
+func refuseHalfRestored(ctx context.Context, db *pgxpool.Pool) error {
+	begun, err := hasTable(ctx, db, unfinished)
+	if !begun {
+		return err
+	}
+	if requireHost(ctx, db) != nil {
+		return errors.New("a restore into this database has not finished: run assent restore FILE again")
+	}
+	return errors.New("a restore into this database has not finished: run assent restore --void")
+}
+
+func requireHost(ctx context.Context, db *pgxpool.Pool) error {
+	has, err := hasTable(ctx, db, "audit_entries")
+	if err == nil && !has {
+		return errors.New("this database holds no host's data: give this command the --data or DATABASE_URL that the host uses")
+	}
+	return err
+}
+
+func requireEmpty(ctx context.Context, db *pgxpool.Pool) error {
+	var tables int
+	err := db.QueryRow(ctx, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename <> $1`, unfinished).Scan(&tables)
+	if err != nil || tables == 0 {
+		return err
+	}
+	if err := refuseHalfRestored(ctx, db); err != nil {
+		return err
+	}
+	return errors.New("the database is not empty, and a restore replaces nothing: name a new database in DATABASE_URL, or a new folder with --data")
+}
