@@ -17,6 +17,11 @@ func grantingHost(t *testing.T) *hosttest.Host {
 	return hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot(), hosttest.WithPushGrant())
 }
 
+// askUnforced asks for a push that a grant can cover.
+func askUnforced(h *hosttest.Host, branch string) string {
+	return h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": branch, "force": "false"}}).TransactionID
+}
+
 func wantInPage(t *testing.T, b *hosttest.Browser, page string, texts ...string) string {
 	t.Helper()
 	_, body := b.Get(page)
@@ -33,12 +38,12 @@ func TestAGrantIsGivenUsedAndRevokedInTheBrowser(t *testing.T) {
 	const branch, shown = "<b>topic", "&lt;b&gt;topic"
 	developer, reviewer := h.Browser("developer"), h.Browser("reviewer")
 	wantInPage(t, developer, "/web/grants", "No grant is in force")
-	first := h.AskToPush(branch)
+	first := askUnforced(h, branch)
 	wantInPage(t, developer, "/web/inbox", ">Approve for 30 min<", "also covers")
 	developer.Post("/web/inbox/answer", formOf(t, developer, "/web/inbox", "grant"))
 	h.WantOutcome(first, client.Confirmed, "")
 
-	second := h.AskToPush(branch)
+	second := askUnforced(h, branch)
 	h.WantEvents(second, "created", "granted", "confirmed")
 	wantInPage(t, developer, "/web/transactions/"+second, "Nobody was asked")
 
@@ -57,13 +62,13 @@ func TestAGrantIsGivenUsedAndRevokedInTheBrowser(t *testing.T) {
 	if _, body := developer.Post("/web/grants/revoke", form); !strings.Contains(body, "is revoked") || strings.Contains(body, shown) {
 		t.Fatalf("revoking gives:\n%s", body)
 	}
-	h.WantEvents(h.AskToPush(branch), "created", "step_started")
+	h.WantEvents(askUnforced(h, branch), "created", "step_started")
 }
 
 func TestAPlainApprovalGrantsNothing(t *testing.T) {
 	h := grantingHost(t)
 	developer := h.Browser("developer")
-	id := h.AskToPush("topic")
+	id := askUnforced(h, "topic")
 	developer.Post("/web/inbox/answer", formOf(t, developer, "/web/inbox", "approve"))
 	h.WantOutcome(id, client.Confirmed, "")
 	wantInPage(t, developer, "/web/grants", "No grant is in force")
