@@ -1,4 +1,4 @@
-//go:build chaos && unix
+//go:build chaos && linux
 
 package chaos
 
@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,25 +20,26 @@ import (
 
 var (
 	seed         = flag.Uint64("seed", 1, "decides the stories, and the order, victims and lengths of the faults")
-	transactions = flag.Int("transactions", 5000, "how many transactions to run; at least 200")
-	limit        = flag.Duration("limit", 15*time.Minute, "the time after which callers count as hung")
+	transactions = flag.Int("transactions", 5000, "how many transactions to run")
+	duration     = flag.Duration("duration", 20*time.Minute, "start no transaction after this long")
 )
 
 const (
-	callers = 32
-	// patience is how long a story holds up the next. It goes on after that, uncounted.
-	patience = time.Second
+	fewest = 200
+	// No story starts while so many are open, or so many taps wait for the bot: the load follows
+	// the machine.
+	maxOpen, maxTaps = 128, 16
 	// settleWithin allows for a killed job to be rescued twice over.
 	settleWithin = 3 * time.Minute
 )
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
-	if *transactions < 200 {
-		t.Fatal("-transactions must be at least 200, to meet every plot and every fault")
-	}
 	s := newSite(t)
 	began := time.Now()
 	plays := s.perform(t, deal(rand.New(rand.NewPCG(*seed, 0)), *transactions))
+	if len(plays) < fewest {
+		t.Fatalf("only %d transactions started, and it takes %d to meet every plot: raise -transactions or -duration", len(plays), fewest)
+	}
 	db, err := pgx.Connect(t.Context(), s.cluster.URL())
 	must(t, err)
 	defer db.Close(t.Context())
@@ -59,10 +61,10 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	}
 }
 
-// perform returns when every caller is done and every fault is healed.
+// perform returns the stories that it started, once every caller is done and every fault is healed.
 func (s *site) perform(t *testing.T, stories []story) (plays []*play) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), *limit)
+	ctx, cancel := context.WithTimeout(t.Context(), *duration+settleWithin)
 	byJob := map[string]*play{}
 	for _, story := range stories {
 		byJob[story.job] = &play{story: story}
@@ -85,30 +87,35 @@ func (s *site) perform(t *testing.T, stories []story) (plays []*play) {
 		}
 		t.Logf("faults: %v", dealt)
 	})
-	call(ctx, s.client(t), plays, cues)
+	plays = s.call(ctx, s.client(t), plays, cues)
 	tormentor.Wait()
+	s.telegram.Heal()
+	s.telegram.wantRefusalsMet(t)
 	return plays
 }
 
-// call starts the stories, cues a fault at even steps between them, and waits for them all.
-func call(ctx context.Context, c *client.Client, plays []*play, cues chan<- struct{}) {
+// call starts stories until time is up, cues a fault at even steps between them, and waits for them.
+func (s *site) call(ctx context.Context, c *client.Client, plays []*play, cues chan<- struct{}) (started []*play) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer close(cues)
-	every := min(len(plays)/(len(faults)+2), 50)
-	slots := make(chan struct{}, callers)
+	end, every := time.Now().Add(*duration), min(max(len(plays), fewest)/(len(faults)+2), 50)
+	var open atomic.Int64
+	room := func() bool { return open.Load() < maxOpen && s.telegram.Unconfirmed() < maxTaps }
 	for i, p := range plays {
-		slots <- struct{}{}
-		free := sync.OnceFunc(func() { <-slots })
-		time.AfterFunc(patience, free)
+		if !pause(ctx, 10*time.Millisecond) || !eventually(ctx, time.Until(end), room) || time.Now().After(end) {
+			return plays[:i]
+		}
+		open.Add(1)
 		running.Go(func() {
-			defer free()
+			defer open.Add(-1)
 			p.call(ctx, c)
 		})
 		if i%every == every-1 && i+every < len(plays) {
 			cues <- struct{}{}
 		}
 	}
+	return plays
 }
 
 // settle waits until no update, job or unsealed entry is left.
@@ -182,6 +189,6 @@ func summarise(t *testing.T, dossiers []dossier, took time.Duration) {
 		taps, cards, lags = taps+len(d.taps), cards+len(d.cards), append(lags, d.wakeLag().Round(time.Millisecond))
 	}
 	slices.Sort(lags)
-	t.Logf("seed %d, %s: outcomes %v, %d cards, %d taps", *seed, took.Round(time.Second), outcomes, cards, taps)
+	t.Logf("seed %d, %d transactions in %s: %v, %d cards, %d taps", *seed, len(dossiers), took.Round(time.Second), outcomes, cards, taps)
 	t.Logf("from outcome to caller: median %s, p99 %s, longest %s", lags[len(lags)/2], lags[len(lags)*99/100], lags[len(lags)-1])
 }

@@ -1,4 +1,4 @@
-//go:build chaos && unix
+//go:build chaos && linux
 
 package chaos
 
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
+	"testing"
 	"time"
 
 	"assent/internal/postgres/pgtest"
@@ -44,7 +45,6 @@ func (b blow) killReplica(ctx context.Context) error {
 		return err
 	}
 	pause(ctx, b.lasts)
-	b.telegram.Heal() // a replica that cannot reach Telegram at its start says so and exits
 	return b.start(ctx, b.victim)
 }
 
@@ -63,8 +63,8 @@ func (b blow) cutLink(ctx context.Context) error {
 	return nil
 }
 
-// losing arms every link, since only the replica that polls Telegram commits answers. The loss must
-// strike on one of them, which the load sees to.
+// losing arms every link, since only the replica that polls Telegram commits answers. It returns
+// once the loss has struck on one of them.
 func losing(arm func(*pgtest.Link)) func(blow, context.Context) error {
 	return func(b blow, ctx context.Context) error {
 		for i := range b.replicas {
@@ -124,6 +124,18 @@ func (s *site) torment(ctx context.Context, random *rand.Rand, cues <-chan struc
 			dealt[f.name]++
 		}
 	}
-	s.telegram.Heal()
 	return dealt, err
+}
+
+// wantRefusalsMet fails a run in which the simulator's faults were armed but never struck.
+func (tg *telegram) wantRefusalsMet(t *testing.T) {
+	t.Helper()
+	replies := map[int]int{}
+	for _, call := range tg.Calls("") {
+		replies[call.Status]++
+	}
+	t.Logf("Telegram's replies by status: %v", replies)
+	if replies[http.StatusTooManyRequests] == 0 || replies[http.StatusInternalServerError] == 0 {
+		t.Error("the bot did not meet both a 429 and a 500")
+	}
 }

@@ -1,4 +1,4 @@
-//go:build chaos && unix
+//go:build chaos && linux
 
 package chaos
 
@@ -115,6 +115,7 @@ func (s *site) start(ctx context.Context, r *replica) error {
 	cmd := s.command(context.WithoutCancel(ctx), r.link.URL(), "serve", "--policy", s.path("policy.yaml"), "--listen", r.address,
 		"--public-url", "http://"+s.replicas[0].address, "--max-creates-per-minute", "0", "--max-pending", "0")
 	cmd.Stdout, cmd.Stderr = log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // even if the test is killed
 	if err := cmd.Start(); err != nil {
 		return err
 	}
