@@ -1,0 +1,141 @@
+package migrations_test
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/jackc/pgx/v5"
+
+	"assent/approval"
+	"assent/approval/client"
+	"assent/approval/identity"
+	"assent/audit"
+	"assent/internal/host"
+	"assent/internal/hosttest"
+	"assent/internal/postgres/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, path ...string) []byte {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return text
+}
+
+func TestReleasedMigrationsAreNeverEdited(t *testing.T) {
+	t.Parallel()
+	names, err := filepath.Glob("*.sql")
+	must(t, err)
+	var sums strings.Builder
+	for _, name := range names {
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(read(t, name)), name)
+	}
+	if want := string(read(t, "testdata", "released.sha256")); sums.String() != want {
+		t.Errorf("Undo any edit to a released file. For a new one, add its line to testdata/released.sha256.\nfound:\n%sreleased:\n%s", &sums, want)
+	}
+}
+
+func TestEveryKeptRecordingOpensWhole(t *testing.T) {
+	t.Parallel()
+	dirs, err := filepath.Glob("testdata/schema*")
+	if err != nil || len(dirs) == 0 {
+		t.Fatalf("no recordings: %v", err)
+	}
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			t.Parallel()
+			opensWhole(t, dir)
+		})
+	}
+}
+
+// asIfJustMade moves on the times that would have run out since a recording was made.
+const asIfJustMade = `
+	UPDATE public.transactions SET expires_at = now() + '1h' WHERE outcome = 'pending';
+	UPDATE public.transactions SET progress = progress || jsonb_build_object('ended_at', now()) WHERE outcome = 'confirmed';
+	UPDATE public.grants SET expires_at = now() + '1h', terms = terms || jsonb_build_object('expires_at', now() + '1h');
+	UPDATE public.challenges SET expires_at = now() + '1h';
+	UPDATE public.sessions SET expires_at = now() + '1h';`
+
+// startOn starts today's host on a recording's database and keys.
+func startOn(t *testing.T, dir string) (*hosttest.Host, recording) {
+	t.Helper()
+	var r recording
+	must(t, json.Unmarshal(read(t, dir, "recorded.json"), &r))
+	url := pgtest.URL(t)
+	conn, err := pgx.Connect(t.Context(), url)
+	must(t, err)
+	_, err = conn.Exec(t.Context(), string(read(t, dir, "dump.sql"))+asIfJustMade)
+	must(t, errors.Join(err, conn.Close(t.Context())))
+	return hosttest.New(t, hosttest.WithDatabase(url), hosttest.WithPolicy(r.Policy), func(c *host.Config) {
+		must(t, os.WriteFile(filepath.Join(c.Data, "keys.json"), read(t, dir, "keys.json"), 0o600))
+	}), r
+}
+
+func opensWhole(t *testing.T, dir string) {
+	t.Helper()
+	h, r := startOn(t, dir)
+	for part, was := range r.Results {
+		now := h.Result(was.ID)
+		now.Audit = now.Audit[:min(len(now.Audit), len(was.Result.Audit))] // a job in the dump may have added to it
+		if lasting(now) != lasting(was.Result) {
+			t.Errorf("%s reads as\n%s\nand was\n%s", part, lasting(now), lasting(was.Result))
+		}
+		if now.Outcome == client.Confirmed {
+			h.Must(h.Keys.Verify(client.ReceiptType, now.Receipt, &jwt.RegisteredClaims{}))
+		}
+	}
+	r.workGoesOn(t, h)
+
+	_, loginErr := h.Identities.Authenticate(h.Ctx, r.LoginClient, r.LoginSecret)
+	_, invitationErr := h.Identities.Challenge(h.Ctx, r.Invitation)
+	_, sessionErr := h.Identities.Session(h.Ctx, r.Session)
+	h.Must(errors.Join(loginErr, invitationErr, sessionErr, h.Audit.Seal(h.Ctx)))
+	report, err := h.Audit.Verify(h.Ctx, audit.VerifyConfig{Saved: strings.NewReader(r.Checkpoint)})
+	if err != nil || report.SavedSize == 0 || report.Entries <= report.SavedSize || h.Audit.PublicKey() != r.AuditKey {
+		t.Errorf("the log does not go on from its checkpoint: %+v, %v", report, err)
+	}
+}
+
+// lasting words the parts of a result that no release may change.
+func lasting(r client.Result) string {
+	text, _ := json.Marshal(client.Result{Outcome: r.Outcome, Reason: r.Reason, Note: r.Note, Receipt: r.Receipt, Audit: r.Audit})
+	return string(text)
+}
+
+func (r *recording) workGoesOn(t *testing.T, h *hosttest.Host) {
+	t.Helper()
+	agent := h.Client("agent")
+	h.Must(agent.Consume(h.Ctx, r.Results["confirmed"].ID, pushTo("confirmed")))
+	err := agent.Consume(h.Ctx, r.Results["consumed"].ID, pushTo("consumed"))
+	if p, ok := errors.AsType[*client.Problem](err); !ok || p.Code != "already_consumed" {
+		t.Errorf("a second use gave %v", err)
+	}
+	if got := h.Result(askToPush(h, "granting")).Outcome; got != client.Confirmed {
+		t.Errorf("what the grant covers is %s", got)
+	}
+	reviewer := identity.Account{Channel: "telegram", ID: "1002", Person: "reviewer"}
+	cards, err := h.Approvals.Waiting(h.Ctx, reviewer)
+	if err != nil || len(cards) != 1 {
+		t.Fatalf("the reviewer has %d cards waiting, %v", len(cards), err)
+	}
+	_, err = h.Approvals.Answer(h.Ctx, approval.Answer{Token: cards[0].Token, From: reviewer, Chat: reviewer.ID, Approve: true})
+	h.Must(err)
+	h.WantOutcome(r.Results["main"].ID, client.Confirmed, "")
+}
