@@ -9,13 +9,9 @@ import (
 	"assent/internal/hosttest"
 )
 
-func withGrants() hosttest.Option {
-	return hosttest.WithPolicy(strings.Replace(hosttest.Policy, "    max_ttl: 1h\n", "    max_ttl: 1h\n    grant: {for: 30m, scope: [branch]}\n", 1))
-}
-
 func TestGrantIsOfferedListedAndRevoked(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, withGrants())
+	h := hosttest.New(t, hosttest.WithPushGrant())
 	developer := h.Phone("developer")
 	h.AskToPush("fix")
 	card := developer.NextCard()
@@ -44,7 +40,7 @@ func TestGrantIsOfferedListedAndRevoked(t *testing.T) {
 
 func TestGrantNeedsEveryApprover(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, withGrants())
+	h := hosttest.New(t, hosttest.WithPushGrant())
 	id := h.AskToPush("main")
 	first := h.Phone("developer").NextCard()
 	wantText(t, first.Tap("Approve for 30 min"), "starts only if every approver")

@@ -20,5 +20,7 @@ func WithoutBot() Option { return func(c *host.Config) { c.Telegram = host.Teleg
 func WithPushGrant() Option {
 	return func(c *host.Config) {
 		c.Policy = bytes.Replace(c.Policy, []byte("    max_ttl: 1h\n"), []byte("    max_ttl: 1h\n    grant: {for: 30m, scope: [branch]}\n"), 1)
+		// No grant covers a push that might be forced.
+		c.Policy = bytes.Replace(c.Policy, []byte("force: {type: boolean}"), []byte("force: {type: boolean, default: false}"), 1)
 	}
 }
