@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [agents, browser]
+  build-tags: [agents, browser, chaos]
 
 formatters:
   enable: [gofmt, goimports]
@@ -53,7 +53,7 @@ linters:
         host:
           list-mode: lax
           files: ["${base-path}/internal/host/**", "!$test"]
-          allow: [assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/edge, assent/internal/metrics, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: &upward
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
         demo:
@@ -79,12 +79,12 @@ linters:
         server:
           list-mode: lax
           files: ["${base-path}/server/**", "!$test"]
-          allow: [assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/edge, assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         web:
           list-mode: lax
           files: ["${base-path}/web/**", "!$test"]
-          allow: [assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/edge, assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: *upward
         messenger:
           list-mode: lax
@@ -160,5 +160,5 @@ linters:
           deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{period,qr,secret,self,visible}/**", "!$test"]
+          files: ["${base-path}/internal/{edge,period,qr,secret,self,visible}/**", "!$test"]
           deny: *upward

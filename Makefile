@@ -1,4 +1,4 @@
-.PHONY: help build dist surface test test-agents test-browser lint demo bench-hook bench-audit
+.PHONY: help build dist surface test test-agents test-browser lint demo bench-hook bench-audit bench chaos
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -45,3 +45,9 @@ bench-hook: ## Time an unguarded hook call against cc-safety-net; needs npm and 
 
 bench-audit: ## Time the audit log at 100,000 and 1,000,000 entries; takes minutes and 2 GB of disk
 	go test -timeout 30m -run '^$$' -bench '^BenchmarkSearch$$' -benchtime 20x ./audit
+
+bench: ## Time the host against a floor of plain writes; Linux, minutes, 4 GB of disk, 11,000 open files
+	go test -timeout 30m -run '^$$' -bench . -benchtime 1x ./internal/load $(ARGS)
+
+chaos: ## Run three replicas through kills and outages, then check the promises; Linux
+	go test -tags chaos -count 1 -timeout 40m -v ./internal/chaos $(ARGS)
