@@ -9,6 +9,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"assent/approval"
+	"assent/approval/client"
 )
 
 // A long card stops sending when less than this is left of its turn, and goes on in the next.
@@ -139,10 +140,10 @@ func (d *delivery) send(ctx context.Context) error {
 	return nil
 }
 
-// repair redraws a stray copy. Nothing will redraw it again, so it loses its buttons even if the
-// card is still open.
+// repair redraws a stray copy. Nothing will redraw it again, so until there is an outcome it only
+// points to the card.
 func (d *delivery) repair(ctx context.Context, ref string) (err error) {
-	if d.Answerable {
+	if d.Outcome == client.Pending {
 		_, err = d.channel.Show(ctx, d.Chat, ref, Message{Text: plain(d.words.moved)})
 	} else {
 		err = d.redraw(ctx, ref, len(d.parts)-1)

@@ -177,6 +177,20 @@ func TestCopySentTwiceWorksAndIsRepaired(t *testing.T) {
 	wantText(t, known.Closed().Text, "Approved by")
 }
 
+func TestCopyTappedBeforeTheEndShowsNoStatusThatGoesStale(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{LoseReply: true})
+	id := h.AskToPush("main")
+	h.WaitForEvent(id, "delivered", 1)
+	phone := h.Phone("developer")
+	_, stray := phone.NextCard(), phone.NextCard()
+	stray.Tap("Approve")
+	wantText(t, stray.Closed().Text, "shown again below")
+	h.Phone("reviewer").NextCard().Tap("Approve")
+	phone.WaitForText("Approved by developer, reviewer")
+}
+
 func TestTapProvesDeliveryWhenTheSendNeverReplied(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t)
