@@ -46,6 +46,8 @@ func (c *change) consume(use client.Use) error {
 		return nil
 	case consumed:
 		return problem("already_consumed", "This approval has been used. Ask again.")
+	case c.UseWithin == 0:
+		return problem("approval_stale", "This approval was voided when the host was restored from a backup. Ask again.")
 	case c.stale():
 		return problem("approval_stale", "This approval had to be used within %s. Ask again.", c.UseWithin)
 	}

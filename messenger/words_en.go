@@ -37,6 +37,7 @@ var english = words{
 		client.Undelivered:  "it did not reach enough approvers",
 		client.Cancelled:    "the caller cancelled it",
 		client.NoApprover:   "too few people are left to approve it",
+		client.Restored:     "the host was restored from a backup",
 	},
 
 	youApproved:          "Approved.",

@@ -37,6 +37,7 @@ var russian = words{
 		client.Undelivered:  "запрос дошёл не до всех, кто должен ответить",
 		client.Cancelled:    "отправитель отозвал запрос",
 		client.NoApprover:   "одобрить запрос больше некому",
+		client.Restored:     "хост восстановлен из резервной копии",
 	},
 
 	youApproved:          "Одобрено.",

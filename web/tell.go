@@ -27,6 +27,9 @@ var sentences = map[string]string{
 	"declined":        "Declined: {reason}.",
 	"expired":         "Expired: {reason}.",
 	"failed":          "Failed: {reason}.",
+	"voided":          "The approval was voided by a restore.",
+	"restored":        "The database was restored from a backup.",
+	"key_rotated":     "The signing key was rotated.",
 	"consumed":        "{actor} used the approval.",
 	"exchanged":       "{actor} took the approver's identity token.",
 

@@ -83,6 +83,7 @@ var explanations = map[client.Reason]string{
 	client.Unanswered:   "the card arrived, but was not answered in time",
 	client.Undelivered:  "the card did not reach enough people in time",
 	client.Cancelled:    "the transaction was cancelled",
+	client.Restored:     "the host was restored from a backup",
 	client.NoApprover:   "too few people are left to complete a step",
 }
 
