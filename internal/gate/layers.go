@@ -15,10 +15,7 @@ import (
 	"assent/approval/policy"
 )
 
-const (
-	projectRules  = ".assent.yaml"
-	personalRules = "rules.yaml"
-)
+const personalRules = "rules.yaml"
 
 // A layer is one file's rules, or the host's. It can only add to what the others hold.
 type layer struct {
@@ -31,8 +28,10 @@ func (g *Gate) localLayers(dirs ...string) ([]layer, error) {
 	var paths []string
 	for _, start := range dirs {
 		for dir := range upFrom(start) {
-			if path := filepath.Join(dir, projectRules); !slices.Contains(paths, path) {
-				paths = append(paths, path)
+			for _, name := range []string{".assent.yaml", ".assent.yml"} {
+				if path := filepath.Join(dir, name); !slices.Contains(paths, path) {
+					paths = append(paths, path)
+				}
 			}
 		}
 	}

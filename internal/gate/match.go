@@ -25,7 +25,7 @@ func (g *Gate) matches(rule client.Rule, j *judgement, d deed) bool {
 	case len(rule.SlashCommands) > 0:
 		return slices.ContainsFunc(rule.SlashCommands, func(name string) bool { return j.call.starts(name) })
 	case rule.Tool != "":
-		return j.call.Tool != "" && (policy.Match(rule.Tool, j.call.Tool) || !rule.Allow && fromPlugin(rule.Tool, j.call.Tool))
+		return j.call.Tool != "" && (policy.Match(rule.Tool, j.call.Tool) || !rule.Allow && mayBeTool(strings.ToLower(rule.Tool), strings.ToLower(j.call.Tool)))
 	case rule.Path != "":
 		return d.path != "" && (g.pathMatches(rule, j.root, d.path) || !rule.Allow && d.takesAway() && within(d.path, g.fixedPart(rule.Path, j.root)))
 	}
@@ -104,9 +104,9 @@ func isSlash(started, name string) bool {
 	return started == name || strings.HasSuffix(started, ":"+name)
 }
 
-// fromPlugin finds mcp__shop__refund in the names that the same tool gets from a Claude Code plugin
+// mayBeTool also finds mcp__shop__refund in the names that the same tool gets from a Claude Code plugin
 // (mcp__plugin_NAME_shop__refund) and from Gemini CLI (mcp_shop_refund).
-func fromPlugin(pattern, tool string) bool {
+func mayBeTool(pattern, tool string) bool {
 	rest, ok := strings.CutPrefix(pattern, "mcp__")
-	return ok && (policy.Match("mcp__plugin_*_"+rest, tool) || policy.Match("mcp_"+strings.Replace(rest, "__", "_", 1), tool))
+	return policy.Match(pattern, tool) || ok && (policy.Match("mcp__plugin_*_"+rest, tool) || policy.Match("mcp_"+strings.Replace(rest, "__", "_", 1), tool))
 }

@@ -104,7 +104,7 @@ func TestGateGuardsItsOwnSettings(t *testing.T) {
 	l.wantAll(map[string]string{
 		"echo {} > ~/.claude/settings.json": held, "sed -i s/a/b/ .claude/settings.local.json": held, "rm ~/.claude/*.json": held, "mv ~/.codex /tmp/x": held,
 		"rm .assent.yaml": held, "echo > notes.txt": held, "rm ~/config/assent/login.json": held, "mv ~/config ~/old": held, "tee ../host/policy.yaml": held,
-		"assent enroll me": held, "assent gate uninstall": held, "go run ./cmd/assent client add cli": held, "claude plugin disable assent": held,
+		"assent enroll me": held, "assent restore old.dump": held, "assent keys rotate": held, "assent gate uninstall": held, "go run ./cmd/assent client add cli": held, "claude plugin disable assent": held,
 		"cat ~/.claude/settings.json": "pass", "assent doctor": "pass", "assent client list": "pass", "mv a.txt ~": "pass", "rm $FILE": "pass",
 		"chmod +x web/*": "pass", "mkdir -p .claude": "pass", "assent gate install --help": "pass", "claude -p go --bare": held, "rm -f ~/.cl*/*": held,
 		"echo hi > .claude/skills/x/SKILL.md": "pass", `claude -p "$PROMPT"`: "pass",
@@ -141,6 +141,13 @@ func TestLocalRulesOnlyTighten(t *testing.T) {
 	elsewhere := l.bash("git clean -f")
 	elsewhere.Dir = l.cfg.Home
 	l.want(elsewhere, "deny forced")
+}
+
+func TestRulesHoldHoweverTheirFileAndToolAreSpelt(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yml", "rules: [{id: shell, tool: bash, deny: No.}]")
+	l.want(l.bash("ls"), "deny shell")
 }
 
 func TestRulesThatCannotBeReadRefuseEverything(t *testing.T) {

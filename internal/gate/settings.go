@@ -14,7 +14,7 @@ import (
 
 // settingNames are the files, wherever they lie, through which a hook can be switched off.
 var settingNames = []string{
-	"**/" + projectRules,
+	"**/.assent.{yaml,yml}",
 	"**/.{claude,claude.json,codex,gemini}",
 	"**/.claude/{settings*.json,plugins/**}",
 	"**/.codex/{hooks.json,config.toml}",
@@ -75,6 +75,7 @@ func inDataFolder(path string) bool {
 // administration lists the commands that change who is asked, or whether anyone is.
 var administration = [][]string{
 	{"assent", "serve"}, {"assent", "enroll"}, {"assent", "unenroll"}, {"assent", "login"}, {"assent", "signin-link"},
+	{"assent", "backup"}, {"assent", "restore"}, {"assent", "keys", "rotate"},
 	{"assent", "client", "add"}, {"assent", "client", "revoke"},
 	{"assent", "gate", "install"}, {"assent", "gate", "uninstall"}, {"assent", "git", "install"}, {"assent", "git", "uninstall"},
 	{"claude", "plugin", "disable"}, {"claude", "plugin", "uninstall"}, {"claude", "plugin", "remove"}, {"claude", "plugin", "marketplace", "remove"},

@@ -37,7 +37,7 @@ func (h *Host) chatKinds(cfg Config, chat *messenger.Messenger) []chatKind {
 		build: func() (bot, error) {
 			settings := telegram.Config{Token: cfg.Telegram.Token, APIURL: cfg.Telegram.APIURL, DB: h.DB, Messenger: chat, Log: cfg.Log}
 			if cfg.Telegram.Webhook {
-				settings.WebhookURL = h.URL + telegram.WebhookPath
+				settings.WebhookURL, settings.WebhookSecret = h.URL+telegram.WebhookPath, h.Keys.Token("telegram webhook")
 			}
 			return telegram.New(settings)
 		},

@@ -5,6 +5,7 @@ package telegram
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -41,20 +42,24 @@ type Config struct {
 	// WebhookURL is the whole public address at which the Bot is served, [WebhookPath] included.
 	// If it is empty the Bot polls.
 	WebhookURL string
-	DB         *pgxpool.Pool
-	Messenger  *messenger.Messenger
-	Log        *slog.Logger
+	// WebhookSecret proves that an update is Telegram's. Replicas must share it, and it must not
+	// follow from the token, whose holder could then answer as anyone. By default it is random.
+	WebhookSecret string
+	DB            *pgxpool.Pool
+	Messenger     *messenger.Messenger
+	Log           *slog.Logger
 }
 
 // A Bot is a [messenger.Channel], and the [http.Handler] of its webhook. Replicas may each run one
 // with the same Config. None of its errors or log lines holds the token.
 type Bot struct {
-	token      string
-	apiURL     string
-	webhookURL string
-	db         *pgxpool.Pool
-	messenger  *messenger.Messenger
-	log        *slog.Logger
+	token         string
+	apiURL        string
+	webhookURL    string
+	webhookSecret string
+	db            *pgxpool.Pool
+	messenger     *messenger.Messenger
+	log           *slog.Logger
 
 	http      *http.Client
 	api       *bot.Bot
@@ -67,10 +72,11 @@ var tokenShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // New checks cfg, and calls nobody.
 func New(cfg Config) (*Bot, error) {
 	b := &Bot{
-		token:      strings.TrimSpace(strings.TrimPrefix(cfg.Token, "\uFEFF")),
-		apiURL:     strings.TrimRight(cmp.Or(strings.TrimSpace(cfg.APIURL), "https://api.telegram.org"), "/"),
-		webhookURL: cfg.WebhookURL,
-		db:         cfg.DB, messenger: cfg.Messenger, log: cmp.Or(cfg.Log, slog.Default()),
+		token:         strings.TrimSpace(strings.TrimPrefix(cfg.Token, "\uFEFF")),
+		apiURL:        strings.TrimRight(cmp.Or(strings.TrimSpace(cfg.APIURL), "https://api.telegram.org"), "/"),
+		webhookURL:    cfg.WebhookURL,
+		webhookSecret: cmp.Or(cfg.WebhookSecret, rand.Text()),
+		db:            cfg.DB, messenger: cfg.Messenger, log: cmp.Or(cfg.Log, slog.Default()),
 		http: newHTTPClient(),
 	}
 	if err := b.check(); err != nil {
@@ -139,7 +145,7 @@ func (b *Bot) routeUpdates(ctx context.Context) (err error) {
 	if b.webhookURL == "" {
 		_, err = b.api.DeleteWebhook(ctx, &bot.DeleteWebhookParams{})
 	} else {
-		_, err = b.api.SetWebhook(ctx, &bot.SetWebhookParams{URL: b.webhookURL, SecretToken: b.webhookSecret(), AllowedUpdates: wantedUpdates})
+		_, err = b.api.SetWebhook(ctx, &bot.SetWebhookParams{URL: b.webhookURL, SecretToken: b.webhookSecret, AllowedUpdates: wantedUpdates})
 	}
 	if err != nil {
 		return fmt.Errorf("tell Telegram where updates go: %w", b.translate(err))

@@ -3,8 +3,6 @@ package telegram
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -20,13 +18,6 @@ const (
 	checkWebhookEvery = 20 * time.Second
 )
 
-// webhookSecret comes from the token, so that replicas agree on it with nothing more to configure.
-func (b *Bot) webhookSecret() string {
-	mac := hmac.New(sha256.New, []byte(b.token))
-	mac.Write([]byte("assent telegram webhook"))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
 // ServeHTTP takes an update from Telegram. It answers 200 only once the update is dealt with;
 // Telegram sends it again after any other answer.
 func (b *Bot) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -36,7 +27,7 @@ func (b *Bot) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		http.Error(w, "Telegram posts its updates here.", http.StatusMethodNotAllowed)
-	case !hmac.Equal([]byte(r.Header.Get("X-Telegram-Bot-Api-Secret-Token")), []byte(b.webhookSecret())):
+	case !hmac.Equal([]byte(r.Header.Get("X-Telegram-Bot-Api-Secret-Token")), []byte(b.webhookSecret)):
 		http.Error(w, "The secret token is missing or wrong.", http.StatusUnauthorized)
 	default:
 		b.serveUpdate(w, r)
