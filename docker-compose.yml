@@ -16,7 +16,7 @@ services:
     <<: *assent
     restart: unless-stopped
     env_file:
-      - {path: .env, required: false} # the channels' settings, and each secret_env that the policy names
+      - {path: .env, required: false} # the channels' settings, and each secret_env and url_env that the policy names
     environment:
       DATABASE_URL: postgres://assent@postgres/assent?sslmode=disable
       PGPASSWORD: ${POSTGRES_PASSWORD:-} # outside the URL, so that it needs no escaping

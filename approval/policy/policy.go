@@ -52,7 +52,7 @@ func (r *reader) sections(root *node) {
 }
 
 // Notices returns what is valid but should be known to whoever runs the host, each as "line N: ...":
-// the steps that are open to anyone.
+// a step that is open to anyone, for example, or a webhook's URL that may hold a secret.
 func (p *Policy) Notices() []string { return slices.Clone(p.notices) }
 
 // People returns everyone in file order.

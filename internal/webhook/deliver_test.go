@@ -1,6 +1,8 @@
 package webhook
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"net/http"
 	"net/url"
@@ -37,6 +39,15 @@ func TestAFailedLookUpNamesNoHost(t *testing.T) {
 	lookup := &net.OpError{Op: "dial", Err: &net.DNSError{Err: "no such host", Name: "token.example.com"}}
 	got := withoutURL(&url.Error{Op: "Post", URL: "https://token.example.com/token", Err: lookup}).Error()
 	if strings.Contains(got, "token") || !strings.Contains(got, "no such host") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAWrongCertificateNamesNoHost(t *testing.T) {
+	t.Parallel()
+	mismatch := (&x509.Certificate{DNSNames: []string{"example.com"}}).VerifyHostname("token.example.com")
+	got := withoutURL(&url.Error{Op: "Post", URL: "https://token.example.com", Err: &tls.CertificateVerificationError{Err: mismatch}}).Error()
+	if strings.Contains(got, "token") || !strings.Contains(got, "certificate") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -3,6 +3,7 @@ package webhook
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -38,11 +39,15 @@ func newClient() *http.Client {
 
 // post sends m, signed, or sends nothing. No error holds the URL or the secret.
 func (s *Sender) post(ctx context.Context, hook policy.Webhook, m *message) error {
+	address, err := s.address(hook)
+	if err != nil {
+		return err
+	}
 	signer, err := s.signer(hook.SecretEnv)
 	if err != nil {
 		return err
 	}
-	request, err := signedRequest(ctx, hook.URL, signer, m)
+	request, err := signedRequest(ctx, address, signer, m)
 	if err != nil {
 		return withoutURL(err)
 	}
@@ -53,6 +58,24 @@ func (s *Sender) post(ctx context.Context, hook policy.Webhook, m *message) erro
 	defer reply.Body.Close()
 	_, _ = io.CopyN(io.Discard, reply.Body, maxReply) // so that the connection can be used again
 	return verdict(reply)
+}
+
+// address reads a webhook's variable anew for each attempt, so a file that it names may change.
+func (s *Sender) address(hook policy.Webhook) (string, error) {
+	if hook.URLEnv == "" {
+		return hook.URL, nil
+	}
+	const advice = "set it to the webhook's whole URL, such as https://example.com/assent"
+	address, err := s.secret(hook.URLEnv)
+	if err != nil {
+		return "", err
+	} else if address == "" {
+		return "", fmt.Errorf("%s is not set: %s", hook.URLEnv, advice)
+	}
+	if u, err := url.Parse(address); err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return "", fmt.Errorf("%s is not a web address: %s", hook.URLEnv, advice)
+	}
+	return address, nil
 }
 
 func (s *Sender) signer(variable string) (*standard.Webhook, error) {
@@ -102,6 +125,9 @@ func withoutURL(err error) error {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return fmt.Errorf("look up the endpoint's host: %s", lookup.Err)
 	}
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return errors.New("the endpoint's certificate is for another host")
+	}
 	cause, _, _ := strings.Cut(err.Error(), ` "`)
 	return errors.New(cause)
 }
@@ -112,7 +138,7 @@ func verdict(reply *http.Response) error {
 	case code/100 == 2:
 		return nil
 	case code/100 == 3:
-		return fmt.Errorf("HTTP %d: redirects are not followed; put the final address in the policy", code)
+		return fmt.Errorf("HTTP %d: redirects are not followed; give the webhook the final address", code)
 	case pause > 0:
 		return fmt.Errorf("HTTP %d: %w", code, putOff(pause))
 	default:

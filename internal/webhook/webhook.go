@@ -62,8 +62,12 @@ func New(cfg Config) (*Sender, error) {
 // AddWorkers registers the worker of [Queue].
 func (s *Sender) AddWorkers(workers *river.Workers) { river.AddWorker(workers, &worker{Sender: s}) }
 
-// endpointID stands for a webhook in jobs, since its URL may hold a token.
+// endpointID stands for a webhook in jobs, since its URL may hold a token. One whose URL is in
+// a variable goes by the variable's name, so what is waiting for it follows a change of token.
 func endpointID(hook policy.Webhook) string {
+	if hook.URLEnv != "" {
+		return "$" + hook.URLEnv
+	}
 	sum := sha256.Sum256([]byte(hook.URL))
 	return hex.EncodeToString(sum[:16])
 }
