@@ -44,6 +44,8 @@ func (w *worker) Work(ctx context.Context, job *river.Job[delivery]) error {
 	hooks := p.Webhooks()
 	i := slices.IndexFunc(hooks, func(h policy.Webhook) bool { return endpointID(h) == job.Args.Endpoint && wants(h, job.Args.Event) })
 	if i < 0 {
+		w.log.Warn("dropped a webhook event, because its address has left the policy or no longer takes it; assent audit export has it",
+			"event", job.Args.Event, "position", job.Args.Position)
 		return nil
 	}
 	err = w.deliver(ctx, hooks[i], i+1, job.Args)
