@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"fmt"
 
 	"assent/approval"
 	"assent/internal/webhook"
@@ -21,8 +22,21 @@ func (h *Host) connectMail(ctx context.Context, cfg Config, jobs *queues) error 
 	if err != nil {
 		return err
 	}
+	if err := h.retryMail(ctx); err != nil {
+		return err
+	}
 	jobs.add(email.Queue, mailWorkers, mail.AddWorkers)
 	return h.Approvals.RecordChannel(ctx, approval.Channel{Name: approval.Email, DisplayName: "E-mail"})
+}
+
+// retryMail ends the wait of letters that have failed. A start may bring corrected settings,
+// and their steps could close before the next attempt is due.
+func (h *Host) retryMail(ctx context.Context) error {
+	_, err := h.DB.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now() WHERE queue = $1 AND state = 'retryable'`, email.Queue)
+	if err != nil {
+		return fmt.Errorf("retry waiting mail: %w", err)
+	}
+	return nil
 }
 
 // connectWebhooks does so even for a policy with none, since the next one may bring some.

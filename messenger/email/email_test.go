@@ -168,12 +168,29 @@ func TestAPermanentRefusalFailsTheCard(t *testing.T) {
 	id := h.AskToPush("topic")
 	settle(h)
 	h.WantEvents(id, "created", "step_started", "delivery_failed")
+	wantText(t, h.Log(), "no such mailbox")
+}
 
-	h.Restart(server.withPassword("stale-password"))
-	id = h.AskToPush("topic")
-	settle(h)
-	h.WantEvents(id, "created", "step_started", "delivery_failed")
-	wantText(t, h.Log(), "no such mailbox", "wrong password: [password]")
+func TestALetterGoesOutOnceThePasswordIsCorrected(t *testing.T) {
+	t.Parallel()
+	for complaint, user := range map[string]*url.Userinfo{
+		"wrong password: [password]": url.UserPassword("assent", "stale-password"),
+		"sign in first":              nil,
+	} {
+		t.Run(complaint, func(t *testing.T) {
+			t.Parallel()
+			server := newServer(t)
+			h := hosttest.New(t, hosttest.WithPolicy(policyText), hosttest.WithoutBot(), server.as(user))
+			id := h.AskToPush("topic")
+			postpone(h)
+			wantText(t, h.Log(), "will keep trying", complaint)
+
+			h.Restart(server.withPassword(password))
+			server.next(h)
+			settle(h)
+			h.WantEvents(id, "created", "step_started", "delivered")
+		})
+	}
 }
 
 func TestBadSettingsAreNamedWithoutThePassword(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/textproto"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -67,6 +66,7 @@ func (r *relay) client() (*mail.Client, error) {
 }
 
 // send calls write only once the server is listening, so that an outage makes no sign-in links.
+// No failure up to then, a wrong password included, is errRefused: the operator can cure it.
 func (r *relay) send(ctx context.Context, write func() (*letter, error)) error {
 	client, err := r.client()
 	if err != nil {
@@ -86,13 +86,22 @@ func (r *relay) send(ctx context.Context, write func() (*letter, error)) error {
 		return fmt.Errorf("%w: %w", errRefused, err)
 	}
 	if err := client.SendWithSMTPClient(session, message); err != nil && !message.IsDelivered() {
+		if refusesLetter(err) {
+			return fmt.Errorf("%w: %w", errRefused, r.explain(err))
+		}
 		return r.explain(err)
 	}
 	return nil
 }
 
-// explain marks a 5xx reply as errRefused. A server may quote what it was sent, so the password
-// and any link are struck out.
+// refusesLetter reports whether err is a 5xx reply other than a demand to sign in.
+func refusesLetter(err error) bool {
+	const signInRequired = 530
+	failed, ok := errors.AsType[*mail.SendError](err)
+	return ok && failed.ErrorCode() >= 500 && failed.ErrorCode() != signInRequired
+}
+
+// explain strikes out the password and any link, since a server may quote what it was sent.
 func (r *relay) explain(err error) error {
 	text := regexp.MustCompile(`token=\S+`).ReplaceAllString(err.Error(), "[link]")
 	if r.password != "" {
@@ -101,18 +110,5 @@ func (r *relay) explain(err error) error {
 			text = strings.ReplaceAll(text, form, "[password]")
 		}
 	}
-	if replyCode(err) >= 500 {
-		return fmt.Errorf("%w by the SMTP server: %s", errRefused, text)
-	}
 	return fmt.Errorf("talk to the SMTP server: %s", text)
-}
-
-func replyCode(err error) int {
-	if failed, ok := errors.AsType[*mail.SendError](err); ok {
-		return failed.ErrorCode()
-	}
-	if reply, ok := errors.AsType[*textproto.Error](err); ok {
-		return reply.Code
-	}
-	return 0
 }

@@ -91,7 +91,11 @@ func (s *server) replyOnce(reply func() error) {
 }
 
 func (s *server) withPassword(password string) hosttest.Option {
-	address := url.URL{Scheme: "smtp", User: url.UserPassword("assent", password), Host: s.address}
+	return s.as(url.UserPassword("assent", password))
+}
+
+func (s *server) as(user *url.Userinfo) hosttest.Option {
+	address := url.URL{Scheme: "smtp", User: user, Host: s.address}
 	return func(c *host.Config) { c.Mail = host.Mail{URL: address.String(), From: "Assent <assent@example.com>"} }
 }
 
@@ -123,7 +127,7 @@ func (s *session) Auth(string) (sasl.Server, error) {
 
 func (s *session) Mail(string, *smtp.MailOptions) error {
 	if !s.signedIn {
-		return smtp.ErrAuthRequired
+		return &smtp.SMTPError{Code: 530, Message: "sign in first"}
 	}
 	return nil
 }
@@ -163,5 +167,15 @@ func newHost(t *testing.T) (*hosttest.Host, *server) {
 func settle(h *hosttest.Host) {
 	for tick, busy := time.Tick(20*time.Millisecond), true; busy; <-tick {
 		h.Must(h.DB.QueryRow(h.Ctx, `SELECT EXISTS (SELECT FROM river_job WHERE kind = 'mail_card' AND finalized_at IS NULL)`).Scan(&busy))
+	}
+}
+
+// postpone waits until a letter has failed, and puts its next attempt as far off as many failures would.
+func postpone(h *hosttest.Host) {
+	for tick, done := time.Tick(20*time.Millisecond), false; !done; <-tick {
+		tag, err := h.DB.Exec(h.Ctx, `UPDATE river_job SET state = 'retryable', scheduled_at = now() + '10 minutes'
+			WHERE kind = 'mail_card' AND attempt > 0 AND state IN ('available', 'retryable')`)
+		h.Must(err)
+		done = tag.RowsAffected() > 0
 	}
 }
