@@ -53,7 +53,7 @@ linters:
         host:
           list-mode: lax
           files: ["${base-path}/internal/host/**", "!$test"]
-          allow: [assent/internal/edge, assent/internal/metrics, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/atomicfile, assent/internal/edge, assent/internal/metrics, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
           deny: &upward
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
         demo:
@@ -69,7 +69,7 @@ linters:
         gate:
           list-mode: lax
           files: ["${base-path}/internal/gate/**", "!$test"]
-          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/atomicfile, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/visible]
           deny: *upward
         webhook:
           list-mode: lax
@@ -115,7 +115,7 @@ linters:
         identity:
           list-mode: lax
           files: ["${base-path}/approval/identity/**", "!$test"]
-          allow: [assent/approval/client, assent/audit, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/audit, assent/internal/atomicfile, assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -160,5 +160,5 @@ linters:
           deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{edge,period,qr,secret,self,visible}/**", "!$test"]
+          files: ["${base-path}/internal/{atomicfile,edge,period,qr,secret,self,visible}/**", "!$test"]
           deny: *upward

@@ -12,10 +12,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"assent/audit"
+	"assent/internal/atomicfile"
 )
 
 const seedSize = 32
@@ -81,27 +81,14 @@ func ReadKeys(path string) (*Keys, error) {
 // at all, so replicas that start together on one folder agree.
 func CreateKeys(path string) error {
 	f := keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{newKey()}}
-	if err := f.write(path, os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+	err := atomicfile.Write(path, atomicfile.Options{Exclusive: true, SyncFolder: true}, f.encode)
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("create the key file: %w", err)
 	}
 	return nil
 }
 
-// write has place give a whole, synced draft its name. On a nil error the name outlasts a power cut.
-func (f keyFile) write(path string, place func(draft, path string) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".keys-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := errors.Join(json.NewEncoder(draft).Encode(f), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := place(draft.Name(), path); err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(path))
-}
+func (f keyFile) encode(draft *os.File) error { return json.NewEncoder(draft).Encode(f) }
 
 // Audit returns the keys of the audit log. The first is the oldest, and the last is the one that signs.
 func (k *Keys) Audit() []audit.Key {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/audit"
+	"assent/internal/atomicfile"
 )
 
 // PrepareKey adds to the key file at path a key that verifies but does not sign, unless it has one,
@@ -37,7 +38,7 @@ func (s *Store) RotateKey(ctx context.Context, path string) (id string, err erro
 		if err != nil {
 			return err
 		}
-		if err := f.write(path, replace); err != nil {
+		if err := f.replace(path); err != nil {
 			return err
 		}
 		_ = log.Seal(ctx) // a host with the old file cannot; what is left stays in the queue
@@ -58,7 +59,7 @@ func (s *Store) withNextKey(ctx context.Context, path string, use func(keyFile) 
 		}
 		if keys.file.Next == nil {
 			keys.file.Next = new(newKey())
-			if err := keys.file.write(path, replace); err != nil {
+			if err := keys.file.replace(path); err != nil {
 				return err
 			}
 		}
@@ -68,7 +69,8 @@ func (s *Store) withNextKey(ctx context.Context, path string, use func(keyFile) 
 
 // replace keeps the old file's owner and mode, so that the host can still read what root has rotated.
 // It refuses a link, since renaming over it would leave the file that it names without the new key.
-func replace(draft, path string) error {
+// On a nil error the new file outlasts a power cut.
+func (f keyFile) replace(path string) error {
 	old, err := os.Lstat(path)
 	if err != nil {
 		return err
@@ -76,8 +78,7 @@ func replace(draft, path string) error {
 	if !old.Mode().IsRegular() {
 		return fmt.Errorf("%s is a link: rotate a copy in a folder of its own, with --data, and then put that in its place", path)
 	}
-	if err := errors.Join(keepOwner(draft, old), os.Chmod(draft, old.Mode())); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return atomicfile.Write(path, atomicfile.Options{SyncFolder: true}, func(draft *os.File) error {
+		return errors.Join(f.encode(draft), atomicfile.KeepOwner(draft, old), draft.Chmod(old.Mode()))
+	})
 }

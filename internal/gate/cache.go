@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/policy"
+	"assent/internal/atomicfile"
 )
 
 // refreshAfter is how old the cached rules may be before a call has them fetched behind its back.
@@ -88,15 +88,9 @@ func writeJSON[T any](path string, value T) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(json.NewEncoder(draft).Encode(value), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicfile.Write(path, atomicfile.Options{NoSync: true}, func(draft *os.File) error {
+		return json.NewEncoder(draft).Encode(value)
+	})
 }
 
 // hash gives different lists different hashes, wherever their items are cut.

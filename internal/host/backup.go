@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -13,6 +12,7 @@ import (
 	"assent/approval"
 	"assent/approval/identity"
 	"assent/audit"
+	"assent/internal/atomicfile"
 	"assent/internal/postgres"
 )
 
@@ -38,15 +38,12 @@ func Backup(ctx context.Context, cfg Config, path string) (err error) {
 	if err := requireHost(ctx, s.DB); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".assent-backup-*")
+	// Not Exclusive: backups go to disks and shares that have no hard links.
+	err = atomicfile.Write(path, atomicfile.Options{}, func(draft *os.File) error { return postgres.Dump(ctx, s.url, draft) })
 	if err != nil {
 		return fmt.Errorf("write the backup: %w", err)
 	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := errors.Join(postgres.Dump(ctx, s.url, draft), draft.Sync(), draft.Close()); err != nil {
-		return fmt.Errorf("write the backup: %w", err)
-	}
-	return os.Rename(draft.Name(), path)
+	return nil
 }
 
 // Restore loads a backup into an empty database, and then does what [Void] does.

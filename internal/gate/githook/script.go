@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"assent/internal/atomicfile"
 	"assent/internal/self"
 )
 
@@ -99,14 +100,8 @@ func exists(path string) bool {
 
 // replace writes a file so that a push meets the old content or the new.
 func replace(path string, text []byte, mode fs.FileMode) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".assent-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(text)
-	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicfile.Write(path, atomicfile.Options{}, func(draft *os.File) error {
+		_, err := draft.Write(text)
+		return errors.Join(err, draft.Chmod(mode))
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"assent/internal/atomicfile"
 )
 
 // maxFile is far above the largest settings file, the one where Claude Code also keeps its history.
@@ -95,20 +97,14 @@ func replaceFile(path string, content []byte, mode fs.FileMode) error {
 	if err := makeDir(filepath.Dir(path), mode|mode&0o444>>2); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".assent-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if old, err := os.Stat(path); err == nil {
-		mode = old.Mode().Perm()
-		keepOwner(f, old)
-	}
-	_, err = f.Write(content)
-	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Write(path, atomicfile.Options{}, func(draft *os.File) error {
+		if old, err := os.Stat(path); err == nil {
+			mode = old.Mode().Perm()
+			_ = atomicfile.KeepOwner(draft, old) // it matters under sudo; anyone else may fail, and owns the draft
+		}
+		_, err := draft.Write(content)
+		return errors.Join(err, draft.Chmod(mode))
+	})
 }
 
 // makeDir overrides the umask: a harness ignores an administrator's folder that it cannot enter.

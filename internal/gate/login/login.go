@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"assent/approval/client"
+	"assent/internal/atomicfile"
 	"assent/internal/secret"
 )
 
@@ -90,15 +91,8 @@ func (l Login) Save(dir string) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", fmt.Errorf("save the login: %w", err)
 	}
-	file, err := os.CreateTemp(dir, fileName+".*") // mode 0600
-	if err != nil {
-		return "", fmt.Errorf("save the login: %w", err)
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
 	path = filepath.Join(dir, fileName)
-	if err = errors.Join(json.NewEncoder(file).Encode(l), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
+	err = atomicfile.Write(path, atomicfile.Options{}, func(draft *os.File) error { return json.NewEncoder(draft).Encode(l) })
 	if err != nil {
 		return "", fmt.Errorf("save the login: %w", err)
 	}

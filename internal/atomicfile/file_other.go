@@ -1,0 +1,14 @@
+//go:build !unix
+
+package atomicfile
+
+import (
+	"io/fs"
+	"os"
+)
+
+// KeepOwner does nothing: on Windows a file takes its rights from its folder.
+func KeepOwner(*os.File, fs.FileInfo) error { return nil }
+
+// syncFolder does nothing: Windows cannot sync a folder.
+func syncFolder(string) error { return nil }
