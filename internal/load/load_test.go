@@ -26,13 +26,15 @@ const waiting = 10_000
 var (
 	sizes   = flag.String("stored", "100000,1000000", "how many finished transactions each round finds stored")
 	each    = flag.Duration("each", 5*time.Second, "how long each rate is measured")
-	waiters = flag.Bool("waiters", true, "also measure 10,000 waiting callers")
+	only    = flag.String("only", "approvals,latencies,creations,pictures,waiters", "what to measure")
 )
 
-// A figure is one measurement. A rate also has the floor that was measured beside it.
+// A figure is one measurement. A rate also has the floor that was measured beside it, and the
+// CPU time that one operation took.
 type figure struct {
 	name, unit   string
 	value, floor float64
+	cost         cost
 }
 
 func BenchmarkHost(b *testing.B) {
@@ -63,25 +65,41 @@ func (r *rig) round(ctx context.Context) (figures []figure) {
 	r.newTelegram()
 	one := r.startReplica()
 	defer one.stop()
-	measure := func(name string, work func(caller int) error) {
-		floor := r.rate(ctx, *each/2, func(int) error { return r.floorWrite(ctx) })
-		figures = append(figures, figure{name, "/s", r.rate(ctx, *each, work), floor})
+	create := func(picture bool) func(int) error {
+		return func(int) error { _, err := one.Create(ctx, request("open", picture)); return err }
 	}
-	measure("whole approvals", func(caller int) error {
-		_, _, err := r.approve(ctx, one, one, caller+callers*(int(serial.Add(1))%(people/callers)))
-		return err
-	})
-	figures = append(figures, r.latencies(ctx, one)...)
-	for _, picture := range []bool{false, true} {
-		measure(fmt.Sprintf("creations, qr %v", picture), func(int) error {
-			_, err := one.Create(ctx, request("open", picture))
-			return err
-		})
-	}
-	if *waiters {
-		figures = append(figures, r.wait(ctx, one)...)
+	for what := range strings.SplitSeq(*only, ",") {
+		switch what {
+		case "approvals":
+			figures = append(figures, r.againstFloor(ctx, one, "whole approvals", func(caller int) error {
+				_, _, err := r.approve(ctx, one, one, caller+callers*(int(serial.Add(1))%(people/callers)))
+				return err
+			}))
+		case "latencies":
+			figures = append(figures, r.latencies(ctx, one)...)
+		case "creations":
+			figures = append(figures, r.againstFloor(ctx, one, "creations", create(false)))
+		case "pictures":
+			figures = append(figures, r.againstFloor(ctx, one, "creations with QR", create(true)))
+		case "waiters":
+			figures = append(figures, r.wait(ctx, one)...)
+		default:
+			r.Fatalf("-only names %q, which is not measured", what)
+		}
 	}
 	return figures
+}
+
+// againstFloor measures the floor on both sides of a rate, since shared cores drift.
+func (r *rig) againstFloor(ctx context.Context, p *replica, name string, work func(caller int) error) figure {
+	floor := func() float64 {
+		n, took := r.repeat(ctx, *each/4, func(int) error { return r.floorWrite(ctx) })
+		return float64(n) / took.Seconds()
+	}
+	before, spent := floor(), r.spent(p)
+	n, took := r.repeat(ctx, *each, work)
+	spent = r.spent(p).each(spent, n)
+	return figure{name, "/s", float64(n) / took.Seconds(), (before + floor()) / 2, spent}
 }
 
 var serial atomic.Int64
@@ -101,8 +119,8 @@ func (r *rig) floorWrite(ctx context.Context) error {
 	})
 }
 
-// rate has every caller repeat work, and counts the time until the last redraw and seal too.
-func (r *rig) rate(ctx context.Context, span time.Duration, work func(caller int) error) float64 {
+// repeat has every caller repeat work, and counts the time until the last redraw and seal too.
+func (r *rig) repeat(ctx context.Context, span time.Duration, work func(caller int) error) (times int64, took time.Duration) {
 	var (
 		all  errgroup.Group
 		done atomic.Int64
@@ -120,7 +138,7 @@ func (r *rig) rate(ctx context.Context, span time.Duration, work func(caller int
 	}
 	r.must(all.Wait())
 	r.drain(ctx)
-	return float64(done.Load()) / time.Since(start).Seconds()
+	return done.Load(), time.Since(start)
 }
 
 // approve takes one transaction from its creation at one replica to its result at another.
@@ -193,7 +211,7 @@ func (r *rig) wait(ctx context.Context, p *replica) []figure {
 		return ids
 	}
 	for len(pending()) < waiting {
-		r.rate(ctx, time.Second, func(int) error { _, err := p.Create(ctx, request("open", false)); return err })
+		r.repeat(ctx, time.Second, func(int) error { _, err := p.Create(ctx, request("open", false)); return err })
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	var all sync.WaitGroup
@@ -209,9 +227,9 @@ func (r *rig) wait(ctx context.Context, p *replica) []figure {
 		})
 	}
 	time.Sleep(time.Second)
-	_, before := r.usage(p)
+	before := r.spent(p).replica
 	time.Sleep(longPoll)
-	peak, after := r.usage(p)
+	peak, after := r.peakMB(p), r.spent(p).replica
 	return []figure{
 		{name: "10,000 waiting, peak memory", unit: "MB", value: peak},
 		{name: "10,000 waiting, CPU", unit: "% of a core", value: 100 * (after - before).Seconds() / longPoll.Seconds()},
@@ -221,7 +239,7 @@ func (r *rig) wait(ctx context.Context, p *replica) []figure {
 // report ends each row with how many times worse the last round is than the first.
 func report(rounds [][]figure) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\nstored\t%s\tlast to first\n", strings.ReplaceAll(*sizes, ",", "\t"))
+	fmt.Fprintf(table, "\nstored\t%s\tlast to first\tCPU for one, in the last\n", strings.ReplaceAll(*sizes, ",", "\t"))
 	for i, first := range rounds[0] {
 		fmt.Fprint(table, first.name)
 		for _, round := range rounds {
@@ -236,7 +254,7 @@ func report(rounds [][]figure) {
 		if first.floor > 0 {
 			worse = 1 / worse
 		}
-		fmt.Fprintf(table, "\t%.2f\n", worse)
+		fmt.Fprintf(table, "\t%.2f\t%s\n", worse, last.cost)
 	}
 	table.Flush()
 }

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -123,21 +122,6 @@ func (r *rig) startReplica() *replica {
 func (p *replica) stop() {
 	_ = p.process.Process.Signal(os.Interrupt)
 	_ = p.process.Wait()
-}
-
-// usage returns a replica's peak memory in MB and its CPU time so far. It needs Linux.
-func (r *rig) usage(p *replica) (peakMB float64, cpu time.Duration) {
-	read := func(name string) string {
-		text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.process.Process.Pid, name))
-		r.must(err)
-		return string(text)
-	}
-	peak, _ := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(read("status"))[1], 64)
-	for _, field := range strings.Fields(read("stat"))[13:15] { // user and system time, in hundredths of a second
-		ticks, _ := strconv.Atoi(field)
-		cpu += time.Duration(ticks) * 10 * time.Millisecond
-	}
-	return peak / 1024, cpu
 }
 
 // drain waits until every card is drawn and every entry is sealed.
