@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"sync"
 
 	"assent/approval/client"
 )
@@ -14,7 +15,7 @@ func (p *Policy) Gate(actions []string) client.GateRules {
 		Actions: map[string]map[string]client.Slot{},
 	}
 	if g.Rules == nil {
-		g.Rules = StarterGate().Rules
+		g.Rules = parsedStarter().gate.rules
 	}
 	for _, name := range actions {
 		if a, found := p.Action(name); found {
@@ -32,14 +33,16 @@ func (a *Action) gateSlots() map[string]client.Slot {
 	return slots
 }
 
-// StarterGate returns what the starter policy tells a gate.
-func StarterGate() client.GateRules {
+// StarterGate returns what the starter policy tells a gate. The result must not be modified.
+func StarterGate() client.GateRules { return parsedStarter().Gate(parsedStarter().login.actions) }
+
+var parsedStarter = sync.OnceValue(func() *Policy {
 	p, err := Parse(Starter("owner"))
 	if err != nil {
 		panic("the starter policy has a fault: " + err.Error())
 	}
-	return p.Gate(p.login.actions)
-}
+	return p
+})
 
 // ParseRules reads a project's or a person's own rules: `rules`, at the top or under `gate`. It
 // cannot check their actions and slots, which only the host knows. The error is as that of [Parse].
