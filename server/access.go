@@ -2,8 +2,10 @@ package server
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -63,11 +65,40 @@ func (a *api) bearer(c echo.Context) (claims accessClaims, err error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return claims, refuse("unauthorized", "Get an access token from /connect/token, and send it as Authorization: Bearer TOKEN.")
 	}
-	switch err := a.keys.Verify(accessKind, strings.TrimSpace(token), &claims, jwt.WithExpirationRequired()); {
+	token = strings.TrimSpace(token)
+	if claims, ok := a.verified.get(token); ok {
+		return claims, nil
+	}
+	switch err := a.keys.Verify(accessKind, token, &claims, jwt.WithExpirationRequired()); {
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return claims, refuse("unauthorized", "The access token has expired. Get a new one from /connect/token.")
 	case err != nil:
 		return claims, refuse("unauthorized", "This is not an access token of this host. Get one from /connect/token with grant_type=client_credentials.")
 	}
+	a.verified.put(token, claims)
 	return claims, nil
+}
+
+// verifiedTokens spares a caller's every request but the first the check of a signature. It says
+// nothing of the credential, which is looked up each time. It forgets all when it is full.
+type verifiedTokens struct {
+	mu     sync.Mutex
+	claims map[[sha256.Size]byte]accessClaims
+}
+
+func (v *verifiedTokens) get(token string) (accessClaims, bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	claims, ok := v.claims[sha256.Sum256([]byte(token))]
+	return claims, ok && time.Now().Before(claims.ExpiresAt.Time)
+}
+
+func (v *verifiedTokens) put(token string, claims accessClaims) {
+	const most = 20_000
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.claims == nil || len(v.claims) >= most {
+		v.claims = map[[sha256.Size]byte]accessClaims{}
+	}
+	v.claims[sha256.Sum256([]byte(token))] = claims
 }

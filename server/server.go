@@ -53,6 +53,7 @@ type api struct {
 	keys       *identity.Keys
 	audit      *audit.Log
 	issuer     string
+	verified   verifiedTokens
 	creates    *limiter
 	secrets    *edge.Guesses
 	logins     *edge.Guesses
