@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/approval/policy"
@@ -73,11 +71,7 @@ type Card struct {
 
 // Card returns the card with this token as it should now look, or [ErrNoCard].
 func (s *Service) Card(ctx context.Context, token string) (Card, error) {
-	var c *change
-	id, err := s.transactionOfCard(ctx, token)
-	if err == nil {
-		c, err = s.view(ctx, id, nil)
-	}
+	c, err := s.view(ctx, byCard(token), nil)
 	if err != nil {
 		return Card{}, fmt.Errorf("read card: %w", err)
 	}
@@ -92,13 +86,10 @@ func (s *Service) holder(ctx context.Context, c *change, k *card) (identity.Acco
 	if a.Person == "" || !c.answerable(k, a) {
 		return a, nil
 	}
-	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		accounts, err := s.identities.Accounts(ctx, tx, a.Person)
-		if !slices.ContainsFunc(accounts, func(b identity.Account) bool { return a.String() == b.String() }) {
-			a.Person = ""
-		}
-		return err
-	})
+	accounts, err := s.identities.Accounts(ctx, s.db, a.Person)
+	if !slices.ContainsFunc(accounts, func(b identity.Account) bool { return a.String() == b.String() }) {
+		a.Person = ""
+	}
 	return a, err
 }
 
@@ -106,7 +97,7 @@ func (s *Service) holder(ctx context.Context, c *change, k *card) (identity.Acco
 // first. Pass it an account that [Service.Reached] has returned.
 func (s *Service) Waiting(ctx context.Context, a identity.Account) (cards []Card, err error) {
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		c, err := s.view(ctx, id, nil)
+		c, err := s.view(ctx, byID(id), nil)
 		if err != nil {
 			return err
 		}

@@ -52,7 +52,7 @@ func earlierSums(ctx context.Context, tx pgx.Tx, d draft) (map[policy.Window]dec
 	if len(windows) == 0 {
 		return nil, nil
 	}
-	if _, err := tx.Exec(ctx, lockByName, "sum\n"+d.Action+"\n"+d.Requester); err != nil {
+	if _, err := tx.Exec(ctx, lockByNames, []string{"sum\n" + d.Action + "\n" + d.Requester}); err != nil {
 		return nil, err
 	}
 	sums := map[policy.Window]decimal.Decimal{}

@@ -52,15 +52,14 @@ func (s *Service) ForgetChannel(ctx context.Context, name string) error {
 
 // Channels lists the usable messengers by name. The [Web] and [Email] are not among them.
 func (s *Service) Channels(ctx context.Context) (all []Channel, err error) {
-	if err := s.db.QueryRow(ctx, usableChannels).Scan(&all); err != nil {
+	if err := s.db.QueryRow(ctx, `SELECT `+usableChannels).Scan(&all); err != nil {
 		return nil, fmt.Errorf("list channels: %w", err)
 	}
 	return slices.DeleteFunc(all, func(ch Channel) bool { return ch.Name == Email }), nil
 }
 
 // usableChannels gives one value, which decodes as a []Channel.
-const usableChannels = `SELECT json_agg(json_build_object('Name', name, 'DisplayName', display_name, 'LinkPrefix', link_prefix, 'HeardAt', heard_at) ORDER BY name)
-	FROM channels WHERE usable`
+const usableChannels = `ARRAY(SELECT (name, display_name, link_prefix, heard_at) FROM channels WHERE usable ORDER BY name)`
 
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)

@@ -3,9 +3,11 @@ package approval
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,86 +19,159 @@ import (
 // Create freezes a request's question and steps, and starts asking. A refused request stores
 // nothing. A repeat with the same idempotency key returns the first transaction and sends no card.
 // The reply has no QR pictures.
-func (s *Service) Create(ctx context.Context, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		c, err := s.create(ctx, tx, caller, r)
-		if err == nil {
-			reply, err = s.confirmation(c.transaction, c.connected, r.IncludeChannelEntries)
-		}
-		return err
-	})
-	if err != nil {
+func (s *Service) Create(ctx context.Context, caller identity.Credential, r client.Request) (client.Confirmation, error) {
+	a := &arrival{caller: caller, request: r}
+	if err := s.lanes.of(caller.Client).pass(ctx, a, s.createTogether); err != nil {
 		return client.Confirmation{}, fmt.Errorf("create transaction: %w", err)
+	}
+	return a.reply, nil
+}
+
+// An intake is one database transaction that takes in requests of one client.
+type intake struct {
+	tx        pgx.Tx
+	now       time.Time
+	policy    *storedPolicy
+	connected []Channel
+	pending   int                     // the client's, if there is a limit
+	byKey     map[string]*transaction // its transactions with the requests' idempotency keys
+
+	created []*change
+	// closed is set once a request holds locks of its own. A second one could deadlock with
+	// another replica, and would leave the first out of its sums.
+	closed bool
+}
+
+// errNextIntake leaves a request for the next database transaction.
+var errNextIntake = errors.New("the request cannot join this intake")
+
+// createTogether answers the first n arrivals, and at least one, in a single commit. A refusal is
+// that arrival's alone. An error is every one's.
+func (s *Service) createTogether(ctx context.Context, arrivals []*arrival) (n int, err error) {
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		in, err := s.openIntake(ctx, tx, arrivals)
+		if err != nil {
+			return err
+		}
+		for ; n < len(arrivals) && !in.closed; n++ {
+			a := arrivals[n]
+			a.reply, a.refusal = s.admit(ctx, in, a)
+			if errors.Is(a.refusal, errNextIntake) {
+				break
+			} else if _, refused := errors.AsType[*client.Problem](a.refusal); a.refusal != nil && !refused {
+				return a.refusal
+			}
+		}
+		return s.insert(ctx, tx, in.created)
+	})
+	return n, err
+}
+
+// lockByNames takes a lock on each name, in order, until the database transaction ends.
+const lockByNames = `SELECT pg_advisory_xact_lock(hashtextextended(unnest($1::text[]), 0))`
+
+func (s *Service) openIntake(ctx context.Context, tx pgx.Tx, arrivals []*arrival) (in *intake, err error) {
+	in = &intake{tx: tx, byKey: map[string]*transaction{}}
+	asker := arrivals[0].caller.Client
+	var (
+		batch    pgx.Batch
+		policyID int64
+	)
+	in.queueKeys(&batch, asker, arrivals)
+	// The count takes no lock, so replicas can together pass the limit by a few.
+	batch.Queue(`SELECT `+surroundings+`, CASE WHEN $2 THEN (
+			SELECT count(*) FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1) ELSE 0 END`, asker, s.maxPending > 0).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&in.now, &policyID, &in.connected, &in.pending) })
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return nil, err
+	}
+	in.policy, err = s.policyByID(ctx, tx, policyID)
+	return in, err
+}
+
+// queueKeys has batch fill byKey. Attempts with one key take turns, so that a retry that overtakes
+// its original finds it.
+func (in *intake) queueKeys(batch *pgx.Batch, asker string, arrivals []*arrival) {
+	var keys, locks []string
+	for _, a := range arrivals {
+		if key := a.request.IdempotencyKey; key != "" && isLabel(key) {
+			keys, locks = append(keys, key), append(locks, "key\n"+asker+"\n"+key)
+		}
+	}
+	if len(keys) == 0 {
+		return
+	}
+	slices.Sort(locks)
+	batch.Queue(lockByNames, locks)
+	batch.Queue(`SELECT t.* FROM unnest($2::text[]) key, LATERAL (
+			SELECT `+transactionColumns+`, idempotency_key FROM transactions WHERE client = $1 AND idempotency_key = key OFFSET 0) t`, asker, keys).
+		Query(func(rows pgx.Rows) error {
+			for rows.Next() {
+				t := new(transaction)
+				if err := rows.Scan(append(t.targets(), &t.idempotencyKey)...); err != nil {
+					return err
+				}
+				in.byKey[t.idempotencyKey] = t
+			}
+			return rows.Err()
+		})
+}
+
+// admit adds an arrival's transaction to the intake, unless it is refused or a repeat.
+func (s *Service) admit(ctx context.Context, in *intake, a *arrival) (reply client.Confirmation, err error) {
+	asker, err := clientOf(in.policy.Policy, a.caller)
+	if err != nil {
+		return reply, err
+	}
+	d, err := newDraft(in.policy, asker, a.request)
+	if err != nil {
+		return reply, err
+	}
+	key := a.request.IdempotencyKey
+	if first, repeated := in.byKey[key]; repeated {
+		if !bytes.Equal(first.Fingerprint, d.Fingerprint) {
+			return reply, problem("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
+		}
+		return s.confirmation(first, in.connected, a.request.IncludeChannelEntries)
+	}
+	c, err := s.start(ctx, in, d)
+	if err != nil {
+		return reply, err
+	}
+	if reply, err = s.confirmation(c.transaction, in.connected, a.request.IncludeChannelEntries); err != nil {
+		return reply, err
+	}
+	if in.created = append(in.created, c); c.pending() {
+		in.pending++
+	}
+	if key != "" {
+		in.byKey[key] = c.transaction
 	}
 	return reply, nil
 }
 
-func (s *Service) create(ctx context.Context, tx pgx.Tx, caller identity.Credential, r client.Request) (*change, error) {
-	var first transaction
-	l := newLoader(newID())
-	if key := r.IdempotencyKey; key != "" && isLabel(key) {
-		// Attempts with one key take turns, so that a retry that overtakes its original finds it.
-		l.Queue(lockByName, strings.Join([]string{"key", caller.Client, key}, "\n"))
-		l.row(&first, `WHERE client = $1 AND idempotency_key = $2`, caller.Client, key)
+// start makes a transaction of a draft, and writes nothing.
+func (s *Service) start(ctx context.Context, in *intake, d draft) (_ *change, err error) {
+	switch {
+	case len(usable(in.connected, d.Channels)) == 0 && !slices.Contains(d.Channels, Web):
+		return nil, noChannel(d.Channels)
+	case s.maxPending > 0 && in.pending >= s.maxPending:
+		return nil, problem("rate_limited", "This client has %d transactions pending, the most that the host allows. Wait for some, or cancel them.", s.maxPending)
 	}
-	l.surroundings()
-	p, err := s.run(ctx, tx, l)
+	if in.closed = d.Offer != nil || len(d.action.Windows()) > 0; in.closed && len(in.created) > 0 {
+		return nil, errNextIntake
+	}
+	if d.Steps, err = s.chain(ctx, in.tx, in.policy.Policy, d); err != nil {
+		return nil, err
+	}
+	grant, err := s.grantFor(ctx, in.tx, d)
 	if err != nil {
 		return nil, err
 	}
-	asker, err := clientOf(p.Policy, caller)
-	if err != nil {
-		return nil, err
-	}
-	d, err := newDraft(p, asker, r)
-	if err != nil {
-		return nil, err
-	}
-	c := l.change
-	if first.stored() {
-		return c, c.repeat(&first, d)
-	}
-	if err := s.checkRoom(ctx, tx, d, c.connected); err != nil {
-		return nil, err
-	}
-	if d.Steps, err = s.chain(ctx, tx, p.Policy, d); err != nil {
-		return nil, err
-	}
-	grant, err := s.grantFor(ctx, tx, d)
-	if err != nil {
-		return nil, err
-	}
+	t := &transaction{id: newID(in.now), idempotencyKey: d.request.IdempotencyKey}
+	c := &change{transaction: t, now: in.now, policy: in.policy.Policy, connected: in.connected}
 	c.begin(d, grant)
-	return c, s.insert(ctx, tx, c, r.IdempotencyKey)
-}
-
-// repeat answers a draft with the transaction that already has its idempotency key.
-func (c *change) repeat(first *transaction, d draft) error {
-	if !bytes.Equal(first.Fingerprint, d.Fingerprint) {
-		return problem("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
-	}
-	c.transaction = first
-	return nil
-}
-
-// lockByName takes a lock on a name until the database transaction ends.
-const lockByName = `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`
-
-// checkRoom refuses a request that could not be shown, or is one too many. It takes no lock, so
-// requests that arrive together can pass the limit by a few.
-func (s *Service) checkRoom(ctx context.Context, tx pgx.Tx, d draft, all []Channel) error {
-	if len(usable(all, d.Channels)) == 0 && !slices.Contains(d.Channels, Web) {
-		return noChannel(d.Channels)
-	}
-	if s.maxPending == 0 {
-		return nil
-	}
-	var pending int
-	err := tx.QueryRow(ctx, `SELECT count(*) FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1`, d.Client).Scan(&pending)
-	if err == nil && pending >= s.maxPending {
-		return problem("rate_limited", "This client has %d transactions pending, the most that the host allows. Wait for some, or cancel them.", s.maxPending)
-	}
-	return err
+	return c, s.complete(ctx, in.tx, c)
 }
 
 func noChannel(wanted []string) error {
@@ -115,50 +190,4 @@ func (c *change) begin(d draft, grant *storedGrant) {
 	if !c.useGrant(grant) {
 		c.startStep(0)
 	}
-}
-
-// insert saves a new transaction. Nobody can be waiting on it yet, so it spares the NOTIFY, which
-// makes commits take turns.
-func (s *Service) insert(ctx context.Context, tx pgx.Tx, c *change, idempotencyKey string) error {
-	if err := s.complete(ctx, tx, c); err != nil {
-		return err
-	}
-	link, waitingFor := s.lookups(c)
-	var batch pgx.Batch
-	batch.Queue(`INSERT INTO transactions (id, client, action, requester, idempotency_key, created_at, expires_at, terms, progress, outcome, link_hash, waiting_for, ended_at, wake_at)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
-		c.id, c.Client, c.Action, c.Requester, idempotencyKey, c.createdAt, c.expiresAt, c.terms, c.progress, c.Outcome, link, waitingFor,
-		orNull(c.EndedAt), orNull(c.wakeAt()))
-	return s.saveEffects(ctx, tx, c, &batch)
-}
-
-func (s *Service) confirmation(t *transaction, all []Channel, everyChannel bool) (client.Confirmation, error) {
-	entries := s.entries(t, all)
-	if len(entries) == 0 {
-		return client.Confirmation{}, noChannel(t.Channels)
-	}
-	deadline := t.expiresAt.UTC()
-	reply := client.Confirmation{TransactionID: t.id, ExpiresAt: deadline, ResponseValidUntil: deadline, ChannelEntry: entries[0], Question: t.question()}
-	if everyChannel {
-		reply.ChannelEntries = entries
-	}
-	return reply, nil
-}
-
-// entries returns the current step's link in each channel that the transaction can use, the web last.
-func (s *Service) entries(t *transaction, all []Channel) []client.ChannelEntry {
-	var entries []client.ChannelEntry
-	for _, ch := range usable(all, t.Channels) {
-		if ch.Name == Email {
-			continue
-		}
-		entries = append(entries, client.ChannelEntry{
-			Kind: "deep_link", ChannelType: &ch.Name, DisplayName: &ch.DisplayName,
-			URL: ch.LinkPrefix + s.linkToken(t), ValidUntil: t.expiresAt.UTC(),
-		})
-	}
-	if slices.Contains(t.Channels, Web) {
-		entries = append(entries, client.ChannelEntry{Kind: "page_url", URL: s.issuer + InboxLinkPath + s.linkToken(t), ValidUntil: t.expiresAt.UTC()})
-	}
-	return entries
 }

@@ -74,7 +74,7 @@ func (s *Service) Reached(ctx context.Context, a identity.Account) (identity.Acc
 		return a, err
 	}
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		return s.update(ctx, id, func(_ pgx.Tx, c *change) error {
+		return s.update(ctx, byID(id), func(_ pgx.Tx, c *change) error {
 			if c.pending() && c.entitled(a) {
 				c.reach(a)
 			}
@@ -88,22 +88,7 @@ func (s *Service) Reached(ctx context.Context, a identity.Account) (identity.Acc
 }
 
 func (s *Service) updateCard(ctx context.Context, token string, rule func(pgx.Tx, *change, *card) error) error {
-	id, err := s.transactionOfCard(ctx, token)
-	if err != nil {
-		return err
-	}
-	return s.update(ctx, id, func(tx pgx.Tx, c *change) error { return rule(tx, c, c.card(token)) })
-}
-
-func (s *Service) transactionOfCard(ctx context.Context, token string) (id string, err error) {
-	if !isToken(token) {
-		return "", ErrNoCard
-	}
-	err = s.db.QueryRow(ctx, `SELECT transaction_id FROM cards WHERE token = $1`, token).Scan(&id)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return "", ErrNoCard
-	}
-	return id, err
+	return s.update(ctx, byCard(token), func(tx pgx.Tx, c *change) error { return rule(tx, c, c.card(token)) })
 }
 
 // askAll sends the cards that are due, given the accounts of their people.

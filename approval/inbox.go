@@ -25,7 +25,7 @@ const InboxLinkPath = "/web/inbox/link/"
 // urgent first. It records nothing. A step for anyone is in no inbox: it needs its link.
 func (s *Service) Inbox(ctx context.Context, person string) (cards []Card, err error) {
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		c, err := s.view(ctx, id, nil)
+		c, err := s.view(ctx, byID(id), nil)
 		if err != nil || !c.pending() || c.step().Anyone {
 			return err
 		}
@@ -45,7 +45,7 @@ func (s *Service) LinkedCard(ctx context.Context, token, person string) (Card, e
 	var c *change
 	id, err := s.transactionOfLink(ctx, token)
 	if err == nil {
-		c, err = s.view(ctx, id, nil)
+		c, err = s.view(ctx, byID(id), nil)
 	}
 	if err != nil {
 		return Card{}, fmt.Errorf("read linked card: %w", err)
@@ -97,7 +97,7 @@ func (s *Service) updateTicket(ctx context.Context, token, person string, rule f
 	if !ok {
 		return ErrNoCard
 	}
-	return s.update(ctx, t.transaction, func(tx pgx.Tx, c *change) error { return rule(tx, c, c.redeem(t, identity.WebAccount(person))) })
+	return s.update(ctx, byID(t.transaction), func(tx pgx.Tx, c *change) error { return rule(tx, c, c.redeem(t, identity.WebAccount(person))) })
 }
 
 // redeem returns the card that a ticket stands for, which is stored from its first answer on.

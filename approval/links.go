@@ -27,7 +27,7 @@ func (s *Service) linkToken(t *transaction) string {
 // StepLink returns the link of a transaction's step, counted from 1, or "" once that step is over.
 // It does not ask who may have it.
 func (s *Service) StepLink(ctx context.Context, transaction string, step int) (string, error) {
-	c, err := s.view(ctx, transaction, nil)
+	c, err := s.view(ctx, byID(transaction), nil)
 	if err != nil {
 		return "", fmt.Errorf("read link: %w", err)
 	}
@@ -51,7 +51,7 @@ func (s *Service) Open(ctx context.Context, token string, a identity.Account) er
 	var opened bool
 	id, err := s.transactionOfLink(ctx, token)
 	if err == nil {
-		err = s.update(ctx, id, func(tx pgx.Tx, c *change) error {
+		err = s.update(ctx, byID(id), func(tx pgx.Tx, c *change) error {
 			a, err := s.identities.Identify(ctx, tx, a)
 			opened = err == nil && s.linkToken(c.transaction) == token && c.open(a)
 			return err

@@ -30,27 +30,25 @@ func (s *Service) VoidRestored(ctx context.Context) (n Voided, err error) {
 		return Voided{}, fmt.Errorf("void transactions: %w", err)
 	}
 	for _, id := range ids {
-		if err := s.update(ctx, id, func(tx pgx.Tx, c *change) error { return void(ctx, tx, c, &n) }); err != nil {
+		if err := s.update(ctx, byID(id), func(_ pgx.Tx, c *change) error { c.void(&n); return nil }); err != nil {
 			return Voided{}, fmt.Errorf("void transaction %s: %w", id, err)
 		}
 	}
 	return n, s.identities.VoidRestored(ctx)
 }
 
-// void leaves a confirmation its outcome, which is history, and takes away its time for use: the
-// one change that terms ever see. Marking it consumed would add a top-up to its run's budget.
-func void(ctx context.Context, tx pgx.Tx, c *change, n *Voided) error {
+// void leaves a confirmation its outcome, which is history. Marking it consumed instead would add a
+// top-up to its run's budget.
+func (c *change) void(n *Voided) {
 	switch {
 	case c.pending():
 		c.end(client.Failed, client.Restored, audit.System)
 		n.Pending++
-	case c.Outcome == client.Confirmed && !c.stale() && (c.ConsumedAt.IsZero() || !c.Exchanged):
+	case c.Outcome == client.Confirmed && !c.Voided && !c.stale() && (c.ConsumedAt.IsZero() || !c.Exchanged):
+		c.Voided = true
 		c.record(audit.Entry{Event: "voided", Actor: audit.System, Reason: string(client.Restored)})
 		n.Confirmed++
-		_, err := tx.Exec(ctx, `UPDATE transactions SET terms = terms || '{"use_within": 0}' WHERE id = $1`, c.id)
-		return err
 	}
-	return nil
 }
 
 func (s *Service) voidGrants(ctx context.Context) (n int, err error) {

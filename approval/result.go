@@ -20,39 +20,47 @@ type Wait struct {
 }
 
 // Result returns one of the caller's transactions. A wait that runs out, or that the host's
-// shutdown ends, returns the pending result. A waiting caller holds no database connection.
+// shutdown ends, returns the pending result. A waiting caller holds no database connection, and
+// one whose credential is revoked meanwhile learns nothing more.
 func (s *Service) Result(ctx context.Context, caller identity.Credential, id string, wait Wait) (client.Result, error) {
-	changed, stop := s.waiters.subscribe(id) // before the first read, so that no change falls between
+	w, stop := s.waiters.subscribe(id, wait.After != nil) // before the first read, so that no change falls between
 	defer stop()
 	timeout := time.After(wait.For)
-	for {
-		r, err := s.result(ctx, caller, id)
-		if err != nil {
-			return client.Result{}, fmt.Errorf("read result: %w", err)
-		}
-		if wait.For <= 0 || r.Outcome != client.Pending || wait.After != nil && r.Revision > *wait.After {
-			return r, nil
-		}
+	r, err := s.result(ctx, caller, id)
+	for waiting := wait.For > 0; waiting && err == nil && !wait.endsWith(r); {
 		select {
-		case <-changed:
+		case <-w.woken:
 		case <-timeout:
-			return r, nil
+			waiting = false
 		case <-s.waiters.released:
 			return r, nil
 		case <-ctx.Done():
 			return client.Result{}, ctx.Err()
 		}
+		if w.outdated.Swap(false) {
+			if r, err = s.result(ctx, caller, id); err == nil {
+				_, err = s.identities.Credential(ctx, caller.ID)
+			}
+		}
 	}
+	if err != nil {
+		return client.Result{}, fmt.Errorf("read result: %w", err)
+	}
+	return r, nil
+}
+
+func (w Wait) endsWith(r client.Result) bool {
+	return r.Outcome != client.Pending || w.After != nil && r.Revision > *w.After
 }
 
 func (s *Service) result(ctx context.Context, caller identity.Credential, id string) (client.Result, error) {
 	var trail []json.RawMessage
-	c, err := s.view(ctx, id, &trail)
+	c, err := s.view(ctx, byID(id), &trail)
 	if err != nil {
 		return client.Result{}, err
 	}
 	if c.Client != caller.Client {
-		return client.Result{}, notFound()
+		return client.Result{}, errNotFound
 	}
 	r := c.result()
 	if r.Audit = trail; r.Step != nil {

@@ -54,6 +54,7 @@ type Service struct {
 	jobs    *river.Client[pgx.Tx]
 	parsed  atomic.Pointer[storedPolicy]
 	waiters *waiters
+	lanes   lanes
 }
 
 // New returns a service on a migrated database. Call [Service.Run] to serve waiting callers.
@@ -66,7 +67,7 @@ func New(cfg Config) (*Service, error) {
 	return &Service{
 		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
 		issuer: cfg.Issuer, maxPending: cfg.MaxPending, log: cfg.Log,
-		jobs: jobs, waiters: newWaiters(),
+		jobs: jobs, waiters: newWaiters(), lanes: lanes{byClient: map[string]*lane{}},
 	}, nil
 }
 
@@ -120,6 +121,4 @@ func problem(code, format string, args ...any) error {
 	return &client.Problem{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
-func notFound() error {
-	return problem("transaction_not_found", "This client has no transaction with that id.")
-}
+var errNotFound = problem("transaction_not_found", "This client has no transaction with that id.")

@@ -10,13 +10,14 @@ import (
 	"github.com/riverqueue/river"
 
 	"assent/approval/client"
+	"assent/audit"
 )
 
 // update runs rule on a locked and settled transaction, and commits whatever came of both.
 // An error from rule rolls all of it back, so a refusal that must be logged is not an error.
-func (s *Service) update(ctx context.Context, id string, rule func(pgx.Tx, *change) error) error {
+func (s *Service) update(ctx context.Context, h handle, rule func(pgx.Tx, *change) error) error {
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		c, err := s.lock(ctx, tx, id)
+		c, err := s.lock(ctx, tx, h)
 		if err != nil {
 			return err
 		}
@@ -29,7 +30,7 @@ func (s *Service) update(ctx context.Context, id string, rule func(pgx.Tx, *chan
 }
 
 func (s *Service) settle(ctx context.Context, id string) error {
-	return s.update(ctx, id, func(pgx.Tx, *change) error { return nil })
+	return s.update(ctx, byID(id), func(pgx.Tx, *change) error { return nil })
 }
 
 // save writes a change to an existing transaction. The row changes only along with an audit entry.
@@ -43,9 +44,44 @@ func (s *Service) save(ctx context.Context, tx pgx.Tx, c *change) error {
 		link, waitingFor := s.lookups(c)
 		batch.Queue(`UPDATE transactions SET progress = $2, outcome = $3, ended_at = $4, link_hash = $5, waiting_for = $6, wake_at = $7 WHERE id = $1`,
 			c.id, c.progress, c.Outcome, orNull(c.EndedAt), link, waitingFor, orNull(c.wakeAt()))
-		batch.Queue(`SELECT pg_notify($1, $2)`, changesChannel, c.id)
+		batch.Queue(`SELECT pg_notify($1, $2)`, changesChannel, c.notice())
 	}
-	return s.saveEffects(ctx, tx, c, &batch)
+	return s.saveEffects(ctx, tx, &batch, c)
+}
+
+// A newRow is a row of transactions, as insert sends it.
+type newRow struct {
+	ID         string    `json:"id"`
+	Key        string    `json:"key,omitempty"`
+	CreatedAt  time.Time `json:"created_at"`
+	ExpiresAt  time.Time `json:"expires_at"`
+	Terms      *terms    `json:"terms"`
+	Progress   *progress `json:"progress"`
+	EndedAt    time.Time `json:"ended_at,omitzero"`
+	WakeAt     time.Time `json:"wake_at,omitzero"`
+	Link       []byte    `json:"link"`
+	WaitingFor []string  `json:"waiting_for"`
+}
+
+// insert saves new transactions. Nobody can be waiting on them yet, so it spares the NOTIFY, which
+// makes commits take turns.
+func (s *Service) insert(ctx context.Context, tx pgx.Tx, all []*change) error {
+	if len(all) == 0 {
+		return nil
+	}
+	rows := make([]newRow, len(all))
+	for i, c := range all {
+		link, waitingFor := s.lookups(c)
+		rows[i] = newRow{c.id, c.idempotencyKey, c.createdAt, c.expiresAt, &c.terms, &c.progress, c.EndedAt, c.wakeAt(), link, waitingFor}
+	}
+	var batch pgx.Batch
+	batch.Queue(`INSERT INTO transactions (id, client, action, requester, idempotency_key, created_at, expires_at, terms, progress,
+			outcome, ended_at, wake_at, link_hash, waiting_for)
+		SELECT id, terms->>'client', terms->>'action', coalesce(terms->>'requester', ''), key, created_at, expires_at, terms, progress,
+			progress->>'outcome', ended_at, wake_at, decode(link, 'base64'), waiting_for
+		FROM jsonb_to_recordset($1) r (id text, key text, created_at timestamptz, expires_at timestamptz, terms jsonb, progress jsonb,
+			ended_at timestamptz, wake_at timestamptz, link text, waiting_for text[])`, rows)
+	return s.saveEffects(ctx, tx, &batch, all...)
 }
 
 // complete adds what the pure rules cannot: the cards of people whose turn has come, and the receipt.
@@ -84,21 +120,28 @@ func (s *Service) lookups(c *change) (linkHash []byte, waitingFor []string) {
 	return digest(s.linkToken(c.transaction)), c.candidates(c.Step)
 }
 
-// saveEffects sends batch along with the change's cards, and adds its audit entries and jobs.
-func (s *Service) saveEffects(ctx context.Context, tx pgx.Tx, c *change, batch *pgx.Batch) error {
-	for _, k := range c.editedCards {
-		batch.Queue(`INSERT INTO cards VALUES ($1, $2, $3) ON CONFLICT (token) DO UPDATE SET card = $3`, k.Token, c.id, k)
+// saveEffects sends batch along with the changes' cards, and adds their audit entries and jobs.
+func (s *Service) saveEffects(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, all ...*change) error {
+	var (
+		entries []audit.Entry
+		jobs    []river.JobArgs
+	)
+	for _, c := range all {
+		for _, k := range c.editedCards {
+			batch.Queue(`INSERT INTO cards VALUES ($1, $2, $3) ON CONFLICT (token) DO UPDATE SET card = $3`, k.Token, c.id, k)
+		}
+		if g := c.newGrant; g != nil {
+			batch.Queue(`INSERT INTO grants (id, key, expires_at, terms) VALUES ($1, $2, $3, $4)`, g.ID, c.grantKey(), g.ExpiresAt, g)
+		}
+		entries, jobs = append(entries, c.entries...), append(jobs, c.jobs...)
+		for _, show := range c.shows {
+			jobs = append(jobs, show)
+		}
 	}
-	if g := c.newGrant; g != nil {
-		batch.Queue(`INSERT INTO grants (id, key, expires_at, terms) VALUES ($1, $2, $3, $4)`, g.ID, c.grantKey(), g.ExpiresAt, g)
-	}
-	if err := s.audit.AppendAfter(ctx, tx, batch, c.entries...); err != nil {
+	if err := s.audit.AppendAfter(ctx, tx, batch, entries...); err != nil {
 		return err
 	}
-	for _, show := range c.shows {
-		c.jobs = append(c.jobs, show)
-	}
-	return enqueue(ctx, s.jobs, tx, c.jobs)
+	return enqueue(ctx, s.jobs, tx, jobs)
 }
 
 func enqueue[Args river.JobArgs](ctx context.Context, jobs *river.Client[pgx.Tx], tx pgx.Tx, all []Args) error {
@@ -128,7 +171,8 @@ func (s *Service) eachPending(ctx context.Context, visit func(ctx context.Contex
 	return failures
 }
 
-// sweep expires and chases what nobody is reading.
+// sweep expires and chases what nobody is reading. Each half of its union reads only what is due.
 func (s *Service) sweep(ctx context.Context) error {
-	return s.eachPending(ctx, s.settle, `(expires_at <= now() OR wake_at <= now())`)
+	return s.eachPending(ctx, s.settle, `id = ANY (ARRAY(
+		SELECT id FROM transactions WHERE outcome = 'pending' AND expires_at <= now() UNION SELECT id FROM transactions WHERE wake_at <= now()))`)
 }

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"crypto/rand"
+	"encoding/binary"
 	"math/big"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ type transaction struct {
 	id        string
 	createdAt time.Time
 	expiresAt time.Time
+	// idempotencyKey is read and written only at creation.
+	idempotencyKey string
 	terms
 	progress
 	cards []*card
@@ -65,6 +68,8 @@ type progress struct {
 	ConsumedAt     time.Time `json:"consumed_at,omitzero"`
 	ConsumeKeyHash []byte    `json:"consume_key_hash,omitempty"`
 	Exchanged      bool      `json:"exchanged,omitempty"`
+	// Voided is set on a confirmation that a restore has put beyond use.
+	Voided bool `json:"voided,omitempty"`
 }
 
 // A vote is an answer that counted.
@@ -166,9 +171,12 @@ func (t *terms) admits(step int, a identity.Account) bool {
 
 const idLength = 43 // 256 bits in base 62
 
-func newID() string {
-	var random [32]byte
-	rand.Read(random[:])
-	id := new(big.Int).SetBytes(random[:]).Text(62)
+// newID returns 48 bits of time and 208 random ones. Ids of one moment lie together in every
+// index, so a write touches the same few pages however many transactions are stored.
+func newID(now time.Time) string {
+	var bits [32]byte
+	binary.BigEndian.PutUint64(bits[:], uint64(now.UnixMilli())<<16)
+	rand.Read(bits[6:])
+	id := new(big.Int).SetBytes(bits[:]).Text(62)
 	return strings.Repeat("0", idLength-len(id)) + id
 }

@@ -46,7 +46,7 @@ func (c *change) consume(use client.Use) error {
 		return nil
 	case consumed:
 		return problem("already_consumed", "This approval has been used. Ask again.")
-	case c.UseWithin == 0:
+	case c.Voided:
 		return problem("approval_stale", "This approval was voided when the host was restored from a backup. Ask again.")
 	case c.stale():
 		return problem("approval_stale", "This approval had to be used within %s. Ask again.", c.UseWithin)
@@ -77,7 +77,7 @@ type Approver struct {
 // only within the action's use_within. It does not consume the confirmation.
 func (s *Service) Exchange(ctx context.Context, caller identity.Credential, id string) (last Approver, err error) {
 	err = s.updateOwn(ctx, "exchange", caller, id, func(c *change) error {
-		if c.Outcome != client.Confirmed || c.Exchanged || c.stale() {
+		if c.Outcome != client.Confirmed || c.Exchanged || c.Voided || c.stale() {
 			return problem("invalid_grant", "The transaction is not confirmed, was already exchanged, or was confirmed too long ago.")
 		}
 		c.Exchanged = true
@@ -94,9 +94,9 @@ func (s *Service) Exchange(ctx context.Context, caller identity.Credential, id s
 
 // updateOwn applies a rule for the client that created a transaction. To any other it does not exist.
 func (s *Service) updateOwn(ctx context.Context, what string, caller identity.Credential, id string, rule func(*change) error) error {
-	err := s.update(ctx, id, func(_ pgx.Tx, c *change) error {
+	err := s.update(ctx, byID(id), func(_ pgx.Tx, c *change) error {
 		if c.Client != caller.Client {
-			return notFound()
+			return errNotFound
 		}
 		return rule(c)
 	})

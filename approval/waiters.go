@@ -4,65 +4,86 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
-// changesChannel carries the id of each transaction that changes.
-const changesChannel = "assent_changes"
+// changesChannel carries a notice of each transaction that changes: its id, and endedMark if it is over.
+const (
+	changesChannel = "assent_changes"
+	endedMark      = " ended"
+)
+
+func (t *transaction) notice() string {
+	if t.pending() {
+		return t.id
+	}
+	return t.id + endedMark
+}
 
 // waiters wakes this replica's callers when their transactions change on any replica.
-// A wake-up only means "read again".
 type waiters struct {
 	mu   sync.Mutex
-	byID map[string][]chan struct{}
+	byID map[string][]*waiter
 
 	released chan struct{}
 	release  func()
 }
 
+// A waiter is one caller. A wake-up only means "read again".
+type waiter struct {
+	everyChange bool // or else only an ending wakes it
+	woken       chan struct{}
+	outdated    atomic.Bool // something has changed, whether or not that woke it
+}
+
 func newWaiters() *waiters {
-	w := &waiters{byID: map[string][]chan struct{}{}, released: make(chan struct{})}
+	w := &waiters{byID: map[string][]*waiter{}, released: make(chan struct{})}
 	w.release = sync.OnceFunc(func() { close(w.released) })
 	return w
 }
 
-func (w *waiters) subscribe(id string) (changed <-chan struct{}, stop func()) {
-	ch := make(chan struct{}, 1)
+func (w *waiters) subscribe(id string, everyChange bool) (_ *waiter, stop func()) {
+	one := &waiter{everyChange: everyChange, woken: make(chan struct{}, 1)}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.byID[id] = append(w.byID[id], ch)
-	return ch, func() {
+	w.byID[id] = append(w.byID[id], one)
+	return one, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.byID[id] = slices.DeleteFunc(w.byID[id], func(other chan struct{}) bool { return other == ch })
+		w.byID[id] = slices.DeleteFunc(w.byID[id], func(other *waiter) bool { return other == one })
 		if len(w.byID[id]) == 0 {
 			delete(w.byID, id)
 		}
 	}
 }
 
-func (w *waiters) wake(id string) {
+func (w *waiters) wake(notice string) {
+	id, ended := strings.CutSuffix(notice, endedMark)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	nudge(w.byID[id])
+	nudge(w.byID[id], ended)
 }
 
 func (w *waiters) wakeAll() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, subscribers := range w.byID {
-		nudge(subscribers)
+		nudge(subscribers, true)
 	}
 }
 
-func nudge(subscribers []chan struct{}) {
-	for _, ch := range subscribers {
-		select {
-		case ch <- struct{}{}:
-		default:
+func nudge(subscribers []*waiter, mayHaveEnded bool) {
+	for _, one := range subscribers {
+		if one.outdated.Store(true); mayHaveEnded || one.everyChange {
+			select {
+			case one.woken <- struct{}{}:
+			default:
+			}
 		}
 	}
 }

@@ -20,38 +20,37 @@ const searchColumns = `at, event, transaction_id, place, tags, parties, words, d
 // can work it out again: select [searchColumns] into [columns.targets] and call [checkColumns], and
 // then call [checkSideTables] once.
 type columns struct {
-	at          time.Time
-	event       string
-	transaction pgtype.Text
+	At          time.Time   `json:"at"`
+	Event       string      `json:"event"`
+	Transaction pgtype.Text `json:"transaction,omitzero"`
 
-	// place is set on a head: the first entry of a transaction, or one that belongs to none.
-	place []byte
-	// tags are what filters ask for; parties are the tags of those who may see the transaction.
-	tags, parties []string
-	words         []string
+	// Place is set on a head: the first entry of a transaction, or one that belongs to none.
+	Place []byte `json:"place,omitempty"`
+	// Tags are what filters ask for; Parties are the tags of those who may see the transaction.
+	Tags    []string `json:"tags,omitempty"`
+	Parties []string `json:"parties,omitempty"`
+	Words   []string `json:"words,omitempty"`
 
 	// These are set on a transaction's head.
-	deadline                 pgtype.Timestamptz
-	requester, project, cost pgtype.Text
-}
-
-func (c *columns) values() []any {
-	return []any{c.at, c.event, c.transaction, c.place, c.tags, c.parties, c.words, c.deadline, c.requester, c.project, c.cost}
+	Deadline  pgtype.Timestamptz `json:"deadline,omitzero"`
+	Requester pgtype.Text        `json:"requester,omitzero"`
+	Project   pgtype.Text        `json:"project,omitzero"`
+	Cost      pgtype.Text        `json:"cost,omitzero"`
 }
 
 func (c *columns) targets() []any {
-	return []any{&c.at, &c.event, &c.transaction, &c.place, &c.tags, &c.parties, &c.words, &c.deadline, &c.requester, &c.project, &c.cost}
+	return []any{&c.At, &c.Event, &c.Transaction, &c.Place, &c.Tags, &c.Parties, &c.Words, &c.Deadline, &c.Requester, &c.Project, &c.Cost}
 }
 
 // checkColumns names the first of the stored columns that does not say what the entry says.
 func checkColumns(e Entry, got columns) error {
 	want := columnsOf(e)
 	same := []bool{
-		got.at.Equal(want.at), got.event == want.event, got.transaction == want.transaction,
-		bytes.Equal(got.place, want.place) && (got.place == nil) == (want.place == nil),
-		slices.Equal(got.tags, want.tags), slices.Equal(got.parties, want.parties), slices.Equal(got.words, want.words),
-		sameInstant(got.deadline, want.deadline),
-		got.requester == want.requester, got.project == want.project, got.cost == want.cost,
+		got.At.Equal(want.At), got.Event == want.Event, got.Transaction == want.Transaction,
+		bytes.Equal(got.Place, want.Place) && (got.Place == nil) == (want.Place == nil),
+		slices.Equal(got.Tags, want.Tags), slices.Equal(got.Parties, want.Parties), slices.Equal(got.Words, want.Words),
+		sameInstant(got.Deadline, want.Deadline),
+		got.Requester == want.Requester, got.Project == want.Project, got.Cost == want.Cost,
 	}
 	if i := slices.Index(same, false); i >= 0 {
 		return fmt.Errorf("its search column %q differs from its text", strings.Split(searchColumns, ", ")[i])
@@ -64,23 +63,23 @@ func sameInstant(a, b pgtype.Timestamptz) bool {
 }
 
 func columnsOf(e Entry) columns {
-	c := columns{at: e.Time, event: e.Event, transaction: nullable(e.Transaction), words: wordsOf(e)}
+	c := columns{At: e.Time, Event: e.Event, Transaction: nullable(e.Transaction), Words: wordsOf(e)}
 	switch {
 	case e.Transaction == "":
-		c.place = placeOf(e)
-		c.tags = slices.Concat(tags("outcome", hostRows), tags("action", e.Action), tags("client", e.Client), tags("person", e.Person))
+		c.Place = placeOf(e)
+		c.Tags = slices.Concat(tags("outcome", hostRows), tags("action", e.Action), tags("client", e.Client), tags("person", e.Person))
 	case e.Event == "created":
-		c.place, c.deadline = placeOf(e), deadlineOf(e)
-		c.tags, c.parties = slices.Concat(tags("action", e.Action), tags("client", e.Client)), tags("person", e.Requester)
-		c.requester, c.project, c.cost = nullable(e.Requester), nullable(e.Values["project"]), costOf(e)
+		c.Place, c.Deadline = placeOf(e), deadlineOf(e)
+		c.Tags, c.Parties = slices.Concat(tags("action", e.Action), tags("client", e.Client)), tags("person", e.Requester)
+		c.Requester, c.Project, c.Cost = nullable(e.Requester), nullable(e.Values["project"]), costOf(e)
 	case e.Event == "step_started", e.Event == "escalated":
-		c.parties = tags("person", e.Approvers...)
+		c.Parties = tags("person", e.Approvers...)
 	case e.Event == "approved", e.Event == "denied", e.Event == "granted":
-		c.parties = tags("person", e.Person)
+		c.Parties = tags("person", e.Person)
 	case e.Event == "refused":
-		c.tags = tags("person", e.Person)
+		c.Tags = tags("person", e.Person)
 	case isEnding(e.Event):
-		c.tags = tags("outcome", e.Event)
+		c.Tags = tags("outcome", e.Event)
 	}
 	return c
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -30,17 +31,18 @@ const (
 		FROM ` + withHeads + ` WHERE h.place IS NOT NULL AND e.event IN ('confirmed', 'declined', 'expired', 'failed')`
 )
 
-// queueSideRows files the entry that the batch has just inserted.
-func (c *columns) queueSideRows(batch *pgx.Batch) {
-	const latest = ` AND e.id = (SELECT currval('audit_entries_id_seq')) ON CONFLICT DO NOTHING`
-	if c.tags != nil || c.parties != nil {
-		batch.Queue(`INSERT INTO audit_tags ` + tagRows + latest)
+// queueSideRows files the entries that the batch has just inserted, whose ids [insertEntries] has
+// left in a setting of the database transaction.
+func queueSideRows(batch *pgx.Batch, rows []newRow) {
+	const appended = ` AND e.id = ANY ((SELECT current_setting('assent.appended'))::bigint[]) ON CONFLICT DO NOTHING`
+	if slices.ContainsFunc(rows, func(r newRow) bool { return r.Tags != nil || r.Parties != nil }) {
+		batch.Queue(`INSERT INTO audit_tags ` + tagRows + appended)
 	}
-	if c.words != nil {
-		batch.Queue(`INSERT INTO audit_words ` + wordRows + latest)
+	if slices.ContainsFunc(rows, func(r newRow) bool { return r.Words != nil }) {
+		batch.Queue(`INSERT INTO audit_words ` + wordRows + appended)
 	}
-	if isEnding(c.event) {
-		batch.Queue(`INSERT INTO audit_endings ` + endingRows + latest)
+	if slices.ContainsFunc(rows, func(r newRow) bool { return isEnding(r.Event) }) {
+		batch.Queue(`INSERT INTO audit_endings ` + endingRows + appended)
 	}
 }
 

@@ -47,8 +47,21 @@ func New(cfg Config) *Log {
 	return &Log{db: cfg.DB, keys: cfg.Keys}
 }
 
-const insertEntry = `INSERT INTO audit_entries (body, key_id, mac, ` + searchColumns + `)
-	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`
+const insertEntries = `WITH appended AS (
+		INSERT INTO audit_entries (body, key_id, mac, ` + searchColumns + `)
+		SELECT decode(body, 'base64'), $1, decode(mac, 'base64'), at, event, transaction, decode(place, 'base64'),
+			tags, parties, words, deadline, requester, project, cost::numeric
+		FROM jsonb_to_recordset($2) r (body text, mac text, at timestamptz, event text, transaction text, place text,
+			tags text[], parties text[], words text[], deadline timestamptz, requester text, project text, cost text)
+		RETURNING id)
+	SELECT set_config('assent.appended', array_agg(id)::text, true) FROM appended`
+
+// A newRow is a row of audit_entries, as insertEntries takes it.
+type newRow struct {
+	Body []byte `json:"body"`
+	MAC  []byte `json:"mac"`
+	columns
+}
 
 // Append adds entries in the caller's database transaction, so that they stand or fall with the
 // change that they describe. It takes one round trip and no lock; the caller holds the lock of the
@@ -59,8 +72,8 @@ func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
 
 // AppendAfter is [Log.Append] in the same round trip as a batch of the caller's, which runs first.
 func (l *Log) AppendAfter(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, entries ...Entry) error {
-	key := l.keys[len(l.keys)-1]
-	for _, e := range entries {
+	key, rows := l.keys[len(l.keys)-1], make([]newRow, len(entries))
+	for i, e := range entries {
 		if e.Time.IsZero() {
 			e.Time = time.Now()
 		}
@@ -70,26 +83,16 @@ func (l *Log) AppendAfter(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, entr
 		if err != nil {
 			return fmt.Errorf("encode audit entry: %w", err)
 		}
-		c := columnsOf(e)
-		batch.Queue(insertEntry, append([]any{body, key.ID, key.mac(body)}, c.values()...)...)
-		c.queueSideRows(batch)
+		rows[i] = newRow{body, key.mac(body), columnsOf(e)}
+	}
+	if len(rows) > 0 {
+		batch.Queue(insertEntries, key.ID, rows)
+		queueSideRows(batch, rows)
 	}
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("write a change and its audit entries: %w", err)
 	}
 	return nil
-}
-
-// QueueTrail has a batch fill trail with the text of one transaction's entries, oldest first.
-func (l *Log) QueueTrail(batch *pgx.Batch, transaction string, trail *[]json.RawMessage) {
-	batch.Queue(`SELECT body FROM audit_entries WHERE transaction_id = $1 ORDER BY id`, transaction).Query(func(rows pgx.Rows) (err error) {
-		*trail, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (json.RawMessage, error) {
-			var body []byte
-			err := row.Scan(&body)
-			return body, err
-		})
-		return err
-	})
 }
 
 // KeyInUse returns the id of the key of the newest entry in db, or "" if the log is empty.

@@ -24,7 +24,7 @@ func Seed(t testing.TB, l *Log, n int) {
 		}
 		body, err := json.Marshal(e)
 		c := columnsOf(e)
-		return append([]any{body, key.ID, key.mac(body)}, c.values()...), err
+		return []any{body, key.ID, key.mac(body), c.At, c.Event, c.Transaction, c.Place, c.Tags, c.Parties, c.Words, c.Deadline, c.Requester, c.Project, c.Cost}, err
 	}))
 	if err != nil {
 		t.Fatal(err)

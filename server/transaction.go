@@ -32,12 +32,7 @@ func (a *api) result(c echo.Context, caller identity.Credential) error {
 func (a *api) read(c echo.Context, caller identity.Credential, wait approval.Wait) (client.Result, error) {
 	ctx, cancel := context.WithTimeout(c.Request().Context(), wait.For+storeTimeout)
 	defer cancel()
-	result, err := a.approvals.Result(ctx, caller, c.Param("id"), wait)
-	if err == nil && wait.For > 0 {
-		// A caller who was revoked while it waited learns nothing more.
-		_, err = a.identities.Credential(ctx, caller.ID)
-	}
-	return result, err
+	return a.approvals.Result(ctx, caller, c.Param("id"), wait)
 }
 
 func readWait(c echo.Context) (wait approval.Wait, err error) {

@@ -22,7 +22,7 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(Result)) (Re
 	var last Result
 	for {
 		start := time.Now()
-		result, err := c.next(ctx, id, last)
+		result, err := c.next(ctx, id, last, progress != nil)
 		if err != nil || result.Outcome != Pending {
 			return result, err
 		}
@@ -38,13 +38,15 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(Result)) (Re
 }
 
 // next polls until the host gives a result or a lasting refusal. Unless last is zero, it lets the
-// host hold the reply until there is a change.
-func (c *Client) next(ctx context.Context, id string, last Result) (Result, error) {
+// host hold the reply until the end, or until any change.
+func (c *Client) next(ctx context.Context, id string, last Result, everyChange bool) (Result, error) {
 	k := call{method: http.MethodGet, path: route(id, "result")}
 	seen := last.Outcome != ""
 	if seen {
 		k.hold = pollHold
-		k.path += fmt.Sprintf("?wait=%d&after=%d", pollHold/time.Second, last.Revision)
+		if k.path += fmt.Sprintf("?wait=%d", pollHold/time.Second); everyChange {
+			k.path += fmt.Sprintf("&after=%d", last.Revision)
+		}
 	}
 	var failure error
 	for failures := 1; ; failures++ {

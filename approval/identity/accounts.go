@@ -59,9 +59,14 @@ func (s *Store) Identify(ctx context.Context, tx pgx.Tx, a Account) (Account, er
 	return a, nil
 }
 
+// A Querier is a pool, or a database transaction.
+type Querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
 // Accounts returns the registered accounts of these people.
-func (s *Store) Accounts(ctx context.Context, tx pgx.Tx, people ...string) ([]Account, error) {
-	rows, _ := tx.Query(ctx, `SELECT channel, id, name, language, person FROM accounts
+func (s *Store) Accounts(ctx context.Context, db Querier, people ...string) ([]Account, error) {
+	rows, _ := db.Query(ctx, `SELECT channel, id, name, language, person FROM accounts
 		WHERE person = ANY($1) AND active ORDER BY person, channel, id`, people)
 	accounts, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Account])
 	if err != nil {
