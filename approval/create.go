@@ -21,7 +21,7 @@ import (
 // The reply has no QR pictures.
 func (s *Service) Create(ctx context.Context, caller identity.Credential, r client.Request) (client.Confirmation, error) {
 	a := &arrival{caller: caller, request: r}
-	if err := s.lanes.of(caller.Client).pass(ctx, a, s.createTogether); err != nil {
+	if err := s.lanes.pass(ctx, a); err != nil {
 		return client.Confirmation{}, fmt.Errorf("create transaction: %w", err)
 	}
 	return a.reply, nil
@@ -55,11 +55,11 @@ func (s *Service) createTogether(ctx context.Context, arrivals []*arrival) (n in
 		}
 		for ; n < len(arrivals) && !in.closed; n++ {
 			a := arrivals[n]
-			a.reply, a.refusal = s.admit(ctx, in, a)
-			if errors.Is(a.refusal, errNextIntake) {
+			a.reply, a.err = s.admit(ctx, in, a)
+			if errors.Is(a.err, errNextIntake) {
 				break
-			} else if _, refused := errors.AsType[*client.Problem](a.refusal); a.refusal != nil && !refused {
-				return a.refusal
+			} else if _, refused := errors.AsType[*client.Problem](a.err); a.err != nil && !refused {
+				return a.err
 			}
 		}
 		return s.insert(ctx, tx, in.created)
@@ -103,7 +103,8 @@ func (in *intake) queueKeys(batch *pgx.Batch, asker string, arrivals []*arrival)
 	}
 	slices.Sort(locks)
 	batch.Queue(lockByNames, locks)
-	batch.Queue(`SELECT t.* FROM unnest($2::text[]) key, LATERAL (
+	// The subselects leave Postgres one plan, made once, whatever its statistics say.
+	batch.Queue(`SELECT t.* FROM unnest((SELECT $2::text[])) key, LATERAL (
 			SELECT `+transactionColumns+`, idempotency_key FROM transactions WHERE client = $1 AND idempotency_key = key OFFSET 0) t`, asker, keys).
 		Query(func(rows pgx.Rows) error {
 			for rows.Next() {

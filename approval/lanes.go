@@ -2,116 +2,118 @@ package approval
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"assent/approval/client"
 	"assent/approval/identity"
 )
 
-const maxIntake = 64
+const (
+	// laneWidth lets one intake be prepared while another waits for the disk.
+	laneWidth     = 2
+	maxIntake     = 64
+	intakeTimeout = 7 * time.Second
+)
 
 // An arrival is a request on its way through its client's lane.
 type arrival struct {
 	caller  identity.Credential
 	request client.Request
 
-	done    chan struct{} // closed once what follows is final
-	reply   client.Confirmation
-	refusal error
+	done  chan struct{} // closed once what follows is final
+	reply client.Confirmation
+	err   error
 }
 
-// A lane lets one client create in one database transaction at a time, and what arrives meanwhile
-// shares the next. So a burst costs few commits, and a noisy client takes one connection of the pool.
+// lanes lets each client create in only a few database transactions at a time, and what arrives
+// meanwhile shares the next. So a burst costs few commits, and a noisy client cannot take the pool.
 // Nothing is held back to wait for company, and nothing is acknowledged before its commit.
-type lane struct {
-	turn chan struct{} // full while an intake is under way
-
-	mu      sync.Mutex
-	waiting []*arrival
-}
-
-// An intakeFunc answers the first n of some arrivals, or fails them all.
-type intakeFunc func(context.Context, []*arrival) (n int, err error)
-
-// lanes is never emptied. Its keys are clients that have authenticated.
 type lanes struct {
+	// take answers the first n of some arrivals, or fails them all.
+	take func(context.Context, []*arrival) (n int, err error)
+
 	mu       sync.Mutex
 	byClient map[string]*lane
 }
 
-func (all *lanes) of(name string) *lane {
+type lane struct {
+	waiting []*arrival
+	workers int
+}
+
+// pass returns once an intake has answered a. If ctx ends first, a may still be created.
+func (all *lanes) pass(ctx context.Context, a *arrival) error {
+	a.done = make(chan struct{})
+	l := all.join(a)
+	select {
+	case <-a.done:
+		return a.err
+	case <-ctx.Done():
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		l.waiting = slices.DeleteFunc(l.waiting, func(other *arrival) bool { return other == a })
+		return ctx.Err()
+	}
+}
+
+func (all *lanes) join(a *arrival) *lane {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.byClient[name] == nil {
-		all.byClient[name] = &lane{turn: make(chan struct{}, 1)}
+	name := a.caller.Client
+	l := all.byClient[name]
+	if l == nil {
+		l = new(lane)
+		all.byClient[name] = l
 	}
-	return all.byClient[name]
+	if l.waiting = append(l.waiting, a); l.workers < laneWidth {
+		l.workers++
+		go all.work(name, l)
+	}
+	return l
 }
 
-// pass returns once some caller's intake has answered a. If ctx ends first, a may still be created.
-func (l *lane) pass(ctx context.Context, a *arrival, take intakeFunc) error {
-	a.done = make(chan struct{})
-	l.edit(func() { l.waiting = append(l.waiting, a) })
-	for {
-		select {
-		case <-a.done:
-			return a.refusal
-		case <-ctx.Done():
-			l.leave(a)
-			return ctx.Err()
-		case l.turn <- struct{}{}:
-			l.lead(ctx, a, take)
-		}
-	}
-}
-
-// lead runs one intake, unless the last one has answered own. It works for others too, so it keeps
-// to its caller's deadline but does not stop when that caller hangs up.
-func (l *lane) lead(ctx context.Context, own *arrival, take intakeFunc) {
-	defer func() { <-l.turn }()
-	var arrivals []*arrival
-	l.edit(func() {
-		if slices.Contains(l.waiting, own) {
-			arrivals = slices.Clone(l.waiting[:min(len(l.waiting), maxIntake)])
-		}
-	})
-	if len(arrivals) == 0 {
-		return
-	}
-	deadline, bounded := ctx.Deadline()
-	if ctx = context.WithoutCancel(ctx); bounded {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline)
-		defer cancel()
-	}
-	n, err := 0, errors.New("a request that arrived with this one made the host panic")
-	defer func() { l.finish(arrivals, n, err) }()
-	n, err = take(ctx, arrivals)
-}
-
-func (l *lane) finish(arrivals []*arrival, n int, err error) {
-	if err == nil {
-		arrivals = arrivals[:n]
-	}
-	l.leave(arrivals...)
-	for _, a := range arrivals {
+func (all *lanes) work(name string, l *lane) {
+	for left := all.next(name, l, nil); len(left) > 0; left = all.next(name, l, left) {
+		n, err := all.try(left)
 		if err != nil {
-			a.refusal = err
+			n = len(left)
 		}
-		close(a.done)
+		for _, a := range left[:n] {
+			if err != nil {
+				a.err = err
+			}
+			close(a.done)
+		}
+		left = left[n:]
 	}
 }
 
-func (l *lane) leave(gone ...*arrival) {
-	l.edit(func() {
-		l.waiting = slices.DeleteFunc(l.waiting, func(a *arrival) bool { return slices.Contains(gone, a) })
-	})
+// next adds waiting arrivals to those that a worker has left. With none it retires the worker.
+func (all *lanes) next(name string, l *lane, left []*arrival) []*arrival {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	n := min(len(l.waiting), maxIntake-len(left))
+	left, l.waiting = slices.Concat(left, l.waiting[:n]), l.waiting[n:]
+	if len(left) == 0 {
+		if l.workers--; l.workers == 0 {
+			delete(all.byClient, name)
+		}
+	}
+	return left
 }
 
-func (l *lane) edit(change func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	change()
+// try works for many callers, so it does not stop when one hangs up.
+func (all *lanes) try(arrivals []*arrival) (n int, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	ctx, cancel := context.WithTimeout(context.Background(), intakeTimeout)
+	defer cancel()
+	return all.take(ctx, arrivals)
 }

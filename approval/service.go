@@ -54,7 +54,7 @@ type Service struct {
 	jobs    *river.Client[pgx.Tx]
 	parsed  atomic.Pointer[storedPolicy]
 	waiters *waiters
-	lanes   lanes
+	lanes   *lanes
 }
 
 // New returns a service on a migrated database. Call [Service.Run] to serve waiting callers.
@@ -64,11 +64,13 @@ func New(cfg Config) (*Service, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the job queue: %w", err)
 	}
-	return &Service{
+	s := &Service{
 		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
 		issuer: cfg.Issuer, maxPending: cfg.MaxPending, log: cfg.Log,
-		jobs: jobs, waiters: newWaiters(), lanes: lanes{byClient: map[string]*lane{}},
-	}, nil
+		jobs: jobs, waiters: newWaiters(),
+	}
+	s.lanes = &lanes{take: s.createTogether, byClient: map[string]*lane{}}
+	return s, nil
 }
 
 // Run expires transactions and wakes waiting callers until ctx ends, and then releases them all.

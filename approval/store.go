@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -154,25 +153,4 @@ func enqueue[Args river.JobArgs](ctx context.Context, jobs *river.Client[pgx.Tx]
 	}
 	_, err := jobs.InsertManyTx(ctx, tx, params)
 	return err
-}
-
-// eachPending calls visit, oldest deadline first, with the pending transactions that meet an SQL
-// condition. One that fails does not hold up the rest, unless the database is away.
-func (s *Service) eachPending(ctx context.Context, visit func(ctx context.Context, id string) error, condition string, args ...any) error {
-	rows, _ := s.db.Query(ctx, `SELECT id FROM transactions WHERE outcome = 'pending' AND `+condition+` ORDER BY expires_at`, args...)
-	ids, failures := pgx.CollectRows(rows, pgx.RowTo[string])
-	for _, id := range ids {
-		err := visit(ctx, id)
-		if Unavailable(err) || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		}
-		failures = errors.Join(failures, err)
-	}
-	return failures
-}
-
-// sweep expires and chases what nobody is reading. Each half of its union reads only what is due.
-func (s *Service) sweep(ctx context.Context) error {
-	return s.eachPending(ctx, s.settle, `id = ANY (ARRAY(
-		SELECT id FROM transactions WHERE outcome = 'pending' AND expires_at <= now() UNION SELECT id FROM transactions WHERE wake_at <= now()))`)
 }

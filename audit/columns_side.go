@@ -8,41 +8,52 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Each side table is defined by one query over entries e, which both fills it and checks it.
+// These pair entries e with the head h of their transaction, if they have one.
 const (
-	// withHeads pairs each entry e with the head h of its transaction, if it has one.
-	withHeads = `audit_entries e LEFT JOIN audit_entries h ON h.transaction_id = e.transaction_id AND h.event = 'created'`
+	everyEntry = `audit_entries e LEFT JOIN audit_entries h ON h.transaction_id = e.transaction_id AND h.event = 'created'`
 
-	tagRows = `SELECT t.tag COLLATE "C" AS tag, coalesce(e.place, h.place) AS place, t.party
-		FROM ` + withHeads + `,
+	// justAppended takes its ids from [insertEntries]. OFFSET 0 holds Postgres to one lookup for each:
+	// on the statistics of a young log it would otherwise keep a plan that reads every head.
+	justAppended = `unnest(current_setting('assent.appended')::bigint[]) appended (id)
+		CROSS JOIN LATERAL (SELECT * FROM audit_entries WHERE id = appended.id OFFSET 0) e
+		LEFT JOIN LATERAL (SELECT * FROM audit_entries WHERE transaction_id = e.transaction_id AND event = 'created' OFFSET 0) h ON true`
+)
+
+// Each side table is defined by one query over such pairs, which both fills it and checks it.
+
+func tagRows(pairs string) string {
+	return `SELECT t.tag COLLATE "C" AS tag, coalesce(e.place, h.place) AS place, t.party
+		FROM ` + pairs + `,
 		LATERAL (SELECT unnest(e.tags), false UNION ALL SELECT unnest(e.parties), true) t (tag, party)
 		WHERE coalesce(e.place, h.place) IS NOT NULL`
+}
 
-	// A note's row repeats the words before it, so that one row answers a search that spans entries.
-	// The slice keeps a row within the megabyte that a tsvector can hold.
-	wordRows = `SELECT coalesce(e.place, h.place) AS place, e.id AS entry, array_to_tsvector((
+// A note's row repeats the words before it, so that one row answers a search that spans entries.
+// The slice keeps a row within the megabyte that a tsvector can hold.
+func wordRows(pairs string) string {
+	return `SELECT coalesce(e.place, h.place) AS place, e.id AS entry, array_to_tsvector((
 			CASE WHEN e.place IS NOT NULL THEN e.words ELSE ARRAY(
 				SELECT unnest(p.words) FROM audit_entries p WHERE p.transaction_id = e.transaction_id AND p.id <= e.id ORDER BY p.id DESC
 			) END)[:19000]) AS words
-		FROM ` + withHeads + ` WHERE e.words IS NOT NULL AND coalesce(e.place, h.place) IS NOT NULL`
+		FROM ` + pairs + ` WHERE e.words IS NOT NULL AND coalesce(e.place, h.place) IS NOT NULL`
+}
 
-	endingRows = `SELECT h.place, e.id AS entry, e.event COLLATE "C" AS outcome, h.at AS began,
+func endingRows(pairs string) string {
+	return `SELECT h.place, e.id AS entry, e.event COLLATE "C" AS outcome, h.at AS began,
 			e.at - h.at AS waited, h.requester, h.project, h.cost
-		FROM ` + withHeads + ` WHERE h.place IS NOT NULL AND e.event IN ('confirmed', 'declined', 'expired', 'failed')`
-)
+		FROM ` + pairs + ` WHERE h.place IS NOT NULL AND e.event IN ('confirmed', 'declined', 'expired', 'failed')`
+}
 
-// queueSideRows files the entries that the batch has just inserted, whose ids [insertEntries] has
-// left in a setting of the database transaction.
+// queueSideRows files the entries that the batch has just inserted.
 func queueSideRows(batch *pgx.Batch, rows []newRow) {
-	const appended = ` AND e.id = ANY ((SELECT current_setting('assent.appended'))::bigint[]) ON CONFLICT DO NOTHING`
 	if slices.ContainsFunc(rows, func(r newRow) bool { return r.Tags != nil || r.Parties != nil }) {
-		batch.Queue(`INSERT INTO audit_tags ` + tagRows + appended)
+		batch.Queue(`INSERT INTO audit_tags ` + tagRows(justAppended) + ` ON CONFLICT DO NOTHING`)
 	}
 	if slices.ContainsFunc(rows, func(r newRow) bool { return r.Words != nil }) {
-		batch.Queue(`INSERT INTO audit_words ` + wordRows + appended)
+		batch.Queue(`INSERT INTO audit_words ` + wordRows(justAppended) + ` ON CONFLICT DO NOTHING`)
 	}
 	if slices.ContainsFunc(rows, func(r newRow) bool { return isEnding(r.Event) }) {
-		batch.Queue(`INSERT INTO audit_endings ` + endingRows + appended)
+		batch.Queue(`INSERT INTO audit_endings ` + endingRows(justAppended) + ` ON CONFLICT DO NOTHING`)
 	}
 }
 
@@ -68,9 +79,9 @@ func (f *sideFault) Error() string {
 // It returns a *sideFault for the oldest difference in the first table that has one.
 func checkSideTables(ctx context.Context, tx pgx.Tx) error {
 	for _, table := range []struct{ name, rows, key, same string }{
-		{"audit_tags", tagRows, "tag, place, party", "want.tag = got.tag"},
-		{"audit_words", wordRows, "place, entry", "want.words = got.words"},
-		{"audit_endings", endingRows, "place, entry", "want::text = got::text"},
+		{"audit_tags", tagRows(everyEntry), "tag, place, party", "want.tag = got.tag"},
+		{"audit_words", wordRows(everyEntry), "place, entry", "want.words = got.words"},
+		{"audit_endings", endingRows(everyEntry), "place, entry", "want::text = got::text"},
 	} {
 		rows, _ := tx.Query(ctx, `WITH wrong AS MATERIALIZED (
 				SELECT place FROM (`+table.rows+`) want FULL JOIN `+table.name+` got USING (`+table.key+`) WHERE (`+table.same+`) IS NOT TRUE)

@@ -47,6 +47,7 @@ func New(cfg Config) *Log {
 	return &Log{db: cfg.DB, keys: cfg.Keys}
 }
 
+// insertEntries leaves the new ids in a setting, which lasts until the database transaction ends.
 const insertEntries = `WITH appended AS (
 		INSERT INTO audit_entries (body, key_id, mac, ` + searchColumns + `)
 		SELECT decode(body, 'base64'), $1, decode(mac, 'base64'), at, event, transaction, decode(place, 'base64'),

@@ -31,9 +31,9 @@ func Seed(t testing.TB, l *Log, n int) {
 	}
 	for _, sql := range []string{
 		`ANALYZE audit_entries`,
-		`INSERT INTO audit_tags ` + tagRows + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
-		`INSERT INTO audit_words ` + wordRows + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
-		`INSERT INTO audit_endings ` + endingRows + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
+		`INSERT INTO audit_tags ` + tagRows(everyEntry) + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
+		`INSERT INTO audit_words ` + wordRows(everyEntry) + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
+		`INSERT INTO audit_endings ` + endingRows(everyEntry) + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
 		`VACUUM ANALYZE audit_entries, audit_tags, audit_words, audit_endings`,
 	} {
 		if _, err := l.db.Exec(t.Context(), sql); err != nil {
