@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/audit"
@@ -46,15 +44,25 @@ const (
 	WrongCard    Verdict = "wrong_card"    // the card is another chat's, or does not show every value
 )
 
+// Answered is what became of an answer.
+type Answered struct {
+	Verdict Verdict
+	// Card is the pressed card as the answer left it. It is empty if the verdict is [WrongCard].
+	Card Card
+}
+
 // Answer records one answer, from any channel. On a nil error the answer, or its refusal, is
 // committed with its audit entry. A connection lost during commit leaves that unknown; repeating
 // the call is safe. A token that is no card's gives [ErrNoCard].
-func (s *Service) Answer(ctx context.Context, a Answer) (verdict Verdict, err error) {
-	record := func(tx pgx.Tx, c *change, k *card) error {
-		if a.From, err = s.identities.Identify(ctx, tx, a.From); err == nil {
-			verdict = c.answer(k, a)
+func (s *Service) Answer(ctx context.Context, a Answer) (result Answered, err error) {
+	record := func(tx querier, c *change, k *card) error {
+		if a.From, err = s.identities.Identify(ctx, tx, a.From); err != nil {
+			return err
 		}
-		return err
+		if result.Verdict = c.answer(k, a); result.Verdict != WrongCard {
+			result.Card = c.draw(k, a.From)
+		}
+		return nil
 	}
 	if a.From.Channel == Web {
 		err = s.updateTicket(ctx, a.Token, a.From.ID, record)
@@ -62,16 +70,16 @@ func (s *Service) Answer(ctx context.Context, a Answer) (verdict Verdict, err er
 		err = s.updateCard(ctx, a.Token, record)
 	}
 	if errors.Is(err, ErrNoCard) {
-		return "", ErrNoCard
+		return Answered{}, ErrNoCard
 	} else if err != nil {
-		return "", fmt.Errorf("record answer: %w", err)
+		return Answered{}, fmt.Errorf("record answer: %w", err)
 	}
-	return verdict, nil
+	return result, nil
 }
 
 // MayAnswer reports whether an account's answer on a card would count now. It records nothing.
 func (s *Service) MayAnswer(ctx context.Context, token string, from identity.Account) (may bool, err error) {
-	err = s.updateCard(ctx, token, func(tx pgx.Tx, c *change, k *card) error {
+	err = s.updateCard(ctx, token, func(tx querier, c *change, k *card) error {
 		from, err := s.identities.Identify(ctx, tx, from)
 		may = err == nil && k.isFor(from, k.To.ID) && c.judge(k, Answer{From: from}) == Counted
 		return err

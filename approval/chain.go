@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 
 	"assent/approval/identity"
@@ -12,7 +11,7 @@ import (
 )
 
 // chain returns a draft's steps, or refuses a chain that nobody can complete.
-func (s *Service) chain(ctx context.Context, tx pgx.Tx, p *policy.Policy, d draft) ([]policy.Step, error) {
+func (s *Service) chain(ctx context.Context, tx querier, p *policy.Policy, d draft) ([]policy.Step, error) {
 	earlier, err := earlierSums(ctx, tx, d)
 	if err != nil {
 		return nil, err
@@ -36,7 +35,7 @@ func (s *Service) chain(ctx context.Context, tx pgx.Tx, p *policy.Policy, d draf
 }
 
 // expectedPeople keeps the people who hold an account that the caller expects.
-func (s *Service) expectedPeople(ctx context.Context, tx pgx.Tx, d draft, people []string) ([]string, error) {
+func (s *Service) expectedPeople(ctx context.Context, tx querier, d draft, people []string) ([]string, error) {
 	accounts, err := s.identities.Accounts(ctx, tx, people...)
 	return slices.DeleteFunc(slices.Clone(people), func(person string) bool {
 		expected := func(a identity.Account) bool { return a.Person == person && d.admits(0, a) }
@@ -47,7 +46,7 @@ func (s *Service) expectedPeople(ctx context.Context, tx pgx.Tx, d draft, people
 // earlierSums adds up what the requester has pending or had confirmed, for each of the action's
 // `over` tests. It holds a lock until tx ends, so that requests made together see each other.
 // Requests with no requester are added up by client.
-func earlierSums(ctx context.Context, tx pgx.Tx, d draft) (map[policy.Window]decimal.Decimal, error) {
+func earlierSums(ctx context.Context, tx querier, d draft) (map[policy.Window]decimal.Decimal, error) {
 	windows := d.action.Windows()
 	if len(windows) == 0 {
 		return nil, nil

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // Email is the channel that tells people what waits in their inbox. It comes with the [Web], takes
@@ -60,12 +58,6 @@ func (s *Service) Channels(ctx context.Context) (all []Channel, err error) {
 
 // usableChannels gives one value, which decodes as a []Channel.
 const usableChannels = `ARRAY(SELECT (name, display_name, link_prefix, heard_at) FROM channels WHERE usable ORDER BY name)`
-
-type querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
-}
 
 // usable returns the named channels that are among all, in the order of the names.
 func usable(all []Channel, names []string) []Channel {

@@ -29,11 +29,13 @@ func (s *Service) Create(ctx context.Context, caller identity.Credential, r clie
 
 // An intake is one database transaction that takes in requests of one client.
 type intake struct {
-	tx        pgx.Tx
+	client    string
+	tx        querier
 	now       time.Time
+	policyID  int64
 	policy    *storedPolicy
 	connected []Channel
-	pending   int                     // the client's, if there is a limit
+	pending   int                     // how many the client has
 	byKey     map[string]*transaction // its transactions with the requests' idempotency keys
 
 	created []*change
@@ -48,12 +50,16 @@ var errNextIntake = errors.New("the request cannot join this intake")
 // createTogether answers the first n arrivals, and at least one, in a single commit. A refusal is
 // that arrival's alone. An error is every one's.
 func (s *Service) createTogether(ctx context.Context, arrivals []*arrival) (n int, err error) {
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		in, err := s.openIntake(ctx, tx, arrivals)
-		if err != nil {
+	in := &intake{client: arrivals[0].caller.Client, byKey: map[string]*transaction{}}
+	read := func(batch *pgx.Batch) {
+		in.queueKeys(batch, arrivals)
+		in.queueSurroundings(batch, max(s.maxPending, mostCrowded))
+	}
+	err = s.transact(ctx, read, func(tx querier, writes *pgx.Batch) (err error) {
+		if in.policy, err = s.policyByID(ctx, tx, in.policyID); err != nil {
 			return err
 		}
-		for ; n < len(arrivals) && !in.closed; n++ {
+		for in.tx = tx; n < len(arrivals) && !in.closed; n++ {
 			a := arrivals[n]
 			a.reply, a.err = s.admit(ctx, in, a)
 			if errors.Is(a.err, errNextIntake) {
@@ -62,40 +68,29 @@ func (s *Service) createTogether(ctx context.Context, arrivals []*arrival) (n in
 				return a.err
 			}
 		}
-		return s.insert(ctx, tx, in.created)
+		return s.queueInsert(writes, in.created)
 	})
 	return n, err
+}
+
+// queueSurroundings counts the client's pending transactions up to most. The count takes no lock, so
+// intakes that overlap can together pass the limit.
+func (in *intake) queueSurroundings(batch *pgx.Batch, most int) {
+	batch.Queue(`SELECT `+surroundings+`, count(*) FROM (
+			SELECT FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1 LIMIT (SELECT $2::int)) pending`, in.client, most).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&in.now, &in.policyID, &in.connected, &in.pending) })
 }
 
 // lockByNames takes a lock on each name, in order, until the database transaction ends.
 const lockByNames = `SELECT pg_advisory_xact_lock(hashtextextended(unnest($1::text[]), 0))`
 
-func (s *Service) openIntake(ctx context.Context, tx pgx.Tx, arrivals []*arrival) (in *intake, err error) {
-	in = &intake{tx: tx, byKey: map[string]*transaction{}}
-	asker := arrivals[0].caller.Client
-	var (
-		batch    pgx.Batch
-		policyID int64
-	)
-	in.queueKeys(&batch, asker, arrivals)
-	// The count takes no lock, so replicas can together pass the limit by a few.
-	batch.Queue(`SELECT `+surroundings+`, CASE WHEN $2 THEN (
-			SELECT count(*) FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1) ELSE 0 END`, asker, s.maxPending > 0).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&in.now, &policyID, &in.connected, &in.pending) })
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return nil, err
-	}
-	in.policy, err = s.policyByID(ctx, tx, policyID)
-	return in, err
-}
-
 // queueKeys has batch fill byKey. Attempts with one key take turns, so that a retry that overtakes
 // its original finds it.
-func (in *intake) queueKeys(batch *pgx.Batch, asker string, arrivals []*arrival) {
+func (in *intake) queueKeys(batch *pgx.Batch, arrivals []*arrival) {
 	var keys, locks []string
 	for _, a := range arrivals {
 		if key := a.request.IdempotencyKey; key != "" && isLabel(key) {
-			keys, locks = append(keys, key), append(locks, "key\n"+asker+"\n"+key)
+			keys, locks = append(keys, key), append(locks, "key\n"+in.client+"\n"+key)
 		}
 	}
 	if len(keys) == 0 {
@@ -105,7 +100,7 @@ func (in *intake) queueKeys(batch *pgx.Batch, asker string, arrivals []*arrival)
 	batch.Queue(lockByNames, locks)
 	// The subselects leave Postgres one plan, made once, whatever its statistics say.
 	batch.Queue(`SELECT t.* FROM unnest((SELECT $2::text[])) key, LATERAL (
-			SELECT `+transactionColumns+`, idempotency_key FROM transactions WHERE client = $1 AND idempotency_key = key OFFSET 0) t`, asker, keys).
+			SELECT `+transactionColumns+`, idempotency_key FROM transactions WHERE client = $1 AND idempotency_key = key OFFSET 0) t`, in.client, keys).
 		Query(func(rows pgx.Rows) error {
 			for rows.Next() {
 				t := new(transaction)
@@ -169,6 +164,7 @@ func (s *Service) start(ctx context.Context, in *intake, d draft) (_ *change, er
 	if err != nil {
 		return nil, err
 	}
+	d.Crowding = crowding(in.pending)
 	t := &transaction{id: newID(in.now), idempotencyKey: d.request.IdempotencyKey}
 	c := &change{transaction: t, now: in.now, policy: in.policy.Policy, connected: in.connected}
 	c.begin(d, grant)

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/identity"
 	"assent/audit"
 )
@@ -29,7 +27,7 @@ const (
 // CardShown keeps ref, the channel's own record of the messages that show a card. If whole is set
 // every part has been sent, and the card counts as delivered.
 func (s *Service) CardShown(ctx context.Context, token, ref string, whole bool) error {
-	err := s.updateCard(ctx, token, func(_ pgx.Tx, c *change, k *card) error {
+	err := s.updateCard(ctx, token, func(_ querier, c *change, k *card) error {
 		k.Ref = ref
 		c.edit(k)
 		if whole {
@@ -46,7 +44,7 @@ func (s *Service) CardShown(ctx context.Context, token, ref string, whole bool) 
 // CardFailed gives up on a card, and tells the caller if it had not arrived. The transaction stays
 // open: others may answer, and [Service.Reached] sends the card again.
 func (s *Service) CardFailed(ctx context.Context, token string, why Failure) error {
-	err := s.updateCard(ctx, token, func(tx pgx.Tx, c *change, k *card) error {
+	err := s.updateCard(ctx, token, func(tx querier, c *change, k *card) error {
 		if !k.Delivered && k.Failure == "" {
 			k.Failure = string(why)
 			c.edit(k)
@@ -74,7 +72,7 @@ func (s *Service) Reached(ctx context.Context, a identity.Account) (identity.Acc
 		return a, err
 	}
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		return s.update(ctx, byID(id), func(_ pgx.Tx, c *change) error {
+		return s.update(ctx, byID(id), func(_ querier, c *change) error {
 			if c.pending() && c.entitled(a) {
 				c.reach(a)
 			}
@@ -87,8 +85,8 @@ func (s *Service) Reached(ctx context.Context, a identity.Account) (identity.Acc
 	return a, nil
 }
 
-func (s *Service) updateCard(ctx context.Context, token string, rule func(pgx.Tx, *change, *card) error) error {
-	return s.update(ctx, byCard(token), func(tx pgx.Tx, c *change) error { return rule(tx, c, c.card(token)) })
+func (s *Service) updateCard(ctx context.Context, token string, rule func(querier, *change, *card) error) error {
+	return s.update(ctx, byCard(token), func(tx querier, c *change) error { return rule(tx, c, c.card(token)) })
 }
 
 // askAll sends the cards that are due, given the accounts of their people.

@@ -56,5 +56,7 @@ func (s *Service) announce(ctx context.Context, tx pgx.Tx, enrolled identity.Acc
 			jobs = append(jobs, AnnounceAccount{To: other, New: enrolled})
 		}
 	}
-	return enqueue(ctx, s.jobs, tx, jobs)
+	var batch pgx.Batch
+	queueJobs(&batch, jobsOf(0, jobs))
+	return tx.SendBatch(ctx, &batch).Close()
 }

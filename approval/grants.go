@@ -27,7 +27,7 @@ func liveGrants(ctx context.Context, db querier, condition string, args ...any) 
 
 // grantFor returns a grant that covers a draft, or nil. It cannot be revoked until tx ends.
 // A grant lapses with any account that gave it.
-func (s *Service) grantFor(ctx context.Context, tx pgx.Tx, d draft) (*storedGrant, error) {
+func (s *Service) grantFor(ctx context.Context, tx querier, d draft) (*storedGrant, error) {
 	if d.Offer == nil {
 		return nil, nil
 	}
@@ -68,7 +68,7 @@ func (s *Service) Grants(ctx context.Context, person string) (grants []Grant, er
 // RevokeGrant ends one of the [Service.Grants] of an account's person, or returns [ErrNoGrant].
 // What it has already confirmed stays confirmed.
 func (s *Service) RevokeGrant(ctx context.Context, id string, by identity.Account) error {
-	if !isToken(id) {
+	if id != queryable(id) {
 		return ErrNoGrant
 	}
 	p, err := s.Policy(ctx)

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/identity"
 )
 
@@ -92,12 +90,12 @@ func (s *Service) readTicket(token, person string) (t ticket, ok bool) {
 }
 
 // updateTicket is updateCard for the web. Another person's ticket is no card's.
-func (s *Service) updateTicket(ctx context.Context, token, person string, rule func(pgx.Tx, *change, *card) error) error {
+func (s *Service) updateTicket(ctx context.Context, token, person string, rule func(querier, *change, *card) error) error {
 	t, ok := s.readTicket(token, person)
 	if !ok {
 		return ErrNoCard
 	}
-	return s.update(ctx, byID(t.transaction), func(tx pgx.Tx, c *change) error { return rule(tx, c, c.redeem(t, identity.WebAccount(person))) })
+	return s.update(ctx, byID(t.transaction), func(tx querier, c *change) error { return rule(tx, c, c.redeem(t, identity.WebAccount(person))) })
 }
 
 // redeem returns the card that a ticket stands for, which is stored from its first answer on.

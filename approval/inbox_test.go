@@ -34,8 +34,8 @@ func approvalOnWeb(token, person string) approval.Answer {
 
 func approveOnWeb(t *testing.T, h *hosttest.Host, card approval.Card, want approval.Verdict) {
 	t.Helper()
-	if got, err := h.Approvals.Answer(h.Ctx, approvalOnWeb(card.Token, card.Chat)); got != want {
-		t.Fatalf("the answer of %s is %q, want %q (error: %v)", card.Chat, got, want, err)
+	if got, err := h.Approvals.Answer(h.Ctx, approvalOnWeb(card.Token, card.Chat)); got.Verdict != want {
+		t.Fatalf("the answer of %s is %q, want %q (error: %v)", card.Chat, got.Verdict, want, err)
 	}
 }
 
@@ -117,8 +117,8 @@ func TestAPersonOnTwoChannelsCountsOnce(t *testing.T) {
 	tap := answerOf(t, h, "1002", "reviewer", true)
 	approveOnWeb(t, h, inbox(t, h, "reviewer", 1)[0], approval.Counted)
 	card.Closed()
-	if verdict, err := h.Approvals.Answer(h.Ctx, tap); verdict != approval.Repeated {
-		t.Fatalf("the same approval by messenger is %q (error: %v)", verdict, err)
+	if got, err := h.Approvals.Answer(h.Ctx, tap); got.Verdict != approval.Repeated {
+		t.Fatalf("the same approval by messenger is %q (error: %v)", got.Verdict, err)
 	}
 	wantPending(t, h, created.TransactionID, "manager", "translator")
 }

@@ -51,7 +51,7 @@ func (s *Service) Open(ctx context.Context, token string, a identity.Account) er
 	var opened bool
 	id, err := s.transactionOfLink(ctx, token)
 	if err == nil {
-		err = s.update(ctx, byID(id), func(tx pgx.Tx, c *change) error {
+		err = s.update(ctx, byID(id), func(tx querier, c *change) error {
 			a, err := s.identities.Identify(ctx, tx, a)
 			opened = err == nil && s.linkToken(c.transaction) == token && c.open(a)
 			return err

@@ -16,10 +16,10 @@ type handle struct {
 	missing error
 }
 
-func byID(id string) handle { return handle{`$1`, id, errNotFound} }
+func byID(id string) handle { return handle{`$1`, queryable(id), errNotFound} }
 
 func byCard(token string) handle {
-	return handle{`(SELECT transaction_id FROM cards WHERE token = $1)`, token, ErrNoCard}
+	return handle{`(SELECT transaction_id FROM cards WHERE token = $1)`, queryable(token), ErrNoCard}
 }
 
 // What is read with a transaction. One statement reads it all, from one snapshot: round trips and
@@ -35,24 +35,67 @@ func (t *transaction) targets() []any {
 	return []any{&t.id, &t.createdAt, &t.expiresAt, &t.terms, &t.progress}
 }
 
-// lock returns a transaction with its surroundings as they stand once its row's lock is held.
-func (s *Service) lock(ctx context.Context, tx pgx.Tx, h handle) (*change, error) {
-	var batch pgx.Batch
-	batch.Queue(`SELECT FROM transactions WHERE id = `+h.idSQL+` FOR NO KEY UPDATE`, h.token).
-		QueryRow(func(row pgx.Row) error { return row.Scan() })
-	return s.load(ctx, tx, &batch, h, nil)
+// A load is the reading of one transaction with its surroundings.
+type load struct {
+	handle
+	// trail, unless nil, receives the text of the transaction's audit entries.
+	trail *[]json.RawMessage
+
+	change   change
+	policyID int64
 }
 
-// view returns a committed state of a transaction, and the text of its audit entries if trail is not
-// nil. A transaction that is due to end, or to be chased, is settled first.
+// queueLocked is queue for a transaction and surroundings as they stand once its row's lock is held.
+func (l *load) queueLocked(batch *pgx.Batch) {
+	batch.Queue(`SELECT FROM transactions WHERE id = `+l.idSQL+` FOR NO KEY UPDATE`, l.token).QueryRow(l.scan())
+	l.queue(batch)
+}
+
+func (l *load) queue(batch *pgx.Batch) {
+	c := &l.change
+	c.transaction = new(transaction)
+	columns := transactionColumns + `, ` + surroundings + `, ` + itsCards
+	targets := append(c.targets(), &c.now, &l.policyID, &c.connected, &c.cards)
+	if l.trail != nil {
+		columns, targets = columns+`, `+itsTrail, append(targets, l.trail)
+	}
+	batch.Queue(`SELECT `+columns+` FROM transactions t WHERE id = `+l.idSQL, l.token).QueryRow(l.scan(targets...))
+}
+
+func (l *load) scan(targets ...any) func(pgx.Row) error {
+	return func(row pgx.Row) error {
+		err := row.Scan(targets...)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return l.missing
+		}
+		return err
+	}
+}
+
+// settled returns what a load has read, settled under the policy in force.
+func (s *Service) settled(ctx context.Context, db querier, l *load) (*change, error) {
+	stored, err := s.policyByID(ctx, db, l.policyID)
+	if err != nil {
+		return nil, err
+	}
+	l.change.policy = stored.Policy
+	l.change.settle()
+	return &l.change, nil
+}
+
+// view returns a committed state of a transaction, and its trail if that is not nil. A transaction
+// that is due to end, or to be chased, has that saved first.
 func (s *Service) view(ctx context.Context, h handle, trail *[]json.RawMessage) (*change, error) {
 	for {
-		c, err := s.load(ctx, s.db, new(pgx.Batch), h, trail)
-		if err != nil {
+		var batch pgx.Batch
+		l := &load{handle: h, trail: trail}
+		l.queue(&batch)
+		if err := s.db.SendBatch(ctx, &batch).Close(); err != nil {
 			return nil, err
 		}
-		if c.settle(); len(c.entries) == 0 {
-			return c, nil
+		c, err := s.settled(ctx, s.db, l)
+		if err != nil || len(c.entries) == 0 {
+			return c, err
 		}
 		if err := s.settle(ctx, c.id); err != nil {
 			return nil, err
@@ -60,34 +103,10 @@ func (s *Service) view(ctx context.Context, h handle, trail *[]json.RawMessage) 
 	}
 }
 
-// load reads a transaction in the same round trip as batch, and after it.
-func (s *Service) load(ctx context.Context, db querier, batch *pgx.Batch, h handle, trail *[]json.RawMessage) (*change, error) {
-	if !isToken(h.token) {
-		return nil, h.missing
+// queryable empties what is no token. Postgres may not accept a stranger's bytes as text.
+func queryable(token string) string {
+	if len(token) > 64 || strings.Trim(token, "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
+		return ""
 	}
-	c := &change{transaction: new(transaction)}
-	var policyID int64
-	columns := transactionColumns + `, ` + surroundings + `, ` + itsCards
-	targets := append(c.targets(), &c.now, &policyID, &c.connected, &c.cards)
-	if trail != nil {
-		columns, targets = columns+`, `+itsTrail, append(targets, trail)
-	}
-	batch.Queue(`SELECT `+columns+` FROM transactions t WHERE id = `+h.idSQL, h.token).
-		QueryRow(func(row pgx.Row) error { return row.Scan(targets...) })
-	if err := db.SendBatch(ctx, batch).Close(); errors.Is(err, pgx.ErrNoRows) {
-		return nil, h.missing
-	} else if err != nil {
-		return nil, err
-	}
-	stored, err := s.policyByID(ctx, db, policyID)
-	if err != nil {
-		return nil, err
-	}
-	c.policy = stored.Policy
-	return c, nil
-}
-
-// isToken keeps strangers' bytes, which Postgres may not accept as text, out of queries.
-func isToken(s string) bool {
-	return len(s) <= 64 && strings.Trim(s, "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+	return token
 }

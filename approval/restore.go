@@ -30,7 +30,7 @@ func (s *Service) VoidRestored(ctx context.Context) (n Voided, err error) {
 		return Voided{}, fmt.Errorf("void transactions: %w", err)
 	}
 	for _, id := range ids {
-		if err := s.update(ctx, byID(id), func(_ pgx.Tx, c *change) error { c.void(&n); return nil }); err != nil {
+		if err := s.update(ctx, byID(id), func(_ querier, c *change) error { c.void(&n); return nil }); err != nil {
 			return Voided{}, fmt.Errorf("void transaction %s: %w", id, err)
 		}
 	}

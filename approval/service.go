@@ -17,11 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"assent/approval/client"
 	"assent/approval/identity"
@@ -51,7 +48,6 @@ type Service struct {
 	maxPending int
 	log        *slog.Logger
 
-	jobs    *river.Client[pgx.Tx]
 	parsed  atomic.Pointer[storedPolicy]
 	waiters *waiters
 	lanes   *lanes
@@ -59,15 +55,10 @@ type Service struct {
 
 // New returns a service on a migrated database. Call [Service.Run] to serve waiting callers.
 func New(cfg Config) (*Service, error) {
-	// This client only inserts. Its cooldown is how often it may wake the workers.
-	jobs, err := river.NewClient(riverpgxv5.New(cfg.DB), &river.Config{Logger: cfg.Log, FetchCooldown: time.Millisecond})
-	if err != nil {
-		return nil, fmt.Errorf("open the job queue: %w", err)
-	}
 	s := &Service{
 		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
 		issuer: cfg.Issuer, maxPending: cfg.MaxPending, log: cfg.Log,
-		jobs: jobs, waiters: newWaiters(),
+		waiters: newWaiters(),
 	}
 	s.lanes = &lanes{take: s.createTogether, byClient: map[string]*lane{}}
 	return s, nil

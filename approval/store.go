@@ -2,11 +2,11 @@ package approval
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/riverqueue/river"
 
 	"assent/approval/client"
 	"assent/audit"
@@ -14,30 +14,29 @@ import (
 
 // update runs rule on a locked and settled transaction, and commits whatever came of both.
 // An error from rule rolls all of it back, so a refusal that must be logged is not an error.
-func (s *Service) update(ctx context.Context, h handle, rule func(pgx.Tx, *change) error) error {
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		c, err := s.lock(ctx, tx, h)
+func (s *Service) update(ctx context.Context, h handle, rule func(querier, *change) error) error {
+	l := &load{handle: h}
+	return s.transact(ctx, l.queueLocked, func(tx querier, writes *pgx.Batch) error {
+		c, err := s.settled(ctx, tx, l)
 		if err != nil {
 			return err
 		}
-		c.settle()
 		if err := rule(tx, c); err != nil {
 			return err
 		}
-		return s.save(ctx, tx, c)
+		if err := s.complete(ctx, tx, c); err != nil {
+			return err
+		}
+		return s.queueUpdate(writes, c)
 	})
 }
 
 func (s *Service) settle(ctx context.Context, id string) error {
-	return s.update(ctx, byID(id), func(pgx.Tx, *change) error { return nil })
+	return s.update(ctx, byID(id), func(querier, *change) error { return nil })
 }
 
-// save writes a change to an existing transaction. The row changes only along with an audit entry.
-func (s *Service) save(ctx context.Context, tx pgx.Tx, c *change) error {
-	if err := s.complete(ctx, tx, c); err != nil {
-		return err
-	}
-	var batch pgx.Batch
+// queueUpdate saves a change to an existing transaction. The row changes only along with an audit entry.
+func (s *Service) queueUpdate(batch *pgx.Batch, c *change) error {
 	if len(c.entries) > 0 {
 		c.Revision++
 		link, waitingFor := s.lookups(c)
@@ -45,10 +44,10 @@ func (s *Service) save(ctx context.Context, tx pgx.Tx, c *change) error {
 			c.id, c.progress, c.Outcome, orNull(c.EndedAt), link, waitingFor, orNull(c.wakeAt()))
 		batch.Queue(`SELECT pg_notify($1, $2)`, changesChannel, c.notice())
 	}
-	return s.saveEffects(ctx, tx, &batch, c)
+	return s.queueEffects(batch, c)
 }
 
-// A newRow is a row of transactions, as insert sends it.
+// A newRow is a row of transactions, as queueInsert sends it.
 type newRow struct {
 	ID         string    `json:"id"`
 	Key        string    `json:"key,omitempty"`
@@ -62,9 +61,9 @@ type newRow struct {
 	WaitingFor []string  `json:"waiting_for"`
 }
 
-// insert saves new transactions. Nobody can be waiting on them yet, so it spares the NOTIFY, which
+// queueInsert saves new transactions. Nobody can be waiting on them yet, so it spares the NOTIFY, which
 // makes commits take turns.
-func (s *Service) insert(ctx context.Context, tx pgx.Tx, all []*change) error {
+func (s *Service) queueInsert(batch *pgx.Batch, all []*change) error {
 	if len(all) == 0 {
 		return nil
 	}
@@ -73,18 +72,17 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, all []*change) error {
 		link, waitingFor := s.lookups(c)
 		rows[i] = newRow{c.id, c.idempotencyKey, c.createdAt, c.expiresAt, &c.terms, &c.progress, c.EndedAt, c.wakeAt(), link, waitingFor}
 	}
-	var batch pgx.Batch
 	batch.Queue(`INSERT INTO transactions (id, client, action, requester, idempotency_key, created_at, expires_at, terms, progress,
 			outcome, ended_at, wake_at, link_hash, waiting_for)
 		SELECT id, terms->>'client', terms->>'action', coalesce(terms->>'requester', ''), key, created_at, expires_at, terms, progress,
 			progress->>'outcome', ended_at, wake_at, decode(link, 'base64'), waiting_for
 		FROM jsonb_to_recordset($1) r (id text, key text, created_at timestamptz, expires_at timestamptz, terms jsonb, progress jsonb,
 			ended_at timestamptz, wake_at timestamptz, link text, waiting_for text[])`, rows)
-	return s.saveEffects(ctx, tx, &batch, all...)
+	return s.queueEffects(batch, all...)
 }
 
 // complete adds what the pure rules cannot: the cards of people whose turn has come, and the receipt.
-func (s *Service) complete(ctx context.Context, tx pgx.Tx, c *change) (err error) {
+func (s *Service) complete(ctx context.Context, tx querier, c *change) (err error) {
 	if c.Outcome == client.Confirmed && c.Receipt == "" {
 		c.Receipt, err = s.signReceipt(c)
 	}
@@ -98,7 +96,7 @@ func (s *Service) complete(ctx context.Context, tx pgx.Tx, c *change) (err error
 	return s.sendCards(ctx, tx, c)
 }
 
-func (s *Service) sendCards(ctx context.Context, tx pgx.Tx, c *change) error {
+func (s *Service) sendCards(ctx context.Context, tx querier, c *change) error {
 	if len(c.unasked)+len(c.unposted) == 0 {
 		return nil
 	}
@@ -119,11 +117,11 @@ func (s *Service) lookups(c *change) (linkHash []byte, waitingFor []string) {
 	return digest(s.linkToken(c.transaction)), c.candidates(c.Step)
 }
 
-// saveEffects sends batch along with the changes' cards, and adds their audit entries and jobs.
-func (s *Service) saveEffects(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, all ...*change) error {
+// queueEffects saves the changes' cards, grants, jobs and audit entries.
+func (s *Service) queueEffects(batch *pgx.Batch, all ...*change) error {
 	var (
 		entries []audit.Entry
-		jobs    []river.JobArgs
+		jobs    []job
 	)
 	for _, c := range all {
 		for _, k := range c.editedCards {
@@ -132,25 +130,9 @@ func (s *Service) saveEffects(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, 
 		if g := c.newGrant; g != nil {
 			batch.Queue(`INSERT INTO grants (id, key, expires_at, terms) VALUES ($1, $2, $3, $4)`, g.ID, c.grantKey(), g.ExpiresAt, g)
 		}
-		entries, jobs = append(entries, c.entries...), append(jobs, c.jobs...)
-		for _, show := range c.shows {
-			jobs = append(jobs, show)
-		}
+		entries = append(entries, c.entries...)
+		jobs = slices.Concat(jobs, jobsOf(c.Crowding, c.shows), jobsOf(c.Crowding, c.jobs))
 	}
-	if err := s.audit.AppendAfter(ctx, tx, batch, entries...); err != nil {
-		return err
-	}
-	return enqueue(ctx, s.jobs, tx, jobs)
-}
-
-func enqueue[Args river.JobArgs](ctx context.Context, jobs *river.Client[pgx.Tx], tx pgx.Tx, all []Args) error {
-	if len(all) == 0 {
-		return nil
-	}
-	params := make([]river.InsertManyParams, len(all))
-	for i, args := range all {
-		params[i].Args = args
-	}
-	_, err := jobs.InsertManyTx(ctx, tx, params)
-	return err
+	queueJobs(batch, jobs)
+	return s.audit.Queue(batch, entries...)
 }

@@ -45,6 +45,8 @@ type terms struct {
 	Offer              *policy.Offer     `json:"offer,omitempty"`
 	// Narrowed is set if the caller left out some of the action's channels.
 	Narrowed bool `json:"narrowed,omitempty"`
+	// Crowding is the rank that [crowding] gave the request.
+	Crowding int `json:"crowding,omitempty"`
 	// Fingerprint tells a repeat of the request from another request with the same idempotency key.
 	Fingerprint []byte `json:"fingerprint"`
 }

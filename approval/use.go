@@ -7,8 +7,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/audit"
@@ -94,7 +92,7 @@ func (s *Service) Exchange(ctx context.Context, caller identity.Credential, id s
 
 // updateOwn applies a rule for the client that created a transaction. To any other it does not exist.
 func (s *Service) updateOwn(ctx context.Context, what string, caller identity.Credential, id string, rule func(*change) error) error {
-	err := s.update(ctx, byID(id), func(_ pgx.Tx, c *change) error {
+	err := s.update(ctx, byID(id), func(_ querier, c *change) error {
 		if c.Client != caller.Client {
 			return errNotFound
 		}

@@ -68,11 +68,18 @@ type newRow struct {
 // change that they describe. It takes one round trip and no lock; the caller holds the lock of the
 // transaction that the entries belong to. An entry with no time gets the present one.
 func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
-	return l.AppendAfter(ctx, tx, new(pgx.Batch), entries...)
+	var batch pgx.Batch
+	if err := l.Queue(&batch, entries...); err != nil {
+		return err
+	}
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return fmt.Errorf("write audit entries: %w", err)
+	}
+	return nil
 }
 
-// AppendAfter is [Log.Append] in the same round trip as a batch of the caller's, which runs first.
-func (l *Log) AppendAfter(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, entries ...Entry) error {
+// Queue is [Log.Append] for a batch that the caller will send, in the change's database transaction.
+func (l *Log) Queue(batch *pgx.Batch, entries ...Entry) error {
 	key, rows := l.keys[len(l.keys)-1], make([]newRow, len(entries))
 	for i, e := range entries {
 		if e.Time.IsZero() {
@@ -89,9 +96,6 @@ func (l *Log) AppendAfter(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, entr
 	if len(rows) > 0 {
 		batch.Queue(insertEntries, key.ID, rows)
 		queueSideRows(batch, rows)
-	}
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("write a change and its audit entries: %w", err)
 	}
 	return nil
 }

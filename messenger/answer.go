@@ -9,15 +9,13 @@ import (
 
 // answer records an answer, and says what became of it.
 func (m *Messenger) answer(ctx context.Context, a approval.Answer) (string, error) {
-	verdict, err := m.approvals.Answer(ctx, a)
+	answered, err := m.approvals.Answer(ctx, a)
 	if err != nil {
 		return "", err
 	}
-	// The answer is committed. Without the card the words are vaguer, which is no reason to repeat it.
-	card, err := m.approvals.Card(ctx, a.Token)
-	w := wordsIn(a.From.Language)
+	verdict, card, w := answered.Verdict, answered.Card, wordsIn(a.From.Language)
 	switch {
-	case err != nil || verdict == approval.WrongCard:
+	case verdict == approval.WrongCard:
 	case card.Group:
 		w, _ = m.wordsForMember(ctx, a.From, card)
 	default:

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval"
 	"assent/approval/identity"
 )
@@ -68,10 +66,7 @@ func (m *Messenger) promptNow(ctx context.Context, to identity.Account, prompt M
 
 // wordsForMember returns the words of whoever pressed a group's card, which is in the group's language.
 func (m *Messenger) wordsForMember(ctx context.Context, a identity.Account, card approval.Card) (*words, error) {
-	err := pgx.BeginFunc(ctx, m.db, func(tx pgx.Tx) (err error) {
-		a, err = m.identities.Identify(ctx, tx, a)
-		return err
-	})
+	a, err := m.identities.Identify(ctx, m.db, a)
 	p, policyErr := m.approvals.Policy(ctx)
 	if err = errors.Join(err, policyErr); err != nil {
 		return wordsOf(card), fmt.Errorf("find a member's language: %w", err)

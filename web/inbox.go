@@ -62,8 +62,8 @@ func (s *site) answer(c echo.Context, v viewer) error {
 	if err != nil {
 		return err
 	}
-	verdict, err := s.approvals.Answer(c.Request().Context(), answer)
-	switch {
+	answered, err := s.approvals.Answer(c.Request().Context(), answer)
+	switch verdict := answered.Verdict; {
 	case errors.Is(err, approval.ErrNoCard):
 		return notCounted(approval.WrongCard)
 	case err != nil:

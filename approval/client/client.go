@@ -33,6 +33,7 @@ type Client struct {
 	url, id, secret string
 	http            *http.Client
 	token           atomic.Pointer[token]
+	reached         atomic.Bool // the host has created a transaction at this address
 }
 
 // New checks cfg without calling the host. Space around its values is ignored.
@@ -73,7 +74,9 @@ func (c *Client) Create(ctx context.Context, r Request) (Confirmation, error) {
 	if err != nil {
 		return Confirmation{}, err
 	}
-	return decode(reply, func(c Confirmation) bool { return c.TransactionID != "" })
+	created, err := decode(reply, func(c Confirmation) bool { return c.TransactionID != "" })
+	c.reached.CompareAndSwap(false, err == nil)
+	return created, err
 }
 
 // Result returns the transaction as it stands now.

@@ -37,11 +37,11 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(Result)) (Re
 	}
 }
 
-// next polls until the host gives a result or a lasting refusal. Unless last is zero, it lets the
-// host hold the reply until the end, or until any change.
+// next polls until the host gives a result or a lasting refusal. Once the host has been seen to answer,
+// it may hold the reply until the end or, with everyChange, until there is something newer than last.
 func (c *Client) next(ctx context.Context, id string, last Result, everyChange bool) (Result, error) {
 	k := call{method: http.MethodGet, path: route(id, "result")}
-	seen := last.Outcome != ""
+	seen := last.Outcome != "" || c.reached.Load() && !everyChange
 	if seen {
 		k.hold = pollHold
 		if k.path += fmt.Sprintf("?wait=%d", pollHold/time.Second); everyChange {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"assent/audit"
 )
@@ -45,23 +46,26 @@ func (a Account) entry(event, actor, reason string) audit.Entry {
 	return audit.Entry{Event: event, Actor: actor, Reason: reason, Person: a.Person, Channel: a.Channel, Account: a.ID, AccountName: a.Name}
 }
 
-// Identify returns a with its person, if it is registered. It stays registered until tx ends.
-func (s *Store) Identify(ctx context.Context, tx pgx.Tx, a Account) (Account, error) {
+// A Querier is a pool, a connection or a database transaction.
+type Querier interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Identify returns a with its person, if it is registered. It stays registered until any database
+// transaction that db is in ends.
+func (s *Store) Identify(ctx context.Context, db Querier, a Account) (Account, error) {
 	query, args := `SELECT person FROM accounts WHERE channel = $1 AND id = $2 AND active FOR SHARE`, []any{a.Channel, a.ID}
 	if a.Channel == webChannel {
 		query, args = `SELECT id FROM people WHERE id = $1 FOR KEY SHARE`, []any{a.ID}
 	}
 	a.Person = ""
-	err := tx.QueryRow(ctx, query, args...).Scan(&a.Person)
+	err := db.QueryRow(ctx, query, args...).Scan(&a.Person)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return Account{}, fmt.Errorf("identify account: %w", err)
 	}
 	return a, nil
-}
-
-// A Querier is a pool, or a database transaction.
-type Querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 }
 
 // Accounts returns the registered accounts of these people.

@@ -8,9 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
-
 	"assent/approval"
 	"assent/audit"
 	"assent/internal/metrics"
@@ -23,7 +20,7 @@ type Host struct {
 	URL string
 
 	servers []*http.Server
-	jobs    *river.Client[pgx.Tx]
+	jobs    crew
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	failed  chan error
@@ -126,8 +123,6 @@ func (h *Host) shutDown() error {
 			_ = server.Close()
 		}
 	}
-	if h.jobs.Stop(grace) != nil {
-		_ = h.jobs.StopAndCancel(context.Background())
-	}
+	h.jobs.stop(grace)
 	return h.Store.Close()
 }

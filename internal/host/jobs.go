@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,6 +19,8 @@ const (
 	webhookWorkers = 32
 	mailWorkers    = 4
 )
+
+const queueConnections = 3
 
 // queues keeps kinds of work apart, so that a slow mail server or webhook holds up no card.
 type queues struct {
@@ -34,12 +37,21 @@ func (q *queues) add(name string, size int, addWorkers func(*river.Workers)) {
 	addWorkers(q.workers)
 }
 
+// A crew works the queues.
+type crew struct {
+	client *river.Client[pgx.Tx]
+	db     *pgxpool.Pool
+}
+
 // start starts working the queues. River's defaults suit batch work; a person is waiting for these.
-func (q *queues) start(ctx context.Context, db *pgxpool.Pool, log *slog.Logger) (*river.Client[pgx.Tx], error) {
-	jobs, err := river.NewClient(riverpgxv5.New(db), &river.Config{
+func (q *queues) start(ctx context.Context, shared *pgxpool.Pool, log *slog.Logger) (c crew, err error) {
+	if c.db, err = queuePool(ctx, shared); err != nil {
+		return c, fmt.Errorf("start the job queue: %w", err)
+	}
+	c.client, err = river.NewClient(riverpgxv5.New(c.db), &river.Config{
 		Queues:            q.sizes,
 		Workers:           q.workers,
-		FetchCooldown:     2 * time.Millisecond,
+		FetchCooldown:     5 * time.Millisecond,
 		FetchPollInterval: 100 * time.Millisecond,
 		// The rescuer looks every 30 s, so a job that died with its replica runs again within a minute.
 		JobTimeout:                  20 * time.Second,
@@ -48,12 +60,38 @@ func (q *queues) start(ctx context.Context, db *pgxpool.Pool, log *slog.Logger) 
 		Logger:                      slog.New(warnings{log.Handler()}),
 	})
 	if err == nil {
-		err = jobs.Start(ctx)
+		err = c.client.Start(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("start the job queue: %w", err)
+		c.db.Close()
+		return c, fmt.Errorf("start the job queue: %w", err)
 	}
-	return jobs, nil
+	return c, nil
+}
+
+// queuePool gives River connections of its own, so that a flood of requests does not keep jobs from
+// being fetched. Its table is nearly empty on most days, and a plan made then reads all of it at each
+// fetch. So they plan afresh now and then, and a burst need not wait a minute for the next ANALYZE.
+func queuePool(ctx context.Context, shared *pgxpool.Pool) (*pgxpool.Pool, error) {
+	const usesPerPlan = 50
+	var uses atomic.Int64
+	cfg := shared.Config()
+	cfg.MaxConns, cfg.MinConns = queueConnections, 0
+	cfg.PrepareConn = func(ctx context.Context, conn *pgx.Conn) (usable bool, err error) {
+		if uses.Add(1)%usesPerPlan == 0 {
+			_, err = conn.Exec(ctx, `DISCARD PLANS`)
+		}
+		return err == nil, err
+	}
+	return pgxpool.NewWithConfig(ctx, cfg)
+}
+
+// stop lets the jobs in hand finish, until grace ends.
+func (c crew) stop(grace context.Context) {
+	if c.client.Stop(grace) != nil {
+		_ = c.client.StopAndCancel(context.WithoutCancel(grace))
+	}
+	c.db.Close()
 }
 
 // warnings drops River's routine lines.

@@ -96,6 +96,7 @@ func (r *rig) againstFloor(ctx context.Context, p *replica, name string, work fu
 		n, took := r.repeat(ctx, *each/4, func(int) error { return r.floorWrite(ctx) })
 		return float64(n) / took.Seconds()
 	}
+	r.repeat(ctx, *each/8, work) // connects, and prepares statements
 	before, spent := floor(), r.spent(p)
 	n, took := r.repeat(ctx, *each, work)
 	spent = r.spent(p).each(spent, n)

@@ -63,6 +63,7 @@ type Bot struct {
 
 	http      *http.Client
 	api       *bot.Bot
+	toasts    chan struct{} // holds one for each that is under way
 	connected atomic.Bool
 	heardAt   atomic.Int64 // when this replica last recorded it, in Unix nanoseconds
 }
@@ -77,7 +78,7 @@ func New(cfg Config) (*Bot, error) {
 		webhookURL:    cfg.WebhookURL,
 		webhookSecret: cmp.Or(cfg.WebhookSecret, rand.Text()),
 		db:            cfg.DB, messenger: cfg.Messenger, log: cmp.Or(cfg.Log, slog.Default()),
-		http: newHTTPClient(),
+		http: newHTTPClient(), toasts: make(chan struct{}, maxToasts),
 	}
 	if err := b.check(); err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func New(cfg Config) (*Bot, error) {
 
 func newHTTPClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 32
+	transport.MaxIdleConnsPerHost = 64
 	return &http.Client{Transport: transport, Timeout: pollTimeout + callTimeout}
 }
 

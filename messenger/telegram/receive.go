@@ -22,6 +22,7 @@ import (
 const (
 	handleTimeout = 30 * time.Second
 	toastTimeout  = 3 * time.Second
+	maxToasts     = 32 // under way at once
 )
 
 // receive acts on one update. An error means that the update must come again. One that failed for
@@ -98,13 +99,32 @@ func (b *Bot) press(ctx context.Context, q *models.CallbackQuery) (err error) {
 			return err
 		}
 	}
-	// What the press decided is committed, and stands whether or not the toast arrives.
-	ctx, cancel := context.WithTimeout(ctx, toastTimeout)
-	defer cancel()
-	if _, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: q.ID, Text: toast}); err != nil {
-		b.log.Debug("cannot show a toast in Telegram", "error", b.redact(err))
-	}
+	b.toast(ctx, q.ID, toast)
 	return nil
+}
+
+// toast does not wait for Telegram, so that the next update need not either. What the press decided
+// is committed, and stands whether or not the toast arrives.
+func (b *Bot) toast(ctx context.Context, query, text string) {
+	b.toasts <- struct{}{}
+	go func() {
+		defer func() { <-b.toasts }()
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), toastTimeout)
+		defer cancel()
+		if _, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: query, Text: text}); err != nil {
+			b.log.Debug("cannot show a toast in Telegram", "error", b.redact(err))
+		}
+	}()
+}
+
+// awaitToasts returns once none is under way.
+func (b *Bot) awaitToasts() {
+	for range maxToasts {
+		b.toasts <- struct{}{}
+	}
+	for range maxToasts {
+		<-b.toasts
+	}
 }
 
 func tapped(m models.MaybeInaccessibleMessage) (models.Chat, int) {

@@ -19,6 +19,7 @@ const (
 // first, unless [Bot.Connect] has succeeded. The channel counts as heard only while updates can arrive.
 func (b *Bot) Run(ctx context.Context) {
 	defer b.http.CloseIdleConnections()
+	defer b.awaitToasts()
 	p := &poller{Bot: b}
 	listen := p.run
 	if b.webhookURL != "" {
