@@ -118,6 +118,10 @@ func (r *reader) canHold(n *node, f fields, c condition, s *slot) {
 		r.fault(n, "%s has tests of different kinds; keep one of `is`, `in`, `matches` or a range", quote(s.name))
 	case c.atLeast != nil && c.below != nil && c.atLeast.GreaterThanOrEqual(*c.below):
 		r.fault(n, "no number is at least %s and below %s; swap them, or use two steps", c.atLeast, c.below)
+	case c.below != nil && s.min != nil && c.below.LessThanOrEqual(*s.min):
+		r.fault(n, "%s has `min: %s`, so it is never below %s; raise `below`, or use `is`", quote(s.name), s.min, c.below)
+	case c.atLeast != nil && s.max != nil && c.over == 0 && c.atLeast.GreaterThan(*s.max):
+		r.fault(n, "%s has `max: %s`, so it is never at least %s; lower `at_least`, or add `over` to test a sum", quote(s.name), s.max, c.atLeast)
 	case c.over > 0 && !ranged:
 		r.fault(n, "`over` has nothing to compare the sum with; add `at_least` or `below`")
 	case c.over > 0 && (s.min == nil || s.min.IsNegative()):

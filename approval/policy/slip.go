@@ -26,22 +26,33 @@ func unseen(c rune) bool {
 	return c != ' ' && unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) && !unicode.Is(unicode.Join_Control, c)
 }
 
-// single refuses what looks like several items run together, unless quotes say that it is one.
+// single refuses what looks like several items run together, or an item and a remark, unless quotes
+// say that it is one. Semicolons and East Asian commas always count as separators.
 func (r *reader) single(n *node, separators string) {
-	if n != nil && !n.quoted && strings.ContainsAny(n.text, separators) {
+	switch {
+	case n == nil || n.quoted:
+	case strings.Contains(n.text, " //") || strings.Contains(n.text, "# "):
+		r.fault(n, "%s reads all of %s; begin a comment with a space and #, or put it in quotes if it is none", quote(n.key), quote(n.text))
+	case strings.ContainsAny(n.text, separators+";；，、"):
 		r.fault(n, "%s reads %s as one item; list several as [one, two], or put it in quotes if it is one", quote(n.key), quote(n.text))
 	}
 }
 
 // comparedValue reads a value that a test looks for. An enum's is already held to its list.
 func (r *reader) comparedValue(n *node, s *slot, separators string) string {
-	if s.kind == typeString {
-		if r.compared(n) == "" {
-			return ""
-		}
+	if s.kind != typeString && s.kind != typeText {
+		return r.value(n, s)
+	}
+	sound := r.watch()
+	if s.kind == typeString && r.compared(n) != "" {
 		r.single(n, separators)
 	}
-	return r.value(n, s)
+	if !sound() {
+		return ""
+	}
+	literal := *n
+	literal.text = r.literal(n, n.text, wildcard, negation, anchor, alternative, outerSpace)
+	return r.value(&literal, s)
 }
 
 // pattern refuses the marks of richer pattern languages.
@@ -61,12 +72,13 @@ func (r *reader) listedPattern(n *node) string {
 	case text == "":
 	case strings.Contains(strings.ReplaceAll(text, " | ", " "), "|") && !strings.Contains(text, "*|"):
 		r.fault(n, "| does not mean \"or\" in %s; list each pattern, as [one, two]", quote(text))
-	case strings.HasSuffix(text, "/.*"):
-		r.notice(n, "the dot in %s is a plain dot; for everything below, write %s", quote(text), quote(strings.TrimSuffix(text, ".*")+"*"))
+	case wordDotStar.MatchString(text):
+		r.notice(n, `the dot in %s is a plain dot; for any text write * alone, or for a dot and then any text write '\.*'`, quote(text))
+		fallthrough
 	default:
 		r.single(n, " ,")
 	}
-	return text
+	return r.literal(n, text, regexpDot, negation, outerSpace)
 }
 
 // toolPattern refuses the agents' own notations, such as Edit|Write, mcp__shop__.* and Bash(git push:*).
@@ -101,14 +113,16 @@ func (r *reader) commandWord(n *node) string {
 		r.fault(n, "`command` has no wildcards, and holds whatever follows its words; take the * out of %s", quote(word))
 	case strings.IndexAny(word, "–—") == 0:
 		r.fault(n, "%s starts with a long dash; type - or --", quote(word))
-	default:
+	case !n.quoted:
 		r.single(n, " |")
+	default:
+		return r.literal(n, word, alternative, outerSpace)
 	}
 	return word
 }
 
 func (r *reader) pathPattern(n *node) string {
-	text := r.compared(n)
+	text := r.literal(n, r.compared(n), outerSpace)
 	switch {
 	case text == "":
 	case !doublestar.ValidatePattern(text):

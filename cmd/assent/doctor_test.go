@@ -21,6 +21,11 @@ func TestDoctorFollowsThePathAndNamesEachFix(t *testing.T) {
 	h := m.hostOfAgent(pricedPolicy)
 	m.assent("doctor").exits(0, "ok    login", "developer is registered on telegram", "ok    rules", "warn  host     it runs on this machine as this user")
 
+	m.write(".assent.yaml", "rules: [{id: schema, path: /db/migrations/*.sql, deny: No.}]")
+	m.assent("doctor").exits(0, "ok    rules")
+	m.must(os.MkdirAll(filepath.Join(m.dir, "db", "migrations"), 0o700))
+	m.assent("doctor").exits(0, "warn  rules", "rule schema", "take the first / away")
+
 	m.write(".assent.yaml", "rules: [")
 	m.assent("doctor").exits(1, "FAIL  rules", ".assent.yaml")
 

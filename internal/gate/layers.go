@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"assent/approval/client"
 	"assent/approval/policy"
@@ -92,4 +95,30 @@ func (g *Gate) CheckRules(dir string) error {
 		}
 	}
 	return faults
+}
+
+// Notice returns what is valid in the rules that hold in dir but likely a slip, or "": a path that
+// begins with /, as in .gitignore, and names something that the project has.
+func (g *Gate) Notice(dir string) string {
+	layers, _ := g.localLayers(dir) // CheckRules reports that
+	host, _ := g.offlineRules(context.Background())
+	for _, l := range append(layers, layer{"the host's policy", host.Rules}) {
+		project := dir
+		if strings.HasPrefix(filepath.Base(l.source), ".assent.") {
+			project = filepath.Dir(l.source)
+		}
+		for _, rule := range l.rules {
+			if strings.HasPrefix(rule.Path, "/") && hasStartOf(project, rule.Path) {
+				return fmt.Sprintf("rule %s in %s has the path %s, which starts at the root of the disk, not of the project", rule.ID, l.source, rule.Path)
+			}
+		}
+	}
+	return ""
+}
+
+// hasStartOf reports whether dir holds the part of a path pattern that comes before any wildcard.
+func hasStartOf(dir, pattern string) bool {
+	fixed, _ := doublestar.SplitPattern(pattern + "/*")
+	_, err := os.Lstat(filepath.Join(dir, fixed))
+	return err == nil && fixed != "/"
 }

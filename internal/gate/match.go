@@ -55,7 +55,7 @@ func startsWith(args []shell.Word, words []string) bool {
 // mayRun reports whether args could be the command that words begin. Options may come between
 // the words, an option among the words may come anywhere, and an unknown argument could be anything.
 func mayRun(args []shell.Word, words []string) bool {
-	if len(args) == 0 || !strings.EqualFold(args[0].Text, words[0]) {
+	if len(args) == 0 || programName(args[0].Text) != programName(words[0]) {
 		return false
 	}
 	var subcommands []string
@@ -67,6 +67,15 @@ func mayRun(args []shell.Word, words []string) bool {
 		}
 	}
 	return mayBegin(args[1:], subcommands)
+}
+
+// programName drops what Windows and macOS find a program without: its case, and its extension.
+func programName(name string) string {
+	name = strings.ToLower(name)
+	if ext := path.Ext(name); slices.Contains([]string{".exe", ".com", ".cmd", ".bat", ".ps1"}, ext) {
+		return strings.TrimSuffix(name, ext)
+	}
+	return name
 }
 
 func mayBegin(args []shell.Word, subcommands []string) bool {

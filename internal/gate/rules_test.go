@@ -180,3 +180,12 @@ func wantRefusal(t *testing.T, v gate.Verdict, words ...string) {
 		}
 	}
 }
+
+func TestAProgramIsHeldWithOrWithoutItsWindowsExtension(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yaml", "rules:\n- {id: tf, command: [terraform], deny: No.}\n- {id: helm, command: [Helm.exe], deny: No.}\n")
+	l.wantAll(map[string]string{
+		"terraform.exe apply": "deny tf", "bin/Terraform.CMD apply": "deny tf", "helm upgrade": "deny helm", "terraform.sh": "pass",
+	})
+}

@@ -113,6 +113,9 @@ func checkRules(ctx context.Context, dir string) Finding {
 				"in the policy, define "+rule.Ask+" and add it to the client's actions, or to login.actions")
 		}
 	}
+	if notice := g.Notice(dir); notice != "" {
+		return warning(notice, "if the project's is meant, take the first / away")
+	}
 	if len(rules.Rules) == 0 {
 		return warning("the host has no rules, so it guards nothing", "add some under gate.rules in the policy, or remove that key for the defaults")
 	}
