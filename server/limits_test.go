@@ -38,7 +38,7 @@ func statusOn(h *hosttest.Host, conn net.Conn) int {
 }
 
 func head(path string, length int) string {
-	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: assent\r\nContent-Length: %d\r\n\r\n", path, length)
+	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: assent\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: %d\r\n\r\n", path, length)
 }
 
 func TestOversizedRequestIsRefusedBeforeItHasArrived(t *testing.T) {

@@ -94,9 +94,6 @@ const viewerKey = "viewer"
 
 // fail is the one place where an error becomes a page.
 func (s *site) fail(err error, c echo.Context) {
-	if c.Request().Context().Err() != nil {
-		return
-	}
 	r := s.explain(err, c)
 	if c.Response().Committed {
 		panic(http.ErrAbortHandler) // half a download must not look like a whole one
@@ -108,6 +105,9 @@ func (s *site) fail(err error, c echo.Context) {
 }
 
 func (s *site) explain(err error, c echo.Context) *refusal {
+	if c.Request().Context().Err() != nil { // the visitor stalled or left, which is no failure to log
+		return &refusal{http.StatusRequestTimeout, "The request was interrupted", "Go back, and try again."}
+	}
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r
 	}
