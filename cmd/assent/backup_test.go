@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,10 +25,18 @@ func TestAHostMovesFromThePrivatePostgresToAnotherAndBack(t *testing.T) {
 	m.assent("restore", "--void").exits(2, "another `assent serve`")
 	serving.signal(syscall.SIGTERM).exits(0)
 
+	forgetful := slices.Clone(m.env)
 	m.set("DATABASE_URL=" + strings.Replace(pgtest.URL(t), "@", ":hunter2@", 1) + "&pool_max_conns=8")
+	m.assent("serve").exits(2, "is empty", "assent backup and assent restore")
 	m.assent("restore").exits(2, "either")
 	m.assent("restore", "private.backup").exits(0, "0 pending, 1 confirmed")
 	m.assent("restore", "private.backup").exits(2, "not empty")
+	marker := filepath.Join(m.dir, "the data", "uses-database-url")
+	for _, line := range []string{"serve", "client revoke agent", "backup stale.backup", "restore --void"} {
+		m.start(binary, forgetful, strings.Fields(line)...).exits(2, "DATABASE_URL, which is not set", "delete "+marker)
+	}
+	m.must(os.Remove(marker))
+	m.start(binary, forgetful, "audit", "verify").exits(0)
 	m.serve()
 	asking = m.assent("ask", "push", "branch=moved")
 	m.answer(m.developer, "moved", "Approve")

@@ -25,20 +25,20 @@ import (
 
 type serveCmd struct {
 	policyFlags
-	Listen              string `default:"127.0.0.1:8080" help:"The address to listen on."`
-	PublicURL           string `placeholder:"URL" help:"The address at which callers reach the host. Default: the one it listens on."`
-	TLSCert             string `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
-	TLSKey              string `name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
-	TelegramWebhook     bool   `help:"Have Telegram call the https public URL, in place of long polling."`
-	MailFrom            string `placeholder:"ADDRESS" help:"The sender of the e-mail that goes through SMTP_URL."`
-	OIDCIssuer          string `name:"oidc-issuer" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
-	OIDCClientID        string `name:"oidc-client-id" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_OIDC_CLIENT_SECRET."`
-	MaxCreatesPerMinute int    `default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
-	MaxPending          int    `default:"200" help:"Transactions that one client may have pending; 0 for no limit."`
+	Listen              string `env:"ASSENT_LISTEN" default:"127.0.0.1:8080" help:"The address to listen on."`
+	PublicURL           string `env:"ASSENT_PUBLIC_URL" placeholder:"URL" help:"The address at which callers reach the host. Default: the one it listens on."`
+	TLSCert             string `name:"tls-cert" env:"ASSENT_TLS_CERT" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey              string `name:"tls-key" env:"ASSENT_TLS_KEY" placeholder:"FILE" help:"The certificate's PEM key."`
+	TelegramWebhook     bool   `env:"ASSENT_TELEGRAM_WEBHOOK" help:"Have Telegram call the https public URL, in place of long polling."`
+	MailFrom            string `env:"ASSENT_MAIL_FROM" placeholder:"ADDRESS" help:"The sender of the e-mail that goes through SMTP_URL."`
+	OIDCIssuer          string `name:"oidc-issuer" env:"ASSENT_OIDC_ISSUER" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
+	OIDCClientID        string `name:"oidc-client-id" env:"ASSENT_OIDC_CLIENT_ID" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_OIDC_CLIENT_SECRET."`
+	MaxCreatesPerMinute int    `env:"ASSENT_MAX_CREATES_PER_MINUTE" default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
+	MaxPending          int    `env:"ASSENT_MAX_PENDING" default:"200" help:"Transactions that one client may have pending; 0 for no limit."`
 
-	TrustedProxies []string `placeholder:"CIDR" help:"Believe X-Forwarded-For from these addresses or networks. Default: from none."`
-	MetricsListen  string   `placeholder:"ADDRESS" help:"Serve Prometheus's /metrics here, with no authentication. Default: nowhere."`
-	LogFormat      string   `placeholder:"json|text" help:"Default: text on a terminal, else json, which also has a line for each request."`
+	TrustedProxies []string `env:"ASSENT_TRUSTED_PROXIES" placeholder:"CIDR" help:"Believe X-Forwarded-For from these addresses or networks. Default: from none."`
+	MetricsListen  string   `env:"ASSENT_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve Prometheus's /metrics here, with no authentication. Default: nowhere."`
+	LogFormat      string   `env:"ASSENT_LOG_FORMAT" placeholder:"json|text" help:"Default: text on a terminal, else json, which also has a line for each request."`
 }
 
 func (serveCmd) Help() string {
@@ -99,7 +99,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	file, err := c.loadPolicy(cfg)
+	file, err := c.loadPolicy(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -182,12 +182,12 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 	return cfg, nil
 }
 
-func (c *serveCmd) loadPolicy(cfg host.Config) (policyFile, error) {
+func (c *serveCmd) loadPolicy(ctx context.Context, cfg host.Config) (policyFile, error) {
 	path, err := c.path()
 	if err != nil {
 		return policyFile{}, err
 	}
-	switch written, err := host.WriteStarter(path, cfg); {
+	switch written, err := host.WriteStarter(ctx, path, cfg); {
 	case err != nil:
 		return policyFile{}, err
 	case written:

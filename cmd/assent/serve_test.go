@@ -154,6 +154,22 @@ func TestAMistypedPolicyPathRemovesNobody(t *testing.T) {
 	m.assent("audit", "export").exits(0, "policy_loaded").stdout.lacks("person_removed")
 }
 
+func TestANewReplicaBringsNoStarter(t *testing.T) {
+	m := newTeam(t)
+	m.set("DATABASE_URL=" + pgtest.URL(t))
+	m.serve()
+	m.set("ASSENT_POLICY=", "ASSENT_LISTEN=127.0.0.1:0")
+	m.assent("serve", "--data", ".").exits(2, "a starter would remove", "copy its policy there and its keys.json")
+
+	keys, err := os.ReadFile(filepath.Join(m.dir, "the data", "keys.json"))
+	m.must(err)
+	m.write("keys.json", string(keys))
+	m.assent("serve", "--data", ".").exits(2, "there is no policy at")
+	m.assent("audit", "export").exits(0, "policy_loaded").stdout.lacks("person_removed")
+	m.write("policy.yaml", hosttest.Policy)
+	m.serve("--data", ".")
+}
+
 func TestServeRefusesBadSettings(t *testing.T) {
 	m := newTeam(t)
 	m.set("DATABASE_URL=" + pgtest.URL(t))

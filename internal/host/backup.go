@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval"
 	"assent/approval/identity"
@@ -15,10 +14,6 @@ import (
 	"assent/internal/atomicfile"
 	"assent/internal/postgres"
 )
-
-// unfinished is a table that exists from before a restore loads anything until it has voided all
-// that was open. Nothing else opens a database that has it, so a restore may die at any point.
-const unfinished = "assent_restore_unfinished"
 
 // Backup writes one moment of the database to a new file that only its owner can read, whether or
 // not the host is running. The file appears whole or not at all, and holds none of the key file.
@@ -29,10 +24,7 @@ func Backup(ctx context.Context, cfg Config, path string) (err error) {
 	}
 	s := &Store{}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := s.connect(ctx, cfg.withDefaults(), false); err != nil {
-		return err
-	}
-	if err := refuseHalfRestored(ctx, s.DB); err != nil {
+	if err := s.connect(ctx, cfg.withDefaults(), toCommand); err != nil {
 		return err
 	}
 	if err := requireHost(ctx, s.DB); err != nil {
@@ -67,16 +59,21 @@ func Void(ctx context.Context, cfg Config) (approval.Voided, error) {
 	return restore(ctx, cfg.withDefaults(), requireHost, func(*Store) error { return nil })
 }
 
-// restore writes nothing unless the database passes check.
-func restore(ctx context.Context, cfg Config, check func(context.Context, *pgxpool.Pool) error, fill func(*Store) error) (n approval.Voided, err error) {
+// restore writes nothing unless it has the database to itself, and that passes check.
+func restore(ctx context.Context, cfg Config, check func(context.Context, querier) error, fill func(*Store) error) (n approval.Voided, err error) {
 	if _, err := identity.ReadKeys(cfg.keyFile()); err != nil {
 		return n, fmt.Errorf("%w\nA backup holds no keys: first copy the host's keys.json into %s", err, cfg.Data)
 	}
 	s := &Store{}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := s.connect(ctx, cfg, true); err != nil {
+	if err := s.connect(ctx, cfg, toRestore); err != nil {
 		return n, err
 	}
+	lock, err := shutOthersOut(ctx, s.DB)
+	if err != nil {
+		return n, err
+	}
+	defer letOthersIn(ctx, lock)
 	if err := check(ctx, s.DB); err != nil {
 		return n, err
 	}
@@ -93,9 +90,10 @@ func restore(ctx context.Context, cfg Config, check func(context.Context, *pgxpo
 }
 
 func (s *Store) finishRestore(ctx context.Context, cfg Config) (n approval.Voided, err error) {
-	if err := s.load(ctx, cfg, false); err != nil {
+	if err := s.load(ctx, cfg, toRestore); err != nil {
 		return n, err
 	}
+	cfg.markFolder()
 	if _, err := s.DB.Exec(ctx, `ANALYZE`); err != nil { // a backup holds no statistics for the planner
 		return n, err
 	}
@@ -123,25 +121,14 @@ func openArchive(path string) (*os.File, error) {
 	return archive, nil
 }
 
-func hasTable(ctx context.Context, db *pgxpool.Pool, name string) (has bool, err error) {
+func hasTable(ctx context.Context, db querier, name string) (has bool, err error) {
 	if err := db.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, name).Scan(&has); err != nil {
 		return false, fmt.Errorf("read the database: %w", err)
 	}
 	return has, nil
 }
 
-func refuseHalfRestored(ctx context.Context, db *pgxpool.Pool) error {
-	begun, err := hasTable(ctx, db, unfinished)
-	if !begun {
-		return err
-	}
-	if requireHost(ctx, db) != nil {
-		return errors.New("a restore into this database has not finished: run assent restore FILE again")
-	}
-	return errors.New("a restore into this database has not finished: run assent restore --void")
-}
-
-func requireHost(ctx context.Context, db *pgxpool.Pool) error {
+func requireHost(ctx context.Context, db querier) error {
 	has, err := hasTable(ctx, db, "audit_entries")
 	if err == nil && !has {
 		return errors.New("this database holds no host's data: give this command the --data or DATABASE_URL that the host uses")
@@ -149,7 +136,7 @@ func requireHost(ctx context.Context, db *pgxpool.Pool) error {
 	return err
 }
 
-func requireEmpty(ctx context.Context, db *pgxpool.Pool) error {
+func requireEmpty(ctx context.Context, db querier) error {
 	var tables int
 	err := db.QueryRow(ctx, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename <> $1`, unfinished).Scan(&tables)
 	if err != nil || tables == 0 {

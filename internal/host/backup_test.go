@@ -159,6 +159,7 @@ func TestBackupAndRestoreReplaceNothing(t *testing.T) {
 	id := approvedPush(h, "topic", "Approve")
 	file := backUp(t, h)
 	wantRefusal(t, host.Backup(h.Ctx, h.Config, file), "exists")
+	h.Must(h.Close())
 	_, err := host.Restore(h.Ctx, h.Config, file)
 	wantRefusal(t, err, "not empty")
 	_, err = host.Restore(h.Ctx, h.Config, h.KeyFile)
@@ -172,6 +173,23 @@ func TestBackupAndRestoreReplaceNothing(t *testing.T) {
 
 	h.Restart()
 	h.Must(h.Client("agent").Consume(h.Ctx, id, pushTo("topic")))
+}
+
+func TestBackupAndRestoreTakeTheServersSettingsInTheURL(t *testing.T) {
+	t.Parallel()
+	const settings = "&search_path=public,%20extensions&options=-c%20work_mem%3D8MB&application_name=a%5Cb"
+	h := hosttest.New(t, hosttest.WithDatabase(pgtest.URL(t)+settings))
+	file := backUp(t, h)
+	loseDatabase(t, h)
+	h.Config.DatabaseURL += settings + "&role=pg_database_owner"
+	_, err := host.Restore(h.Ctx, h.Config, file)
+	h.Must(err)
+	h.Start()
+	var owner string
+	h.Must(h.DB.QueryRow(h.Ctx, `SELECT tableowner FROM pg_tables WHERE tablename = 'audit_entries'`).Scan(&owner))
+	if owner != "pg_database_owner" {
+		t.Errorf("the tables belong to %s, not to the role in the URL", owner)
+	}
 }
 
 func askToPush(h *hosttest.Host, branch string) string {

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"assent/approval"
 	"assent/approval/policy"
 )
@@ -48,19 +50,75 @@ func personFor(login string) string {
 }
 
 // WriteStarter writes the starter policy at path if nothing is there. It refuses for a data folder
-// that a host has used: loading a starter would end everyone's accounts, over a mistyped path.
-func WriteStarter(path string, cfg Config) (written bool, err error) {
+// or a database that a host has used: loading a starter would end everyone's accounts, over a
+// mistyped path or a new replica.
+func WriteStarter(ctx context.Context, path string, cfg Config) (written bool, err error) {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return false, nil // reading it reports any other trouble
 	}
-	if _, err := os.Stat(filepath.Join(cfg.Data, "keys.json")); err == nil {
+	if exists(cfg.keyFile()) {
 		return false, fmt.Errorf("there is no policy at %s, and a starter would remove the people of the host in %s: "+
-			"name its policy with --policy, or to start over save there what assent policy starter prints", path, cfg.Data)
+			"name its policy with --policy, or to start over save there what assent policy starter prints, and edit it", path, cfg.Data)
+	}
+	switch used, err := holdsPolicy(ctx, cfg.DatabaseURL); {
+	case err != nil:
+		return false, err
+	case used:
+		return false, fmt.Errorf("there is no policy at %s, and a starter would remove the people of the host in DATABASE_URL: "+
+			"copy its policy there and its keys.json into %s, or name them with --policy and --data", path, cfg.Data)
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, Starter(cfg.HasMessenger()), 0o644)); err != nil {
 		return false, fmt.Errorf("write a starter policy: %w; name a policy with --policy, or a writable folder with --data", err)
 	}
 	return true, nil
+}
+
+func holdsPolicy(ctx context.Context, url string) (holds bool, err error) {
+	if url == "" {
+		return false, nil
+	}
+	db, err := newPool(ctx, url, toCommand)
+	if err != nil {
+		return false, err
+	}
+	defer db.Close()
+	if migrated, err := hasTable(ctx, db, "policies"); !migrated {
+		return false, err
+	}
+	if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM policies)`).Scan(&holds); err != nil {
+		return false, fmt.Errorf("read the database: %w", err)
+	}
+	return holds, nil
+}
+
+// refuseStrayStarter keeps a starter that nobody has edited from replacing another policy. A replica
+// has one if its first start was without DATABASE_URL, or before that database had a host.
+func (s *Store) refuseStrayStarter(ctx context.Context, text []byte) error {
+	person := starterFor(text)
+	if person == "" {
+		return nil
+	}
+	inForce, _, err := s.Approvals.PolicyInForce(ctx)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil
+	case err != nil || starterFor(inForce.Text) == person:
+		return err
+	}
+	return errors.New("this policy is the starter, unedited, and would replace the one in force on every replica: " +
+		"give this replica the host's policy, or to start over on purpose, add a comment to this one")
+}
+
+// starterFor returns whom text is the unedited starter for, or "".
+func starterFor(text []byte) string {
+	p, err := policy.Parse(text)
+	if err != nil {
+		return ""
+	}
+	if person := firstPerson(p); bytes.Equal(text, policy.Starter(person)) || bytes.Equal(text, policy.InboxStarter(person)) {
+		return person
+	}
+	return ""
 }
 
 // A Welcome is what is left to do before a host is of use.
@@ -89,8 +147,7 @@ func (h *Host) Welcome(ctx context.Context, cfg Config) (w Welcome, err error) {
 	if err != nil {
 		return w, err
 	}
-	w = Welcome{First: firstPerson(p), Inbox: p.Uses(approval.Web), Login: len(p.LoginPeople()) > 0}
-	w.Starter = w.First != "" && (bytes.Equal(cfg.Policy, policy.Starter(w.First)) || bytes.Equal(cfg.Policy, policy.InboxStarter(w.First)))
+	w = Welcome{Starter: starterFor(cfg.Policy) != "", First: firstPerson(p), Inbox: p.Uses(approval.Web), Login: len(p.LoginPeople()) > 0}
 	if cfg.HasMessenger() {
 		err = h.welcomePeople(ctx, &w, p)
 	}

@@ -42,7 +42,7 @@ func Start(ctx context.Context, cfg Config) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := open(ctx, cfg, true)
+	store, err := open(ctx, cfg, toServe)
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +56,13 @@ func Start(ctx context.Context, cfg Config) (_ *Host, err error) {
 
 // start does all that can fail before it starts anything that would have to be stopped.
 func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) error {
+	if err := h.refuseStrayStarter(ctx, file.Text); err != nil {
+		return err
+	}
 	if err := h.Approvals.LoadPolicy(ctx, file); err != nil {
 		return err
 	}
+	cfg.markFolder()
 	if err := h.Identities.RecordPublicURL(ctx, h.URL); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"assent/approval/identity"
+	"assent/approval/policy"
 	"assent/internal/host"
 	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
@@ -51,4 +52,39 @@ func TestRestartWithTheSamePolicyLogsNothing(t *testing.T) {
 	if after := h.Events(""); len(after) != len(before) || before[0] != "policy_loaded" {
 		t.Errorf("the log went from %v to %v", before, after)
 	}
+}
+
+func TestAPoolTooSmallToWorkIsRefused(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	h := hosttest.New(t, hosttest.WithDatabase(url+"&pool_max_conns=4"))
+	approvedPush(h, "topic", "Approve")
+	cfg := h.Config
+	cfg.DatabaseURL = url + "&pool_max_conns=1"
+	_, err := host.Open(h.Ctx, cfg)
+	wantRefusal(t, err, "needs at least 4")
+}
+
+func TestKeysThatHaveServedBeginNoSecondLog(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	loseDatabase(t, h)
+	wantNoStart(t, h, h.Config, "have served another")
+	h.Config.DatabaseURL = ""
+	wantNoStart(t, h, h.Config, "DATABASE_URL, which is not set")
+}
+
+func TestAnUneditedStarterReplacesNoOtherPolicy(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, hosttest.WithPolicy(string(policy.InboxStarter("ann"))))
+	h.Restart(hosttest.WithPolicy(string(policy.Starter("ann"))))
+	replica := h.Config
+	replica.Policy = policy.Starter("root")
+	wantNoStart(t, h, replica, "the starter, unedited")
+
+	h.Restart(hosttest.WithPolicy(hosttest.Policy))
+	replica.Policy = policy.Starter("ann")
+	wantNoStart(t, h, replica, "the starter, unedited")
+	approvedPush(h, "topic", "Approve")
+	h.Restart(hosttest.WithPolicy("# on purpose\n" + string(policy.Starter("ann"))))
 }

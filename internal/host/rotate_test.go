@@ -84,6 +84,24 @@ func TestAReplicaThatMissedARotationServesOnButCannotStartAgain(t *testing.T) {
 	verifyLog(h, audit.VerifyConfig{})
 }
 
+func TestAReplicaThatMissedTheSecondRoundStartsWithAWarning(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	oldKey := h.Keys.SigningID()
+	_, err := h.Identities.PrepareKey(h.Ctx, h.KeyFile)
+	h.Must(err)
+	text, err := os.ReadFile(h.KeyFile)
+	h.Must(err)
+	elsewhere := filepath.Join(t.TempDir(), "keys.json")
+	h.Must(os.WriteFile(elsewhere, text, 0o600))
+	_, err = h.Identities.RotateKey(h.Ctx, elsewhere)
+	h.Must(err)
+
+	h.Restart()
+	h.WaitForLog("still signs with the retired key")
+	wantSigner(t, h, approvedPush(h, "meanwhile", "Approve"), oldKey)
+}
+
 func TestALinkedKeyFileIsLeftAsItIs(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,8 +20,19 @@ import (
 	"assent/migrations"
 )
 
-// poolSize holds unless the database's URL sets pool_max_conns.
-const poolSize = 16
+// A purpose is why a host's data is opened.
+type purpose int
+
+const (
+	toCommand purpose = iota // beside a running host, or with none
+	toServe
+	toRestore
+)
+
+// A querier is a pool or a connection.
+type querier interface {
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
 
 // A Store is a host's data, with the services that work on it.
 type Store struct {
@@ -40,32 +50,32 @@ type Store struct {
 // Open opens a host's data for a short command, whether or not the host is running.
 // It reads only the Data, DatabaseURL and Log of cfg.
 func Open(ctx context.Context, cfg Config) (*Store, error) {
-	return open(ctx, cfg.withDefaults(), false)
+	return open(ctx, cfg.withDefaults(), toCommand)
 }
 
-func open(ctx context.Context, cfg Config, serving bool) (_ *Store, err error) {
+func open(ctx context.Context, cfg Config, why purpose) (_ *Store, err error) {
 	s := &Store{}
 	defer func() {
 		if err != nil {
 			_ = s.Close()
 		}
 	}()
-	if err := s.connect(ctx, cfg, serving); err != nil {
+	if err := s.connect(ctx, cfg, why); err != nil {
 		return nil, err
 	}
-	if err := refuseHalfRestored(ctx, s.DB); err != nil {
+	if err := cfg.refuseNewLog(ctx, s.DB); err != nil {
 		return nil, err
 	}
-	return s, s.load(ctx, cfg, serving)
+	return s, s.load(ctx, cfg, why)
 }
 
 // load brings the schema up to date, and sets up the services on it.
-func (s *Store) load(ctx context.Context, cfg Config, mayCreateKeys bool) (err error) {
+func (s *Store) load(ctx context.Context, cfg Config, why purpose) (err error) {
 	if err := migrations.Apply(ctx, s.DB); err != nil {
 		return err
 	}
 	s.KeyFile = cfg.keyFile()
-	if s.Keys, err = loadKeys(ctx, s.DB, s.KeyFile, mayCreateKeys); err != nil {
+	if s.Keys, err = loadKeys(ctx, s.DB, cfg, why); err != nil {
 		return err
 	}
 	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit()})
@@ -77,12 +87,13 @@ func (s *Store) load(ctx context.Context, cfg Config, mayCreateKeys bool) (err e
 	return err
 }
 
-func (c Config) keyFile() string { return filepath.Join(c.Data, "keys.json") }
-
-func (s *Store) connect(ctx context.Context, cfg Config, serving bool) (err error) {
+func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error) {
 	if s.url = cfg.DatabaseURL; s.url == "" {
+		if err := cfg.refusePrivate(); err != nil {
+			return err
+		}
 		start := postgres.Attach
-		if serving {
+		if why != toCommand {
 			start = postgres.Start
 		}
 		if s.cluster, err = start(ctx, postgres.Config{Dir: cfg.Data, Throwaway: cfg.Throwaway, Offline: cfg.Offline, Log: cfg.Log}); err != nil {
@@ -90,55 +101,18 @@ func (s *Store) connect(ctx context.Context, cfg Config, serving bool) (err erro
 		}
 		s.url = s.cluster.URL()
 	}
-	s.DB, err = newPool(ctx, s.url)
+	s.DB, err = newPool(ctx, s.url, why)
 	return err
 }
 
-func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	cfg, err := pgxpool.ParseConfig(url)
-	if err != nil { // the cause is left out: it can quote the password
-		return nil, errors.New("DATABASE_URL cannot be read: it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE, with any odd characters percent-encoded")
-	}
-	if !strings.Contains(url, "pool_max_conns") {
-		cfg.MaxConns = poolSize
-	}
-	if cfg.ConnConfig.ConnectTimeout == 0 {
-		cfg.ConnConfig.ConnectTimeout = 5 * time.Second
-	}
-	// The row locks in approval rely on each statement seeing what was committed before it.
-	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `SET default_transaction_isolation = 'read committed'`)
-		return err
-	}
-	db, err := pgxpool.NewWithConfig(ctx, cfg)
-	if err != nil {
-		return nil, fmt.Errorf("connect to Postgres: %w", err)
-	}
-	if err := requireVersion(ctx, db); err != nil {
-		db.Close()
-		return nil, err
-	}
-	return db, nil
-}
-
-func requireVersion(ctx context.Context, db *pgxpool.Pool) error {
-	var major int
-	if err := db.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000`).Scan(&major); err != nil {
-		return fmt.Errorf("connect to Postgres: %w", err)
-	}
-	if major < 15 {
-		return fmt.Errorf("the database runs Postgres %d, and Assent needs 15 or later", major)
-	}
-	return nil
-}
-
 // loadKeys reads the key file, which a host creates only along with its database.
-func loadKeys(ctx context.Context, db *pgxpool.Pool, path string, serving bool) (*identity.Keys, error) {
+func loadKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*identity.Keys, error) {
+	path := cfg.keyFile()
 	inUse, err := audit.KeyInUse(ctx, db)
 	if err != nil {
 		return nil, err
 	}
-	if serving && inUse == "" {
+	if why == toServe && inUse == "" {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), identity.CreateKeys(path)); err != nil {
 			return nil, err
 		}
@@ -157,6 +131,10 @@ func loadKeys(ctx context.Context, db *pgxpool.Pool, path string, serving bool) 
 		if id != "" && !slices.ContainsFunc(keys.Audit(), func(k audit.Key) bool { return k.ID == id }) {
 			return nil, fmt.Errorf("this database uses key %s, which is not in %s: all replicas need the same key file", id, path)
 		}
+	}
+	if rotated != "" && rotated != keys.SigningID() { // it is only prepared here
+		cfg.Log.Warn("this key file is from before the last rotation, and still signs with the retired key; copy the newer one, or finish with assent keys rotate",
+			"file", path, "new_key", rotated)
 	}
 	return keys, err
 }

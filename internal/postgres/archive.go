@@ -51,13 +51,13 @@ func runClient(cmd *exec.Cmd) error {
 
 // clientCommand passes the password in the environment, since any user can read a command line.
 func clientCommand(ctx context.Context, name, address string, args ...string) (*exec.Cmd, error) {
-	public, err := withoutSecrets(address)
-	if err != nil {
-		return nil, err
-	}
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
 		return nil, errNotURL
+	}
+	public, err := withoutSecrets(address, config.ConnConfig.RuntimeParams)
+	if err != nil {
+		return nil, err
 	}
 	major, err := serverMajor(ctx, &config.ConnConfig.Config)
 	if err != nil {
@@ -68,14 +68,14 @@ func clientCommand(ctx context.Context, name, address string, args ...string) (*
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, program, append(args, "--no-password", "--dbname="+public)...)
-	cmd.Env = append(os.Environ(), "PGPASSWORD="+config.ConnConfig.Password)
+	cmd.Env = append(os.Environ(), "PGPASSWORD="+config.ConnConfig.Password, "PGOPTIONS="+asOptions(config.ConnConfig.RuntimeParams))
 	return cmd, nil
 }
 
 var errNotURL = errors.New("this command needs DATABASE_URL in the form postgres://USER:PASSWORD@HOST:5432/DATABASE")
 
-// withoutSecrets also leaves out the settings that only pgx knows, which libpq would refuse.
-func withoutSecrets(address string) (string, error) {
+// withoutSecrets also leaves out the settings that libpq would refuse: pgx's own, and the server's.
+func withoutSecrets(address string, settings map[string]string) (string, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
 		return "", errNotURL // the cause can quote the password
@@ -89,12 +89,24 @@ func withoutSecrets(address string) (string, error) {
 	}
 	ours := []string{"password", "statement_cache_capacity", "description_cache_capacity", "default_query_exec_mode"}
 	for name := range query {
-		if slices.Contains(ours, name) || strings.HasPrefix(name, "pool_") {
+		if _, isSetting := settings[name]; isSetting || slices.Contains(ours, name) || strings.HasPrefix(name, "pool_") {
 			query.Del(name)
 		}
 	}
 	u.RawQuery, u.Fragment = strings.ReplaceAll(query.Encode(), "+", "%20"), "" // to libpq a plus is a plus
 	return u.String(), nil
+}
+
+// asOptions writes the server's settings, such as search_path or role, in the only form that libpq takes.
+func asOptions(settings map[string]string) string {
+	escape := strings.NewReplacer(`\`, `\\`, " ", `\ `).Replace
+	options := []string{settings["options"]}
+	for name, value := range settings {
+		if name != "options" {
+			options = append(options, "-c", escape(name+"="+value))
+		}
+	}
+	return strings.Join(options, " ")
 }
 
 func serverMajor(ctx context.Context, config *pgconn.Config) (major int, err error) {

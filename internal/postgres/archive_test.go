@@ -19,7 +19,7 @@ func TestAPasswordStaysOffTheCommandLine(t *testing.T) {
 		"postgres://u:hunter2%@h/d":                                  "",
 		"host=h password=hunter2":                                    "",
 	} {
-		got, err := withoutSecrets(address)
+		got, err := withoutSecrets(address, nil)
 		if got != want || (err != nil) != (want == "") || err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %q, %v; want %q", address, got, err, want)
 		}

@@ -14,7 +14,7 @@ import (
 
 // storedMajor returns the major version that wrote the cluster, or 0 if there is no cluster yet.
 func storedMajor(cfg Config) (int, error) {
-	if !cfg.hasCluster() {
+	if !HasCluster(cfg.Dir) {
 		return 0, nil
 	}
 	text, err := os.ReadFile(filepath.Join(cfg.clusterDir(), "PG_VERSION"))

@@ -6,6 +6,7 @@ package postgres
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -77,4 +78,12 @@ func DefaultDir() (string, error) {
 	default:
 		return filepath.Join(home, ".local", "share", "assent"), nil
 	}
+}
+
+func (cfg Config) clusterDir() string { return filepath.Join(cfg.Dir, "postgres") }
+
+// HasCluster reports whether a private Postgres has been made in the data folder dir.
+func HasCluster(dir string) bool {
+	_, err := os.Stat(Config{Dir: dir}.clusterDir())
+	return !errors.Is(err, fs.ErrNotExist)
 }

@@ -37,8 +37,8 @@ func TestWithNoPostgresInstalledAFailedDownloadSaysWhatToInstall(t *testing.T) {
 			}}
 			_, err := Start(t.Context(), cfg)
 			wantError(t, err, c.cause, installCommand(0), "DATABASE_URL")
-			if requests.Load() != c.requests || cfg.hasCluster() {
-				t.Fatalf("%d requests, want %d; cluster made: %v", requests.Load(), c.requests, cfg.hasCluster())
+			if requests.Load() != c.requests || HasCluster(cfg.Dir) {
+				t.Fatalf("%d requests, want %d; cluster made: %v", requests.Load(), c.requests, HasCluster(cfg.Dir))
 			}
 		})
 	}

@@ -78,7 +78,7 @@ func claimForHost(ctx context.Context, dir string, locks *locks) error {
 
 func (c *Cluster) attach(ctx context.Context, cfg Config) error {
 	// A host's lock file with no cluster beside it is a first start that may still be under way.
-	if _, err := os.Stat(filepath.Join(cfg.Dir, hostLock)); errors.Is(err, fs.ErrNotExist) && !cfg.hasCluster() {
+	if _, err := os.Stat(filepath.Join(cfg.Dir, hostLock)); errors.Is(err, fs.ErrNotExist) && !HasCluster(cfg.Dir) {
 		return cfg.errNoCluster()
 	}
 	locks, err := openLocks(cfg.Dir)
@@ -97,7 +97,7 @@ func (c *Cluster) attach(ctx context.Context, cfg Config) error {
 		return err
 	case c.shared:
 		return c.locate(cfg.clusterDir())
-	case !cfg.hasCluster():
+	case !HasCluster(cfg.Dir):
 		return cfg.errNoCluster()
 	default:
 		return c.run(ctx, cfg, locks.cluster)
@@ -127,13 +127,6 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 		case <-time.After(15 * time.Millisecond):
 		}
 	}
-}
-
-func (cfg Config) clusterDir() string { return filepath.Join(cfg.Dir, "postgres") }
-
-func (cfg Config) hasCluster() bool {
-	_, err := os.Stat(cfg.clusterDir())
-	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (cfg Config) errNoCluster() error {

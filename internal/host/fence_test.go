@@ -1,0 +1,58 @@
+package host_test
+
+import (
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/internal/host"
+	"assent/internal/hosttest"
+	"assent/internal/postgres/pgtest"
+)
+
+func TestNoRestoreRunsBesideAHost(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	id := approvedPush(h, "topic", "Approve")
+	_, err := host.Void(h.Ctx, h.Config)
+	wantRefusal(t, err, "stop every replica")
+	_, err = host.Restore(h.Ctx, h.Config, backUp(t, h))
+	wantRefusal(t, err, "stop every replica")
+	h.Must(h.Client("agent").Consume(h.Ctx, id, pushTo("topic")))
+}
+
+func TestAReplicaThatReconnectsDuringARestoreServesNothing(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	link := pgtest.Proxy(t, url)
+	h := hosttest.New(t, hosttest.WithDatabase(link.URL()))
+	id := approvedPush(h, "topic", "Approve")
+	direct := h.Config
+	direct.DatabaseURL = url
+	operator, err := pgx.Connect(h.Ctx, url)
+	h.Must(err)
+	defer operator.Close(h.Ctx)
+	exec := func(sql string) {
+		_, err := operator.Exec(h.Ctx, sql)
+		h.Must(err)
+	}
+	wantNothingServed := func(cause string) {
+		h.DB.Reset()
+		link.Restore()
+		wantRefusal(t, h.DB.Ping(h.Ctx), cause)
+		wantCode(t, h.Client("agent").Consume(h.Ctx, id, pushTo("topic")), "store_unavailable")
+	}
+
+	link.Cut()
+	exec(`SELECT pg_advisory_lock(hashtextextended('assent restore', 0))`)
+	wantNothingServed("is running")
+
+	exec(`CREATE TABLE assent_restore_unfinished (); SELECT pg_advisory_unlock_all()`) // the restore has died
+	wantNothingServed("has not finished")
+
+	link.Cut()
+	_, err = host.Void(h.Ctx, direct)
+	h.Must(err)
+	link.Restore()
+	wantCode(t, h.Client("agent").Consume(h.Ctx, id, pushTo("topic")), "approval_stale")
+}
