@@ -51,6 +51,7 @@ type Entry struct {
 
 	Grant      string `json:"grant,omitempty"`      // its id
 	Credential string `json:"credential,omitempty"` // its id, never its secret
+	KeyID      string `json:"key_id,omitempty"`     // of the key that a rotation brought in
 	PolicyHash string `json:"policy_hash,omitempty"`
 	PolicyText string `json:"policy_text,omitempty"`
 }

@@ -29,7 +29,7 @@ var sentences = map[string]string{
 	"failed":          "Failed: {reason}.",
 	"voided":          "The approval was voided by a restore.",
 	"restored":        "The database was restored from a backup.",
-	"key_rotated":     "The signing key was rotated.",
+	"key_rotated":     "Key {key} became the signing key.",
 	"consumed":        "{actor} used the approval.",
 	"exchanged":       "{actor} took the approver's identity token.",
 
@@ -58,7 +58,7 @@ func tell(e audit.Entry) string {
 	return strings.NewReplacer( // in one pass, so that no value is read as a placeholder
 		"{actor}", strings.Replace(e.Actor, "client:", "Client ", 1), "{who}", cmp.Or(e.Person, account), "{account}", account,
 		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", e.Answer, "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
-		"{grant}", e.Grant, "{until}", e.ExpiresAt.UTC().Format(time.DateTime),
+		"{grant}", e.Grant, "{key}", e.KeyID, "{until}", e.ExpiresAt.UTC().Format(time.DateTime),
 		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", strings.Join(e.Approvers, ", "),
 	).Replace(sentence)
 }

@@ -33,7 +33,7 @@ func (s *Store) RotateKey(ctx context.Context, path string) (id string, err erro
 		id, f.Keys, f.Next = f.Next.ID, f.all(), nil
 		log := audit.New(audit.Config{DB: s.db, Keys: (&Keys{file: f}).Audit()})
 		err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-			return log.Append(ctx, tx, audit.Entry{Event: "key_rotated", Actor: audit.System, Note: id})
+			return log.Append(ctx, tx, audit.Entry{Event: "key_rotated", Actor: audit.System, KeyID: id})
 		})
 		if err != nil {
 			return err

@@ -9,6 +9,6 @@ func TestKeysAreRotatedBesideARunningHost(t *testing.T) {
 	m.assent("keys", "list").exits(0, first+"  signing\n"+next+"  prepared\n")
 	m.assent("keys", "rotate").exits(0, "Key "+next+" signs", "Restart each host")
 	m.assent("keys", "list").exits(0, first+"  retired\n"+next+"  signing\n")
-	m.assent("audit", "export").exits(0, `"event":"key_rotated"`, `"note":"`+next)
+	m.assent("audit", "export").exits(0, `"event":"key_rotated"`, `"key_id":"`+next)
 	m.assent("audit", "verify").exits(0, "Verified")
 }

@@ -64,7 +64,7 @@ func (v *visit) log(log *slog.Logger, r *http.Request, reply *reply, began time.
 	}
 	log.LogAttrs(r.Context(), slog.LevelInfo, "request",
 		slog.String("method", method), slog.String("route", cmp.Or(v.route, r.Pattern, "unknown")), slog.Int("status", reply.status),
-		slog.Float64("ms", float64(time.Since(began).Microseconds())/1000), slog.String("address", v.sender.String()))
+		slog.Float64("duration_ms", float64(time.Since(began).Microseconds())/1000), slog.String("address", v.sender.String()))
 }
 
 type reply struct {

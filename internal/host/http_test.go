@@ -35,7 +35,7 @@ func TestRequestsAreLoggedByIDAndRouteAndNeverByURL(t *testing.T) {
 	reply, err := http.PostForm(h.URL+"/connect/token", url.Values{"client_id": {"private"}, "client_secret": {"private"}})
 	h.Must(err)
 	h.Must(reply.Body.Close())
-	h.WaitForLog("route=/connect/token status=500")
+	h.WaitForLog("route=/connect/token status=500 duration_ms=")
 	lines := regexp.MustCompile(`request_id=`+reply.Header.Get("X-Request-Id")+"\n").FindAllString(h.Log(), -1)
 	if len(lines) != 2 || strings.Contains(h.Log(), "private") || strings.Contains(h.Log(), "/health") {
 		t.Error("want the reply's id on the failure and on its request, no probe, and nothing of the sender's")

@@ -99,10 +99,10 @@ func TestEveryReplicaCountsWhatAnyDidOnce(t *testing.T) {
 		p.want(series, map[string]float64{
 			"transactions_created_total": 3, "transactions_pending": 1,
 			`transactions_ended_total{outcome="confirmed"}`: 1, `transactions_ended_total{outcome="declined"}`: 0,
-			"answer_seconds_count": 2, `answer_seconds_bucket{le="300"}`: 2, "delivery_seconds_count": 2,
+			"answer_duration_seconds_count": 2, `answer_duration_seconds_bucket{le="300"}`: 2, "delivery_duration_seconds_count": 2,
 			`delivery_failures_total{reason="blocked"}`: 1,
 		})
-		if len(series) != len(before) || series["answer_seconds_sum"] <= 0 {
+		if len(series) != len(before) || series["answer_duration_seconds_sum"] <= 0 {
 			t.Errorf("%d series became %v", len(before), series)
 		}
 	}

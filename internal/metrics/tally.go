@@ -98,8 +98,8 @@ func (t *tally) write(p *page) {
 	p.family("assent_transactions_created_total", "counter", "Transactions created.")
 	p.sample("assent_transactions_created_total", t.created)
 	p.counters("assent_transactions_ended_total", "Transactions ended.", "outcome", t.outcomes)
-	p.histogram("assent_answer_seconds", "Time from the start of a step to each answer that counted.", t.answer)
-	p.histogram("assent_delivery_seconds", "Time from the start of a step to its first delivered card.", t.delivery)
+	p.histogram("assent_answer_duration_seconds", "Time from the start of a step to each answer that counted.", t.answer)
+	p.histogram("assent_delivery_duration_seconds", "Time from the start of a step to its first delivered card.", t.delivery)
 	p.counters("assent_delivery_failures_total", "Cards that were given up on.", "reason", t.failures)
 }
 

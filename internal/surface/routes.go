@@ -25,11 +25,18 @@ func (m *Module) Routes(dirs ...string) (lines []string, err error) {
 		}
 		for _, method := range methods {
 			for _, path := range paths {
-				lines = append(lines, "route "+pattern(method, path))
+				if !mounts(method, path) {
+					lines = append(lines, "route "+pattern(method, path))
+				}
 			}
 		}
 	})
 	return sorted(lines), errors.Join(append(unread, err)...)
+}
+
+// mounts reports whether a ServeMux only hands a whole tree, or its root, to another router.
+func mounts(method, path string) bool {
+	return method == "*" && !strings.Contains(path, " ") && strings.HasSuffix(strings.TrimSuffix(path, "{$}"), "/")
 }
 
 // pattern puts the path first. A ServeMux's path may begin with its method.
@@ -77,7 +84,10 @@ func (a assignments) route(node ast.Node) (methods, paths []string, ok bool) {
 	case "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS":
 		return []string{name}, a.texts(call.Args[0]), true
 	case "StaticFS":
-		return []string{"GET"}, a.texts(call.Args[0]), true
+		for _, folder := range a.texts(call.Args[0]) {
+			paths = append(paths, strings.TrimSuffix(folder, "/")+"/*")
+		}
+		return []string{"GET"}, paths, true
 	case "Any", "Handle", "HandleFunc":
 		return []string{"*"}, a.texts(call.Args[0]), true
 	case "Match":

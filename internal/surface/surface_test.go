@@ -73,11 +73,15 @@ func routes(e *echo.Echo, mux *http.ServeMux) {
 	e.Match(read, cart.Path+":id", nil)
 	for _, path := range []string{"/a", "/b"} { e.POST(path, nil) }
 	for _, h := range []hook{{path: "/hook"}} { mux.Handle(h.path, nil) }
+	e.StaticFS("/static", nil)
+	mux.Handle("/", e)
+	mux.Handle("/{$}", e)
 	if os.Getenv("SHOP_DEBUG") == "YES" { mux.Handle("GET /debug", nil) }
 }`,
 	})
 	got, err := m.Routes("web")
-	want(t, got, err, "route /a POST", "route /b POST", "route /carts/:id GET", "route /carts/:id HEAD", "route /debug GET", "route /hook *")
+	want(t, got, err, "route /a POST", "route /b POST", "route /carts/:id GET", "route /carts/:id HEAD", "route /debug GET", "route /hook *",
+		"route /static/* GET")
 	got, err = m.Variables("web")
 	want(t, got, err, "variable SHOP_DEBUG")
 }
