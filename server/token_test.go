@@ -146,6 +146,13 @@ func TestNothingButALiveAccessTokenOpensTheAPI(t *testing.T) {
 		t.Log(name)
 		agent.with(token).get(route(id, "result")).wantError(401, "unauthorized")
 	}
+
+	t.Log("a token that expires after it has been accepted")
+	pending := h.AskToPush("another")
+	lapsed["exp"] = time.Now().Add(4 * time.Second).Unix()
+	brief := agent.with(signed(h.Keys.Sign("at+jwt", lapsed)))
+	brief.get(route(pending, "result?wait=4")).want(http.StatusOK)
+	brief.get(route(id, "result")).wantError(401, "unauthorized")
 }
 
 func TestRevocationEndsTokensAtOnce(t *testing.T) {

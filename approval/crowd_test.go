@@ -1,0 +1,121 @@
+package approval_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"assent/approval/client"
+	"assent/internal/host"
+	"assent/internal/hosttest"
+	"assent/internal/telegramsim"
+)
+
+func TestEachRequestOfABurstGetsItsOwnAnswer(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	agent := h.Client("agent")
+	ids, errs := make([]string, 60), make([]error, 60)
+	var burst sync.WaitGroup
+	for i := range ids {
+		r := []client.Request{
+			{ActionType: "refund", SlotValues: client.Slots{"amount": strconv.Itoa(i)}},
+			{ActionType: "refund"},
+			spend("10"), // takes a lock, and so an intake of its own
+		}[i%3]
+		burst.Go(func() {
+			created, err := agent.Create(h.Ctx, r)
+			ids[i], errs[i] = created.TransactionID, err
+		})
+	}
+	burst.Wait()
+
+	withManager := 0
+	for i := 0; i < len(ids); i += 3 {
+		h.Must(errs[i])
+		if got := h.Entries(ids[i])[0].Values["amount"]; got != strconv.Itoa(i) {
+			t.Errorf("request %d was answered with the transaction of %s", i, got)
+		}
+		wantProblem(t, errs[i+1], "slot_required_missing", "amount")
+		h.Must(errs[i+2])
+		withManager += h.Result(ids[i+2]).Step.Count - 1
+	}
+	if created := len(only(h.Entries(""), "created")); created != 40 || withManager != 11 {
+		t.Errorf("%d were created, and %d of 20 runs of 10 USD go to the manager; want 40 and 11", created, withManager)
+	}
+}
+
+func TestAClientWhoseRequestsAreStuckHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	obstacle, err := h.DB.Begin(h.Ctx)
+	h.Must(err)
+	defer func() { _ = obstacle.Rollback(h.Ctx) }()
+	_, err = obstacle.Exec(h.Ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "key\nagent\nstuck")
+	h.Must(err)
+	stuck := spend("1")
+	stuck.IdempotencyKey = "stuck"
+	var burst sync.WaitGroup
+	defer burst.Wait()
+	burst.Go(func() { createTogether(t, h, 3*int(h.DB.Config().MaxConns), stuck) })
+	blocked := func() (n int) {
+		h.Must(obstacle.QueryRow(h.Ctx, `SELECT count(*) FROM pg_locks WHERE NOT granted AND locktype = 'advisory'
+			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&n))
+		return n
+	}
+	for blocked() == 0 {
+		continue
+	}
+
+	for range 10 {
+		_, err = h.Client("robot").Create(h.Ctx, client.Request{ActionType: "lenient"})
+		h.Must(err)
+	}
+	if n := blocked(); n > 2 {
+		t.Errorf("one client holds %d connections", n)
+	}
+	h.Must(obstacle.Rollback(h.Ctx))
+}
+
+func TestANoisyClientsCardsDoNotGoBeforeAnothers(t *testing.T) {
+	t.Parallel()
+	const backlog = 150
+	var people strings.Builder
+	for i := range backlog {
+		fmt.Fprintf(&people, "  p%d: {telegram: %d}\n", i, 2000+i)
+	}
+	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(hosttest.Policy, "people:\n", "people:\n"+people.String(), 1)))
+	leave := make(chan struct{}) // each value lets one card through
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/sendMessage") {
+			<-leave
+		}
+		h.Telegram.ServeHTTP(w, r)
+	}))
+	h.Restart(func(c *host.Config) { c.Telegram.APIURL = slow.URL })
+	defer slow.Close()
+	defer func() { h.Must(h.Close()) }()
+	defer close(leave)
+
+	robot := h.Client("robot")
+	for i := range backlog {
+		h.PhoneOf(telegramsim.User{ID: int64(2000 + i)}).StartedEarlier()
+		_, err := robot.Create(h.Ctx, client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "noise"}, Requester: fmt.Sprint("p", i)})
+		h.Must(err)
+	}
+	id := h.AskToPush("quiet")
+
+	// The 32 cards that workers already hold cannot be overtaken, and each lets one more be taken up.
+	for sent := 1; len(h.Phone("developer").Messages()) == 0; sent++ {
+		if sent > backlog/2 {
+			t.Fatalf("%d of the noisy client's cards have gone first", sent)
+		}
+		leave <- struct{}{}
+		h.Must(h.Telegram.Wait(h.Ctx, func() bool { return len(h.Telegram.Calls("sendMessage")) >= sent }))
+	}
+	h.WaitForEvent(id, "delivered", 1)
+}
