@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +19,14 @@ import (
 // A witness holds what the caller and the people of one story did and were told.
 type witness struct {
 	id       string // as the creation was acknowledged
+	deadline time.Time
 	taps     []tap
+	forger   string           // who pressed the button of a card that is not theirs
 	told     []client.Outcome // by the wait, and by a cancel
-	woken    time.Time        // when the wait returned an outcome
-	spenders []string         // the keys whose consume was accepted
-	errs     []error          // replies that no fault explains
+	receipt  string
+	woken    time.Time // when the wait returned an outcome
+	spenders []string  // the keys whose consume was accepted
+	errs     []error   // replies that no fault explains
 }
 
 // A tap's toast is empty if the bot never answered it.
@@ -45,7 +49,7 @@ func (p *play) fail(what string, err error) {
 	p.note(func(w *witness) { w.errs = append(w.errs, fmt.Errorf("%s: %w", what, err)) })
 }
 
-// call is the caller's part: create, wait, perhaps cancel, and then try to spend the outcome.
+// call is the caller's part: create, wait, perhaps cancel, and try to spend it both before and after the outcome.
 func (p *play) call(ctx context.Context, c *client.Client) {
 	var created client.Confirmation
 	err := insist(ctx, func() (err error) {
@@ -59,9 +63,10 @@ func (p *play) call(ctx context.Context, c *client.Client) {
 		return
 	}
 	id := created.TransactionID
-	p.note(func(w *witness) { w.id = id })
+	p.note(func(w *witness) { w.id, w.deadline = id, created.ExpiresAt })
 	var calls sync.WaitGroup
 	defer calls.Wait()
+	calls.Go(func() { p.consume(ctx, c, id, "impatient") })
 	if p.cancels {
 		calls.Go(func() { p.cancel(ctx, c, id) })
 	}
@@ -70,7 +75,9 @@ func (p *play) call(ctx context.Context, c *client.Client) {
 		p.fail("wait", err)
 		return
 	}
-	p.note(func(w *witness) { w.told, w.woken = append(w.told, result.Outcome), time.Now() })
+	p.note(func(w *witness) {
+		w.told, w.receipt, w.woken = append(w.told, result.Outcome), result.Receipt, time.Now()
+	})
 	for _, key := range []string{"first", "second", "third"} {
 		calls.Go(func() { p.consume(ctx, c, id, key) })
 	}
@@ -116,7 +123,8 @@ var jobName = regexp.MustCompile(`job-\d{6}`)
 
 // watch is one person's part: answer the first card of each story as its plot says. They tap once
 // only, since Telegram keeps an update until the bot confirms it.
-func watch(ctx context.Context, phone *telegramsim.Phone, seat int, plays map[string]*play) {
+func watch(ctx context.Context, tg *telegram, team, seat int, plays map[string]*play) {
+	phone := tg.phone(team, seat)
 	var taps sync.WaitGroup
 	defer taps.Wait()
 	answered := map[*play]bool{}
@@ -126,11 +134,27 @@ func watch(ctx context.Context, phone *telegramsim.Phone, seat int, plays map[st
 		for _, m := range unread {
 			if p := plays[jobName.FindString(m.Text)]; p != nil && p.answers[seat] != "" && len(m.Buttons) > 0 && !answered[p] {
 				answered[p] = true
-				taps.Go(func() {
-					toast, _ := phone.Tap(ctx, m, p.answers[seat]) // a fault may take the toast
-					p.note(func(w *witness) { w.taps = append(w.taps, tap{person(p.team, seat), p.answers[seat], toast}) })
-				})
+				taps.Go(func() { p.answer(ctx, tg, seat, m) })
 			}
 		}
 	}
+}
+
+func (p *play) answer(ctx context.Context, tg *telegram, seat int, card telegramsim.Message) {
+	label := p.answers[seat]
+	switch label {
+	case approveLate:
+		deadline := card.At.Add(briefLife)
+		p.note(func(w *witness) { deadline = cmp.Or(w.deadline, deadline) })
+		if label = approve; !pause(ctx, time.Until(deadline)-rand.N(40*time.Millisecond)) {
+			return
+		}
+	case denyAfterForgery:
+		button, _ := card.Button(approve)
+		tg.phone(p.team, seat+1).Press(card, button.Data)
+		p.note(func(w *witness) { w.forger = person(p.team, seat+1) })
+		label = deny
+	}
+	toast, _ := tg.phone(p.team, seat).Tap(ctx, card, label) // a fault may take the toast
+	p.note(func(w *witness) { w.taps = append(w.taps, tap{person(p.team, seat), label, toast}) })
 }

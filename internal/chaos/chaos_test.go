@@ -75,7 +75,7 @@ func (s *site) perform(t *testing.T, stories []story) (plays []*play) {
 	defer cancel()
 	for team := range teams {
 		for seat := range teamSize {
-			people.Go(func() { watch(ctx, s.telegram.phone(team, seat), seat, byJob) })
+			people.Go(func() { watch(ctx, s.telegram, team, seat, byJob) })
 		}
 	}
 	cues := make(chan struct{})
@@ -178,17 +178,19 @@ func judge(t *testing.T, dossiers []dossier) {
 			t.Errorf("%s: %d breaches in all", name, breaches)
 		}
 	}
+	if err := waitersNotified(dossiers); err != nil {
+		t.Errorf("waiter: %v", err)
+	}
 }
 
 func summarise(t *testing.T, dossiers []dossier, took time.Duration) {
 	t.Helper()
 	outcomes, taps, cards := map[client.Outcome]int{}, 0, 0
-	var lags []time.Duration
 	for _, d := range dossiers {
 		outcomes[d.outcome()]++
-		taps, cards, lags = taps+len(d.taps), cards+len(d.cards), append(lags, d.wakeLag().Round(time.Millisecond))
+		taps, cards = taps+len(d.taps), cards+len(d.cards)
 	}
-	slices.Sort(lags)
+	lags := wakeLags(dossiers)
 	t.Logf("seed %d, %d transactions in %s: %v, %d cards, %d taps", *seed, len(dossiers), took.Round(time.Second), outcomes, cards, taps)
 	t.Logf("from outcome to caller: median %s, p99 %s, longest %s", lags[len(lags)/2], lags[len(lags)*99/100], lags[len(lags)-1])
 }

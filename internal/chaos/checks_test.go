@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/golang-jwt/jwt/v5"
 
 	"assent/approval/client"
 	"assent/audit"
@@ -16,12 +19,16 @@ import (
 // longestWake allows for one whole long poll of the Go client, and an outage after it.
 const longestWake = 45 * time.Second
 
+// usualWake is far under a long poll, at the end of which a caller learns the outcome even if nothing woke it.
+const usualWake = 5 * time.Second
+
 // checks holds the promises by name. Each is pure, so that a planted fault can show that it fails.
 var checks = map[string]func(dossier) error{
 	"creation":  creationExists,
 	"answers":   answersExist,
 	"outcome":   oneExplainedOutcome,
 	"approvers": confirmedByItsApprovers,
+	"receipt":   receiptOnlyIfConfirmed,
 	"consume":   consumedOnce,
 	"waiter":    waiterWoken,
 	"cards":     cardsTrue,
@@ -41,14 +48,17 @@ var (
 )
 
 // answersExist holds taps against entries both ways. Even a tap whose toast was lost must be on
-// record, as counted or as refused.
+// record: as counted, or as refused after the ending.
 func answersExist(d dossier) error {
 	for _, t := range d.taps {
 		by := func(e audit.Entry) bool { return e.Person == t.person }
 		counted := slices.ContainsFunc(d.events(eventOf[t.label]), by)
-		if !counted && (slices.Contains(countedToasts, t.toast) || !slices.ContainsFunc(d.events("refused"), by)) {
+		if !counted && (slices.Contains(countedToasts, t.toast) || !d.refusedAsLate(t.person)) {
 			return fmt.Errorf("the tap %q is not in the log", t)
 		}
+	}
+	if d.forger != "" && !slices.ContainsFunc(d.events("refused"), func(e audit.Entry) bool { return e.Person == d.forger && e.Reason == "wrong_card" }) {
+		return fmt.Errorf("the forged tap of %s is not in the log", d.forger)
 	}
 	seen := map[string]bool{}
 	for _, e := range d.events("approved", "denied") {
@@ -58,6 +68,18 @@ func answersExist(d dossier) error {
 		seen[e.Person] = true
 	}
 	return nil
+}
+
+// refusedAsLate is the one excuse for a tap that does not count: no plot has a step outlive a card of it.
+func (d dossier) refusedAsLate(person string) bool {
+	ending := d.index(string(d.outcome()))
+	return ending >= 0 && slices.ContainsFunc(d.entries[ending:], func(e audit.Entry) bool {
+		return e.Event == "refused" && e.Person == person && e.Reason == "ended"
+	})
+}
+
+func (d dossier) index(event string) int {
+	return slices.IndexFunc(d.entries, func(e audit.Entry) bool { return e.Event == event })
 }
 
 func oneExplainedOutcome(d dossier) error {
@@ -73,8 +95,8 @@ func oneExplainedOutcome(d dossier) error {
 		return fmt.Errorf("it is %s, with %d denials", outcome, len(d.events("denied")))
 	case outcome == client.Failed && endings[0].Reason != string(client.Cancelled):
 		return fmt.Errorf("it failed as %s", endings[0].Reason)
-	case outcome == client.Expired && slices.ContainsFunc(d.events("created"), func(e audit.Entry) bool { return endings[0].Time.Before(e.ExpiresAt) }):
-		return errors.New("it expired before its deadline")
+	case (outcome == client.Expired) == endings[0].Time.Before(d.deadline):
+		return fmt.Errorf("it was %s at %s, with the deadline %s", outcome, endings[0].Time, d.deadline)
 	}
 	return nil
 }
@@ -103,6 +125,23 @@ func confirmedByItsApprovers(d dossier) error {
 	return nil
 }
 
+// receiptOnlyIfConfirmed reads the claims. The signature is another test's subject.
+func receiptOnlyIfConfirmed(d dossier) error {
+	var claims struct {
+		jwt.RegisteredClaims
+		client.Receipt
+	}
+	_, _, err := jwt.NewParser().ParseUnverified(d.receipt, &claims)
+	sameVoter := func(a client.Approver, e audit.Entry) bool { return a.Person == e.Person }
+	switch {
+	case d.outcome() != client.Confirmed && d.receipt != "":
+		return fmt.Errorf("it is %s, and has a receipt", d.outcome())
+	case d.outcome() == client.Confirmed && (err != nil || claims.TransactionID != d.id || !slices.EqualFunc(claims.Approvers, d.events("approved"), sameVoter)):
+		return fmt.Errorf("its receipt says %+v (%w)", claims.Receipt, err)
+	}
+	return nil
+}
+
 func consumedOnce(d dossier) error {
 	want := 0
 	if d.outcome() == client.Confirmed {
@@ -126,6 +165,22 @@ func waiterWoken(d dossier) error {
 	return nil
 }
 
+// waitersNotified is of a whole run: any one caller may have met an outage.
+func waitersNotified(all []dossier) error {
+	if median := wakeLags(all)[len(all)/2]; median > usualWake {
+		return fmt.Errorf("half of the callers learnt their outcome over %s late", median)
+	}
+	return nil
+}
+
+func wakeLags(all []dossier) (sorted []time.Duration) {
+	for _, d := range all {
+		sorted = append(sorted, d.wakeLag().Round(time.Millisecond))
+	}
+	slices.Sort(sorted)
+	return sorted
+}
+
 func (d dossier) wakeLag() time.Duration {
 	if len(d.rows) == 0 || d.rows[0].Ended == nil {
 		return 0
@@ -137,8 +192,14 @@ var headlines = map[client.Outcome]string{
 	client.Confirmed: "✅ Approved by", client.Declined: "❌ Denied by", client.Expired: "⌛ Expired", client.Failed: "🚫 Failed",
 }
 
-// cardsTrue excuses a stray copy that still has its buttons, until it has been tapped.
+// cardsTrue excuses a stray copy that still has its buttons, until it has been tapped. Whoever
+// the log says was reached, and whoever answered, must have a copy that is no stray.
 func cardsTrue(d dossier) error {
+	for _, e := range d.events("delivered", "approved", "denied") {
+		if !slices.ContainsFunc(d.cards, func(c card) bool { return !c.stray && strconv.FormatInt(c.phone.User().ID, 10) == e.Account }) {
+			return fmt.Errorf("%s has a %s entry, and no card that the host knows of", e.Person, e.Event)
+		}
+	}
 	for _, c := range d.cards {
 		if c.awaitsTap() {
 			continue

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"assent/approval/client"
 )
@@ -16,6 +17,12 @@ const (
 
 	approve = "Approve"
 	deny    = "Deny"
+	// These are no labels: an approval at about the deadline, and a denial after the next seat has
+	// sent this card's Approve from its own chat.
+	approveLate      = "late"
+	denyAfterForgery = "forged"
+
+	briefLife = 10 * time.Second
 )
 
 // A step needs a quorum of the people in these seats of a team.
@@ -34,7 +41,7 @@ var (
 	oneStep    = chain{"one", "30m", []step{{[]int{0}, 1}}}
 	twoSteps   = chain{"two", "30m", []step{{[]int{0}, 1}, {[]int{1, 2}, 1}}}
 	twoOfThree = chain{"quorum", "30m", []step{{[]int{0, 1, 2}, 2}}}
-	brief      = chain{"brief", "10s", []step{{[]int{0, 1, 2}, 2}}}
+	brief      = chain{"brief", briefLife.String(), []step{{[]int{0, 1, 2}, 2}}}
 )
 
 // A plot is what the people and the caller of a transaction do, and how that may end.
@@ -57,6 +64,8 @@ var plots = []plot{
 	{"cancel", 1, twoSteps, [teamSize]string{approve}, true, []client.Outcome{client.Failed}},
 	{"cancel against a tap", 2, oneStep, [teamSize]string{approve}, true, []client.Outcome{client.Confirmed, client.Failed}},
 	{"expiry short of quorum", 1, brief, [teamSize]string{approve}, false, []client.Outcome{client.Expired}},
+	{"tap against the deadline", 1, brief, [teamSize]string{approve, approveLate}, false, []client.Outcome{client.Confirmed, client.Expired}},
+	{"outsider's tap", 1, oneStep, [teamSize]string{denyAfterForgery}, false, []client.Outcome{client.Declined}},
 }
 
 // A story is one transaction of a run.
