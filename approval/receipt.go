@@ -34,9 +34,9 @@ func (c *change) slotTypes() map[string]string {
 	return types
 }
 
-// Receipt returns a transaction's receipt, or "" unless it is confirmed. It does not ask who may see it.
+// Receipt returns a transaction's receipt, or "" unless it is confirmed and not void. It does not ask who may see it.
 func (s *Service) Receipt(ctx context.Context, id string) (receipt string, err error) {
-	err = s.db.QueryRow(ctx, `SELECT coalesce((SELECT progress->>'receipt' FROM transactions WHERE id = $1), '')`, id).Scan(&receipt)
+	err = s.db.QueryRow(ctx, `SELECT coalesce((SELECT progress->>'receipt' FROM transactions WHERE id = $1 AND NOT progress ? 'voided'), '')`, id).Scan(&receipt)
 	if err != nil {
 		return "", fmt.Errorf("read receipt: %w", err)
 	}

@@ -71,6 +71,9 @@ func (s *Service) result(ctx context.Context, caller identity.Credential, id str
 
 func (c *change) result() client.Result {
 	r := client.Result{Outcome: c.Outcome, Receipt: c.Receipt, Revision: c.Revision}
+	if c.Voided {
+		r.Receipt = ""
+	}
 	if c.Reason != "" {
 		r.Reason = &c.Reason
 	}
@@ -78,6 +81,7 @@ func (c *change) result() client.Result {
 	case c.pending():
 		r.Step = c.stepStatus()
 	case c.Outcome == client.Confirmed:
+		r.Unusable = c.Voided || c.stale() || !c.ConsumedAt.IsZero()
 		if name, ok := c.matchedType(c.Approvals[0].By); ok {
 			r.MatchedType = &name
 		}

@@ -100,3 +100,30 @@ func TestApprovalGoesStale(t *testing.T) {
 	backdate(h, id, "ended_at", "16m")
 	wantProblem(t, h.Client("agent").Consume(h.Ctx, id, topic), "approval_stale", "15m")
 }
+
+func TestAResultSaysWhenItsConfirmationIsBeyondUse(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	confirm := func() string {
+		id := askTopic(h)
+		h.Phone("developer").NextCard().Tap("Approve")
+		if r := h.WantOutcome(id, client.Confirmed, ""); r.Unusable || r.Receipt == "" {
+			t.Fatalf("a fresh confirmation reads %+v", r)
+		}
+		return id
+	}
+	used := confirm()
+	h.Must(h.Client("agent").Consume(h.Ctx, used, topic))
+	if r := h.Result(used); !r.Unusable || r.Receipt == "" {
+		t.Errorf("a consumed confirmation reads %+v", r)
+	}
+
+	voided := confirm()
+	_, err := h.Approvals.VoidRestored(h.Ctx)
+	h.Must(err)
+	receipt, err := h.Approvals.Receipt(h.Ctx, voided)
+	h.Must(err)
+	if r := h.Result(voided); !r.Unusable || r.Receipt != "" || receipt != "" {
+		t.Errorf("a voided confirmation reads %+v, and the page has the receipt %q", r, receipt)
+	}
+}

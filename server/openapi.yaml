@@ -463,6 +463,7 @@ components:
         note: {type: string, nullable: true, description: What the approver wrote with a denial.}
         step: {$ref: "#/components/schemas/Step"}
         receipt: {type: string, description: "Once confirmed, a signed JWT of what was approved and by whom."}
+        unusable: {type: boolean, description: "True once a confirmation has been consumed, has outlived use_within, or was voided by a restore."}
         revision: {type: integer, description: Grows with each change.}
         audit: {type: array, description: Oldest first., items: {$ref: "#/components/schemas/Entry"}}
     Step:

@@ -80,6 +80,8 @@ func (c *askCmd) Run(ctx context.Context) error {
 		return err
 	case decision.Outcome == client.Confirmed && command != nil:
 		return passOn(command.Run(ctx, caller, decision.TransactionID, request))
+	case decision.Unusable:
+		return errors.New("this approval has been used, is too old, or was voided by a restore: ask again, with a new idempotency key")
 	case decision.Outcome == client.Confirmed:
 		return nil
 	case decision.Outcome == client.Declined:

@@ -79,6 +79,15 @@ func TestAnApprovedCommandRunsOnceWithNoShellAndNoSecret(t *testing.T) {
 	m.assent(append(request, "echo", "another")...).exits(2, "idempotency_key_conflict")
 }
 
+func TestARepeatOfAUsedApprovalDoesNotExitZero(t *testing.T) {
+	m, _ := servedTeam(t)
+	request := []string{"ask", "push", "branch=fix", "--idempotency-key", "one", "--binding", "abc"}
+	asking := m.assent(slices.Concat(request, []string{"--", "true"})...)
+	m.answer(m.developer, "fix", "Approve")
+	asking.exits(0)
+	m.assent(request...).exits(2, "has been used")
+}
+
 func TestEveryMistakeExitsTwoAndAsksNobody(t *testing.T) {
 	m, _ := servedTeam(t)
 	for want, args := range map[string][]string{
