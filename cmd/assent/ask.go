@@ -23,14 +23,14 @@ const (
 type askCmd struct {
 	Action         string         `arg:"" help:"One of the client's actions in the policy."`
 	Slots          []string       `arg:"" optional:"" name:"slot=value" help:"The values that the approver reads. After them, -- and a command to run if confirmed."`
-	URL            string         `name:"url" env:"ASSENT_URL" placeholder:"URL" help:"The host's address."`
-	ClientID       string         `env:"ASSENT_CLIENT_ID" placeholder:"ID" help:"The client to ask as. Its secret comes from ASSENT_CLIENT_SECRET or ASSENT_CLIENT_SECRET_FILE."`
+	URL            string         `name:"url" placeholder:"URL" help:"The host's address."`
+	ClientID       string         `placeholder:"ID" help:"The client to ask as. Its secret comes from ASSENT_CLIENT_SECRET or ASSENT_CLIENT_SECRET_FILE."`
 	Binding        string         `placeholder:"TEXT" help:"Stands for the exact action, such as a commit's hash. Default: a hash of the command, if there is one."`
 	TTL            *time.Duration `name:"ttl" placeholder:"DURATION" help:"How long the approvers have, from 1m to the action's max_ttl. Default: the action's ttl."`
 	Requester      string         `placeholder:"PERSON" help:"Who asks, for a client with names_requester."`
-	IdempotencyKey string         `placeholder:"KEY" help:"A repeat with the same key waits on the first transaction, and sends no second card."`
+	IdempotencyKey string         `env:"-" placeholder:"KEY" help:"A repeat with the same key waits on the first transaction, and sends no second card."`
 	JSON           bool           `name:"json" help:"Print the final result on stdout."`
-	NoQR           bool           `name:"no-qr" env:"ASSENT_NO_QR" help:"Print links without QR codes."`
+	NoQR           bool           `name:"no-qr" help:"Print links without QR codes."`
 
 	command []string // what follows "--", untouched by the flag parser; nil if there is no "--"
 }

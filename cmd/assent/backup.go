@@ -42,7 +42,7 @@ func (c *backupCmd) Run(ctx context.Context, log *slog.Logger) error {
 type restoreCmd struct {
 	dataFlag
 	File string `arg:"" optional:"" help:"What assent backup wrote."`
-	Void bool   `help:"Load nothing: void what is open in a database that was restored by other means."`
+	Void bool   `env:"-" help:"Load nothing: void what is open in a database that was restored by other means."`
 }
 
 func (restoreCmd) Help() string {

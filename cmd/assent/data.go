@@ -14,7 +14,7 @@ import (
 
 // dataFlag is embedded by each command that works on a host's data.
 type dataFlag struct {
-	Data string `env:"ASSENT_DATA" type:"path" placeholder:"DIR" help:"The host's data folder. Default: ~/.local/share/assent, or /var/lib/assent for root."`
+	Data string `type:"path" placeholder:"DIR" help:"The host's data folder. Default: ~/.local/share/assent, or /var/lib/assent for root."`
 }
 
 func (f dataFlag) dir() (string, error) {

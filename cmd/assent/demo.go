@@ -13,7 +13,7 @@ import (
 
 type demoCmd struct {
 	Auto    bool   `help:"Play the demos in the terminal, print the audit trail, and exit. The status is not 0 if any outcome is wrong."`
-	Listen  string `env:"ASSENT_LISTEN" placeholder:"ADDRESS" help:"Where to serve. Whoever can reach it can use the phones. Default: 127.0.0.1:8080, or a free port."`
+	Listen  string `placeholder:"ADDRESS" help:"Where to serve. Whoever can reach it can use the phones. Default: 127.0.0.1:8080, or a free port."`
 	Offline bool   `help:"Never download Postgres."`
 }
 

@@ -31,7 +31,7 @@ func (c *keysListCmd) Run(ctx context.Context, log *slog.Logger) error {
 
 type keysRotateCmd struct {
 	dataFlag
-	Prepare bool `help:"Only add the key, so that replicas and deploy jobs know it before the next rotate makes it sign."`
+	Prepare bool `env:"-" help:"Only add the key, so that replicas and deploy jobs know it before the next rotate makes it sign."`
 }
 
 func (keysRotateCmd) Help() string {

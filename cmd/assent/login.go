@@ -17,7 +17,7 @@ type loginCmd struct {
 	URL     string `arg:"" name:"url" help:"The host's address. Plain http:// works only on this machine."`
 	CA      string `name:"ca" placeholder:"FILE" help:"A PEM file with the authority that signed the host's certificate. It is saved with the login."`
 	Machine string `placeholder:"NAME" help:"What the card and assent client list call this machine. Default: its host name."`
-	NoQR    bool   `name:"no-qr" env:"ASSENT_NO_QR" help:"Print the link without a QR code."`
+	NoQR    bool   `name:"no-qr" help:"Print the link without a QR code."`
 }
 
 func (loginCmd) Help() string {

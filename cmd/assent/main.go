@@ -21,8 +21,7 @@ import (
 )
 
 // A command's Run method may take a context.Context, which SIGINT and SIGTERM cancel, and a
-// *slog.Logger, which writes to stderr. A flag has a variable only if it is a setting of serve, or
-// one that means the same in every command: an exported variable reaches them all.
+// *slog.Logger, which writes to stderr.
 type cli struct {
 	Demo       demoCmd       `cmd:"" help:"Try Assent with a scripted agent and simulated phones."`
 	Serve      serveCmd      `cmd:"" help:"Run the approval host."`
@@ -118,6 +117,7 @@ func grammar(commands *cli, options ...kong.Option) *kong.Kong {
 	return kong.Must(commands, append(options,
 		kong.Name("assent"),
 		kong.Description("Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof."),
+		kong.DefaultEnvars("ASSENT"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 	)...)
 }

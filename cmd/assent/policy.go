@@ -26,7 +26,7 @@ type policyCmd struct {
 // policyFlags is embedded by each command that reads the policy file.
 type policyFlags struct {
 	dataFlag
-	Policy string `env:"ASSENT_POLICY" type:"path" placeholder:"FILE" help:"The policy. Default: policy.yaml in the data folder."`
+	Policy string `type:"path" placeholder:"FILE" help:"The policy. Default: policy.yaml in the data folder."`
 }
 
 func (f policyFlags) path() (string, error) {

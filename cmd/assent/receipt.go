@@ -139,7 +139,7 @@ func printReceipt(c receipt.Claims, want receipt.Expected) {
 }
 
 type receiptKeysCmd struct {
-	URL string `name:"url" env:"ASSENT_URL" placeholder:"URL" help:"The host's address. Default: the one that assent login saved."`
+	URL string `name:"url" placeholder:"URL" help:"The host's address. Default: the one that assent login saved."`
 }
 
 func (receiptKeysCmd) Help() string {

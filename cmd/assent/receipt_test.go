@@ -96,9 +96,9 @@ func TestAReceiptVerifiesWithTheHostGone(t *testing.T) {
 	j.verify(append([]string{"result.json", "--max-age", "1h", "--approver", "manager", "notes="}, releaseSlots...)...).
 		exits(0, "Verified: Release 1.10?", "Approved by manager (telegram:1003)").stdout.lacks("Not checked")
 	j.verify("result.json", "cost=12.5", "--action", "RELEASE").exits(0, `Not checked: version="1.10"`)
-	j.set("BINARY=" + binary)
+	j.set("ASSENT_KEYS=keys.json", "ASSENT_CLIENT=agent", "ASSENT_ACTION=release", "ASSENT_BINDING=abc", "BINARY="+binary)
 	for _, args := range []string{"", "-", "version=1.10", "- version=1.10"} {
-		j.start("sh", j.env, "-c", `"$BINARY" receipt verify --keys keys.json --client agent --action release --binding abc `+args+` <result.json`).exits(0, "Verified")
+		j.start("sh", j.env, "-c", `"$BINARY" receipt verify `+args+` <result.json`).exits(0, "Verified")
 	}
 }
 

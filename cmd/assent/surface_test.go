@@ -40,23 +40,6 @@ func TestSurfaceIsAsListed(t *testing.T) {
 	}
 }
 
-func TestOnlySettingsHaveVariables(t *testing.T) {
-	t.Parallel()
-	shared := []string{"data", "policy", "listen", "url", "client-id", "no-qr"}
-	commands := grammar(&cli{}).Model.Leaves(false)
-	for _, command := range commands {
-		for _, f := range slices.Concat(command.AllFlags(false)...) {
-			var want []string
-			if f.Name != "help" && command.Name == "serve" || slices.Contains(shared, f.Name) {
-				want = []string{"ASSENT_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))}
-			}
-			if !slices.Equal(f.Envs, want) {
-				t.Errorf("%s --%s has the variables %q, want %q", command.FullPath(), f.Name, f.Envs, want)
-			}
-		}
-	}
-}
-
 func currentSurface(t *testing.T) []string {
 	t.Helper()
 	module := surface.Open("assent", os.DirFS("../.."))

@@ -24,9 +24,9 @@ import (
 const waiting = 10_000
 
 var (
-	sizes   = flag.String("stored", "100000,1000000", "how many finished transactions each round finds stored")
-	each    = flag.Duration("each", 5*time.Second, "how long each rate is measured")
-	only    = flag.String("only", "approvals,latencies,creations,pictures,waiters", "what to measure")
+	sizes = flag.String("stored", "100000,1000000", "how many finished transactions each round finds stored")
+	each  = flag.Duration("each", 5*time.Second, "how long each rate is measured")
+	only  = flag.String("only", "approvals,latencies,creations,pictures,waiters", "what to measure")
 )
 
 // A figure is one measurement. A rate also has the floor that was measured beside it, and the
