@@ -17,16 +17,16 @@ type job struct {
 }
 
 // crowding ranks a request by how many others its client has pending: 0 for under ten, 1 for under a
-// hundred, and so on up to 3. The jobs of lower ranks go first, so a noisy client delays only itself.
+// hundred, and else 2. The jobs of lower ranks go first, so a noisy client delays only itself.
 func crowding(pending int) (rank int) {
-	for ; pending >= 10 && rank < 3; pending /= 10 {
+	for pending = min(pending, mostCrowded); pending >= 10; pending /= 10 {
 		rank++
 	}
 	return rank
 }
 
 // mostCrowded is the count from which [crowding] no longer grows.
-const mostCrowded = 1000
+const mostCrowded = 100
 
 func jobsOf[Args river.JobArgs](crowding int, all []Args) []job {
 	jobs := make([]job, len(all))

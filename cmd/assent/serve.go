@@ -99,6 +99,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	go host.PaceCollector(ctx)
 	file, err := c.loadPolicy(ctx, cfg)
 	if err != nil {
 		return err

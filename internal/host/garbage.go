@@ -1,0 +1,31 @@
+package host
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// PaceCollector has the process collect its garbage after about 48 MB of it, until ctx ends, unless
+// GOGC is set. Go's rule of doubling fits neither state of a host: a busy one has only a few
+// megabytes live and would collect all the time, and one with many waiting callers would take twice
+// their memory.
+func PaceCollector(ctx context.Context) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const garbage, least, most = 48 << 20, 20, 800
+	kept := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	for tick := time.Tick(250 * time.Millisecond); ; {
+		metrics.Read(kept)
+		percent := 100 * garbage / (kept[0].Value.Uint64() + kept[1].Value.Uint64() + 1)
+		debug.SetGCPercent(int(min(max(percent, least), most)))
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
