@@ -71,7 +71,7 @@ type Card struct {
 
 // Card returns the card with this token as it should now look, or [ErrNoCard].
 func (s *Service) Card(ctx context.Context, token string) (Card, error) {
-	c, err := s.view(ctx, byCard(token), nil)
+	c, err := s.view(ctx, byCard(token))
 	if err != nil {
 		return Card{}, fmt.Errorf("read card: %w", err)
 	}
@@ -97,7 +97,7 @@ func (s *Service) holder(ctx context.Context, c *change, k *card) (identity.Acco
 // first. Pass it an account that [Service.Reached] has returned.
 func (s *Service) Waiting(ctx context.Context, a identity.Account) (cards []Card, err error) {
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		c, err := s.view(ctx, byID(id), nil)
+		c, err := s.view(ctx, byID(id))
 		if err != nil {
 			return err
 		}

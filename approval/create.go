@@ -18,7 +18,8 @@ import (
 
 // Create freezes a request's question and steps, and starts asking. A refused request stores
 // nothing. A repeat with the same idempotency key returns the first transaction and sends no card.
-// The reply has no QR pictures.
+// The reply has no QR pictures. The caller needs only its ID and Client, and gets
+// [identity.ErrUnauthorized] unless it is live.
 func (s *Service) Create(ctx context.Context, caller identity.Credential, r client.Request) (client.Confirmation, error) {
 	a := &arrival{caller: caller, request: r}
 	if err := s.lanes.pass(ctx, a); err != nil {
@@ -27,9 +28,9 @@ func (s *Service) Create(ctx context.Context, caller identity.Credential, r clie
 	return a.reply, nil
 }
 
-// An intake is one database transaction that takes in requests of one client.
+// An intake is one database transaction that takes in requests made with one credential.
 type intake struct {
-	client    string
+	caller    identity.Credential
 	tx        querier
 	now       time.Time
 	policyID  int64
@@ -50,8 +51,9 @@ var errNextIntake = errors.New("the request cannot join this intake")
 // createTogether answers the first n arrivals, and at least one, in a single commit. A refusal is
 // that arrival's alone. An error is every one's.
 func (s *Service) createTogether(ctx context.Context, arrivals []*arrival) (n int, err error) {
-	in := &intake{client: arrivals[0].caller.Client, byKey: map[string]*transaction{}}
+	in := &intake{caller: arrivals[0].caller, byKey: map[string]*transaction{}}
 	read := func(batch *pgx.Batch) {
+		s.identities.QueueCredential(batch, in.caller.ID, &in.caller)
 		in.queueKeys(batch, arrivals)
 		in.queueSurroundings(batch, max(s.maxPending, mostCrowded))
 	}
@@ -77,7 +79,7 @@ func (s *Service) createTogether(ctx context.Context, arrivals []*arrival) (n in
 // intakes that overlap can together pass the limit.
 func (in *intake) queueSurroundings(batch *pgx.Batch, most int) {
 	batch.Queue(`SELECT `+surroundings+`, count(*) FROM (
-			SELECT FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1 LIMIT (SELECT $2::int)) pending`, in.client, most).
+			SELECT FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1 LIMIT (SELECT $2::int)) pending`, in.caller.Client, most).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&in.now, &in.policyID, &in.connected, &in.pending) })
 }
 
@@ -90,7 +92,7 @@ func (in *intake) queueKeys(batch *pgx.Batch, arrivals []*arrival) {
 	var keys, locks []string
 	for _, a := range arrivals {
 		if key := a.request.IdempotencyKey; key != "" && isLabel(key) {
-			keys, locks = append(keys, key), append(locks, "key\n"+in.client+"\n"+key)
+			keys, locks = append(keys, key), append(locks, "key\n"+in.caller.Client+"\n"+key)
 		}
 	}
 	if len(keys) == 0 {
@@ -100,7 +102,7 @@ func (in *intake) queueKeys(batch *pgx.Batch, arrivals []*arrival) {
 	batch.Queue(lockByNames, locks)
 	// The subselects leave Postgres one plan, made once, whatever its statistics say.
 	batch.Queue(`SELECT t.* FROM unnest((SELECT $2::text[])) key, LATERAL (
-			SELECT `+transactionColumns+`, idempotency_key FROM transactions WHERE client = $1 AND idempotency_key = key OFFSET 0) t`, in.client, keys).
+			SELECT `+transactionColumns+`, idempotency_key FROM transactions WHERE client = $1 AND idempotency_key = key OFFSET 0) t`, in.caller.Client, keys).
 		Query(func(rows pgx.Rows) error {
 			for rows.Next() {
 				t := new(transaction)
@@ -115,7 +117,7 @@ func (in *intake) queueKeys(batch *pgx.Batch, arrivals []*arrival) {
 
 // admit adds an arrival's transaction to the intake, unless it is refused or a repeat.
 func (s *Service) admit(ctx context.Context, in *intake, a *arrival) (reply client.Confirmation, err error) {
-	asker, err := clientOf(in.policy.Policy, a.caller)
+	asker, err := clientOf(in.policy.Policy, in.caller)
 	if err != nil {
 		return reply, err
 	}

@@ -23,7 +23,7 @@ const InboxLinkPath = "/web/inbox/link/"
 // urgent first. It records nothing. A step for anyone is in no inbox: it needs its link.
 func (s *Service) Inbox(ctx context.Context, person string) (cards []Card, err error) {
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		c, err := s.view(ctx, byID(id), nil)
+		c, err := s.view(ctx, byID(id))
 		if err != nil || !c.pending() || c.step().Anyone {
 			return err
 		}
@@ -43,7 +43,7 @@ func (s *Service) LinkedCard(ctx context.Context, token, person string) (Card, e
 	var c *change
 	id, err := s.transactionOfLink(ctx, token)
 	if err == nil {
-		c, err = s.view(ctx, byID(id), nil)
+		c, err = s.view(ctx, byID(id))
 	}
 	if err != nil {
 		return Card{}, fmt.Errorf("read linked card: %w", err)

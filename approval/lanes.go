@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"assent/approval/client"
 	"assent/approval/identity"
@@ -14,9 +13,8 @@ import (
 
 const (
 	// laneWidth lets one intake be prepared while another waits for the disk.
-	laneWidth     = 2
-	maxIntake     = 64
-	intakeTimeout = 7 * time.Second
+	laneWidth = 2
+	maxIntake = 64
 )
 
 // An arrival is a request on its way through its client's lane.
@@ -36,8 +34,8 @@ type lanes struct {
 	// take answers the first n of some arrivals, or fails them all.
 	take func(context.Context, []*arrival) (n int, err error)
 
-	mu       sync.Mutex
-	byClient map[string]*lane
+	mu           sync.Mutex
+	byCredential map[string]*lane
 }
 
 type lane struct {
@@ -63,21 +61,21 @@ func (all *lanes) pass(ctx context.Context, a *arrival) error {
 func (all *lanes) join(a *arrival) *lane {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	name := a.caller.Client
-	l := all.byClient[name]
+	id := a.caller.ID
+	l := all.byCredential[id]
 	if l == nil {
 		l = new(lane)
-		all.byClient[name] = l
+		all.byCredential[id] = l
 	}
 	if l.waiting = append(l.waiting, a); l.workers < laneWidth {
 		l.workers++
-		go all.work(name, l)
+		go all.work(id, l)
 	}
 	return l
 }
 
-func (all *lanes) work(name string, l *lane) {
-	for left := all.next(name, l, nil); len(left) > 0; left = all.next(name, l, left) {
+func (all *lanes) work(id string, l *lane) {
+	for left := all.next(id, l, nil); len(left) > 0; left = all.next(id, l, left) {
 		n, err := all.try(left)
 		if err != nil {
 			n = len(left)
@@ -93,14 +91,14 @@ func (all *lanes) work(name string, l *lane) {
 }
 
 // next adds waiting arrivals to those that a worker has left. With none it retires the worker.
-func (all *lanes) next(name string, l *lane, left []*arrival) []*arrival {
+func (all *lanes) next(id string, l *lane, left []*arrival) []*arrival {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	n := min(len(l.waiting), maxIntake-len(left))
 	left, l.waiting = slices.Concat(left, l.waiting[:n]), l.waiting[n:]
 	if len(left) == 0 {
 		if l.workers--; l.workers == 0 {
-			delete(all.byClient, name)
+			delete(all.byCredential, id)
 		}
 	}
 	return left
@@ -113,7 +111,7 @@ func (all *lanes) try(arrivals []*arrival) (n int, err error) {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 	}()
-	ctx, cancel := context.WithTimeout(context.Background(), intakeTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	return all.take(ctx, arrivals)
 }

@@ -27,7 +27,7 @@ func (s *Service) linkToken(t *transaction) string {
 // StepLink returns the link of a transaction's step, counted from 1, or "" once that step is over.
 // It does not ask who may have it.
 func (s *Service) StepLink(ctx context.Context, transaction string, step int) (string, error) {
-	c, err := s.view(ctx, byID(transaction), nil)
+	c, err := s.view(ctx, byID(transaction))
 	if err != nil {
 		return "", fmt.Errorf("read link: %w", err)
 	}

@@ -83,24 +83,27 @@ func (s *Service) settled(ctx context.Context, db querier, l *load) (*change, er
 	return &l.change, nil
 }
 
-// view returns a committed state of a transaction, and its trail if that is not nil. A transaction
-// that is due to end, or to be chased, has that saved first.
-func (s *Service) view(ctx context.Context, h handle, trail *[]json.RawMessage) (*change, error) {
-	for {
-		var batch pgx.Batch
-		l := &load{handle: h, trail: trail}
-		l.queue(&batch)
-		if err := s.db.SendBatch(ctx, &batch).Close(); err != nil {
-			return nil, err
-		}
-		c, err := s.settled(ctx, s.db, l)
-		if err != nil || len(c.entries) == 0 {
-			return c, err
-		}
-		if err := s.settle(ctx, c.id); err != nil {
-			return nil, err
-		}
+// view returns a committed state of a transaction. One that is due to end, or to be chased, has
+// that saved first.
+func (s *Service) view(ctx context.Context, h handle) (*change, error) {
+	return s.viewAfter(ctx, new(pgx.Batch), h, nil)
+}
+
+// viewAfter is view in the same round trip as batch. It also fills trail, unless that is nil.
+func (s *Service) viewAfter(ctx context.Context, batch *pgx.Batch, h handle, trail *[]json.RawMessage) (*change, error) {
+	l := &load{handle: h, trail: trail}
+	l.queue(batch)
+	if err := s.db.SendBatch(ctx, batch).Close(); err != nil {
+		return nil, err
 	}
+	c, err := s.settled(ctx, s.db, l)
+	if err != nil || len(c.entries) == 0 {
+		return c, err
+	}
+	if err := s.settle(ctx, c.id); err != nil {
+		return nil, err
+	}
+	return s.viewAfter(ctx, new(pgx.Batch), h, trail)
 }
 
 // queryable empties what is no token. Postgres may not accept a stranger's bytes as text.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"assent/approval/client"
 	"assent/approval/identity"
 )
@@ -19,14 +21,16 @@ type Wait struct {
 	After *int
 }
 
-// Result returns one of the caller's transactions. A wait that runs out, or that the host's
-// shutdown ends, returns the pending result. A waiting caller holds no database connection, and
-// one whose credential is revoked meanwhile learns nothing more.
-func (s *Service) Result(ctx context.Context, caller identity.Credential, id string, wait Wait) (client.Result, error) {
-	w, stop := s.waiters.subscribe(id, wait.After != nil) // before the first read, so that no change falls between
-	defer stop()
+// Result returns a transaction of the client that has a credential with this id. Every read gives
+// [identity.ErrUnauthorized] unless that is live. A wait that runs out, or that the host's shutdown
+// ends, returns the pending result. A waiting caller holds no database connection.
+func (s *Service) Result(ctx context.Context, credential, id string, wait Wait) (*client.Result, error) {
+	// The frames from here up are kept small, which is why the result is a pointer: the collector
+	// then halves a waiting caller's stack. make bench shows the difference.
+	w := s.waiters.subscribe(id, wait.After != nil) // before the first read, so that no change falls between
+	defer s.waiters.unsubscribe(id, w)
 	timeout := time.After(wait.For)
-	r, err := s.result(ctx, caller, id)
+	r, err := s.result(ctx, credential, id)
 	for waiting := wait.For > 0; waiting && err == nil && !wait.endsWith(r); {
 		select {
 		case <-w.woken:
@@ -35,38 +39,40 @@ func (s *Service) Result(ctx context.Context, caller identity.Credential, id str
 		case <-s.waiters.released:
 			return r, nil
 		case <-ctx.Done():
-			return client.Result{}, ctx.Err()
+			return nil, ctx.Err()
 		}
 		if w.outdated.Swap(false) {
-			if r, err = s.result(ctx, caller, id); err == nil {
-				_, err = s.identities.Credential(ctx, caller.ID)
-			}
+			r, err = s.result(ctx, credential, id)
 		}
 	}
-	if err != nil {
-		return client.Result{}, fmt.Errorf("read result: %w", err)
-	}
-	return r, nil
+	return r, err
 }
 
-func (w Wait) endsWith(r client.Result) bool {
+func (w Wait) endsWith(r *client.Result) bool {
 	return r.Outcome != client.Pending || w.After != nil && r.Revision > *w.After
 }
 
-func (s *Service) result(ctx context.Context, caller identity.Credential, id string) (client.Result, error) {
-	var trail []json.RawMessage
-	c, err := s.view(ctx, byID(id), &trail)
+func (s *Service) result(ctx context.Context, credential, id string) (*client.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	var (
+		batch  pgx.Batch
+		caller identity.Credential
+		trail  []json.RawMessage
+	)
+	s.identities.QueueCredential(&batch, credential, &caller)
+	c, err := s.viewAfter(ctx, &batch, byID(id), &trail)
 	if err != nil {
-		return client.Result{}, err
+		return nil, fmt.Errorf("read result: %w", err)
 	}
 	if c.Client != caller.Client {
-		return client.Result{}, errNotFound
+		return nil, errNotFound
 	}
 	r := c.result()
 	if r.Audit = trail; r.Step != nil {
 		r.Step.URL = s.link(c)
 	}
-	return r, nil
+	return &r, nil
 }
 
 func (c *change) result() client.Result {

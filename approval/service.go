@@ -25,6 +25,10 @@ import (
 	"assent/audit"
 )
 
+// storeTimeout bounds the database work that a caller's context does not: an intake, which is many
+// callers', and each read of a long wait.
+const storeTimeout = 7 * time.Second
+
 // Config is what a [Service] needs.
 type Config struct {
 	DB         *pgxpool.Pool
@@ -60,7 +64,7 @@ func New(cfg Config) (*Service, error) {
 		issuer: cfg.Issuer, maxPending: cfg.MaxPending, log: cfg.Log,
 		waiters: newWaiters(),
 	}
-	s.lanes = &lanes{take: s.createTogether, byClient: map[string]*lane{}}
+	s.lanes = &lanes{take: s.createTogether, byCredential: map[string]*lane{}}
 	return s, nil
 }
 

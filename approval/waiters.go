@@ -47,18 +47,20 @@ func newWaiters() *waiters {
 	return w
 }
 
-func (w *waiters) subscribe(id string, everyChange bool) (_ *waiter, stop func()) {
+func (w *waiters) subscribe(id string, everyChange bool) *waiter {
 	one := &waiter{everyChange: everyChange, woken: make(chan struct{}, 1)}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.byID[id] = append(w.byID[id], one)
-	return one, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.byID[id] = slices.DeleteFunc(w.byID[id], func(other *waiter) bool { return other == one })
-		if len(w.byID[id]) == 0 {
-			delete(w.byID, id)
-		}
+	return one
+}
+
+func (w *waiters) unsubscribe(id string, one *waiter) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.byID[id] = slices.DeleteFunc(w.byID[id], func(other *waiter) bool { return other == one })
+	if len(w.byID[id]) == 0 {
+		delete(w.byID, id)
 	}
 }
 

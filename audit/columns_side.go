@@ -16,7 +16,7 @@ const (
 	// on the statistics of a young log it would otherwise keep a plan that reads every head.
 	justAppended = `unnest(current_setting('assent.appended')::bigint[]) appended (id)
 		CROSS JOIN LATERAL (SELECT * FROM audit_entries WHERE id = appended.id OFFSET 0) e
-		LEFT JOIN LATERAL (SELECT * FROM audit_entries WHERE transaction_id = e.transaction_id AND event = 'created' OFFSET 0) h ON true`
+		LEFT JOIN LATERAL (SELECT * FROM audit_entries WHERE e.place IS NULL AND transaction_id = e.transaction_id AND event = 'created' OFFSET 0) h ON true`
 )
 
 // Each side table is defined by one query over such pairs, which both fills it and checks it.
@@ -50,10 +50,10 @@ func queueSideRows(batch *pgx.Batch, rows []newRow) {
 		batch.Queue(`INSERT INTO audit_tags ` + tagRows(justAppended) + ` ON CONFLICT DO NOTHING`)
 	}
 	if slices.ContainsFunc(rows, func(r newRow) bool { return r.Words != nil }) {
-		batch.Queue(`INSERT INTO audit_words ` + wordRows(justAppended) + ` ON CONFLICT DO NOTHING`)
+		batch.Queue(`INSERT INTO audit_words ` + wordRows(justAppended))
 	}
 	if slices.ContainsFunc(rows, func(r newRow) bool { return isEnding(r.Event) }) {
-		batch.Queue(`INSERT INTO audit_endings ` + endingRows(justAppended) + ` ON CONFLICT DO NOTHING`)
+		batch.Queue(`INSERT INTO audit_endings ` + endingRows(justAppended))
 	}
 }
 

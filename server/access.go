@@ -2,10 +2,8 @@ package server
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -44,15 +42,17 @@ func (a *api) registeredClaims(subject, audience string) jwt.RegisteredClaims {
 }
 
 // authorized runs handle only for the bearer of an access token whose credential is live now.
+// The two busiest routes go without it, to spare a round trip: package approval reads their
+// credential together with all else that they need.
 func (a *api) authorized(handle func(echo.Context, identity.Credential) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		claims, err := a.bearer(c)
+		claimed, err := a.bearer(c)
 		if err != nil {
 			return err
 		}
 		ctx, cancel := storeContext(c)
 		defer cancel()
-		caller, err := a.identities.Credential(ctx, claims.Credential)
+		caller, err := a.identities.Credential(ctx, claimed.ID)
 		if err != nil {
 			return err
 		}
@@ -60,45 +60,24 @@ func (a *api) authorized(handle func(echo.Context, identity.Credential) error) e
 	}
 }
 
-func (a *api) bearer(c echo.Context) (claims accessClaims, err error) {
+// bearer returns the id and client of the credential that the request's token was given for, live or not.
+func (a *api) bearer(c echo.Context) (claimed identity.Credential, err error) {
 	scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return claims, refuse("unauthorized", "Get an access token from /connect/token, and send it as Authorization: Bearer TOKEN.")
+		return claimed, refuse("unauthorized", "Get an access token from /connect/token, and send it as Authorization: Bearer TOKEN.")
 	}
 	token = strings.TrimSpace(token)
-	if claims, ok := a.verified.get(token); ok {
-		return claims, nil
+	if claimed, ok := a.verified.get(token); ok {
+		return claimed, nil
 	}
+	var claims accessClaims
 	switch err := a.keys.Verify(accessKind, token, &claims, jwt.WithExpirationRequired()); {
 	case errors.Is(err, jwt.ErrTokenExpired):
-		return claims, refuse("unauthorized", "The access token has expired. Get a new one from /connect/token.")
+		return claimed, refuse("unauthorized", "The access token has expired. Get a new one from /connect/token.")
 	case err != nil:
-		return claims, refuse("unauthorized", "This is not an access token of this host. Get one from /connect/token with grant_type=client_credentials.")
+		return claimed, refuse("unauthorized", "This is not an access token of this host. Get one from /connect/token with grant_type=client_credentials.")
 	}
-	a.verified.put(token, claims)
-	return claims, nil
-}
-
-// verifiedTokens spares a caller's every request but the first the check of a signature. It says
-// nothing of the credential, which is looked up each time. It forgets all when it is full.
-type verifiedTokens struct {
-	mu     sync.Mutex
-	claims map[[sha256.Size]byte]accessClaims
-}
-
-func (v *verifiedTokens) get(token string) (accessClaims, bool) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	claims, ok := v.claims[sha256.Sum256([]byte(token))]
-	return claims, ok && time.Now().Before(claims.ExpiresAt.Time)
-}
-
-func (v *verifiedTokens) put(token string, claims accessClaims) {
-	const most = 20_000
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.claims == nil || len(v.claims) >= most {
-		v.claims = map[[sha256.Size]byte]accessClaims{}
-	}
-	v.claims[sha256.Sum256([]byte(token))] = claims
+	claimed = identity.Credential{ID: claims.Credential, Client: claims.ClientID}
+	a.verified.put(token, verifiedToken{claimed, claims.ExpiresAt.Time})
+	return claimed, nil
 }

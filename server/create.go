@@ -11,12 +11,16 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"assent/approval/client"
-	"assent/approval/identity"
 	"assent/internal/qr"
 )
 
-func (a *api) create(c echo.Context, caller identity.Credential) error {
-	if delay := a.creates.take(caller.Client); delay > 0 {
+func (a *api) create(c echo.Context) error {
+	caller, err := a.bearer(c)
+	if err != nil {
+		return err
+	}
+	// A client has one live credential, and a token of a revoked one cannot spend its allowance.
+	if delay := a.creates.take(caller.ID); delay > 0 {
 		seconds := int(math.Ceil(delay.Seconds()))
 		c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(seconds))
 		return refuse("rate_limited", fmt.Sprintf("This client may create %d transactions a minute. Try again in %d s.", a.creates.perMinute, seconds))

@@ -21,16 +21,16 @@ func newLimiter(perMinute int) *limiter {
 }
 
 // take spends one call and returns 0, or spends nothing and returns how long until there is one.
-func (l *limiter) take(client string) time.Duration {
+func (l *limiter) take(credential string) time.Duration {
 	if l.perMinute <= 0 {
 		return 0
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	bucket := l.buckets[client]
+	bucket := l.buckets[credential]
 	if bucket == nil {
 		bucket = rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute)
-		l.buckets[client] = bucket
+		l.buckets[credential] = bucket
 	}
 	now := time.Now()
 	reservation := bucket.ReserveN(now, 1)

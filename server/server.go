@@ -77,8 +77,8 @@ func New(cfg Config) http.Handler {
 	e.Match(read, "/.well-known/openid-configuration", a.discovery)
 	e.Match(read, jwksPath, a.jwks)
 
-	e.POST("/api/transaction/confirmation", a.authorized(a.create))
-	e.Match(read, "/api/transaction/:id/result", a.authorized(a.result))
+	e.POST("/api/transaction/confirmation", a.create)
+	e.Match(read, "/api/transaction/:id/result", a.result)
 	e.Match(read, "/api/transaction/:id/qr.png", a.authorized(a.picture))
 	e.POST("/api/transaction/:id/cancel", a.authorized(a.cancel))
 	e.POST("/api/transaction/:id/consume", a.authorized(a.consume))

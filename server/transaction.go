@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -17,22 +16,20 @@ import (
 
 const maxWaitSeconds = 60
 
-func (a *api) result(c echo.Context, caller identity.Credential) error {
+func (a *api) result(c echo.Context) error {
+	caller, err := a.bearer(c)
+	if err != nil {
+		return err
+	}
 	wait, err := readWait(c)
 	if err != nil {
 		return err
 	}
-	result, err := a.read(c, caller, wait)
+	result, err := a.approvals.Result(c.Request().Context(), caller.ID, c.Param("id"), wait)
 	if err != nil {
 		return err
 	}
 	return reply(c, http.StatusOK, result)
-}
-
-func (a *api) read(c echo.Context, caller identity.Credential, wait approval.Wait) (client.Result, error) {
-	ctx, cancel := context.WithTimeout(c.Request().Context(), wait.For+storeTimeout)
-	defer cancel()
-	return a.approvals.Result(ctx, caller, c.Param("id"), wait)
 }
 
 func readWait(c echo.Context) (wait approval.Wait, err error) {
@@ -61,7 +58,7 @@ func queryNumber(c echo.Context, name string) (*int, error) {
 }
 
 func (a *api) picture(c echo.Context, caller identity.Credential) error {
-	result, err := a.read(c, caller, approval.Wait{})
+	result, err := a.approvals.Result(c.Request().Context(), caller.ID, c.Param("id"), approval.Wait{})
 	switch {
 	case err != nil:
 		return err
@@ -84,7 +81,7 @@ func (a *api) cancel(c echo.Context, caller identity.Credential) error {
 	if err := a.approvals.Cancel(ctx, caller, c.Param("id")); err != nil {
 		return err
 	}
-	result, err := a.read(c, caller, approval.Wait{})
+	result, err := a.approvals.Result(c.Request().Context(), caller.ID, c.Param("id"), approval.Wait{})
 	if err != nil {
 		return err
 	}

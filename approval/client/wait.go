@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	pollHold = 25 * time.Second // under the idle limit of common proxies
+	pollHold = 50 * time.Second // under the minute that common proxies allow
 	pollPace = time.Second      // the least time between polls that bring no news
 )
 

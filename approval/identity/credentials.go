@@ -28,16 +28,25 @@ type Credential struct {
 // Authenticate returns the live credential with this client and secret, or [ErrUnauthorized].
 func (s *Store) Authenticate(ctx context.Context, client, secret string) (Credential, error) {
 	// The hash covers the name as well, so a stranger's text never reaches the query.
-	return s.credential(ctx, `secret_hash = $1`, s.keys.hashSecret(client, secret))
+	return scanCredential(s.db.QueryRow(ctx, liveCredential+`secret_hash = $1`, s.keys.hashSecret(client, secret)))
 }
 
 // Credential returns the credential with this id, or [ErrUnauthorized] if it is no longer live.
 func (s *Store) Credential(ctx context.Context, id string) (Credential, error) {
-	return s.credential(ctx, `id = $1`, id)
+	return scanCredential(s.db.QueryRow(ctx, liveCredential+`id = $1`, id))
 }
 
-func (s *Store) credential(ctx context.Context, where string, arg any) (c Credential, err error) {
-	row := s.db.QueryRow(ctx, `SELECT id, client, owner FROM credentials WHERE revoked_at IS NULL AND `+where, arg)
+// QueueCredential is [Store.Credential] for a batch, which fills into or fails.
+func (s *Store) QueueCredential(batch *pgx.Batch, id string, into *Credential) {
+	batch.Queue(liveCredential+`id = $1`, id).QueryRow(func(row pgx.Row) (err error) {
+		*into, err = scanCredential(row)
+		return err
+	})
+}
+
+const liveCredential = `SELECT id, client, owner FROM credentials WHERE revoked_at IS NULL AND `
+
+func scanCredential(row pgx.Row) (c Credential, err error) {
 	switch err := row.Scan(&c.ID, &c.Client, &c.Owner); {
 	case errors.Is(err, pgx.ErrNoRows):
 		return Credential{}, ErrUnauthorized

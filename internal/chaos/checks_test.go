@@ -17,7 +17,7 @@ import (
 )
 
 // longestWake allows for one whole long poll of the Go client, and an outage after it.
-const longestWake = 45 * time.Second
+const longestWake = 70 * time.Second
 
 // usualWake is far under a long poll, at the end of which a caller learns the outcome even if nothing woke it.
 const usualWake = 5 * time.Second

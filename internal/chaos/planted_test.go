@@ -51,7 +51,7 @@ var plants = []struct {
 	{"use without its entry", "one step", "consume", func(d *dossier) { d.drop("consumed") }},
 	{"denial consumed", "denial", "consume", func(d *dossier) { d.spenders = []string{"first"} }},
 	{"waiter hangs", "one step", "waiter", func(d *dossier) { d.woken = time.Time{} }},
-	{"waiter a minute late", "one step", "waiter", func(d *dossier) { d.woken = d.woken.Add(time.Minute) }},
+	{"waiter two minutes late", "one step", "waiter", func(d *dossier) { d.woken = d.woken.Add(2 * time.Minute) }},
 	{"card never sent", "one step", "cards", func(d *dossier) { d.cards = nil }},
 	{"card keeps its buttons", "one step", "cards", func(d *dossier) { d.cards[0].stray, d.cards[0].Buttons = false, liveButtons }},
 	{"tapped copy keeps its buttons", "one step", "cards", func(d *dossier) { d.cards[0].tapped, d.cards[0].Buttons = true, liveButtons }},

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// PaceCollector has the process collect its garbage after about 48 MB of it, until ctx ends, unless
+// PaceCollector has the process collect its garbage after about 32 MB of it, until ctx ends, unless
 // GOGC is set. Go's rule of doubling fits neither state of a host: a busy one has only a few
 // megabytes live and would collect all the time, and one with many waiting callers would take twice
 // their memory.
@@ -16,7 +16,7 @@ func PaceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const garbage, least, most = 48 << 20, 20, 800
+	const garbage, least, most = 32 << 20, 10, 800
 	kept := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	for tick := time.Tick(250 * time.Millisecond); ; {
 		metrics.Read(kept)

@@ -33,7 +33,10 @@ func newQueues() *queues {
 }
 
 func (q *queues) add(name string, size int, addWorkers func(*river.Workers)) {
-	q.sizes[name] = river.QueueConfig{MaxWorkers: size}
+	q.sizes[name] = river.QueueConfig{MaxWorkers: size, FetchPollInterval: 500 * time.Millisecond}
+	if name == river.QueueDefault { // a card that found its chat taken is tried again at the next poll
+		q.sizes[name] = river.QueueConfig{MaxWorkers: size, FetchPollInterval: 100 * time.Millisecond}
+	}
 	addWorkers(q.workers)
 }
 
@@ -49,10 +52,9 @@ func (q *queues) start(ctx context.Context, shared *pgxpool.Pool, log *slog.Logg
 		return c, fmt.Errorf("start the job queue: %w", err)
 	}
 	c.client, err = river.NewClient(riverpgxv5.New(c.db), &river.Config{
-		Queues:            q.sizes,
-		Workers:           q.workers,
-		FetchCooldown:     5 * time.Millisecond,
-		FetchPollInterval: 100 * time.Millisecond,
+		Queues:        q.sizes,
+		Workers:       q.workers,
+		FetchCooldown: 5 * time.Millisecond,
 		// The rescuer looks every 30 s, so a job that died with its replica runs again within a minute.
 		JobTimeout:                  20 * time.Second,
 		RescueStuckJobsAfter:        25 * time.Second,

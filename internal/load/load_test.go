@@ -204,7 +204,7 @@ func (r *rig) latencies(ctx context.Context, one *replica) []figure {
 
 // wait has callers wait on a transaction each, and measures their replica over one whole long poll.
 func (r *rig) wait(ctx context.Context, p *replica) []figure {
-	const longPoll = 25 * time.Second
+	const longPoll = 50 * time.Second
 	pending := func() []string {
 		rows, _ := r.db.Query(ctx, `SELECT id FROM transactions WHERE outcome = 'pending' LIMIT $1`, waiting)
 		ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
@@ -220,7 +220,7 @@ func (r *rig) wait(ctx context.Context, p *replica) []figure {
 	defer hangUp()
 	start := time.Now()
 	for i, id := range pending() {
-		time.Sleep(time.Until(start.Add(longPoll / 2 * time.Duration(i) / waiting)))
+		time.Sleep(time.Until(start.Add(longPoll / 4 * time.Duration(i) / waiting)))
 		all.Go(func() {
 			if _, err := p.Wait(ctx, id, nil); ctx.Err() == nil {
 				r.Errorf("a caller stopped waiting: %v", err)
