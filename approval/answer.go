@@ -59,7 +59,8 @@ func (s *Service) Answer(ctx context.Context, a Answer) (result Answered, err er
 		if a.From, err = s.identities.Identify(ctx, tx, a.From); err != nil {
 			return err
 		}
-		if result.Verdict = c.answer(k, a); result.Verdict != WrongCard {
+		result.Verdict = c.answer(k, a)
+		if result.Verdict != WrongCard {
 			result.Card = c.draw(k, a.From)
 		}
 		return nil

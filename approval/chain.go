@@ -51,7 +51,7 @@ func earlierSums(ctx context.Context, tx querier, d draft) (map[policy.Window]de
 	if len(windows) == 0 {
 		return nil, nil
 	}
-	if _, err := tx.Exec(ctx, lockByNames, []string{"sum\n" + d.Action + "\n" + d.Requester}); err != nil {
+	if _, err := tx.Exec(ctx, lockByName, "sum\n"+d.Action+"\n"+d.Requester); err != nil {
 		return nil, err
 	}
 	sums := map[policy.Window]decimal.Decimal{}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"assent/approval/client"
+	"assent/approval/identity"
 	"assent/internal/host"
 	"assent/internal/hosttest"
 	"assent/internal/telegramsim"
@@ -75,10 +76,40 @@ func TestAClientWhoseRequestsAreStuckHoldsUpNoOther(t *testing.T) {
 		_, err = h.Client("robot").Create(h.Ctx, client.Request{ActionType: "lenient"})
 		h.Must(err)
 	}
-	if n := blocked(); n > 2 {
+	_, err = h.Client("agent").Create(h.Ctx, client.Request{ActionType: "lenient"}) // nor its own other requests
+	h.Must(err)
+	if n := blocked(); n > 4 {
 		t.Errorf("one client holds %d connections", n)
 	}
 	h.Must(obstacle.Rollback(h.Ctx))
+}
+
+func TestABurstPassesThePendingLimitByLittle(t *testing.T) {
+	t.Parallel()
+	const limit = 50
+	h := hosttest.New(t, func(c *host.Config) { c.MaxPending = limit })
+	caller, err := h.Identities.Authenticate(h.Ctx, "agent", hosttest.Secret)
+	h.Must(err)
+	var burst sync.WaitGroup
+	for range 4 * limit {
+		burst.Go(func() { _, _ = h.Approvals.Create(h.Ctx, caller, client.Request{ActionType: "lenient"}) })
+	}
+	burst.Wait()
+	if n := len(only(h.Entries(""), "created")); n < limit || n > limit+20 {
+		t.Errorf("%d were created, with a limit of %d", n, limit)
+	}
+}
+
+func TestACredentialCannotBeClaimedForAnotherClient(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	r := client.Request{ActionType: "lenient", IdempotencyKey: "the agent's"}
+	h.Ask(r)
+	robot, err := h.Identities.Authenticate(h.Ctx, "robot", hosttest.Secret)
+	h.Must(err)
+	robot.Client = "agent"
+	_, err = h.Approvals.Create(h.Ctx, robot, r)
+	wantError(t, err, identity.ErrUnauthorized)
 }
 
 func TestANoisyClientsCardsDoNotGoBeforeAnothers(t *testing.T) {

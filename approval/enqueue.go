@@ -16,18 +16,22 @@ type job struct {
 	Priority    int           `json:"priority"` // from 1, the first to be worked, to 4
 }
 
-// crowding ranks a request by how many others its client has pending: 0 for under ten, 1 for under a
-// hundred, and else 2. The jobs of lower ranks go first, so a noisy client delays only itself.
-func crowding(pending int) (rank int) {
-	for pending = min(pending, mostCrowded); pending >= 10; pending /= 10 {
-		rank++
-	}
-	return rank
-}
-
 // mostCrowded is the count from which [crowding] no longer grows.
 const mostCrowded = 100
 
+// crowding ranks a request by how many others its client has pending. The jobs of lower ranks go
+// first, so a noisy client delays only itself.
+func crowding(pending int) int {
+	switch {
+	case pending < 10:
+		return 0
+	case pending < mostCrowded:
+		return 1
+	}
+	return 2
+}
+
+// jobsOf heeds only Queue and MaxAttempts of a job's options.
 func jobsOf[Args river.JobArgs](crowding int, all []Args) []job {
 	jobs := make([]job, len(all))
 	for i, args := range all {

@@ -68,7 +68,7 @@ func (s *Service) Grants(ctx context.Context, person string) (grants []Grant, er
 // RevokeGrant ends one of the [Service.Grants] of an account's person, or returns [ErrNoGrant].
 // What it has already confirmed stays confirmed.
 func (s *Service) RevokeGrant(ctx context.Context, id string, by identity.Account) error {
-	if id != queryable(id) {
+	if !isToken(id) {
 		return ErrNoGrant
 	}
 	p, err := s.Policy(ctx)

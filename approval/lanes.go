@@ -12,100 +12,125 @@ import (
 )
 
 const (
-	// laneWidth lets one intake be prepared while another waits for the disk.
-	laneWidth = 2
-	maxIntake = 64
+	// maxShared lets one shared intake be prepared while another waits for the disk.
+	maxShared = 2
+	maxAlone  = 4
+	maxIntake = 8
 )
 
-// An arrival is a request on its way through its client's lane.
+// An arrival is a request, and what became of it.
 type arrival struct {
-	caller  identity.Credential
 	request client.Request
 
-	done  chan struct{} // closed once what follows is final
+	done  chan struct{} // closed once a lane has made what follows final
 	reply client.Confirmation
 	err   error
 }
 
-// lanes lets each client create in only a few database transactions at a time, and what arrives
+// A lane lets one caller create in only a few database transactions at a time, and what arrives
 // meanwhile shares the next. So a burst costs few commits, and a noisy client cannot take the pool.
 // Nothing is held back to wait for company, and nothing is acknowledged before its commit.
-type lanes struct {
-	// take answers the first n of some arrivals, or fails them all.
-	take func(context.Context, []*arrival) (n int, err error)
-
-	mu           sync.Mutex
-	byCredential map[string]*lane
-}
-
 type lane struct {
+	// take answers arrivals in one database transaction, or fails them all.
+	take  func(ctx context.Context, shared bool, arrivals ...*arrival) error
+	alone chan struct{} // holds one for each intake of a single request
+
+	mu      sync.Mutex
 	waiting []*arrival
 	workers int
 }
 
-// pass returns once an intake has answered a. If ctx ends first, a may still be created.
-func (all *lanes) pass(ctx context.Context, a *arrival) error {
-	a.done = make(chan struct{})
-	l := all.join(a)
+// lanes is never emptied. Its keys come from the host's own tokens.
+type lanes struct {
+	mu       sync.Mutex
+	byCaller map[identity.Credential]*lane
+}
+
+func (s *Service) laneOf(caller identity.Credential) *lane {
+	s.lanes.mu.Lock()
+	defer s.lanes.mu.Unlock()
+	if s.lanes.byCaller[caller] == nil {
+		s.lanes.byCaller[caller] = &lane{
+			alone: make(chan struct{}, maxAlone),
+			take: func(ctx context.Context, shared bool, arrivals ...*arrival) error {
+				return s.takeIn(ctx, &intake{caller: caller, shared: shared}, arrivals)
+			},
+		}
+	}
+	return s.lanes.byCaller[caller]
+}
+
+// passAlone gives a request a database transaction of its own, which ends with ctx.
+func (l *lane) passAlone(ctx context.Context, r client.Request) (client.Confirmation, error) {
+	select {
+	case l.alone <- struct{}{}:
+		defer func() { <-l.alone }()
+	case <-ctx.Done():
+		return client.Confirmation{}, ctx.Err()
+	}
+	a := &arrival{request: r}
+	if err := l.take(ctx, false, a); err != nil {
+		return client.Confirmation{}, err
+	}
+	return a.reply, a.err
+}
+
+// passShared returns once a shared intake has answered. If ctx ends during that, the request may
+// still be created.
+func (l *lane) passShared(ctx context.Context, r client.Request) (client.Confirmation, error) {
+	a := &arrival{request: r, done: make(chan struct{})}
+	l.join(a)
 	select {
 	case <-a.done:
-		return a.err
+		return a.reply, a.err
 	case <-ctx.Done():
-		all.mu.Lock()
-		defer all.mu.Unlock()
-		l.waiting = slices.DeleteFunc(l.waiting, func(other *arrival) bool { return other == a })
-		return ctx.Err()
+		l.leave(a)
+		return client.Confirmation{}, ctx.Err()
 	}
 }
 
-func (all *lanes) join(a *arrival) *lane {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	id := a.caller.ID
-	l := all.byCredential[id]
-	if l == nil {
-		l = new(lane)
-		all.byCredential[id] = l
-	}
-	if l.waiting = append(l.waiting, a); l.workers < laneWidth {
+func (l *lane) join(a *arrival) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting = append(l.waiting, a)
+	if l.workers < maxShared {
 		l.workers++
-		go all.work(id, l)
+		go l.work()
 	}
-	return l
 }
 
-func (all *lanes) work(id string, l *lane) {
-	for left := all.next(id, l, nil); len(left) > 0; left = all.next(id, l, left) {
-		n, err := all.try(left)
-		if err != nil {
-			n = len(left)
-		}
-		for _, a := range left[:n] {
+func (l *lane) leave(a *arrival) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting = slices.DeleteFunc(l.waiting, func(other *arrival) bool { return other == a })
+}
+
+func (l *lane) work() {
+	for arrivals := l.next(); len(arrivals) > 0; arrivals = l.next() {
+		err := l.try(arrivals)
+		for _, a := range arrivals {
 			if err != nil {
-				a.err = err
+				a.reply, a.err = client.Confirmation{}, err
 			}
 			close(a.done)
 		}
-		left = left[n:]
 	}
 }
 
-// next adds waiting arrivals to those that a worker has left. With none it retires the worker.
-func (all *lanes) next(id string, l *lane, left []*arrival) []*arrival {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	n := min(len(l.waiting), maxIntake-len(left))
-	left, l.waiting = slices.Concat(left, l.waiting[:n]), l.waiting[n:]
-	if len(left) == 0 {
-		if l.workers--; l.workers == 0 {
-			delete(all.byCredential, id)
-		}
+// next takes the arrivals of one intake. With none it retires the worker.
+func (l *lane) next() []*arrival {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	arrivals := slices.Clone(l.waiting[:min(len(l.waiting), maxIntake)])
+	l.waiting = slices.Delete(l.waiting, 0, len(arrivals))
+	if len(arrivals) == 0 {
+		l.workers--
 	}
-	return left
+	return arrivals
 }
 
 // try works for many callers, so it does not stop when one hangs up.
-func (all *lanes) try(arrivals []*arrival) (n int, err error) {
+func (l *lane) try(arrivals []*arrival) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
@@ -113,5 +138,5 @@ func (all *lanes) try(arrivals []*arrival) (n int, err error) {
 	}()
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
-	return all.take(ctx, arrivals)
+	return l.take(ctx, true, arrivals...)
 }

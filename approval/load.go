@@ -43,6 +43,7 @@ type load struct {
 
 	change   change
 	policyID int64
+	absent   bool
 }
 
 // queueLocked is queue for a transaction and surroundings as they stand once its row's lock is held.
@@ -66,7 +67,8 @@ func (l *load) scan(targets ...any) func(pgx.Row) error {
 	return func(row pgx.Row) error {
 		err := row.Scan(targets...)
 		if errors.Is(err, pgx.ErrNoRows) {
-			return l.missing
+			l.absent = true
+			return nil // an error would have pgx prepare the whole batch again
 		}
 		return err
 	}
@@ -74,6 +76,9 @@ func (l *load) scan(targets ...any) func(pgx.Row) error {
 
 // settled returns what a load has read, settled under the policy in force.
 func (s *Service) settled(ctx context.Context, db querier, l *load) (*change, error) {
+	if l.absent {
+		return nil, l.missing
+	}
 	stored, err := s.policyByID(ctx, db, l.policyID)
 	if err != nil {
 		return nil, err
@@ -106,9 +111,14 @@ func (s *Service) viewAfter(ctx context.Context, batch *pgx.Batch, h handle, tra
 	return s.viewAfter(ctx, new(pgx.Batch), h, trail)
 }
 
-// queryable empties what is no token. Postgres may not accept a stranger's bytes as text.
+// isToken keeps strangers' bytes, which Postgres may not accept as text, out of queries.
+func isToken(s string) bool {
+	return len(s) <= 64 && strings.Trim(s, "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+}
+
+// queryable replaces what is no token by one that nothing has.
 func queryable(token string) string {
-	if len(token) > 64 || strings.Trim(token, "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
+	if !isToken(token) {
 		return ""
 	}
 	return token

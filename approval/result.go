@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
-	"assent/approval/identity"
 )
 
 // A Wait says how long [Service.Result] may hold its reply. The zero value does not wait.
@@ -56,20 +56,24 @@ func (s *Service) result(ctx context.Context, credential, id string) (*client.Re
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var (
-		batch  pgx.Batch
-		caller identity.Credential
-		trail  []json.RawMessage
+		batch pgx.Batch
+		trail []json.RawMessage
 	)
-	s.identities.QueueCredential(&batch, credential, &caller)
+	checked := s.identities.QueueCredential(&batch, credential)
 	c, err := s.viewAfter(ctx, &batch, byID(id), &trail)
-	if err != nil {
+	if err != nil && !errors.Is(err, errNotFound) {
 		return nil, fmt.Errorf("read result: %w", err)
 	}
-	if c.Client != caller.Client {
+	caller, err := checked()
+	if err != nil {
+		return nil, err
+	}
+	if c == nil || c.Client != caller.Client {
 		return nil, errNotFound
 	}
 	r := c.result()
-	if r.Audit = trail; r.Step != nil {
+	r.Audit = trail
+	if r.Step != nil {
 		r.Step.URL = s.link(c)
 	}
 	return &r, nil

@@ -25,7 +25,7 @@ import (
 	"assent/audit"
 )
 
-// storeTimeout bounds the database work that a caller's context does not: an intake, which is many
+// storeTimeout bounds the database work that a caller's context does not: a shared intake, which is many
 // callers', and each read of a long wait.
 const storeTimeout = 7 * time.Second
 
@@ -54,18 +54,16 @@ type Service struct {
 
 	parsed  atomic.Pointer[storedPolicy]
 	waiters *waiters
-	lanes   *lanes
+	lanes   lanes
 }
 
 // New returns a service on a migrated database. Call [Service.Run] to serve waiting callers.
-func New(cfg Config) (*Service, error) {
-	s := &Service{
+func New(cfg Config) *Service {
+	return &Service{
 		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
 		issuer: cfg.Issuer, maxPending: cfg.MaxPending, log: cfg.Log,
-		waiters: newWaiters(),
+		waiters: newWaiters(), lanes: lanes{byCaller: map[identity.Credential]*lane{}},
 	}
-	s.lanes = &lanes{take: s.createTogether, byCredential: map[string]*lane{}}
-	return s, nil
 }
 
 // Run expires transactions and wakes waiting callers until ctx ends, and then releases them all.

@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -61,8 +60,8 @@ type newRow struct {
 	WaitingFor []string  `json:"waiting_for"`
 }
 
-// queueInsert saves new transactions. Nobody can be waiting on them yet, so it spares the NOTIFY, which
-// makes commits take turns.
+// queueInsert saves new transactions. Nobody can be waiting on them yet, so it sends no notice:
+// commits with a NOTIFY take turns, and only those with a job need one.
 func (s *Service) queueInsert(batch *pgx.Batch, all []*change) error {
 	if len(all) == 0 {
 		return nil
@@ -131,7 +130,8 @@ func (s *Service) queueEffects(batch *pgx.Batch, all ...*change) error {
 			batch.Queue(`INSERT INTO grants (id, key, expires_at, terms) VALUES ($1, $2, $3, $4)`, g.ID, c.grantKey(), g.ExpiresAt, g)
 		}
 		entries = append(entries, c.entries...)
-		jobs = slices.Concat(jobs, jobsOf(c.Crowding, c.shows), jobsOf(c.Crowding, c.jobs))
+		jobs = append(jobs, jobsOf(c.Crowding, c.shows)...)
+		jobs = append(jobs, jobsOf(c.Crowding, c.jobs)...)
 	}
 	queueJobs(batch, jobs)
 	return s.audit.Queue(batch, entries...)

@@ -81,7 +81,8 @@ func (w *waiters) wakeAll() {
 
 func nudge(subscribers []*waiter, mayHaveEnded bool) {
 	for _, one := range subscribers {
-		if one.outdated.Store(true); mayHaveEnded || one.everyChange {
+		one.outdated.Store(true)
+		if mayHaveEnded || one.everyChange {
 			select {
 			case one.woken <- struct{}{}:
 			default:

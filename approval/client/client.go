@@ -75,7 +75,9 @@ func (c *Client) Create(ctx context.Context, r Request) (Confirmation, error) {
 		return Confirmation{}, err
 	}
 	created, err := decode(reply, func(c Confirmation) bool { return c.TransactionID != "" })
-	c.reached.CompareAndSwap(false, err == nil)
+	if err == nil {
+		c.reached.Store(true)
+	}
 	return created, err
 }
 

@@ -44,7 +44,8 @@ func (c *Client) next(ctx context.Context, id string, last Result, everyChange b
 	seen := last.Outcome != "" || c.reached.Load() && !everyChange
 	if seen {
 		k.hold = pollHold
-		if k.path += fmt.Sprintf("?wait=%d", pollHold/time.Second); everyChange {
+		k.path += fmt.Sprintf("?wait=%d", pollHold/time.Second)
+		if everyChange {
 			k.path += fmt.Sprintf("&after=%d", last.Revision)
 		}
 	}

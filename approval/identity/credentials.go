@@ -36,12 +36,16 @@ func (s *Store) Credential(ctx context.Context, id string) (Credential, error) {
 	return scanCredential(s.db.QueryRow(ctx, liveCredential+`id = $1`, id))
 }
 
-// QueueCredential is [Store.Credential] for a batch, which fills into or fails.
-func (s *Store) QueueCredential(batch *pgx.Batch, id string, into *Credential) {
-	batch.Queue(liveCredential+`id = $1`, id).QueryRow(func(row pgx.Row) (err error) {
-		*into, err = scanCredential(row)
+// QueueCredential is [Store.Credential] for a batch. Call result once that has been sent with no error.
+func (s *Store) QueueCredential(batch *pgx.Batch, id string) (result func() (Credential, error)) {
+	c, err := Credential{}, ErrUnauthorized
+	batch.Queue(liveCredential+`id = $1`, id).QueryRow(func(row pgx.Row) error {
+		if c, err = scanCredential(row); errors.Is(err, ErrUnauthorized) {
+			return nil // an error would have pgx prepare the whole batch again
+		}
 		return err
 	})
+	return func() (Credential, error) { return c, err }
 }
 
 const liveCredential = `SELECT id, client, owner FROM credentials WHERE revoked_at IS NULL AND `

@@ -18,10 +18,13 @@ func PaceCollector(ctx context.Context) {
 	}
 	const garbage, least, most = 32 << 20, 10, 800
 	kept := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	for tick := time.Tick(250 * time.Millisecond); ; {
+	for tick, inForce := time.Tick(250*time.Millisecond), 0; ; {
 		metrics.Read(kept)
-		percent := 100 * garbage / (kept[0].Value.Uint64() + kept[1].Value.Uint64() + 1)
-		debug.SetGCPercent(int(min(max(percent, least), most)))
+		percent := int(100 * garbage / (kept[0].Value.Uint64() + kept[1].Value.Uint64() + 1))
+		if percent = min(max(percent, least), most); percent != inForce {
+			debug.SetGCPercent(percent)
+			inForce = percent
+		}
 		select {
 		case <-ctx.Done():
 			return

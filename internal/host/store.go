@@ -80,11 +80,11 @@ func (s *Store) load(ctx context.Context, cfg Config, why purpose) (err error) {
 	}
 	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit()})
 	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys})
-	s.Approvals, err = approval.New(approval.Config{
+	s.Approvals = approval.New(approval.Config{
 		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys,
 		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Log: cfg.Log,
 	})
-	return err
+	return nil
 }
 
 func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error) {
