@@ -29,7 +29,7 @@ func (s *Service) Result(ctx context.Context, credential, id string, wait Wait) 
 	// then halves a waiting caller's stack. make bench shows the difference.
 	w := s.waiters.subscribe(id, wait.After != nil) // before the first read, so that no change falls between
 	defer s.waiters.unsubscribe(id, w)
-	timeout := time.After(wait.For)
+	timeout := time.After(wait.length())
 	r, err := s.result(ctx, credential, id)
 	for waiting := wait.For > 0; waiting && err == nil && !wait.endsWith(r); {
 		select {
@@ -46,6 +46,15 @@ func (s *Service) Result(ctx context.Context, credential, id string, wait Wait) 
 		}
 	}
 	return r, err
+}
+
+// length ends a long wait on a tick, up to a quarter of a second early. Polls that are renewed
+// together cost far less than ones that each wake the process.
+func (w Wait) length() time.Duration {
+	if w.For < 10*time.Second {
+		return w.For
+	}
+	return time.Until(time.Now().Add(w.For).Truncate(250 * time.Millisecond))
 }
 
 func (w Wait) endsWith(r *client.Result) bool {

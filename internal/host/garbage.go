@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// PaceCollector has the process collect its garbage after about 32 MB of it, until ctx ends, unless
+// PaceCollector has the process collect its garbage after about 24 MB of it, until ctx ends, unless
 // GOGC is set. Go's rule of doubling fits neither state of a host: a busy one has only a few
 // megabytes live and would collect all the time, and one with many waiting callers would take twice
 // their memory.
@@ -16,7 +16,7 @@ func PaceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const garbage, least, most = 32 << 20, 10, 800
+	const garbage, least, most = 24 << 20, 8, 800
 	kept := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	for tick, inForce := time.Tick(250*time.Millisecond), 0; ; {
 		metrics.Read(kept)

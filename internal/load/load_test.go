@@ -25,7 +25,7 @@ const waiting = 10_000
 
 var (
 	sizes = flag.String("stored", "100000,1000000", "how many finished transactions each round finds stored")
-	each  = flag.Duration("each", 5*time.Second, "how long each rate is measured")
+	each  = flag.Duration("each", 10*time.Second, "how long each rate is measured")
 	only  = flag.String("only", "approvals,latencies,creations,pictures,waiters", "what to measure")
 )
 
