@@ -88,10 +88,12 @@ func (m *Messenger) takeTurn(ctx context.Context, channel, chat string) (until t
 }
 
 // endTurn frees the chat after a pause, unless the turn has run out and another has begun.
+// An upsert always goes by the index, which an UPDATE of so small a table does not.
 func (m *Messenger) endTurn(ctx context.Context, channel, chat string, until time.Time, pause time.Duration) {
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
-	_, err := m.db.Exec(ctx, `UPDATE chat_turns SET until = clock_timestamp() + $4 WHERE channel = $1 AND chat = $2 AND until = $3`,
+	_, err := m.db.Exec(ctx, `INSERT INTO chat_turns AS t (channel, chat, until) VALUES ($1, $2, clock_timestamp() + $4)
+		ON CONFLICT (channel, chat) DO UPDATE SET until = excluded.until WHERE t.until = $3`,
 		channel, chat, until, pause)
 	if err != nil {
 		m.log.Warn("cannot free a chat; it frees itself in "+turnLease.String(), "channel", channel, "error", err)
