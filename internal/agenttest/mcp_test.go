@@ -73,7 +73,8 @@ func scan(t *testing.T, data []byte) string {
 	must(t, err)
 	bitmap, err := gozxing.NewBinaryBitmapFromImage(picture)
 	must(t, err)
-	code, err := qrcode.NewQRCodeReader().Decode(bitmap, nil)
+	// Without the hint, the reader misplaces the corners of about one sound code in fifty.
+	code, err := qrcode.NewQRCodeReader().Decode(bitmap, map[gozxing.DecodeHintType]any{gozxing.DecodeHintType_PURE_BARCODE: true})
 	must(t, err)
 	return code.GetText()
 }
