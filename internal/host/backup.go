@@ -60,7 +60,7 @@ func Void(ctx context.Context, cfg Config) (approval.Voided, error) {
 }
 
 // restore writes nothing unless it has the database to itself, and that passes check.
-func restore(ctx context.Context, cfg Config, check func(context.Context, querier) error, fill func(*Store) error) (n approval.Voided, err error) {
+func restore(ctx context.Context, cfg Config, check func(context.Context, identity.Querier) error, fill func(*Store) error) (n approval.Voided, err error) {
 	if _, err := identity.ReadKeys(cfg.keyFile()); err != nil {
 		return n, fmt.Errorf("%w\nA backup holds no keys: first copy the host's keys.json into %s", err, cfg.Data)
 	}
@@ -121,14 +121,14 @@ func openArchive(path string) (*os.File, error) {
 	return archive, nil
 }
 
-func hasTable(ctx context.Context, db querier, name string) (has bool, err error) {
+func hasTable(ctx context.Context, db identity.Querier, name string) (has bool, err error) {
 	if err := db.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, name).Scan(&has); err != nil {
 		return false, fmt.Errorf("read the database: %w", err)
 	}
 	return has, nil
 }
 
-func requireHost(ctx context.Context, db querier) error {
+func requireHost(ctx context.Context, db identity.Querier) error {
 	has, err := hasTable(ctx, db, "audit_entries")
 	if err == nil && !has {
 		return errors.New("this database holds no host's data: give this command the --data or DATABASE_URL that the host uses")
@@ -136,7 +136,7 @@ func requireHost(ctx context.Context, db querier) error {
 	return err
 }
 
-func requireEmpty(ctx context.Context, db querier) error {
+func requireEmpty(ctx context.Context, db identity.Querier) error {
 	var tables int
 	err := db.QueryRow(ctx, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename <> $1`, unfinished).Scan(&tables)
 	if err != nil || tables == 0 {

@@ -58,7 +58,7 @@ func (h *Host) connectChats(ctx context.Context, cfg Config, routes *http.ServeM
 		DB: h.DB, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
 		SignInLink: func(token string) string { return web.SignInLink(h.URL, token) },
 	})
-	jobs.add(river.QueueDefault, cardWorkers, chat.AddWorkers)
+	jobs.add(river.QueueDefault, cardWorkers, cardPoll, chat.AddWorkers)
 	for _, kind := range h.chatKinds(cfg, chat) {
 		if !kind.setUp {
 			if err := h.Approvals.ForgetChannel(ctx, kind.name); err != nil {

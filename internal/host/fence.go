@@ -9,6 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"assent/approval/identity"
 )
 
 // Until a restore has voided what was open, its database holds approvals that may have been used.
@@ -72,7 +74,7 @@ func letOthersIn(ctx context.Context, conn *pgx.Conn) {
 	_ = conn.Close(ctx)
 }
 
-func refuseHalfRestored(ctx context.Context, db querier) error {
+func refuseHalfRestored(ctx context.Context, db identity.Querier) error {
 	begun, err := hasTable(ctx, db, unfinished)
 	if !begun {
 		return err

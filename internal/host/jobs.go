@@ -20,6 +20,12 @@ const (
 	mailWorkers    = 4
 )
 
+// A job that was put off is taken up at its queue's next poll. A card often is, when its chat is taken.
+const (
+	cardPoll     = 100 * time.Millisecond
+	outboundPoll = 500 * time.Millisecond
+)
+
 const queueConnections = 3
 
 // queues keeps kinds of work apart, so that a slow mail server or webhook holds up no card.
@@ -32,11 +38,8 @@ func newQueues() *queues {
 	return &queues{workers: river.NewWorkers(), sizes: map[string]river.QueueConfig{}}
 }
 
-func (q *queues) add(name string, size int, addWorkers func(*river.Workers)) {
-	q.sizes[name] = river.QueueConfig{MaxWorkers: size, FetchPollInterval: 500 * time.Millisecond}
-	if name == river.QueueDefault { // a card that found its chat taken is tried again at the next poll
-		q.sizes[name] = river.QueueConfig{MaxWorkers: size, FetchPollInterval: 100 * time.Millisecond}
-	}
+func (q *queues) add(name string, size int, poll time.Duration, addWorkers func(*river.Workers)) {
+	q.sizes[name] = river.QueueConfig{MaxWorkers: size, FetchPollInterval: poll}
 	addWorkers(q.workers)
 }
 

@@ -25,7 +25,7 @@ func (h *Host) connectMail(ctx context.Context, cfg Config, jobs *queues) error 
 	if err := h.retryMail(ctx); err != nil {
 		return err
 	}
-	jobs.add(email.Queue, mailWorkers, mail.AddWorkers)
+	jobs.add(email.Queue, mailWorkers, outboundPoll, mail.AddWorkers)
 	return h.Approvals.RecordChannel(ctx, approval.Channel{Name: approval.Email, DisplayName: "E-mail"})
 }
 
@@ -45,6 +45,6 @@ func (h *Host) connectWebhooks(cfg Config, jobs *queues) (*webhook.Sender, error
 	if err != nil {
 		return nil, err
 	}
-	jobs.add(webhook.Queue, webhookWorkers, hooks.AddWorkers)
+	jobs.add(webhook.Queue, webhookWorkers, outboundPoll, hooks.AddWorkers)
 	return hooks, nil
 }

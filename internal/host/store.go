@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval"
@@ -28,11 +27,6 @@ const (
 	toServe
 	toRestore
 )
-
-// A querier is a pool or a connection.
-type querier interface {
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-}
 
 // A Store is a host's data, with the services that work on it.
 type Store struct {
