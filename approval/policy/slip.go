@@ -72,7 +72,7 @@ func (r *reader) listedPattern(n *node) string {
 	case text == "":
 	case strings.Contains(strings.ReplaceAll(text, " | ", " "), "|") && !strings.Contains(text, "*|"):
 		r.fault(n, "| does not mean \"or\" in %s; list each pattern, as [one, two]", quote(text))
-	case wordDotStar.MatchString(text):
+	case wordDotStar().MatchString(text):
 		r.notice(n, `the dot in %s is a plain dot; for any text write * alone, or for a dot and then any text write '\.*'`, quote(text))
 		fallthrough
 	default:
