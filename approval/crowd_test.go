@@ -1,7 +1,9 @@
 package approval_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -123,7 +125,14 @@ func TestANoisyClientsCardsDoNotGoBeforeAnothers(t *testing.T) {
 	leave := make(chan struct{}) // each value lets one card through
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/sendMessage") {
-			<-leave
+			// A send that the host has given up on takes no turn. The server sees that only once the body is read.
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			select {
+			case <-leave:
+			case <-r.Context().Done():
+				return
+			}
 		}
 		h.Telegram.ServeHTTP(w, r)
 	}))
