@@ -10,7 +10,8 @@ import (
 // Options vary what [Write] guarantees. With none, it replaces what is at the path, and a power
 // cut leaves the old content or the new.
 type Options struct {
-	// Exclusive fails with [os.ErrExist] if the path is taken. It needs a file system with hard links.
+	// Exclusive fails with [os.ErrExist] if the path is taken. On a file system with no hard links,
+	// the file is empty for an instant before it is whole.
 	Exclusive bool
 	// NoSync does not wait for the disk, so a power cut may leave the file damaged.
 	NoSync bool
@@ -36,10 +37,32 @@ func Write(path string, o Options, fill func(draft *os.File) error) error {
 	}
 	place := os.Rename
 	if o.Exclusive {
-		place = os.Link
+		place = placeNew
 	}
 	if err := place(draft.Name(), path); err != nil || !o.SyncFolder {
 		return err
 	}
 	return syncFolder(dir)
+}
+
+// placeNew gives draft a name that nothing has yet.
+func placeNew(draft, path string) error {
+	if err := os.Link(draft, path); err == nil || errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return claimAndRename(draft, path) // backups go to disks and shares that have no hard links
+}
+
+func claimAndRename(draft, path string) error {
+	claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = claim.Close(); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }

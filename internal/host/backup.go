@@ -11,32 +11,8 @@ import (
 	"assent/approval"
 	"assent/approval/identity"
 	"assent/audit"
-	"assent/internal/atomicfile"
 	"assent/internal/postgres"
 )
-
-// Backup writes one moment of the database to a new file that only its owner can read, whether or
-// not the host is running. The file appears whole or not at all, and holds none of the key file.
-// It migrates nothing, so a new release can back up before its first start.
-func Backup(ctx context.Context, cfg Config, path string) (err error) {
-	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s exists, and a backup replaces nothing: name a new file", path)
-	}
-	s := &Store{}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := s.connect(ctx, cfg.withDefaults(), toCommand); err != nil {
-		return err
-	}
-	if err := requireHost(ctx, s.DB); err != nil {
-		return err
-	}
-	// Not Exclusive: backups go to disks and shares that have no hard links.
-	err = atomicfile.Write(path, atomicfile.Options{}, func(draft *os.File) error { return postgres.Dump(ctx, s.url, draft) })
-	if err != nil {
-		return fmt.Errorf("write the backup: %w", err)
-	}
-	return nil
-}
 
 // Restore loads a backup into an empty database, and then does what [Void] does.
 // The host's key file must already be in the data folder.
@@ -65,7 +41,7 @@ func restore(ctx context.Context, cfg Config, check func(context.Context, identi
 		return n, fmt.Errorf("%w\nA backup holds no keys: first copy the host's keys.json into %s", err, cfg.Data)
 	}
 	s := &Store{}
-	defer func() { err = errors.Join(err, s.Close()) }()
+	defer func() { err = errors.Join(postgres.ExplainDenied(err, s.url), s.Close()) }()
 	if err := s.connect(ctx, cfg, toRestore); err != nil {
 		return n, err
 	}

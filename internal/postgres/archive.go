@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,11 +44,18 @@ func Load(ctx context.Context, address string, archive *os.File) error {
 func runClient(cmd *exec.Cmd) error {
 	var said bytes.Buffer
 	cmd.Stderr = &said
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, bytes.TrimSpace(said.Bytes()))
+	err := cmd.Run()
+	if err == nil {
+		return nil
 	}
-	return nil
+	if denied := deniedLine.Find(said.Bytes()); denied != nil {
+		return deniedError(denied)
+	}
+	return fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, bytes.TrimSpace(said.Bytes()))
 }
+
+// deniedLine finds a missing privilege in what pg_dump and pg_restore print, which has no error codes.
+var deniedLine = regexp.MustCompile(`(permission denied (for|to)|must be owner of) .*`)
 
 // clientCommand passes the password in the environment, since any user can read a command line.
 func clientCommand(ctx context.Context, name, address string, args ...string) (*exec.Cmd, error) {
