@@ -28,16 +28,20 @@ type Answer struct {
 	Grant bool
 	// Note goes to the caller with a denial.
 	Note string
+	// NoteFollows marks a denial that is yet to get its note. It is refused as any denial would be,
+	// but where one would count it changes nothing, and the verdict is [NoteAwaited].
+	NoteFollows bool
 }
 
-// A Verdict says what became of an answer. All but [Counted] and [Repeated] are logged as refused,
-// with the verdict as the reason.
+// A Verdict says what became of an answer. All but [Counted], [Repeated] and [NoteAwaited] are logged
+// as refused, with the verdict as the reason.
 type Verdict string
 
 // The verdicts.
 const (
 	Counted      Verdict = "counted"
 	Repeated     Verdict = "repeated"      // the same person gave the same answer before
+	NoteAwaited  Verdict = "note_awaited"  // see [Answer.NoteFollows]
 	Ended        Verdict = "ended"         // the transaction is over
 	StepOver     Verdict = "step_over"     // the card's step is over
 	WrongAccount Verdict = "wrong_account" // the account is not entitled to the current step
@@ -101,7 +105,7 @@ func (c *change) answer(k *card, a Answer) Verdict {
 	}
 	c.markDelivered(k) // a tap can beat the reply to the send
 	verdict := c.judge(k, a)
-	if !k.Group || verdict != WrongAccount { // a bystander cannot use up the group's rate of edits
+	if !k.Group || verdict != WrongAccount && !a.NoteFollows { // a bystander cannot use up the group's rate of edits
 		c.show(k, a.Tapped)
 	}
 	switch {
@@ -111,6 +115,8 @@ func (c *change) answer(k *card, a Answer) Verdict {
 		if verdict == WrongAccount && k.Linked && !c.IgnoreWrongAccount {
 			c.end(client.Declined, client.WrongAccount, audit.System)
 		}
+	case a.NoteFollows:
+		return NoteAwaited
 	case a.Approve:
 		c.approve(a.From, a.Grant)
 	default:

@@ -28,7 +28,7 @@ type Card struct {
 	Delivered bool
 	// Languages holds the reader's preferences, best first. It and Question never change.
 	Languages []string
-	// Question has no fields unless Entitled.
+	// Question has no fields unless Entitled, and the values in its sentence are then masked.
 	Question policy.Question
 	// Entitled is unset for someone who opened a link that is not for them.
 	Entitled bool
@@ -94,23 +94,63 @@ func (s *Service) holder(ctx context.Context, c *change, k *card) (identity.Acco
 }
 
 // Waiting returns a card for each transaction that waits for an account's answer, the most urgent
-// first. Pass it an account that [Service.Reached] has returned.
+// first: its own or, if it has none, a group's. Pass it an account that [Service.Reached] has returned.
 func (s *Service) Waiting(ctx context.Context, a identity.Account) (cards []Card, err error) {
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
 		c, err := s.view(ctx, byID(id))
 		if err != nil {
 			return err
 		}
-		mine := func(k *card) bool { return k.To.String() == a.String() && k.Entitled && c.answerable(k, a) }
-		if k := c.findCard(mine); k != nil {
+		if k := cmp.Or(c.openCardOf(a), c.groupCardFor(a)); k != nil {
 			cards = append(cards, c.draw(k, a))
 		}
 		return nil
-	}, `EXISTS (SELECT FROM cards WHERE transaction_id = id AND card->'to'->>'channel' = $1 AND card->'to'->>'id' = $2)`, a.Channel, a.ID)
+	}, `($3 = ANY(waiting_for) OR EXISTS (SELECT FROM cards WHERE transaction_id = id AND card->'to'->>'channel' = $1 AND card->'to'->>'id' = $2))`,
+		a.Channel, a.ID, a.Person)
 	if err != nil {
 		return nil, fmt.Errorf("list waiting cards: %w", err)
 	}
 	return cards, nil
+}
+
+// openCardOf returns the direct card on which an account can approve now, if any.
+func (c *change) openCardOf(a identity.Account) *card {
+	return c.findCard(func(k *card) bool { return k.To.String() == a.String() && k.Entitled && c.answerable(k, a) })
+}
+
+// groupCardFor returns a copy of a group's card, in the account's language, if the step waits for that account.
+func (c *change) groupCardFor(a identity.Account) *card {
+	k := c.findCard(func(k *card) bool { return k.Group && c.answerable(k, a) })
+	if _, approved := c.approvalBy(a); k == nil || approved || !c.entitled(a) {
+		return nil
+	}
+	translated := *k
+	translated.Languages = c.languagesOf(a)
+	return &translated
+}
+
+// DirectCard returns an account's own copy of a group's card, and has it sent if there was none.
+// It gives [ErrNoCard] unless the card's step waits for that account.
+func (s *Service) DirectCard(ctx context.Context, groupToken string, a identity.Account) (direct Card, err error) {
+	var k *card
+	err = s.updateCard(ctx, groupToken, func(tx querier, c *change, group *card) error {
+		a, err := s.identities.Identify(ctx, tx, a)
+		if err != nil || !group.Group || group.Step != c.Step || c.groupCardFor(a) == nil {
+			return err
+		}
+		c.ask(a, false)
+		if k = c.openCardOf(a); k != nil {
+			direct = c.draw(k, a)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return Card{}, fmt.Errorf("copy a group's card: %w", err)
+	case k == nil:
+		return Card{}, ErrNoCard
+	}
+	return direct, nil
 }
 
 func (c *change) answerable(k *card, holder identity.Account) bool {
@@ -153,9 +193,20 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 		view.DeniedBy, view.Note = c.nameOfHolder(c.Denial.By), c.Denial.Note
 	}
 	if !k.Entitled {
-		view.Transaction, view.Question.Fields, view.Sums, view.Note = "", nil, nil, ""
+		view.Transaction, view.Question, view.Sums, view.Note = "", withoutValues(view.Question), nil, ""
 	}
 	return view
+}
+
+// withoutValues keeps only the policy's own words. The mask does not tell a value's length.
+func withoutValues(q policy.Question) policy.Question {
+	masked := policy.Question{Language: q.Language, Spans: slices.Clone(q.Spans)}
+	for i, span := range masked.Spans {
+		if span.Value {
+			masked.Spans[i].Text = "•••"
+		}
+	}
+	return masked
 }
 
 func (c *change) nameOf(id string) string {

@@ -5,6 +5,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
+	"assent/approval/identity"
 )
 
 // answer records an answer, and says what became of it.
@@ -13,20 +14,23 @@ func (m *Messenger) answer(ctx context.Context, a approval.Answer) (string, erro
 	if err != nil {
 		return "", err
 	}
-	verdict, card, w := answered.Verdict, answered.Card, wordsIn(a.From.Language)
-	switch {
-	case verdict == approval.WrongCard:
-	case card.Group:
-		w, _ = m.wordsForMember(ctx, a.From, card)
-	default:
-		w = wordsOf(card)
-	}
+	verdict, card, w := answered.Verdict, answered.Card, m.wordsForAnswer(ctx, a.From, answered)
 	if a.Approve && card.Outcome == client.Pending && (verdict == approval.Counted || verdict == approval.Repeated) {
 		if err := m.dropNote(ctx, a.From, card); err != nil {
 			return "", err
 		}
 	}
 	return report(w, verdict, a, card), nil
+}
+
+func (m *Messenger) wordsForAnswer(ctx context.Context, from identity.Account, answered approval.Answered) *words {
+	switch {
+	case answered.Verdict == approval.WrongCard:
+		return wordsIn(from.Language)
+	case answered.Card.Group:
+		return m.wordsForMember(ctx, from, answered.Card)
+	}
+	return wordsOf(answered.Card)
 }
 
 func report(w *words, verdict approval.Verdict, a approval.Answer, card approval.Card) string {

@@ -2,8 +2,6 @@ package messenger
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"assent/approval"
@@ -30,17 +28,7 @@ func (m *Messenger) answerInGroup(ctx context.Context, a approval.Answer) (strin
 
 // askForNoteFromGroup asks in the presser's direct chat, because the bot reads nothing in a group.
 // It skips the queue, so that the toast can say if that chat cannot be reached.
-func (m *Messenger) askForNoteFromGroup(ctx context.Context, p Press, card approval.Card) (string, error) {
-	w, err := m.wordsForMember(ctx, p.From, card)
-	if err != nil || !card.Answerable {
-		return headline(w, card), err
-	}
-	if may, err := m.approvals.MayAnswer(ctx, card.Token, p.From); err != nil || !may {
-		return w.wrongAccount, err
-	}
-	if err := m.expectNote(ctx, p.From, card); err != nil {
-		return "", err
-	}
+func (m *Messenger) askForNoteFromGroup(ctx context.Context, p Press, card approval.Card, w *words) (string, error) {
 	switch reached, err := m.promptNow(ctx, p.From, notePrompt(w, card)); {
 	case err != nil:
 		return "", err
@@ -65,12 +53,13 @@ func (m *Messenger) promptNow(ctx context.Context, to identity.Account, prompt M
 }
 
 // wordsForMember returns the words of whoever pressed a group's card, which is in the group's language.
-func (m *Messenger) wordsForMember(ctx context.Context, a identity.Account, card approval.Card) (*words, error) {
+// Their answer is committed by then, so if their own language cannot be read the group's will do.
+func (m *Messenger) wordsForMember(ctx context.Context, a identity.Account, card approval.Card) *words {
 	a, err := m.identities.Identify(ctx, m.db, a)
 	p, policyErr := m.approvals.Policy(ctx)
-	if err = errors.Join(err, policyErr); err != nil {
-		return wordsOf(card), fmt.Errorf("find a member's language: %w", err)
+	if err != nil || policyErr != nil {
+		return wordsOf(card)
 	}
 	person, _ := p.Person(a.Person)
-	return wordsIn(append([]string{person.Language, a.Language}, languagesOf(card)...)...), nil
+	return wordsIn(append([]string{person.Language, a.Language}, languagesOf(card)...)...)
 }

@@ -88,7 +88,7 @@ func TestNotEveryMembersTapCounts(t *testing.T) {
 	}
 	finishJobs(h.Host)
 	wantPending(t, h.Host, id)
-	h.WantEvents(id, "created", "step_started", "delivered", "refused", "refused", "refused", "refused")
+	h.WantEvents(id, "created", "step_started", "delivered", "refused", "refused", "refused", "refused") // both ways to deny are one answer
 	if all := h.group.Messages(); len(all) != 1 || all[0].Edits > 0 || len(h.Phone("developer").Messages()) > 0 {
 		t.Fatalf("wrong presses left a trace:%s%s", h.group, h.Phone("developer"))
 	}

@@ -33,12 +33,27 @@ func summary(card approval.Card) text {
 	return t.clip(summaryRoom)
 }
 
-// askForNote decides nothing: the card stays open until the note arrives.
-func (m *Messenger) askForNote(ctx context.Context, p Press, card approval.Card) (string, error) {
+// denyWithNote asks for the note, and the card stays open until that arrives. A press whose denial
+// would not count is refused and logged at once, as one of "Deny" is.
+func (m *Messenger) denyWithNote(ctx context.Context, p Press, token string) (string, error) {
+	a := approval.Answer{Token: token, From: p.From, Chat: p.Chat, Tapped: p.Ref, NoteFollows: true}
+	answered, err := m.approvals.Answer(ctx, a)
+	if err != nil {
+		return "", err
+	}
+	card, w := answered.Card, m.wordsForAnswer(ctx, p.From, answered)
+	switch {
+	case answered.Verdict != approval.NoteAwaited:
+		return report(w, answered.Verdict, a, card), nil
+	case !card.Answerable:
+		return headline(w, card), nil
+	}
 	if err := m.expectNote(ctx, p.From, card); err != nil {
 		return "", err
 	}
-	w := wordsOf(card)
+	if card.Group {
+		return m.askForNoteFromGroup(ctx, p, card, w)
+	}
 	prompt := notePrompt(w, card)
 	prompt.ReplyTo = p.Ref
 	return w.noteToast, m.enqueue(ctx, replyTo(p.From, prompt))

@@ -33,6 +33,21 @@ func pendingList(w *words, cards []approval.Card, limits Limits) Message {
 	return numbered(fill(w.waiting, number(len(cards))), entries, w.andMore, limits)
 }
 
-func (m *Messenger) showAgain(ctx context.Context, _ Press, card approval.Card) (string, error) {
+// showAgain brings a listed card to the foot of the presser's direct chat. A group's card stays
+// where it is, and the presser gets a copy.
+func (m *Messenger) showAgain(ctx context.Context, p Press, token string) (string, error) {
+	card, err := m.approvals.Card(ctx, token)
+	switch {
+	case err != nil:
+		return "", err
+	case !card.Group && (card.Channel != p.From.Channel || card.Chat != p.Chat):
+		return "", approval.ErrNoCard
+	case card.Group:
+		if card, err = m.approvals.DirectCard(ctx, token, p.From); err != nil {
+			return "", err
+		}
+	case !card.Answerable:
+		return headline(wordsOf(card), card), nil
+	}
 	return "", m.enqueue(ctx, moveCard{Token: card.Token, From: card.Ref})
 }

@@ -58,10 +58,10 @@ func (m *Messenger) route(ctx context.Context, p Press) (string, error) {
 		}
 		return m.answer(ctx, a)
 	case kind == noteButton:
-		return m.onOpenCard(ctx, p, token, m.askForNote)
+		return m.denyWithNote(ctx, p, token)
 	case p.inGroup(): // no other button is ever shown there
 	case kind == showButton:
-		return m.onOpenCard(ctx, p, token, m.showAgain)
+		return m.showAgain(ctx, p, token)
 	case kind == revokeButton:
 		return m.revoke(ctx, p, token)
 	case kind == enrolButton:
@@ -70,26 +70,4 @@ func (m *Messenger) route(ctx context.Context, p Press) (string, error) {
 		return m.answerLogin(ctx, p, token, kind == loginButton)
 	}
 	return "", approval.ErrNoCard
-}
-
-// onOpenCard runs act for a button that decides nothing, if the card is the presser's and is open.
-func (m *Messenger) onOpenCard(ctx context.Context, p Press, token string, act func(context.Context, Press, approval.Card) (string, error)) (string, error) {
-	card, err := m.approvals.Card(ctx, token)
-	switch {
-	case err != nil:
-		return "", err
-	case card.Channel != p.From.Channel || card.Chat != p.Chat || card.Group != p.inGroup():
-		return "", approval.ErrNoCard
-	case card.Group:
-		return m.askForNoteFromGroup(ctx, p, card)
-	}
-	if strings.HasPrefix(p.Data, noteButton) { // that button is on a copy of the card
-		if err := m.enqueue(ctx, approval.ShowCard{Token: token, Channel: card.Channel, Chat: card.Chat, Tapped: p.Ref}); err != nil {
-			return "", err
-		}
-	}
-	if !card.Answerable {
-		return headline(wordsOf(card), card), nil
-	}
-	return act(ctx, p, card)
 }

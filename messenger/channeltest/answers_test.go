@@ -1,6 +1,7 @@
 package channeltest
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -97,5 +98,32 @@ func TestForgedPressesChangeNothing(t *testing.T) {
 		w.wantPending(id)
 		w.approve(developer)
 		w.WantOutcome(id, client.Confirmed, "")
+	})
+}
+
+func TestLateDenyWithANoteIsLogged(t *testing.T) {
+	inEveryChannel(t, func(_ *testing.T, w world) {
+		id, developer := w.AskToPush("fix"), w.person("developer")
+		w.tap(developer, w.approve(developer), "Deny with a note", "did not count")
+		w.wantOnce(id, "refused")
+	})
+}
+
+func TestWrongAccountIsShownNoValue(t *testing.T) {
+	inEveryChannel(t, func(t *testing.T, w world) {
+		created := w.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "private-branch", "command": "private-command"}})
+		for _, name := range []string{"reviewer", "stranger"} {
+			w.person(name).open(created.ChannelEntry.URL)
+			w.seeText(w.person(name), "Push •••?")
+		}
+		developer := w.person("developer")
+		w.tap(developer, w.seeText(developer, "Push private-branch?"), "Deny with a note", "note")
+		developer.reply(w.seeText(developer, "your note"), "private-note")
+		for _, name := range []string{"reviewer", "stranger"} {
+			w.seeText(w.person(name), "Denied by developer")
+			if shown := fmt.Sprint(w.person(name).messages()); strings.Contains(shown, "private") {
+				t.Errorf("the %s is shown %s", name, shown)
+			}
+		}
 	})
 }
