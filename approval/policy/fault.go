@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/goccy/go-yaml/token"
 )
 
 const maxFaults = 200
@@ -15,6 +17,7 @@ const maxFaults = 200
 // reads as the zero value and is never at fault.
 type reader struct {
 	policy  *Policy // nil for a file of rules, whose actions only the host knows
+	tokens  token.Tokens
 	faults  []remark
 	notices []remark
 }
@@ -116,7 +119,15 @@ func distance(a, b string) int {
 }
 
 // quote makes someone else's text safe and short enough for a message.
-func quote(text string) string { return strconv.Quote(clip(text)) }
+func quote(text string) string { return strconv.Quote(clip(withoutURL(text))) }
+
+// withoutURL cuts text off at a URL's scheme, since a webhook's URL that was typed in the wrong place still holds its token.
+func withoutURL(text string) string {
+	if before, _, found := strings.Cut(text, "://"); found {
+		return before + "://…"
+	}
+	return text
+}
 
 func clip(text string) string {
 	if short := fmt.Sprintf("%.64s", text); short != text {

@@ -27,6 +27,8 @@ type Person struct {
 	Accounts           []Account
 }
 
+var personKeys = []string{"name", "language", "telegram", "slack", "email", "git"}
+
 func (r *reader) people(n *node) {
 	owners := map[Account]string{}
 	spellings := map[string]string{}
@@ -41,7 +43,7 @@ func (r *reader) people(n *node) {
 }
 
 func (r *reader) person(n *node, owners map[Account]string) Person {
-	f := r.fields(n, "person", "name", "language", "telegram", "slack", "email", "git")
+	f := r.fields(n, "person", personKeys...)
 	p := Person{ID: n.key, Name: cmp.Or(r.line(f["name"]), n.key), Language: r.language(f["language"])}
 	claim := func(at *node, a Account) {
 		if owner, taken := owners[a]; taken && owner != p.ID && a.ID != "" {

@@ -27,7 +27,7 @@ type Policy struct {
 // Parse reads a policy from UTF-8 YAML. The error lists the faults, one to a line, each as
 // "line N: problem; fix".
 func Parse(text []byte) (*Policy, error) {
-	r := &reader{policy: &Policy{gitNames: map[string]string{}}}
+	r := newReader()
 	if root := r.document(text); root != nil {
 		r.sections(root)
 	}
@@ -38,9 +38,13 @@ func Parse(text []byte) (*Policy, error) {
 	return r.policy, nil
 }
 
+func newReader() *reader { return &reader{policy: &Policy{gitNames: map[string]string{}}} }
+
+var sectionKeys = []string{"people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate"}
+
 // sections reads each part after the parts it may refer to, whatever their order in the file.
 func (r *reader) sections(root *node) {
-	f := r.fields(root, "policy", "people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate")
+	f := r.fields(root, "policy", sectionKeys...)
 	r.people(f["people"])
 	r.groups(f["groups"])
 	r.actions(f["actions"])
@@ -52,7 +56,7 @@ func (r *reader) sections(root *node) {
 }
 
 // Notices returns what is valid but should be known to whoever runs the host, each as "line N: ...":
-// a step that is open to anyone, for example, or a webhook's URL that may hold a secret.
+// a step that is open to anyone, for example.
 func (p *Policy) Notices() []string { return slices.Clone(p.notices) }
 
 // People returns everyone in file order.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
@@ -30,7 +31,14 @@ type node struct {
 	quoted   bool
 	children []*node
 	size     int // roughly its bytes with aliases written out
+
+	token    *token.Token // where a scalar is written; for an alias, where its anchor is
+	shadowed []*node      // the entries of a mapping that lost to another with the same key
+	flawed   bool         // its YAML has a fault, so it may not be what was meant
 }
+
+// written returns every entry or item that the file gives n, whether or not it takes effect.
+func (n *node) written() []*node { return slices.Concat(n.children, n.shadowed) }
 
 // A builder turns syntax into nodes, and resolves aliases and merge keys.
 type builder struct {
@@ -50,6 +58,7 @@ func (r *reader) tree(body ast.Node) *node {
 
 func (b *builder) build(source ast.Node, key string) *node {
 	n := &node{line: lineOf(source), key: key, size: 8}
+	sound := b.watch()
 	switch source := source.(type) {
 	case *ast.AnchorNode:
 		n = b.build(source.Value, key)
@@ -66,15 +75,18 @@ func (b *builder) build(source ast.Node, key string) *node {
 			b.adopt(n, b.build(item, key))
 		}
 	case *ast.LiteralNode:
+		n.token = source.Value.GetToken()
 		b.scalar(n, source.Value.Value, true)
 	case *ast.NullNode, nil:
 	default:
 		t := source.GetToken()
+		n.token = t
 		b.scalar(n, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType)
 		if !n.quoted && strings.Contains(strings.TrimSpace(t.Origin), "\t") { // the lexer drops it, and joins the words
 			b.fault(n, "%s has a tab inside its text; use a space, or a comma between items", quote(n.key))
 		}
 	}
+	n.flawed = n.flawed || !sound()
 	return n
 }
 
@@ -114,6 +126,7 @@ func (b *builder) mapping(n *node, pairs []*ast.MappingValueNode) {
 			b.fault(key, "a key must be text; put it in quotes")
 		case repeated:
 			b.fault(key, "%s is already set on line %d; keep one of them", quote(key.text), first)
+			n.shadowed = append(n.shadowed, value)
 		case pair.Key.IsMergeKey():
 			merged = append(merged, value)
 		default:
@@ -133,15 +146,20 @@ func (b *builder) merge(n, from *node, lines map[string]int) {
 		return
 	}
 	for _, entry := range b.entries(from) {
-		if _, set := lines[entry.key]; !set {
-			lines[entry.key] = entry.line
-			n.children = append(n.children, entry)
+		if _, set := lines[entry.key]; set {
+			n.shadowed = append(n.shadowed, entry)
+			continue
 		}
+		lines[entry.key] = entry.line
+		n.children = append(n.children, entry)
 	}
+	n.shadowed = append(n.shadowed, from.shadowed...)
+	n.flawed = n.flawed || from.flawed
 }
 
 func (b *builder) adopt(parent, child *node) {
 	parent.children = append(parent.children, child)
+	parent.flawed = parent.flawed || child.flawed
 	b.grow(parent, len(child.key)+child.size)
 }
 

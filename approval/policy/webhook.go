@@ -3,7 +3,6 @@ package policy
 import (
 	"net/url"
 	"slices"
-	"strings"
 )
 
 // A Webhook is an address that is told of events. It has either a URL or a URLEnv.
@@ -17,16 +16,19 @@ type Webhook struct {
 // Webhooks returns the webhooks in file order. Their slices must not be modified.
 func (p *Policy) Webhooks() []Webhook { return slices.Clone(p.webhooks) }
 
-// webhook repeats the URL in no fault or notice, since it may hold a token.
+// webhook repeats the URL in no fault, since it may hold a token. It does not name an unknown key
+// either: a missing space or an unquoted comma turns part of the URL into one.
 func (r *reader) webhook(n *node) Webhook {
-	if slices.ContainsFunc(n.children, func(entry *node) bool { return strings.Contains(entry.key, "://") }) {
-		r.fault(n, "a web address stands where a key should; write `url: ADDRESS`, with a space after the colon")
+	known := []string{"url", "url_env", "secret_env", "events"}
+	if i := slices.IndexFunc(n.children, func(entry *node) bool { return !slices.Contains(known, entry.key) }); i >= 0 && n.shape == mapping {
+		r.fault(n.children[i], "unknown webhook key, or part of an address that needs quotes round it and a space after `url:`; %s",
+			suggest(n.children[i].key, known))
 		return Webhook{}
 	}
 	sound := r.watch()
 	f := r.fields(n, "webhook", "url", "url_env", "secret_env!", "events")
 	if sound() && len(f.present("url", "url_env")) != 1 {
-		r.fault(n, "a webhook needs either `url` or `url_env`; use `url_env` if the address holds a token")
+		r.fault(n, "a webhook needs either `url` or `url_env`; give it one of them")
 	}
 	return Webhook{
 		URL: r.address(f["url"]), URLEnv: r.variable(f["url_env"]),
@@ -36,15 +38,15 @@ func (r *reader) webhook(n *node) Webhook {
 
 func (r *reader) address(n *node) string {
 	text := r.line(n)
-	switch u, err := url.Parse(text); {
-	case text == "":
-	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
+	if _, ok := webAddress(text); text != "" && !ok {
 		r.fault(n, "`url` is not a web address; write it whole, such as https://example.com/assent, or name a variable in `url_env`")
-	case u.User != nil || u.RawQuery != "":
-		r.notice(n, "`url` has user info or a query, and the policy's text goes into the audit log, exports and backups; "+
-			"if that is a secret, put the address in a variable and name it in `url_env`")
 	}
 	return text
+}
+
+func webAddress(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && u.Hostname() != "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
 func (r *reader) event(n *node) string {

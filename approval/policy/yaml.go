@@ -28,11 +28,11 @@ func (r *reader) document(text []byte) *node {
 	if r.failed() {
 		return nil
 	}
-	tokens := lexer.Tokenize(source)
-	if r.screen(tokens); r.failed() {
+	r.tokens = lexer.Tokenize(source)
+	if r.screen(r.tokens); r.failed() {
 		return nil
 	}
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	file, err := parser.Parse(r.tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		r.syntaxFault(err)
 		return nil
@@ -130,7 +130,7 @@ func (r *reader) syntaxFault(err error) {
 		return
 	}
 	r.faultAt(line, "this is not valid YAML (%s); check the indentation and the brackets, "+
-		"and put quotes round text that starts with { or * or holds a colon", strings.Join(strings.Fields(problem), " "))
+		"and put quotes round text that starts with { or * or holds a colon", withoutURL(strings.Join(strings.Fields(problem), " ")))
 }
 
 func (r *reader) onlyBody(file *ast.File) ast.Node {

@@ -1,0 +1,164 @@
+package policy
+
+import (
+	"bytes"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml/token"
+)
+
+// withheldText stands for a text in which the webhooks' URLs cannot be found for certain.
+const withheldText = "# This policy cannot be read, so its text is withheld: it may hold secrets.\n"
+
+// Redact returns a policy's text with each webhook's `url` cut down to its scheme and host. So is a
+// URL in a comment, if it repeats one of those or follows `url:`. Every other byte is kept, so the
+// result parses to the same policy but for those URLs, and redacting it again changes nothing.
+//
+// In a text that [Parse] refuses a URL could be anywhere, so the result is then only a comment that says so.
+func Redact(text []byte) []byte {
+	r := newReader()
+	root := r.document(text)
+	if root != nil {
+		r.sections(root)
+	}
+	if r.failed() {
+		return []byte(withheldText)
+	}
+	urls := webhookURLs(root)
+	spans, found := locate(text, r.tokens)
+	if !found {
+		return []byte(withheldText)
+	}
+
+	var redacted []byte
+	comments, done := newCommentMask(urls), 0
+	for i, t := range r.tokens {
+		at := spans[i]
+		address, isURL := urls[t]
+		switch {
+		case t.Type == token.CommentType:
+			redacted = append(append(redacted, text[done:at.start]...), comments.mask(string(text[at.start:at.end]))...)
+		case isURL:
+			redacted = append(append(redacted, text[done:at.start]...), quotedLike(t, origin(address))...)
+		default:
+			continue
+		}
+		done = at.end
+	}
+	return append(redacted, text[done:]...)
+}
+
+// webhookURLs finds the value of each `url` under `webhooks`, by the token that writes it.
+func webhookURLs(root *node) map[*token.Token]string {
+	urls := map[*token.Token]string{}
+	var walk func(n *node)
+	walk = func(n *node) {
+		if n.key == "url" && n.shape == scalar && !blank(n.text) {
+			urls[n.token] = n.text
+		}
+		for _, child := range n.written() {
+			walk(child)
+		}
+	}
+	for _, section := range root.written() {
+		if section.key == "webhooks" {
+			walk(section)
+		}
+	}
+	return urls
+}
+
+var plainHost = onFirstUse(`^([\pL\pN._-]+|\[[0-9A-Fa-f:.]+\])(:\d+)?$`)
+
+// origin returns a URL's scheme and host, in characters that need no escape in YAML.
+func origin(address string) string {
+	u, ok := webAddress(address)
+	if !ok || !plainHost().MatchString(u.Host) {
+		return "https://redacted.invalid"
+	}
+	return u.Scheme + "://" + u.Host
+}
+
+func quotedLike(t *token.Token, text string) string {
+	switch t.Type {
+	case token.DoubleQuoteType:
+		return `"` + text + `"`
+	case token.SingleQuoteType:
+		return "'" + text + "'"
+	}
+	return text
+}
+
+// A commentMask redacts a file's comments, which it must be given in order.
+type commentMask struct {
+	repeats *strings.Replacer
+	waiting bool // the last comment ended before the value of its `url:`
+}
+
+var (
+	commentedURL = onFirstUse(`(\burl["']?[ \t]*:[ \t]*(?:&\S+[ \t]+)?["']?)(\S*[:/@?]\S*[^\s"',}\]])`)
+	urlOnNext    = onFirstUse(`\burl["']?[ \t]*:[ \t]*(&\S+[ \t]*)?([|>][-+\d]*)?$`)
+	firstURL     = onFirstUse(`^(#[#\s]*["']?)(\S*[:/@?]\S*[^\s"',}\]])`)
+)
+
+func newCommentMask(urls map[*token.Token]string) *commentMask {
+	var addresses, pairs []string
+	for _, address := range urls {
+		if u, ok := webAddress(address); ok && *u != (url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/"}) {
+			addresses = append(addresses, address)
+		}
+	}
+	slices.SortFunc(addresses, func(a, b string) int { return len(b) - len(a) }) // one may begin with another
+	for _, address := range addresses {
+		pairs = append(pairs, address, origin(address))
+	}
+	return &commentMask{repeats: strings.NewReplacer(pairs...)}
+}
+
+func (m *commentMask) mask(comment string) string {
+	comment = m.repeats.Replace(comment)
+	if at := firstURL().FindStringSubmatch(comment); m.waiting && at != nil {
+		comment = at[1] + origin(at[2]) + comment[len(at[0]):]
+	}
+	m.waiting = urlOnNext().MatchString(comment)
+	return commentedURL().ReplaceAllStringFunc(comment, func(found string) string {
+		at := commentedURL().FindStringSubmatch(found)
+		return at[1] + origin(at[2])
+	})
+}
+
+// A span is a range of bytes in the file as it was saved.
+type span struct{ start, end int }
+
+// locate finds each token in the text, without the space around it. The lexer's own offsets are no
+// use for this: they drift, and it never saw the byte order mark or the carriage returns.
+func locate(text []byte, tokens token.Tokens) (spans []span, found bool) {
+	const space = " \t\r\n"
+	rest := bytes.TrimPrefix(text, []byte("\uFEFF"))
+	for _, t := range tokens {
+		rest = bytes.TrimLeft(rest, space)
+		start := len(text) - len(rest)
+		if t.Type == token.DoubleQuoteType { // its Origin leaves out parts of escapes
+			quoted := doubleQuoted().Find(rest)
+			if quoted == nil {
+				return nil, false
+			}
+			rest = rest[len(quoted):]
+		} else {
+			for _, c := range []byte(t.Origin) {
+				if strings.IndexByte(space, c) >= 0 {
+					continue
+				}
+				if rest, found = bytes.CutPrefix(bytes.TrimLeft(rest, space), []byte{c}); !found {
+					return nil, false
+				}
+			}
+		}
+		spans = append(spans, span{start, len(text) - len(rest)})
+	}
+	return spans, len(bytes.TrimLeft(rest, space)) == 0
+}
+
+var doubleQuoted = onFirstUse(`(?s)^"(?:[^"\\]|\\.)*"`)

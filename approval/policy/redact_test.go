@@ -1,0 +1,101 @@
+package policy_test
+
+import (
+	"strings"
+	"testing"
+
+	"assent/approval/policy"
+)
+
+// Each case is the webhooks of a policy, and what Redact leaves of them.
+var redactions = [][2]string{
+	{`- {url: https://a.example/T0KEN, secret_env: S}`, `- {url: https://a.example, secret_env: S}`},
+	{`- {"url":"http://u:T0KEN@[::1]:8080/?T0KEN#T0KEN",secret_env: S}`, `- {"url":"http://[::1]:8080",secret_env: S}`},
+	{`- {url: 'https://a.example/it''s/T0KEN', secret_env: S}`, `- {url: 'https://a.example', secret_env: S}`},
+	{`- {url: "\x68ttps:\/\/a.example/\u00e9\"T0KEN", secret_env: S}`, `- {url: "https://a.example", secret_env: S}`},
+	{`- {url: "https://a'b/T0KEN", secret_env: S}`, `- {url: "https://redacted.invalid", secret_env: S}`},
+	{"- url:   HTTPS://a.example?T0KEN   # ours\n  secret_env: S", "- url:   https://a.example   # ours\n  secret_env: S"},
+	{"- url: \"https://a.example/\\\n    T0KEN\"\n  secret_env: S", "- url: \"https://a.example\"\n  secret_env: S"},
+	{"- url:\n    https://a.example/x\n    T0KEN\n  secret_env: S", "- url:\n    https://a.example\n  secret_env: S"},
+	{"- url: >- # long\n    https://a.example/x\n    T0KEN\n\n  secret_env: S", "- url: >- # long\n    https://a.example\n\n  secret_env: S"},
+	{"- secret_env: S\n  url: |-\n    https://a.example/T0KEN", "- secret_env: S\n  url: |-\n    https://a.example"},
+	{
+		"- {url: &u https://a.example/T0KEN, secret_env: S}\n- {url: *u, secret_env: T}",
+		"- {url: &u https://a.example, secret_env: S}\n- {url: *u, secret_env: T}",
+	},
+	{
+		"- {<<: {url: https://a.example/T0KEN, secret_env: S}, url: https://b.example/T0KEN}",
+		"- {<<: {url: https://a.example, secret_env: S}, url: https://b.example}",
+	},
+	{
+		"# Try (https://a.example/xT0KEN), see https://docs.example/hooks\n- {url: https://a.example/x, secret_env: S}\n- {url: https://a.example/xT0KEN, secret_env: S}",
+		"# Try (https://a.example), see https://docs.example/hooks\n- {url: https://a.example, secret_env: S}\n- {url: https://a.example, secret_env: S}",
+	},
+	{`# - {url: "https://old.example/a,T0KEN", secret_env: S}`, `# - {url: "https://old.example", secret_env: S}`},
+	{"#- url: old.example/T0KEN # gone\n# url: is the address", "#- url: https://redacted.invalid # gone\n# url: is the address"},
+	{"# - url: >-\n#     https://old.example/T0KEN", "# - url: >-\n#     https://old.example"},
+	{`- {url_env: U, secret_env: S}`, `- {url_env: U, secret_env: S}`},
+}
+
+const beforeWebhooks = `people: {dev: {name: "Zo\u00eb 'Ж' # 1"}}  	# кто
+gate: {guarded_remotes: [{url: https://a.example/x.git}]}
+webhooks:
+`
+
+func TestRedactKeepsOnlyTheSchemeAndHostOfAWebhook(t *testing.T) {
+	t.Parallel()
+	for _, c := range redactions {
+		for _, saved := range []func(string) string{
+			func(text string) string { return text },
+			func(text string) string { return text + "\nauditors: [dev]\n" },
+			func(text string) string { return "\uFEFF" + strings.ReplaceAll(text+"\n", "\n", "\r\n") },
+			func(text string) string { return "---\r" + strings.ReplaceAll(text, "\n", "\r") },
+		} {
+			text, want := saved(beforeWebhooks+c[0]), saved(beforeWebhooks+c[1])
+			equal(t, len(parse(t, want).Webhooks()), len(parse(t, text).Webhooks()))
+			equal(t, string(policy.Redact([]byte(text))), want)
+			equal(t, string(policy.Redact([]byte(want))), want)
+		}
+	}
+}
+
+func TestRedactLeavesTheStarterAlone(t *testing.T) {
+	t.Parallel()
+	equal(t, string(policy.Redact(policy.Starter("dev"))), string(policy.Starter("dev")))
+}
+
+func TestRedactWithholdsARefusedPolicy(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{
+		"webhooks: [{url: \"https://a.example/\nT0KEN",
+		"webhook: [{uri: a.example/T0KEN}]",
+		"\xff\xfeT\x000\x00K\x00E\x00N\x00",
+	} {
+		got := policy.Redact([]byte(text))
+		equal(t, string(got), "# This policy cannot be read, so its text is withheld: it may hold secrets.\n")
+		equal(t, policy.Redact(got), got)
+	}
+}
+
+func FuzzRedact(f *testing.F) {
+	f.Add(read(f, "testdata/full.yaml"))
+	for _, c := range redactions {
+		f.Add(beforeWebhooks + c[0])
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		redacted := policy.Redact([]byte(text))
+		equal(t, string(policy.Redact(redacted)), string(redacted))
+		before, err := policy.Parse([]byte(text))
+		if err != nil {
+			return
+		}
+		after := parse(t, string(redacted))
+		equal(t, after.People(), before.People())
+		equal(t, len(after.Webhooks()), len(before.Webhooks()))
+		for _, hook := range after.Webhooks() {
+			if _, rest, _ := strings.Cut(hook.URL, "://"); strings.ContainsAny(rest, "@/?#") {
+				t.Errorf("%q is left", hook.URL)
+			}
+		}
+	})
+}

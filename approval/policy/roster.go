@@ -1,0 +1,38 @@
+package policy
+
+import "slices"
+
+// PeopleIn returns the ids under `people`, in file order, from a text that [Parse] may refuse for
+// faults elsewhere. Whoever is not among them has been deleted on purpose: ok is false if the text is
+// not YAML, if it lists nobody, or if a slip, such as in indentation, may have hidden someone.
+func PeopleIn(text []byte) (ids []string, ok bool) {
+	root := newReader().document(text)
+	if root == nil || root.shape != mapping {
+		return nil, false
+	}
+	isPeople := func(n *node) bool { return n.key == "people" }
+	at := slices.IndexFunc(root.children, isPeople)
+	if at < 0 || slices.ContainsFunc(root.shadowed, isPeople) || hidesPerson(root, sectionKeys) {
+		return nil, false
+	}
+	people := root.children[at]
+	if people.shape != mapping || people.flawed {
+		return nil, false
+	}
+	for _, person := range people.children {
+		if !validName(person.key) || !couldBePerson(person) || hidesPerson(person, personKeys) {
+			return nil, false
+		}
+		ids = append(ids, person.key)
+	}
+	return ids, len(ids) > 0
+}
+
+// hidesPerson reports whether one of n's unknown entries could be a person at the wrong depth.
+func hidesPerson(n *node, known []string) bool {
+	return slices.ContainsFunc(n.children, func(entry *node) bool {
+		return !slices.Contains(known, entry.key) && couldBePerson(entry)
+	})
+}
+
+func couldBePerson(n *node) bool { return n.shape == mapping || n.shape == empty }
