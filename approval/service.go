@@ -7,17 +7,12 @@ package approval
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval/client"
@@ -89,27 +84,6 @@ func (s *Service) keepDoing(ctx context.Context, what string, work func(context.
 		case <-time.After(500 * time.Millisecond):
 		}
 	}
-}
-
-// Ready returns nil if the database answers and holds a policy.
-func (s *Service) Ready(ctx context.Context) error {
-	_, err := s.Policy(ctx)
-	return err
-}
-
-// Unavailable reports whether err means that the database is away, so that the same call may work
-// later. The call may or may not have taken effect.
-func Unavailable(err error) bool {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		return true
-	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection lost, rolled back, out of resources, shutting down, I/O error, read-only standby.
-		return slices.Contains([]string{"08", "40", "53", "57", "58"}, refusal.Code[:2]) || refusal.Code == "25006"
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func problem(code, format string, args ...any) error {

@@ -87,7 +87,7 @@ func (a *api) explain(err error, c echo.Context) *client.Problem {
 		return refuse("store_unavailable", "The request was interrupted. Try again.")
 	case approval.Unavailable(err):
 		a.log.WarnContext(c.Request().Context(), "the database is unavailable", "route", c.Path(), "error", err)
-		return refuse("store_unavailable", "The host cannot reach its database. Try again shortly, with the same key if the call has one.")
+		return refuse("store_unavailable", approval.WhyUnavailable(err)+" Try again shortly, with the same key if the call has one.")
 	}
 	a.log.ErrorContext(c.Request().Context(), "request failed", "route", c.Path(), "error", err)
 	return refuse("internal_error", "The host failed. Its log has the cause.")

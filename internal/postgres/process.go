@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 )
 
 // watchdog runs its arguments until they exit or its standard input ends. Only this process holds
@@ -40,10 +39,9 @@ type launcher struct {
 
 // A process is one of those programs under its watchdog.
 type process struct {
-	leash   io.Closer
-	stopped atomic.Bool
-	exited  chan struct{}
-	err     error // set before exited is closed
+	leash  io.Closer
+	exited chan struct{}
+	err    error // set before exited is closed
 }
 
 // launch starts a program on the cluster in dir. The program inherits the lock and writes to a
@@ -88,7 +86,6 @@ func (l launcher) launch(ctx context.Context, dir, program string, args []string
 
 // stop returns once the program has exited, with its last words if it failed.
 func (p *process) stop() error {
-	p.stopped.Store(true)
 	_ = p.leash.Close() // already closed if the program has exited
 	<-p.exited
 	return p.err

@@ -44,10 +44,16 @@ func (c *Cluster) run(ctx context.Context, cfg Config, held lock) error {
 	if err := c.locate(cfg.clusterDir()); err != nil {
 		return err
 	}
-	return c.startServer(ctx, l)
+	server, err := c.startServer(ctx, l)
+	if err != nil {
+		return err
+	}
+	c.supervise(ctx, l, server)
+	return nil
 }
 
-func (c *Cluster) startServer(ctx context.Context, l launcher) error {
+// startServer returns a server that takes connections. On an error it leaves none running.
+func (c *Cluster) startServer(ctx context.Context, l launcher) (*process, error) {
 	args := settings
 	if l.cfg.Throwaway {
 		args = slices.Concat(settings, throwawaySettings)
@@ -55,18 +61,12 @@ func (c *Cluster) startServer(ctx context.Context, l launcher) error {
 	forgetReusedPID(l.cfg.clusterDir())
 	server, err := l.launch(ctx, l.cfg.clusterDir(), "postgres", args)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.onClose(server.stop)
 	if err := awaitConnection(ctx, c.url, server); err != nil {
-		return err
+		return nil, errors.Join(err, server.stop())
 	}
-	go func() {
-		if <-server.exited; !server.stopped.Load() {
-			l.cfg.Log.Error("the private Postgres has stopped: restart assent", "error", server.err)
-		}
-	}()
-	return nil
+	return server, nil
 }
 
 // awaitConnection sets no time limit of its own, since recovery after a crash takes what it takes.

@@ -1,0 +1,73 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Postgres's codes for a server that answers, but cannot store anything.
+const (
+	diskFull = "53100"
+	readOnly = "25006"
+)
+
+// diskProbe makes Postgres write a temporary file of about 100 kB, and reports whether it takes writes.
+// A small insert would prove less: it fits in pages that are already on the disk.
+const diskProbe = `SELECT count(*) > 0 AND current_setting('transaction_read_only') = 'off' FROM generate_series(1, 8000)`
+
+// Ready returns nil if the database answers, contains a policy, takes writes and has room on its disk.
+func (s *Service) Ready(ctx context.Context) error {
+	if _, err := s.Policy(ctx); err != nil {
+		return err
+	}
+	var writable bool
+	var probe pgx.Batch // one transaction, which the setting does not outlast
+	probe.Queue(`SELECT set_config('work_mem', '64kB', true)`)
+	probe.Queue(diskProbe).QueryRow(func(row pgx.Row) error { return row.Scan(&writable) })
+	if err := s.db.SendBatch(ctx, &probe).Close(); err != nil {
+		return fmt.Errorf("test the database's disk: %w", err)
+	}
+	if !writable {
+		return &pgconn.PgError{Severity: "ERROR", Code: readOnly, Message: "the database is read-only"}
+	}
+	return nil
+}
+
+// Unavailable reports whether err means that the database is away, so that the same call may work
+// later. The call may or may not have taken effect.
+func Unavailable(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection lost, rolled back, out of resources, shutting down, I/O error, read-only standby.
+		return slices.Contains([]string{"08", "40", "53", "57", "58"}, refusal.Code[:2]) || refusal.Code == readOnly
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// WhyUnavailable names the cause of an [Unavailable] error, in a sentence that any caller may be shown.
+func WhyUnavailable(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch {
+		case refusal.Code == diskFull:
+			return "The disk of the host's database is full."
+		case refusal.Code == readOnly:
+			return "The host's database is read-only: it is a standby, or its disk is full."
+		case refusal.Code[:2] == "53":
+			return "The host's database is out of memory, connections or another resource."
+		case refusal.Code[:2] == "58":
+			return "The host's database cannot read or write its files."
+		}
+	}
+	return "The host cannot reach its database."
+}
