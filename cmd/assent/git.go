@@ -27,8 +27,9 @@ type gitInstallCmd struct {
 }
 
 func (gitInstallCmd) Help() string {
-	return `A hook that is already there still runs, first. --server stores ASSENT_URL, ASSENT_CLIENT_ID and
-ASSENT_CLIENT_SECRET in the repository's folder; the client needs names_requester.
+	return `A hook that is already there still runs: a pre-push hook after the approval, a pre-receive hook before.
+--server stores ASSENT_URL, ASSENT_CLIENT_ID and ASSENT_CLIENT_SECRET in the repository's folder; the
+client needs names_requester.
 
 Examples:
 
@@ -58,7 +59,7 @@ func (c *gitInstallCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sayInstalled(installed)
+	sayInstalled(installed, "once a push is approved")
 	if _, err := login.Find(); errors.Is(err, login.ErrNone) {
 		say("Pushes are refused until you log in: %s", self.Command("login", "URL"))
 	}
@@ -74,7 +75,7 @@ func (c *gitInstallCmd) atServer(repo githook.Repository, binary string) error {
 	if err != nil {
 		return err
 	}
-	sayInstalled(installed)
+	sayInstalled(installed, "first")
 	say("So that pushers' own hooks do not ask as well, add this to the host's policy, with the URL that they push to:\n")
 	say("gate:\n  guarded_remotes:\n    - %s", guardedRemote(repo.GitDir, server.Refs))
 	return nil
@@ -91,10 +92,10 @@ func guardedRemote(url string, refs []string) string {
 	return "{url: " + strconv.Quote(url) + ", refs: [" + strings.Join(quoted, ", ") + "]}"
 }
 
-func sayInstalled(installed githook.Installed) {
+func sayInstalled(installed githook.Installed, whenKeptRuns string) {
 	say("Installed %s", installed.Hook)
 	if installed.Kept != "" {
-		say("The hook that was there runs first, from %s", installed.Kept)
+		say("The hook that was there runs %s, from %s", whenKeptRuns, installed.Kept)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"assent/internal/hosttest"
+	"assent/internal/self"
 )
 
 const pushPolicy = `
@@ -240,23 +241,106 @@ func TestForgesRunTheHookFromTheirOwnFolders(t *testing.T) {
 	}
 }
 
-func TestEarlierHookRunsFirstAndComesBack(t *testing.T) {
+func TestEarlierHookRunsOnceThePushIsApprovedAndComesBack(t *testing.T) {
 	t.Parallel()
 	for shell, name := range map[string]string{"/usr/bin/env sh": "pre-push", "/usr/bin/env bash": "pre-push.before-assent"} {
 		t.Run(name, func(t *testing.T) {
-			c := newRepositories(t)
+			c := newClone(t)
 			earlier := "#!" + shell + "\necho \"${0##*/} got $1 $(wc -l | tr -d ' ') line\"\nexit $STATUS\n"
 			c.executable("shared hooks/pre-push", earlier)
 			c.sh(`git config core.hooksPath "$HOME/shared hooks" && git worktree add -q ../tree`).exits(0)
-			c.assent("git", "install", "tree").exits(0, "runs first", "log in")
+			c.assent("git", "install", "tree").exits(0, "runs once a push is approved")
 			c.guardClone()
-			c.sh("STATUS=1 git push origin main").exits(1, name+" got origin 1 line").stderr.lacks("login")
-			c.sh("STATUS=0 git -C ../tree push origin main").exits(1, name+" got origin 1 line", "login")
+
+			push := c.sh("STATUS=0 git push origin main")
+			c.press("Deny")
+			push.exits(1).stdout.lacks("got")
+
+			push = c.sh("STATUS=1 git push origin main")
+			c.press("Approve")
+			push.exits(1, name+" got origin 1 line", "will not ask again")
+			c.wantLanded(false)
+			c.sh("STATUS=0 git -C ../tree push origin main").exits(0, name+" got origin 1 line")
+			c.wantLanded(true)
+			c.sh("STATUS=0 git push origin main").exits(0, name+" got origin 0 line")
+			c.wantQuestions(2)
+
 			c.assent("git", "uninstall", "work").exits(0, "Took")
 			c.assent("git", "uninstall", "work").exits(0, "Nothing")
 			c.sh("ls ../shared*; cat ../shared*/pre-push").exits(0, earlier).stdout.lacks("assent")
 		})
 	}
+}
+
+func TestServersEarlierHookRunsBeforeAnyoneIsAsked(t *testing.T) {
+	c := newClone(t)
+	c.executable("remote.git/hooks/pre-receive", "#!/bin/sh\necho closed for the night\nexit 1\n")
+	c.guardRemote()
+	c.sh("git push origin main").exits(1, "closed for the night")
+	c.wantQuestions(0)
+}
+
+// addLargeFile commits a file to Git LFS, whose own pre-push hook uploads it.
+func (c *clone) addLargeFile() {
+	c.t.Helper()
+	c.sh(`git remote set-url origin "file://$HOME/remote.git" && git lfs install --local && git lfs track '*.bin' &&
+		echo customers >data.bin && git add . && git commit -q -m 'Add the data'`).exits(0)
+}
+
+func (c *clone) wantUploaded(want bool) {
+	c.t.Helper()
+	files := c.sh("find ../remote.git -path '*/lfs/objects/*' -type f").exits(0).stdout.String()
+	if got := files != ""; got != want {
+		c.t.Fatalf("uploaded: %t, want %t", got, want)
+	}
+}
+
+func TestLFSContentLeavesOnlyWithAnApprovedPush(t *testing.T) {
+	c := newClone(t)
+	c.addLargeFile()
+	c.guardClone()
+	push := c.sh("git push origin main")
+	c.press("Deny", "data.bin")
+	push.exits(1, "denied")
+	c.wantUploaded(false)
+
+	push = c.sh("git push origin main")
+	c.press("Approve")
+	push.exits(0)
+	c.wantLanded(true)
+	c.wantUploaded(true)
+}
+
+// firstPrePush is the hook as the first release wrote it, for a binary's quoted path.
+const firstPrePush = "#!/bin/sh\n# Written by `assent git install`. `assent git uninstall` undoes it.\n" + `refs=$(cat && echo .) || exit 1
+if [ -x "$0.before-assent" ]; then
+	printf %%s "${refs%%.}" | sh -c '. "$0.before-assent"' "$0" "$@" || exit
+fi
+assent=%s
+if [ ! -x "$assent" ]; then
+	echo "Assent guards this push, but $assent is gone. Put it back, or run assent git install again." >&2
+	exit 1
+fi
+printf %%s "${refs%%.}" | "$assent" git pre-push -- "$@"
+`
+
+func TestHookOfTheFirstReleaseIsUpgradedByItsNextRun(t *testing.T) {
+	c := newClone(t)
+	c.addLargeFile()
+	c.guardClone()
+	current := c.sh("cat .git/hooks/pre-push").exits(0).stdout.String()
+	c.executable("work/.git/hooks/pre-push", fmt.Sprintf(firstPrePush, self.Quote(binary)))
+	c.sh("git push origin origin/main:main").exits(0, "From now on it runs after")
+	c.sh("cat .git/hooks/pre-push").exits(0, current)
+
+	push := c.sh("git push origin main")
+	c.press("Deny")
+	push.exits(1, "denied")
+	c.wantUploaded(false)
+
+	edited := fmt.Sprintf(firstPrePush, self.Quote(binary)) + "echo mine\n"
+	c.executable("work/.git/hooks/pre-push", edited)
+	c.sh("git push origin origin/main:main && cat .git/hooks/pre-push").exits(0, "run assent git install", edited)
 }
 
 func TestHookRefusesOnceTheBinaryIsGone(t *testing.T) {
@@ -269,6 +353,7 @@ func TestHookRefusesOnceTheBinaryIsGone(t *testing.T) {
 func TestGitInstallSaysWhatIsWrong(t *testing.T) {
 	c := newRepositories(t)
 	c.assent("git", "install").exits(2, "name a git repository")
+	c.assent("git", "install", "work").exits(0, "log in")
 	c.assent("git", "install", "work", "--ref=main").exits(2, "add --server")
 	c.assent("git", "install", "--server", c.remote).exits(2, "--pusher gitlab")
 	c.assent("git", "install", "--server", c.remote, "--pusher=ssh").exits(2, "ASSENT_CLIENT_ID")

@@ -16,10 +16,20 @@ import (
 type prePushCmd struct {
 	Remote string `arg:"" help:"The remote's name."`
 	URL    string `arg:"" help:"Its URL. The refs come on stdin."`
+	Hook   string `env:"-" hidden:""` // the path of the installed hook, if that is the caller
 }
 
 func (c *prePushCmd) Run(ctx context.Context) error {
-	return githook.PrePush(ctx, c.URL, os.Stdin, showProgress(os.Stderr, true))
+	if c.Hook == "" {
+		switch kept, err := githook.Upgrade(ctx, "."); {
+		case err != nil:
+			note("assent: %v", err)
+		case kept != "":
+			note("assent: %s ran before this push was approved. From now on it runs after.", kept)
+		}
+	}
+	push := githook.PrePush{Hook: c.Hook, Remote: c.Remote, URL: c.URL, Stdout: os.Stdout, Stderr: os.Stderr}
+	return push.Run(ctx, os.Stdin, showProgress(os.Stderr, true))
 }
 
 type preReceiveCmd struct{}

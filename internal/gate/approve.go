@@ -43,7 +43,7 @@ func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []As
 	}
 	for _, ask := range asks {
 		if ask.marker != "" {
-			g.leaveMarker(ask.marker)
+			_ = g.leaveMarker(pushApproval{ask.marker, time.Now()}) // without it, a person is only asked twice
 		}
 	}
 	return Verdict{Approved, "Approved in Assent."}

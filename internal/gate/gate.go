@@ -92,25 +92,31 @@ func (g *Gate) Client() (*client.Client, error) { return g.client() }
 
 // Decide judges a call, and waits for people if a rule holds it. Cancelling ctx withdraws the question.
 func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
-	return g.decide(ctx, call).forReader(call.Typed)
+	_, verdict := g.decide(ctx, call)
+	return verdict
 }
 
-func (g *Gate) decide(ctx context.Context, call Call) Verdict {
+func (g *Gate) decide(ctx context.Context, call Call) (judgement, Verdict) {
 	j, err := g.judge(ctx, call, g.knownRules)
 	if err == nil && j.denial() == nil && len(j.hits) > 0 {
 		// People are about to be disturbed, so it should be by today's rules.
 		j, err = g.judge(ctx, call, g.Rules)
 	}
 	if err != nil {
-		return refusal(err)
+		return j, refusal(err).forReader(call.Typed)
 	}
+	verdict := g.enforce(ctx, &j)
+	return j, verdict.forReader(call.Typed)
+}
+
+func (g *Gate) enforce(ctx context.Context, j *judgement) Verdict {
 	if rule := j.denial(); rule != nil {
 		return Verdict{Refused, fmt.Sprintf("Assent forbids this (rule %s): %s Nobody can approve it, so do not try another way to the same end.", rule.ID, rule.Deny)}
 	}
-	if err := g.withinBudget(ctx, j); err != nil {
+	if err := g.withinBudget(ctx, *j); err != nil {
 		return refusal(err)
 	}
-	asks, err := g.asks(ctx, &j)
+	asks, err := g.asks(ctx, j)
 	if err != nil {
 		return refusal(err)
 	}

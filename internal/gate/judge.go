@@ -20,8 +20,8 @@ type judgement struct {
 	root string
 	// hits holds each rule that asks or denies, with what it matched.
 	hits []hit
-	// marked is set once the call has spent the marker of its approval.
-	marked bool
+	// push is the approval that a pre-push hook needs. Its time is set once the hook has taken a marker for it.
+	push pushApproval
 }
 
 type hit struct {

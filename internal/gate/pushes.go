@@ -5,22 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"assent/approval/client"
 	"assent/approval/policy"
 	"assent/internal/gate/push"
 	"assent/internal/gate/shell"
 )
-
-// markerLife is how long after its approval a push may reach the pre-push hook unasked.
-// A hook that was there before ours may run a test suite first.
-const markerLife = 15 * time.Minute
 
 const errMoved = advice("Nothing was pushed. The commits or the remote's URL changed while the approval was awaited, so it no longer fits. " +
 	"Repeat the push to ask about what it is now.")
@@ -118,26 +111,6 @@ func (g *Gate) unmoved(j *judgement, c shell.Command, then []push.Effect) func(c
 		}
 		return nil
 	}
-}
-
-func (g *Gate) markerPath(key string) string {
-	return filepath.Join(g.cfg.CacheDir, "pushes", hash(key))
-}
-
-// leaveMarker tells the pre-push hook that the push with this binding is approved.
-// Without it a person is only asked twice.
-func (g *Gate) leaveMarker(key string) { _ = writeJSON(g.markerPath(key), time.Now()) }
-
-// approvedAlready spends the marker once, however many rules hold the push.
-func (g *Gate) approvedAlready(j *judgement, effect push.Effect) bool {
-	j.marked = j.marked || !effect.AtRemote && g.takeMarker(effect.Binding())
-	return j.marked
-}
-
-// takeMarker reports true once for a fresh marker: of two hooks, only one can remove it.
-func (g *Gate) takeMarker(key string) bool {
-	info, err := os.Stat(g.markerPath(key))
-	return err == nil && os.Remove(g.markerPath(key)) == nil && time.Since(info.ModTime()).Abs() < markerLife
 }
 
 // asCommand lets the rules judge a push that git has worked out as they would the command for it.

@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"assent/internal/self"
 )
 
 // A Repository is a place to install hooks in.
@@ -71,7 +73,7 @@ func (r Repository) Install(binary string) (Installed, error) {
 	if info, err := os.Stat(r.hooks); err == nil && !info.IsDir() {
 		return Installed{}, fmt.Errorf("core.hooksPath is %s, which turns hooks off: unset it, and repeat", r.hooks)
 	}
-	err := r.prePush().install(binary, "pre-push")
+	err := r.prePush().install(func() string { return prePushScript(self.Quote(binary)) })
 	return r.prePush().installed(), err
 }
 
@@ -88,7 +90,7 @@ func (r Repository) InstallServer(binary string, s Server) (Installed, error) {
 	if err := replace(filepath.Join(r.GitDir, settingsFile), append(text, '\n'), 0o600); err != nil {
 		return Installed{}, err
 	}
-	if err := h.install(binary, "pre-receive"); err != nil {
+	if err := h.install(func() string { return h.preReceiveScript(binary) }); err != nil {
 		return Installed{}, err
 	}
 	for _, other := range r.serverHooks() { // left by another --pusher, it would ask a second time

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // A Pusher says where a server puts the name of whoever pushes: "gitlab", "gitea", "ssh" or "env:NAME".
@@ -17,16 +18,13 @@ const (
 	gitea  Pusher = "gitea"
 )
 
-var (
-	presets      = map[Pusher]string{gitLab: "GL_USERNAME", gitea: "GITEA_PUSHER_NAME", "ssh": "USER"}
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-)
+var presets = map[Pusher]string{gitLab: "GL_USERNAME", gitea: "GITEA_PUSHER_NAME", "ssh": "USER"}
 
 func (p Pusher) variable() (string, error) {
 	if name, ok := presets[p]; ok {
 		return name, nil
 	}
-	if name, ok := strings.CutPrefix(string(p), "env:"); ok && variableName.MatchString(name) {
+	if name, ok := strings.CutPrefix(string(p), "env:"); ok && syntax.ValidName(name) {
 		return name, nil
 	}
 	return "", errors.New("say how the server names the pusher: --pusher gitlab, gitea, ssh or env:NAME")

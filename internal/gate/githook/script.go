@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
+	"strings"
 
 	"assent/internal/atomicfile"
 	"assent/internal/self"
@@ -19,18 +20,26 @@ const (
 	keptSuffix = ".before-assent"
 )
 
-// script takes the way to run the kept hook, the binary, and the command. It exits 0 only if both do.
-const script = header + `refs=$(cat && echo .) || exit 1
-if [ -x "$0` + keptSuffix + `" ]; then
-	printf %%s "${refs%%.}" | %s "$@" || exit
-fi
-assent=%s
+const findAssent = `assent=%s
 if [ ! -x "$assent" ]; then
 	echo "Assent guards this push, but $assent is gone. Put it back, or run assent git install again." >&2
 	exit 1
 fi
-printf %%s "${refs%%.}" | "$assent" git %s -- "$@"
 `
+
+// prePushScript leaves the kept hook to [PrePush], which runs it only once the push is allowed.
+func prePushScript(quotedBinary string) string {
+	return header + fmt.Sprintf(findAssent, quotedBinary) + `exec "$assent" git pre-push --hook="$0" -- "$@"` + "\n"
+}
+
+// preReceiveScript runs the kept hook first, so that nobody is asked about a push that the server rejects.
+func (h hook) preReceiveScript(binary string) string {
+	return header + `refs=$(cat && echo .) || exit 1
+if [ -x "$0` + keptSuffix + `" ]; then
+	printf %s "${refs%.}" | ` + h.runKept() + ` "$@" || exit
+fi
+` + fmt.Sprintf(findAssent, self.Quote(binary)) + `printf %s "${refs%.}" | "$assent" git pre-receive -- "$@"` + "\n"
+}
 
 // A hook is the path of a file that git runs.
 type hook string
@@ -42,8 +51,9 @@ func (h hook) isOurs() bool {
 	return err == nil && bytes.HasPrefix(text, []byte(header))
 }
 
-// install has the hook run `binary git command`. At no moment is the repository without the hook that it had.
-func (h hook) install(binary, command string) error {
+// install writes the script, which it asks for once any other hook has been kept. At no moment is
+// the repository without the hook that it had.
+func (h hook) install(script func() string) error {
 	if err := os.MkdirAll(filepath.Dir(string(h)), 0o755); err != nil {
 		return err
 	}
@@ -52,7 +62,7 @@ func (h hook) install(binary, command string) error {
 			return err
 		}
 	}
-	return replace(string(h), fmt.Appendf(nil, script, h.runKept(), self.Quote(binary), command), 0o755)
+	return replace(string(h), []byte(script()), 0o755)
 }
 
 func (h hook) keep() error {
@@ -70,13 +80,17 @@ func (h hook) keep() error {
 	return os.Link(string(h), h.kept())
 }
 
-var plainShell = regexp.MustCompile(`^#! ?(/usr)?/bin/(env )?sh\n`)
+func isPlainShell(script []byte) bool {
+	line, _, _ := strings.Cut(string(script), "\n")
+	program, ok := strings.CutPrefix(line, "#!")
+	return ok && slices.Contains([]string{"/bin/sh", "/bin/env sh"}, strings.TrimPrefix(strings.TrimSpace(program), "/usr"))
+}
 
 // runKept lets a plain shell script see its old name in $0, from which hook managers such as Husky
 // work out what to run.
 func (h hook) runKept() string {
 	info, err := os.Lstat(h.kept())
-	if text, _ := os.ReadFile(h.kept()); err == nil && info.Mode().IsRegular() && plainShell.Match(text) {
+	if text, _ := os.ReadFile(h.kept()); err == nil && info.Mode().IsRegular() && isPlainShell(text) {
 		return `sh -c '. "$0` + keptSuffix + `"' "$0"`
 	}
 	return `"$0` + keptSuffix + `"`
