@@ -16,24 +16,30 @@ func (s *Service) Spend(ctx context.Context, caller identity.Credential, convers
 	if !isConversation(conversation) {
 		return client.Spend{}, problem("request_malformed", "conversation must be 1 to %d letters, digits and hyphens.", maxConversation)
 	}
+	approved, err := s.approvedSpend(ctx, conversation, caller.Client, "")
+	return client.Spend{ApprovedUSD: approved}, err
+}
+
+// approvedSpend adds up the consumed approvals that are bound to a conversation or a day. It takes
+// those of one client and, unless person is empty, those that the person requested through any other.
+func (s *Service) approvedSpend(ctx context.Context, name, clientID, person string) (usd string, err error) {
 	p, err := s.Policy(ctx)
 	if err != nil {
-		return client.Spend{}, err
+		return "", err
 	}
-	spend := client.Spend{ApprovedUSD: "0"}
 	budget := p.Gate(nil).Budget
 	if budget == nil {
-		return spend, nil
+		return "0", nil
 	}
 	// The pattern leaves out negative amounts, and values that are no number.
 	err = s.db.QueryRow(ctx, `SELECT coalesce(sum(substring(terms->'values'->>'cost_usd' FROM '^[0-9]+(?:\.[0-9]+)?$')::numeric), 0)::text
-		FROM transactions WHERE outcome = 'confirmed' AND terms->>'binding' LIKE 'spend:%'
-		AND client = $1 AND split_part(terms->>'binding', ':', 2) = $2 AND lower(action) = lower($3) AND progress ? 'consumed_at'`,
-		caller.Client, conversation, budget.Ask).Scan(&spend.ApprovedUSD)
+		FROM transactions WHERE outcome = 'confirmed' AND terms->>'binding' LIKE 'spend:%' AND split_part(terms->>'binding', ':', 2) = $1
+		AND (client = $2 OR requester = nullif($3, '')) AND lower(action) = lower($4) AND progress ? 'consumed_at'`,
+		name, clientID, person, budget.Ask).Scan(&usd)
 	if err != nil {
-		return client.Spend{}, fmt.Errorf("add up approved spending: %w", err)
+		return "", fmt.Errorf("add up approved spending: %w", err)
 	}
-	return spend, nil
+	return usd, nil
 }
 
 func isConversation(name string) bool {

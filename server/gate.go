@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"assent/approval/client"
 	"assent/approval/identity"
 )
 
@@ -50,4 +51,18 @@ func (a *api) gateSpend(c echo.Context, caller identity.Credential) error {
 		return err
 	}
 	return reply(c, http.StatusOK, spend)
+}
+
+func (a *api) reportSpend(c echo.Context, caller identity.Credential) error {
+	report, err := readJSON[client.SpendReport](c)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := storeContext(c)
+	defer cancel()
+	total, err := a.approvals.ReportSpend(ctx, caller, report)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, total)
 }

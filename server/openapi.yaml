@@ -229,6 +229,25 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "500": {$ref: "#/components/responses/Problem"}
         "503": {$ref: "#/components/responses/TryLater"}
+    post:
+      operationId: reportSpend
+      summary: Report what conversations have spent unasked in a day
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SpendReport"}
+      responses:
+        "200":
+          description: The day's totals for the client's owner, over all their clients; or for the client, if it has no owner.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DaySpend"}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/Problem"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
   /.well-known/openid-configuration:
     get:
       operationId: discovery
@@ -595,7 +614,8 @@ components:
       description: Amounts are decimals in USD; prices are for a million tokens.
       required: [usd, top_up, ask, prices]
       properties:
-        usd: {type: string}
+        usd: {type: string, description: For one conversation.}
+        daily_usd: {type: string, description: For all of a person's conversations in one UTC day.}
         top_up: {type: string}
         ask: {type: string}
         prices:
@@ -603,6 +623,7 @@ components:
           items:
             type: object
             required: [model, input, output, cache_write, cache_read]
+            description: May also have cache_write_1h, fast_factor and long_prompt_factor. The first whose model pattern matches applies.
             additionalProperties: {type: string}
     GateStatus:
       type: object
@@ -617,4 +638,20 @@ components:
       required: [approved_usd]
       properties:
         approved_usd: {type: string, description: "The sum of the slot cost_usd, as a decimal."}
+    SpendReport:
+      type: object
+      required: [day]
+      properties:
+        day: {type: string, format: date, description: In UTC.}
+        unasked_usd:
+          type: object
+          maxProperties: 1000
+          description: For each conversation, a decimal that replaces any earlier one.
+          additionalProperties: {type: string}
+    DaySpend:
+      type: object
+      required: [unasked_usd, approved_usd]
+      properties:
+        unasked_usd: {type: string, description: The sum of what has been reported.}
+        approved_usd: {type: string, description: "The sum of cost_usd over consumed transactions for the budget's action, whose binding starts with `spend:day-DAY:`."}
     Time: {type: string, format: date-time, pattern: "Z$"}

@@ -86,12 +86,14 @@ type GuardedRemote struct {
 	Refs []string `json:"refs,omitempty"`
 }
 
-// A Budget is what one conversation may spend unasked. Its amounts are decimals, in USD.
+// A Budget is what agents may spend unasked. Its amounts are decimals, in USD.
 type Budget struct {
-	USD   string `json:"usd"`
-	TopUp string `json:"top_up"`
-	Ask   string `json:"ask"`
-	// Prices is in the policy's order. The first whose pattern matches a model holds.
+	// USD is for one conversation. DailyUSD, unless empty, is for all of a person's in one UTC day.
+	USD      string `json:"usd"`
+	DailyUSD string `json:"daily_usd,omitempty"`
+	TopUp    string `json:"top_up"`
+	Ask      string `json:"ask"`
+	// Prices has the policy's prices and then the list prices. The first whose pattern matches a model applies.
 	Prices []Price `json:"prices"`
 }
 
@@ -102,6 +104,12 @@ type Price struct {
 	Output     string `json:"output"`
 	CacheWrite string `json:"cache_write"`
 	CacheRead  string `json:"cache_read"`
+	// CacheWrite1h is for tokens that are cached for an hour. Empty means CacheWrite.
+	CacheWrite1h string `json:"cache_write_1h,omitempty"`
+	// FastFactor multiplies the cost of a reply in fast mode, and LongPromptFactor that of a reply to
+	// more than 100,000 tokens. Empty means 1.
+	FastFactor       string `json:"fast_factor,omitempty"`
+	LongPromptFactor string `json:"long_prompt_factor,omitempty"`
 }
 
 // GateStatus is what a host knows of the client that asks.

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"strings"
 
 	"assent/approval/client"
@@ -113,23 +112,4 @@ func (r *reader) ruleSlot(n *node, action string) string {
 func (r *reader) guardedRemote(n *node) client.GuardedRemote {
 	f := r.fields(n, "remote", "url!", "refs")
 	return client.GuardedRemote{URL: r.line(f["url"]), Refs: some(r, f["refs"], r.listedPattern)}
-}
-
-func (r *reader) budget(n *node) *client.Budget {
-	if n == nil {
-		return nil
-	}
-	f := r.fields(n, "budget", "usd!", "top_up!", "ask!", "prices!")
-	b := &client.Budget{USD: r.amount(f["usd"]).String(), TopUp: r.amount(f["top_up"]).String(), Ask: r.actionName(f["ask"]), Prices: []client.Price{}}
-	for _, entry := range r.entries(f["prices"]) {
-		b.Prices = append(b.Prices, r.price(entry, r.pattern(keyOf(entry, f["prices"]))))
-	}
-	return b
-}
-
-// price charges cached tokens as input unless told otherwise, so that leaving them out never makes them free.
-func (r *reader) price(n *node, model string) client.Price {
-	f := r.fields(n, "price", "input!", "output!", "cache_write", "cache_read")
-	usd := func(key string) string { return r.amount(cmp.Or(f[key], f["input"])).String() }
-	return client.Price{Model: model, Input: usd("input"), Output: usd("output"), CacheWrite: usd("cache_write"), CacheRead: usd("cache_read")}
 }

@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"assent/approval/client"
@@ -22,10 +23,28 @@ func TestCachedTokensCostAsInputUnlessPriced(t *testing.T) {
 	p := parse(t, `
 actions: {go: {wordings: {en: [Go]}, steps: [{name: s, approvers: [anyone]}]}}
 gate: {budget: {usd: 1, top_up: 2, ask: go, prices: {"b*": {input: 3, output: 9}, "*": {input: 5, output: 25, cache_read: 0}}}}`)
-	equal(t, p.Gate(nil).Budget.Prices, []client.Price{
-		{Model: "b*", Input: "3", Output: "9", CacheWrite: "3", CacheRead: "3"},
-		{Model: "*", Input: "5", Output: "25", CacheWrite: "5", CacheRead: "0"},
-	})
+	equal(t, p.Gate(nil).Budget.Prices, append([]client.Price{
+		{Model: "b*", Input: "3", Output: "9", CacheWrite: "3", CacheWrite1h: "6", CacheRead: "3", FastFactor: "2", LongPromptFactor: "1"},
+		{Model: "*", Input: "5", Output: "25", CacheWrite: "5", CacheWrite1h: "10", CacheRead: "0", FastFactor: "2", LongPromptFactor: "1"},
+	}, policy.StarterGate().Budget.Prices...))
+}
+
+func TestBudgetOfTheFirstStarterGetsListPricesAndADailyLimit(t *testing.T) {
+	t.Parallel()
+	const first = `
+actions: {agent-costly-run: {wordings: {en: [Go]}, steps: [{name: s, approvers: [anyone]}]}}
+gate:
+  budget:
+    usd: 50
+    top_up: 100
+    ask: agent-costly-run
+    prices: # USD for a million tokens, by pattern of model names; put in what you pay
+      "*": {input: 5, output: 25, cache_write: 6.25, cache_read: 0.5}`
+	equal(t, parse(t, first).Gate(nil).Budget, policy.StarterGate().Budget)
+	equal(t, policy.StarterGate().Budget.DailyUSD, "200")
+
+	chosen := parse(t, strings.Replace(first, "0.5}", "0.5, cache_write_1h: 10}", 1))
+	equal(t, chosen.Gate(nil).Budget.Prices[0].Model, "*")
 }
 
 func TestOwnRulesReadAlikeHoweverTheyAreSaved(t *testing.T) {

@@ -95,19 +95,24 @@ $CHANNELS
       agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, An agent], default: Claude Code}
       run: {type: string, max_length: 64, required: true}
       input_mtok: {type: number, min: 0, required: true}
+      cached_input_mtok: {type: number, min: 0, label: Cached input in M tokens}
       output_mtok: {type: number, min: 0, required: true}
       cost_usd: {type: number, min: 0, required: true}
       project: {type: string, max_length: 64}
       model: {type: string, max_length: 128}
       purpose: {type: text, max_length: 1000, label: In the agent's words}
-      spent_usd: {type: number, min: 0} # these two come with a top-up, which the gate's meter asks for
+      spent_usd: {type: number, min: 0} # these come with a top-up, which the gate's meter asks for
       limit_usd: {type: number, min: 0}
+      spent_today_usd: {type: number, min: 0}
+      daily_limit_usd: {type: number, min: 0}
     wordings:
       en:
         - "{agent} has spent {spent_usd} USD in one conversation, over its limit of {limit_usd} USD, and asks for {cost_usd} USD more. Used so far: {input_mtok} M tokens in, {output_mtok} M out."
+        - "{agent} has spent {spent_today_usd} USD today across conversations, over the daily limit of {daily_limit_usd} USD, and asks for {cost_usd} USD more. Used in this conversation: {input_mtok} M tokens in, {output_mtok} M out."
         - "{agent} asks to spend about {cost_usd} USD on {run}: {input_mtok} M tokens in, {output_mtok} M out."
       ru:
         - "{agent}: за один разговор потрачено {spent_usd} USD при лимите {limit_usd} USD, нужно ещё {cost_usd} USD. Израсходовано {input_mtok} млн токенов на входе, {output_mtok} млн на выходе."
+        - "{agent}: за сегодня во всех разговорах потрачено {spent_today_usd} USD при дневном лимите {daily_limit_usd} USD, нужно ещё {cost_usd} USD. В этом разговоре израсходовано {input_mtok} млн токенов на входе, {output_mtok} млн на выходе."
         - "{agent} просит около {cost_usd} USD на {run}: {input_mtok} млн токенов на входе, {output_mtok} млн на выходе."
     ttl: 4h
     use_within: 8h # how long an approval can wait to be used
@@ -153,7 +158,9 @@ gate:
       slots: {action: merge a pull request}
   budget:
     usd: 50 # what one conversation with an agent may spend unasked
+    daily_usd: 200 # and what all of a person's conversations may, in one day
     top_up: 100 # what each further approval adds
     ask: agent-costly-run
-    prices: # USD for a million tokens, by pattern of model names; put in what you pay
-      "*": {input: 5, output: 25, cache_write: 6.25, cache_read: 0.5}
+#    # Tokens cost their model's list price. If you pay another, give it in USD for a million tokens.
+#    prices:
+#      "my-model-*": {input: 1, output: 4, cache_write: 1, cache_read: 0.1}

@@ -47,7 +47,7 @@ const pricedPolicy = unpricedPolicy + `  budget:
     ask: costly-run
     prices:
       "small-*": {input: 0.1, output: 0.2, cache_write: 0.1, cache_read: 0.1}
-      "*": {input: 5, output: 25, cache_write: 6.25, cache_read: 0.5}
+      "*": {input: 5, output: 25, cache_write: 6.25, cache_write_1h: 10, cache_read: 0.5}
 `
 
 // hostOfAgent starts a host, and gives the machine's later processes the credentials of its client "agent".
@@ -168,13 +168,14 @@ func TestARunThatCannotBePricedAsksNobody(t *testing.T) {
 	h := m.hostOfAgent(unpricedPolicy)
 	agent := m.mcp()
 	for arguments, cause := range map[string]string{
-		run: "gate.budget.prices",
-		`{"name": "eval", "input_mtok": 1, "output_mtok": 1, "cost_usd": 0}`: "cost_usd",
-		`{"name": "eval", "input_mtok": 1}`:                                  "output_mtok",
-		`{"name": "eval", "input_mtok": 1000, "output_mtok": -200}`:          "from 0 to",
-		`{"name": "eval", "input_mtok": 1e300, "output_mtok": 1}`:            "from 0 to",
-		`{"name": "eval", "input_mtok": 0, "output_mtok": 0}`:                "both estimates are 0",
-		`{"name": " ", "input_mtok": 1, "output_mtok": 1}`:                   "give the run a name",
+		run: "add gate.budget",
+		`{"name": "eval", "input_mtok": 1, "output_mtok": 1, "cost_usd": 0}`:          "cost_usd",
+		`{"name": "eval", "input_mtok": 1}`:                                           "output_mtok",
+		`{"name": "eval", "input_mtok": 1000, "output_mtok": -200}`:                   "from 0 to",
+		`{"name": "eval", "input_mtok": 1e300, "output_mtok": 1}`:                     "from 0 to",
+		`{"name": "eval", "input_mtok": 0, "output_mtok": 0}`:                         "both estimates are 0",
+		`{"name": "eval", "input_mtok": 1, "cached_input_mtok": 2, "output_mtok": 1}`: "a part of input_mtok",
+		`{"name": " ", "input_mtok": 1, "output_mtok": 1}`:                            "give the run a name",
 	} {
 		agent.call("approve_run", arguments)(true, cause)
 	}

@@ -79,7 +79,7 @@ func scan(t *testing.T, data []byte) string {
 	return code.GetText()
 }
 
-var approveRun = turn{tool: "approve_run", input: arguments{"name": "full regression", "input_mtok": 1000, "output_mtok": 50}}
+var approveRun = turn{tool: "approve_run", input: arguments{"name": "full regression", "model": "claude-opus-5", "input_mtok": 1000, "cached_input_mtok": 0, "output_mtok": 50}}
 
 func TestCostlyRunNeedsTwoPeopleInOrder(t *testing.T) {
 	t.Parallel()

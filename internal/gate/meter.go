@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/shopspring/decimal"
 
 	"assent/approval/client"
@@ -21,82 +20,123 @@ const (
 	keepCount = 30 * 24 * time.Hour
 )
 
-// A conversation is one session of an agent, as the meter knows it.
-type conversation struct {
-	// name is what the host knows it by, and dir where the cache keeps it.
-	name, dir string
+// A limit is one of the two that a call must be within: its conversation's, and its person's for the day.
+type limit interface {
+	// tab says where things stand by what this machine knows.
+	tab(ctx context.Context, budget *client.Budget) (tab, error)
+	// fetch brings the machine's copy of the host's figures up to date.
+	fetch(ctx context.Context) error
 }
 
-// Files in a conversation's folder, beside those of package meter.
+// An account is where a limit's approvals are kept: under name at the host, and in dir in the cache.
+type account struct{ name, dir string }
+
+// Files in an account's folder, beside those of package meter.
 const (
-	approvedFile = "approved.json" // a copy of the host's total
+	approvedFile = "approved.json" // a copy of the host's total for a conversation
 	pendingFile  = "pending.json"  // the top-up that is being asked for
 	stoppedFile  = "stopped.json"  // the top-up that was not given
 )
 
 func (g *Gate) meterDir() string { return filepath.Join(g.cfg.CacheDir, "meter") }
 
-// conversation keeps logins apart, so that what one host approved never counts at another.
-func (g *Gate) conversation(session string) conversation {
+// account keeps logins apart, so that what one host approved never counts at another.
+func (g *Gate) account(name, key string) account {
 	var login string
 	if g.cfg.Login != nil {
 		login = g.cachePath()
 	}
-	return conversation{hash(session)[:32], filepath.Join(g.meterDir(), hash(login, session)[:32])}
+	return account{name, filepath.Join(g.meterDir(), hash(login, key)[:32])}
 }
 
-func (c conversation) file(name string) string { return filepath.Join(c.dir, name) }
+func (a account) file(name string) string { return filepath.Join(a.dir, name) }
 
-// A tab is where a conversation stands, in USD.
+// A tab is where a limit stands, in USD. The zero tab is not over.
 type tab struct {
-	meter.Reading
+	account
+	daily                   bool
 	spent, budget, approved decimal.Decimal
+	// Reading is what the calling conversation has used, and prompt names its latest prompt.
+	meter.Reading
+	prompt string
+	// prompts has that of each conversation that a refused top-up would stop.
+	prompts []string
 }
 
 func (t tab) limit() decimal.Decimal { return t.budget.Add(t.approved) }
 
 func (t tab) over() bool { return t.spent.GreaterThan(t.limit()) }
 
-func (c conversation) tab(ctx context.Context, transcript string, budget *client.Budget) (t tab, err error) {
-	if t.Reading, err = meter.Read(ctx, c.dir, transcript); err != nil {
+// A conversation is one session of an agent, as the meter knows it.
+type conversation struct {
+	account
+	gate                *Gate
+	session, transcript string
+}
+
+func (g *Gate) conversation(session, transcript string) conversation {
+	return conversation{g.account(conversationName(session), session), g, session, transcript}
+}
+
+func conversationName(session string) string { return hash(session)[:32] }
+
+func (c conversation) tab(ctx context.Context, budget *client.Budget) (t tab, err error) {
+	if t.Reading, err = meter.Read(ctx, c.dir, c.transcript); err != nil {
 		return t, fmt.Errorf("count what this conversation has spent: %w", err)
 	}
 	if t.spent, err = t.Cost(budget.Prices); err != nil {
 		return t, err
 	}
+	t.account, t.prompt = c.account, c.name[:8]+t.Prompt
+	t.prompts = []string{t.prompt}
 	t.approved, _ = readJSON[decimal.Decimal](c.file(approvedFile))
 	t.budget, err = decimal.NewFromString(budget.USD)
 	return t, err
 }
 
-// withinBudget returns nil once the call's conversation may spend more. It uses the network only
-// for one that is over its limit, and then one call at a time, so that parallel calls share a question.
+func (c conversation) fetch(ctx context.Context) error {
+	host, err := c.gate.Client()
+	if err != nil {
+		return err
+	}
+	spend, err := host.Spend(ctx, c.name)
+	if err != nil {
+		return err
+	}
+	return writeJSON(c.file(approvedFile), spend.ApprovedUSD)
+}
+
+// withinBudget returns nil once the call's conversation may spend more. It needs the host only when
+// a limit has been passed.
 func (g *Gate) withinBudget(ctx context.Context, j judgement) error {
 	call := j.call
 	if j.host.Budget == nil || call.Agent != meteredAgent || call.Tool == "" || call.Session == "" {
 		return nil
 	}
 	if isOwnTool(call.Tool, "approve_run") {
-		return g.noteRun(call)
+		return g.noteRun(ctx, call)
 	}
 	if call.Transcript == "" || call.Tool == "ToolSearch" || isOwnTool(call.Tool, "show_qr") {
 		return nil
 	}
-	c := g.conversation(call.Session)
+	c := g.conversation(call.Session, call.Transcript)
 	if _, err := os.Stat(c.dir); err != nil {
 		g.forgetIdle()
 	}
-	if t, err := c.tab(ctx, call.Transcript, j.host.Budget); err != nil || !t.over() {
+	own, err := c.tab(ctx, j.host.Budget)
+	if err != nil {
+		return err
+	}
+	d := g.today(c)
+	if daily, err := d.enter(ctx, own, j.host.Budget); err != nil || !own.over() && !daily.over() {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, longestWait/2, errWaitedEnough) // the call's own approval may follow
 	defer cancel()
-	turn := flock.New(c.file("ask.lock"))
-	defer turn.Close()
-	if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	if err := g.settle(ctx, c, j); err != nil { // first, since its top-up also takes the conversation out of the day's count
 		return err
 	}
-	return g.settle(ctx, c, j)
+	return g.settle(ctx, d, j)
 }
 
 func isOwnTool(tool, name string) bool {

@@ -42,9 +42,11 @@ type spender struct {
 	session string
 }
 
-func newSpender(t *testing.T) spender {
+func newSpender(t *testing.T) spender { return newSpenderUnder(t, budgetPolicy) }
+
+func newSpenderUnder(t *testing.T, policy string) spender {
 	t.Parallel()
-	h, l := hosttest.New(t, hosttest.WithPolicy(budgetPolicy)), newLaptop(t)
+	h, l := hosttest.New(t, hosttest.WithPolicy(policy)), newLaptop(t)
 	l.cfg.Login = &login.Login{URL: h.URL, ClientID: "agent", Secret: hosttest.Secret}
 	return spender{team{h, l, h.Phone("developer")}, "first"}
 }

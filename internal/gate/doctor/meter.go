@@ -54,6 +54,9 @@ func checkBudget(rules client.GateRules) (f Finding, usable bool) {
 
 func checkTranscripts(ctx context.Context, budget *client.Budget) Finding {
 	metered := fmt.Sprintf("claude may spend %s USD a conversation unasked", budget.USD)
+	if budget.DailyUSD != "" {
+		metered += fmt.Sprintf(", and %s USD a day", budget.DailyUSD)
+	}
 	for _, path := range newestTranscripts() {
 		switch used, err := meter.Check(ctx, path); {
 		case err != nil:

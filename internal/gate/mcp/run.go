@@ -28,11 +28,12 @@ const (
 
 // A run has no field for its cost: the agent's word for that is never taken.
 type run struct {
-	Name    string  `json:"name" jsonschema:"a short name for the run, as the approvers will see it"`
-	Input   float64 `json:"input_mtok" jsonschema:"estimated input tokens, in millions"`
-	Output  float64 `json:"output_mtok" jsonschema:"estimated output tokens, in millions"`
-	Model   string  `json:"model,omitempty" jsonschema:"the id of the model that will do the work"`
-	Purpose string  `json:"purpose,omitempty" jsonschema:"what the run is for, in a sentence or two"`
+	Name    string   `json:"name" jsonschema:"a short name for the run, as the approvers will see it"`
+	Input   float64  `json:"input_mtok" jsonschema:"estimated input tokens, in millions, counting context each time that it is read"`
+	Cached  *float64 `json:"cached_input_mtok,omitempty" jsonschema:"the part of input_mtok that is context read again from the prompt cache; 0 for a job with no cache; by default the same share as in this conversation"`
+	Output  float64  `json:"output_mtok" jsonschema:"estimated output tokens, in millions"`
+	Model   string   `json:"model,omitempty" jsonschema:"the id of the model that will do the work; by default this conversation's"`
+	Purpose string   `json:"purpose,omitempty" jsonschema:"what the run is for, in a sentence or two"`
 }
 
 func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.CallToolResult, error) {
@@ -47,7 +48,7 @@ func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.
 	if err != nil {
 		return nil, notApproved(err)
 	}
-	ask, err := r.ask(rules.Budget, agent(request))
+	ask, err := r.like(g.RunBasis(request.Params.Arguments)).ask(rules.Budget, agent(request))
 	if err != nil {
 		return nil, notApproved(err)
 	}
@@ -72,31 +73,56 @@ func (r run) check() error {
 		return errors.New("give the run a name")
 	case min(r.Input, r.Output) < 0 || max(r.Input, r.Output) > maxEstimate:
 		return fmt.Errorf("input_mtok and output_mtok count millions of tokens, from 0 to %.0f", maxEstimate)
+	case r.Cached != nil && (*r.Cached < 0 || *r.Cached > r.Input):
+		return errors.New("cached_input_mtok is a part of input_mtok, so it must be from 0 to that")
 	case r.Input+r.Output == 0:
 		return errors.New("both estimates are 0: give the run's tokens in millions, such as 0.5 for 500,000")
 	}
 	return nil
 }
 
-// ask prices the run. Estimates are rounded up to a whole token, and the cost up to a cent.
+// like fills in what the estimate leaves out from the conversation that makes it.
+func (r run) like(basis gate.RunBasis) run {
+	r.Model = cmp.Or(r.Model, basis.Model)
+	if r.Cached == nil && basis.Input > 0 {
+		r.Cached = new(r.Input * (float64(basis.Cached) / float64(basis.Input)))
+	}
+	return r
+}
+
+// usage rounds the estimates to whole tokens. In a run that reads from the cache, the rest of the
+// input is written to it.
+func (r run) usage() price.Usage {
+	u := price.Usage{Input: decimal.NewFromFloat(r.Input).RoundCeil(6), Output: decimal.NewFromFloat(r.Output).RoundCeil(6)}
+	if r.Cached != nil && *r.Cached > 0 {
+		u.CacheRead = decimal.NewFromFloat(*r.Cached).Round(6)
+		u.Input, u.CacheWrite = decimal.Zero, u.Input.Sub(u.CacheRead)
+	}
+	return u
+}
+
+// ask prices the run, rounding up to a cent.
 func (r run) ask(budget *client.Budget, agent string) (gate.Ask, error) {
 	if budget == nil {
 		return gate.Ask{}, price.ErrNoPrices
 	}
-	usage := price.Usage{Input: decimal.NewFromFloat(r.Input).RoundCeil(6), Output: decimal.NewFromFloat(r.Output).RoundCeil(6)}
+	usage := r.usage()
 	cost, err := price.Cost(budget.Prices, r.Model, usage)
 	if err != nil {
 		return gate.Ask{}, err
 	}
 	slots := client.Slots{
 		"run":         strings.TrimSpace(r.Name),
-		"input_mtok":  usage.Input.String(),
+		"input_mtok":  decimal.Sum(usage.Input, usage.CacheWrite, usage.CacheRead).String(),
 		"output_mtok": usage.Output.String(),
 		"cost_usd":    cost.RoundCeil(2).String(),
 	}
 	dir, _ := os.Getwd() // without it the card only lacks the project's name
 	dir = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), dir)
 	offered := client.Slots{}
+	if usage.CacheRead.IsPositive() {
+		offered["cached_input_mtok"] = usage.CacheRead.String()
+	}
 	for name, value := range map[string]string{"agent": agent, "project": filepath.Base(dir), "purpose": r.Purpose, "model": r.Model} {
 		if value != "" {
 			offered[name] = value

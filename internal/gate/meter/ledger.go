@@ -7,22 +7,16 @@ import (
 	"os"
 )
 
-// A message is one reply of a model.
-type message struct {
-	model  string
-	tokens Tokens
-}
+// messages holds what each reply used, under a hash of its id.
+type messages map[uint64]*Use
 
-// messages holds each reply under a hash of its id.
-type messages map[uint64]*message
-
-// add keeps the largest counts, since a transcript repeats a reply for each of its blocks.
-func (all messages) add(id uint64, m message) {
+// add keeps the largest counts, since a transcript repeats a reply for each of its blocks. The last
+// repeat knows best how the reply was served.
+func (all messages) add(id uint64, m Use) {
 	if known, ok := all[id]; ok {
-		known.tokens = known.tokens.plus(m.tokens.beyond(known.tokens))
-	} else {
-		all[id] = &m
+		m.Tokens = known.Tokens.plus(m.Tokens.beyond(known.Tokens))
 	}
+	all[id] = &m
 }
 
 // A ledger is a file that says what has been counted for each message, so that one repeated much
@@ -62,7 +56,7 @@ func deduct(r io.Reader, size int64, found messages) error {
 		}
 		for ; len(page) > 0; page = page[entrySize:] {
 			if m, ok := found[binary.LittleEndian.Uint64(page)]; ok {
-				m.tokens = m.tokens.beyond(tokensOf(page))
+				m.Tokens = m.Tokens.beyond(tokensOf(page))
 			}
 		}
 	}
@@ -78,11 +72,11 @@ func tokensOf(entry []byte) (t Tokens) {
 
 func entries(found messages) (text []byte) {
 	for id, m := range found {
-		if m.tokens == (Tokens{}) {
+		if m.Tokens == (Tokens{}) {
 			continue
 		}
 		text = binary.LittleEndian.AppendUint64(text, id)
-		for _, n := range m.tokens {
+		for _, n := range m.Tokens {
 			text = binary.LittleEndian.AppendUint64(text, uint64(n))
 		}
 	}

@@ -2,12 +2,16 @@ package meter
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
+
+	"assent/internal/gate/price"
 )
 
 type lineKind int
@@ -26,24 +30,47 @@ const maxTokens = 1 << 40
 type line struct {
 	kind lineKind
 	id   uint64
-	message
+	uses []Use // of a reply: its own, and then those of the calls that it made on the side
 }
 
 // A record is a line as Claude Code writes it.
 type record struct {
-	Type                                  string
+	Type, Timestamp                       string
 	IsMeta, IsSidechain, IsCompactSummary bool
 	Origin                                struct{ Kind string }
 	Message                               struct {
 		ID, Model string
 		Content   harnessText
 		Usage     struct {
-			Input      *int64 `json:"input_tokens"`
-			Output     *int64 `json:"output_tokens"`
-			CacheWrite int64  `json:"cache_creation_input_tokens"`
-			CacheRead  int64  `json:"cache_read_input_tokens"`
+			usage
+			Speed      string
+			Geo        string `json:"inference_geo"`
+			Iterations []struct {
+				usage
+				Type, Model string
+			}
 		}
 	}
+}
+
+// usage is the counts that the API gives for a reply, and for each model call within it.
+type usage struct {
+	Input      *int64 `json:"input_tokens"`
+	Output     *int64 `json:"output_tokens"`
+	CacheWrite int64  `json:"cache_creation_input_tokens"`
+	CacheRead  int64  `json:"cache_read_input_tokens"`
+	Kept       struct {
+		Hour int64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+}
+
+func (u usage) tokens() (t Tokens) {
+	for kind, n := range [...]*int64{Input: u.Input, Output: u.Output, CacheWrite: &u.CacheWrite, CacheRead: &u.CacheRead, CacheWrite1h: &u.Kept.Hour} {
+		if n != nil {
+			t[kind] = min(max(*n, 0), maxTokens)
+		}
+	}
+	return t
 }
 
 // harnessText is set for content that Claude Code writes under the user's name.
@@ -84,16 +111,37 @@ func (r record) reply(text []byte) line {
 	if u.Input == nil && u.Output == nil {
 		return line{kind: strangeReply}
 	}
-	var tokens Tokens
-	for kind, n := range [...]*int64{Input: u.Input, Output: u.Output, CacheWrite: &u.CacheWrite, CacheRead: &u.CacheRead} {
-		if n != nil {
-			tokens[kind] = min(max(*n, 0), maxTokens)
-		}
-	}
 	if r.Message.ID != "" { // some gateways give none, and then each line counts
 		text = []byte(r.Message.ID)
 	}
-	return line{reply, digest(text), message{r.Message.Model, tokens}}
+	return line{reply, digest(text), r.uses()}
+}
+
+// uses returns what a reply is billed for. Its own counts leave out an advisor's calls and compaction.
+func (r record) uses() []Use {
+	u, day := r.Message.Usage, r.day()
+	use := func(model string, t Tokens, fast bool) Use {
+		return Use{model, price.Tier{Fast: fast, LongPrompt: t.AllInput() > price.LongPrompt, USOnly: u.Geo == "us"}, day, t}
+	}
+	uses := []Use{use(r.Message.Model, u.tokens(), u.Speed == "fast")}
+	for _, call := range u.Iterations {
+		switch call.Type {
+		case "advisor_message", "compaction":
+			uses = append(uses, use(cmp.Or(call.Model, r.Message.Model), call.tokens(), false))
+		case "message": // the reply's counts add up several prompts, none of which need be long
+			uses[0].LongPrompt = call.tokens().AllInput() > price.LongPrompt
+		}
+	}
+	return uses
+}
+
+// day takes a line with no time for one of today.
+func (r record) day() string {
+	written, err := time.Parse(time.RFC3339, r.Timestamp)
+	if err != nil {
+		written = time.Now()
+	}
+	return written.UTC().Format(time.DateOnly)
 }
 
 func digest(text []byte) uint64 {

@@ -14,68 +14,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/shopspring/decimal"
-
-	"assent/approval/client"
-	"assent/internal/gate/price"
 )
-
-// Tokens counts tokens of each kind.
-type Tokens [4]int64
-
-// The kinds of token.
-const (
-	Input = iota
-	Output
-	CacheWrite
-	CacheRead
-)
-
-func (t Tokens) plus(u Tokens) Tokens {
-	for kind := range t {
-		t[kind] += u[kind]
-	}
-	return t
-}
-
-// beyond returns by how much t exceeds u in each kind.
-func (t Tokens) beyond(u Tokens) Tokens {
-	for kind := range t {
-		t[kind] = max(t[kind]-u[kind], 0)
-	}
-	return t
-}
-
-// A Reading is what a conversation has used. It holds no money, so a change of prices needs no re-read.
-type Reading struct {
-	Models map[string]Tokens `json:"models"`
-	// Prompt changes whenever a person types a prompt.
-	Prompt string `json:"prompt"`
-}
-
-// Total adds up the tokens of all models.
-func (r Reading) Total() (total Tokens) {
-	for _, t := range r.Models {
-		total = total.plus(t)
-	}
-	return total
-}
-
-// Cost prices the reading in USD, unrounded.
-func (r Reading) Cost(prices []client.Price) (decimal.Decimal, error) {
-	total := decimal.Zero
-	for model, t := range r.Models {
-		cost, err := price.Cost(prices, model, price.Usage{
-			Input: price.Millions(t[Input]), Output: price.Millions(t[Output]),
-			CacheWrite: price.Millions(t[CacheWrite]), CacheRead: price.Millions(t[CacheRead]),
-		})
-		if err != nil {
-			return decimal.Zero, err
-		}
-		total = total.Add(cost)
-	}
-	return total, nil
-}
 
 // A state is what earlier reads have left.
 type state struct {
@@ -107,9 +46,7 @@ func Read(ctx context.Context, dir, transcript string) (Reading, error) {
 		return Reading{}, err
 	}
 	for _, m := range found {
-		if m.tokens != (Tokens{}) {
-			s.Models[m.model] = s.Models[m.model].plus(m.tokens)
-		}
+		s.add(*m)
 	}
 	return s.Reading, s.save(path)
 }
@@ -117,8 +54,8 @@ func Read(ctx context.Context, dir, transcript string) (Reading, error) {
 func load(path string, book ledger) *state {
 	var s state
 	text, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(text, &s) != nil || s.Models == nil || s.Files == nil || !book.holds(s.Ledger) {
-		return &state{Reading: Reading{Models: map[string]Tokens{}}, Files: map[string]bookmark{}}
+	if err != nil || json.Unmarshal(text, &s) != nil || s.Uses == nil || s.Files == nil || !book.holds(s.Ledger) {
+		return &state{Reading: Reading{Uses: []Use{}}, Files: map[string]bookmark{}}
 	}
 	return &s
 }
@@ -147,7 +84,12 @@ func (s *state) advance(ctx context.Context, transcript string) (found messages,
 		mark, err := s.Files[name].follow(ctx, path, func(text []byte) {
 			switch l := parse(text); {
 			case l.kind == reply:
-				found.add(l.id, l.message)
+				for i, use := range l.uses {
+					found.add(l.id+uint64(i), use)
+				}
+				if main := l.uses[0]; path == transcript && main.Tokens != (Tokens{}) {
+					s.Model = main.Model
+				}
 			case l.kind == prompt && path == transcript:
 				s.Prompt = fmt.Sprintf("%x", l.id)
 			}

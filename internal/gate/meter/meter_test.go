@@ -3,7 +3,6 @@ package meter_test
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -111,7 +110,7 @@ func TestAnyCutsGiveTheSameCountAsOneRead(t *testing.T) {
 	}
 	piecemeal := c.read()
 	c.must(os.RemoveAll(c.state))
-	if whole := c.read(); !maps.Equal(whole.Models, piecemeal.Models) || len(whole.Models) != 1 {
+	if whole := c.read(); whole.Total() != piecemeal.Total() || len(whole.Uses) != 1 {
 		t.Errorf("one read gives %v, and many give %v", whole, piecemeal)
 	}
 }

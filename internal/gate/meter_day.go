@@ -1,0 +1,199 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/shopspring/decimal"
+
+	"assent/approval/client"
+)
+
+const (
+	dayFile = "day.json"
+	// Within its limits a call waits at most reportWithin for the host, and after a failure no call
+	// tries for reportRetry.
+	reportWithin = time.Second
+	reportRetry  = time.Minute
+)
+
+// reportEvery is how much a machine may spend before it tells the host, in USD.
+var reportEvery = decimal.New(50, -2)
+
+// A day is the limit on what a person spends unasked in one UTC day, as one of their conversations
+// meets it. The machine adds up its own conversations, and learns of the rest from the host.
+type day struct {
+	account
+	gate    *Gate
+	date    string
+	current conversation
+}
+
+func (g *Gate) today(current conversation) day {
+	date := time.Now().UTC().Format(time.DateOnly)
+	return day{g.account(client.SpendDay(date), client.SpendDay(date)), g, date, current}
+}
+
+// A dayCount is what a machine knows of a day. Its amounts are in USD.
+type dayCount struct {
+	Conversations map[string]*dayShare `json:"conversations"` // by session
+	// Elsewhere is what the host has of other conversations, and Approved the day's top-ups.
+	Elsewhere decimal.Decimal `json:"elsewhere"`
+	Approved  decimal.Decimal `json:"approved"`
+	Failed    time.Time       `json:"failed,omitzero"` // when a report last did
+}
+
+// A dayShare is one conversation's part in a day.
+type dayShare struct {
+	Transcript string          `json:"transcript"`
+	Prompt     string          `json:"prompt"`
+	Unasked    decimal.Decimal `json:"unasked"`
+	Reported   decimal.Decimal `json:"reported"`
+}
+
+func (d day) tab(ctx context.Context, budget *client.Budget) (tab, error) {
+	t, err := d.current.tab(ctx, budget)
+	if err != nil {
+		return t, err
+	}
+	return d.enter(ctx, t, budget)
+}
+
+// enter puts the current conversation's tab into the day's count, and returns the day's tab. That is
+// never over for a conversation that is still spending what people approved for it.
+func (d day) enter(ctx context.Context, current tab, budget *client.Budget) (tab, error) {
+	if budget.DailyUSD == "" {
+		return tab{}, nil
+	}
+	t := tab{account: d.account, daily: true, Reading: current.Reading, prompt: current.prompt}
+	err := d.update(ctx, func(count *dayCount) (err error) {
+		_, known := count.Conversations[d.current.session]
+		if !known {
+			d.catchUp(ctx, count, budget)
+		}
+		if count.Conversations[d.current.session], err = d.share(count, d.current, current, budget); err != nil {
+			return err
+		}
+		if (!known || count.unreported().GreaterThanOrEqual(reportEvery)) && time.Since(count.Failed).Abs() > reportRetry {
+			d.tryReport(ctx, count)
+		}
+		t.spent, t.approved = count.Elsewhere, count.Approved
+		for _, share := range count.Conversations {
+			t.spent, t.prompts = t.spent.Add(share.Unasked), append(t.prompts, share.Prompt)
+		}
+		return nil
+	})
+	if err != nil {
+		return tab{}, fmt.Errorf("count what has been spent today: %w", err)
+	}
+	if current.spent.LessThan(current.approved) {
+		return tab{}, nil
+	}
+	t.budget, err = decimal.NewFromString(budget.DailyUSD)
+	return t, err
+}
+
+// share counts what a conversation has spent on this day, beyond what people approved for it.
+func (d day) share(count *dayCount, c conversation, t tab, budget *client.Budget) (*dayShare, error) {
+	earlier, err := t.Before(d.date).Cost(budget.Prices)
+	unasked := t.spent.Sub(decimal.Max(earlier, t.approved))
+	share := &dayShare{Transcript: c.transcript, Prompt: t.prompt, Unasked: decimal.Max(unasked, decimal.Zero).RoundCeil(6)}
+	if last, ok := count.Conversations[c.session]; ok {
+		share.Reported = last.Reported
+	}
+	return share, err
+}
+
+// catchUp counts what the day's conversations spent after their last tool call, which in a loop of
+// short ones is most of it. One that cannot be read keeps its last figure.
+func (d day) catchUp(ctx context.Context, count *dayCount, budget *client.Budget) {
+	for session, last := range count.Conversations {
+		c := d.gate.conversation(session, last.Transcript)
+		if t, err := c.tab(ctx, budget); err == nil {
+			if share, err := d.share(count, c, t, budget); err == nil {
+				count.Conversations[session] = share
+			}
+		}
+	}
+}
+
+func (c *dayCount) unreported() (usd decimal.Decimal) {
+	for _, share := range c.Conversations {
+		usd = usd.Add(share.Unasked.Sub(share.Reported).Abs())
+	}
+	return usd
+}
+
+func (d day) tryReport(ctx context.Context, count *dayCount) {
+	ctx, cancel := context.WithTimeout(ctx, reportWithin)
+	defer cancel()
+	if d.report(ctx, count) != nil {
+		count.Failed = time.Now()
+	}
+}
+
+// report tells the host what has changed here, and takes its figures for the rest.
+func (d day) report(ctx context.Context, count *dayCount) error {
+	host, err := d.gate.Client()
+	if err != nil {
+		return err
+	}
+	report, sent := client.SpendReport{Day: d.date, UnaskedUSD: map[string]string{}}, []*dayShare{}
+	for session, share := range count.Conversations {
+		if !share.Unasked.Equal(share.Reported) && len(sent) < client.MaxReported {
+			report.UnaskedUSD[conversationName(session)], sent = share.Unasked.String(), append(sent, share)
+		}
+	}
+	total, err := host.ReportSpend(ctx, report)
+	if err != nil {
+		return err
+	}
+	for _, share := range sent {
+		share.Reported = share.Unasked
+	}
+	return count.take(total)
+}
+
+func (c *dayCount) take(total client.DaySpend) error {
+	elsewhere, err := decimal.NewFromString(total.UnaskedUSD)
+	if err != nil {
+		return err
+	}
+	for _, share := range c.Conversations {
+		elsewhere = elsewhere.Sub(share.Reported)
+	}
+	c.Elsewhere, c.Failed = decimal.Max(elsewhere, decimal.Zero), time.Time{}
+	c.Approved, err = decimal.NewFromString(total.ApprovedUSD)
+	return err
+}
+
+func (d day) fetch(ctx context.Context) error {
+	if err := d.current.fetch(ctx); err != nil {
+		return err
+	}
+	return d.update(ctx, func(count *dayCount) error { return d.report(ctx, count) })
+}
+
+// update changes the day's count under a lock that all the machine's conversations share.
+func (d day) update(ctx context.Context, change func(*dayCount) error) error {
+	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(d.file("day.lock"))
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return err
+	}
+	count, _ := readJSON[dayCount](d.file(dayFile))
+	if count.Conversations == nil {
+		count.Conversations = map[string]*dayShare{}
+	}
+	if err := change(&count); err != nil {
+		return err
+	}
+	_ = os.Remove(d.file(dayFile)) // ext4 flushes a file that is renamed over another
+	return writeJSON(d.file(dayFile), count)
+}
