@@ -10,7 +10,7 @@ import (
 
 // A Call is something that an agent is about to do, in terms that no harness owns.
 type Call struct {
-	// Agent is "Claude Code", "Codex" or "Gemini CLI"; or empty for somebody's own loop.
+	// Agent is "Claude Code", "Codex", "Cursor" or "Gemini CLI"; or empty for somebody's own loop.
 	Agent   string
 	Session string
 	// Dir is the working folder, and Project the folder that the harness was started in, if it says.

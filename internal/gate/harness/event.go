@@ -15,6 +15,9 @@ type event struct {
 
 func (d dialect) read(payload []byte, getenv func(string) string) (event, error) {
 	o := parseObject(payload)
+	if d.agent == "Claude Code" && o.has("cursor_version") {
+		return readCursor(o, getenv)
+	}
 	e := event{name: o.need("hook_event_name")}
 	call := gate.Call{
 		Agent:      d.agent,
@@ -38,15 +41,19 @@ func (d dialect) read(payload []byte, getenv func(string) string) (event, error)
 }
 
 func readToolEvent(o object, call *gate.Call) {
-	call.Tool, call.Input = o.need("tool_name"), o.raw("tool_input")
-	if call.Input == nil {
-		call.Input = []byte("{}")
-	}
+	call.Tool, call.Input = o.need("tool_name"), toolInput(o)
 	// Gemini's own name for an MCP tool is ambiguous, and one rule should hold in every harness.
 	if mcp := o.object("mcp_context"); mcp.has("server_name") {
 		call.Tool = "mcp__" + mcp.need("server_name") + "__" + mcp.need("tool_name")
 	}
-	readTool(o.object("tool_input"), call)
+	readTool(call.Tool, o.object("tool_input"), call)
+}
+
+func toolInput(o object) []byte {
+	if !o.has("tool_input") {
+		return []byte("{}")
+	}
+	return o.raw("tool_input")
 }
 
 func readPromptEvent(o object, call *gate.Call) {

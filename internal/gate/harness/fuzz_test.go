@@ -17,6 +17,7 @@ func FuzzPayload(f *testing.F) {
 	for _, file := range files {
 		f.Add(captured(f, strings.TrimSuffix(filepath.Base(file), ".json")))
 	}
+	f.Add(cursorTool("Shell", `{"command":"git push","cwd":""}`))
 	f.Add(chat("a", `{"cmd":["git","push"]}`))
 	f.Add(`{"content":[{"type":"tool_use","id":"a","name":"bash","input":{"command":"ls"}}]}`)
 	f.Fuzz(func(t *testing.T, payload string) {

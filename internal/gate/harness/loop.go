@@ -85,7 +85,7 @@ func (r request) call(dir string) (gate.Call, error) {
 		return gate.Call{}, fmt.Errorf("the arguments of %.80q are not one valid JSON value; a gateway may have glued two calls together, or cut one short", r.tool)
 	}
 	call, input := gate.Call{Dir: dir, Tool: r.tool, Input: r.arguments}, parseObject(r.arguments)
-	if !readTool(input, &call) && !readShell(input, &call) && takesScript(r.tool) {
+	if !readTool(r.tool, input, &call) && !readShell(input, &call) && takesScript(r.tool) {
 		if call.Script = input.text(firstKey(input, "input", "script", "code")); call.Script == "" && !input.has("restart") {
 			input.fail(`the shell tool has no "command"`)
 		}

@@ -8,10 +8,10 @@ import (
 	"assent/internal/gate"
 )
 
-// readTool fills in what call.Tool does with its input, and reports whether it knows the tool.
+// readTool fills in what a tool does with its input, and reports whether it knows the tool.
 // The harnesses' names do not clash, so one list serves them all.
-func readTool(input object, call *gate.Call) bool {
-	switch call.Tool {
+func readTool(tool string, input object, call *gate.Call) bool {
+	switch tool {
 	case "Bash", "run_shell_command", "shell", "shell_command", "local_shell", "exec_command":
 		if !readShell(input, call) {
 			input.fail(`the shell tool %s has no "command"`, call.Tool)
