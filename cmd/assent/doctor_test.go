@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +36,22 @@ func TestDoctorFollowsThePathAndNamesEachFix(t *testing.T) {
 
 	h.Close()
 	m.assent("doctor").exits(1, "FAIL  host", "start the host")
+}
+
+func TestDoctorFailsWhileTheHostRefusesItsPolicy(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	host, err := url.Parse(m.hostOfAgent(pricedPolicy).URL)
+	m.must(err)
+	front := http.NewServeMux()
+	front.Handle("/", httputil.NewSingleHostReverseProxy(host))
+	front.HandleFunc("GET /health/policy", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"status":"policy_refused","since":"2026-03-01T09:30:00Z"}`, http.StatusServiceUnavailable)
+	})
+	server := httptest.NewServer(front)
+	defer server.Close()
+	m.set("ASSENT_URL=" + server.URL)
+	m.assent("doctor").exits(1, "FAIL  policy", "refused its policy file", "last good one is in force", "host's log", "assent policy check", "Policy page", "ok    rules")
 }
 
 func TestDoctorFindsAnOwnerWhoCannotApprove(t *testing.T) {

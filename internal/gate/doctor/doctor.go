@@ -30,14 +30,16 @@ type Report func(subject string, f Finding)
 // Check looks at this machine as an agent started in dir would find it. It asks nobody for approval.
 // What depends on a check that failed is left out, so that one cause is one failure.
 func Check(ctx context.Context, dir string, report Report) {
-	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
+	hostCtx, cancel := context.WithTimeout(ctx, hostTimeout)
 	defer cancel()
-	reached := checkHost(ctx, report)
+	reached := checkHost(hostCtx, report)
 	if reached {
-		report("rules", checkRules(ctx, dir))
+		report("rules", checkRules(hostCtx, dir))
 	}
 	if harnesses := checkHarnesses(dir, report); reached {
-		checkMeter(ctx, harnesses, report)
+		meterCtx, cancel := context.WithTimeout(ctx, hostTimeout) // the agents may have been slow to start
+		defer cancel()
+		checkMeter(meterCtx, harnesses, report)
 	}
 }
 
@@ -66,6 +68,7 @@ func checkHost(ctx context.Context, report Report) (reached bool) {
 		report("host", warning("it runs on this machine as this user, so an agent could change its policy and approve itself",
 			"run the host as another user or on another machine"))
 	}
+	checkPolicy(ctx, l, report)
 	report("account", checkAccount(status))
 	return true
 }
