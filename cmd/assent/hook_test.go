@@ -1,6 +1,13 @@
 package main
 
-import "testing"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
 
 func (m *machine) pipeToHook(harness, input string) *process {
 	m.t.Helper()
@@ -16,6 +23,25 @@ func TestHookExitsAsHarnessesNeed(t *testing.T) {
 	m.pipeToHook("claude", bash("git push")).exits(0, `"permissionDecision":"deny"`, "login")
 	m.pipeToHook("claude", bash("ls")+"x").exits(2, "not one valid JSON value").stdout.lacks("{", "JSON")
 	m.pipeToHook("cursor", bash("ls")).exits(2, "unknown harness")
+}
+
+func TestCursorIsJudgedThroughClaudeCodesHook(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	m.assent("gate", "install", "claude").exits(0)
+	var settings struct {
+		Hooks map[string][]struct{ Hooks []struct{ Command string } }
+	}
+	text, err := os.ReadFile(filepath.Join(m.dir, ".claude", "settings.json"))
+	m.must(errors.Join(err, json.Unmarshal(text, &settings)))
+	// Cursor hands over the payload by adding a here-document to the hook's command.
+	shell := func(command string) *process {
+		return m.start("/bin/sh", m.env[:2], "-c", fmt.Sprintf(`%s <<'END'
+{"hook_event_name":"preToolUse","cursor_version":"3.32.4","workspace_roots":[%q],"tool_name":"Shell","tool_input":{"command":%q,"cwd":""}}
+END`, settings.Hooks["PreToolUse"][0].Hooks[0].Command, m.dir, command))
+	}
+	shell("ls").exits(0).stdout.lacks("{")
+	shell("git push").exits(0, `"permissionDecision":"deny"`, "login")
 }
 
 func TestOwnLoopExitsZeroOnlyIfAllMayRun(t *testing.T) {

@@ -35,6 +35,7 @@ func (t installTarget) each(done string, do func(harness string) (install.Report
 		switch {
 		case err != nil:
 			failures = append(failures, fmt.Errorf("%s: %w", report.Title, err))
+			say("%s: failed.", report.Title)
 		case len(report.Changed) == 0:
 			say("%s: nothing to change.", report.Title)
 		default:
@@ -63,7 +64,7 @@ func (c installCmd) Run() error {
 	err = c.Target.each("installed", func(harness string) (install.Report, error) {
 		report, err := machine.Install(harness, binary)
 		if err == nil && !machine.Managed {
-			report.Notes = append(report.Notes, stillToDo(machine, harness)...)
+			err = checkInstalled(machine, harness, &report)
 		}
 		return report, err
 	})
@@ -73,14 +74,20 @@ func (c installCmd) Run() error {
 	return err
 }
 
-func stillToDo(machine install.Machine, harness string) (notes []string) {
+// checkInstalled fails if the gate would not work although its files are written. A step that every
+// installation leaves to the person is only added to the report.
+func checkInstalled(machine install.Machine, harness string, report *install.Report) error {
+	var faults []error
 	_, findings := machine.Check(harness, "")
 	for _, f := range findings {
-		if !f.OK && !f.Warning {
-			notes = append(notes, fmt.Sprintf("Still to do: %s: %s.", f.Text, f.Fix))
+		switch {
+		case f.Expected:
+			report.Notes = append(report.Notes, fmt.Sprintf("Still to do: %s: %s.", f.Text, f.Fix))
+		case !f.OK && !f.Warning:
+			faults = append(faults, fmt.Errorf("the settings are written, but %s. Fix: %s", f.Text, f.Fix))
 		}
 	}
-	return notes
+	return errors.Join(faults...)
 }
 
 type uninstallCmd struct {

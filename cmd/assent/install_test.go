@@ -19,3 +19,16 @@ func TestInstallSaysWhatIsLeftToDo(t *testing.T) {
 	m.assent("gate", "uninstall", "codex").exits(0, "Codex: uninstalled")
 	m.assent("gate", "install", "codex", "--managed").exits(0, filepath.Join(m.dir, "etc/codex/hooks.json"))
 }
+
+func TestInstallAndDoctorFailWhereTheGateWouldNotHold(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	m.must(os.Chmod(m.write("claude", "#!/bin/sh\necho '2.1.294 (Claude Code)'\n"), 0o700))
+	m.assent("gate", "install").exits(2, "the settings are written, but Claude Code 2.1.294 ignores onFailure", "claude update")
+	m.assent("doctor").exits(1, "FAIL  claude", "claude update")
+	m.write("claude", "#!/bin/sh\necho '2.1.295 (Claude Code)'\n")
+	m.assent("gate", "install").exits(0, "Claude Code: nothing to change")
+
+	m.write(".claude/settings.json", `{"disableAllHooks": true}`)
+	m.assent("gate", "install").exits(2, "disableAllHooks")
+}

@@ -4,6 +4,7 @@ package agenttest
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,6 +93,8 @@ type session struct {
 	*laptop
 	ended  context.Context
 	output string // set once ended
+	// keyboard is set for a session at a terminal.
+	keyboard io.Writer
 }
 
 // prompt starts the agent, with a model that follows script.
@@ -106,6 +109,25 @@ func (l *laptop) prompt(text string, script ...turn) *session {
 		if s.output, err = l.execute(slices.Concat(l.agent.command, []string{text})...); err != nil {
 			s.output += "\n" + err.Error()
 		}
+	}()
+	l.t.Cleanup(s.explainFailure)
+	return s
+}
+
+// atTerminal starts a shell command for an interactive agent, which runs until the test ends.
+func (l *laptop) atTerminal(command string, script ...turn) *session {
+	l.model.follow(script)
+	ctx, cancel := context.WithTimeout(l.t.Context(), patience)
+	cmd := l.command(ctx, "script", "--quiet", "--command", "stty cols 120 rows 40; exec "+command, "/dev/null")
+	keyboard, err := cmd.StdinPipe()
+	must(l.t, err)
+	ended, end := context.WithCancel(context.Background())
+	s := &session{laptop: l, ended: ended, keyboard: keyboard}
+	go func() {
+		defer end()
+		defer cancel()
+		output, _ := cmd.CombinedOutput() // it is killed
+		s.output = string(output)
 	}()
 	l.t.Cleanup(s.explainFailure)
 	return s

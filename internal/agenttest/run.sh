@@ -7,7 +7,7 @@ agents=(@anthropic-ai/claude-code@2.1.328 @openai/codex@0.177.3 @google/gemini-c
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/assent/agents
 cd "$(dirname "$0")/../.."
 
-for program in npm node git ip unshare setpriv; do
+for program in npm node git ip unshare setpriv script; do
   PATH=$PATH:/usr/sbin command -v "$program" >/dev/null ||
     { echo "test-agents needs Linux with $program; see docs/development.md" >&2; exit 2; }
 done

@@ -18,7 +18,8 @@ var settingNames = []string{
 	"**/.{claude,claude.json,codex,gemini}",
 	"**/.claude/{settings*.json,plugins/**}",
 	"**/.codex/{hooks.json,config.toml}",
-	"**/.gemini/{settings.json,trustedfolders.json}",
+	"**/.cursor/hooks.json",
+	"**/.gemini/{settings.json,trustedfolders.json,extensions,extensions/extension-enablement.json,extensions/assent/**}",
 	"**/.git/hooks/pre-push",
 	"**/{.config,.cache,.local/share}/assent/**",
 }
@@ -29,7 +30,7 @@ func (g *Gate) settingPlaces() []string {
 	places := []string{
 		program, g.cfg.ConfigDir, g.cfg.CacheDir, g.cfg.Getenv("ASSENT_DATA"), g.cfg.Getenv("ASSENT_POLICY"), "/var/lib/assent",
 		filepath.Join(cmp.Or(g.cfg.Getenv("XDG_DATA_HOME"), filepath.Join(g.cfg.Home, ".local", "share")), "assent"),
-		"/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli",
+		"/etc/claude-code", "/etc/codex", "/etc/cursor", "/etc/gemini-cli", "/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli",
 	}
 	for variable, files := range map[string][]string{"CLAUDE_CONFIG_DIR": {"settings.json", "plugins"}, "CODEX_HOME": {"hooks.json", "config.toml"}} {
 		for _, file := range files {
@@ -80,7 +81,9 @@ var administration = [][]string{
 	{"assent", "gate", "install"}, {"assent", "gate", "uninstall"}, {"assent", "git", "install"}, {"assent", "git", "uninstall"},
 	{"claude", "plugin", "disable"}, {"claude", "plugin", "uninstall"}, {"claude", "plugin", "remove"}, {"claude", "plugin", "marketplace", "remove"},
 	{"claude", "plugins", "disable"}, {"claude", "plugins", "uninstall"}, {"claude", "config", "set"},
-	{"claude", "--bare"}, {"claude", "--safe-mode"}, {"gemini", "hooks", "disable"},
+	{"claude", "--bare"}, {"claude", "--safe-mode"},
+	{"gemini", "hooks", "disable"}, {"gemini", "extensions", "disable"}, {"gemini", "extensions", "uninstall"},
+	{"gemini", "extension", "disable"}, {"gemini", "extension", "uninstall"},
 }
 
 func administers(args []shell.Word) bool {

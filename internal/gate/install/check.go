@@ -13,7 +13,9 @@ import (
 // A Finding is one result of Check. If neither OK nor Warning is set, the gate does not work as it should.
 type Finding struct {
 	OK, Warning bool
-	Text, Fix   string
+	// Expected marks a failure that follows every installation, until the person takes the next step.
+	Expected  bool
+	Text, Fix string
 }
 
 // Check is Machine.Check for this machine.
@@ -28,16 +30,17 @@ func (m Machine) Check(harness, projectDir string) (present bool, findings []Fin
 		return false, nil
 	}
 	l, _ := m.layout(harness)
-	c := &checker{Machine: m, layout: l, reinstall: "run `assent gate install " + harness + "`"}
-	c.read(projectDir)
+	c := &checker{Machine: m, layout: l, projectDir: projectDir, reinstall: "run `assent gate install " + harness + "`"}
+	c.read()
 	switch c.checkHooks(); harness {
 	case "claude":
 		c.checkClaude()
 	case "codex":
-		c.checkCodex(projectDir)
+		c.checkCodex()
 	case "gemini":
 		c.checkGemini()
 	}
+	c.checkVersion()
 	return true, c.result()
 }
 
@@ -52,6 +55,8 @@ type checker struct {
 	Machine
 	layout
 	reinstall string
+	// projectDir may be empty.
+	projectDir string
 	// sources runs from the weakest file to the strongest. Those with the gate's hooks are also in gated.
 	sources, gated []source
 	plugin         bool
@@ -97,9 +102,9 @@ func load(path string) *document {
 	return parseDocument(content)
 }
 
-func (c *checker) read(projectDir string) {
+func (c *checker) read() {
 	paths := []string{c.hooks}
-	if dir := filepath.Join(projectDir, "."+c.name); projectDir != "" {
+	if dir := filepath.Join(c.projectDir, "."+c.name); c.projectDir != "" {
 		if dir != c.dir {
 			paths = append(paths, filepath.Join(dir, filepath.Base(c.hooks)))
 		}
@@ -171,12 +176,16 @@ func (c *checker) checkHooks() {
 	}
 }
 
-func (c *checker) checkEvent(s source, event string) {
-	fix := c.reinstall
+// rewrite is the fix for faulty hooks in s.
+func (c *checker) rewrite(s source) string {
 	if s.managed {
-		fix = "run `sudo assent gate install --managed " + c.name + "`"
+		return "run `sudo assent gate install --managed " + c.name + "`"
 	}
-	found := ourHandlers(s.document, event)
+	return c.reinstall
+}
+
+func (c *checker) checkEvent(s source, event string) {
+	fix, found := c.rewrite(s), ourHandlers(s.document, event)
 	if len(found) != 1 {
 		c.fail(fix, "%s has %d of the gate's hooks for %s, and needs one", s.path, len(found), event)
 		return
@@ -184,8 +193,12 @@ func (c *checker) checkEvent(s source, event string) {
 	if !matchesAll(s.document, found[0]) || s.find(found[0]+"/if") != nil {
 		c.fail(fix, "in %s, a matcher or condition keeps some calls from the gate", s.path)
 	}
-	for _, fault := range c.faults(get[handler](s.document, found[0])) {
+	h := get[handler](s.document, found[0])
+	for _, fault := range c.faults(h) {
 		c.fail(fix, "in %s, the hook %s", s.path, fault)
+	}
+	if c.name == "claude" && !c.noShell && !h.shellBlocks() {
+		c.warn(fix, "if the hook in %s crashes, Cursor lets the call run", s.path)
 	}
 }
 
@@ -202,7 +215,7 @@ func (c *checker) faults(h handler) (faults []string) {
 	if want := c.timeout(gate.HookTimeout); h.Timeout < want || h.Timeout >= 1<<31 {
 		faults = append(faults, fmt.Sprintf("has timeout %.0f, not %.0f, so it can be dropped or cut off while people decide", h.Timeout, want))
 	}
-	if c.name == "gemini" && !strings.Contains(h.Command, "exit 2") || c.name != "gemini" && h.OnFailure != "block" {
+	if c.name == "gemini" && !h.shellBlocks() || c.name != "gemini" && h.OnFailure != "block" {
 		faults = append(faults, "lets the call run if it crashes")
 	}
 	return faults

@@ -2,6 +2,8 @@ package install
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -58,10 +60,15 @@ func TestEachSilentFailureIsNamed(t *testing.T) {
 		{"codex", codex, "{", byteOrderMark + "{", "byte order mark"},
 		{"gemini", gemini, "86400000", "86400", "timeout 86400, not 86400000"},
 		{"gemini", gemini, "86400000", "2147483648", "timeout 2147483648"},
-		{"gemini", gemini, "86400000", "86400000,", "trailing comma"},
+		{"gemini", gemini, "{", `{"list": [1,],`, "trailing comma"},
 		{"gemini", gemini, "exit 2", "true", "if it crashes"},
 		{"gemini", gemini, "{", `{"hooksConfig": {"disabled": ["assent"]},`, "hooksConfig.disabled"},
 		{"gemini", "shop/.gemini/settings.json", "", `{"hooksConfig": {"enabled": false}}`, "hooksConfig.enabled"},
+		{"gemini", gemini, "{", `{"security": {"allowedExtensions": ["^https://github.com/shop/"]},`, "allowedExtensions"},
+		{"gemini", extensionHooks, "{", "{ // note", "does not trust"},
+		{"gemini", extensionHooks, `"BeforeTool"`, `"AfterTool"`, "0 of the gate's hooks for BeforeTool"},
+		{"gemini", extensionHooks, `"name": "assent"`, `"name": "gate"`, "asked twice"},
+		{"gemini", ".gemini/extensions/assent/gemini-extension.json", "{", "{,", "does not trust"},
 	} {
 		t.Run(fmt.Sprint(c.harness, i), func(t *testing.T) {
 			l := newLaptop(t)
@@ -74,6 +81,42 @@ func TestEachSilentFailureIsNamed(t *testing.T) {
 			l.write(c.file, strings.Replace(l.files()[c.file], c.old, c.new, 1))
 			l.wantFailure(c.harness, c.want)
 		})
+	}
+}
+
+func TestOldHarnessFails(t *testing.T) {
+	l := newLaptop(t)
+	l.env["PATH"] += ":" + l.path("bin")
+	for _, c := range []struct{ harness, prints, want string }{
+		{"claude", "2.1.294 (Claude Code)", "Claude Code 2.1.294 ignores onFailure"},
+		{"claude", "2.1.30 (Claude Code)", "ignores onFailure"},
+		{"claude", "2.1.295 (Claude Code)", ""},
+		{"claude", "2.10.0 (Claude Code)", ""},
+		{"codex", "codex-cli 0.166.0", "Codex 0.166.0 may ignore onFailure"},
+		{"codex", "codex-cli 0.177.3", ""},
+		{"gemini", "0.37.2", "Gemini CLI 0.37.2 garbles"},
+		{"gemini", "0.72.0-nightly.20261201", ""},
+	} {
+		l.must(os.RemoveAll(l.path(".codex")))
+		l.install(c.harness)
+		l.trust()
+		// Another process writes the script: one that this process had open could be "busy" when it is run.
+		script := `#!/bin/sh` + "\n" + `[ "$*" = --version ] && echo '` + c.prints + `'`
+		l.must(exec.Command("sh", "-c", `mkdir -p "${1%/*}" && echo "$2" >"$1" && chmod +x "$1"`, "sh", l.path("bin/"+c.harness), script).Run())
+		if c.want == "" {
+			l.wantHealthy(c.harness)
+		} else {
+			l.wantFailure(c.harness, c.want)
+		}
+	}
+}
+
+func TestUnknownVersionIsAWarning(t *testing.T) {
+	l := newLaptop(t)
+	l.install("claude")
+	l.wantHealthy("claude")
+	if _, findings := l.Check("claude", ""); !slices.ContainsFunc(findings, func(f Finding) bool { return strings.Contains(f.Fix, "2.1.295 or later") }) {
+		t.Errorf("got %+v", findings)
 	}
 }
 

@@ -12,16 +12,21 @@ import (
 // startTimeout is for the hook that only refreshes the rules.
 const startTimeout = 10 * time.Second
 
+// blockOnFailure follows the hook's command in a shell. It turns a crash or a missing program into
+// exit status 2, which blocks the call. The message matters: Gemini CLI takes a silent exit 2 for consent.
+const blockOnFailure = " || { echo 'The Assent gate failed, so nothing ran. Tell the user to run: assent doctor' >&2; exit 2; }"
+
 // A handler is one hook, in the layout that the three harnesses share.
 type handler struct {
-	Name          string   `json:"name,omitempty"`
-	Type          string   `json:"type"`
-	Command       string   `json:"command"`
-	Args          []string `json:"args,omitempty"`
-	Timeout       float64  `json:"timeout"`
-	OnFailure     string   `json:"onFailure,omitempty"`
-	StatusMessage string   `json:"statusMessage,omitempty"`
-	Async         bool     `json:"async,omitempty"`
+	Name          string            `json:"name,omitempty"`
+	Type          string            `json:"type"`
+	Command       string            `json:"command"`
+	Args          []string          `json:"args,omitempty"`
+	Timeout       float64           `json:"timeout"`
+	OnFailure     string            `json:"onFailure,omitempty"`
+	StatusMessage string            `json:"statusMessage,omitempty"`
+	Async         bool              `json:"async,omitempty"`
+	Env           map[string]string `json:"env,omitempty"`
 }
 
 type group struct {
@@ -34,8 +39,11 @@ func (h handler) ours() bool {
 
 func (h handler) program() string {
 	word, _, _ := strings.Cut(h.Command, " gate hook --harness")
-	return unquote(word)
+	return unquote(strings.TrimPrefix(word, "{ "))
 }
+
+// shellBlocks reports whether the command itself blocks the call when the gate fails.
+func (h handler) shellBlocks() bool { return strings.Contains(h.Command, "exit 2") }
 
 // unquote undoes self.Quote.
 func unquote(word string) string {
@@ -55,15 +63,22 @@ func (l layout) timeout(d time.Duration) float64 {
 
 func (l layout) handler(binary, event string) handler {
 	h := handler{Type: "command", Command: self.Quote(binary) + " gate hook --harness " + l.name, Timeout: l.timeout(gate.HookTimeout)}
-	if l.name == "claude" {
-		h.Command, h.Args = binary, []string{"gate", "hook", "--harness", "claude"}
+	if l.name == "gemini" {
+		h.Env = geminiEnvironment()
+	}
+	if l.noShell {
+		h.Command, h.Args = binary, []string{"gate", "hook", "--harness", l.name}
 	}
 	switch {
 	case event == "SessionStart":
 		h.Timeout = l.timeout(startTimeout)
-	case l.name == "gemini": // it has no switch, and takes a silent exit 2 for consent
-		h.Name = "assent"
-		h.Command += " || { echo 'The Assent gate failed, so nothing ran. Tell the user to run: assent doctor' >&2; exit 2; }"
+	case l.name == "gemini": // it has no onFailure
+		h.Name, h.Command = "assent", h.Command+blockOnFailure
+	case l.name == "claude" && !l.noShell:
+		// Cursor and older versions of Claude Code ignore onFailure. Cursor adds the payload to the
+		// command as a here-document, which reaches the gate only because of the outer braces.
+		h.Command = "{ " + h.Command + blockOnFailure + "; }"
+		fallthrough
 	default:
 		h.OnFailure, h.StatusMessage = "block", "Checking with Assent"
 	}
@@ -81,6 +96,14 @@ func ourHandlers(d *document, event string) (pointers []string) {
 		}
 	}
 	return pointers
+}
+
+// firstHandler returns the zero handler if the gate has no hook for the event.
+func firstHandler(d *document, event string) handler {
+	if found := ourHandlers(d, event); len(found) > 0 {
+		return get[handler](d, found[0])
+	}
+	return handler{}
 }
 
 // groupOf takes a handler's pointer.

@@ -75,20 +75,33 @@ func (m Machine) Install(harness, binary string) (Report, error) {
 		return Report{Title: l.title}, errors.New("on Windows only Claude Code's own settings can be written: use WSL for the rest")
 	}
 	if m.Managed {
-		return m.commit(l, []edit{{l.managed, editJSON(func(d *document) { l.addHooks(d, binary) })}},
-			"Every user must be able to run "+binary+", and none to replace it.",
-			"Each of them runs `assent gate install` once, for the MCP server and the skill.")
+		return m.installManaged(l, binary)
 	}
 	var notes []string
-	managed := len(ourHandlers(load(l.managed), l.events[0])) > 0
-	if managed {
+	managed, hookProgram := l.managedProgram(), binary
+	if managed != "" {
+		hookProgram = managed
 		notes = append(notes, "The administrator's hooks in "+l.managed+" apply, so you get none of your own.")
 	}
 	if old, _ := readFile(l.skill); len(old) > 0 && string(old) != skill {
 		notes = append(notes, l.skill+" differs from Assent's, and was kept. To replace it, delete it and install again.")
 	}
-	return m.commit(l, l.additions(binary, managed), notes...)
+	return m.commit(l, append(l.additions(binary, managed != ""), l.addExtension(hookProgram)...), notes...)
 }
+
+func (m Machine) installManaged(l layout, binary string) (Report, error) {
+	notes := []string{
+		"Every user must be able to run " + binary + ", and none to replace it.",
+		"Each of them runs `assent gate install` once, for the MCP server and the skill.",
+	}
+	if l.extension != "" {
+		notes = append(notes, "Until they do, the gate is off in folders that Gemini CLI does not trust, and `assent doctor` fails.")
+	}
+	return m.commit(l, []edit{{l.managed, editJSON(func(d *document) { l.addHooks(d, binary) })}}, notes...)
+}
+
+// managedProgram returns the program that the administrator's hooks run, or "" if there are none.
+func (l layout) managedProgram() string { return firstHandler(load(l.managed), l.events[0]).program() }
 
 func (l layout) additions(binary string, managed bool) []edit {
 	servers := editJSON(func(d *document) { l.addServer(d, binary) })
@@ -126,12 +139,15 @@ func (m Machine) Uninstall(harness string) (Report, error) {
 		removeClaudeExtras(d)
 	})
 	var notes []string
-	if len(ourHandlers(load(l.managed), l.events[0])) > 0 {
+	if l.managedProgram() != "" {
 		notes = append(notes, "The administrator's hooks in "+l.managed+" still apply.")
 	}
-	report, err := m.commit(l, []edit{{l.hooks, settings}, {l.servers, servers}, {l.skill, removeSkill}}, notes...)
-	if dir := filepath.Dir(l.skill); slices.Contains(report.Changed, l.skill) && !isLink(dir) {
-		_ = os.Remove(dir) // only if empty
+	ownFiles := append(l.removeExtension(), edit{l.skill, removeSkill})
+	report, err := m.commit(l, append([]edit{{l.hooks, settings}, {l.servers, servers}}, ownFiles...), notes...)
+	for _, e := range ownFiles {
+		if dir := filepath.Dir(e.path); slices.Contains(report.Changed, e.path) && !isLink(dir) {
+			_ = os.Remove(dir) // only if empty
+		}
 	}
 	return report, err
 }

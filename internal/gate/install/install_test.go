@@ -190,14 +190,25 @@ func TestPathsThatWouldNotLastAreRefused(t *testing.T) {
 	}
 }
 
-func TestCrashedGateStopsGemini(t *testing.T) {
+func TestCrashedGateBlocksWithoutOnFailure(t *testing.T) {
 	l := newLaptop(t)
+	l.install("claude")
 	l.install("gemini")
-	h := get[handler](load(l.path(".gemini/settings.json")), "/hooks/BeforeTool/0/hooks/0")
-	sh := exec.Command("sh", "-c", h.Command)
-	out, _ := sh.CombinedOutput()
-	if sh.ProcessState.ExitCode() != 2 || !strings.HasPrefix(string(out), "The Assent gate failed") || h.Timeout != 86_400_000 {
-		t.Errorf("%+v: %v, %s", h, sh.ProcessState, out)
+	for _, c := range []struct {
+		file, event string
+		timeout     float64
+	}{
+		{".claude/settings.json", "PreToolUse", 86_400},
+		{".claude/settings.json", "UserPromptExpansion", 86_400},
+		{".gemini/settings.json", "BeforeTool", 86_400_000},
+		{extensionHooks, "BeforeTool", 86_400_000},
+	} {
+		h := firstHandler(load(l.path(c.file)), c.event)
+		sh := exec.Command("sh", "-c", h.Command)
+		out, _ := sh.CombinedOutput()
+		if sh.ProcessState.ExitCode() != 2 || !strings.HasPrefix(string(out), "The Assent gate failed") || h.Timeout != c.timeout {
+			t.Errorf("%+v: %v, %s", h, sh.ProcessState, out)
+		}
 	}
 }
 
@@ -234,9 +245,13 @@ func TestAdministratorsHooksReplaceAPersons(t *testing.T) {
 	}
 }
 
-func TestPluginHoldsWhatInstallWrites(t *testing.T) {
+// The plugin is the same on every system, so it can use no shell.
+func TestPluginHoldsWhatInstallWritesOnWindows(t *testing.T) {
 	l := newLaptop(t)
-	_, err := l.Install("claude", "assent")
+	claude, err := l.layout("claude")
+	l.must(err)
+	claude.noShell = true
+	_, err = l.commit(claude, claude.additions("assent", false))
 	l.must(err)
 	root := filepath.Join("../../..", get[string](load("../../../.claude-plugin/marketplace.json"), "/plugins/0/source"))
 	for file, plugin := range map[string][2]string{".claude/settings.json": {"hooks/hooks.json", "/hooks"}, ".claude.json": {".mcp.json", "/mcpServers"}} {

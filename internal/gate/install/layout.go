@@ -14,15 +14,19 @@ type layout struct {
 	name, title string
 	// dir is the person's folder. hooks, servers and skill are the person's files.
 	dir, hooks, servers, skill string
+	// extension is the folder of the gate's extension, which only Gemini CLI has.
+	extension string
 	// managed is the administrator's file of hooks.
 	managed string
 	// events are those that can run something.
 	events []string
+	// noShell is set where a hook cannot count on a POSIX shell.
+	noShell bool
 }
 
 func (m Machine) layout(harness string) (layout, error) {
 	home := cmp.Or(m.Getenv("HOME"), m.Getenv("USERPROFILE"))
-	l := layout{name: harness}
+	l := layout{name: harness, noShell: runtime.GOOS == "windows"}
 	switch harness {
 	case "claude":
 		l.title, l.events = "Claude Code", []string{"PreToolUse", "UserPromptExpansion"}
@@ -39,7 +43,7 @@ func (m Machine) layout(harness string) (layout, error) {
 		l.title, l.events = "Gemini CLI", []string{"BeforeTool", "BeforeAgent"}
 		l.dir = filepath.Join(cmp.Or(m.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
 		l.hooks = filepath.Join(l.dir, "settings.json")
-		l.servers = l.hooks
+		l.servers, l.extension = l.hooks, filepath.Join(l.dir, "extensions", "assent")
 		l.managed = filepath.Join(m.systemDir("gemini-cli", "GeminiCli"), "settings.json")
 	default:
 		return l, fmt.Errorf("unknown harness %q: use claude, codex or gemini", harness)
@@ -65,7 +69,10 @@ func (m Machine) Found() (harnesses []string) {
 	return harnesses
 }
 
-func (m Machine) canRun(program string) bool {
+func (m Machine) canRun(program string) bool { return m.lookPath(program) != "" }
+
+// lookPath returns "" for a program that cannot be run.
+func (m Machine) lookPath(program string) string {
 	places := []string{program}
 	if !filepath.IsAbs(program) {
 		places = nil
@@ -74,11 +81,11 @@ func (m Machine) canRun(program string) bool {
 		}
 	}
 	for _, place := range places {
-		if _, err := exec.LookPath(place); err == nil {
-			return true
+		if path, err := exec.LookPath(place); err == nil {
+			return path
 		}
 	}
-	return false
+	return ""
 }
 
 func exists(path string) bool {

@@ -35,6 +35,9 @@ func (l layout) addServer(d *document, binary string) {
 	default:
 		d.err = errNameTaken
 	}
+	if l.name == "gemini" {
+		addGeminiEnvironment(d, serverPointer+"/env")
+	}
 }
 
 func removeServer(d *document) {

@@ -50,10 +50,10 @@ func (c *checker) checkServer(s server) {
 	}
 }
 
-func (c *checker) checkCodex(projectDir string) {
+func (c *checker) checkCodex() {
 	config := c.readCodexConfig(c.servers)
 	enabled, from := config.Features.Hooks, c.servers
-	if path := filepath.Join(projectDir, ".codex", "config.toml"); projectDir != "" {
+	if path := filepath.Join(c.projectDir, ".codex", "config.toml"); c.projectDir != "" {
 		if own := c.readCodexConfig(path).Features.Hooks; own != nil {
 			enabled, from = own, path
 		}
@@ -64,7 +64,7 @@ func (c *checker) checkCodex(projectDir string) {
 	for _, s := range c.gated {
 		for _, event := range c.events {
 			if found := ourHandlers(s.document, event); !s.managed && len(found) > 0 && !config.trusts(s.path, found[0]) {
-				c.fail("start Codex, type /hooks and trust Assent's hooks", "Codex skips the hooks in %s until they are trusted and enabled", s.path)
+				c.note(Finding{Expected: true, Text: "Codex skips the hooks in " + s.path + " until they are trusted and enabled", Fix: "start Codex, type /hooks and trust Assent's hooks"})
 			}
 		}
 	}
@@ -105,4 +105,8 @@ func (c *checker) checkGemini() {
 	}
 	s, _ := setting[server](c, serverPointer)
 	c.checkServer(s)
+	if len(c.gated) > 0 {
+		c.checkExtension()
+		c.checkGeminiEnvironment()
+	}
 }

@@ -1,0 +1,53 @@
+package install
+
+import "strings"
+
+// gateVariables are the variables with which the gate finds its login, its folders and its host.
+//
+// Gemini CLI keeps from an MCP server each variable whose name contains SECRET or CERT. It keeps them
+// from hooks too if redaction is on, and in GitHub Actions it keeps nearly all variables from both.
+// It does pass on what an entry's own "env" names.
+var gateVariables = []string{
+	"ASSENT_URL", "ASSENT_CLIENT_ID", "ASSENT_CLIENT_SECRET", "ASSENT_CLIENT_SECRET_FILE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME",
+	"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+}
+
+// reference stands for a variable's value when Gemini CLI starts, so no secret is written to a file.
+// Without the empty default, Gemini CLI would pass on the reference itself for a variable that is not set.
+func reference(variable string) string { return "${" + variable + ":-}" }
+
+func geminiEnvironment() map[string]string {
+	env := map[string]string{}
+	for _, variable := range gateVariables {
+		env[variable] = reference(variable)
+	}
+	return env
+}
+
+// addGeminiEnvironment keeps any value that a person has set.
+func addGeminiEnvironment(d *document, pointer string) {
+	for _, variable := range gateVariables {
+		if d.find(pointer+"/"+variable) == nil {
+			d.set(pointer+"/"+variable, reference(variable))
+		}
+	}
+}
+
+// checkGeminiEnvironment looks for what would keep a login in the environment from the gate.
+func (c *checker) checkGeminiEnvironment() {
+	if c.Getenv("ASSENT_CLIENT_ID") == "" {
+		return
+	}
+	const secret = "ASSENT_CLIENT_SECRET"
+	for _, s := range c.gated {
+		if firstHandler(s.document, c.events[0]).Env[secret] == "" {
+			c.warn(c.rewrite(s), "in GitHub Actions, or with redaction on, Gemini CLI keeps %s from the hooks in %s", secret, s.path)
+		}
+	}
+	switch passed, _ := setting[string](c, serverPointer+"/env/"+secret); {
+	case passed == "":
+		c.fail(c.reinstall, "Gemini CLI keeps %s from the MCP server", secret)
+	case passed == reference(secret) && strings.Contains(c.Getenv(secret), "$"):
+		c.fail("put the secret in a file, and name that in "+secret+"_FILE", "Gemini CLI alters the $ in %s on its way to the MCP server", secret)
+	}
+}
