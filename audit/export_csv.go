@@ -10,15 +10,24 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"assent/internal/visible"
 )
 
-// ExportCSV writes the selected entries, oldest first, for a spreadsheet. No cell is a formula.
+// ExportCSV writes the selected entries, oldest first, for a spreadsheet. No cell is a formula
+// or has a hidden character, and each entry is [Stored.Redacted].
 func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
 	out := csv.NewWriter(w)
 	if err := out.Write(strings.Split(csvHeader, ",")); err != nil {
 		return err
 	}
-	err := l.Each(ctx, f, func(e Entry, text []byte) error { return out.Write(csvRow(e, text)) })
+	err := l.Each(ctx, f, func(e Entry, text []byte) error {
+		shown, err := Stored{e, text}.Redacted()
+		if err != nil {
+			return err
+		}
+		return out.Write(csvRow(shown))
+	})
 	if err != nil {
 		return err
 	}
@@ -28,15 +37,15 @@ func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
 
 const csvHeader = "time,event,actor,transaction_id,client,action_type,requester,person,channel,account,step_name,reason,note,question,entry"
 
-func csvRow(e Entry, body []byte) []string {
+func csvRow(e Stored) []string {
 	row := []string{
 		e.Time.Format(time.RFC3339Nano), e.Event, e.Actor, e.Transaction, e.Client, e.Action, e.Requester,
-		e.Person, e.Channel, e.Account, e.StepName, e.Reason, e.Note, e.Question, string(body),
+		e.Person, e.Channel, e.Account, e.StepName, e.Reason, e.Note, e.Question,
 	}
 	for i, cell := range row {
-		row[i] = inert(cell)
+		row[i] = inert(visible.String(cell))
 	}
-	return row
+	return append(row, string(visible.JSON(e.Text)))
 }
 
 // inert puts an apostrophe before text that a spreadsheet would run as a formula.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -53,7 +54,7 @@ func (c *auditExportCmd) Run(ctx context.Context, log *slog.Logger) error {
 		case c.Format == "csv":
 			return store.Audit.ExportCSV(ctx, os.Stdout, filter)
 		}
-		return store.Audit.ExportJSONL(ctx, os.Stdout, filter)
+		return printExact(func(w io.Writer) error { return store.Audit.ExportJSONL(ctx, w, filter) })
 	})
 }
 
@@ -71,7 +72,7 @@ func (c *auditExportCmd) exportTransaction(ctx context.Context, store *host.Stor
 	if err != nil {
 		return err
 	}
-	return store.Audit.ExportEvidence(ctx, os.Stdout, id, receipt)
+	return printExact(func(w io.Writer) error { return store.Audit.ExportEvidence(ctx, w, id, receipt) })
 }
 
 type auditCheckpointCmd struct{ dataFlag }
@@ -89,10 +90,13 @@ func (c *auditCheckpointCmd) Run(ctx context.Context, log *slog.Logger) error {
 			return err
 		}
 		newest, err := store.Audit.Checkpoint(ctx)
-		if err == nil {
-			_, err = os.Stdout.Write(newest.Note)
+		if err != nil {
+			return err
 		}
-		return err
+		return printExact(func(w io.Writer) error {
+			_, err := w.Write(newest.Note)
+			return err
+		})
 	})
 }
 

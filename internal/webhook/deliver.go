@@ -44,9 +44,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[delivery]) error {
 	hooks := p.Webhooks()
 	i := slices.IndexFunc(hooks, func(h policy.Webhook) bool { return endpointID(h) == job.Args.Endpoint && wants(h, job.Args.Event) })
 	if i < 0 {
-		w.log.Warn("dropped a webhook event, because its address has left the policy or no longer takes it; assent audit export has it",
-			"event", job.Args.Event, "position", job.Args.Position)
-		return nil
+		return w.reroute(ctx, job, hooks)
 	}
 	err = w.deliver(ctx, hooks[i], i+1, job.Args)
 	age := time.Since(job.CreatedAt)
@@ -57,6 +55,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[delivery]) error {
 	if err != nil && job.Attempt >= job.MaxAttempts {
 		w.log.Error("gave up on a webhook event; assent audit export has it",
 			"webhook", i+1, "event", job.Args.Event, "position", job.Args.Position, "error", err)
+		return w.drop(context.WithoutCancel(ctx), job, unreachable) // the attempt may have used up ctx, and none follows
 	}
 	return err
 }

@@ -25,6 +25,10 @@ type delivery struct {
 	Event    string `json:"event"`
 	// Position is the entry's place in the tree, or the checkpoint's size.
 	Position int64 `json:"position"`
+	// SecretEnv names the endpoint's secret, by which a webhook is known after its address has changed.
+	// Siblings are the other endpoints with that secret that were due the same event.
+	SecretEnv string   `json:"secret_env,omitempty"`
+	Siblings  []string `json:"siblings,omitempty"`
 }
 
 func (delivery) Kind() string { return "deliver_webhook" }
@@ -65,8 +69,8 @@ func (s *Sender) enqueue(ctx context.Context, tx pgx.Tx, c audit.Checkpoint) err
 
 func deliveries(ctx context.Context, tx pgx.Tx, hooks []policy.Webhook, from int64, c audit.Checkpoint) (jobs []river.InsertManyParams, err error) {
 	add := func(event string, position int64, opts *river.InsertOpts) {
-		for _, id := range audience(hooks, event) {
-			jobs = append(jobs, river.InsertManyParams{Args: delivery{id, event, position}, InsertOpts: opts})
+		for _, d := range audience(hooks, event, position) {
+			jobs = append(jobs, river.InsertManyParams{Args: d, InsertOpts: opts})
 		}
 	}
 	add(checkpointEvent, c.Size, &river.InsertOpts{ScheduledAt: periodEnd(c.Time)})
@@ -79,14 +83,22 @@ func deliveries(ctx context.Context, tx pgx.Tx, hooks []policy.Webhook, from int
 	return jobs, err
 }
 
-// audience returns the endpoints that want an event, each once.
-func audience(hooks []policy.Webhook, event string) (ids []string) {
+// audience returns one delivery for each endpoint that wants an event.
+func audience(hooks []policy.Webhook, event string, position int64) (all []delivery) {
 	for _, hook := range hooks {
-		if id := endpointID(hook); wants(hook, event) && !slices.Contains(ids, id) {
-			ids = append(ids, id)
+		id := endpointID(hook)
+		if !wants(hook, event) || slices.ContainsFunc(all, func(d delivery) bool { return d.Endpoint == id }) {
+			continue
 		}
+		d := delivery{Endpoint: id, Event: event, Position: position, SecretEnv: hook.SecretEnv}
+		for i, other := range all {
+			if other.SecretEnv == d.SecretEnv {
+				d.Siblings, all[i].Siblings = append(d.Siblings, other.Endpoint), append(other.Siblings, id)
+			}
+		}
+		all = append(all, d)
 	}
-	return ids
+	return all
 }
 
 func periodEnd(t time.Time) time.Time { return t.Truncate(checkpointEvery).Add(checkpointEvery) }

@@ -17,7 +17,9 @@ type message struct {
 	Type      string          `json:"type"`
 	Timestamp time.Time       `json:"timestamp"`
 	Data      json.RawMessage `json:"data"`
-	// Link stands beside Data, which must stay the text that was hashed.
+	// Redacted says that Data is not the text that was hashed, because that contains a webhook's URL.
+	Redacted bool `json:"redacted,omitempty"`
+	// Link stands beside Data, so that Data can stay as it was hashed.
 	Link string `json:"link,omitempty"`
 }
 
@@ -38,16 +40,18 @@ func (s *Sender) compose(ctx context.Context, d delivery) (*message, error) {
 }
 
 func (s *Sender) entryMessage(ctx context.Context, position int64) (*message, error) {
-	var text []byte
-	var e audit.Entry
-	err := s.db.QueryRow(ctx, `SELECT body FROM audit_leaves JOIN audit_entries ON id = entry_id WHERE position = $1`, position).Scan(&text)
+	var stored, e audit.Stored
+	err := s.db.QueryRow(ctx, `SELECT body FROM audit_leaves JOIN audit_entries ON id = entry_id WHERE position = $1`, position).Scan(&stored.Text)
 	if err == nil {
-		err = json.Unmarshal(text, &e)
+		err = json.Unmarshal(stored.Text, &stored.Entry)
+	}
+	if err == nil {
+		e, err = stored.Redacted()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read entry %d: %w", position, err)
 	}
-	m := &message{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: text}
+	m := &message{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: e.Text, Redacted: !bytes.Equal(e.Text, stored.Text)}
 	if e.Event == "step_started" {
 		m.Link, err = s.approvals.StepLink(ctx, e.Transaction, e.Step)
 	}

@@ -3,6 +3,7 @@ package webhook
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
@@ -116,20 +117,27 @@ func signedRequest(ctx context.Context, address string, signer *standard.Webhook
 	return r, nil
 }
 
-// withoutURL keeps the cause of a failed request. Even the host's name can be a token, and a
-// complaint about a malformed reply can quote an address.
+// withoutURL keeps the cause of a failed request only if it is of a kind that quotes no address.
+// Even the host's name can be a token, and a complaint about a malformed reply can repeat the URL.
 func withoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return fmt.Errorf("look up the endpoint's host: %s", lookup.Err)
 	}
 	if _, ok := errors.AsType[x509.HostnameError](err); ok {
 		return errors.New("the endpoint's certificate is for another host")
 	}
-	cause, _, _ := strings.Cut(err.Error(), ` "`)
-	return errors.New(cause)
+	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return certificate
+	}
+	if connection, ok := errors.AsType[*net.OpError](err); ok {
+		return connection
+	}
+	for _, plain := range []error{context.Canceled, context.DeadlineExceeded, io.EOF, io.ErrUnexpectedEOF, http.ErrSchemeMismatch} {
+		if errors.Is(err, plain) {
+			return plain
+		}
+	}
+	return errors.New("the endpoint, or a proxy on the way, gave no valid HTTP reply")
 }
 
 // verdict quotes nothing but the status code, since a reply can repeat the URL.

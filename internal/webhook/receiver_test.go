@@ -33,6 +33,7 @@ type event struct {
 	Type      string
 	Timestamp time.Time
 	Data      json.RawMessage
+	Redacted  bool
 	Link      string
 
 	id      string

@@ -3,7 +3,6 @@ package webhook_test
 import (
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -181,32 +180,6 @@ func TestAnEndpointThatHangsHoldsUpNothingElse(t *testing.T) {
 	}
 	close(revived)
 	dead.await(h, backlog)
-}
-
-func TestWhatWaitedForAWebhookThatLeftThePolicyIsDroppedAndLogged(t *testing.T) {
-	t.Parallel()
-	for name, edit := range map[string]*strings.Replacer{
-		"removed":     strings.NewReplacer("- ", "# "),
-		"another URL": strings.NewReplacer(urlToken, urlToken+"?v=2"),
-		"other event": strings.NewReplacer("created", "denied"),
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			rec := newReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
-			h := newHost(t, withHooks(rec.wants("created")))
-			h.AskToPush("topic")
-			until(h, func() bool { return strings.Contains(jobsText(h), "HTTP 503") })
-			h.Restart(withHooks(edit.Replace(rec.wants("created"))))
-			before := len(rec.got())
-			settle(h)
-			if len(rec.got()) != before {
-				t.Errorf("got %+v", rec.got()[before:])
-			}
-			if lines := regexp.MustCompile(`dropped a webhook event.*created.*position`).FindAllString(h.Log(), -1); len(lines) != 1 {
-				t.Errorf("the log is:\n%s", h.Log())
-			}
-		})
-	}
 }
 
 func TestNothingIsSentUntilTheSecretIsRight(t *testing.T) {
