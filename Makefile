@@ -1,4 +1,4 @@
-.PHONY: help build dist surface test test-agents test-browser lint demo bench-hook bench-audit bench chaos
+.PHONY: help build dist surface test test-agents test-browser test-oidc lint demo bench-hook bench-audit bench chaos
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -28,6 +28,14 @@ AXE = $(BROWSER_CACHE)/node_modules/axe-core/axe.min.js
 test-browser: ## Drive the pages in headless Chromium (on PATH, or CHROMIUM), and check them with axe-core; needs npm
 	test -f "$(AXE)" || npm install --silent --ignore-scripts --prefix "$(BROWSER_CACHE)" axe-core@$(AXE_VERSION)
 	AXE="$(AXE)" go test -tags browser -count 1 $(ARGS) ./internal/browsertest
+
+OIDC_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-oidc/provider-$(OIDC_VERSION)
+OIDC_VERSION = 8.8.1
+OIDC_PROVIDER = $(OIDC_CACHE)/node_modules/oidc-provider/lib/index.js
+
+test-oidc: ## Sign in through oidc-provider, a real OpenID Connect server, on loopback; needs npm
+	test -f "$(OIDC_PROVIDER)" || npm install --silent --ignore-scripts --prefix "$(OIDC_CACHE)" oidc-provider@$(OIDC_VERSION)
+	OIDC_PROVIDER="$(OIDC_PROVIDER)" go test -tags oidc -count 1 -run RealProvider $(ARGS) ./web
 
 lint: ## Run golangci-lint v2 and go vet
 	golangci-lint run ./...

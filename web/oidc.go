@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -37,8 +38,6 @@ type OIDC struct {
 	ClientSecret string
 }
 
-var errUnverified = errors.New("the provider gave no verified e-mail address")
-
 // An sso speaks to the provider. It first does so when somebody signs in, so that the provider's
 // outage stops nothing else.
 type sso struct {
@@ -59,14 +58,21 @@ func newSSO(cfg OIDC, publicURL string) *sso {
 func (o *sso) discover(ctx context.Context) (_ *oidc.Provider, _ *oauth2.Config, err error) {
 	p := o.provider.Load()
 	if p == nil {
-		if p, err = oidc.NewProvider(oidc.ClientContext(ctx, o.client), o.Issuer); err != nil {
+		p, err = oidc.NewProvider(oidc.ClientContext(ctx, o.client), o.Issuer)
+		if other, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok && strings.Contains(other.Discovered, "{tenantid}") {
+			return nil, nil, fmt.Errorf("this issuer stands for every Entra tenant: set --oidc-issuer to %q, with your own tenant's ID in it", other.Discovered)
+		} else if err != nil {
 			return nil, nil, fmt.Errorf("discover the provider: %w", err)
 		}
 		o.provider.Store(p)
 	}
+	scopes := []string{oidc.ScopeOpenID, "email"}
+	if entraIssuer.MatchString(o.Issuer) {
+		scopes = append(scopes, "profile") // for the tenant and the sign-in name
+	}
 	return p, &oauth2.Config{
 		ClientID: o.ClientID, ClientSecret: o.ClientSecret, Endpoint: p.Endpoint(),
-		RedirectURL: o.callback, Scopes: []string{oidc.ScopeOpenID, "email"},
+		RedirectURL: o.callback, Scopes: scopes,
 	}, nil
 }
 
@@ -92,28 +98,6 @@ func (o *sso) email(ctx context.Context, code string, attempt url.Values) (strin
 		return "", errors.New("check the ID token: it is for another sign-in")
 	}
 	return verifiedEmail(ctx, provider, token, id)
-}
-
-// verifiedEmail asks the UserInfo endpoint if the ID token does not say, as the standard allows.
-func verifiedEmail(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, id *oidc.IDToken) (string, error) {
-	var claims struct {
-		Email    string `json:"email"`
-		Verified *bool  `json:"email_verified"`
-	}
-	if err := id.Claims(&claims); err != nil {
-		return "", fmt.Errorf("read the ID token: %w", err)
-	}
-	if (claims.Email == "" || claims.Verified == nil) && provider.UserInfoEndpoint() != "" {
-		info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
-		if err != nil || info.Subject != id.Subject { // the cause is left out: it can quote the access token
-			return "", errors.New("the UserInfo endpoint did not describe the ID token's subject")
-		}
-		claims.Email, claims.Verified = info.Email, &info.EmailVerified
-	}
-	if claims.Email == "" || claims.Verified == nil || !*claims.Verified {
-		return "", errUnverified
-	}
-	return claims.Email, nil
 }
 
 func (s *site) startOIDC(c echo.Context) error {
@@ -154,6 +138,10 @@ func (s *site) finishOIDC(c echo.Context) error {
 }
 
 func (s *site) explainProvider(c echo.Context, err error, next string) error {
+	if errors.Is(err, errEntraUnverified) {
+		return s.renderSignIn(c, http.StatusForbidden, "Microsoft Entra has not verified your e-mail address. Use a link, "+
+			"or ask its administrator to add the optional claims email and xms_edov to Assent's ID token.", next)
+	}
 	if errors.Is(err, errUnverified) {
 		return s.renderSignIn(c, http.StatusForbidden, "Your provider has not verified your e-mail address. Verify it there, or use a link.", next)
 	}

@@ -57,11 +57,16 @@ func verified(email string) jwt.MapClaims {
 
 func hostWithProvider(t *testing.T, down bool) (*hosttest.Host, *provider) {
 	t.Helper()
+	return hostWithProviderAt(t, "", down)
+}
+
+func hostWithProviderAt(t *testing.T, path string, down bool) (*hosttest.Host, *provider) {
+	t.Helper()
 	p := &provider{}
 	p.down.Store(down)
-	server := httptest.NewServer(p)
+	server := httptest.NewServer(http.StripPrefix(path, p))
 	t.Cleanup(server.Close)
-	p.url = server.URL
+	p.url = server.URL + path
 	policy := strings.NewReplacer("reviewer: {", "reviewer: {email: Checker@example.com, ", "newcomer: {", "newcomer: {email: new@example.com")
 	h := hosttest.New(t, hosttest.WithPolicy(policy.Replace(hosttest.Policy)), func(c *host.Config) {
 		c.OIDC = web.OIDC{Issuer: p.url, ClientID: "assent", ClientSecret: hosttest.Secret}
@@ -76,7 +81,9 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case p.down.Load():
 	case route == "GET /.well-known/openid-configuration":
 		reply = jwt.MapClaims{
-			"issuer": p.url, "authorization_endpoint": p.url + "/authorize", "token_endpoint": p.url + "/token",
+			"issuer": strings.Replace(p.url, "/common/", "/{tenantid}/", 1), // as Entra publishes it
+
+			"authorization_endpoint": p.url + "/authorize", "token_endpoint": p.url + "/token",
 			"userinfo_endpoint": p.url + "/userinfo", "jwks_uri": p.url + "/keys", "id_token_signing_alg_values_supported": []string{"RS256"},
 		}
 	case route == "GET /keys":
