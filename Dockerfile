@@ -7,9 +7,13 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /out/assent ./cmd/assent
 
 FROM debian:bookworm-slim
 # git and Postgres serve the demo, and a host with no DATABASE_URL; curl serves the health check.
-# A volume written by this image needs this major version of Postgres.
+# A volume written by this image needs this major version of the server. The clients are for backup and
+# restore, and match the server in docker-compose.yml. Only PostgreSQL's own repository has both.
+ARG DEBIAN_FRONTEND=noninteractive
 RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates curl git postgresql-15 tini \
+ && apt-get install -y --no-install-recommends ca-certificates curl git postgresql-common tini \
+ && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y \
+ && apt-get install -y --no-install-recommends postgresql-15 postgresql-client-17 \
  && rm -rf /var/lib/apt/lists/* /var/lib/postgresql/15 /etc/postgresql/15 \
  && useradd --uid 10001 --user-group --create-home assent \
  && install -d -o assent -g assent -m 0700 /var/lib/assent

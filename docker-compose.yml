@@ -22,12 +22,13 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:-} # outside the URL, so that it needs no escaping
       ASSENT_POLICY: /etc/assent/policy.yaml
       ASSENT_PUBLIC_URL: ${ASSENT_PUBLIC_URL:-http://127.0.0.1:${HTTP_PORT:-8080}}
+      ASSENT_TRUSTED_PROXIES: ${PROXY_NETWORK:-10.213.77}.2,${ASSENT_TRUSTED_PROXIES:-} # Caddy, and any of your own
     volumes:
       - data:/var/lib/assent
       # A folder, because a mounted file goes stale when an editor replaces it.
       - ${POLICY_DIR:-./docs/deploy}:/etc/assent:ro
     ports: ["127.0.0.1:${HTTP_PORT:-8080}:8080"]
-    networks: [default, database]
+    networks: [default, database, proxy]
     depends_on:
       postgres: {condition: service_healthy}
     healthcheck:
@@ -37,7 +38,7 @@ services:
       start_period: 30s
 
   postgres:
-    image: postgres:17-bookworm
+    image: postgres:17-bookworm # the Dockerfile installs clients of the same version
     restart: unless-stopped
     environment:
       POSTGRES_USER: assent
@@ -61,6 +62,10 @@ services:
       - ./docs/deploy/Caddyfile:/etc/caddy/Caddyfile:ro
       - caddy:/data
     ports: ["${TLS_BIND:-127.0.0.1}:80:80", "${TLS_BIND:-127.0.0.1}:443:443"]
+    networks:
+      outside: {}
+      proxy:
+        ipv4_address: ${PROXY_NETWORK:-10.213.77}.2
     depends_on:
       assent: {condition: service_healthy}
     healthcheck:
@@ -79,6 +84,13 @@ services:
 
 networks:
   database: {internal: true}
+  outside: # Caddy's way to the internet
+  proxy: # Caddy's only way to the host, from an address that no other container is given
+    internal: true
+    ipam:
+      config:
+        - subnet: ${PROXY_NETWORK:-10.213.77}.0/28
+          ip_range: ${PROXY_NETWORK:-10.213.77}.8/29
   demo:
 
 volumes:
