@@ -18,7 +18,7 @@ import (
 func TestASIEMGetsEveryEntryAsItWasHashedAndACheckpointThatVerifies(t *testing.T) {
 	t.Parallel()
 	siem := newReceiver(t, nil)
-	h := newHost(t, withHooks(siem.wants()))
+	h := newHost(t, withHooks("  - {url_env: HOOK_URL, secret_env: HOOK_SECRET}\n"), withURL(siem.URL+"/"+urlToken))
 	for range 5 {
 		h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "тема", "command": "a <b && c\u2028"}})
 		h.Phone("developer").NextCard().Tap("Approve")
