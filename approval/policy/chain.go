@@ -103,7 +103,9 @@ func (p *Policy) frozen(s step, requester string) Step {
 		Name: s.name, Approvers: slices.Clone(s.approvers), People: p.resolve(s.approvers, requester), Quorum: s.quorum, Anyone: s.open(),
 		GroupsOnly: s.postTo.only, RemindEvery: s.remindEvery, EscalateAfter: s.escalate.after, EscalateTo: slices.Clone(s.escalate.to),
 	}
-	frozen.StandIns = slices.DeleteFunc(p.resolve(s.escalate.to, requester), func(id string) bool { return slices.Contains(frozen.People, id) })
+	if len(s.escalate.to) > 0 {
+		frozen.StandIns = slices.DeleteFunc(p.resolve(s.escalate.to, requester), setOf(frozen.People).has)
+	}
 	for _, chat := range []Account{{"telegram", s.postTo.telegram}, {"slack", s.postTo.slack}} {
 		if chat.ID != "" {
 			frozen.PostTo = append(frozen.PostTo, chat)
@@ -123,7 +125,7 @@ func (p *Policy) freeze(steps []step, requester string) []Step {
 // Unfillable finds the first step that cannot get its Quorum along with the steps before it, when
 // nobody counts twice and its stand-ins join. A step for anyone, or with a Quorum of 0, is always filled.
 func Unfillable(steps []Step) (index int, found bool) {
-	m := matching{steps: steps, seats: map[string]int{}}
+	m := matching{steps: steps, seats: map[string]int{}, taken: make([]int, len(steps))}
 	for i, s := range steps {
 		for seat := 0; seat < s.Quorum && !s.Anyone; seat++ {
 			if !m.fill(i, make([]bool, len(steps))) {
@@ -138,19 +140,39 @@ func Unfillable(steps []Step) (index int, found bool) {
 type matching struct {
 	steps []Step
 	seats map[string]int // a person to their step
+	// taken counts, for each step, the first of its candidates that are known to be seated.
+	// People move between steps, but nobody loses their seat.
+	taken []int
 }
 
 // fill seats one more person at a step: someone free, or else someone whose own step can be
 // refilled. This is the augmenting path of bipartite matching.
 func (m matching) fill(step int, tried []bool) bool {
 	tried[step] = true
-	for _, person := range slices.Concat(m.steps[step].People, m.steps[step].StandIns) {
-		if at, seated := m.seats[person]; !seated || !tried[at] && m.fill(at, tried) {
+	s := &m.steps[step]
+	candidates := len(s.People) + len(s.StandIns)
+	for ; m.taken[step] < candidates; m.taken[step]++ {
+		person := s.candidate(m.taken[step])
+		if _, seated := m.seats[person]; !seated {
+			m.seats[person] = step
+			return true
+		}
+	}
+	for i := range candidates { // they are all seated, so there are no more of them than seats
+		if person := s.candidate(i); !tried[m.seats[person]] && m.fill(m.seats[person], tried) {
 			m.seats[person] = step
 			return true
 		}
 	}
 	return false
+}
+
+// candidate indexes a step's people, followed by its stand-ins.
+func (s *Step) candidate(i int) string {
+	if i < len(s.People) {
+		return s.People[i]
+	}
+	return s.StandIns[i-len(s.People)]
 }
 
 // Entitled returns those of a step's People whom p, which may be newer than the step, still lets
@@ -167,19 +189,19 @@ func (p *Policy) StandIns(action string, s Step, requester string) []string {
 
 // stillNamed keeps the people whom both the names that they were frozen by, and the step's names now, resolve to.
 func (p *Policy) stillNamed(action, name, requester string, people, frozenBy []string, namesOf func(step) []string) []string {
-	named := p.resolve(frozenBy, requester)
-	var namedNow []string
+	if len(people) == 0 {
+		return nil
+	}
+	named, namedNow := setOf(p.expand(frozenBy, requester)), make(set, len(people))
 	if a, found := p.Action(action); found {
 		renamed := !slices.ContainsFunc(a.steps, func(now step) bool { return now.name == name })
 		for _, now := range a.steps {
 			if renamed || now.name == name {
-				namedNow = append(namedNow, p.resolve(namesOf(now), requester)...)
+				namedNow.add(p.expand(namesOf(now), requester))
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(people), func(id string) bool {
-		return !p.people.has(id) || !slices.Contains(named, id) || !slices.Contains(namedNow, id)
-	})
+	return slices.DeleteFunc(slices.Clone(people), func(id string) bool { return !p.people.has(id) || !named[id] || !namedNow[id] })
 }
 
 // StillOpen reports whether the action exists and has an `anyone` step.

@@ -22,16 +22,17 @@ const defaultIdentityType = "channel_user_id"
 
 // login is what the clients made by `assent login` may do.
 type login struct {
-	people  []string // people and groups
+	people  []string
+	allowed set // the same people
 	actions []string
 }
 
 // LoginPeople returns the people who may log a machine in.
-func (p *Policy) LoginPeople() []string { return p.resolve(p.login.people, "") }
+func (p *Policy) LoginPeople() []string { return slices.Clone(p.login.people) }
 
 // LoginClient describes a client that a person's login made, if they may still log in.
 func (p *Policy) LoginClient(id, person string) (Client, bool) {
-	if !strings.HasPrefix(id, client.LoginPrefix) || !slices.Contains(p.LoginPeople(), person) {
+	if !strings.HasPrefix(id, client.LoginPrefix) || !p.login.allowed[person] {
 		return Client{}, false
 	}
 	return Client{ID: id, Owner: person, Actions: p.login.actions, IdentityTypes: []string{defaultIdentityType}}, true
@@ -81,5 +82,6 @@ func (r *reader) needNoRequester(n *node, c Client) {
 
 func (r *reader) login(n *node) login {
 	f := r.fields(n, "login", "people!", "actions!")
-	return login{some(r, f["people"], r.personOrGroup), distinct(some(r, f["actions"], r.actionName))}
+	people := r.policy.resolve(some(r, f["people"], r.personOrGroup), "")
+	return login{people, setOf(people), distinct(some(r, f["actions"], r.actionName))}
 }

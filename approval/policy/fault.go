@@ -10,13 +10,18 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-const maxFaults = 200
+const (
+	maxFaults = 200
+	// maxSuggestions is lower, since each one compares a name with all that are known.
+	maxSuggestions = 30
+)
 
 // A reader builds a policy from nodes. It goes on after a fault, with a zero value in place of what
 // it could not read, so that one run reports everything. A nil node is a key that was left out: it
 // reads as the zero value and is never at fault.
 type reader struct {
 	policy  *Policy // nil for a file of rules, whose actions only the host knows
+	limits  limits
 	tokens  token.Tokens
 	faults  []remark
 	notices []remark
@@ -51,10 +56,10 @@ func (r *reader) watch() (sound func() bool) {
 }
 
 // unknown reports a name that is not among the known ones, and suggests the nearest.
-func (r *reader) unknown(n *node, what, name string, known []string) {
+func (r *reader) unknown(n *node, what, name string, known ...[]string) {
 	fix := "check the spelling"
-	if len(r.faults) < maxFaults {
-		fix = suggest(name, known)
+	if len(r.faults) < maxSuggestions {
+		fix = suggest(name, slices.Concat(known...))
 	}
 	r.fault(n, "unknown %s %s; %s", what, quote(name), fix)
 }

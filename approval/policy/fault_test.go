@@ -173,10 +173,12 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{"# nothing\n", "is empty"},
-		{strings.Repeat("#", 600<<10), "larger than 512 KiB"},
-		{strings.Repeat("#\n", 10_001), "longer than 10000 lines"},
+		{strings.Repeat("#", 3<<20), "larger than 2048 KiB"},
+		{strings.Repeat("#\n", 150_001), "longer than 150000 lines"},
+		{strings.Repeat("a: {}\n", 20_001), "more than 20000 entries"},
+		{"{" + strings.Repeat("a, ", 20_001) + "}", "more than 20000 entries"},
 		{strings.Repeat("a,", 51_000) + ": " + strings.Repeat("[],", 40_000), "a key is longer"},
-		{"[" + strings.Repeat("a,", 51_000) + "]", "more than 100000"},
+		{"[" + strings.Repeat("a,", 251_000) + "]", "more than 500000"},
 		{strings.Repeat("[", 1000), "nested"},
 		{strings.Repeat("- ", 1000), "nested"},
 		{strings.Repeat("&a ", 2000), "anchors"},

@@ -29,9 +29,10 @@ type Person struct {
 
 var personKeys = []string{"name", "language", "telegram", "slack", "email", "git"}
 
-func (r *reader) people(n *node) {
+// people returns each id under its lower-case form.
+func (r *reader) people(n *node) (spellings map[string]string) {
 	owners := map[Account]string{}
-	spellings := map[string]string{}
+	spellings = map[string]string{}
 	for _, entry := range r.entries(n) {
 		id := r.approverName(entry, "person")
 		if other, clash := spellings[strings.ToLower(id)]; clash {
@@ -40,6 +41,7 @@ func (r *reader) people(n *node) {
 		spellings[strings.ToLower(id)] = id
 		r.policy.people.add(id, r.person(entry, owners))
 	}
+	return spellings
 }
 
 func (r *reader) person(n *node, owners map[Account]string) Person {
@@ -88,10 +90,10 @@ func slackID(text string) bool {
 	return strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
 }
 
-func (r *reader) groups(n *node) {
+func (r *reader) groups(n *node, people map[string]string) {
 	for _, entry := range r.entries(n) {
 		name := r.approverName(entry, "group")
-		if slices.ContainsFunc(r.policy.people.names, func(id string) bool { return strings.EqualFold(id, name) }) {
+		if id, found := people[strings.ToLower(name)]; found && strings.EqualFold(id, name) {
 			r.fault(entry, "%s names both a person and a group; rename one", quote(name))
 		}
 		r.policy.groups.add(name, each(r, entry, r.personID))
@@ -124,14 +126,19 @@ func (r *reader) approver(n *node) string { return r.personGroupOr(n, theRequest
 func (r *reader) personGroupOr(n *node, words ...string) string {
 	name, p := r.line(n), r.policy
 	if name != "" && !p.people.has(name) && !p.groups.has(name) && !slices.Contains(words, name) {
-		r.unknown(n, "person or group", name, slices.Concat(p.people.names, p.groups.names, words))
+		r.unknown(n, "person or group", name, p.people.names, p.groups.names, words)
 	}
 	return name
 }
 
-// resolve returns the people that a step's approvers stand for, each once. The requester is among
-// them only where the step says `requester`, even if it names them or a group of theirs.
+// resolve returns the people that a step's approvers stand for, each once.
 func (p *Policy) resolve(approvers []string, requester string) []string {
+	return distinct(p.expand(approvers, requester))
+}
+
+// expand replaces each group by its members, and may repeat a person. The requester is among them
+// only where the step says `requester`, even if it names them or a group of theirs.
+func (p *Policy) expand(approvers []string, requester string) []string {
 	var people []string
 	for _, name := range approvers {
 		members, isGroup := p.groups.get(name)
@@ -147,5 +154,22 @@ func (p *Policy) resolve(approvers []string, requester string) []string {
 	if !slices.Contains(approvers, theRequester) {
 		people = slices.DeleteFunc(people, func(id string) bool { return id == requester })
 	}
-	return distinct(people)
+	return people
 }
+
+// A set holds people's ids.
+type set map[string]bool
+
+func setOf(ids []string) set {
+	s := make(set, len(ids))
+	s.add(ids)
+	return s
+}
+
+func (s set) add(ids []string) {
+	for _, id := range ids {
+		s[id] = true
+	}
+}
+
+func (s set) has(id string) bool { return s[id] }

@@ -17,7 +17,7 @@ type Policy struct {
 	groups   index[[]string]
 	clients  index[Client]
 	actions  index[*Action] // by lower-case name
-	auditors []string
+	auditors set
 	login    login
 	webhooks []Webhook
 	gate     gate
@@ -38,18 +38,20 @@ func Parse(text []byte) (*Policy, error) {
 	return r.policy, nil
 }
 
-func newReader() *reader { return &reader{policy: &Policy{gitNames: map[string]string{}}} }
+func newReader() *reader {
+	return &reader{policy: &Policy{gitNames: map[string]string{}}, limits: policyLimits}
+}
 
 var sectionKeys = []string{"people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate"}
 
 // sections reads each part after the parts it may refer to, whatever their order in the file.
 func (r *reader) sections(root *node) {
 	f := r.fields(root, "policy", sectionKeys...)
-	r.people(f["people"])
-	r.groups(f["groups"])
+	spellings := r.people(f["people"])
+	r.groups(f["groups"], spellings)
 	r.actions(f["actions"])
 	r.clients(f["clients"])
-	r.policy.auditors = each(r, f["auditors"], r.personOrGroup)
+	r.policy.auditors = setOf(r.policy.expand(each(r, f["auditors"], r.personOrGroup), ""))
 	r.policy.login = r.login(f["login"])
 	r.policy.webhooks = each(r, f["webhooks"], r.webhook)
 	r.policy.gate = r.gate(f["gate"])
@@ -66,9 +68,7 @@ func (p *Policy) People() []Person { return slices.Clone(p.people.values) }
 func (p *Policy) Person(id string) (Person, bool) { return p.people.get(id) }
 
 // IsAuditor reports whether auditors names this person, or a group of theirs.
-func (p *Policy) IsAuditor(person string) bool {
-	return slices.Contains(p.resolve(p.auditors, ""), person)
-}
+func (p *Policy) IsAuditor(person string) bool { return p.auditors[person] }
 
 // Pusher returns the id of the person who has this exact name at the git server.
 func (p *Policy) Pusher(name string) (string, bool) {

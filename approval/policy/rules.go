@@ -50,7 +50,7 @@ func ParseRules(text []byte) ([]client.Rule, error) {
 	if onlyComments(text) {
 		return nil, nil
 	}
-	r := &reader{}
+	r := &reader{limits: rulesLimits}
 	f := r.ownRules(r.document(text), "gate")
 	nested := r.ownRules(f["gate"])
 	if f["rules"] != nil {

@@ -31,15 +31,10 @@ gate: {budget: {usd: 1, top_up: 2, ask: go, prices: {"b*": {input: 3, output: 9}
 
 func TestBudgetOfTheFirstStarterGetsListPricesAndADailyLimit(t *testing.T) {
 	t.Parallel()
-	const first = `
-actions: {agent-costly-run: {wordings: {en: [Go]}, steps: [{name: s, approvers: [anyone]}]}}
-gate:
-  budget:
-    usd: 50
-    top_up: 100
-    ask: agent-costly-run
-    prices: # USD for a million tokens, by pattern of model names; put in what you pay
-      "*": {input: 5, output: 25, cache_write: 6.25, cache_read: 0.5}`
+	first := strings.NewReplacer("$PERSON", "dev", "$CHANNELS\n", "").Replace(read(t, "starter_released.yaml"))
+	equal(t, policy.IsStarter([]byte(first), "dev"), true)
+	equal(t, policy.IsStarter(policy.InboxStarter("dev"), "dev"), true)
+	equal(t, policy.IsStarter([]byte(first+"# ours"), "dev"), false)
 	equal(t, parse(t, first).Gate(nil).Budget, policy.StarterGate().Budget)
 	equal(t, policy.StarterGate().Budget.DailyUSD, "200")
 

@@ -22,8 +22,8 @@ type setting struct {
 
 func readSettings(text []byte) (*setting, error) {
 	switch {
-	case len(text) > maxFileBytes:
-		return nil, fmt.Errorf("the file is larger than %d KiB; check that it is veriqa.json", maxFileBytes>>10)
+	case len(text) > MaxRulesBytes:
+		return nil, fmt.Errorf("the file is larger than %d KiB; check that it is veriqa.json", MaxRulesBytes>>10)
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("the file is not UTF-8 text; save it as UTF-8")
 	}

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"bytes"
 	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,22 +13,36 @@ import (
 //go:embed starter.yaml
 var starter string
 
+// releasedStarter is what the first release wrote, and many a data folder still has.
+//
+//go:embed starter_released.yaml
+var releasedStarter string
+
+const inboxChannels = `    # An agent that can drive your browser, or read its cookies, can approve its own request in the
+    # web inbox. A messenger on a separate device is out of its reach: once you have one, take web out.
+    channels: [telegram, web]
+`
+
 // Starter returns a commented policy for one person, who has no account yet and approves their own
 // agent's actions through the client `cli`. It parses, with no notices, if person is a valid id.
 func Starter(person string) []byte {
-	return fillStarter(person, "")
+	return fillStarter(starter, person, "")
 }
 
 // InboxStarter is [Starter] for a host with no messenger: its actions can be answered on the web too.
 func InboxStarter(person string) []byte {
-	return fillStarter(person, `    # An agent that can drive your browser, or read its cookies, can approve its own request in the
-    # web inbox. A messenger on a separate device is out of its reach: once you have one, take web out.
-    channels: [telegram, web]
-`)
+	return fillStarter(starter, person, inboxChannels)
 }
 
-func fillStarter(person, channels string) []byte {
-	return []byte(strings.NewReplacer("$PERSON", yamlText(person), "$CHANNELS\n", channels).Replace(starter))
+// IsStarter reports whether text is a starter for person, unedited, from this release or an earlier one.
+func IsStarter(text []byte, person string) bool {
+	return slices.ContainsFunc([]string{starter, releasedStarter}, func(form string) bool {
+		return bytes.Equal(text, fillStarter(form, person, "")) || bytes.Equal(text, fillStarter(form, person, inboxChannels))
+	})
+}
+
+func fillStarter(form, person, channels string) []byte {
+	return []byte(strings.NewReplacer("$PERSON", yamlText(person), "$CHANNELS\n", channels).Replace(form))
 }
 
 // yamlText writes text so that Parse reads it back unchanged, wherever it stands.

@@ -126,7 +126,12 @@ func (p *Policy) possible(steps []step) bool {
 		_, stuck := Unfillable(p.freeze(steps, requester))
 		return !stuck
 	}
-	// An outsider takes nobody's place, so what fails for one fails for everyone.
+	seats := 0
+	for _, s := range steps {
+		seats += s.quorum
+	}
+	// An outsider takes nobody's place, so what fails for one fails for everyone. And with more people
+	// than seats, someone is left over who can ask as the outsider would.
 	const outsider = "?"
-	return fills("") || fills(outsider) && slices.ContainsFunc(p.people.names, fills)
+	return fills("") || fills(outsider) && (len(p.people.names) > seats || slices.ContainsFunc(p.people.names, fills))
 }

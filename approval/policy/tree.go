@@ -9,9 +9,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxExpandedBytes bounds the policy with every alias written out.
-const maxExpandedBytes = 4 << 20
-
 type shape int
 
 const (
@@ -127,6 +124,7 @@ func (b *builder) mapping(n *node, pairs []*ast.MappingValueNode) {
 		case repeated:
 			b.fault(key, "%s is already set on line %d; keep one of them", quote(key.text), first)
 			n.shadowed = append(n.shadowed, value)
+			b.grow(n, value.size)
 		case pair.Key.IsMergeKey():
 			merged = append(merged, value)
 		default:
@@ -164,9 +162,9 @@ func (b *builder) adopt(parent, child *node) {
 }
 
 func (b *builder) grow(n *node, size int) {
-	n.size = min(n.size+size, maxExpandedBytes)
-	if n.size == maxExpandedBytes && !b.tooLarge {
+	n.size = min(n.size+size, b.limits.expanded)
+	if n.size == b.limits.expanded && !b.tooLarge {
 		b.tooLarge = true
-		b.fault(n, "aliases make the policy larger than %d MiB; repeat less", maxExpandedBytes>>20)
+		b.fault(n, "aliases make the policy larger than %d MiB; repeat less", b.limits.expanded>>20)
 	}
 }

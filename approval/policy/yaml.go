@@ -13,13 +13,28 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
+// The most that is read of a file.
 const (
-	maxFileBytes = 512 << 10
-	maxLines     = 10_000
-	maxTokens    = 100_000
-	maxAnchors   = 1000
-	maxDepth     = 20
-	maxKeyBytes  = 512
+	// MaxBytes is for a policy. Escaped as JSON, it must still fit one line of an audit export.
+	MaxBytes = 2 << 20
+	// MaxRulesBytes is for a file of rules, which a hook reads at every call, and for Veriqa's settings.
+	MaxRulesBytes = 512 << 10
+)
+
+const (
+	maxAnchors  = 1000
+	maxDepth    = 20
+	maxKeyBytes = 512
+	// maxEntries bounds one mapping, since the parser copies its entries again for each one.
+	maxEntries = 20_000
+)
+
+// limits bound a kind of file. expanded is its bytes with every alias written out.
+type limits struct{ bytes, lines, tokens, expanded int }
+
+var (
+	policyLimits = limits{bytes: MaxBytes, lines: 150_000, tokens: 500_000, expanded: 16 << 20}
+	rulesLimits  = limits{bytes: MaxRulesBytes, lines: 10_000, tokens: 100_000, expanded: 4 << 20}
 )
 
 // document returns the file's tree, or nil if it is not YAML that can be read safely.
@@ -46,16 +61,16 @@ func (r *reader) document(text []byte) *node {
 
 // source returns the text with no byte order mark and with plain line ends.
 func (r *reader) source(text []byte) string {
-	if len(text) > maxFileBytes {
-		r.faultAt(1, "the policy is larger than %d KiB; check that this is the right file", maxFileBytes>>10)
+	if len(text) > r.limits.bytes {
+		r.faultAt(1, "the policy is larger than %d KiB; check that this is the right file", r.limits.bytes>>10)
 		return ""
 	}
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(text), "\uFEFF"))
 	for i, line := range strings.Split(source, "\n") {
 		content := strings.TrimLeft(line, " \t")
 		switch indent := line[:len(line)-len(content)]; {
-		case i >= maxLines && line != "":
-			r.faultAt(i+1, "the policy is longer than %d lines; shorten it, or write each person on one line", maxLines)
+		case i >= r.limits.lines && line != "":
+			r.faultAt(i+1, "the policy is longer than %d lines; shorten it, or write each person on one line", r.limits.lines)
 			return ""
 		case !utf8.ValidString(line) || hasControl(line, "\t"):
 			r.faultAt(i+1, "this is not plain UTF-8 text; save the file as UTF-8, without control characters")
@@ -83,13 +98,16 @@ func (r *reader) screen(tokens token.Tokens) {
 		if t.Type == token.AnchorType {
 			anchors++
 		}
+		depth, keys := nest.after(t)
 		switch line := t.Position.Line; {
-		case i == maxTokens:
-			r.faultAt(line, "the policy has more than %d keys, values and marks; make it smaller", maxTokens)
+		case i == r.limits.tokens:
+			r.faultAt(line, "the policy has more than %d keys, values and marks; make it smaller", r.limits.tokens)
 		case anchors > maxAnchors:
 			r.faultAt(line, "the policy has more than %d anchors; use fewer", maxAnchors)
-		case nest.after(t) > maxDepth:
+		case depth > maxDepth:
 			r.faultAt(line, "this is nested more than %d deep; check the brackets and the indentation", maxDepth)
+		case keys > maxEntries:
+			r.faultAt(line, "this section has more than %d entries; remove some", maxEntries)
 		case t.NextType() == token.MappingValueType && len(t.Value) > maxKeyBytes:
 			r.faultAt(line, "a key is longer than %d bytes; shorten it", maxKeyBytes)
 		case t.Type == token.TagType || t.Type == token.MappingKeyType:
@@ -101,23 +119,38 @@ func (r *reader) screen(tokens token.Tokens) {
 	}
 }
 
-// nesting follows the depth of a stream of tokens.
+// nesting follows the depth of a stream of tokens, and the size of the mappings that are open.
 type nesting struct {
-	brackets int
-	columns  []int // of the open blocks
+	blocks, brackets []level
 }
 
-func (n *nesting) after(t *token.Token) int {
-	switch {
+type level struct {
+	column int  // of a block
+	braces bool // a mapping in brackets, not a list
+	keys   int
+}
+
+// after returns the depth after a token, and how many keys the innermost mapping has so far.
+func (n *nesting) after(t *token.Token) (depth, keys int) {
+	switch last := len(n.brackets) - 1; {
 	case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
-		n.brackets++
+		n.brackets = append(n.brackets, level{braces: t.Type == token.MappingStartType, keys: 1})
 	case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
-		n.brackets = max(n.brackets-1, 0)
-	case t.Type == token.SequenceEntryType || n.brackets == 0 && t.NextType() == token.MappingValueType:
-		outer, _ := slices.BinarySearch(n.columns, t.Position.Column)
-		n.columns = append(n.columns[:outer], t.Position.Column)
+		n.brackets = n.brackets[:max(last, 0)]
+	case t.Type == token.CollectEntryType && last >= 0 && n.brackets[last].braces:
+		n.brackets[last].keys++
+		keys = n.brackets[last].keys
+	case t.Type == token.SequenceEntryType || last < 0 && t.NextType() == token.MappingValueType:
+		outer, open := slices.BinarySearchFunc(n.blocks, t.Position.Column, func(l level, column int) int { return l.column - column })
+		if open {
+			keys = n.blocks[outer].keys
+		}
+		if t.Type != token.SequenceEntryType {
+			keys++
+		}
+		n.blocks = append(n.blocks[:outer], level{column: t.Position.Column, keys: keys})
 	}
-	return n.brackets + len(n.columns)
+	return len(n.brackets) + len(n.blocks), keys
 }
 
 func (r *reader) syntaxFault(err error) {

@@ -13,6 +13,7 @@ import (
 	"assent/approval/policy"
 	"assent/internal/ask"
 	"assent/internal/host"
+	"assent/internal/smallfile"
 	"assent/internal/visible"
 )
 
@@ -48,7 +49,7 @@ func (f policyFlags) read() (file policyFile, err error) {
 	if file.path, err = f.path(); err != nil {
 		return file, err
 	}
-	if file.text, err = os.ReadFile(file.path); errors.Is(err, fs.ErrNotExist) {
+	if file.text, err = smallfile.Read(file.path, policy.MaxBytes); errors.Is(err, fs.ErrNotExist) {
 		return file, fmt.Errorf("there is no policy at %s: name yours with --policy, or let assent serve write a starter", file.path)
 	} else if err != nil {
 		return file, fmt.Errorf("read the policy: %w", err)
@@ -129,7 +130,7 @@ func (policyImportCmd) Help() string {
 }
 
 func (c *policyImportCmd) Run() error {
-	settings, err := os.ReadFile(c.File)
+	settings, err := smallfile.Read(c.File, policy.MaxRulesBytes)
 	if err != nil {
 		return err
 	}

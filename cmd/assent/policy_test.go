@@ -11,6 +11,9 @@ func TestPolicyCommandsNeedNoHost(t *testing.T) {
 	m.assent("policy", "check", m.write("bad.yaml", "peeple: {}\n")).exits(2, "line 1", "people")
 	hooked := m.write("hooked.yaml", `webhooks: [{url: "https://example.com/?key=T0KEN", secret_env: S}]`)
 	m.assent("policy", "check", hooked).exits(0, "is valid").stdout.lacks("T0KEN")
+	m.assent("policy", "check", "/dev/zero").exits(2, "larger than 2048 KiB")
+	m.assent("policy", "explain", "--policy", "/dev/zero").exits(2, "larger than 2048 KiB")
+	m.assent("policy", "import", "/dev/zero").exits(2, "larger than 512 KiB")
 	m.assent("policy", "check", "absent.yaml").exits(2, "no policy at absent.yaml")
 	m.assent("policy", "explain", "push", "branch=main", "command=a\u202Eb", "--requester", "developer").exits(0, "2. team", `a\u202Eb`)
 

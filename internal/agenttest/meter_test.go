@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// overspend costs 75 USD. The transcript lags, so the call of that very reply may or may not be
+// overspend costs 60 USD on Opus 5.5. The transcript lags, so the call of that very reply may or may not be
 // held; the command takes long enough for the next one to be.
 var overspend = claude.run("sleep 2").costing(usage{output: 3_000_000})
 
@@ -19,7 +19,7 @@ func TestMeterHoldsTheAgentUntilTwoPeopleApprove(t *testing.T) {
 	s := l.prompt("Work.", overspend, claude.run("touch ~/went-on && echo done"))
 
 	first := people.card(s, people.developer)
-	wantText(t, first.Text, "has spent 75", "100 USD more")
+	wantText(t, first.Text, "has spent 60", "100 USD more")
 	first.Tap("Approve")
 	second := people.card(s, people.manager)
 	if _, err := os.Stat(filepath.Join(l.home, "went-on")); err == nil {

@@ -3,6 +3,9 @@ package host
 import (
 	"os"
 	"time"
+
+	"assent/approval/policy"
+	"assent/internal/smallfile"
 )
 
 const (
@@ -27,7 +30,7 @@ func readVersion(path string) version {
 	if !info.Mode().IsRegular() { // reading a pipe could block for ever
 		return version{fault: "it is not a regular file, so it cannot be read again"}
 	}
-	text, err := os.ReadFile(path)
+	text, err := smallfile.Read(path, policy.MaxBytes)
 	if err != nil {
 		return version{fault: err.Error()}
 	}

@@ -1,7 +1,10 @@
 package host
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -32,5 +35,20 @@ func TestAFileIsTakenOnceItHasSettled(t *testing.T) {
 		if !slices.Equal(taken, c.want) {
 			t.Errorf("%s: took %v, want %v", name, taken, c.want)
 		}
+	}
+}
+
+func TestAHugeFileIsNotRead(t *testing.T) {
+	t.Parallel()
+	file, err := os.Create(filepath.Join(t.TempDir(), "policy.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if err := file.Truncate(1 << 30); err != nil {
+		t.Fatal(err)
+	}
+	if v := readVersion(file.Name()); !strings.Contains(v.fault, "larger than") {
+		t.Errorf("got %d bytes and the fault %q", len(v.text), v.fault)
 	}
 }
