@@ -93,7 +93,8 @@ func audience(hooks []policy.Webhook, event string, position int64) (all []deliv
 		d := delivery{Endpoint: id, Event: event, Position: position, SecretEnv: hook.SecretEnv}
 		for i, other := range all {
 			if other.SecretEnv == d.SecretEnv {
-				d.Siblings, all[i].Siblings = append(d.Siblings, other.Endpoint), append(other.Siblings, id)
+				d.Siblings = append(d.Siblings, other.Endpoint)
+				all[i].Siblings = append(all[i].Siblings, id)
 			}
 		}
 		all = append(all, d)
