@@ -161,4 +161,5 @@ func locate(text []byte, tokens token.Tokens) (spans []span, found bool) {
 	return spans, len(bytes.TrimLeft(rest, space)) == 0
 }
 
-var doubleQuoted = onFirstUse(`(?s)^"(?:[^"\\]|\\.)*"`)
+// doubleQuoted reads escapes as the lexer does, which takes any character for a hex digit.
+var doubleQuoted = onFirstUse(`(?s)^"(?:[^"\\]|\\x..|\\u.{4}|\\U.{8}|\\.)*"`)

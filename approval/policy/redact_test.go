@@ -1,6 +1,9 @@
 package policy_test
 
 import (
+	"bytes"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -34,6 +37,7 @@ var redactions = [][2]string{
 	{`# - {url: "https://old.example/a,T0KEN", secret_env: S}`, `# - {url: "https://old.example", secret_env: S}`},
 	{"#- url: old.example/T0KEN # gone\n# url: is the address", "#- url: https://redacted.invalid # gone\n# url: is the address"},
 	{"# - url: >-\n#     https://old.example/T0KEN", "# - url: >-\n#     https://old.example"},
+	{`- {url: "https://a.example/\u00e"T0KEN", secret_env: S}`, `- {url: "https://a.example", secret_env: S}`},
 	{`- {url_env: U, secret_env: S}`, `- {url_env: U, secret_env: S}`},
 }
 
@@ -98,4 +102,27 @@ func FuzzRedact(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRedactFindsItsWayInAnyPolicyThatParses(t *testing.T) {
+	t.Parallel()
+	bits := []string{" ", "\t", "\n", "\n\n", "\n    ", "\r\n", "#", " # x\n", "'", "''", `"`, `\`, `\\`, `\"`, `\U0001F600`, `\x41`, "\\\n   ",
+		"é", "\u00a0", "\u2028", "\uFEFF", "---\n", "\n...\n", "%YAML 1.2\n---\n", "&a ", ",", ":", "-", "|", ">", "|2-", "+", "~", "?", "%"}
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 3000 {
+		text := beforeWebhooks + redactions[random.IntN(len(redactions))][0]
+		for range 1 + random.IntN(2) {
+			at := random.IntN(len(text) + 1)
+			text = text[:at] + bits[random.IntN(len(bits))] + text[at:]
+		}
+		before, err := policy.Parse([]byte(text))
+		if err != nil {
+			continue
+		}
+		redacted := policy.Redact([]byte(text))
+		after, err := policy.Parse(redacted)
+		if err != nil || !reflect.DeepEqual(after.People(), before.People()) || !bytes.Equal(policy.Redact(redacted), redacted) {
+			t.Fatalf("%q becomes %q: %v", text, redacted, err)
+		}
+	}
 }

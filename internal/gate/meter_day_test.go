@@ -99,6 +99,7 @@ func TestDeniedDailyTopUpStopsEachConversationUntilItsNextPrompt(t *testing.T) {
 	s.answer(s.developer, "Approve")
 	wantDecision(t, <-verdict, gate.Passed)
 	wantDecision(t, <-s.work(), gate.Passed)
+	s.wantQuestions(2)
 }
 
 func TestYesterdaysSpendingIsNotTodays(t *testing.T) {
