@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [agents, browser, chaos]
+  build-tags: [agents, browser, chaos, oidc]
 
 formatters:
   enable: [gofmt, goimports]
@@ -94,7 +94,7 @@ linters:
         approval:
           list-mode: lax
           files: ["${base-path}/approval/*.go", "!$test"]
-          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/audit, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/approval/rowauth, assent/audit, assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -115,7 +115,7 @@ linters:
         identity:
           list-mode: lax
           files: ["${base-path}/approval/identity/**", "!$test"]
-          allow: [assent/approval/client, assent/audit, assent/internal/atomicfile, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/approval/rowauth, assent/audit, assent/internal/atomicfile, assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -136,7 +136,7 @@ linters:
         audit:
           list-mode: lax
           files: ["${base-path}/audit/**", "!$test"]
-          allow: [assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/policy, assent/internal/qr, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -160,5 +160,5 @@ linters:
           deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{atomicfile,edge,period,qr,secret,self,visible}/**", "!$test"]
+          files: ["${base-path}/approval/rowauth/**", "${base-path}/internal/{atomicfile,edge,period,qr,secret,self,visible}/**", "!$test"]
           deny: *upward

@@ -151,14 +151,17 @@ func (c *change) repeats(k *card, a Answer) bool {
 
 // entitled reports whether an account may answer the current step. Someone who has approved this
 // step still may, since until the step is complete they can think again and deny.
-func (c *change) entitled(a identity.Account) bool {
-	if earlier, ok := c.approvalBy(a); ok && earlier.Step != c.Step || !c.admits(c.Step, a) {
-		return false
+func (c *change) entitled(a identity.Account) bool { return c.entitlement()(a) }
+
+// entitlement is entitled for many accounts: it works out the step's members once.
+func (c *change) entitlement() func(identity.Account) bool {
+	members := setOf(c.members(c.Step))
+	return func(a identity.Account) bool {
+		if earlier, ok := c.approvalBy(a); ok && earlier.Step != c.Step || !c.admits(c.Step, a) {
+			return false
+		}
+		return c.step().Anyone || members[a.Person]
 	}
-	if c.step().Anyone {
-		return true
-	}
-	return a.Person != "" && slices.Contains(c.members(c.Step), a.Person)
 }
 
 func (c *change) approve(by identity.Account, grant bool) {

@@ -47,7 +47,8 @@ type Card struct {
 	Step      int // from 1
 	Steps     int
 	StepName  string
-	// For lists whom the card's step is for. It is empty if that is anyone with the link.
+	// For lists whom the card's step is for, and ends in "+980" if they are too many to name.
+	// It is empty if that is anyone with the link.
 	For    []string
 	Quorum int
 	// Sums holds the totals over time that the step was judged on, if Entitled.
@@ -71,7 +72,7 @@ type Card struct {
 
 // Card returns the card with this token as it should now look, or [ErrNoCard].
 func (s *Service) Card(ctx context.Context, token string) (Card, error) {
-	c, err := s.view(ctx, byCard(token))
+	c, err := s.view(ctx, byCardAlone(token))
 	if err != nil {
 		return Card{}, fmt.Errorf("read card: %w", err)
 	}
@@ -154,12 +155,19 @@ func (s *Service) DirectCard(ctx context.Context, groupToken string, a identity.
 }
 
 func (c *change) answerable(k *card, holder identity.Account) bool {
+	return c.answerableBy(k, holder, c.entitled)
+}
+
+func (c *change) answerableBy(k *card, holder identity.Account, entitled func(identity.Account) bool) bool {
 	if k.Group {
 		return c.pending() && k.Step == c.Step
 	}
 	earlier, approved := c.approvalBy(holder)
-	return c.pending() && k.Step == c.Step && (!approved || earlier.Step != k.Step) && k.Entitled == c.entitled(holder)
+	return c.pending() && k.Step == c.Step && (!approved || earlier.Step != k.Step) && k.Entitled == entitled(holder)
 }
+
+// maxNamed is how many of a step's people a card names.
+const maxNamed = 20
 
 func (c *change) draw(k *card, holder identity.Account) Card {
 	step := c.Steps[k.Step]
@@ -183,8 +191,11 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 	if view.Escalated {
 		people = slices.Concat(people, step.StandIns)
 	}
-	for _, person := range people {
+	for _, person := range people[:min(len(people), maxNamed)] {
 		view.For = append(view.For, c.nameOf(person))
+	}
+	if more := len(people) - maxNamed; more > 0 {
+		view.For = append(view.For, fmt.Sprint("+", more))
 	}
 	for _, v := range c.Approvals {
 		view.ApprovedBy = append(view.ApprovedBy, c.nameOfHolder(v.By))

@@ -2,7 +2,9 @@ package approval
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shopspring/decimal"
 
@@ -12,7 +14,7 @@ import (
 
 // chain returns a draft's steps, or refuses a chain that nobody can complete.
 func (s *Service) chain(ctx context.Context, tx querier, p *policy.Policy, d draft) ([]policy.Step, error) {
-	earlier, err := earlierSums(ctx, tx, d)
+	earlier, err := s.earlierSums(ctx, tx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -37,16 +39,19 @@ func (s *Service) chain(ctx context.Context, tx querier, p *policy.Policy, d dra
 // expectedPeople keeps the people who hold an account that the caller expects.
 func (s *Service) expectedPeople(ctx context.Context, tx querier, d draft, people []string) ([]string, error) {
 	accounts, err := s.identities.Accounts(ctx, tx, people...)
+	expected := map[string]bool{}
+	for _, a := range accounts {
+		expected[a.Person] = expected[a.Person] || d.admits(0, a)
+	}
 	return slices.DeleteFunc(slices.Clone(people), func(person string) bool {
-		expected := func(a identity.Account) bool { return a.Person == person && d.admits(0, a) }
-		return !expected(identity.WebAccount(person)) && !slices.ContainsFunc(accounts, expected)
+		return !expected[person] && !d.admits(0, identity.WebAccount(person))
 	}), err
 }
 
 // earlierSums adds up what the requester has pending or had confirmed, for each of the action's
 // `over` tests. It holds a lock until tx ends, so that requests made together see each other.
 // Requests with no requester are added up by client.
-func earlierSums(ctx context.Context, tx querier, d draft) (map[policy.Window]decimal.Decimal, error) {
+func (s *Service) earlierSums(ctx context.Context, tx querier, d draft) (map[policy.Window]decimal.Decimal, error) {
 	windows := d.action.Windows()
 	if len(windows) == 0 {
 		return nil, nil
@@ -56,16 +61,29 @@ func earlierSums(ctx context.Context, tx querier, d draft) (map[policy.Window]de
 	}
 	sums := map[policy.Window]decimal.Decimal{}
 	for _, w := range windows {
-		var sum decimal.Decimal
-		// The pattern leaves out negative amounts, and values from when the slot was not a number.
-		err := tx.QueryRow(ctx, `SELECT coalesce(sum(substring(terms->'values'->>$4::text FROM '^[0-9]+(?:\.[0-9]+)?$')::numeric), 0)::text
-			FROM transactions WHERE requester = $1 AND action = $2 AND ($1 <> '' OR client = $3)
-			AND (outcome = 'pending' AND expires_at > now() OR outcome = 'confirmed' AND ended_at > now() - $5::interval)`,
-			d.Requester, d.Action, d.Client, w.Slot, w.Over).Scan(&sum)
+		earlier, err := s.selectTransactions(ctx, tx, `requester = $1 AND action = $2 AND ($1 <> '' OR client = $3)
+			AND (outcome = 'pending' AND expires_at > now() OR outcome = 'confirmed' AND ended_at > now() - $4::interval)`,
+			d.Requester, d.Action, d.Client, w.Over)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("add up earlier requests: %w", err)
 		}
-		sums[w] = sum
+		sums[w] = sumOf(earlier, w.Slot)
 	}
 	return sums, nil
+}
+
+func sumOf(transactions []*transaction, slot string) (sum decimal.Decimal) {
+	for _, t := range transactions {
+		sum = sum.Add(amount(t.Values[slot]))
+	}
+	return sum
+}
+
+// amount is zero for a negative number, and for a value from when its slot was not a number.
+func amount(value string) decimal.Decimal {
+	number, err := decimal.NewFromString(value)
+	if err != nil || strings.Trim(value, "0123456789.") != "" {
+		return decimal.Zero
+	}
+	return number
 }

@@ -19,10 +19,12 @@ type change struct {
 	now       time.Time      // the database's clock, read under the lock
 	policy    *policy.Policy // the newest
 	connected []Channel      // the host's
+	oneCard   bool           // see [handle]
 
 	entries     []audit.Entry
 	editedCards []*card
 	shows       []ShowCard
+	showIndex   map[string]int  // into shows, by token
 	jobs        []river.JobArgs // other than shows
 	newGrant    *storedGrant
 	// unasked and unposted are the current step's people and groups that have yet to be sent cards.
@@ -91,9 +93,11 @@ func (c *change) members(step int) []string {
 func (c *change) candidates(step int) []string { return c.uncounted(c.members(step)) }
 
 func (c *change) uncounted(people []string) []string {
-	return slices.DeleteFunc(people, func(person string) bool {
-		return slices.ContainsFunc(c.Approvals, func(v vote) bool { return v.By.Person == person })
-	})
+	counted := map[string]bool{}
+	for _, v := range c.Approvals {
+		counted[v.By.Person] = true
+	}
+	return slices.DeleteFunc(people, func(person string) bool { return counted[person] })
 }
 
 // completable is false if too few people are left, or if someone who has approved has since lost the
@@ -116,8 +120,12 @@ func everyoneOf(p *policy.Policy, action, requester string, s policy.Step) []str
 }
 
 func votesStand(p *policy.Policy, action, requester string, steps []policy.Step, votes []vote) bool {
+	entitled := map[int][]string{} // by step
 	return !slices.ContainsFunc(votes, func(v vote) bool {
-		return !slices.Contains(everyoneOf(p, action, requester, steps[v.Step]), v.By.Person)
+		if entitled[v.Step] == nil {
+			entitled[v.Step] = everyoneOf(p, action, requester, steps[v.Step])
+		}
+		return !slices.Contains(entitled[v.Step], v.By.Person)
 	})
 }
 
@@ -131,9 +139,9 @@ func (c *change) expiryReason() client.Reason {
 		}
 		return client.Unanswered
 	}
-	reached := 0
+	reached, cards := 0, c.cardsByPerson()
 	for _, person := range c.candidates(c.Step) {
-		if c.hasInbox(person) || slices.ContainsFunc(c.cardsOf(person), delivered) {
+		if c.hasInbox(person) || slices.ContainsFunc(cards[person], delivered) {
 			reached++
 		}
 	}
@@ -158,17 +166,20 @@ func (c *change) show(k *card, tapped string) {
 		return
 	}
 	job := ShowCard{Token: k.Token, Channel: k.To.Channel, Chat: k.To.ID, Tapped: tapped}
-	i := slices.IndexFunc(c.shows, func(queued ShowCard) bool { return queued.Token == job.Token })
+	i, queued := c.showIndex[k.Token]
 	switch {
-	case i < 0:
-		c.shows = append(c.shows, job)
+	case !queued:
+		if c.showIndex == nil {
+			c.showIndex = map[string]int{}
+		}
+		c.showIndex[k.Token], c.shows = len(c.shows), append(c.shows, job)
 	case job.Tapped != "":
 		c.shows[i] = job
 	}
 }
 
 func (c *change) edit(k *card) {
-	if !slices.Contains(c.editedCards, k) {
-		c.editedCards = append(c.editedCards, k)
+	if !k.edited {
+		k.edited, c.editedCards = true, append(c.editedCards, k)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"assent/approval/rowauth"
 )
 
 // Email is the channel that tells people what waits in their inbox. It comes with the [Web], takes
@@ -21,10 +23,21 @@ type Channel struct {
 	HeardAt *time.Time
 }
 
+// A channelRow is a row of channels. It is authenticated because enrolment links begin with its prefix.
+type channelRow struct {
+	Channel
+	usable bool
+}
+
+var channelSchema = rowauth.Schema[channelRow]{
+	Table: "channels", Key: []string{"name"}, Signed: []string{"display_name", "link_prefix"}, Unsigned: []string{"usable"},
+	Fields: func(r *channelRow) []any { return []any{&r.Name, &r.DisplayName, &r.LinkPrefix, &r.usable} },
+	Name:   func(r *channelRow) string { return r.Name },
+}
+
 // RecordChannel makes a channel usable on every replica. It ignores ch.HeardAt.
 func (s *Service) RecordChannel(ctx context.Context, ch Channel) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO channels VALUES ($1, $2, $3)
-		ON CONFLICT (name) DO UPDATE SET display_name = $2, link_prefix = $3, usable = true`, ch.Name, ch.DisplayName, ch.LinkPrefix)
+	err := s.channels.Save(ctx, s.db, channelRow{ch, true})
 	if err != nil {
 		return fmt.Errorf("record channel: %w", err)
 	}
@@ -49,15 +62,32 @@ func (s *Service) ForgetChannel(ctx context.Context, name string) error {
 }
 
 // Channels lists the usable messengers by name. The [Web] and [Email] are not among them.
-func (s *Service) Channels(ctx context.Context) (all []Channel, err error) {
-	if err := s.db.QueryRow(ctx, `SELECT `+usableChannels).Scan(&all); err != nil {
+func (s *Service) Channels(ctx context.Context) ([]Channel, error) {
+	var loaded []loadedChannel
+	if err := s.db.QueryRow(ctx, `SELECT `+usableChannels).Scan(&loaded); err != nil {
 		return nil, fmt.Errorf("list channels: %w", err)
 	}
-	return slices.DeleteFunc(all, func(ch Channel) bool { return ch.Name == Email }), nil
+	return slices.DeleteFunc(s.authenticChannels(loaded), func(ch Channel) bool { return ch.Name == Email }), nil
 }
 
-// usableChannels gives one value, which decodes as a []Channel.
-const usableChannels = `ARRAY(SELECT (name, display_name, link_prefix, heard_at) FROM channels WHERE usable ORDER BY name)`
+// usableChannels gives one value, which decodes as a []loadedChannel.
+const usableChannels = `ARRAY(SELECT (name, display_name, link_prefix, heard_at, mac) FROM channels WHERE usable ORDER BY name)`
+
+type loadedChannel struct {
+	Name, DisplayName, LinkPrefix string
+	HeardAt                       *time.Time
+	MAC                           []byte
+}
+
+func (s *Service) authenticChannels(loaded []loadedChannel) (channels []Channel) {
+	for _, l := range loaded {
+		stored := channelRow{Channel: Channel{l.Name, l.DisplayName, l.LinkPrefix, l.HeardAt}}
+		if row, err := s.channels.Check(rowauth.Row[channelRow]{Unchecked: stored, MAC: l.MAC}); err == nil {
+			channels = append(channels, row.Channel)
+		}
+	}
+	return channels
+}
 
 // usable returns the named channels that are among all, in the order of the names.
 func usable(all []Channel, names []string) []Channel {

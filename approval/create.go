@@ -52,7 +52,7 @@ func (s *Service) admit(ctx context.Context, in *intake, r client.Request) (repl
 		return reply, err
 	}
 	if first, repeated := in.byKey[r.IdempotencyKey]; repeated {
-		if !bytes.Equal(first.Fingerprint, d.Fingerprint) {
+		if first == nil || first.Client != in.caller.Client || !bytes.Equal(first.Fingerprint, d.Fingerprint) {
 			return reply, problem("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
 		}
 		return s.confirmation(first, in.connected, r.IncludeChannelEntries)
@@ -104,8 +104,9 @@ func (s *Service) start(ctx context.Context, in *intake, d draft) (_ *change, er
 		return nil, err
 	}
 	d.Crowding = crowding(in.pending + len(in.created))
-	t := &transaction{id: newID(in.now), idempotencyKey: d.request.IdempotencyKey}
-	c := &change{transaction: t, now: in.now, policy: in.policy.Policy, connected: in.connected}
+	now := in.now()
+	t := &transaction{id: newID(now), idempotencyKey: d.request.IdempotencyKey}
+	c := &change{transaction: t, now: now, policy: in.policy.Policy, connected: in.connected}
 	c.begin(d, grant)
 	return c, s.complete(ctx, in.tx, c)
 }

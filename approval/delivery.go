@@ -27,7 +27,8 @@ const (
 // CardShown keeps ref, the channel's own record of the messages that show a card. If whole is set
 // every part has been sent, and the card counts as delivered.
 func (s *Service) CardShown(ctx context.Context, token, ref string, whole bool) error {
-	err := s.updateCard(ctx, token, func(_ querier, c *change, k *card) error {
+	err := s.update(ctx, byCardAlone(token), func(_ querier, c *change) error {
+		k := c.card(token)
 		k.Ref = ref
 		c.edit(k)
 		if whole {
@@ -44,7 +45,11 @@ func (s *Service) CardShown(ctx context.Context, token, ref string, whole bool) 
 // CardFailed gives up on a card, and tells the caller if it had not arrived. The transaction stays
 // open: others may answer, and [Service.Reached] sends the card again.
 func (s *Service) CardFailed(ctx context.Context, token string, why Failure) error {
-	err := s.updateCard(ctx, token, func(tx querier, c *change, k *card) error {
+	err := s.update(ctx, byCardAlone(token), func(tx querier, c *change) error {
+		k := c.card(token)
+		if c.oneCard && (k.Group || !c.escalateAt().IsZero()) { // others may have to be asked
+			return errNeedsAllCards
+		}
 		if !k.Delivered && k.Failure == "" {
 			k.Failure = string(why)
 			c.edit(k)
@@ -96,30 +101,47 @@ func (c *change) askAll(accounts []identity.Account) {
 	}
 	for _, chat := range c.unposted {
 		if to := (identity.Account{Channel: chat.Channel, ID: chat.ID}); connected(to.Channel) {
-			c.send(&card{Token: rand.Text(), Step: c.Step, To: to, Languages: c.languagesOf(to), Group: true, Entitled: true})
+			c.add(&card{Token: rand.Text(), Step: c.Step, To: to, Languages: c.languagesOf(to), Group: true, Entitled: true})
 		}
 	}
-	accounts = slices.DeleteFunc(accounts, func(a identity.Account) bool { return !connected(a.Channel) || !c.entitled(a) })
+	entitled, reached := c.entitlement(), map[string]bool{}
+	accounts = slices.DeleteFunc(accounts, func(a identity.Account) bool { return !connected(a.Channel) || !entitled(a) })
+	c.reach(accounts...)
 	for _, a := range accounts {
-		c.reach(a)
+		reached[a.Person] = true
 	}
 	for _, person := range c.unasked {
-		if !slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Person == person }) && !c.hasInbox(person) {
+		if !reached[person] && !c.hasInbox(person) {
 			c.recordFailure(c.Step, identity.Account{Person: person}, noAccount)
 		}
 	}
 	c.unasked, c.unposted = nil, nil
 }
 
-// reach puts the current step before an entitled account: in its channel's group, or directly, or both.
-func (c *change) reach(a identity.Account) {
-	group := c.findCard(func(k *card) bool { return k.Group && k.Step == c.Step && k.To.Channel == a.Channel })
-	if group != nil && !slices.Contains(group.Members, a.Person) {
-		group.Members = append(group.Members, a.Person)
-		c.edit(group)
+// reach puts the current step before entitled accounts: in their channel's group, or directly, or both.
+func (c *change) reach(accounts ...identity.Account) {
+	direct := map[string][]*card{} // by account
+	for _, k := range c.cards {
+		if k.Group && k.Step == c.Step {
+			c.addMembers(k, accounts)
+		}
+		direct[k.To.String()] = append(direct[k.To.String()], k)
 	}
-	if !c.groupsOnly() {
-		c.ask(a, false)
+	if c.groupsOnly() {
+		return
+	}
+	for _, a := range accounts {
+		c.askUnlessAmong(direct[a.String()], a, true, false)
+	}
+}
+
+func (c *change) addMembers(group *card, accounts []identity.Account) {
+	members := setOf(group.Members)
+	for _, a := range accounts {
+		if a.Channel == group.To.Channel && !members[a.Person] {
+			members[a.Person], group.Members = true, append(group.Members, a.Person)
+			c.edit(group)
+		}
 	}
 }
 
@@ -128,9 +150,10 @@ func (c *change) groupsOnly() bool {
 	return c.step().GroupsOnly && c.findCard(func(k *card) bool { return k.Group && k.Step == c.Step && k.Failure == "" }) != nil
 }
 
-// failureOf says why a person has no card of the current step, or is empty if they have or need none.
-func (c *change) failureOf(person string) Failure {
-	switch cards := c.cardsOf(person); {
+// failureOf says why none of a person's cards of the current step is on its way, or is empty if they
+// have or need none.
+func (c *change) failureOf(person string, cards []*card) Failure {
+	switch {
 	case slices.ContainsFunc(cards, (*card).underway), len(cards) == 0 && c.hasInbox(person):
 		return ""
 	case len(cards) == 0:
@@ -145,24 +168,27 @@ func (k *card) underway() bool { return k.Entitled && k.Failure == "" }
 // ask has an account shown the current step's card, unless it has one. A card that is asked for
 // through the link is a second one, because the first may be far up the chat.
 func (c *change) ask(a identity.Account, linked bool) {
-	entitled := c.entitled(a)
-	k := c.findCard(func(k *card) bool {
+	c.askUnlessAmong(c.cards, a, c.entitled(a), linked)
+}
+
+func (c *change) askUnlessAmong(cards []*card, a identity.Account, entitled, linked bool) {
+	i := slices.IndexFunc(cards, func(k *card) bool {
 		return k.Step == c.Step && k.To.String() == a.String() && k.To.Person == a.Person && k.Entitled == entitled && (k.Linked || !linked || k.Failure != "")
 	})
-	switch {
-	case k == nil:
-		k = &card{Token: rand.Text(), Step: c.Step, To: a, Languages: c.languagesOf(a), Linked: linked, Entitled: entitled}
-	case k.Failure == "":
-		return
+	if i < 0 {
+		c.add(&card{Token: rand.Text(), Step: c.Step, To: a, Languages: c.languagesOf(a), Linked: linked, Entitled: entitled})
+	} else if k := cards[i]; k.Failure != "" {
+		k.Failure, k.Linked = "", k.Linked || linked
+		c.send(k)
 	}
-	k.Failure, k.Linked = "", k.Linked || linked
+}
+
+func (c *change) add(k *card) {
+	c.cards = append(c.cards, k)
 	c.send(k)
 }
 
 func (c *change) send(k *card) {
-	if !slices.Contains(c.cards, k) {
-		c.cards = append(c.cards, k)
-	}
 	c.edit(k)
 	c.show(k, "")
 	if k.To.Channel == Email {

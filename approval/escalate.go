@@ -49,9 +49,9 @@ func (c *change) chase() {
 func (c *change) remind() {
 	c.AskedAt = c.now
 	c.record(c.aboutStep("reminded", c.candidates(c.Step)))
-	nudged := map[string]bool{}
+	nudged, entitled := map[string]bool{}, c.entitlement()
 	for _, k := range c.cards {
-		if !k.Entitled || !k.Delivered || k.To.Channel == Web || !c.answerable(k, k.To) || nudged[k.To.String()] {
+		if !k.Entitled || !k.Delivered || k.To.Channel == Web || !c.answerableBy(k, k.To, entitled) || nudged[k.To.String()] {
 			continue
 		}
 		if nudged[k.To.String()] = true; k.To.Channel == Email {
@@ -68,14 +68,15 @@ func (c *change) stranded() bool {
 	if !c.pending() || c.escalateAt().IsZero() {
 		return false
 	}
-	reachable := slices.DeleteFunc(c.candidates(c.Step), func(person string) bool { return !c.Narrowed && c.failureOf(person) != "" })
+	cards := c.cardsByPerson()
+	reachable := slices.DeleteFunc(c.candidates(c.Step), func(person string) bool { return !c.Narrowed && c.failureOf(person, cards[person]) != "" })
 	return len(reachable) < c.needed(c.Step)
 }
 
 func (c *change) escalate(reason string) {
-	before := c.candidates(c.Step)
+	before := setOf(c.candidates(c.Step))
 	c.Escalated = append(c.Escalated, c.Step)
-	joining := slices.DeleteFunc(c.candidates(c.Step), func(person string) bool { return slices.Contains(before, person) })
+	joining := slices.DeleteFunc(c.candidates(c.Step), func(person string) bool { return before[person] })
 	entry := c.aboutStep("escalated", joining)
 	entry.Reason = reason
 	c.record(entry)

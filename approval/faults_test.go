@@ -21,7 +21,7 @@ func TestNothingChangesWithoutItsAuditEntry(t *testing.T) {
 	_, answerErr := h.Approvals.Answer(h.Ctx, answer)
 	_, createErr := h.Client("agent").Create(h.Ctx, spend("1"))
 	_, cancelErr := h.Client("agent").Cancel(h.Ctx, id)
-	_, unenrollErr := h.Identities.Unenroll(h.Ctx, "developer", "")
+	_, unenrollErr := h.Approvals.Unenroll(h.Ctx, "developer", "")
 	_, addErr := h.Identities.AddSecret(h.Ctx, "scripts")
 	for i, err := range []error{answerErr, createErr, cancelErr, unenrollErr, addErr, h.Identities.Revoke(h.Ctx, "agent")} {
 		if err == nil {

@@ -36,6 +36,8 @@ type storedGrant struct {
 	Digest string        `json:"digest"`
 	Steps  []policy.Step `json:"steps"`
 	Votes  []vote        `json:"votes"`
+
+	row grantRow // what it was read from
 }
 
 func (g storedGrant) standsUnder(p *policy.Policy) bool {

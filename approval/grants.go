@@ -1,28 +1,53 @@
 package approval
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/identity"
 	"assent/approval/policy"
+	"assent/approval/rowauth"
 	"assent/audit"
 )
 
 // ErrNoGrant means that a grant is unknown, has ended, or is not this person's to end.
 var ErrNoGrant = errors.New("no such grant")
 
+// A grantRow is a row of grants.
+type grantRow struct {
+	id        string
+	key       []byte // see [terms.grantKey]
+	expiresAt time.Time
+	ended     bool
+	terms     json.RawMessage
+}
+
+var grantSchema = rowauth.Schema[grantRow]{
+	Table: "grants", Key: []string{"id"}, Signed: []string{"key", "expires_at", "ended", "terms"},
+	Fields: func(r *grantRow) []any { return []any{&r.id, &r.key, &r.expiresAt, &r.ended, &r.terms} },
+	Name:   func(r *grantRow) string { return r.id },
+}
+
 // liveGrants returns the grants that meet an SQL condition, which may end in a locking clause.
-func liveGrants(ctx context.Context, db querier, condition string, args ...any) ([]storedGrant, error) {
-	rows, _ := db.Query(ctx, `SELECT terms FROM grants WHERE NOT ended AND expires_at > clock_timestamp() AND `+condition, args...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (g storedGrant, err error) {
-		err = row.Scan(&g)
-		return g, err
-	})
+func (s *Service) liveGrants(ctx context.Context, db querier, condition string, args ...any) (grants []storedGrant, err error) {
+	rows, err := s.grants.Select(ctx, db, `NOT ended AND expires_at > clock_timestamp() AND `+condition, args...)
+	for _, row := range rows {
+		g := storedGrant{row: row}
+		if err := json.Unmarshal(row.terms, &g); err != nil {
+			return nil, fmt.Errorf("decode grant %s: %w", row.id, err)
+		}
+		if !row.ended {
+			grants = append(grants, g)
+		}
+	}
+	return grants, err
 }
 
 // grantFor returns a grant that covers a draft, or nil. It cannot be revoked until tx ends.
@@ -31,8 +56,8 @@ func (s *Service) grantFor(ctx context.Context, tx querier, d draft) (*storedGra
 	if d.Offer == nil {
 		return nil, nil
 	}
-	grants, err := liveGrants(ctx, tx, `key = $1 ORDER BY expires_at DESC LIMIT 1 FOR SHARE`, d.grantKey())
-	if err != nil || len(grants) == 0 {
+	grants, err := s.liveGrants(ctx, tx, `key = $1 ORDER BY expires_at DESC LIMIT 1 FOR SHARE`, d.grantKey())
+	if err != nil || len(grants) == 0 || !bytes.Equal(grants[0].row.key, d.grantKey()) {
 		return nil, err
 	}
 	for _, v := range grants[0].Votes {
@@ -53,7 +78,7 @@ func (s *Service) Grants(ctx context.Context, person string) (grants []Grant, er
 	if err != nil {
 		return nil, err
 	}
-	all, err := liveGrants(ctx, s.db, `true ORDER BY expires_at`)
+	all, err := s.liveGrants(ctx, s.db, `true ORDER BY expires_at`)
 	if err != nil {
 		return nil, fmt.Errorf("list grants: %w", err)
 	}
@@ -76,7 +101,7 @@ func (s *Service) RevokeGrant(ctx context.Context, id string, by identity.Accoun
 		return err
 	}
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		grants, err := liveGrants(ctx, tx, `id = $1 FOR UPDATE`, id)
+		grants, err := s.liveGrants(ctx, tx, `id = $1 FOR UPDATE`, id)
 		if err == nil {
 			by, err = s.identities.Identify(ctx, tx, by)
 		}
@@ -86,24 +111,25 @@ func (s *Service) RevokeGrant(ctx context.Context, id string, by identity.Accoun
 		case len(grants) == 0 || !grants[0].concerns(p, by.Person):
 			return ErrNoGrant
 		}
-		return s.endGrant(ctx, tx, grants[0].Grant, by.Actor(), "revoked")
+		return s.endGrant(ctx, tx, grants[0], by.Actor(), "revoked")
 	})
 }
 
-// endFallenGrants ends the grants whose action a new policy changes, or whose approvers it takes out.
-func (s *Service) endFallenGrants(ctx context.Context, tx pgx.Tx, p *policy.Policy) error {
-	grants, err := liveGrants(ctx, tx, `true FOR UPDATE`)
+// endGrants ends the chosen live grants, and returns them.
+func (s *Service) endGrants(ctx context.Context, tx pgx.Tx, reason string, chosen func(storedGrant) bool) (ended []Grant, err error) {
+	grants, err := s.liveGrants(ctx, tx, `true ORDER BY id FOR UPDATE`)
 	for _, g := range grants {
-		if err == nil && !g.standsUnder(p) {
-			err = s.endGrant(ctx, tx, g.Grant, audit.System, "policy")
+		if err == nil && chosen(g) {
+			ended, err = append(ended, g.Grant), s.endGrant(ctx, tx, g, audit.System, reason)
 		}
 	}
-	return err
+	return ended, err
 }
 
 // endGrant writes its entry into the trail of the transaction that started the grant.
-func (s *Service) endGrant(ctx context.Context, tx pgx.Tx, g Grant, actor, reason string) error {
-	if _, err := tx.Exec(ctx, `UPDATE grants SET ended = true WHERE id = $1`, g.ID); err != nil {
+func (s *Service) endGrant(ctx context.Context, tx pgx.Tx, g storedGrant, actor, reason string) error {
+	g.row.ended = true
+	if err := s.grants.Save(ctx, tx, g.row); err != nil {
 		return err
 	}
 	// As for any entry of a transaction, its row lock keeps the trail in order.

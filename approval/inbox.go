@@ -19,23 +19,39 @@ const Web = "web"
 // InboxLinkPath is the page that a step's link opens. A token follows it.
 const InboxLinkPath = "/web/inbox/link/"
 
-// Inbox returns a card for each transaction that a person can answer on the web now, the most
-// urgent first. It records nothing. A step for anyone is in no inbox: it needs its link.
-func (s *Service) Inbox(ctx context.Context, person string) (cards []Card, err error) {
-	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
+// InboxPageSize is how many transactions a page of an inbox has.
+const InboxPageSize = 50
+
+// An Inbox is one page of what a person can answer on the web now, the most urgent first.
+type Inbox struct {
+	Cards []Card
+	// Total counts the transactions on all pages.
+	Total int
+}
+
+// Inbox returns a page of a person's inbox, counted from 0. It records nothing.
+// A step for anyone is in no inbox: it needs its link.
+func (s *Service) Inbox(ctx context.Context, person string, page int) (inbox Inbox, err error) {
+	const waiting = `FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND $1 = ANY(waiting_for) AND terms->'channels' ? $2`
+	if err := s.db.QueryRow(ctx, `SELECT count(*) `+waiting, person, Web).Scan(&inbox.Total); err != nil {
+		return Inbox{}, fmt.Errorf("read inbox: %w", err)
+	}
+	err = s.each(ctx, func(ctx context.Context, id string) error {
 		c, err := s.view(ctx, byID(id))
-		if err != nil || !c.pending() || c.step().Anyone {
+		if err != nil {
 			return err
 		}
-		if card := s.drawForWeb(c, person, false); card.Entitled && card.Answerable {
-			cards = append(cards, card)
+		if card := s.drawForWeb(c, person, false); card.Entitled && card.Answerable && !c.step().Anyone {
+			inbox.Cards = append(inbox.Cards, card)
+		} else {
+			inbox.Total--
 		}
 		return nil
-	}, `$1 = ANY(waiting_for) AND terms->'channels' ? $2`, person, Web)
+	}, `SELECT id `+waiting+` ORDER BY expires_at, id LIMIT $3 OFFSET $4`, person, Web, InboxPageSize, page*InboxPageSize)
 	if err != nil {
-		return nil, fmt.Errorf("read inbox: %w", err)
+		return Inbox{}, fmt.Errorf("read inbox: %w", err)
 	}
-	return cards, nil
+	return inbox, nil
 }
 
 // LinkedCard returns what a step's link shows to a person on the web, or [ErrNoLink]. It records nothing.

@@ -15,7 +15,8 @@ import (
 
 func inbox(t *testing.T, h *hosttest.Host, person string, want int) []approval.Card {
 	t.Helper()
-	cards, err := h.Approvals.Inbox(h.Ctx, person)
+	page, err := h.Approvals.Inbox(h.Ctx, person, 0)
+	cards := page.Cards
 	if err != nil || len(cards) != want {
 		t.Fatalf("%s has %d in their inbox, want %d (error: %v)", person, len(cards), want, err)
 	}

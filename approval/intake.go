@@ -3,12 +3,12 @@ package approval
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rowauth"
 )
 
 // An intake is one database transaction that takes in requests made with one credential.
@@ -18,15 +18,15 @@ type intake struct {
 	// that needs one, or that could take the client past its limit.
 	shared bool
 
+	surroundings
 	tx        querier
-	now       time.Time
-	policyID  int64
 	policy    *storedPolicy
 	connected []Channel
 	pending   int                     // how many the client had as the intake began
 	byKey     map[string]*transaction // its transactions with the requests' idempotency keys
 	contested []string                // the keys that another intake holds
 
+	keyed   []rowauth.Row[transactionRow] // what byKey is decoded from
 	created []*change
 }
 
@@ -37,7 +37,7 @@ func (s *Service) takeIn(ctx context.Context, in *intake, arrivals []*arrival) e
 	var credential func() (identity.Credential, error)
 	read := func(batch *pgx.Batch) {
 		credential = s.identities.QueueCredential(batch, in.caller.ID)
-		in.queueKeys(batch, arrivals)
+		s.queueKeys(batch, in, arrivals)
 		in.queueSurroundings(batch, max(s.maxPending, mostCrowded))
 	}
 	return s.transact(ctx, read, func(tx querier, writes *pgx.Batch) error {
@@ -45,7 +45,10 @@ func (s *Service) takeIn(ctx context.Context, in *intake, arrivals []*arrival) e
 		if err != nil || live.Client != in.caller.Client {
 			return identity.ErrUnauthorized
 		}
-		in.caller, in.tx = live, tx
+		in.caller, in.tx, in.connected = live, tx, s.authenticChannels(in.channels)
+		if err := s.decodeKeyed(in); err != nil {
+			return err
+		}
 		if in.policy, err = s.policyByID(ctx, tx, in.policyID); err != nil {
 			return err
 		}
@@ -62,18 +65,17 @@ func (s *Service) takeIn(ctx context.Context, in *intake, arrivals []*arrival) e
 // queueSurroundings counts the client's pending transactions up to most. The count takes no lock, so
 // intakes that overlap can pass the limit by what they hold.
 func (in *intake) queueSurroundings(batch *pgx.Batch, most int) {
-	batch.Queue(`SELECT `+surroundings+`, count(*) FROM (
+	batch.Queue(`SELECT `+surroundingColumns+`, count(*) FROM (
 			SELECT FROM transactions WHERE outcome = 'pending' AND expires_at > now() AND client = $1 LIMIT (SELECT $2::int)) pending`, in.caller.Client, most).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&in.now, &in.policyID, &in.connected, &in.pending) })
+		QueryRow(func(row pgx.Row) error { return row.Scan(append(in.targets(), &in.pending)...) })
 }
 
 // lockByName takes a lock on a name until the database transaction ends.
 const lockByName = `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`
 
-// queueKeys has batch fill byKey. Attempts with one key take turns, so that a retry that overtakes
+// queueKeys has batch fill keyed. Attempts with one key take turns, so that a retry that overtakes
 // its original finds it.
-func (in *intake) queueKeys(batch *pgx.Batch, arrivals []*arrival) {
-	in.byKey = map[string]*transaction{}
+func (s *Service) queueKeys(batch *pgx.Batch, in *intake, arrivals []*arrival) {
 	var keys []string
 	for _, a := range arrivals {
 		if key := a.request.IdempotencyKey; key != "" && isLabel(key) {
@@ -90,18 +92,22 @@ func (in *intake) queueKeys(batch *pgx.Batch, arrivals []*arrival) {
 		batch.Queue(lockByName, lockPrefix+keys[0])
 	}
 	// The subselects leave Postgres one plan, made once, whatever its statistics say.
-	batch.Queue(`SELECT t.* FROM unnest((SELECT $2::text[])) key, LATERAL (
-			SELECT `+transactionColumns+`, idempotency_key FROM transactions WHERE client = $1 AND idempotency_key = key OFFSET 0) t`, in.caller.Client, keys).
-		Query(in.readKeys)
+	batch.Queue(`SELECT t.* FROM unnest((SELECT $2::text[])) key, LATERAL (`+s.transactions.Query(`client = $1 AND idempotency_key = key OFFSET 0`)+`) t`,
+		in.caller.Client, keys).Query(func(rows pgx.Rows) (err error) {
+		in.keyed, err = pgx.CollectRows(rows, s.transactions.Scan)
+		return err
+	})
 }
 
-func (in *intake) readKeys(rows pgx.Rows) error {
-	for rows.Next() {
-		t := new(transaction)
-		if err := rows.Scan(append(t.targets(), &t.idempotencyKey)...); err != nil {
+// decodeKeyed fills byKey, with nil for a transaction that was altered.
+func (s *Service) decodeKeyed(in *intake) error {
+	in.byKey = map[string]*transaction{}
+	for _, row := range in.keyed {
+		t, err := s.decodeTransaction(row)
+		if err != nil && !errors.As(err, new(rowauth.AlteredError)) {
 			return err
 		}
-		in.byKey[t.idempotencyKey] = t
+		in.byKey[string(row.Unchecked.IdempotencyKey)] = t
 	}
-	return rows.Err()
+	return nil
 }

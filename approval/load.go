@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"assent/approval/rowauth"
 )
 
 // A handle finds one transaction.
@@ -14,25 +17,52 @@ type handle struct {
 	idSQL   string // gives the transaction's id, with token as $1
 	token   string
 	missing error
+	card    bool // token is a card's
+	// oneCard leaves out the transaction's other cards. A step for thousands has as many, and
+	// reading them all to deliver each would take quadratic time.
+	oneCard bool
 }
 
-func byID(id string) handle { return handle{`$1`, queryable(id), errNotFound} }
+func byID(id string) handle { return handle{idSQL: `$1`, token: queryable(id), missing: errNotFound} }
 
 func byCard(token string) handle {
-	return handle{`(SELECT transaction_id FROM cards WHERE token = $1)`, queryable(token), ErrNoCard}
+	return handle{idSQL: `(SELECT transaction_id FROM cards WHERE token = $1)`, token: queryable(token), missing: ErrNoCard, card: true}
+}
+
+func byCardAlone(token string) handle {
+	h := byCard(token)
+	h.oneCard = true
+	return h
 }
 
 // What is read with a transaction. One statement reads it all, from one snapshot: round trips and
 // statements, more than the rows in them, are what a busy host spends its time on.
 const (
-	transactionColumns = `id, created_at, expires_at, terms, progress`
-	surroundings       = `clock_timestamp(), (` + newestPolicyID + `), ` + usableChannels
-	itsCards           = `ARRAY(SELECT card FROM cards WHERE transaction_id = t.id ORDER BY token)`
+	surroundingColumns = `clock_timestamp(), (` + newestPolicyID + `), ` + usableChannels
+	itsCards           = `ARRAY(SELECT (token, card, mac) FROM cards WHERE transaction_id = t.id ORDER BY token)`
+	itsOneCard         = `ARRAY(SELECT (token, card, mac) FROM cards WHERE token = $1)`
 	itsTrail           = `ARRAY(SELECT body FROM audit_entries WHERE transaction_id = t.id ORDER BY id)`
 )
 
-func (t *transaction) targets() []any {
-	return []any{&t.id, &t.createdAt, &t.expiresAt, &t.terms, &t.progress}
+// surroundings are what the rules need besides a transaction.
+type surroundings struct {
+	databaseTime time.Time
+	policyID     int64
+	channels     []loadedChannel
+}
+
+func (s *surroundings) targets() []any { return []any{&s.databaseTime, &s.policyID, &s.channels} }
+
+// maxClockLag is how far the database's clock may be behind the host's and still be believed.
+const maxClockLag = time.Minute
+
+// now is the database's time, which all replicas share. Setting that clock back extends no deadline
+// by more than maxClockLag.
+func (s *surroundings) now() time.Time {
+	if earliest := time.Now().Add(-maxClockLag).Truncate(time.Microsecond); s.databaseTime.Before(earliest) {
+		return earliest
+	}
+	return s.databaseTime
 }
 
 // A load is the reading of one transaction with its surroundings.
@@ -41,22 +71,25 @@ type load struct {
 	// trail, unless nil, receives the text of the transaction's audit entries.
 	trail *[]json.RawMessage
 
-	change   change
-	policyID int64
-	absent   bool
+	surroundings
+	row    rowauth.Row[transactionRow]
+	cards  []loadedCard
+	absent bool
 }
 
-// queueLocked is queue for a transaction and surroundings as they stand once its row's lock is held.
-func (l *load) queueLocked(batch *pgx.Batch) {
+// queueLocked is queueLoad for a transaction and surroundings as they stand once its row's lock is held.
+func (s *Service) queueLocked(batch *pgx.Batch, l *load) {
 	batch.Queue(`SELECT FROM transactions WHERE id = `+l.idSQL+` FOR NO KEY UPDATE`, l.token).QueryRow(l.scan())
-	l.queue(batch)
+	s.queueLoad(batch, l)
 }
 
-func (l *load) queue(batch *pgx.Batch) {
-	c := &l.change
-	c.transaction = new(transaction)
-	columns := transactionColumns + `, ` + surroundings + `, ` + itsCards
-	targets := append(c.targets(), &c.now, &l.policyID, &c.connected, &c.cards)
+func (s *Service) queueLoad(batch *pgx.Batch, l *load) {
+	cards := itsCards
+	if l.oneCard {
+		cards = itsOneCard
+	}
+	columns := s.transactions.Columns() + `, ` + surroundingColumns + `, ` + cards
+	targets := append(append(s.transactions.Targets(&l.row), l.targets()...), &l.cards)
 	if l.trail != nil {
 		columns, targets = columns+`, `+itsTrail, append(targets, l.trail)
 	}
@@ -79,17 +112,29 @@ func (s *Service) settled(ctx context.Context, db querier, l *load) (*change, er
 	if l.absent {
 		return nil, l.missing
 	}
+	t, err := s.decodeTransaction(l.row)
+	if errors.As(err, new(rowauth.AlteredError)) {
+		return nil, alteredTransaction{id: l.row.Unchecked.ID, missing: l.missing}
+	} else if err != nil {
+		return nil, err
+	}
+	if t.cards, err = s.decodeCards(t.id, l.cards); err != nil {
+		return nil, err
+	}
+	if l.card && t.card(l.token) == nil || !l.card && t.id != l.token {
+		return nil, l.missing
+	}
 	stored, err := s.policyByID(ctx, db, l.policyID)
 	if err != nil {
 		return nil, err
 	}
-	l.change.policy = stored.Policy
-	l.change.settle()
-	return &l.change, nil
+	c := &change{transaction: t, now: l.now(), policy: stored.Policy, connected: s.authenticChannels(l.channels), oneCard: l.oneCard}
+	c.settle()
+	return c, nil
 }
 
-// view returns a committed state of a transaction. One that is due to end, or to be chased, has
-// that saved first.
+// view returns a committed state of a transaction. If it is due to end, to be reminded or to
+// escalate, that is saved first.
 func (s *Service) view(ctx context.Context, h handle) (*change, error) {
 	return s.viewAfter(ctx, new(pgx.Batch), h, nil)
 }
@@ -97,13 +142,13 @@ func (s *Service) view(ctx context.Context, h handle) (*change, error) {
 // viewAfter is view in the same round trip as batch. It also fills trail, unless that is nil.
 func (s *Service) viewAfter(ctx context.Context, batch *pgx.Batch, h handle, trail *[]json.RawMessage) (*change, error) {
 	l := &load{handle: h, trail: trail}
-	l.queue(batch)
+	s.queueLoad(batch, l)
 	if err := s.db.SendBatch(ctx, batch).Close(); err != nil {
 		return nil, err
 	}
 	c, err := s.settled(ctx, s.db, l)
 	if err != nil || len(c.entries) == 0 {
-		return c, err
+		return c, s.failIfAltered(ctx, err)
 	}
 	if err := s.settle(ctx, c.id); err != nil {
 		return nil, err

@@ -14,14 +14,6 @@ import (
 	"assent/audit"
 )
 
-const newestPolicyID = `SELECT coalesce(max(id), 0) FROM policies`
-
-type storedPolicy struct {
-	*policy.Policy
-	id   int64
-	hash string
-}
-
 // A PolicyFile is a policy as a replica finds it.
 type PolicyFile struct {
 	Text []byte
@@ -32,6 +24,10 @@ type PolicyFile struct {
 	Secrets map[string]string
 }
 
+// ErrStalePolicy means that a replica's file is one that another has replaced. The fault is that
+// replica's: the policy in force is the one that the team wants.
+var ErrStalePolicy = errors.New("this policy was replaced by another")
+
 // LoadPolicy puts a policy in force on every replica, or changes nothing. People whom it leaves out
 // lose their accounts and credentials, and pending transactions that cannot do without them fail.
 func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
@@ -39,44 +35,66 @@ func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
 	if err != nil {
 		return err
 	}
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		if err := s.storePolicy(ctx, tx, f.Text, f.Saved); err != nil {
+	return s.changePolicy(ctx, func(tx pgx.Tx, newest policyRow) (*storedPolicy, error) {
+		stored, err := s.storePolicy(ctx, tx, newest, f)
+		if err != nil {
+			return nil, err
+		}
+		return stored, s.identities.Sync(ctx, tx, roster(p, f.Secrets))
+	})
+}
+
+// changePolicy shuts out other writers of the policy, gives store the newest row, and then takes
+// from people whatever the policy that it returns no longer gives them.
+func (s *Service) changePolicy(ctx context.Context, store func(tx pgx.Tx, newest policyRow) (*storedPolicy, error)) error {
+	var stored *storedPolicy
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		newest, err := s.lockNewestPolicy(ctx, tx)
+		if err != nil {
 			return err
 		}
-		if err := s.endFallenGrants(ctx, tx, p); err != nil {
+		if stored, err = store(tx, newest); err != nil {
 			return err
 		}
-		return s.identities.Sync(ctx, tx, roster(p, f.Secrets))
+		if err := s.identities.SuspendPeople(ctx, tx, stored.refusal.Suspended); err != nil {
+			return err
+		}
+		_, err = s.endGrants(ctx, tx, "policy", func(g storedGrant) bool { return !g.standsUnder(stored.Policy) })
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("load policy: %w", err)
 	}
+	s.cachePolicy(stored)
 	if err := s.eachPending(ctx, s.settle, `true`); err != nil { // each is settled anyway before it is next read or answered
-		s.log.Warn("the policy is in force, but some pending transactions have yet to be held against it", "error", err)
+		s.log.Warn("the policy is in force, but some pending transactions have yet to be checked against it", "error", err)
 	}
 	return nil
 }
 
-// storePolicy makes text the newest policy, unless it already is. It shuts out other loaders until tx ends.
-func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, text []byte, saved time.Time) error {
-	if _, err := tx.Exec(ctx, `LOCK policies IN EXCLUSIVE MODE`); err != nil {
-		return err
+// storePolicy makes a file the newest policy, unless it already is. People stay suspended until a file
+// is saved after the refusal, so that a replica which restarts with the old file does not let them back.
+func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, newest policyRow, f PolicyFile) (*storedPolicy, error) {
+	hash, savedEarlier := policyHash(f.Text), !f.Saved.IsZero() && f.Saved.Before(newest.loadedAt)
+	if newest.hash == hash {
+		if inForce, err := s.decodePolicy(newest); err != nil || newest.refusal == nil || savedEarlier && len(inForce.refusal.Suspended) > 0 {
+			return inForce, err
+		}
+	} else if savedEarlier {
+		var known bool
+		if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM policies WHERE hash = $1)`, hash).Scan(&known); err != nil {
+			return nil, err
+		}
+		if known {
+			return nil, fmt.Errorf("%w at %s: give this replica that one, or to go back on purpose, save this file again",
+				ErrStalePolicy, newest.loadedAt.UTC().Format(time.RFC3339))
+		}
 	}
-	var inForce, known bool
-	var loaded time.Time
-	err := tx.QueryRow(ctx, `SELECT text = $1, EXISTS (SELECT FROM policies WHERE text = $1), loaded_at FROM policies ORDER BY id DESC LIMIT 1`,
-		text).Scan(&inForce, &known, &loaded)
-	switch {
-	case inForce || err != nil && !errors.Is(err, pgx.ErrNoRows):
-		return err
-	case known && !saved.IsZero() && saved.Before(loaded):
-		return fmt.Errorf("this policy was replaced by another at %s: give this replica that one, or to go back on purpose, save this file again",
-			loaded.UTC().Format(time.RFC3339))
+	row, err := s.encodePolicy(f.Text)
+	if err != nil {
+		return nil, err
 	}
-	if _, err := tx.Exec(ctx, `INSERT INTO policies (text) VALUES ($1)`, text); err != nil {
-		return err
-	}
-	return s.audit.Append(ctx, tx, audit.Entry{Event: "policy_loaded", Actor: audit.System, PolicyHash: policyHash(text), PolicyText: string(text)})
+	return s.appendPolicy(ctx, tx, newest, row, audit.Entry{Event: "policy_loaded", PolicyHash: hash, PolicyText: string(row.text)})
 }
 
 func policyHash(text []byte) string { return hex.EncodeToString(digest(string(text))) }
@@ -97,41 +115,33 @@ func roster(p *policy.Policy, secrets map[string]string) identity.Roster {
 
 // Policy returns the policy in force.
 func (s *Service) Policy(ctx context.Context) (*policy.Policy, error) {
-	var id int64
-	if err := s.db.QueryRow(ctx, newestPolicyID).Scan(&id); err != nil {
-		return nil, fmt.Errorf("read policy: %w", err)
-	}
-	stored, err := s.policyByID(ctx, s.db, id)
+	stored, err := s.newestPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return stored.Policy, nil
 }
 
-// policyByID parses a stored policy only when it differs from the last one asked for.
-func (s *Service) policyByID(ctx context.Context, db querier, id int64) (*storedPolicy, error) {
-	if last := s.parsed.Load(); last != nil && last.id == id {
-		return last, nil
-	}
-	var text []byte
-	if err := db.QueryRow(ctx, `SELECT text FROM policies WHERE id = $1`, id).Scan(&text); errors.Is(err, pgx.ErrNoRows) {
-		return nil, errors.New("no policy has been loaded: run assent serve first")
-	} else if err != nil {
-		return nil, fmt.Errorf("read policy: %w", err)
-	}
-	p, err := policy.Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("read the stored policy: %w", err)
-	}
-	stored := &storedPolicy{Policy: p, id: id, hash: policyHash(text)}
-	s.parsed.Store(stored)
-	return stored, nil
+// A PolicyStatus describes the policy in force.
+type PolicyStatus struct {
+	*policy.Policy
+	// Text has no webhook's URL, and must not be modified. Hash is of the file, which has them.
+	Text     []byte
+	Hash     string
+	LoadedAt time.Time
+	// Refusal is set while a newer file is not in force.
+	Refusal *PolicyRefusal
 }
 
-// PolicyInForce returns the newest policy's text, with when it was loaded as Saved, and its hash.
-func (s *Service) PolicyInForce(ctx context.Context) (f PolicyFile, hash string, err error) {
-	if err := s.db.QueryRow(ctx, `SELECT text, loaded_at FROM policies ORDER BY id DESC LIMIT 1`).Scan(&f.Text, &f.Saved); err != nil {
-		return f, "", fmt.Errorf("read policy: %w", err)
+// PolicyStatus returns the policy in force as it may be shown, or [ErrNoPolicy].
+func (s *Service) PolicyStatus(ctx context.Context) (PolicyStatus, error) {
+	stored, err := s.newestPolicy(ctx)
+	if err != nil {
+		return PolicyStatus{}, err
 	}
-	return f, policyHash(f.Text), nil
+	status := PolicyStatus{Policy: stored.Policy, Text: stored.row.text, Hash: stored.hash, LoadedAt: stored.row.loadedAt}
+	if stored.row.refusal != nil {
+		status.Refusal, status.LoadedAt = new(stored.refusal), stored.refusal.InForceSince
+	}
+	return status, nil
 }

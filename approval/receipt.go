@@ -2,11 +2,13 @@ package approval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/golang-jwt/jwt/v5"
 
 	"assent/approval/client"
+	"assent/approval/rowauth"
 )
 
 func (s *Service) signReceipt(c *change) (string, error) {
@@ -35,10 +37,15 @@ func (c *change) slotTypes() map[string]string {
 }
 
 // Receipt returns a transaction's receipt, or "" unless it is confirmed and not void. It does not ask who may see it.
-func (s *Service) Receipt(ctx context.Context, id string) (receipt string, err error) {
-	err = s.db.QueryRow(ctx, `SELECT coalesce((SELECT progress->>'receipt' FROM transactions WHERE id = $1 AND NOT progress ? 'voided'), '')`, id).Scan(&receipt)
-	if err != nil {
+func (s *Service) Receipt(ctx context.Context, id string) (string, error) {
+	found, err := s.selectTransactions(ctx, s.db, `id = $1`, queryable(id))
+	switch {
+	case errors.As(err, new(rowauth.AlteredError)):
+		return "", nil
+	case err != nil:
 		return "", fmt.Errorf("read receipt: %w", err)
+	case len(found) == 0 || found[0].Voided:
+		return "", nil
 	}
-	return receipt, nil
+	return found[0].Receipt, nil
 }

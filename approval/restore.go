@@ -3,10 +3,12 @@ package approval
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
+	"assent/approval/identity"
 	"assent/audit"
 )
 
@@ -17,10 +19,10 @@ type Voided struct {
 
 // VoidRestored ends all that could still allow an action in a database that was restored: what
 // became of it after the backup is lost, so it may have been denied, revoked or used.
-// No host may serve the database until it has returned nil. It may be repeated.
+// It may be repeated.
 func (s *Service) VoidRestored(ctx context.Context) (n Voided, err error) {
-	if n.Grants, err = s.voidGrants(ctx); err != nil {
-		return Voided{}, fmt.Errorf("void grants: %w", err)
+	if err := s.voidGrants(ctx, &n); err != nil {
+		return Voided{}, err
 	}
 	// use_within is stored in nanoseconds.
 	rows, _ := s.db.Query(ctx, `SELECT id FROM transactions WHERE outcome = 'pending'
@@ -30,15 +32,17 @@ func (s *Service) VoidRestored(ctx context.Context) (n Voided, err error) {
 		return Voided{}, fmt.Errorf("void transactions: %w", err)
 	}
 	for _, id := range ids {
-		if err := s.update(ctx, byID(id), func(_ querier, c *change) error { c.void(&n); return nil }); err != nil {
+		if err := s.update(ctx, byID(id), func(_ querier, c *change) error { c.void(&n); return nil }); err != nil && !isAltered(err) {
 			return Voided{}, fmt.Errorf("void transaction %s: %w", id, err)
 		}
+	}
+	if err := s.voidGrants(ctx, &n); err != nil { // a replica that has not noticed the loss may have started one meanwhile
+		return Voided{}, err
 	}
 	return n, s.identities.VoidRestored(ctx)
 }
 
-// void leaves a confirmation its outcome, which is history. Marking it consumed instead would add a
-// top-up to its run's budget.
+// void leaves a confirmation its stored outcome, so that it still counts in sums: it may have been used.
 func (c *change) void(n *Voided) {
 	switch {
 	case c.pending():
@@ -51,16 +55,43 @@ func (c *change) void(n *Voided) {
 	}
 }
 
-func (s *Service) voidGrants(ctx context.Context) (n int, err error) {
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		grants, err := liveGrants(ctx, tx, `true FOR UPDATE`)
-		for _, g := range grants {
-			if err == nil {
-				err = s.endGrant(ctx, tx, g.Grant, audit.System, string(client.Restored))
-			}
-		}
-		n = len(grants)
+func (s *Service) voidGrants(ctx context.Context, n *Voided) error {
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		ended, err := s.endGrants(ctx, tx, string(client.Restored), func(storedGrant) bool { return true })
+		n.Grants += len(ended)
 		return err
 	})
-	return n, err
+	if err != nil {
+		return fmt.Errorf("void grants: %w", err)
+	}
+	return nil
+}
+
+// ForgetPolicy lets an older policy come into force. Call it when the database has gone back in time.
+func (s *Service) ForgetPolicy() { s.parsed.Store(nil) }
+
+// A Revision is a state of a transaction that was once committed.
+type Revision struct {
+	Transaction string `json:"transaction"`
+	Number      int    `json:"number"`
+}
+
+// irreversible reports whether losing this change would let its transaction allow an action again.
+func (c *change) irreversible() bool {
+	return slices.ContainsFunc(c.entries, func(e audit.Entry) bool {
+		return e.Event == "consumed" || e.Event == "exchanged" || e.Event == "denied" || e.Reason == string(client.Cancelled)
+	})
+}
+
+// Lost reports whether db lacks any of these revisions, and so has gone back in time.
+func Lost(ctx context.Context, db identity.Querier, revisions []Revision) (lost bool, err error) {
+	if len(revisions) == 0 {
+		return false, nil
+	}
+	err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM jsonb_to_recordset($1) r (transaction text, number jsonb)
+		WHERE NOT coalesce((SELECT progress->'revision' >= number FROM transactions WHERE id = transaction), false))`, revisions).Scan(&lost)
+	if err != nil {
+		return false, fmt.Errorf("look for recent changes: %w", err)
+	}
+	return lost, nil
 }

@@ -73,9 +73,13 @@ func (s *Service) result(ctx context.Context, credential, id string) (*client.Re
 	if err != nil && !errors.Is(err, errNotFound) {
 		return nil, fmt.Errorf("read result: %w", err)
 	}
+	altered := isAltered(err)
 	caller, err := checked()
 	if err != nil {
 		return nil, err
+	}
+	if altered {
+		return alteredResult(), nil
 	}
 	if c == nil || c.Client != caller.Client {
 		return nil, errNotFound
@@ -89,10 +93,10 @@ func (s *Service) result(ctx context.Context, credential, id string) (*client.Re
 }
 
 func (c *change) result() client.Result {
-	r := client.Result{Outcome: c.Outcome, Receipt: c.Receipt, Revision: c.Revision}
-	if c.Voided {
-		r.Receipt = ""
+	if c.Voided { // many callers read nothing but the outcome
+		return client.Result{Outcome: client.Failed, Reason: new(client.Restored), Revision: c.Revision}
 	}
+	r := client.Result{Outcome: c.Outcome, Receipt: c.Receipt, Revision: c.Revision}
 	if c.Reason != "" {
 		r.Reason = &c.Reason
 	}
@@ -100,7 +104,7 @@ func (c *change) result() client.Result {
 	case c.pending():
 		r.Step = c.stepStatus()
 	case c.Outcome == client.Confirmed:
-		r.Unusable = c.Voided || c.stale() || !c.ConsumedAt.IsZero()
+		r.Unusable = c.stale() || !c.ConsumedAt.IsZero()
 		if name, ok := c.matchedType(c.Approvals[0].By); ok {
 			r.MatchedType = &name
 		}
@@ -113,9 +117,10 @@ func (c *change) result() client.Result {
 func (c *change) stepStatus() *client.Step {
 	status := &client.Step{Index: c.Step + 1, Count: len(c.Steps), Name: c.step().Name, WaitingFor: append([]string{}, c.candidates(c.Step)...)}
 	status.Pushed = c.step().Anyone && c.findCard((*card).underway) != nil
+	cards := c.cardsByPerson()
 	for _, person := range status.WaitingFor {
-		status.Pushed = status.Pushed || slices.ContainsFunc(c.cardsOf(person), (*card).underway)
-		if why := c.failureOf(person); why != "" {
+		status.Pushed = status.Pushed || slices.ContainsFunc(cards[person], (*card).underway)
+		if why := c.failureOf(person, cards[person]); why != "" {
 			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(why)})
 		}
 	}

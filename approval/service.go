@@ -17,6 +17,7 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rowauth"
 	"assent/audit"
 )
 
@@ -30,11 +31,15 @@ type Config struct {
 	Audit      *audit.Log
 	Identities *identity.Store
 	Keys       *identity.Keys
+	Rows       *rowauth.Authenticator
 	// Issuer is the host's public URL. It names the host in receipts, and begins links to its pages.
 	Issuer string
 	// MaxPending limits each client's pending transactions. Zero means no limit.
 	MaxPending int
-	Log        *slog.Logger
+	// Committed, if set, is told of each change that must never be undone, after its commit and before
+	// its caller hears of it: a use, a denial or a cancellation. See [Lost].
+	Committed func(Revision)
+	Log       *slog.Logger
 }
 
 // A Service holds no state that matters: any number of them may share one database.
@@ -45,7 +50,14 @@ type Service struct {
 	keys       *identity.Keys
 	issuer     string
 	maxPending int
+	committed  func(Revision)
 	log        *slog.Logger
+
+	transactions *rowauth.Table[transactionRow]
+	cards        *rowauth.Table[cardRow]
+	grants       *rowauth.Table[grantRow]
+	policies     *rowauth.Table[policyRow]
+	channels     *rowauth.Table[channelRow]
 
 	parsed  atomic.Pointer[storedPolicy]
 	waiters *waiters
@@ -56,8 +68,11 @@ type Service struct {
 func New(cfg Config) *Service {
 	return &Service{
 		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
-		issuer: cfg.Issuer, maxPending: cfg.MaxPending, log: cfg.Log,
-		waiters: newWaiters(), lanes: lanes{byCaller: map[identity.Credential]*lane{}},
+		issuer: cfg.Issuer, maxPending: cfg.MaxPending, committed: cfg.Committed, log: cfg.Log,
+		transactions: rowauth.NewTable(cfg.Rows, transactionSchema), cards: rowauth.NewTable(cfg.Rows, cardSchema),
+		grants: rowauth.NewTable(cfg.Rows, grantSchema), policies: rowauth.NewTable(cfg.Rows, policySchema),
+		channels: rowauth.NewTable(cfg.Rows, channelSchema),
+		waiters:  newWaiters(), lanes: lanes{byCaller: map[identity.Credential]*lane{}},
 	}
 }
 

@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"assent/approval/client"
@@ -31,15 +32,18 @@ func (s *Service) approvedSpend(ctx context.Context, name, clientID, person stri
 	if budget == nil {
 		return "0", nil
 	}
-	// The pattern leaves out negative amounts, and values that are no number.
-	err = s.db.QueryRow(ctx, `SELECT coalesce(sum(substring(terms->'values'->>'cost_usd' FROM '^[0-9]+(?:\.[0-9]+)?$')::numeric), 0)::text
-		FROM transactions WHERE outcome = 'confirmed' AND terms->>'binding' LIKE 'spend:%' AND split_part(terms->>'binding', ':', 2) = $1
-		AND (client = $2 OR requester = nullif($3, '')) AND lower(action) = lower($4) AND progress ? 'consumed_at'`,
-		name, clientID, person, budget.Ask).Scan(&usd)
+	approved, err := s.selectTransactions(ctx, s.db, `outcome = 'confirmed' AND terms->>'binding' LIKE 'spend:%' AND split_part(terms->>'binding', ':', 2) = $1
+		AND (client = $2 OR requester = nullif($3, '')) AND lower(action) = lower($4) AND progress ? 'consumed_at'`, name, clientID, person, budget.Ask)
 	if err != nil {
 		return "", fmt.Errorf("add up approved spending: %w", err)
 	}
-	return usd, nil
+	counted := map[string]bool{} // the database cannot raise a budget by returning other rows, or one row twice
+	approved = slices.DeleteFunc(approved, func(t *transaction) bool {
+		repeated, parts := counted[t.id], strings.Split(t.Binding, ":")
+		counted[t.id] = true
+		return repeated || t.ConsumedAt.IsZero() || len(parts) < 2 || parts[1] != name || t.Client != clientID && (person == "" || t.Requester != person)
+	})
+	return sumOf(approved, "cost_usd").String(), nil
 }
 
 func isConversation(name string) bool {

@@ -19,7 +19,7 @@ func (s *Service) eachPending(ctx context.Context, visit func(ctx context.Contex
 }
 
 // each calls visit with the ids that a query selects. One that fails does not hold up the rest,
-// unless the database is away.
+// unless the database is away. One that was altered is passed over.
 func (s *Service) each(ctx context.Context, visit func(ctx context.Context, id string) error, query string, args ...any) error {
 	rows, _ := s.db.Query(ctx, query, args...)
 	ids, failures := pgx.CollectRows(rows, pgx.RowTo[string])
@@ -28,7 +28,9 @@ func (s *Service) each(ctx context.Context, visit func(ctx context.Context, id s
 		if Unavailable(err) || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
-		failures = errors.Join(failures, err)
+		if !isAltered(err) {
+			failures = errors.Join(failures, err)
+		}
 	}
 	return failures
 }

@@ -131,8 +131,7 @@ func TestGrantEnds(t *testing.T) {
 			h.Must(h.Approvals.RevokeGrant(h.Ctx, g.ID, telegram("1002")))
 		},
 		"at its time": func(_ *testing.T, h *hosttest.Host, _ approval.Grant) {
-			_, err := h.DB.Exec(h.Ctx, `UPDATE grants SET expires_at = now()`)
-			h.Must(err)
+			h.Rewrite("grants", `expires_at = now()`)
 		},
 		"for good when the action changes": func(_ *testing.T, h *hosttest.Host, _ approval.Grant) {
 			h.Restart(without("    max_ttl: 1h\n", grantKeys+"    use_within: 1m\n"))
@@ -142,7 +141,7 @@ func TestGrantEnds(t *testing.T) {
 			h.Restart(without("    max_ttl: 1h\n", grantKeys, "team: [developer, reviewer]", "team: [developer, manager]"))
 		},
 		"with an approver's account": func(_ *testing.T, h *hosttest.Host, _ approval.Grant) {
-			_, err := h.Identities.Unenroll(h.Ctx, "reviewer", "")
+			_, err := h.Approvals.Unenroll(h.Ctx, "reviewer", "")
 			h.Must(err)
 		},
 	} {

@@ -3,6 +3,7 @@ package approval
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"encoding/json"
 	"math/big"
 	"slices"
 	"strings"
@@ -15,11 +16,12 @@ import (
 
 // A transaction is one question and what became of it.
 type transaction struct {
-	id        string
-	createdAt time.Time
-	expiresAt time.Time
-	// idempotencyKey is read and written only at creation.
+	id             string
+	createdAt      time.Time
+	expiresAt      time.Time
 	idempotencyKey string
+	// storedTerms is terms as the row has them. It is nil until the transaction is saved.
+	storedTerms json.RawMessage
 	terms
 	progress
 	cards []*card
@@ -70,7 +72,7 @@ type progress struct {
 	ConsumedAt     time.Time `json:"consumed_at,omitzero"`
 	ConsumeKeyHash []byte    `json:"consume_key_hash,omitempty"`
 	Exchanged      bool      `json:"exchanged,omitempty"`
-	// Voided is set on a confirmation that a restore has put beyond use.
+	// Voided is set on a confirmation that a restore has put beyond use. Its caller reads it as failed.
 	Voided bool `json:"voided,omitempty"`
 }
 
@@ -104,6 +106,8 @@ type card struct {
 	Failure   string `json:"failure,omitempty"`
 	// Refused lists the refusals on this card that are already in the log.
 	Refused []string `json:"refused,omitempty"`
+
+	edited bool // it is in [change.editedCards]
 }
 
 func (t *transaction) pending() bool { return t.Outcome == client.Pending }
@@ -123,11 +127,27 @@ func (t *transaction) findCard(match func(*card) bool) *card {
 	return nil
 }
 
-// cardsOf returns the current step's cards through which a person can answer.
-func (t *transaction) cardsOf(person string) []*card {
-	return slices.DeleteFunc(slices.Clone(t.cards), func(k *card) bool {
-		return k.Step != t.Step || !k.Entitled || k.To.Person != person && !slices.Contains(k.Members, person)
-	})
+// cardsByPerson returns the current step's cards through which each person can answer.
+func (t *transaction) cardsByPerson() map[string][]*card {
+	byPerson := map[string][]*card{}
+	for _, k := range t.cards {
+		if k.Step != t.Step || !k.Entitled {
+			continue
+		}
+		byPerson[k.To.Person] = append(byPerson[k.To.Person], k)
+		for _, member := range k.Members {
+			byPerson[member] = append(byPerson[member], k)
+		}
+	}
+	return byPerson
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // needed returns how many more approvals a step needs.
@@ -152,7 +172,7 @@ func (t *transaction) approvalBy(a identity.Account) (vote, bool) {
 }
 
 func sameHolder(a, b identity.Account) bool {
-	return a.String() == b.String() || a.Person != "" && a.Person == b.Person
+	return a.Channel == b.Channel && a.ID == b.ID || a.Person != "" && a.Person == b.Person
 }
 
 // matchedType returns the first name under which the caller expected this account.

@@ -17,12 +17,16 @@ const consumeRetry = time.Minute
 
 // Cancel ends one of the caller's transactions as failed. One that has already ended stays as it is.
 func (s *Service) Cancel(ctx context.Context, caller identity.Credential, id string) error {
-	return s.updateOwn(ctx, "cancel", caller, id, func(c *change) error {
+	err := s.updateOwn(ctx, "cancel", caller, id, func(c *change) error {
 		if c.pending() {
 			c.end(client.Failed, client.Cancelled, c.clientActor())
 		}
 		return nil
 	})
+	if isAltered(err) {
+		return nil
+	}
+	return err
 }
 
 // Consume spends a confirmation on the action that is about to run. It returns nil for one key
@@ -31,7 +35,11 @@ func (s *Service) Consume(ctx context.Context, caller identity.Credential, id st
 	if use.Key == "" || !isLabel(use.Key) {
 		return problem("request_malformed", "key must be a random string of 1 to %d characters, new for each use.", maxKeyLength)
 	}
-	return s.updateOwn(ctx, "consume", caller, id, func(c *change) error { return c.consume(use) })
+	err := s.updateOwn(ctx, "consume", caller, id, func(c *change) error { return c.consume(use) })
+	if isAltered(err) {
+		return problem("not_confirmed", "The transaction was altered in the host's database. Do not run the action.")
+	}
+	return err
 }
 
 func (c *change) consume(use client.Use) error {
@@ -45,7 +53,7 @@ func (c *change) consume(use client.Use) error {
 	case consumed:
 		return problem("already_consumed", "This approval has been used. Ask again.")
 	case c.Voided:
-		return problem("approval_stale", "This approval was voided when the host was restored from a backup. Ask again.")
+		return problem("approval_stale", "This approval was voided when the host's database went back in time. Ask again.")
 	case c.stale():
 		return problem("approval_stale", "This approval had to be used within %s. Ask again.", c.UseWithin)
 	}

@@ -76,8 +76,7 @@ func TestRacingConsumersGetOneUse(t *testing.T) {
 
 // backdate moves one of a transaction's stored times into the past.
 func backdate(h *hosttest.Host, id, field, by string) {
-	_, err := h.DB.Exec(h.Ctx, `UPDATE transactions SET progress = progress || jsonb_build_object($2::text, now() - $3::text::interval) WHERE id = $1`, id, field, by)
-	h.Must(err)
+	h.Rewrite("transactions", `progress = progress || jsonb_build_object($2::text, now() - $3::text::interval) WHERE id = $1`, id, field, by)
 }
 
 func TestConsumeKeyRepeatsOnlyForAMinute(t *testing.T) {

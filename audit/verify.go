@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,21 @@ type VerifyConfig struct {
 	// Progress, if set, is called now and then with the number of entries checked, and their
 	// total, which is 0 if unknown.
 	Progress func(done, total int64)
+	// Check, if set, is given the text of each genuine entry, in the log's order, and may return a [Fault].
+	// That is reported only if nothing else is wrong: an altered log explains it better.
+	Check func(text []byte) error
+}
+
+// An entryCheck runs [VerifyConfig.Check] until it first fails.
+type entryCheck struct {
+	check func(text []byte) error
+	err   error
+}
+
+func (c *entryCheck) add(text []byte) {
+	if c.check != nil && c.err == nil {
+		c.err = c.check(text)
+	}
 }
 
 func (c VerifyConfig) report(done, total int64) {
@@ -56,13 +72,14 @@ func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
 			return err
 		}
 		defer derived.abandon()
-		if r.TreeSize, err = l.checkTree(ctx, tx, cfg, saved); err != nil {
+		entries := &entryCheck{check: cfg.Check}
+		if r.TreeSize, err = l.checkTree(ctx, tx, cfg, saved, entries); err != nil {
 			return err
 		}
 		if r.Waiting, err = l.checkUnsealed(ctx, tx); err != nil {
 			return err
 		}
-		return derived.wait()
+		return cmp.Or(derived.wait(), entries.err)
 	})
 	if _, altered := errors.AsType[Fault](err); err != nil && !altered {
 		err = fmt.Errorf("verify the audit log: %w", err)
@@ -127,7 +144,7 @@ func (l *Log) checkUnsealed(ctx context.Context, tx pgx.Tx) (waiting int64, err 
 
 // checkDerived holds what Postgres can compare by itself against the search columns and the leaves.
 func checkDerived(ctx context.Context, tx pgx.Tx) error {
-	for _, query := range []string{copiedEntry, movedEntry, wrongOutcome} {
+	for _, query := range []string{copiedEntry, movedEntry, wrongOutcome, repeatedEvent} {
 		var fault string
 		if err := tx.QueryRow(ctx, query).Scan(&fault); err == nil {
 			return Fault(fault)
@@ -160,6 +177,12 @@ const (
 			WHERE t.outcome IS DISTINCT FROM e.outcome)
 		SELECT format('transaction %s is stored as %s, but %s', id, outcome, coalesce('its entries say ' || logged, 'has no entries'))
 		FROM wrong ORDER BY created_at LIMIT 1`
+
+	// Putting back an older row can bring this about.
+	repeatedEvent = `SELECT format('transaction %s was %s more than once', transaction_id, what) FROM (
+			SELECT transaction_id, CASE WHEN event IN ('consumed', 'exchanged') THEN event ELSE 'ended' END AS what FROM audit_entries
+			WHERE event IN ('consumed', 'exchanged', 'confirmed', 'declined', 'expired', 'failed')) e
+		GROUP BY transaction_id, what HAVING count(*) > 1 ORDER BY transaction_id LIMIT 1`
 )
 
 // A replay recomputes a log's tree from its first leaf, and holds it against a saved checkpoint.

@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -30,7 +31,7 @@ func VerifyExport(r io.Reader, publicKey string, cfg VerifyConfig) (Report, erro
 	if err != nil {
 		return Report{}, errors.New("the key cannot be read: give the one line that assent audit key prints")
 	}
-	v := &exportVerifier{lines: bufio.NewScanner(withoutBOM(r)), key: key, proofLines: sha256.New()}
+	v := &exportVerifier{lines: bufio.NewScanner(withoutBOM(r)), key: key, proofLines: sha256.New(), entries: entryCheck{check: cfg.Check}}
 	v.lines.Buffer(make([]byte, 64<<10), maxLine)
 	if v.saved, err = readSaved(cfg.Saved, key); err != nil {
 		return Report{}, err
@@ -59,6 +60,7 @@ type exportVerifier struct {
 	count      int64 // entries verified
 	last       int64 // number in the log of the last of them
 	story      story
+	entries    entryCheck
 	replay     // of the entries before the first gap
 }
 
@@ -107,7 +109,7 @@ func (v *exportVerifier) run(cfg VerifyConfig) error {
 			return err
 		}
 	}
-	return v.checkReach()
+	return cmp.Or(v.checkReach(), v.entries.err)
 }
 
 // checkReach settles a saved checkpoint that the replay did not get as far as.
@@ -188,7 +190,10 @@ func (v *exportVerifier) readEntries(p inclusion) error {
 	var lines []int
 	for ; v.line != nil && !bytes.HasPrefix(v.line, []byte(proofPrefix)) && len(got) < 2*blockSize; v.next() {
 		got, lines = append(got, tlog.RecordHash(v.line)), append(lines, v.number)
-		if v.header.Receipt != "" && len(got) <= len(p.Leaves) && got[len(got)-1] == p.Leaves[len(got)-1] {
+		if len(got) > len(p.Leaves) || got[len(got)-1] != p.Leaves[len(got)-1] {
+			continue
+		}
+		if v.entries.add(v.line); v.header.Receipt != "" {
 			if err := v.story.add(v.line); err != nil {
 				return fmt.Errorf("read line %d: %w", v.number, err)
 			}

@@ -44,6 +44,7 @@ type walk struct {
 	log     *Log
 	notary  notary
 	columns columnCheck
+	entries *entryCheck
 	// everySignature has each checkpoint's signature checked. In a sound log the newest covers all
 	// the others, which are then only compared.
 	everySignature bool
@@ -55,11 +56,11 @@ type walk struct {
 var errSuspect = errors.New("a checkpoint differs")
 
 // checkTree returns the size of the tree, if every leaf and entry is what the checkpoints sign.
-func (l *Log) checkTree(ctx context.Context, tx pgx.Tx, cfg VerifyConfig, saved tlog.Tree) (int64, error) {
-	w := &walk{replay: replay{saved: saved}, log: l, notary: l.notary()}
+func (l *Log) checkTree(ctx context.Context, tx pgx.Tx, cfg VerifyConfig, saved tlog.Tree, entries *entryCheck) (int64, error) {
+	w := &walk{replay: replay{saved: saved}, log: l, notary: l.notary(), entries: entries}
 	err := w.run(ctx, tx, cfg)
 	if errors.Is(err, errSuspect) {
-		w = &walk{replay: replay{saved: saved}, log: l, notary: w.notary, everySignature: true}
+		w = &walk{replay: replay{saved: saved}, log: l, notary: w.notary, entries: new(entryCheck), everySignature: true}
 		err = w.run(ctx, tx, cfg)
 	}
 	return w.size, err
@@ -121,6 +122,7 @@ func (w *walk) step(leaf *storedLeaf) error {
 	if err := w.columns.add(*leaf); err != nil {
 		return err
 	}
+	w.entries.add(leaf.body)
 	parents := w.add(hash)
 	if err := w.checkNote(leaf.note); err != nil {
 		return err

@@ -13,8 +13,6 @@ import (
 	"github.com/pressly/goose/v3/lock"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
-
-	"assent/internal/postgres"
 )
 
 //go:embed *.sql
@@ -24,10 +22,10 @@ var files embed.FS
 // It refuses a database that a newer release has migrated.
 func Apply(ctx context.Context, db *pgxpool.Pool) error {
 	if err := applyOurs(ctx, db); err != nil {
-		return postgres.ExplainDenied(fmt.Errorf("migrate: %w", err), db.Config().ConnString())
+		return fmt.Errorf("migrate: %w", err)
 	}
 	if err := applyRivers(ctx, db); err != nil {
-		return postgres.ExplainDenied(fmt.Errorf("migrate the job queue: %w", err), db.Config().ConnString())
+		return fmt.Errorf("migrate the job queue: %w", err)
 	}
 	return nil
 }

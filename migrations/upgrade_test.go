@@ -66,31 +66,53 @@ func TestEveryKeptRecordingOpensWhole(t *testing.T) {
 }
 
 // asIfJustMade moves on the times that would have run out since a recording was made.
-const asIfJustMade = `
-	UPDATE public.transactions SET expires_at = now() + '1h' WHERE outcome = 'pending';
-	UPDATE public.transactions SET progress = progress || jsonb_build_object('ended_at', now()) WHERE outcome = 'confirmed';
-	UPDATE public.grants SET expires_at = now() + '1h', terms = terms || jsonb_build_object('expires_at', now() + '1h');
-	UPDATE public.challenges SET expires_at = now() + '1h';
-	UPDATE public.sessions SET expires_at = now() + '1h';`
+var asIfJustMade = [][2]string{
+	{"transactions", `expires_at = now() + '1h' WHERE outcome = 'pending'`},
+	{"transactions", `progress = progress || jsonb_build_object('ended_at', now()) WHERE outcome = 'confirmed'`},
+	{"grants", `expires_at = now() + '1h', terms = terms || jsonb_build_object('expires_at', now() + '1h')`},
+	{"challenges", `expires_at = now() + '1h'`},
+	{"sessions", `expires_at = now() + '1h'`},
+}
 
 // startOn starts today's host on a recording's database and keys.
 func startOn(t *testing.T, dir string) (*hosttest.Host, recording) {
 	t.Helper()
 	var r recording
 	must(t, json.Unmarshal(read(t, dir, "recorded.json"), &r))
-	url := pgtest.URL(t)
+	cfg := host.Config{Data: t.TempDir(), DatabaseURL: pgtest.URL(t)}
+	must(t, os.WriteFile(filepath.Join(cfg.Data, "keys.json"), read(t, dir, "keys.json"), 0o600))
+	execute(t, cfg.DatabaseURL, string(read(t, dir, "dump.sql")))
+	store, err := host.Open(t.Context(), cfg)
+	must(t, err)
+	must(t, store.Rows.Verify(t.Context(), store.DB)) // the recorded MACs, before any is made anew
+	for _, change := range asIfJustMade {
+		must(t, hosttest.Rewrite(t.Context(), store, change[0], change[1]))
+	}
+	must(t, store.Close())
+	return hosttest.New(t, hosttest.WithDatabase(cfg.DatabaseURL), hosttest.WithPolicy(r.Policy), func(c *host.Config) { c.Data = cfg.Data }), r
+}
+
+func execute(t *testing.T, url, sql string) {
+	t.Helper()
 	conn, err := pgx.Connect(t.Context(), url)
 	must(t, err)
-	_, err = conn.Exec(t.Context(), string(read(t, dir, "dump.sql"))+asIfJustMade)
+	_, err = conn.Exec(t.Context(), sql)
 	must(t, errors.Join(err, conn.Close(t.Context())))
-	return hosttest.New(t, hosttest.WithDatabase(url), hosttest.WithPolicy(r.Policy), func(c *host.Config) {
-		must(t, os.WriteFile(filepath.Join(c.Data, "keys.json"), read(t, dir, "keys.json"), 0o600))
-	}), r
 }
 
 func opensWhole(t *testing.T, dir string) {
 	t.Helper()
 	h, r := startOn(t, dir)
+	r.wantResults(t, h)
+	r.workGoesOn(t, h)
+	approveFromChat(t, h)
+	h.WantOutcome(r.Results["main"].ID, client.Confirmed, "")
+	r.wantAccess(h)
+	r.wantLog(t, h)
+}
+
+func (r *recording) wantResults(t *testing.T, h *hosttest.Host) {
+	t.Helper()
 	for part, was := range r.Results {
 		now := h.Result(was.ID)
 		now.Audit = now.Audit[:min(len(now.Audit), len(was.Result.Audit))] // a job in the dump may have added to it
@@ -101,14 +123,21 @@ func opensWhole(t *testing.T, dir string) {
 			h.Must(h.Keys.Verify(client.ReceiptType, now.Receipt, &jwt.RegisteredClaims{}))
 		}
 	}
-	r.workGoesOn(t, h)
+}
 
+func (r *recording) wantAccess(h *hosttest.Host) {
 	_, loginErr := h.Identities.Authenticate(h.Ctx, r.LoginClient, r.LoginSecret)
 	_, invitationErr := h.Identities.Challenge(h.Ctx, r.Invitation)
 	_, sessionErr := h.Identities.Session(h.Ctx, r.Session)
-	h.Must(errors.Join(loginErr, invitationErr, sessionErr, h.Audit.Seal(h.Ctx)))
-	report, err := h.Audit.Verify(h.Ctx, audit.VerifyConfig{Saved: strings.NewReader(r.Checkpoint)})
-	if err != nil || report.SavedSize == 0 || report.Entries <= report.SavedSize || h.Audit.PublicKey() != r.AuditKey {
+	h.Must(errors.Join(loginErr, invitationErr, sessionErr))
+}
+
+func (r *recording) wantLog(t *testing.T, h *hosttest.Host) {
+	t.Helper()
+	h.Must(h.Audit.Seal(h.Ctx))
+	decisions := approval.NewLogCheck()
+	report, err := h.Verify(h.Ctx, audit.VerifyConfig{Saved: strings.NewReader(r.Checkpoint)}, decisions)
+	if err != nil || decisions.Checked < 4 || report.SavedSize == 0 || report.Entries <= report.SavedSize || h.Audit.PublicKey() != r.AuditKey {
 		t.Errorf("the log does not go on from its checkpoint: %+v, %v", report, err)
 	}
 }
@@ -130,6 +159,10 @@ func (r *recording) workGoesOn(t *testing.T, h *hosttest.Host) {
 	if got := h.Result(askToPush(h, "granting")).Outcome; got != client.Confirmed {
 		t.Errorf("what the grant covers is %s", got)
 	}
+}
+
+func approveFromChat(t *testing.T, h *hosttest.Host) {
+	t.Helper()
 	reviewer := identity.Account{Channel: "telegram", ID: "1002", Person: "reviewer"}
 	cards, err := h.Approvals.Waiting(h.Ctx, reviewer)
 	if err != nil || len(cards) != 1 {
@@ -137,5 +170,4 @@ func (r *recording) workGoesOn(t *testing.T, h *hosttest.Host) {
 	}
 	_, err = h.Approvals.Answer(h.Ctx, approval.Answer{Token: cards[0].Token, From: reviewer, Chat: reviewer.ID, Approve: true})
 	h.Must(err)
-	h.WantOutcome(r.Results["main"].ID, client.Confirmed, "")
 }

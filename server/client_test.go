@@ -133,8 +133,7 @@ func TestClientKeepsItsTokenUntilTheHostRefusesIt(t *testing.T) {
 	h.Must(ask(1))
 
 	// The same secret under a new id: the token is dead, and the client can get another.
-	_, err := h.DB.Exec(h.Ctx, `UPDATE credentials SET id = id || 'X'`)
-	h.Must(err)
+	h.Rewrite("credentials", `id = id || 'X'`)
 	h.Must(ask(2))
 
 	h.Must(h.Identities.Revoke(h.Ctx, "agent"))

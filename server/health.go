@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -13,13 +14,15 @@ import (
 const maxSilence = 2 * time.Minute
 
 const (
-	healthy   = "ok"
-	silent    = "silent"
-	noChannel = "no_channel"
+	healthy       = "ok"
+	silent        = "silent"
+	noChannel     = "no_channel"
+	policyRefused = "policy_refused"
 )
 
 type health struct {
 	Status   string          `json:"status"`
+	Since    time.Time       `json:"since,omitzero"`
 	Channels []channelHealth `json:"channels,omitempty"`
 }
 
@@ -36,6 +39,24 @@ func (a *api) ready(c echo.Context) error {
 	defer cancel()
 	if err := a.approvals.Ready(ctx); err != nil {
 		return err
+	}
+	return a.reportPolicy(ctx, c, http.StatusOK) // the last sound policy still serves
+}
+
+// policy answers 503 while a policy file is refused. Only auditors are shown why.
+func (a *api) policy(c echo.Context) error {
+	ctx, cancel := storeContext(c)
+	defer cancel()
+	return a.reportPolicy(ctx, c, http.StatusServiceUnavailable)
+}
+
+func (a *api) reportPolicy(ctx context.Context, c echo.Context, statusIfRefused int) error {
+	p, err := a.approvals.PolicyStatus(ctx)
+	switch {
+	case err != nil:
+		return err
+	case p.Refusal != nil:
+		return reply(c, statusIfRefused, health{Status: policyRefused, Since: p.Refusal.Since.UTC().Truncate(time.Second)})
 	}
 	return live(c)
 }

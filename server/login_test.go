@@ -142,8 +142,7 @@ func TestUnansweredLoginsLeaveNothingBehind(t *testing.T) {
 	machine, h := stranger(t)
 	attempt := machine.startLogin("laptop", client.Login{})
 	card := h.Phone("developer").OpenLogin(attempt)
-	_, err := h.DB.Exec(h.Ctx, `UPDATE challenges SET expires_at = now()`)
-	h.Must(err)
+	h.Rewrite("challenges", `expires_at = now()`)
 	if toast := card.Tap("Confirm"); !strings.Contains(toast, "expired") {
 		t.Errorf("told %q", toast)
 	}

@@ -333,6 +333,20 @@ paths:
               schema: {$ref: "#/components/schemas/Health"}
             application/problem+json:
               schema: {$ref: "#/components/schemas/Problem"}
+  /health/policy:
+    get:
+      operationId: policy
+      summary: Whether the newest policy file is in force
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503":
+          description: The file was refused and an older policy is in force, or Postgres is away.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
   /openapi.yaml:
     get:
       operationId: openapi
@@ -478,11 +492,11 @@ components:
         reason:
           type: string
           nullable: true
-          enum: [null, denied, wrong_account, unanswered, undelivered, cancelled, no_approver, restored]
+          enum: [null, denied, wrong_account, unanswered, undelivered, cancelled, no_approver, restored, tampered]
         note: {type: string, nullable: true, description: What the approver wrote with a denial.}
         step: {$ref: "#/components/schemas/Step"}
         receipt: {type: string, description: "Once confirmed, a signed JWT of what was approved and by whom."}
-        unusable: {type: boolean, description: "True once a confirmation has been consumed, has outlived use_within, or was voided by a restore."}
+        unusable: {type: boolean, description: "True once a confirmation has been consumed, or has outlived use_within."}
         revision: {type: integer, description: Grows with each change.}
         audit: {type: array, description: Oldest first., items: {$ref: "#/components/schemas/Entry"}}
     Step:
@@ -524,7 +538,8 @@ components:
       type: object
       required: [status]
       properties:
-        status: {type: string, enum: [ok, silent, no_channel]}
+        status: {type: string, enum: [ok, silent, no_channel, policy_refused]}
+        since: {$ref: "#/components/schemas/Time"}
         channels:
           type: array
           items:

@@ -44,6 +44,8 @@ var advice = map[string]struct{ header, value string }{
 // oauthCodes renames the problems for which OAuth has a word of its own.
 var oauthCodes = map[string]string{"request_malformed": "invalid_request", "method_not_allowed": "invalid_request"}
 
+const unconfirmedAdvice = "The host's database was restored, and this client's secret waits for the host's operator to run assent access confirm."
+
 type oauthError struct {
 	Code        string `json:"error"`
 	Description string `json:"error_description"`
@@ -77,6 +79,8 @@ func (a *api) explain(err error, c echo.Context) *client.Problem {
 		return p
 	}
 	switch {
+	case errors.Is(err, identity.ErrUnconfirmed):
+		return refuse("unauthorized", unconfirmedAdvice)
 	case errors.Is(err, identity.ErrUnauthorized):
 		return refuse("unauthorized", "This client's secret was revoked or replaced. Get a new token with its current secret, or run assent login again.")
 	case errors.Is(err, echo.ErrNotFound):

@@ -88,12 +88,14 @@ func New(cfg Config) http.Handler {
 	e.Match(read, "/api/gate/rules", a.authorized(a.gateRules))
 	e.Match(read, "/api/gate/status", a.authorized(a.gateStatus))
 	e.Match(read, "/api/gate/spend", a.authorized(a.gateSpend))
+	e.POST("/api/gate/spend", a.authorized(a.reportSpend))
 
 	e.Match(read, "/api/audit/checkpoint", a.checkpoint)
 
 	e.Match(read, "/health/live", live)
 	e.Match(read, "/health/ready", a.ready)
 	e.Match(read, "/health/channels", a.channels)
+	e.Match(read, "/health/policy", a.policy)
 	e.Match(read, "/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", openAPI) })
 	return e
 }

@@ -65,6 +65,9 @@ func (a *api) authenticate(ctx context.Context, r *http.Request, form url.Values
 		return identity.Credential{}, err
 	}
 	caller, err := edge.Try(ctx, a.secrets, r, func() (identity.Credential, error) { return a.identities.Authenticate(ctx, id, secret) })
+	if errors.Is(err, identity.ErrUnconfirmed) {
+		return caller, refuse("invalid_client", unconfirmedAdvice)
+	}
 	if errors.Is(err, identity.ErrUnauthorized) && strings.HasPrefix(id, client.LoginPrefix) {
 		return caller, refuse("invalid_client", "This machine's login has ended, or is not this host's. Run assent login again.")
 	}

@@ -37,8 +37,7 @@ func TestApprovalFromLongAgoIsStale(t *testing.T) {
 	h := hosttest.New(t)
 	agent := signIn(t, h, "agent")
 	id := approvedPush(h)
-	_, err := h.DB.Exec(h.Ctx, `UPDATE transactions SET progress = jsonb_set(progress, '{ended_at}', to_jsonb(now() - interval '16 minutes'))`)
-	h.Must(err)
+	h.Rewrite("transactions", `progress = jsonb_set(progress, '{ended_at}', to_jsonb(now() - interval '16 minutes'))`)
 	agent.post(route(id, "consume"), use("topic", "k")).wantError(409, "approval_stale")
 	agent.exchange(id).wantError(400, "invalid_grant")
 }

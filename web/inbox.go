@@ -3,7 +3,9 @@ package web
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -22,7 +24,9 @@ func (s *site) inboxRoutes(e *echo.Echo) {
 }
 
 type inboxPage struct {
-	Cards []approval.Card
+	approval.Inbox
+	// Previous and Next are the pages around this one, from 1, or 0 if there is none.
+	Previous, Next int
 	// Linked is set on the page of a step's link, which has that one card.
 	Linked bool
 	// InUse says that some action can be answered here.
@@ -34,17 +38,24 @@ type inboxPage struct {
 
 func (s *site) inbox(c echo.Context, v viewer) error {
 	ctx := c.Request().Context()
-	cards, err := s.approvals.Inbox(ctx, v.Person)
+	page, _ := strconv.Atoi(c.QueryParam("page"))
+	page = min(max(page, 1), math.MaxInt32)
+	inbox, err := s.approvals.Inbox(ctx, v.Person, page-1)
 	if err != nil {
 		return err
+	}
+	if len(inbox.Cards) == 0 && page > 1 {
+		return c.Redirect(http.StatusSeeOther, "/web/inbox")
 	}
 	p, err := s.approvals.Policy(ctx)
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, "inbox.html", v, inboxPage{
-		Cards: cards, InUse: p.Uses(approval.Web), Answered: c.QueryParam("answered"), MaxNote: maxNote,
-	})
+	shown := inboxPage{Inbox: inbox, Previous: page - 1, InUse: p.Uses(approval.Web), Answered: c.QueryParam("answered"), MaxNote: maxNote}
+	if page*approval.InboxPageSize < inbox.Total {
+		shown.Next = page + 1
+	}
+	return s.render(c, http.StatusOK, "inbox.html", v, shown)
 }
 
 func (s *site) linkedCard(c echo.Context, v viewer) error {
@@ -54,7 +65,7 @@ func (s *site) linkedCard(c echo.Context, v viewer) error {
 	} else if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, "inbox.html", v, inboxPage{Cards: []approval.Card{card}, Linked: true, MaxNote: maxNote})
+	return s.render(c, http.StatusOK, "inbox.html", v, inboxPage{Inbox: approval.Inbox{Cards: []approval.Card{card}}, Linked: true, MaxNote: maxNote})
 }
 
 func (s *site) answer(c echo.Context, v viewer) error {

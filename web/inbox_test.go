@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -84,4 +85,22 @@ func TestALinkHidesItsDetailsFromTheWrongPerson(t *testing.T) {
 		t.Errorf("the wrong person's answer gives %d", status)
 	}
 	h.WantOutcome(created.TransactionID, client.Declined, client.WrongAccount)
+}
+
+func TestALongInboxComesInPages(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	for i := range 52 {
+		h.AskToPush(fmt.Sprint("topic-", i))
+	}
+	b := h.Browser("developer")
+	for page, want := range map[string]struct {
+		cards      int
+		has, lacks string
+	}{"/web/inbox": {50, "/web/inbox?page=2", "topic-50"}, "/web/inbox?page=2": {2, "topic-51", "?page=3"}, "/web/inbox?page=9": {50, "topic-0", "topic-50"}} {
+		_, body := b.Get(page)
+		if strings.Count(body, "<article") != want.cards || !strings.Contains(body, "52 waiting") || !strings.Contains(body, want.has) || strings.Contains(body, want.lacks) {
+			t.Errorf("%s has %d cards, want %+v", page, strings.Count(body, "<article"), want)
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"assent/approval"
 	"assent/approval/identity"
 	"assent/approval/policy"
 )
@@ -22,7 +23,7 @@ type personRow struct {
 
 // Reachable reports whether a card can get to the person unasked.
 func (p personRow) Reachable() bool {
-	return slices.ContainsFunc(p.Registered, func(a identity.AccountStatus) bool { return !a.Blocked })
+	return slices.ContainsFunc(p.Registered, func(a identity.AccountStatus) bool { return !a.Blocked && a.Suspended == "" })
 }
 
 // showPeople shows an auditor everyone, and anyone else themselves.
@@ -40,39 +41,39 @@ func (s *site) showPeople(c echo.Context, v viewer) error {
 	if err != nil {
 		return err
 	}
+	registered, gates := map[string][]identity.AccountStatus{}, map[string][]identity.ClientStatus{}
+	for _, a := range accounts {
+		registered[a.Person] = append(registered[a.Person], a)
+	}
+	for _, c := range clients {
+		if c.FetchedAt != nil && c.RevokedAt == nil {
+			gates[c.Owner] = append(gates[c.Owner], c)
+		}
+	}
 	var rows []personRow
 	for _, person := range p.People() {
 		if v.Auditor || person.ID == v.Person {
-			rows = append(rows, personRow{
-				Person: person, Auditor: p.IsAuditor(person.ID),
-				Registered: keep(accounts, func(a identity.AccountStatus) bool { return a.Person == person.ID }),
-				Gates: keep(clients, func(c identity.ClientStatus) bool {
-					return c.Owner == person.ID && c.FetchedAt != nil && c.RevokedAt == nil
-				}),
-			})
+			rows = append(rows, personRow{person, p.IsAuditor(person.ID), registered[person.ID], gates[person.ID]})
 		}
 	}
 	return s.render(c, http.StatusOK, "people.html", v, rows)
 }
 
-func keep[T any](all []T, wanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !wanted(item) })
-}
-
 type policyPage struct {
-	Hash   string
-	Loaded time.Time
-	Lines  []string
+	Hash    string
+	Loaded  time.Time
+	Lines   []string
+	Refusal *approval.PolicyRefusal
 }
 
 func (s *site) showPolicy(c echo.Context, v viewer) error {
 	if !v.Auditor {
 		return refuse(http.StatusForbidden, "Only auditors see the policy", "The policy's auditors key says who they are.")
 	}
-	file, hash, err := s.approvals.PolicyInForce(c.Request().Context())
+	file, err := s.approvals.PolicyStatus(c.Request().Context())
 	if err != nil {
 		return err
 	}
 	text := strings.TrimPrefix(strings.ReplaceAll(string(file.Text), "\r\n", "\n"), "\uFEFF")
-	return s.render(c, http.StatusOK, "policy.html", v, policyPage{hash, file.Saved, strings.Split(strings.TrimRight(text, "\n"), "\n")})
+	return s.render(c, http.StatusOK, "policy.html", v, policyPage{file.Hash, file.LoadedAt, strings.Split(strings.TrimRight(text, "\n"), "\n"), file.Refusal})
 }

@@ -22,6 +22,8 @@ type viewer struct {
 	Auditor, MayLogIn bool
 	// CSRF goes in the field "csrf" of every form that is posted.
 	CSRF string
+	// PolicyRefusedSince is set for an auditor while a policy file is refused.
+	PolicyRefusedSince time.Time
 }
 
 func (s *site) accessRoutes(e *echo.Echo) {
@@ -76,7 +78,7 @@ func (s *site) viewer(c echo.Context) (viewer, error) {
 	if err != nil {
 		return viewer{}, err
 	}
-	p, err := s.approvals.Policy(ctx)
+	p, err := s.approvals.PolicyStatus(ctx)
 	if err != nil {
 		return viewer{}, err
 	}
@@ -84,10 +86,14 @@ func (s *site) viewer(c echo.Context) (viewer, error) {
 	if !found {
 		return viewer{}, identity.ErrNoSession
 	}
-	return viewer{
+	v := viewer{
 		Person: person.ID, Name: person.Name, CSRF: session.CSRF,
 		Auditor: p.IsAuditor(person.ID), MayLogIn: slices.Contains(p.LoginPeople(), person.ID),
-	}, nil
+	}
+	if v.Auditor && p.Refusal != nil {
+		v.PolicyRefusedSince = p.Refusal.Since
+	}
+	return v, nil
 }
 
 func (s *site) checkForm(c echo.Context, v viewer) error {

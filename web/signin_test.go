@@ -223,9 +223,8 @@ func TestLinksAndSessionsRunOut(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t)
 	b, link := h.Browser("developer"), h.SignInLink("developer")
-	_, err := h.DB.Exec(h.Ctx, `UPDATE sessions SET expires_at = expires_at - interval '12 hours';
-		UPDATE challenges SET expires_at = expires_at - interval '10 minutes'`)
-	h.Must(err)
+	h.Rewrite("sessions", `expires_at = expires_at - interval '12 hours'`)
+	h.Rewrite("challenges", `expires_at = expires_at - interval '10 minutes'`)
 	wantSignedOut(t, b)
 	sees(t, 410, "expired")(b.SignIn(link))
 }
@@ -237,7 +236,7 @@ func TestUnenrollingOrRemovingAPersonEndsTheirSessionsAndLinks(t *testing.T) {
 	browsers := []*hosttest.Browser{h.Browser("developer"), h.Browser("leaver")}
 	links := []string{h.SignInLink("developer"), h.SignInLink("leaver")}
 
-	_, err := h.Identities.Unenroll(h.Ctx, "developer", "")
+	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
 	h.Must(err)
 	h.Restart(hosttest.WithPolicy(hosttest.Policy))
 	h.Restart(hosttest.WithPolicy(string(with)))

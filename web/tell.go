@@ -28,12 +28,17 @@ var sentences = map[string]string{
 	"expired":         "Expired: {reason}.",
 	"failed":          "Failed: {reason}.",
 	"voided":          "The approval was voided by a restore.",
-	"restored":        "The database was restored from a backup.",
+	"restored":        "The database went back in time, and what was open in it was voided.",
+	"row_rejected":    "A row of {reason} was altered in the database, and was not used: {note}.",
+	"webhook_dropped": "A webhook was not sent {note}: {reason}.",
 	"key_rotated":     "Key {key} became the signing key.",
 	"consumed":        "{actor} used the approval.",
 	"exchanged":       "{actor} took the approver's identity token.",
 
 	"policy_loaded":      "Policy {policy} came into force.",
+	"policy_refused":     "Policy file {policy} was refused, and the last one stayed in force.",
+	"access_suspended":   "The access of {holder} was suspended: {reason}.",
+	"access_resumed":     "The access of {holder} works again.",
 	"invited":            "{who} was invited to enrol.",
 	"enrolled":           "{who} got the account {account}, by {reason}.",
 	"unenrolled":         "{who} lost the account {account}: {reason}.",
@@ -58,7 +63,7 @@ func tell(e audit.Entry) string {
 	return strings.NewReplacer( // in one pass, so that no value is read as a placeholder
 		"{actor}", strings.Replace(e.Actor, "client:", "Client ", 1), "{who}", cmp.Or(e.Person, account), "{account}", account,
 		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", e.Answer, "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
-		"{grant}", e.Grant, "{key}", e.KeyID, "{until}", e.ExpiresAt.UTC().Format(time.DateTime),
+		"{holder}", cmp.Or(e.Client, account), "{note}", e.Note, "{grant}", e.Grant, "{key}", e.KeyID, "{until}", e.ExpiresAt.UTC().Format(time.DateTime),
 		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", strings.Join(e.Approvers, ", "),
 	).Replace(sentence)
 }

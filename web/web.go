@@ -119,7 +119,7 @@ func (s *site) explain(err error, c echo.Context) *refusal {
 	}
 	s.log.ErrorContext(c.Request().Context(), "page failed", "route", c.Path(), "error", err)
 	if approval.Unavailable(err) {
-		return &refusal{http.StatusServiceUnavailable, "The database is away", "Try again in a moment."}
+		return &refusal{http.StatusServiceUnavailable, "The database is unavailable", approval.WhyUnavailable(err) + " Try again in a moment."}
 	}
 	return &refusal{http.StatusInternalServerError, "The host failed", "Its log has the cause."}
 }

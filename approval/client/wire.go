@@ -75,7 +75,8 @@ const (
 	Undelivered  Reason = "undelivered"   // time ran out before the cards reached enough people
 	Cancelled    Reason = "cancelled"     // the caller gave up
 	NoApprover   Reason = "no_approver"   // too few people are left to complete a step
-	Restored     Reason = "restored"      // the database was restored from a backup
+	Restored     Reason = "restored"      // the database went back in time, so the approval may have been used
+	Tampered     Reason = "tampered"      // the transaction was altered in the database
 )
 
 // A Result is a transaction as its caller sees it.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
+	"assent/approval/rowauth"
 	"assent/audit"
 )
 
@@ -46,35 +46,65 @@ func (a Account) entry(event, actor, reason string) audit.Entry {
 	return audit.Entry{Event: event, Actor: actor, Reason: reason, Person: a.Person, Channel: a.Channel, Account: a.ID, AccountName: a.Name}
 }
 
-// A Querier is a pool, a connection or a database transaction.
-type Querier interface {
-	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+// An accountRow is a row of accounts.
+type accountRow struct {
+	Account
+	pinned bool // the policy itself gives the account to its person
+	// A pinned account that was unenrolled keeps its row, inactive, so that loading the policy does not revive it.
+	active    bool
+	suspended Suspension
+	blocked   bool
 }
+
+var accountSchema = rowauth.Schema[accountRow]{
+	Table: "accounts", Key: []string{"channel", "id"},
+	Signed: []string{"person", "pinned", "active", "suspended"}, Unsigned: []string{"name", "language", "blocked"},
+	Fields: func(r *accountRow) []any {
+		return []any{&r.Channel, &r.ID, &r.Person, &r.pinned, &r.active, &r.suspended, &r.Name, &r.Language, &r.blocked}
+	},
+	Name: func(r *accountRow) string { return r.String() },
+}
+
+func (r accountRow) usable() bool { return r.active && r.suspended == "" }
 
 // Identify returns a with its person, if it is registered. It stays registered until any database
 // transaction that db is in ends.
-func (s *Store) Identify(ctx context.Context, db Querier, a Account) (Account, error) {
-	query, args := `SELECT person FROM accounts WHERE channel = $1 AND id = $2 AND active FOR SHARE`, []any{a.Channel, a.ID}
-	if a.Channel == webChannel {
-		query, args = `SELECT id FROM people WHERE id = $1 FOR KEY SHARE`, []any{a.ID}
-	}
+func (s *Store) Identify(ctx context.Context, db Querier, a Account) (_ Account, err error) {
 	a.Person = ""
-	err := db.QueryRow(ctx, query, args...).Scan(&a.Person)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	if a.Channel == webChannel {
+		var exists bool
+		if err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM people WHERE id = $1 FOR KEY SHARE)`, a.ID).Scan(&exists); exists {
+			a.Person = a.ID
+		}
+	} else {
+		var row accountRow
+		if row, err = s.account(ctx, db, a); row.usable() {
+			a.Person = row.Person
+		}
+	}
+	if err != nil {
 		return Account{}, fmt.Errorf("identify account: %w", err)
 	}
 	return a, nil
 }
 
+// account locks and returns a's row, or the zero row if it has none.
+func (s *Store) account(ctx context.Context, db Querier, a Account) (accountRow, error) {
+	same := func(r accountRow) bool { return r.Channel == a.Channel && r.ID == a.ID }
+	row, err := s.accounts.Find(ctx, db, same, `channel = $1 AND id = $2 FOR SHARE`, a.Channel, a.ID)
+	return row, ifNoRow(err, nil)
+}
+
 // Accounts returns the registered accounts of these people.
-func (s *Store) Accounts(ctx context.Context, db Querier, people ...string) ([]Account, error) {
-	rows, _ := db.Query(ctx, `SELECT channel, id, name, language, person FROM accounts
-		WHERE person = ANY($1) AND active ORDER BY person, channel, id`, people)
-	accounts, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Account])
+func (s *Store) Accounts(ctx context.Context, db Querier, people ...string) (accounts []Account, err error) {
+	rows, err := s.accounts.Select(ctx, db, `person = ANY($1) AND active ORDER BY person, channel, id`, people)
 	if err != nil {
 		return nil, fmt.Errorf("list accounts: %w", err)
+	}
+	for _, r := range rows {
+		if r.usable() {
+			accounts = append(accounts, r.Account)
+		}
 	}
 	return accounts, nil
 }
@@ -82,42 +112,35 @@ func (s *Store) Accounts(ctx context.Context, db Querier, people ...string) ([]A
 // Refresh keeps the name and language that the messenger now gives for a, and returns a with its
 // person, if it is registered.
 func (s *Store) Refresh(ctx context.Context, a Account) (Account, error) {
-	a.Person = ""
-	err := s.db.QueryRow(ctx, `UPDATE accounts SET name = coalesce(nullif($3, ''), name), language = $4, blocked = false WHERE channel = $1 AND id = $2 AND active RETURNING person`,
-		a.Channel, a.ID, a.Name, a.Language).Scan(&a.Person)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	_, err := s.db.Exec(ctx, `UPDATE accounts SET name = coalesce(nullif($3, ''), name), language = $4, blocked = false WHERE channel = $1 AND id = $2 AND active`,
+		a.Channel, a.ID, a.Name, a.Language)
+	if err != nil {
 		return Account{}, fmt.Errorf("refresh account: %w", err)
 	}
-	return a, nil
+	return s.Identify(ctx, s.db, a)
 }
 
-// Unenroll ends one account of a person, given as "telegram:12345", or all of them if only is empty,
-// and returns those that it ended. It also voids the person's unused links, and signs all their
-// browsers out. An account that the policy pins stays ended until it is enrolled again.
-func (s *Store) Unenroll(ctx context.Context, person, only string) (ended []Account, err error) {
-	err = s.change(ctx, func(tx pgx.Tx) error {
-		if err := requirePerson(ctx, tx, person); err != nil {
-			return err
-		}
-		if err := s.endBrowsing(ctx, tx, person, "command"); err != nil {
-			return err
-		}
-		ended, err = s.endAccounts(ctx, tx, "command", `UPDATE accounts SET active = false
-			WHERE person = $1 AND active AND $2 IN ('', channel || ':' || id) RETURNING person, channel, id`, person, only)
-		return err
-	})
+// endAccounts deactivates the active accounts that meet an SQL condition, audits each, and returns them.
+// That includes altered rows: signing a row as ended gives nobody access.
+func (s *Store) endAccounts(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) (ended []Account, err error) {
+	found, err := s.accounts.Unchecked(ctx, tx, `active AND (`+condition+`) ORDER BY channel, id`, args...)
 	if err != nil {
-		return nil, fmt.Errorf("unenroll: %w", err)
+		return nil, err
 	}
-	return ended, nil
-}
-
-// endBrowsing ends a person's sessions and unused links, which an account that they lose may have got.
-func (s *Store) endBrowsing(ctx context.Context, tx pgx.Tx, person, reason string) error {
-	if err := s.voidLinks(ctx, tx, person); err != nil {
-		return err
+	var (
+		rows    []accountRow
+		entries []audit.Entry
+	)
+	for _, f := range found {
+		r := f.Unchecked
+		r.active, r.suspended = false, ""
+		a := Account{Channel: r.Channel, ID: r.ID, Person: r.Person}
+		rows, ended, entries = append(rows, r), append(ended, a), append(entries, a.entry("unenrolled", audit.System, reason))
 	}
-	return s.endSessions(ctx, tx, reason, `person = $1`, person)
+	if err := s.accounts.Save(ctx, tx, rows...); err != nil {
+		return nil, err
+	}
+	return ended, s.log.Append(ctx, tx, entries...)
 }
 
 func requirePerson(ctx context.Context, tx pgx.Tx, person string) error {

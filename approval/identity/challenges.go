@@ -1,15 +1,19 @@
 package identity
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
+	"assent/approval/rowauth"
 	"assent/audit"
 )
 
@@ -31,6 +35,67 @@ type Challenge struct {
 	MetBy *Account
 }
 
+// The kinds of challenge.
+const (
+	enrolment = "enrol"
+	signIn    = "signin"
+	login     = "login"
+)
+
+// A challengeRow is a row of challenges.
+type challengeRow struct {
+	tokenHash []byte
+	kind      string
+	person    zeronull.Text
+	expiresAt time.Time
+	metBy     json.RawMessage // the account that answered
+
+	// Only a login has these.
+	deviceHash                     []byte
+	code, machine, replaces, state zeronull.Text
+}
+
+var challengeSchema = rowauth.Schema[challengeRow]{
+	Table: "challenges", Key: []string{"token_hash"},
+	Signed: []string{"kind", "person", "expires_at", "met_by", "device_hash", "code", "machine", "replaces", "state"},
+	Fields: func(r *challengeRow) []any {
+		return []any{&r.tokenHash, &r.kind, &r.person, &r.expiresAt, &r.metBy, &r.deviceHash, &r.code, &r.machine, &r.replaces, &r.state}
+	},
+	Name: func(r *challengeRow) string { return r.kind + " " + string(r.person) },
+}
+
+func newChallenge(kind, token, person string, ttl time.Duration) challengeRow {
+	return challengeRow{tokenHash: hashToken(token), kind: kind, person: zeronull.Text(person), expiresAt: after(ttl)}
+}
+
+// after is a time to come, as Postgres can store it. Links and sessions go by the host's clock, which
+// the database's owner cannot set back.
+func after(d time.Duration) time.Time { return time.Now().Add(d).Truncate(time.Microsecond) }
+
+// challenge returns the challenge behind a link, or [ErrNoChallenge]. An enrolment that was met does not expire.
+func (s *Store) challenge(ctx context.Context, db Querier, kind, token string) (challengeRow, error) {
+	hash := hashToken(token)
+	row, err := s.challenges.Find(ctx, db, func(r challengeRow) bool {
+		return bytes.Equal(r.tokenHash, hash) && r.kind == kind && (time.Now().Before(r.expiresAt) || kind == enrolment && r.metBy != nil)
+	}, `token_hash = $1`, hash)
+	return row, ifNoRow(err, ErrNoChallenge)
+}
+
+// answeredBy returns the account that met a challenge, or nil.
+func (r challengeRow) answeredBy() (a *Account, err error) {
+	if r.metBy != nil {
+		err = json.Unmarshal(r.metBy, &a)
+	}
+	return a, err
+}
+
+func (s *Store) meet(ctx context.Context, tx pgx.Tx, r challengeRow, by Account) (err error) {
+	if r.metBy, err = json.Marshal(by); err != nil {
+		return err
+	}
+	return s.challenges.Save(ctx, tx, r)
+}
+
 // Invite opens an enrolment for a person and returns its token.
 func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (string, error) {
 	token := EnrolPrefix + rand.Text()
@@ -38,13 +103,11 @@ func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (s
 		if err := requirePerson(ctx, tx, person); err != nil {
 			return err
 		}
-		entry := audit.Entry{Event: "invited", Actor: audit.System, Person: person}
-		err := tx.QueryRow(ctx, `INSERT INTO challenges (token_hash, kind, person, expires_at)
-			VALUES ($1, 'enrol', $2, now() + $3) RETURNING expires_at`, hashToken(token), person, ttl).Scan(&entry.ExpiresAt)
-		if err != nil {
+		row := newChallenge(enrolment, token, person, ttl)
+		if err := s.challenges.Save(ctx, tx, row); err != nil {
 			return err
 		}
-		return s.log.Append(ctx, tx, entry)
+		return s.log.Append(ctx, tx, audit.Entry{Event: "invited", Actor: audit.System, Person: person, ExpiresAt: row.expiresAt})
 	})
 	if err != nil {
 		return "", fmt.Errorf("invite: %w", err)
@@ -52,69 +115,68 @@ func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (s
 	return token, nil
 }
 
-const selectChallenge = `SELECT person, expires_at, met_by FROM challenges
-	WHERE token_hash = $1 AND kind = 'enrol' AND (met_by IS NOT NULL OR expires_at > clock_timestamp())`
-
 // Challenge looks up an open or a met enrolment, and changes nothing. Any other gives [ErrNoChallenge].
 func (s *Store) Challenge(ctx context.Context, token string) (Challenge, error) {
-	return scanChallenge(s.db.QueryRow(ctx, selectChallenge, hashToken(token)))
-}
-
-func scanChallenge(row pgx.Row) (c Challenge, err error) {
-	switch err := row.Scan(&c.Person, &c.ExpiresAt, &c.MetBy); {
-	case errors.Is(err, pgx.ErrNoRows):
-		return Challenge{}, ErrNoChallenge
-	case err != nil:
+	row, err := s.challenge(ctx, s.db, enrolment, token)
+	if err != nil {
 		return Challenge{}, fmt.Errorf("read challenge: %w", err)
 	}
-	return c, nil
+	by, err := row.answeredBy()
+	return Challenge{Person: string(row.person), ExpiresAt: row.expiresAt, MetBy: by}, err
 }
 
 // Enrol uses up an enrolment, and returns a as its person's account. If a itself has already
 // used it, and is still registered, nothing changes and fresh is false.
 func (s *Store) Enrol(ctx context.Context, tx pgx.Tx, token string, a Account) (_ Account, fresh bool, _ error) {
-	if err := takeTurn(ctx, tx); err != nil {
+	if err := lock(ctx, tx); err != nil {
 		return Account{}, false, err
 	}
-	c, err := scanChallenge(tx.QueryRow(ctx, selectChallenge, hashToken(token)))
+	row, err := s.challenge(ctx, tx, enrolment, token)
 	if err != nil {
 		return Account{}, false, err
 	}
-	if c.MetBy != nil {
-		if a, err = s.Identify(ctx, tx, a); err == nil && (a.String() != c.MetBy.String() || a.Person != c.Person) {
+	switch earlier, err := row.answeredBy(); {
+	case err != nil:
+		return Account{}, false, err
+	case earlier != nil:
+		if a, err = s.Identify(ctx, tx, a); err == nil && (a.String() != earlier.String() || a.Person != string(row.person)) {
 			err = ErrNoChallenge
 		}
 		return a, false, err
 	}
-	a.Person = c.Person
-	if err := register(ctx, tx, a); err != nil {
+	a.Person = string(row.person)
+	if err := s.register(ctx, tx, a); err != nil {
 		return Account{}, false, err
 	}
-	if _, err := tx.Exec(ctx, `UPDATE challenges SET met_by = $2 WHERE token_hash = $1`, hashToken(token), a); err != nil {
+	if err := s.meet(ctx, tx, row, a); err != nil {
 		return Account{}, false, err
 	}
 	return a, true, s.log.Append(ctx, tx, a.entry("enrolled", a.Actor(), "link"))
 }
 
 // register takes over no account that is another person's, or that the policy pins to another.
-func register(ctx context.Context, tx pgx.Tx, a Account) error {
-	tag, err := tx.Exec(ctx, `INSERT INTO accounts AS a (channel, id, person, name, language, pinned) VALUES ($1, $2, $3, $4, $5, false)
-		ON CONFLICT (channel, id) DO UPDATE SET person = $3, name = $4, language = $5, active = true
-		WHERE a.person = $3 OR NOT (a.active OR a.pinned)`, a.Channel, a.ID, a.Person, a.Name, a.Language)
-	if err == nil && tag.RowsAffected() == 0 {
+func (s *Store) register(ctx context.Context, tx pgx.Tx, a Account) error {
+	row, err := s.account(ctx, tx, a)
+	switch {
+	case err != nil:
+		return err
+	case row.Person != a.Person && (row.active || row.pinned):
 		return ErrAccountTaken
 	}
-	return err
+	return s.accounts.Save(ctx, tx, accountRow{Account: a, pinned: row.pinned, active: true})
 }
 
-// voidLinks ends a person's unused links, and the logins that they confirmed but no machine has collected.
-func (s *Store) voidLinks(ctx context.Context, tx pgx.Tx, person string) error {
-	tag, err := tx.Exec(ctx, `DELETE FROM challenges WHERE person = $1 AND (met_by IS NULL OR state = 'confirmed') AND expires_at > now()`, person)
+// voidLinks ends a person's unused links, and the logins that they confirmed but no machine has
+// collected. It returns how many there were.
+func (s *Store) voidLinks(ctx context.Context, tx pgx.Tx, person string) (int, error) {
+	tag, err := tx.Exec(ctx, `DELETE FROM challenges WHERE person = $1 AND `+unusedChallenge, person)
 	if err != nil || tag.RowsAffected() == 0 {
-		return err
+		return 0, err
 	}
-	return s.log.Append(ctx, tx, audit.Entry{Event: "links_voided", Actor: audit.System, Person: person})
+	return int(tag.RowsAffected()), s.log.Append(ctx, tx, audit.Entry{Event: "links_voided", Actor: audit.System, Person: person})
 }
+
+const unusedChallenge = `(met_by IS NULL OR state = 'confirmed') AND expires_at > now()`
 
 func hashToken(token string) []byte {
 	sum := sha256.Sum256([]byte(token))

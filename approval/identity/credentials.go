@@ -2,6 +2,7 @@ package identity
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -9,12 +10,17 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
+	"assent/approval/rowauth"
 	"assent/audit"
 )
 
 // ErrUnauthorized means that a credential is unknown, wrong or revoked.
 var ErrUnauthorized = errors.New("unknown client, wrong secret, or revoked credential")
+
+// ErrUnconfirmed is the [ErrUnauthorized] of a right secret that has been suspended since a restore.
+var ErrUnconfirmed = fmt.Errorf("%w: it waits for the operator to confirm it after a restore", ErrUnauthorized)
 
 // A Credential is one secret of one client.
 type Credential struct {
@@ -25,39 +31,83 @@ type Credential struct {
 	Owner string
 }
 
+// Where a secret came from.
+const (
+	fromEnvironment = "environment"
+	fromCommand     = "added"
+	fromLogin       = "login"
+)
+
+// A credentialRow is a row of credentials. A revoked one is kept, so that the same secret in the
+// environment stays revoked.
+type credentialRow struct {
+	Credential
+	source     string
+	secretHash []byte
+	createdAt  time.Time
+	revokedAt  zeronull.Timestamptz
+	suspended  Suspension
+	machine    string // what a login's machine called itself
+	fetchedAt  *time.Time
+}
+
+var credentialSchema = rowauth.Schema[credentialRow]{
+	Table: "credentials", Key: []string{"id"},
+	Signed: []string{"client", "owner", "source", "secret_hash", "created_at", "revoked_at", "suspended", "machine"}, Unsigned: []string{"fetched_at"},
+	Fields: func(r *credentialRow) []any {
+		return []any{&r.ID, &r.Client, &r.Owner, &r.source, &r.secretHash, &r.createdAt, &r.revokedAt, &r.suspended, &r.machine, &r.fetchedAt}
+	},
+	Name: func(r *credentialRow) string { return r.Client },
+}
+
+func (r credentialRow) revoked() bool { return !time.Time(r.revokedAt).IsZero() }
+
 // Authenticate returns the live credential with this client and secret, or [ErrUnauthorized].
 func (s *Store) Authenticate(ctx context.Context, client, secret string) (Credential, error) {
 	// The hash covers the name as well, so a stranger's text never reaches the query.
-	return scanCredential(s.db.QueryRow(ctx, liveCredential+`secret_hash = $1`, s.keys.hashSecret(client, secret)))
+	hash := s.keys.hashSecret(client, secret)
+	row, err := s.credentials.Find(ctx, s.db, func(r credentialRow) bool { return hmac.Equal(r.secretHash, hash) }, `secret_hash = $1`, hash)
+	if err = ifNoRow(err, ErrUnauthorized); err != nil {
+		return Credential{}, fmt.Errorf("read credential: %w", err)
+	}
+	return row.live()
+}
+
+func (r credentialRow) live() (Credential, error) {
+	switch {
+	case r.revoked():
+		return Credential{}, ErrUnauthorized
+	case r.suspended == Restored:
+		return Credential{}, ErrUnconfirmed
+	case r.suspended != "":
+		return Credential{}, ErrUnauthorized
+	}
+	return r.Credential, nil
 }
 
 // Credential returns the credential with this id, or [ErrUnauthorized] if it is no longer live.
 func (s *Store) Credential(ctx context.Context, id string) (Credential, error) {
-	return scanCredential(s.db.QueryRow(ctx, liveCredential+`id = $1`, id))
+	var batch pgx.Batch
+	result := s.QueueCredential(&batch, id)
+	if err := s.db.SendBatch(ctx, &batch).Close(); err != nil {
+		return Credential{}, fmt.Errorf("read credential: %w", err)
+	}
+	return result()
 }
 
 // QueueCredential is [Store.Credential] for a batch. Call result once that has been sent with no error.
 func (s *Store) QueueCredential(batch *pgx.Batch, id string) (result func() (Credential, error)) {
-	c, err := Credential{}, ErrUnauthorized
-	batch.Queue(liveCredential+`id = $1`, id).QueryRow(func(row pgx.Row) error {
-		if c, err = scanCredential(row); errors.Is(err, ErrUnauthorized) {
-			return nil // an error would have pgx prepare the whole batch again
-		}
+	var found []rowauth.Row[credentialRow]
+	batch.Queue(s.credentials.Query(`id = $1`), id).Query(func(rows pgx.Rows) (err error) {
+		found, err = pgx.CollectRows(rows, s.credentials.Scan)
 		return err
 	})
-	return func() (Credential, error) { return c, err }
-}
-
-const liveCredential = `SELECT id, client, owner FROM credentials WHERE revoked_at IS NULL AND `
-
-func scanCredential(row pgx.Row) (c Credential, err error) {
-	switch err := row.Scan(&c.ID, &c.Client, &c.Owner); {
-	case errors.Is(err, pgx.ErrNoRows):
+	return func() (Credential, error) {
+		if rows := s.credentials.Authentic(found); len(rows) == 1 && rows[0].ID == id {
+			return rows[0].live()
+		}
 		return Credential{}, ErrUnauthorized
-	case err != nil:
-		return Credential{}, fmt.Errorf("read credential: %w", err)
 	}
-	return c, nil
 }
 
 // AddSecret gives a client of the policy a secret, which cannot be read again afterwards.
@@ -80,7 +130,7 @@ func (s *Store) AddSecret(ctx context.Context, client string) (string, error) {
 		case has:
 			return fmt.Errorf("%s already has a secret: to replace it, first run assent client revoke %s", client, client)
 		}
-		return s.issue(ctx, tx, c, "added")
+		return s.issue(ctx, tx, c, fromCommand)
 	})
 	if err != nil {
 		return "", fmt.Errorf("add client secret: %w", err)
@@ -93,14 +143,15 @@ func newSecret() string {
 }
 
 func (s *Store) issue(ctx context.Context, tx pgx.Tx, c Client, source string) error {
-	id := rand.Text()
-	_, err := tx.Exec(ctx, `INSERT INTO credentials (id, client, owner, source, secret_hash, machine) VALUES ($1, $2, $3, $4, $5, $6)`,
-		id, c.ID, c.Owner, source, s.keys.hashSecret(c.ID, c.Secret), c.machine)
-	if err != nil {
+	row := credentialRow{
+		Credential: Credential{ID: rand.Text(), Client: c.ID, Owner: c.Owner},
+		source:     source, secretHash: s.keys.hashSecret(c.ID, c.Secret), createdAt: time.Now(), machine: c.machine,
+	}
+	if err := s.credentials.Save(ctx, tx, row); err != nil {
 		return err
 	}
 	return s.log.Append(ctx, tx, audit.Entry{
-		Event: "credential_added", Actor: audit.System, Credential: id, Client: c.ID, Person: c.Owner, Reason: source, Note: c.machine,
+		Event: "credential_added", Actor: audit.System, Credential: row.ID, Client: c.ID, Person: c.Owner, Reason: source, Note: c.machine,
 	})
 }
 
@@ -108,8 +159,8 @@ func (s *Store) issue(ctx context.Context, tx pgx.Tx, c Client, source string) e
 // environment stays revoked until the variable changes.
 func (s *Store) Revoke(ctx context.Context, client string) error {
 	err := s.change(ctx, func(tx pgx.Tx) error {
-		n, err := s.endCredentials(ctx, tx, "command", revokeWhere(`client = $1`), client)
-		if err == nil && n == 0 {
+		revoked, err := s.revoke(ctx, tx, "command", `client = $1`, client)
+		if err == nil && len(revoked) == 0 {
 			return fmt.Errorf("no client %q has a secret: see assent client list", client)
 		}
 		return err
@@ -120,8 +171,27 @@ func (s *Store) Revoke(ctx context.Context, client string) error {
 	return nil
 }
 
-func revokeWhere(condition string) string {
-	return `UPDATE credentials SET revoked_at = now() WHERE revoked_at IS NULL AND (` + condition + `) RETURNING id, client, owner`
+// revoke ends the credentials that meet an SQL condition, audits each, and returns them.
+// That includes altered rows: signing a row as revoked gives nobody access.
+func (s *Store) revoke(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) (revoked []credentialRow, err error) {
+	found, err := s.credentials.Unchecked(ctx, tx, `revoked_at IS NULL AND (`+condition+`) ORDER BY client`, args...)
+	if err != nil {
+		return nil, err
+	}
+	var entries []audit.Entry
+	for _, f := range found {
+		r := f.Unchecked
+		r.revokedAt, r.suspended = zeronull.Timestamptz(time.Now()), ""
+		revoked, entries = append(revoked, r), append(entries, r.entry("credential_revoked", reason))
+	}
+	if err := s.credentials.Save(ctx, tx, revoked...); err != nil {
+		return nil, err
+	}
+	return revoked, s.log.Append(ctx, tx, entries...)
+}
+
+func (c Credential) entry(event, reason string) audit.Entry {
+	return audit.Entry{Event: event, Actor: audit.System, Reason: reason, Credential: c.ID, Client: c.Client, Person: c.Owner}
 }
 
 // NoteRulesFetched records that c fetched the gate's rules now. It writes at most once a minute.
@@ -146,12 +216,13 @@ type ClientStatus struct {
 	Machine string
 	// FetchedAt is when the secret last fetched the gate's rules, to the minute.
 	FetchedAt *time.Time
+	Suspended Suspension
 }
 
 // Clients lists every client that the policy names or that has a live secret.
 func (s *Store) Clients(ctx context.Context) ([]ClientStatus, error) {
 	rows, _ := s.db.Query(ctx, `SELECT coalesce(c.id, k.client), coalesce(c.owner, k.owner), coalesce(k.source, ''), k.created_at, k.revoked_at,
-			coalesce(k.machine, ''), k.fetched_at
+			coalesce(k.machine, ''), k.fetched_at, coalesce(k.suspended, '')
 		FROM clients c FULL JOIN (SELECT DISTINCT ON (client) * FROM credentials ORDER BY client, revoked_at DESC NULLS FIRST) k ON k.client = c.id
 		WHERE c.id IS NOT NULL OR k.revoked_at IS NULL ORDER BY 1`)
 	clients, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ClientStatus])

@@ -3,15 +3,14 @@ package identity
 import (
 	"context"
 	"fmt"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // An AccountStatus is a registered account, and whether cards get there.
 type AccountStatus struct {
 	Account
 	// Blocked is set if the bot could not write to the account, and has not heard from it since.
-	Blocked bool
+	Blocked   bool
+	Suspended Suspension
 }
 
 // MarkBlocked notes that the bot cannot write to an account. [Store.Refresh] takes the mark away.
@@ -23,11 +22,13 @@ func (s *Store) MarkBlocked(ctx context.Context, db Querier, a Account) error {
 }
 
 // Directory lists every registered account.
-func (s *Store) Directory(ctx context.Context) ([]AccountStatus, error) {
-	rows, _ := s.db.Query(ctx, `SELECT channel, id, name, language, person, blocked FROM accounts WHERE active ORDER BY person, channel, id`)
-	accounts, err := pgx.CollectRows(rows, pgx.RowToStructByPos[AccountStatus])
+func (s *Store) Directory(ctx context.Context) (accounts []AccountStatus, err error) {
+	rows, err := s.accounts.Select(ctx, s.db, `active ORDER BY person, channel, id`)
 	if err != nil {
 		return nil, fmt.Errorf("list accounts: %w", err)
+	}
+	for _, r := range rows {
+		accounts = append(accounts, AccountStatus{r.Account, r.blocked, r.suspended})
 	}
 	return accounts, nil
 }

@@ -1,6 +1,8 @@
 package identity
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rand"
@@ -29,12 +31,14 @@ type Keys struct {
 
 type keyFile struct {
 	Version int `json:"version"`
-	// Secret keys the hashes of client secrets and the tokens of links. It is never rotated.
+	// Secret keys the hashes of client secrets, the tokens of links and the MACs of rows. It is never rotated.
 	Secret []byte `json:"secret"`
 	// Keys is oldest first. The last one signs, and all verify.
 	Keys []storedKey `json:"keys"`
 	// Next verifies but does not sign yet, so that every replica can learn it before any uses it.
 	Next *storedKey `json:"next,omitempty"`
+	// SignsRows is set in a file whose host has never written a row without a MAC.
+	SignsRows bool `json:"signs_rows,omitempty"`
 }
 
 // all returns every key that verifies, oldest first.
@@ -80,7 +84,7 @@ func ReadKeys(path string) (*Keys, error) {
 // CreateKeys writes a new key file at path, unless one is there. The file appears whole or not
 // at all, so replicas that start together on one folder agree.
 func CreateKeys(path string) error {
-	f := keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{newKey()}}
+	f := keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{newKey()}, SignsRows: true}
 	err := atomicfile.Write(path, atomicfile.Options{Exclusive: true, SyncFolder: true}, f.encode)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("create the key file: %w", err)
@@ -106,6 +110,21 @@ func (k *Keys) Audit() []audit.Key {
 // It can be worked out again when needed, so only its hash has to be stored.
 func (k *Keys) Token(subject string) string {
 	return base64.RawURLEncoding.EncodeToString(derive(k.file.Secret, "token "+subject)[:24])
+}
+
+// RowKey returns the key that authenticates the database's rows.
+func (k *Keys) RowKey() []byte { return derive(k.file.Secret, "rows") }
+
+// AlwaysSignedRows reports that no database of these keys ever had a row without a MAC.
+func (k *Keys) AlwaysSignedRows() bool { return k.file.SignsRows }
+
+// Cipher returns a cipher for secrets that the host has to read back from the database. It picks its own nonces.
+func (k *Keys) Cipher() (cipher.AEAD, error) {
+	block, err := aes.NewCipher(derive(k.file.Secret, "encryption"))
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
 }
 
 // hashSecret is keyed, so that a weak secret cannot be guessed from a copy of the database.

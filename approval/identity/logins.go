@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"assent/approval/client"
 )
@@ -36,9 +38,18 @@ type Login struct {
 	Code string
 	// Replaces is the client of an earlier login that the machine holds, or empty.
 	Replaces string
+}
 
-	state string // "open"; then "refused", or "confirmed" and "collected"
-	metBy *Account
+// The states of a login. An open one is refused, or confirmed and then collected.
+const (
+	loginOpen      = "open"
+	loginRefused   = "refused"
+	loginConfirmed = "confirmed"
+	loginCollected = "collected"
+)
+
+func (r challengeRow) login() Login {
+	return Login{Machine: string(r.machine), Code: string(r.code), Replaces: string(r.replaces)}
 }
 
 // LoginTokens are a login's two secrets: a person answers with one, and the machine collects with the other.
@@ -49,11 +60,14 @@ type LoginTokens struct{ Link, Device, Code string }
 // clears away the logins that have run out.
 func (s *Store) StartLogin(ctx context.Context, machine, replaces string) (LoginTokens, error) {
 	t := LoginTokens{Link: LoginPrefix + rand.Text(), Device: rand.Text() + rand.Text(), Code: newCode()}
-	_, err := s.db.Exec(ctx, `WITH cleared AS (DELETE FROM challenges WHERE token_hash IN
-			(SELECT token_hash FROM challenges WHERE kind = 'login' AND expires_at < now() FOR UPDATE SKIP LOCKED))
-		INSERT INTO challenges (token_hash, kind, expires_at, device_hash, code, machine, replaces, state)
-		VALUES ($1, 'login', now() + $2, $3, $4, $5, $6, 'open')`,
-		hashToken(t.Link), LoginTTL, hashToken(t.Device), t.Code, machine, replaces)
+	row := newChallenge(login, t.Link, "", LoginTTL)
+	row.deviceHash, row.state = hashToken(t.Device), loginOpen
+	row.code, row.machine, row.replaces = zeronull.Text(t.Code), zeronull.Text(machine), zeronull.Text(replaces)
+	_, err := s.db.Exec(ctx, `DELETE FROM challenges WHERE token_hash IN
+		(SELECT token_hash FROM challenges WHERE kind = 'login' AND expires_at < now() FOR UPDATE SKIP LOCKED)`)
+	if err == nil {
+		err = s.challenges.Save(ctx, s.db, row)
+	}
 	if err != nil {
 		return LoginTokens{}, fmt.Errorf("start login: %w", err)
 	}
@@ -65,58 +79,48 @@ func newCode() string {
 	return text[:4] + "-" + text[4:8]
 }
 
-func selectLogin(hashColumn string) string {
-	return `SELECT machine, code, replaces, state, met_by FROM challenges
-		WHERE kind = 'login' AND expires_at > clock_timestamp() AND ` + hashColumn + ` = $1`
-}
-
-func scanLogin(row pgx.Row) (l Login, err error) {
-	if err = row.Scan(&l.Machine, &l.Code, &l.Replaces, &l.state, &l.metBy); errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNoChallenge
-	}
-	return l, err
-}
-
 // Login returns the open login behind a link, if a may answer it, and changes nothing.
 // It refuses with [ErrNoChallenge] or [ErrMayNotLogIn].
-func (s *Store) Login(ctx context.Context, token string, a Account) (l Login, err error) {
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		if l, _, err = s.loginFor(ctx, tx, token, a); err == nil && l.state != "open" {
-			return ErrNoChallenge
-		}
-		return err
-	})
+func (s *Store) Login(ctx context.Context, token string, a Account) (Login, error) {
+	row, _, err := s.loginFor(ctx, s.db, token, a)
+	if err == nil && row.state != loginOpen {
+		err = ErrNoChallenge
+	}
 	if err != nil {
 		return Login{}, fmt.Errorf("read login: %w", err)
 	}
-	return l, nil
+	return row.login(), nil
 }
 
 // loginFor also returns a with its person.
-func (s *Store) loginFor(ctx context.Context, tx pgx.Tx, token string, a Account) (Login, Account, error) {
-	l, err := scanLogin(tx.QueryRow(ctx, selectLogin("token_hash"), hashToken(token)))
+func (s *Store) loginFor(ctx context.Context, db Querier, token string, a Account) (challengeRow, Account, error) {
+	row, err := s.challenge(ctx, db, login, token)
 	if err != nil {
-		return l, a, err
+		return row, a, err
 	}
-	if a, err = s.Identify(ctx, tx, a); err != nil {
-		return l, a, err
+	if a, err = s.Identify(ctx, db, a); err != nil {
+		return row, a, err
 	}
-	if err = tx.QueryRow(ctx, `SELECT FROM people WHERE id = $1 AND may_log_in`, a.Person).Scan(); errors.Is(err, pgx.ErrNoRows) {
+	if err = db.QueryRow(ctx, `SELECT FROM people WHERE id = $1 AND may_log_in`, a.Person).Scan(); errors.Is(err, pgx.ErrNoRows) {
 		err = ErrMayNotLogIn
 	}
-	return l, a, err
+	return row, a, err
 }
 
 // AnswerLogin confirms or refuses a login, once. The same answer from the same account may be
 // repeated. It refuses with [ErrNoChallenge] or [ErrMayNotLogIn].
-func (s *Store) AnswerLogin(ctx context.Context, token string, a Account, confirm bool) (l Login, err error) {
-	err = s.change(ctx, func(tx pgx.Tx) error {
-		switch l, a, err = s.loginFor(ctx, tx, token, a); {
+func (s *Store) AnswerLogin(ctx context.Context, token string, a Account, confirm bool) (Login, error) {
+	var row challengeRow
+	err := s.change(ctx, func(tx pgx.Tx) (err error) {
+		if row, a, err = s.loginFor(ctx, tx, token, a); err != nil {
+			return err
+		}
+		switch earlier, err := row.answeredBy(); {
 		case err != nil:
 			return err
-		case l.state == "open":
-			return s.recordAnswer(ctx, tx, token, l, a, confirm)
-		case l.metBy.String() != a.String() || confirm == (l.state == "refused"):
+		case earlier == nil:
+			return s.recordAnswer(ctx, tx, row, a, confirm)
+		case earlier.String() != a.String() || confirm == (row.state == loginRefused):
 			return ErrNoChallenge
 		}
 		return nil
@@ -124,33 +128,31 @@ func (s *Store) AnswerLogin(ctx context.Context, token string, a Account, confir
 	if err != nil {
 		return Login{}, fmt.Errorf("answer login: %w", err)
 	}
-	return l, nil
+	return row.login(), nil
 }
 
 // recordAnswer leaves the machine at least a minute to hear of it.
-func (s *Store) recordAnswer(ctx context.Context, tx pgx.Tx, token string, l Login, a Account, confirm bool) error {
-	state := "refused"
+func (s *Store) recordAnswer(ctx context.Context, tx pgx.Tx, row challengeRow, a Account, confirm bool) error {
+	row.state, row.person = loginRefused, zeronull.Text(a.Person)
 	if confirm {
-		state = "confirmed"
+		row.state = loginConfirmed
 	}
-	tag, err := tx.Exec(ctx, `UPDATE challenges SET state = $2, person = $3, met_by = $4, expires_at = greatest(expires_at, now() + '1 minute')
-		WHERE token_hash = $1`, hashToken(token), state, a.Person, a)
-	if err != nil {
+	if time.Until(row.expiresAt) < time.Minute {
+		row.expiresAt = after(time.Minute)
+	}
+	if err := s.meet(ctx, tx, row, a); err != nil {
 		return err
 	}
-	if tag.RowsAffected() == 0 {
-		return ErrNoChallenge // it ran out, and was cleared away, this instant
-	}
-	entry := a.entry("login_"+state, a.Actor(), "")
-	entry.Note = l.Machine
+	entry := a.entry("login_"+string(row.state), a.Actor(), "")
+	entry.Note = string(row.machine)
 	return s.log.Append(ctx, tx, entry)
 }
 
 // CollectLogin gives the machine of a confirmed login its credential, once.
 // It refuses with [ErrLoginPending], [ErrLoginRefused] or [ErrNoChallenge].
 func (s *Store) CollectLogin(ctx context.Context, device string) (got client.Login, err error) {
-	// Strangers can poll, so only a confirmed login waits for its turn among the changes.
-	if _, err = collectable(s.db.QueryRow(ctx, selectLogin("device_hash"), hashToken(device))); err == nil {
+	// Strangers can poll, so only a confirmed login waits for the lock.
+	if _, err = s.confirmedLogin(ctx, s.db, device); err == nil {
 		err = s.change(ctx, func(tx pgx.Tx) error {
 			got, err = s.collect(ctx, tx, device)
 			return err
@@ -162,46 +164,49 @@ func (s *Store) CollectLogin(ctx context.Context, device string) (got client.Log
 	return got, nil
 }
 
-func collectable(row pgx.Row) (Login, error) {
-	switch l, err := scanLogin(row); {
-	case err != nil || l.state == "confirmed":
-		return l, err
-	case l.state == "open":
-		return l, ErrLoginPending
-	case l.state == "refused":
-		return l, ErrLoginRefused
+func (s *Store) confirmedLogin(ctx context.Context, db Querier, device string) (challengeRow, error) {
+	hash := hashToken(device)
+	live := func(r challengeRow) bool { return bytes.Equal(r.deviceHash, hash) && time.Now().Before(r.expiresAt) }
+	switch row, err := s.challenges.Find(ctx, db, live, `device_hash = $1`, hash); {
+	case err != nil || row.state == loginConfirmed:
+		return row, ifNoRow(err, ErrNoChallenge)
+	case row.state == loginOpen:
+		return row, ErrLoginPending
+	case row.state == loginRefused:
+		return row, ErrLoginRefused
 	}
-	return Login{}, ErrNoChallenge
+	return challengeRow{}, ErrNoChallenge
 }
 
 func (s *Store) collect(ctx context.Context, tx pgx.Tx, device string) (client.Login, error) {
-	l, err := collectable(tx.QueryRow(ctx, selectLogin("device_hash"), hashToken(device)))
+	row, err := s.confirmedLogin(ctx, tx, device)
 	if err != nil {
 		return client.Login{}, err
 	}
-	if _, err := tx.Exec(ctx, `UPDATE challenges SET state = 'collected' WHERE device_hash = $1`, hashToken(device)); err != nil {
+	row.state = loginCollected
+	if err := s.challenges.Save(ctx, tx, row); err != nil {
 		return client.Login{}, err
 	}
-	person := l.metBy.Person
+	l, person := row.login(), string(row.person)
 	got := client.Login{ClientID: client.LoginPrefix + person + "/" + strings.ToLower(rand.Text()[:8]), Secret: newSecret(), Person: person}
-	ended, err := s.endCredentials(ctx, tx, "replaced", revokeWhere(`source = 'login' AND client = $1`), l.Replaces)
+	replaced, err := s.revoke(ctx, tx, "replaced", `source = 'login' AND client = $1`, l.Replaces)
 	if err != nil {
 		return client.Login{}, err
 	}
-	if ended > 0 {
+	if len(replaced) > 0 {
 		got.Replaced = l.Replaces
 	}
-	return got, s.issue(ctx, tx, Client{ID: got.ClientID, Owner: person, Secret: got.Secret, machine: l.Machine}, "login")
+	return got, s.issue(ctx, tx, Client{ID: got.ClientID, Owner: person, Secret: got.Secret, machine: l.Machine}, fromLogin)
 }
 
 // syncLogins ends what people have logged in, or are about to, once they may not.
 func (s *Store) syncLogins(ctx context.Context, tx pgx.Tx, r Roster) error {
 	people := append([]string{}, r.MayLogIn...) // never nil, which would be NULL and match nobody
-	_, err := tx.Exec(ctx, `WITH voided AS (DELETE FROM challenges WHERE kind = 'login' AND state <> 'open' AND person <> ALL($1))
-		UPDATE people SET may_log_in = (id = ANY($1))`, people)
+	_, err := tx.Exec(ctx, `WITH voided AS (DELETE FROM challenges WHERE kind = 'login' AND state <> 'open' AND person `+notAmong+`)
+		UPDATE people SET may_log_in = NOT (id `+notAmong+`)`, people)
 	if err != nil {
 		return err
 	}
-	_, err = s.endCredentials(ctx, tx, "policy", revokeWhere(`source = 'login' AND owner <> ALL($1)`), people)
+	_, err = s.revoke(ctx, tx, "policy", `source = 'login' AND owner `+notAmong, people)
 	return err
 }

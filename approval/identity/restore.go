@@ -14,7 +14,7 @@ import (
 func (s *Store) VoidRestored(ctx context.Context) error {
 	err := s.change(ctx, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `WITH voided AS (
-				DELETE FROM challenges WHERE (met_by IS NULL OR state = 'confirmed') AND expires_at > now() RETURNING person)
+				DELETE FROM challenges WHERE `+unusedChallenge+` RETURNING person)
 			SELECT DISTINCT person FROM voided WHERE person IS NOT NULL ORDER BY person`)
 		entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (audit.Entry, error) {
 			e := audit.Entry{Event: "links_voided", Actor: audit.System, Reason: "restored"}
@@ -27,7 +27,8 @@ func (s *Store) VoidRestored(ctx context.Context) error {
 		if err := s.log.Append(ctx, tx, entries...); err != nil {
 			return err
 		}
-		return s.endSessions(ctx, tx, "restored", `true`)
+		_, err = s.endSessions(ctx, tx, "restored", `true`)
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("void sessions and links: %w", err)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"assent/approval/rowauth"
 	"assent/audit"
 )
 
@@ -30,10 +31,13 @@ type Client struct {
 	machine string // of a login
 }
 
+// notAmong is "<> ALL($1)" in a form that Postgres answers from a hash table, however it plans the statement.
+const notAmong = `NOT IN (SELECT unnest($1::text[]))`
+
 // Sync makes the store agree with r, in the caller's database transaction. A person who is not in
 // r loses their accounts, links, sessions and credentials, and does not get them back by being added again.
 func (s *Store) Sync(ctx context.Context, tx pgx.Tx, r Roster) error {
-	if err := takeTurn(ctx, tx); err != nil {
+	if err := lock(ctx, tx); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context, pgx.Tx, Roster) error{s.syncPeople, s.syncPins, s.syncClients, s.syncLogins} {
@@ -44,53 +48,78 @@ func (s *Store) Sync(ctx context.Context, tx pgx.Tx, r Roster) error {
 	return nil
 }
 
-// dropAccountsWhere deletes accounts, and returns those that were still active.
-func dropAccountsWhere(condition string) string {
-	return `WITH dropped AS (DELETE FROM accounts WHERE ` + condition + ` RETURNING *) SELECT person, channel, id FROM dropped WHERE active`
+// dropAccounts is endAccounts for accounts that need no row afterwards.
+func (s *Store) dropAccounts(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) ([]Account, error) {
+	ended, err := s.endAccounts(ctx, tx, reason, condition, args...)
+	if err == nil {
+		_, err = tx.Exec(ctx, `DELETE FROM accounts WHERE `+condition, args...)
+	}
+	return ended, err
 }
 
 func (s *Store) syncPeople(ctx context.Context, tx pgx.Tx, r Roster) error {
 	people := append([]string{}, r.People...) // never nil, which would be NULL and match nobody
-	if _, err := s.endAccounts(ctx, tx, "person_removed", dropAccountsWhere(`person <> ALL($1)`), people); err != nil {
+	if _, err := s.dropAccounts(ctx, tx, "person_removed", `person `+notAmong, people); err != nil {
 		return err
 	}
-	if _, err := s.endCredentials(ctx, tx, "person_removed", revokeWhere(`owner <> '' AND owner <> ALL($1)`), people); err != nil {
+	if _, err := s.revoke(ctx, tx, "person_removed", `owner <> '' AND owner `+notAmong, people); err != nil {
 		return err
 	}
-	if err := s.endSessions(ctx, tx, "person_removed", `person <> ALL($1)`, people); err != nil {
+	if _, err := s.endSessions(ctx, tx, "person_removed", `person `+notAmong, people); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, `WITH removed AS (DELETE FROM people WHERE id <> ALL($1))
+	_, err := tx.Exec(ctx, `WITH removed AS (DELETE FROM people WHERE id `+notAmong+`)
 		INSERT INTO people SELECT unnest($1::text[]) ON CONFLICT DO NOTHING`, people)
 	return err
 }
 
 func (s *Store) syncPins(ctx context.Context, tx pgx.Tx, r Roster) error {
-	accounts, pins := []string{}, []string{}
+	pins, accounts := []string{}, []string{}
 	for _, a := range r.Pinned {
-		accounts, pins = append(accounts, a.String()), append(pins, a.String()+" "+a.Person)
+		pins, accounts = append(pins, a.String()+" "+a.Person), append(accounts, a.String())
 	}
-	unpinnedOrMoved := `(pinned OR channel || ':' || id = ANY($1)) AND channel || ':' || id || ' ' || person <> ALL($2)`
-	ended, err := s.endAccounts(ctx, tx, "policy", dropAccountsWhere(unpinnedOrMoved), accounts, pins)
+	const isPinnedNow = `channel || ':' || id IN (SELECT unnest($2::text[]))`
+	ended, err := s.dropAccounts(ctx, tx, "policy", `channel || ':' || id || ' ' || person `+notAmong+` AND (pinned OR `+isPinnedNow+`)`, pins, accounts)
 	if err != nil {
 		return err
 	}
 	for _, a := range ended {
-		if err := s.endBrowsing(ctx, tx, a.Person, "policy"); err != nil {
+		if _, _, err := s.endBrowsing(ctx, tx, a.Person, "policy"); err != nil {
 			return err
 		}
 	}
-	for _, a := range r.Pinned {
-		tag, err := tx.Exec(ctx, `INSERT INTO accounts AS a (channel, id, person, pinned) VALUES ($1, $2, $3, true)
-			ON CONFLICT (channel, id) DO UPDATE SET pinned = true, active = true WHERE NOT a.pinned`, a.Channel, a.ID, a.Person)
-		if err == nil && tag.RowsAffected() > 0 {
-			err = s.log.Append(ctx, tx, a.entry("enrolled", audit.System, "policy"))
-		}
-		if err != nil {
-			return err
-		}
+	return s.pin(ctx, tx, r.Pinned)
+}
+
+// pin registers the accounts that are not pinned yet. It leaves an altered row as it is: that may be
+// an unenrolled account which someone has tried to revive.
+func (s *Store) pin(ctx context.Context, tx pgx.Tx, accounts []Account) error {
+	found, err := s.accounts.Unchecked(ctx, tx, `true`)
+	if err != nil {
+		return err
 	}
-	return nil
+	stored := map[string]rowauth.Row[accountRow]{}
+	for _, f := range found {
+		stored[f.Unchecked.String()] = f
+	}
+	var (
+		rows    []accountRow
+		entries []audit.Entry
+	)
+	for _, a := range accounts {
+		var row accountRow
+		if f, exists := stored[a.String()]; exists {
+			if row, err = s.accounts.Check(f); err != nil || row.pinned {
+				continue
+			}
+		}
+		row.Channel, row.ID, row.Person, row.pinned, row.active = a.Channel, a.ID, a.Person, true, true
+		rows, entries = append(rows, row), append(entries, a.entry("enrolled", audit.System, "policy"))
+	}
+	if err := s.accounts.Save(ctx, tx, rows...); err != nil {
+		return err
+	}
+	return s.log.Append(ctx, tx, entries...)
 }
 
 func (s *Store) syncClients(ctx context.Context, tx pgx.Tx, r Roster) error {
@@ -101,41 +130,59 @@ func (s *Store) syncClients(ctx context.Context, tx pgx.Tx, r Roster) error {
 			return err
 		}
 	}
-	if _, err := tx.Exec(ctx, `DELETE FROM clients WHERE id <> ALL($1)`, ids); err != nil {
+	if _, err := tx.Exec(ctx, `DELETE FROM clients WHERE id `+notAmong, ids); err != nil {
 		return err
 	}
-	if _, err := s.endCredentials(ctx, tx, "client_removed", forgetWhere(`client <> ALL($1)`), ids); err != nil {
+	if err := s.forget(ctx, tx, "client_removed", `client `+notAmong, ids); err != nil {
 		return err
 	}
-	_, err := s.endCredentials(ctx, tx, "client_removed", revokeWhere(`source = 'added' AND client <> ALL($1)`), ids)
+	_, err := s.revoke(ctx, tx, "client_removed", `source = 'added' AND client `+notAmong, ids)
 	return err
 }
 
-// forgetWhere deletes live secrets that came from the environment. Unlike revoked ones, they work
+// forget deletes live secrets that came from the environment. Unlike revoked ones, they work
 // again if the policy and the variable come back.
-func forgetWhere(condition string) string {
-	return `DELETE FROM credentials WHERE source = 'environment' AND revoked_at IS NULL AND ` + condition + ` RETURNING id, client, owner`
-}
-
-func (s *Store) syncClient(ctx context.Context, tx pgx.Tx, c Client) error {
-	_, err := tx.Exec(ctx, `WITH handed AS (UPDATE credentials SET owner = $2 WHERE client = $1 AND revoked_at IS NULL)
-		INSERT INTO clients VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET owner = $2, secret_env = $3`, c.ID, c.Owner, c.SecretEnv)
+func (s *Store) forget(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) error {
+	rows, _ := tx.Query(ctx, `DELETE FROM credentials WHERE source = 'environment' AND revoked_at IS NULL AND `+condition+` RETURNING id, client, owner`, args...)
+	entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (audit.Entry, error) {
+		c, err := pgx.RowToStructByPos[Credential](row)
+		return c.entry("credential_revoked", reason), err
+	})
 	if err != nil {
 		return err
 	}
-	hash := s.keys.hashSecret(c.ID, c.Secret)
-	if _, err := s.endCredentials(ctx, tx, "policy", forgetWhere(`client = $1 AND secret_hash <> $2`), c.ID, hash); err != nil {
+	return s.log.Append(ctx, tx, entries...)
+}
+
+func (s *Store) syncClient(ctx context.Context, tx pgx.Tx, c Client) error {
+	_, err := tx.Exec(ctx, `INSERT INTO clients VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET owner = $2, secret_env = $3`, c.ID, c.Owner, c.SecretEnv)
+	if err != nil {
 		return err
 	}
-	if c.SecretEnv == "" {
-		return nil
+	if err := s.changeOwner(ctx, tx, c); err != nil {
+		return err
 	}
-	if _, err := s.endCredentials(ctx, tx, "policy", revokeWhere(`client = $1 AND secret_hash <> $2`), c.ID, hash); err != nil {
+	hash := s.keys.hashSecret(c.ID, c.Secret)
+	if err := s.forget(ctx, tx, "policy", `client = $1 AND secret_hash <> $2`, c.ID, hash); err != nil || c.SecretEnv == "" {
+		return err
+	}
+	if _, err := s.revoke(ctx, tx, "policy", `client = $1 AND secret_hash <> $2`, c.ID, hash); err != nil {
 		return err
 	}
 	var known bool
 	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM credentials WHERE secret_hash = $1)`, hash).Scan(&known); err != nil || known || c.Secret == "" {
 		return err
 	}
-	return s.issue(ctx, tx, c, "environment")
+	return s.issue(ctx, tx, c, fromEnvironment)
+}
+
+// changeOwner gives a client's live credential to the owner whom the policy now names.
+func (s *Store) changeOwner(ctx context.Context, tx pgx.Tx, c Client) error {
+	same := func(r credentialRow) bool { return r.Client == c.ID }
+	row, err := s.credentials.Find(ctx, tx, same, `client = $1 AND revoked_at IS NULL AND owner <> $2`, c.ID, c.Owner)
+	if err != nil {
+		return ifNoRow(err, nil)
+	}
+	row.Owner = c.Owner
+	return s.credentials.Save(ctx, tx, row)
 }

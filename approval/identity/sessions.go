@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"assent/approval/rowauth"
 	"assent/audit"
 )
 
@@ -33,12 +35,27 @@ func WebAccount(person string) Account {
 	return Account{Channel: webChannel, ID: person, Person: person}
 }
 
+// A sessionRow is a row of sessions.
+type sessionRow struct {
+	tokenHash []byte
+	person    string
+	expiresAt time.Time
+}
+
+var sessionSchema = rowauth.Schema[sessionRow]{
+	Table: "sessions", Key: []string{"token_hash"}, Signed: []string{"person", "expires_at"},
+	Fields: func(r *sessionRow) []any { return []any{&r.tokenHash, &r.person, &r.expiresAt} },
+	Name:   func(r *sessionRow) string { return r.person },
+}
+
 // startSession also clears away the sessions that have run out.
 func (s *Store) startSession(ctx context.Context, tx pgx.Tx, a Account, how string) (Session, error) {
 	token, entry := rand.Text()+rand.Text(), a.entry("signed_in", a.Actor(), how)
-	err := tx.QueryRow(ctx, `WITH cleared AS (DELETE FROM sessions WHERE expires_at < now())
-		INSERT INTO sessions VALUES ($1, $2, now() + $3) RETURNING expires_at`, hashToken(token), a.Person, SessionTTL).Scan(&entry.ExpiresAt)
-	if err != nil {
+	entry.ExpiresAt = after(SessionTTL)
+	if _, err := tx.Exec(ctx, `DELETE FROM sessions WHERE expires_at < now()`); err != nil {
+		return Session{}, err
+	}
+	if err := s.sessions.Save(ctx, tx, sessionRow{hashToken(token), a.Person, entry.ExpiresAt}); err != nil {
 		return Session{}, err
 	}
 	return s.session(token, a.Person), s.log.Append(ctx, tx, entry)
@@ -50,18 +67,20 @@ func (s *Store) session(token, person string) Session {
 
 // Session returns the live session with this token, or [ErrNoSession]. It changes nothing.
 func (s *Store) Session(ctx context.Context, token string) (Session, error) {
-	row := s.db.QueryRow(ctx, `SELECT person FROM sessions WHERE token_hash = $1 AND expires_at > clock_timestamp()`, hashToken(token))
-	person, err := scanPerson(row, ErrNoSession)
+	hash := hashToken(token)
+	live := func(r sessionRow) bool { return bytes.Equal(r.tokenHash, hash) && time.Now().Before(r.expiresAt) }
+	row, err := s.sessions.Find(ctx, s.db, live, `token_hash = $1`, hash)
 	if err != nil {
-		return Session{}, fmt.Errorf("read session: %w", err)
+		return Session{}, fmt.Errorf("read session: %w", ifNoRow(err, ErrNoSession))
 	}
-	return s.session(token, person), nil
+	return s.session(token, row.person), nil
 }
 
 // SignOut ends a session. It may be repeated.
 func (s *Store) SignOut(ctx context.Context, token string) error {
 	err := s.change(ctx, func(tx pgx.Tx) error {
-		return s.endSessions(ctx, tx, "", `token_hash = $1`, hashToken(token))
+		_, err := s.endSessions(ctx, tx, "", `token_hash = $1`, hashToken(token))
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("sign out: %w", err)
@@ -69,8 +88,9 @@ func (s *Store) SignOut(ctx context.Context, token string) error {
 	return nil
 }
 
-// endSessions audits each live session that it ends. With no reason, its own person ended it.
-func (s *Store) endSessions(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) error {
+// endSessions audits each live session that it ends, and returns how many there were.
+// With no reason, its own person ended it.
+func (s *Store) endSessions(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) (int, error) {
 	rows, _ := tx.Query(ctx, `DELETE FROM sessions WHERE expires_at > now() AND `+condition+` RETURNING person`, args...)
 	entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (audit.Entry, error) {
 		var person string
@@ -82,7 +102,7 @@ func (s *Store) endSessions(ctx context.Context, tx pgx.Tx, reason, condition st
 		return a.entry("signed_out", actor, reason), err
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return s.log.Append(ctx, tx, entries...)
+	return len(entries), s.log.Append(ctx, tx, entries...)
 }

@@ -58,21 +58,21 @@ func (s *Store) RequestSignIn(ctx context.Context, a Account) (token string, err
 // openSignIn also clears away the links that have run out.
 func (s *Store) openSignIn(ctx context.Context, tx pgx.Tx, entry audit.Entry, ttl time.Duration) (string, error) {
 	token := signInPrefix + rand.Text()
-	err := tx.QueryRow(ctx, `WITH cleared AS (DELETE FROM challenges WHERE kind = 'signin' AND expires_at < now())
-		INSERT INTO challenges (token_hash, kind, person, expires_at) VALUES ($1, 'signin', $2, now() + $3) RETURNING expires_at`,
-		hashToken(token), entry.Person, ttl).Scan(&entry.ExpiresAt)
-	if err != nil {
+	row := newChallenge(signIn, token, entry.Person, ttl)
+	if _, err := tx.Exec(ctx, `DELETE FROM challenges WHERE kind = 'signin' AND expires_at < now()`); err != nil {
 		return "", err
 	}
-	entry.Event = "signin_invited"
+	if err := s.challenges.Save(ctx, tx, row); err != nil {
+		return "", err
+	}
+	entry.Event, entry.ExpiresAt = "signin_invited", row.expiresAt
 	return token, s.log.Append(ctx, tx, entry)
 }
 
-const liveSignIn = `challenges WHERE token_hash = $1 AND kind = 'signin' AND expires_at > clock_timestamp()`
-
 // SignInPerson returns whom a link signs in as, or [ErrNoChallenge]. It changes nothing.
 func (s *Store) SignInPerson(ctx context.Context, token string) (string, error) {
-	return scanPerson(s.db.QueryRow(ctx, `SELECT person FROM `+liveSignIn, hashToken(token)), ErrNoChallenge)
+	row, err := s.challenge(ctx, s.db, signIn, token)
+	return string(row.person), err
 }
 
 // SignIn uses up a link and starts its person's session, or refuses with [ErrNoChallenge].
@@ -82,11 +82,14 @@ func (s *Store) SignIn(ctx context.Context, token string) (session Session, err 
 		return Session{}, err
 	}
 	err = s.change(ctx, func(tx pgx.Tx) error {
-		person, err := scanPerson(tx.QueryRow(ctx, `DELETE FROM `+liveSignIn+` RETURNING person`, hashToken(token)), ErrNoChallenge)
+		row, err := s.challenge(ctx, tx, signIn, token)
 		if err != nil {
 			return err
 		}
-		session, err = s.startSession(ctx, tx, WebAccount(person), "link")
+		if _, err := tx.Exec(ctx, `DELETE FROM challenges WHERE token_hash = $1`, row.tokenHash); err != nil {
+			return err
+		}
+		session, err = s.startSession(ctx, tx, WebAccount(string(row.person)), "link")
 		return err
 	})
 	if err != nil {
@@ -118,11 +121,4 @@ func (s *Store) SignInByEmail(ctx context.Context, address string) (session Sess
 		return Session{}, fmt.Errorf("sign in: %w", err)
 	}
 	return session, nil
-}
-
-func scanPerson(row pgx.Row, none error) (person string, err error) {
-	if err = row.Scan(&person); errors.Is(err, pgx.ErrNoRows) {
-		err = none
-	}
-	return person, err
 }

@@ -3,13 +3,13 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/client"
 	"assent/internal/ask"
+	"assent/internal/host"
 	"assent/internal/hosttest"
 	"assent/internal/telegramsim"
 )
@@ -49,11 +49,10 @@ func TestAskExitsThreeWhenExpired(t *testing.T) {
 	m, url := servedTeam(t)
 	asking := m.assent("ask", "lenient", "--", "echo", "ran")
 	asking.stderr.await("Cannot reach manager: they have blocked the bot, or never started it")
-	db, err := pgx.Connect(m.ctx, url)
+	store, err := host.Open(m.ctx, host.Config{Data: filepath.Join(m.dir, "the data"), DatabaseURL: url})
 	m.must(err)
-	defer db.Close(m.ctx)
-	_, err = db.Exec(m.ctx, `UPDATE transactions SET expires_at = now()`)
-	m.must(err)
+	defer store.Close()
+	m.must(hosttest.Rewrite(m.ctx, store, "transactions", `expires_at = now()`))
 	asking.exits(3, "undelivered").stdout.lacks("ran")
 }
 

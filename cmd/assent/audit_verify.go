@@ -12,6 +12,7 @@ import (
 
 	"github.com/mattn/go-isatty"
 
+	"assent/approval"
 	"assent/audit"
 	"assent/internal/host"
 )
@@ -49,7 +50,8 @@ func (c *auditVerifyCmd) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	var erase func()
 	cfg.Progress, erase = progressLine()
-	report, err := c.verify(ctx, log, cfg)
+	decisions := approval.NewLogCheck()
+	report, err := c.verify(ctx, log, cfg, decisions)
 	erase()
 	if fault, ok := errors.AsType[audit.Fault](err); ok {
 		say("Not verified: %s.", fault)
@@ -57,12 +59,13 @@ func (c *auditVerifyCmd) Run(ctx context.Context, log *slog.Logger) error {
 	} else if err != nil {
 		return err
 	}
-	c.describe(report)
+	c.describe(report, decisions)
 	return nil
 }
 
-func (c *auditVerifyCmd) verify(ctx context.Context, log *slog.Logger, cfg audit.VerifyConfig) (report audit.Report, err error) {
+func (c *auditVerifyCmd) verify(ctx context.Context, log *slog.Logger, cfg audit.VerifyConfig, decisions *approval.LogCheck) (report audit.Report, err error) {
 	if c.File != nil {
+		cfg.Check = decisions.Add
 		return c.verifyFile(ctx, cfg)
 	}
 	err = c.withStore(ctx, log, func(store *host.Store) error {
@@ -70,7 +73,7 @@ func (c *auditVerifyCmd) verify(ctx context.Context, log *slog.Logger, cfg audit
 			return errors.New("--key is not this host's key: to check an export, add --file")
 		}
 		sealErr := store.Audit.Seal(ctx) // where it refuses, Verify can say more exactly why
-		report, err = store.Audit.Verify(ctx, cfg)
+		report, err = store.Verify(ctx, cfg, decisions)
 		return cmp.Or(err, sealErr)
 	})
 	return report, err
@@ -91,11 +94,17 @@ func (c *auditVerifyCmd) verifyFile(ctx context.Context, cfg audit.VerifyConfig)
 	return audit.VerifyExport(file, *c.Key, cfg)
 }
 
-func (c *auditVerifyCmd) describe(r audit.Report) {
+func (c *auditVerifyCmd) describe(r audit.Report, decisions *approval.LogCheck) {
 	say("Verified %d of the %d sealed entries of %s.", r.Entries, r.TreeSize, r.Origin)
 	if r.Selection != "" {
 		say("They are what the host exported for: %s.", r.Selection)
 		say("That no other entry matches is the host's word: only the whole log proves it.")
+	}
+	if decisions.Checked > 0 {
+		say("Confirmations that have every approval that their policy asks for: %d.", decisions.Checked)
+	}
+	if decisions.Unchecked > 0 {
+		say("Confirmations not checked, since their request or policy is not in this file: %d.", decisions.Unchecked)
 	}
 	if r.Receipt {
 		say("The receipt agrees with the entries.")

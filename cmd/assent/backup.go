@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"path/filepath"
 
-	"assent/approval"
 	"assent/internal/host"
 )
 
@@ -47,7 +46,8 @@ type restoreCmd struct {
 
 func (restoreCmd) Help() string {
 	return `Stop every replica first, and put the host's keys.json in the data folder. What was pending fails, and
-unused approvals, grants, sessions and links end, so that no approval is used twice.
+unused approvals, grants, sessions and links end, so that no approval is used twice. Access that was ended
+stays ended; if the data folder cannot know which that is, all of it waits for assent access confirm.
 
 Examples:
 
@@ -64,7 +64,7 @@ func (c *restoreCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	var n approval.Voided
+	var n host.Recovery
 	if c.Void {
 		n, err = host.Void(ctx, cfg)
 	} else {
@@ -74,7 +74,12 @@ func (c *restoreCmd) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	say("Restored. Voided: %d pending, %d confirmed, %d granted; and every session and open link.", n.Pending, n.Confirmed, n.Grants)
-	say("Secrets revoked and accounts unenrolled since the backup work again: end them again before you serve.")
+	if len(n.Unconfirmed) > 0 {
+		say("This data folder cannot know which access was ended in the lost time, so %d accounts and secrets do not work yet.", len(n.Unconfirmed))
+		say("Review and confirm them, starting with: %s", c.commandLine("access", "list"))
+	} else {
+		say("Secrets that were revoked and accounts that were unenrolled in the lost time stay ended.")
+	}
 	say("Check the log with: %s", c.commandLine("audit", "verify"))
 	return nil
 }

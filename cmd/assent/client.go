@@ -65,6 +65,10 @@ func secretState(c identity.ClientStatus) string {
 	switch {
 	case c.RevokedAt != nil:
 		return "revoked " + c.RevokedAt.UTC().Format(time.RFC3339)
+	case c.Suspended == identity.Restored:
+		return "suspended since a restore: see assent access list"
+	case c.Suspended == identity.NotInPolicy:
+		return "suspended: the refused policy file leaves its owner out"
 	case c.Machine != "":
 		return fmt.Sprintf("active since %s (login from %q)", c.CreatedAt.UTC().Format(time.RFC3339), c.Machine)
 	case c.CreatedAt != nil:

@@ -31,7 +31,7 @@ type cli struct {
 	Doctor     doctorCmd     `cmd:"" help:"Check the login, host, rules and hooks, and say what to fix."`
 	Login      loginCmd      `cmd:"" help:"Let this machine ask in your name."`
 	Enroll     enrollCmd     `cmd:"" help:"Tie a messenger account to a person."`
-	Unenroll   unenrollCmd   `cmd:"" help:"End a person's accounts."`
+	Unenroll   unenrollCmd   `cmd:"" help:"End a person's accounts, logins, sessions and grants."`
 	SigninLink signinLinkCmd `cmd:"" help:"Print a one-time link that signs a person in to the pages."`
 	Client     clientCmd     `cmd:"" help:"Manage the secrets of the programs that ask."`
 	Policy     policyCmd     `cmd:"" help:"Check, explain or import a policy."`
@@ -40,6 +40,7 @@ type cli struct {
 	Keys       keysCmd       `cmd:"" help:"List or rotate the host's signing keys."`
 	Backup     backupCmd     `cmd:"" help:"Write the host's database to a file."`
 	Restore    restoreCmd    `cmd:"" help:"Load a backup into an empty database, and void what was open."`
+	Access     accessCmd     `cmd:"" help:"Review and confirm the accounts and secrets that a restore brought back."`
 }
 
 func (cli) Help() string {

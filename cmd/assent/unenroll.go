@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 
+	"assent/approval"
 	"assent/internal/host"
 )
 
@@ -15,7 +15,8 @@ type unenrollCmd struct {
 }
 
 func (unenrollCmd) Help() string {
-	return `Takes effect at once, also on cards already sent, and voids the person's unused links.
+	return `Takes effect at once, also on cards already sent. It also ends the person's logins, browser sessions,
+unused links and grants, and fails the pending requests that they have approved. It lists all that it ended.
 
 Examples:
 
@@ -25,18 +26,38 @@ Examples:
 
 func (c *unenrollCmd) Run(ctx context.Context, log *slog.Logger) error {
 	return c.withStore(ctx, log, func(store *host.Store) error {
-		ended, err := store.Identities.Unenroll(ctx, c.Person, c.Account)
-		switch {
-		case err != nil:
+		ended, err := store.Approvals.Unenroll(ctx, c.Person, c.Account)
+		if err != nil {
 			return err
-		case len(ended) == 0 && c.Account != "":
-			return fmt.Errorf("%s has no account %s: write it as in telegram:123456789, or leave it out to end them all", c.Person, c.Account)
-		case len(ended) == 0:
-			say("%s had no account. Their unused links are void.", c.Person)
 		}
-		for _, account := range ended {
-			say("%s no longer answers for %s.", account, c.Person)
+		c.describe(ended)
+		clients, err := store.Identities.Clients(ctx)
+		for _, owned := range clients {
+			if owned.Owner == c.Person && owned.CreatedAt != nil && owned.RevokedAt == nil {
+				say("The policy's client %s still asks in their name. To end its secret: %s", owned.ID, c.commandLine("client", "revoke", owned.ID))
+			}
 		}
-		return nil
+		return err
 	})
+}
+
+func (c *unenrollCmd) describe(ended approval.Unenrolled) {
+	if len(ended.Accounts) == 0 {
+		say("%s had no account.", c.Person)
+	}
+	for _, account := range ended.Accounts {
+		say("%s no longer answers for %s.", account, c.Person)
+	}
+	for _, login := range ended.Logins {
+		say("Ended the login %s, from %q.", login.ID, login.Machine)
+	}
+	for _, grant := range ended.Grants {
+		say("Ended a grant for %s, given by %s.", grant.Action, commas(grant.Approvers))
+	}
+	for _, id := range ended.Failed {
+		say("Failed the pending request %s, which they had approved.", id)
+	}
+	if ended.Sessions+ended.Links > 0 {
+		say("Ended browser sessions: %d. Unused links: %d.", ended.Sessions, ended.Links)
+	}
 }

@@ -6,23 +6,19 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/jackc/pgx/v5"
-
-	"assent/approval"
 	"assent/approval/identity"
-	"assent/audit"
 	"assent/internal/postgres"
 )
 
 // Restore loads a backup into an empty database, and then does what [Void] does.
 // The host's key file must already be in the data folder.
-func Restore(ctx context.Context, cfg Config, path string) (approval.Voided, error) {
+func Restore(ctx context.Context, cfg Config, path string) (Recovery, error) {
 	archive, err := openArchive(path)
 	if err != nil {
-		return approval.Voided{}, err
+		return Recovery{}, err
 	}
 	defer archive.Close()
-	return restore(ctx, cfg.withDefaults(), requireEmpty, func(s *Store) error {
+	return restore(ctx, cfg.withDefaults(), backupLoaded, requireEmpty, func(s *Store) error {
 		if err := postgres.Load(ctx, s.url, archive); err != nil {
 			return fmt.Errorf("load %s: %w\nPut that right, or find a whole backup, and run assent restore again", path, err)
 		}
@@ -31,12 +27,12 @@ func Restore(ctx context.Context, cfg Config, path string) (approval.Voided, err
 }
 
 // Void ends all that was open in a database that has gone back in time, so that no approval is used twice.
-func Void(ctx context.Context, cfg Config) (approval.Voided, error) {
-	return restore(ctx, cfg.withDefaults(), requireHost, func(*Store) error { return nil })
+func Void(ctx context.Context, cfg Config) (Recovery, error) {
+	return restore(ctx, cfg.withDefaults(), operatorSaid, requireHost, func(*Store) error { return nil })
 }
 
 // restore writes nothing unless it has the database to itself, and that passes check.
-func restore(ctx context.Context, cfg Config, check func(context.Context, identity.Querier) error, fill func(*Store) error) (n approval.Voided, err error) {
+func restore(ctx context.Context, cfg Config, why cause, check func(context.Context, identity.Querier) error, fill func(*Store) error) (n Recovery, err error) {
 	if _, err := identity.ReadKeys(cfg.keyFile()); err != nil {
 		return n, fmt.Errorf("%w\nA backup holds no keys: first copy the host's keys.json into %s", err, cfg.Data)
 	}
@@ -45,7 +41,8 @@ func restore(ctx context.Context, cfg Config, check func(context.Context, identi
 	if err := s.connect(ctx, cfg, toRestore); err != nil {
 		return n, err
 	}
-	lock, err := shutOthersOut(ctx, s.DB)
+	lock, err := shutOthersOut(ctx, s.DB, "a host or another assent command is connected to this database, and could use an approval before it is voided: "+
+		"stop every replica, and run assent restore again")
 	if err != nil {
 		return n, err
 	}
@@ -59,29 +56,33 @@ func restore(ctx context.Context, cfg Config, check func(context.Context, identi
 	if err := fill(s); err != nil {
 		return n, err
 	}
-	if n, err = s.finishRestore(ctx, cfg); err != nil {
+	if n, err = s.finishRestore(ctx, cfg, why); err != nil {
 		return n, fmt.Errorf("%w\nThe data is there, but no host will serve it until assent restore --void has succeeded", err)
 	}
 	return n, nil
 }
 
-func (s *Store) finishRestore(ctx context.Context, cfg Config) (n approval.Voided, err error) {
+func (s *Store) finishRestore(ctx context.Context, cfg Config, why cause) (r Recovery, err error) {
+	unsigned, err := needsMACs(ctx, s.DB)
+	if err != nil {
+		return r, err
+	}
 	if err := s.load(ctx, cfg, toRestore); err != nil {
-		return n, err
+		return r, err
 	}
 	cfg.markFolder()
 	if _, err := s.DB.Exec(ctx, `ANALYZE`); err != nil { // a backup holds no statistics for the planner
-		return n, err
+		return r, err
 	}
-	if n, err = s.Approvals.VoidRestored(ctx); err != nil {
-		return n, err
-	}
-	return n, pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `DROP TABLE `+unfinished); err != nil {
-			return err
+	if unsigned {
+		s.adoptedLate = s.signedBefore()
+		if err := s.signRows(ctx); err != nil {
+			return r, err
 		}
-		return s.Audit.Append(ctx, tx, audit.Entry{Event: "restored", Actor: audit.System})
-	})
+	}
+	r, err = s.recover(ctx, why, nil)
+	s.opened = err == nil
+	return r, err
 }
 
 func openArchive(path string) (*os.File, error) {
@@ -99,6 +100,17 @@ func openArchive(path string) (*os.File, error) {
 
 func hasTable(ctx context.Context, db identity.Querier, name string) (has bool, err error) {
 	if err := db.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, name).Scan(&has); err != nil {
+		return false, fmt.Errorf("read the database: %w", err)
+	}
+	return has, nil
+}
+
+// hasRows is false for a table that does not exist.
+func hasRows(ctx context.Context, db identity.Querier, table string) (has bool, err error) {
+	if has, err = hasTable(ctx, db, table); !has {
+		return false, err
+	}
+	if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM `+table+`)`).Scan(&has); err != nil {
 		return false, fmt.Errorf("read the database: %w", err)
 	}
 	return has, nil

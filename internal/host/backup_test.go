@@ -58,9 +58,17 @@ func loseDatabase(t *testing.T, h *hosttest.Host) {
 	h.Config.DatabaseURL = pgtest.URL(t)
 }
 
+// confirmAccess does what assent access confirm --all does.
+func confirmAccess(h *hosttest.Host) {
+	store, err := host.Open(h.Ctx, h.Config)
+	h.Must(err)
+	_, err = store.Identities.Confirm(h.Ctx)
+	h.Must(errors.Join(err, store.Close()))
+}
+
 func verifyLog(h *hosttest.Host, cfg audit.VerifyConfig) audit.Report {
 	h.Must(h.Audit.Seal(h.Ctx))
-	report, err := h.Audit.Verify(h.Ctx, cfg)
+	report, err := h.Verify(h.Ctx, cfg, approval.NewLogCheck())
 	h.Must(err)
 	return report
 }
@@ -84,12 +92,13 @@ func TestNothingOpenInABackupWorksAfterItsRestore(t *testing.T) {
 
 	loseDatabase(t, h)
 	voided, err := host.Restore(h.Ctx, h.Config, file)
-	if want := (approval.Voided{Pending: 1, Confirmed: 2, Grants: 1}); err != nil || voided != want {
+	if want := (approval.Voided{Pending: 1, Confirmed: 2, Grants: 1}); err != nil || voided.Voided != want || len(voided.Unconfirmed) > 0 {
 		t.Fatalf("voided %+v, %v; want %+v", voided, err, want)
 	}
-	if again, err := host.Void(h.Ctx, h.Config); err != nil || again != (approval.Voided{}) {
+	if again, err := host.Void(h.Ctx, h.Config); err != nil || again.Voided != (approval.Voided{}) {
 		t.Fatalf("a repeat voided %+v, %v", again, err)
 	}
+	confirmAccess(h)
 	h.Start()
 
 	wantCode(t, h.Client("agent").Consume(h.Ctx, unused, pushTo("unused")), "approval_stale")
@@ -106,7 +115,7 @@ func TestNothingOpenInABackupWorksAfterItsRestore(t *testing.T) {
 	}
 	var logged []string
 	for _, e := range h.Entries("") {
-		if e.Reason == "restored" || e.Event == "restored" {
+		if e.Reason == "restored" && !strings.HasPrefix(e.Event, "access_") || e.Event == "restored" {
 			logged = append(logged, e.Event)
 		}
 	}
@@ -148,6 +157,7 @@ func TestAHalfFinishedRestoreIsNotServed(t *testing.T) {
 
 	_, err = host.Void(h.Ctx, h.Config)
 	h.Must(err)
+	confirmAccess(h)
 	h.Start()
 	wantCode(t, h.Client("agent").Consume(h.Ctx, id, pushTo("topic")), "approval_stale")
 	verifyLog(h, audit.VerifyConfig{})

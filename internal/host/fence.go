@@ -41,24 +41,24 @@ func admit(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	if !free {
-		return restoringError("a restore into this database is running: wait for it to end")
+		return restoringError("a restore or an upgrade of this database is running: wait for it to end")
 	}
 	return refuseHalfRestored(ctx, conn)
 }
 
 // shutOthersOut has the database to itself until the connection that it returns is closed.
-func shutOthersOut(ctx context.Context, db *pgxpool.Pool) (*pgx.Conn, error) {
+// If others stay connected, its error is advice.
+func shutOthersOut(ctx context.Context, db *pgxpool.Pool, advice string) (*pgx.Conn, error) {
 	pooled, err := db.Acquire(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("begin the restore: %w", err)
+		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
 	conn, began := pooled.Hijack(), time.Now()
 	// It never queues for the lock, which would turn away the new connections of a host that is serving.
 	err = poll(ctx, func() (alone bool, err error) {
 		err = conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(`+restoreLock+`)`).Scan(&alone)
 		if err == nil && !alone && time.Since(began) > leaveWithin {
-			err = errors.New("a host or another assent command is connected to this database, and could use an approval before it is voided: " +
-				"stop every replica, and run assent restore again")
+			err = errors.New(advice)
 		}
 		return alone, err
 	})

@@ -54,5 +54,6 @@ func TestAReplicaThatReconnectsDuringARestoreServesNothing(t *testing.T) {
 	_, err = host.Void(h.Ctx, direct)
 	h.Must(err)
 	link.Restore()
+	confirmAccess(h)
 	wantCode(t, h.Client("agent").Consume(h.Ctx, id, pushTo("topic")), "approval_stale")
 }

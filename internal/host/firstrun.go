@@ -14,10 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval"
 	"assent/approval/policy"
+	"assent/approval/rowauth"
 )
 
 // StarterClient is the one client of the starter policy.
@@ -73,22 +72,16 @@ func WriteStarter(ctx context.Context, path string, cfg Config) (written bool, e
 	return true, nil
 }
 
-func holdsPolicy(ctx context.Context, url string) (holds bool, err error) {
+func holdsPolicy(ctx context.Context, url string) (bool, error) {
 	if url == "" {
 		return false, nil
 	}
-	db, err := newPool(ctx, url, toCommand)
+	db, err := newPool(ctx, url, admit)
 	if err != nil {
 		return false, err
 	}
 	defer db.Close()
-	if migrated, err := hasTable(ctx, db, "policies"); !migrated {
-		return false, err
-	}
-	if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM policies)`).Scan(&holds); err != nil {
-		return false, fmt.Errorf("read the database: %w", err)
-	}
-	return holds, nil
+	return hasRows(ctx, db, "policies")
 }
 
 // refuseStrayStarter keeps a starter that nobody has edited from replacing another policy. A replica
@@ -98,9 +91,9 @@ func (s *Store) refuseStrayStarter(ctx context.Context, text []byte) error {
 	if person == "" {
 		return nil
 	}
-	inForce, _, err := s.Approvals.PolicyInForce(ctx)
+	inForce, err := s.Approvals.PolicyStatus(ctx)
 	switch {
-	case errors.Is(err, pgx.ErrNoRows):
+	case errors.Is(err, approval.ErrNoPolicy), errors.As(err, new(rowauth.AlteredError)):
 		return nil
 	case err != nil || starterFor(inForce.Text) == person:
 		return err

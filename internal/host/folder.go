@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"assent/audit"
 	"assent/internal/postgres"
 )
 
@@ -51,12 +50,7 @@ func (c Config) refuseNewLog(ctx context.Context, db *pgxpool.Pool) error {
 	if c.DatabaseURL == "" || !exists(c.keyFile()) || !exists(c.marker()) && !postgres.HasCluster(c.Data) {
 		return nil
 	}
-	migrated, err := hasTable(ctx, db, "audit_entries")
-	var inUse string
-	if migrated {
-		inUse, err = audit.KeyInUse(ctx, db)
-	}
-	if err != nil || inUse != "" {
+	if used, err := hasRows(ctx, db, "audit_entries"); err != nil || used {
 		return err
 	}
 	return fmt.Errorf("the database of DATABASE_URL is empty, but the keys in %s have served another: check the address, "+

@@ -19,6 +19,9 @@ type Host struct {
 	// URL is the public URL, with no slash at its end.
 	URL string
 
+	policyFile policyFile
+	era        *era // the last that this replica has adjusted to
+
 	servers []*http.Server
 	jobs    crew
 	stop    context.CancelFunc
@@ -59,7 +62,9 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	if err := h.refuseStrayStarter(ctx, file.Text); err != nil {
 		return err
 	}
-	if err := h.Approvals.LoadPolicy(ctx, file); err != nil {
+	h.policyFile.sound = file
+	h.serving.Store(true)
+	if err := h.catchUp(ctx, cfg); err != nil { // which loads the policy
 		return err
 	}
 	cfg.markFolder()
@@ -89,6 +94,7 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	h.stop = stop
 	h.running.Go(func() { h.Approvals.Run(background) })
+	h.running.Go(func() { h.follow(background, cfg) })
 	h.running.Go(func() { h.Audit.RunSealer(background, audit.SealerConfig{Log: cfg.Log, OnCheckpoint: hooks.Sealed}) })
 	for _, bot := range bots {
 		h.running.Go(func() { bot.Run(background) })

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval"
 	"assent/approval/identity"
 )
@@ -75,14 +73,12 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 	for _, person := range p.People() {
 		people = append(people, person.ID)
 	}
-	err = pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
-		accounts, err := s.Identities.Accounts(ctx, tx, people...)
-		people = slices.DeleteFunc(people, func(id string) bool {
-			return slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Person == id && a.InChat() })
-		})
-		return err
-	})
-	return people, err
+	accounts, err := s.Identities.Accounts(ctx, s.DB, people...)
+	enrolled := map[string]bool{}
+	for _, a := range accounts {
+		enrolled[a.Person] = enrolled[a.Person] || a.InChat()
+	}
+	return slices.DeleteFunc(people, func(id string) bool { return enrolled[id] }), err
 }
 
 // awaitChannel returns once a messenger has been reached, which an outage at the start can delay.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"assent/approval"
@@ -79,12 +80,50 @@ func (h *Host) reload(ctx context.Context, cfg Config, v version) {
 }
 
 func (h *Host) load(ctx context.Context, cfg Config, v version) (*policy.Policy, error) {
+	f := &h.policyFile
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file, p, fault := cfg.withSecrets([]byte(v.text), time.Unix(0, v.saved))
 	if v.fault != "" {
-		return nil, errors.New(v.fault)
+		fault = errors.New(v.fault)
 	}
-	file, p, err := cfg.withSecrets([]byte(v.text), time.Unix(0, v.saved))
-	if err != nil {
+	if fault != nil {
+		f.refused, f.fault = []byte(v.text), fault
+		if err := h.Approvals.RefusePolicy(ctx, f.refused, fault); err != nil {
+			return nil, errors.Join(fault, err)
+		}
+		return nil, fault
+	}
+	if f.fault != nil {
+		file.Saved = time.Now() // it replaces the refused file on purpose, even if it is an older copy moved back
+	}
+	if err := h.Approvals.LoadPolicy(ctx, file); err != nil {
 		return nil, err
 	}
-	return p, h.Approvals.LoadPolicy(ctx, file)
+	f.sound, f.refused, f.fault = file, nil, nil
+	return p, nil
+}
+
+// A policyFile is what this replica last made of its file.
+type policyFile struct {
+	mu    sync.Mutex
+	sound approval.PolicyFile
+	// refused is a later version that could not be loaded, and fault why not.
+	refused []byte
+	fault   error
+	// loaded is set once sound has been in force. From then on another replica may replace it.
+	loaded bool
+}
+
+// putInForce tells a database of the file: at the start, and when it has gone back to an older policy.
+func (f *policyFile) putInForce(ctx context.Context, s *Store) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := s.Approvals.LoadPolicy(ctx, f.sound); err != nil && (!f.loaded || !errors.Is(err, approval.ErrStalePolicy)) {
+		return err
+	}
+	if f.loaded = true; f.fault != nil {
+		return s.Approvals.RefusePolicy(ctx, f.refused, f.fault)
+	}
+	return nil
 }

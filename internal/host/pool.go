@@ -18,17 +18,18 @@ const (
 	minPoolSize = 4
 )
 
-func newPool(ctx context.Context, url string, why purpose) (*pgxpool.Pool, error) {
+// newPool uses only the connections that pass check, unless that is nil.
+func newPool(ctx context.Context, url string, check func(context.Context, *pgx.Conn) error) (*pgxpool.Pool, error) {
 	cfg, err := poolConfig(url)
 	if err != nil {
 		return nil, err
 	}
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		// The row locks in approval rely on each statement seeing what was committed before it.
-		if _, err := conn.Exec(ctx, `SET default_transaction_isolation = 'read committed'`); err != nil || why == toRestore {
+		if _, err := conn.Exec(ctx, `SET default_transaction_isolation = 'read committed'`); err != nil || check == nil {
 			return err
 		}
-		return admit(ctx, conn)
+		return check(ctx, conn)
 	}
 	db, err := pgxpool.NewWithConfig(ctx, cfg)
 	if err != nil {

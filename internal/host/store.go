@@ -8,12 +8,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rowauth"
 	"assent/audit"
 	"assent/internal/postgres"
 	"assent/migrations"
@@ -36,6 +39,16 @@ type Store struct {
 	Audit      *audit.Log
 	Identities *identity.Store
 	Approvals  *approval.Service
+	Rows       *rowauth.Authenticator
+
+	history *rowauth.Table[historyRow]
+	memory  *folderMemory
+	// serving is set once new connections must also pass checkHistory.
+	serving atomic.Bool
+	// opened is set once the database is fit to be remembered.
+	opened bool
+	// adoptedLate is set if rows were signed that nothing vouched for, since they should have had MACs.
+	adoptedLate bool
 
 	url     string            // of the database; it may hold a password
 	cluster *postgres.Cluster // nil with a DatabaseURL
@@ -51,6 +64,7 @@ func open(ctx context.Context, cfg Config, why purpose) (_ *Store, err error) {
 	s := &Store{}
 	defer func() {
 		if err != nil {
+			err = postgres.ExplainDenied(err, s.url)
 			_ = s.Close()
 		}
 	}()
@@ -60,25 +74,50 @@ func open(ctx context.Context, cfg Config, why purpose) (_ *Store, err error) {
 	if err := cfg.refuseNewLog(ctx, s.DB); err != nil {
 		return nil, err
 	}
-	return s, s.load(ctx, cfg, why)
+	if err := s.upgrade(ctx, cfg); err != nil {
+		return nil, err
+	}
+	if err := s.load(ctx, cfg, why); err != nil {
+		return nil, err
+	}
+	s.opened = true
+	return s, nil
 }
 
 // load brings the schema up to date, and sets up the services on it.
-func (s *Store) load(ctx context.Context, cfg Config, why purpose) (err error) {
+func (s *Store) load(ctx context.Context, cfg Config, why purpose) error {
 	if err := migrations.Apply(ctx, s.DB); err != nil {
 		return err
 	}
-	s.KeyFile = cfg.keyFile()
-	if s.Keys, err = loadKeys(ctx, s.DB, cfg, why); err != nil {
+	if err := s.loadKeys(ctx, cfg, why); err != nil {
 		return err
 	}
+	s.wire(cfg)
+	var isNew bool
+	if err := s.DB.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM history) AND NOT EXISTS (SELECT FROM audit_entries)`).Scan(&isNew); err != nil || !isNew {
+		return err
+	}
+	return s.saveEra(ctx, s.DB, era{})
+}
+
+func (s *Store) loadKeys(ctx context.Context, cfg Config, why purpose) (err error) {
+	s.KeyFile = cfg.keyFile()
+	if s.Keys, err = readKeys(ctx, s.DB, cfg, why); err != nil {
+		return err
+	}
+	s.memory, err = openMemory(cfg, audit.New(audit.Config{Keys: s.Keys.Audit()}).PublicKey())
+	return err
+}
+
+func (s *Store) wire(cfg Config) {
+	s.Rows = rowauth.New(s.Keys.RowKey(), cfg.Log)
+	s.history = rowauth.NewTable(s.Rows, historySchema)
 	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit()})
-	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys})
+	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows})
 	s.Approvals = approval.New(approval.Config{
-		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys,
-		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Log: cfg.Log,
+		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows,
+		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Committed: s.memory.committed, Log: cfg.Log,
 	})
-	return nil
 }
 
 func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error) {
@@ -95,12 +134,26 @@ func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error
 		}
 		s.url = s.cluster.URL()
 	}
-	s.DB, err = newPool(ctx, s.url, why)
+	check := s.admit
+	if why == toRestore {
+		check = nil
+	}
+	s.DB, err = newPool(ctx, s.url, check)
 	return err
 }
 
-// loadKeys reads the key file, which a host creates only along with its database.
-func loadKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*identity.Keys, error) {
+// admit also keeps a serving host from a database that is behind. A restore or a failover breaks
+// every connection, so none is used before it has passed this.
+func (s *Store) admit(ctx context.Context, conn *pgx.Conn) error {
+	if err := admit(ctx, conn); err != nil || !s.serving.Load() {
+		return err
+	}
+	_, err := s.checkHistory(ctx, conn)
+	return err
+}
+
+// readKeys reads the key file, which a host creates only along with its database.
+func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*identity.Keys, error) {
 	path := cfg.keyFile()
 	inUse, err := audit.KeyInUse(ctx, db)
 	if err != nil {
@@ -148,12 +201,14 @@ func lastRotation(ctx context.Context, db *pgxpool.Pool) (id string, err error) 
 // that means that no host is running, and that none can start until Close.
 func (s *Store) Alone() bool { return s.cluster != nil && !s.cluster.Shared() }
 
-// Close seals what is waiting, releases the database, and stops the private Postgres if this process started it.
+// Close seals what is waiting, notes how far the database has got, releases the database, and stops the private Postgres if this process started it.
 func (s *Store) Close() error {
-	if s.Audit != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	if s.opened {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
-		_ = s.Audit.Seal(ctx) // what is left stays in the queue for the next sealer
+		_ = s.auditAlteredRows(ctx) // they are in the process's log too
+		_ = s.Audit.Seal(ctx)       // what is left stays in the queue for the next sealer
+		_, _ = s.remember(ctx)      // as does this, for the next process
 	}
 	if s.DB != nil {
 		s.DB.Close()

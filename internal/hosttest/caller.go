@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
+
 	"assent/approval/client"
 	"assent/audit"
+	"assent/internal/host"
 )
 
 // Caller is the client of the default policy that the helpers below ask as. The developer owns it.
@@ -121,6 +124,21 @@ func (h *Host) WantEvents(id string, want ...string) {
 // PassDeadline moves a transaction's deadline into the past.
 func (h *Host) PassDeadline(id string) {
 	h.t.Helper()
-	_, err := h.DB.Exec(h.Ctx, `UPDATE transactions SET expires_at = now() WHERE id = $1`, id)
-	h.Must(err)
+	h.Rewrite("transactions", `expires_at = now() WHERE id = $1`, id)
+}
+
+// Rewrite changes rows as the host itself could, with MACs that match. Set is what follows SET.
+func (h *Host) Rewrite(table, set string, args ...any) {
+	h.t.Helper()
+	h.Must(Rewrite(h.Ctx, h.Store, table, set, args...))
+}
+
+// Rewrite is [Host.Rewrite] for any store.
+func Rewrite(ctx context.Context, s *host.Store, table, set string, args ...any) error {
+	return pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `UPDATE `+table+` SET mac = NULL, `+set, args...); err != nil {
+			return err
+		}
+		return s.Rows.Adopt(ctx, tx)
+	})
 }

@@ -1,0 +1,171 @@
+package approval
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"assent/approval/policy"
+	"assent/audit"
+)
+
+// A LogCheck reads an audit log in order, and checks each confirmation against the steps of the policy
+// that it was asked under. It needs no database. It remembers the policies, the transactions that are
+// open at that point of the log, and the amounts that a sum can still count.
+type LogCheck struct {
+	// Checked counts the confirmations that were checked, and Unchecked those whose request or policy
+	// is not in the log. Only a partial export has any of those.
+	Checked, Unchecked int64
+
+	policies map[string]*loggedPolicy // by hash
+	open     map[string]*loggedRequest
+	spent    map[spender][]*loggedRequest
+	created  int64
+}
+
+// NewLogCheck returns a check that has read nothing.
+func NewLogCheck() *LogCheck {
+	return &LogCheck{policies: map[string]*loggedPolicy{}, open: map[string]*loggedRequest{}, spent: map[spender][]*loggedRequest{}}
+}
+
+// A loggedPolicy is parsed when a confirmation first needs it.
+type loggedPolicy struct {
+	text   string
+	parsed *policy.Policy
+}
+
+// A loggedRequest is what the log has said of one transaction so far.
+type loggedRequest struct {
+	spender
+	number                 int64 // in the order of creation
+	policyHash             string
+	values                 policy.Values
+	createdAt, confirmedAt time.Time
+	started                []string // steps
+	approvals              []loggedApproval
+	denied                 bool
+}
+
+type loggedApproval struct{ step, person string }
+
+// A spender is whose requests an `over` test adds up.
+type spender struct{ action, requester, client string }
+
+// Add reads the next entry, as [audit.VerifyConfig.Check] passes it. It returns an [audit.Fault]
+// for a confirmation that its policy does not allow.
+func (c *LogCheck) Add(text []byte) error {
+	if bytes.Contains(text, []byte(`"event":"delivered","actor"`)) { // the commonest entry; quotes in values are escaped
+		return nil
+	}
+	var e audit.Entry
+	if err := json.Unmarshal(text, &e); err != nil {
+		return err
+	}
+	r, known := c.open[e.Transaction]
+	switch {
+	case e.Event == "policy_loaded":
+		c.policies[e.PolicyHash] = &loggedPolicy{text: e.PolicyText}
+	case e.Event == "created":
+		c.begin(e)
+	case e.Event == "confirmed":
+		delete(c.open, e.Transaction)
+		return c.confirm(r, e)
+	case !known:
+	case e.Event == "step_started":
+		r.started = append(r.started, e.StepName)
+	case e.Event == "approved" || e.Event == "granted":
+		r.approvals = append(r.approvals, loggedApproval{e.StepName, e.Person})
+	case e.Event == "denied":
+		r.denied = true
+	case e.Event == "declined" || e.Event == "expired" || e.Event == "failed":
+		delete(c.open, e.Transaction)
+	}
+	return nil
+}
+
+func (c *LogCheck) begin(e audit.Entry) {
+	c.created++
+	r := &loggedRequest{spender: spender{action: e.Action, requester: e.Requester}, number: c.created, policyHash: e.PolicyHash, values: e.Values, createdAt: e.Time}
+	if e.Requester == "" {
+		r.client = e.Client
+	}
+	c.open[e.Transaction] = r
+}
+
+func (c *LogCheck) confirm(r *loggedRequest, e audit.Entry) (err error) {
+	if r == nil || c.policies[r.policyHash] == nil {
+		c.Unchecked++
+		return nil
+	}
+	logged := c.policies[r.policyHash]
+	if logged.parsed == nil {
+		if logged.parsed, err = policy.Parse([]byte(logged.text)); err != nil {
+			return fmt.Errorf("read policy %s from the log: %w", r.policyHash, err)
+		}
+	}
+	c.Checked++
+	r.confirmedAt = e.Time
+	fault := fmt.Sprintf("its policy has no action %q", r.action)
+	if action, ok := logged.parsed.Action(r.action); ok {
+		fault = r.shortfall(logged.parsed.Requirements(action, r.values, r.requester, c.sumsBefore(r, action.Windows())))
+	}
+	if fault != "" {
+		return audit.Fault(fmt.Sprintf("transaction %s was confirmed, but %s", e.Transaction, fault))
+	}
+	return nil
+}
+
+// sumsBefore returns the least that r's `over` tests can have seen: what was asked before it, and has
+// been confirmed by now. It then counts r for those to come.
+func (c *LogCheck) sumsBefore(r *loggedRequest, windows []policy.Window) map[policy.Window]decimal.Decimal {
+	if len(windows) == 0 {
+		return nil
+	}
+	sums, longest := map[policy.Window]decimal.Decimal{}, time.Duration(0)
+	for _, w := range windows {
+		longest = max(longest, w.Over)
+		for _, earlier := range c.spent[r.spender] {
+			if earlier.number < r.number && earlier.confirmedAt.After(r.createdAt.Add(-w.Over)) {
+				sums[w] = sums[w].Add(amount(earlier.values[w.Slot]))
+			}
+		}
+	}
+	tooOld := func(earlier *loggedRequest) bool { return earlier.confirmedAt.Before(r.createdAt.Add(-longest)) }
+	c.spent[r.spender] = append(slices.DeleteFunc(c.spent[r.spender], tooOld), r)
+	return sums
+}
+
+// shortfall says what a confirmation lacks, or is empty.
+func (r *loggedRequest) shortfall(steps []policy.Requirement) string {
+	switch {
+	case r.denied:
+		return "it had been denied"
+	case len(r.approvals) == 0:
+		return "nobody approved it"
+	}
+	counts, counted := map[string]int{}, map[string]bool{}
+	for _, a := range r.approvals {
+		i := slices.IndexFunc(steps, func(s policy.Requirement) bool { return s.Name == a.step })
+		switch {
+		case i < 0:
+			return fmt.Sprintf("its policy has no step %q", a.step)
+		case steps[i].Anyone:
+		case counted[a.person]:
+			return fmt.Sprintf("%q was counted twice", a.person)
+		case !slices.Contains(steps[i].People, a.person) && !slices.Contains(steps[i].StandIns, a.person):
+			return fmt.Sprintf("its policy does not let %q approve step %q", a.person, a.step)
+		}
+		counted[a.person] = true
+		counts[a.step]++
+	}
+	for _, s := range steps {
+		if (s.Certain || slices.Contains(r.started, s.Name)) && counts[s.Name] < s.Quorum {
+			return fmt.Sprintf("step %q of its policy got %d of %d approvals", s.Name, counts[s.Name], s.Quorum)
+		}
+	}
+	return ""
+}

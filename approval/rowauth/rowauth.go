@@ -1,0 +1,153 @@
+// Package rowauth authenticates database rows under a key that Postgres never sees, so that someone
+// who holds only the database can damage or remove a row, but cannot make one that the host believes.
+//
+// A MAC proves that the host once wrote a row. It does not prove that the row is the newest version,
+// or that it meets a query's condition: check in Go whatever grants access.
+package rowauth
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+)
+
+// maxRejected bounds the memory and the audit entries that a table full of altered rows can cost.
+const maxRejected = 1000
+
+// A Querier is a pool, a connection or a database transaction.
+type Querier interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
+}
+
+// An AlteredError names a row that the host did not write as it stands.
+type AlteredError struct {
+	Table string
+	// Row tells a person which row it is. It comes from the row, so it may be anything.
+	Row string
+}
+
+func (e AlteredError) Error() string {
+	return fmt.Sprintf("the row of %s for %q was edited or added in the database: this host did not write it", e.Table, e.Row)
+}
+
+// An Authenticator signs and checks the rows of all of a host's tables.
+type Authenticator struct {
+	key    []byte
+	log    *slog.Logger
+	tables []table
+
+	mu         sync.Mutex
+	rejected   map[AlteredError]bool
+	unreported []AlteredError
+}
+
+// table is what all kinds of [Table] have in common.
+type table interface {
+	adopt(ctx context.Context, db Querier) error
+	verify(ctx context.Context, db Querier) error
+}
+
+// New returns an authenticator with no tables. It logs each altered row once.
+func New(key []byte, log *slog.Logger) *Authenticator {
+	return &Authenticator{key: key, log: log, rejected: map[AlteredError]bool{}}
+}
+
+// Adopt signs every row that has no MAC, and so vouches for whatever is in it. It may be repeated.
+func (a *Authenticator) Adopt(ctx context.Context, db Querier) error {
+	for _, t := range a.tables {
+		if err := t.adopt(ctx, db); err != nil {
+			return fmt.Errorf("authenticate stored rows: %w", err)
+		}
+	}
+	return nil
+}
+
+// Verify reads every row, in constant memory, and returns an [AlteredError] for the first that was altered.
+func (a *Authenticator) Verify(ctx context.Context, db Querier) error {
+	for _, t := range a.tables {
+		if err := t.verify(ctx, db); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Report passes record the altered rows that were met since it last succeeded, if there are any.
+// Rows are met inside database transactions that then roll back, so they cannot be audited on the spot.
+func (a *Authenticator) Report(record func([]AlteredError) error) error {
+	a.mu.Lock()
+	altered := a.unreported
+	a.unreported = nil
+	a.mu.Unlock()
+	if len(altered) == 0 {
+		return nil
+	}
+	err := record(altered)
+	if err != nil {
+		a.mu.Lock()
+		a.unreported = append(altered, a.unreported...)
+		a.mu.Unlock()
+	}
+	return err
+}
+
+func (a *Authenticator) reject(e AlteredError) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.rejected[e] || len(a.rejected) >= maxRejected {
+		return
+	}
+	a.rejected[e], a.unreported = true, append(a.unreported, e)
+	a.log.Error("a row was altered in the database, and is not used: run assent audit verify", "table", e.Table, "row", e.Row)
+}
+
+// mac covers a table's name and a row's values, as one JSON array in canonical form. Stored MACs
+// depend on that form, so it must not change.
+func (a *Authenticator) mac(table string, fields []any) ([]byte, error) {
+	values := []any{table}
+	for _, field := range fields {
+		value, err := canonical(field)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	h := hmac.New(sha256.New, a.key)
+	if err := json.NewEncoder(h).Encode(values); err != nil {
+		return nil, err
+	}
+	return h.Sum(nil), nil
+}
+
+// canonical removes what Postgres does not keep: a time's zone and nanoseconds, and the spacing,
+// escapes and order of keys in jsonb.
+func canonical(field any) (value any, err error) {
+	switch field := field.(type) {
+	case *time.Time:
+		return field.UnixMicro(), nil
+	case *zeronull.Timestamptz:
+		return time.Time(*field).UnixMicro(), nil
+	case *json.RawMessage:
+		if *field == nil {
+			return nil, nil
+		}
+		decoder := json.NewDecoder(bytes.NewReader(*field))
+		decoder.UseNumber()
+		err = decoder.Decode(&value)
+		return value, err
+	}
+	return field, nil
+}
