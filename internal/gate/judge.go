@@ -18,7 +18,7 @@ type judgement struct {
 	host client.GateRules
 	// root is the project's folder.
 	root string
-	// hits holds each rule that asks or denies, with what it matched.
+	// hits holds each rule that asks or denies, with the first thing that it matched, and with each push.
 	hits []hit
 	// push is the approval that a pre-push hook needs. Its time is set once the hook has taken a marker for it.
 	push pushApproval
@@ -36,6 +36,8 @@ type deed struct {
 	path    string        // a file that it writes, or ""
 }
 
+func (d deed) isPush() bool { return d.command.Push != nil && d.path == "" }
+
 func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Context) (client.GateRules, error)) (j judgement, err error) {
 	if call.Dir, err = filepath.Abs(call.Dir); err != nil {
 		return j, err
@@ -49,20 +51,56 @@ func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Cont
 		return j, err
 	}
 	layers = slices.Insert(layers, 0, layer{"the host's policy", j.host.Rules})
-	deeds := g.deeds(call)
 	if call.Push != nil {
-		deeds = make([]deed, 1)
-		deeds[0].command, j.call.Script = asCommand(ctx, call)
+		var push operation
+		push.command, j.call.Script = asCommand(ctx, call)
+		j.hits, err = g.hits(ctx, j.call, j.root, layers, []operation{push})
+		return j, err
 	}
-	for _, d := range deeds {
+	root := j.root
+	j.hits, err = interruptible(ctx, func() ([]hit, error) {
+		operations, err := g.operations(call)
+		if err != nil {
+			return nil, err
+		}
+		return g.hits(ctx, call, root, layers, operations)
+	})
+	return j, err
+}
+
+// hits matches each command against the rules once, however many files it writes.
+func (g *Gate) hits(ctx context.Context, call Call, root string, layers []layer, operations []operation) (hits []hit, err error) {
+	seen := map[*client.Rule]bool{}
+	record := func(l layer, i int, d deed) {
+		if i < len(l.rules) && !l.rules[i].Allow && (!seen[&l.rules[i]] || d.isPush()) {
+			seen[&l.rules[i]] = true
+			hits = append(hits, hit{l.rules[i], l.source, d})
+		}
+	}
+	for _, op := range operations {
 		for _, l := range layers {
-			i := slices.IndexFunc(l.rules, func(rule client.Rule) bool { return g.matches(rule, &j, d) })
-			if i >= 0 && !l.rules[i].Allow {
-				j.hits = append(j.hits, hit{l.rules[i], l.source, d})
+			first := firstRule(l.rules, func(rule client.Rule) bool { return matchesCommand(rule, call, root, op.command) })
+			if !op.onlyWrites() {
+				record(l, first, deed{command: op.command})
+			}
+			for _, path := range op.paths {
+				if err := ctx.Err(); err != nil {
+					return nil, err
+				}
+				d := deed{op.command, path}
+				record(l, firstRule(l.rules[:first], func(rule client.Rule) bool { return g.matchesWrite(rule, root, d) }), d)
 			}
 		}
 	}
-	return j, nil
+	return hits, nil
+}
+
+// firstRule returns the index of the first rule that matches, or len(rules).
+func firstRule(rules []client.Rule, matches func(client.Rule) bool) int {
+	if i := slices.IndexFunc(rules, matches); i >= 0 {
+		return i
+	}
+	return len(rules)
 }
 
 // projectRoot is where the harness was started, or else the repository around the working folder.
@@ -76,43 +114,6 @@ func projectRoot(call Call) string {
 		}
 	}
 	return call.Dir
-}
-
-func (g *Gate) deeds(call Call) []deed {
-	var deeds []deed
-	for _, command := range g.commands(call) {
-		if len(command.Args) > 0 || command.Opaque != "" {
-			deeds = append(deeds, deed{command: command})
-		}
-		for _, path := range call.Writes { // a patch in a heredoc applies wherever the script has gone
-			if startsWith(command.Args, []string{"apply_patch"}) {
-				deeds = append(deeds, deed{command, g.absolute(cmp.Or(command.Dir, call.Dir), path)})
-			}
-		}
-		for _, pattern := range command.Writes {
-			for _, path := range expand(pattern) {
-				deeds = append(deeds, deed{command, path})
-			}
-		}
-	}
-	for _, path := range call.Writes {
-		deeds = append(deeds, deed{path: g.absolute(call.Dir, path)})
-	}
-	if len(deeds) == 0 {
-		return []deed{{}}
-	}
-	return deeds
-}
-
-func (g *Gate) commands(call Call) []shell.Command {
-	env := shell.Env{Dir: call.Dir, Home: g.cfg.Home, Getenv: g.cfg.Getenv}
-	switch {
-	case call.Script == "":
-		return nil
-	case call.PowerShell:
-		return shell.ReadPowerShell(call.Script, env)
-	}
-	return shell.Read(call.Script, env)
 }
 
 func (j *judgement) denial() *client.Rule {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,15 +66,6 @@ func readRules(path string) ([]client.Rule, error) {
 		return nil, err
 	}
 	return policy.ParseRules(text)
-}
-
-// upFrom yields an absolute path and each folder above it.
-func upFrom(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for filepath.IsAbs(path) && yield(path) && filepath.Dir(path) != path {
-			path = filepath.Dir(path)
-		}
-	}
 }
 
 // CheckRules returns an error if the rules that hold in dir cannot be read, or ask for an action

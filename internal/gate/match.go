@@ -10,40 +10,49 @@ import (
 	"assent/internal/gate/shell"
 )
 
-// matches is generous for a rule that holds a call, and exact for one that allows it.
-func (g *Gate) matches(rule client.Rule, j *judgement, d deed) bool {
+// matchesCommand judges a call or one of its commands, apart from the files that it writes. Like
+// matchesWrite, it is generous for a rule that holds a call, and exact for one that allows it.
+func matchesCommand(rule client.Rule, call Call, root string, c shell.Command) bool {
 	if len(rule.Command) > 0 { // the shell reader gives programs by their base name
 		rule.Command = append([]string{path.Base(rule.Command[0])}, rule.Command[1:]...)
 	}
 	switch {
 	case rule.Detect != "":
-		return g.detects(rule, j, d)
+		return detects(rule, root, c)
 	case len(rule.Command) > 0 && rule.Allow:
-		return startsWith(d.command.Args, rule.Command)
+		return startsWith(c.Args, rule.Command)
 	case len(rule.Command) > 0:
-		return mayRun(d.command.Args, rule.Command)
+		return mayRun(c.Args, rule.Command)
 	case len(rule.SlashCommands) > 0:
-		return slices.ContainsFunc(rule.SlashCommands, func(name string) bool { return j.call.starts(name) })
+		return slices.ContainsFunc(rule.SlashCommands, call.starts)
 	case rule.Tool != "":
-		return j.call.Tool != "" && (policy.Match(rule.Tool, j.call.Tool) || !rule.Allow && mayBeTool(strings.ToLower(rule.Tool), strings.ToLower(j.call.Tool)))
+		return call.Tool != "" && (policy.Match(rule.Tool, call.Tool) || !rule.Allow && mayBeTool(strings.ToLower(rule.Tool), strings.ToLower(call.Tool)))
 	case rule.Path != "":
-		return d.path != "" && (g.pathMatches(rule, j.root, d.path) || !rule.Allow && d.takesAway() && within(d.path, g.fixedPart(rule.Path, j.root)))
+		return false
 	}
 	return !rule.Allow // a kind of rule from a newer host
 }
 
-func (g *Gate) detects(rule client.Rule, j *judgement, d deed) bool {
+func detects(rule client.Rule, root string, c shell.Command) bool {
 	switch rule.Detect {
 	case "git-push":
-		return d.command.Push != nil
+		return c.Push != nil
 	case "recursive-delete":
-		return d.command.Deletes && !throwaway(d.command, j.root, rule.ExceptPaths)
+		return c.Deletes && !throwaway(c, root, rule.ExceptPaths)
 	case "opaque-command":
-		return d.command.Opaque != ""
+		return c.Opaque != ""
 	case "gate-settings":
-		return administers(d.command.Args) || d.path != "" && g.isSetting(d)
+		return administers(c.Args)
 	}
 	return !rule.Allow
+}
+
+// matchesWrite judges one written file. It must not go through the command's arguments, which may be as many as its files.
+func (g *Gate) matchesWrite(rule client.Rule, root string, d deed) bool {
+	if rule.Path == "" {
+		return rule.Detect == "gate-settings" && g.isSetting(d)
+	}
+	return g.pathMatches(rule, root, d.path) || !rule.Allow && d.takesAway() && within(d.path, g.fixedPart(rule.Path, root))
 }
 
 func startsWith(args []shell.Word, words []string) bool {
@@ -117,5 +126,9 @@ func isSlash(started, name string) bool {
 // (mcp__plugin_NAME_shop__refund) and from Gemini CLI (mcp_shop_refund).
 func mayBeTool(pattern, tool string) bool {
 	rest, ok := strings.CutPrefix(pattern, "mcp__")
+	if name, unplaced := strings.CutPrefix(tool, "mcp:"); ok && unplaced { // Cursor leaves out the server, so it could be any
+		_, wanted, named := strings.Cut(rest, "__")
+		return !named || policy.Match(wanted, name)
+	}
 	return policy.Match(pattern, tool) || ok && (policy.Match("mcp__plugin_*_"+rest, tool) || policy.Match("mcp_"+strings.Replace(rest, "__", "_", 1), tool))
 }

@@ -1,8 +1,12 @@
 package gate
 
 import (
+	"cmp"
+	"iter"
+	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -26,26 +30,93 @@ func expand(pattern string) []string {
 	if strings.HasPrefix(pattern, "/*") || !strings.ContainsAny(pattern, "*?[") { // "/*" stands for an unknown folder
 		return []string{pattern}
 	}
-	found, _ := filepath.Glob(pattern)
-	// Unlike Glob, a shell matches a leading dot only if the pattern spells it out.
-	wanted := strings.Split(pattern, string(filepath.Separator))
-	found = slices.DeleteFunc(found, func(path string) bool {
-		return !slices.EqualFunc(strings.Split(path, string(filepath.Separator)), wanted, func(name, want string) bool {
-			return !strings.HasPrefix(name, ".") || strings.HasPrefix(want, ".")
-		})
-	})
+	found := []string{""}
+	for rest := pattern; rest != "" && len(found) > 0; {
+		var fixed, wild string
+		fixed, wild, rest = cutAtWildcard(rest)
+		var next []string
+		for _, dir := range found {
+			next = append(next, entries(dir+fixed, wild)...)
+		}
+		found = next
+	}
 	return append(found, pattern)
+}
+
+// cutAtWildcard splits a pattern around the first name that has a wildcard, if any has.
+func cutAtWildcard(pattern string) (before, name, after string) {
+	i := strings.IndexAny(pattern, "*?[")
+	if i < 0 {
+		return pattern, "", ""
+	}
+	from := strings.LastIndexByte(pattern[:i], filepath.Separator) + 1
+	name, _, _ = strings.Cut(pattern[from:], string(filepath.Separator))
+	return pattern[:from], name, pattern[from+len(name):]
+}
+
+// entries returns the files in dir that match name or, with no name, dir itself if it exists.
+func entries(dir, name string) (paths []string) {
+	if name == "" {
+		if _, err := os.Lstat(dir); err != nil {
+			return nil
+		}
+		return []string{dir}
+	}
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		// A shell matches a leading dot only if the pattern spells it out.
+		if ok, _ := filepath.Match(name, file.Name()); ok && (file.Name()[0] != '.' || name[0] == '.') {
+			paths = append(paths, dir+file.Name())
+		}
+	}
+	return paths
 }
 
 // resolve follows the links in as much of a path as exists.
 func resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
+	start, rest := splitExisting(path)
+	target, _ := filepath.EvalSymlinks(start)
+	resolved := filepath.Join(cmp.Or(target, start), rest)
+	if strings.Contains(filepath.ToSlash(rest)+"/", "/../") { // leaving a folder that is yet to be made can lead back to links
+		return resolve(resolved)
 	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolve(dir), filepath.Base(path))
+	return resolved
+}
+
+// splitExisting cuts an absolute path after the last name that can be reached. It searches by
+// halves, so a path costs few system calls however deep it is.
+func splitExisting(path string) (start, rest string) {
+	root := len(filepath.VolumeName(path)) + 1
+	ends := []int{min(root, len(path))}
+	for i := root + 1; i <= len(path); i++ {
+		if i == len(path) || os.IsPathSeparator(path[i]) {
+			ends = append(ends, i)
+		}
 	}
-	return path
+	missing := func(i int) bool {
+		_, err := os.Stat(path[:ends[i+1]])
+		return err != nil
+	}
+	last := len(ends) - 1
+	if last > 0 && missing(last-1) {
+		if last--; last > 0 && missing(last-1) { // most often it is there, or its folder is
+			last = sort.Search(last-1, missing)
+		}
+	}
+	return path[:ends[last]], path[ends[last]:]
+}
+
+// upFrom yields an absolute path and each folder above it, for a caller that looks for files in them.
+// So it leaves out those that lie below one that cannot be reached.
+func upFrom(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start, rest := splitExisting(path)
+		next, _, _ := strings.Cut(strings.TrimLeft(filepath.ToSlash(rest), "/"), "/")
+		dir := filepath.Join(start, next) // if it is there but closed to us, the caller must meet that error
+		for filepath.IsAbs(dir) && yield(dir) && filepath.Dir(dir) != dir {
+			dir = filepath.Dir(dir)
+		}
+	}
 }
 
 // below returns path relative to dir, with slashes, if it lies inside.
@@ -65,7 +136,7 @@ func (g *Gate) pathMatches(rule client.Rule, root, path string) bool {
 		fits := func(pattern string) bool { return g.fits(pattern, root, path) }
 		return fits(rule.Path) && !slices.ContainsFunc(rule.ExceptPaths, fits)
 	}
-	return named(resolve(root), resolve(path)) || !rule.Allow && named(root, path)
+	return !rule.Allow && named(root, path) || named(resolve(root), resolve(path))
 }
 
 // fits reports whether a pattern names a file or a folder above it. A pattern that does not begin
@@ -105,12 +176,13 @@ func covers(pattern, rel string) bool {
 
 // throwaway reports whether all that a delete names is known, lies in the project, and is excepted.
 func throwaway(c shell.Command, root string, except []string) bool {
+	root = resolve(root)
 	return len(c.Operands) > 0 && !slices.ContainsFunc(c.Operands, func(operand shell.Word) bool {
 		path := operand.Text
 		if !filepath.IsAbs(path) {
 			path = c.Dir + string(filepath.Separator) + path // not Join, which would drop link/.. unread
 		}
-		rel, inside := below(resolve(root), resolve(path))
+		rel, inside := below(root, resolve(path))
 		known := operand.Literal && (c.Dir != "" || filepath.IsAbs(operand.Text))
 		return !known || !inside || !slices.ContainsFunc(except, func(pattern string) bool { return covers(pattern, rel) })
 	})

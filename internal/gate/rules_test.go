@@ -14,12 +14,12 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // A laptop is a home folder with a project in it, and no login.
 type laptop struct {
-	t       *testing.T
+	t       testing.TB
 	cfg     gate.Config
 	project string
 }
 
-func newLaptop(t *testing.T) *laptop {
+func newLaptop(t testing.TB) *laptop {
 	home := t.TempDir()
 	l := &laptop{t: t, project: filepath.Join(home, "shop"), cfg: gate.Config{
 		Home: home, ConfigDir: filepath.Join(home, "config", "assent"), CacheDir: filepath.Join(home, "cache", "assent"),
@@ -88,7 +88,7 @@ func TestOnlyThrowawayFoldersInTheProjectGoUnasked(t *testing.T) {
 	l.wantAll(map[string]string{
 		"rm -rf node_modules": "pass", "rm -rf ./web/node_modules/ .next": "pass", "cd web && rm -r node_modules/.cache": "pass",
 		"rm -rf node_modules src": held, "rm -rf node_modules/..": held, "rm -rf ../node_modules": held, "rm -rf $DIR/node_modules": held,
-		"cd $DIR && rm -rf node_modules": held, "rm -rf linked/node_modules/": held, "rm -rf door/../node_modules": held, "ls | xargs rm -rf node_modules": held,
+		"cd $DIR && rm -rf node_modules": held, "rm -rf linked/node_modules/": held, "rm -rf door/../node_modules": held, "rm -rf new/../linked/node_modules/": held, "ls | xargs rm -rf node_modules": held,
 	})
 }
 
@@ -164,14 +164,14 @@ func TestWithNoLoginGuardedCallsAreRefused(t *testing.T) {
 	wantDecision(t, gate.New(l.cfg).Decide(t.Context(), l.bash("git status")), gate.Passed)
 }
 
-func wantDecision(t *testing.T, v gate.Verdict, want gate.Decision) {
+func wantDecision(t testing.TB, v gate.Verdict, want gate.Decision) {
 	t.Helper()
 	if v.Decision != want {
 		t.Fatalf("the verdict is %+v, want decision %d", v, want)
 	}
 }
 
-func wantRefusal(t *testing.T, v gate.Verdict, words ...string) {
+func wantRefusal(t testing.TB, v gate.Verdict, words ...string) {
 	t.Helper()
 	wantDecision(t, v, gate.Refused)
 	for _, word := range words {
@@ -188,4 +188,13 @@ func TestAProgramIsHeldWithOrWithoutItsWindowsExtension(t *testing.T) {
 	l.wantAll(map[string]string{
 		"terraform.exe apply": "deny tf", "bin/Terraform.CMD apply": "deny tf", "helm upgrade": "deny helm", "terraform.sh": "pass",
 	})
+}
+
+func TestRuleForAnMCPToolHoldsInCursorWhichNamesNoServer(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yaml", `rules: [{id: refund, tool: "mcp__shop__refund*", deny: No.}]`)
+	for tool, want := range map[string]string{"MCP:refund": "deny refund", "MCP:Refund_all": "deny refund", "MCP:search": "pass", "Read": "pass"} {
+		l.want(gate.Call{Agent: "Cursor", Dir: l.project, Tool: tool}, want)
+	}
 }

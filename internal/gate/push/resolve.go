@@ -76,10 +76,14 @@ func dryRun(ctx context.Context, repo Repo, args []string) (string, error) {
 
 // checkDeletes finds the refs that a mirror push deletes, which git reports but tells no hook of.
 func checkDeletes(report, record string) error {
+	told := map[string]bool{}
+	for field := range strings.FieldsSeq(record) {
+		told[field] = true
+	}
 	var untold []string
 	for line := range strings.Lines(report) {
 		if rest, deleted := strings.CutPrefix(line, "-\t:"); deleted {
-			if ref, _, _ := strings.Cut(rest, "\t"); !strings.Contains(record, " "+ref+" ") {
+			if ref, _, _ := strings.Cut(rest, "\t"); !told[ref] {
 				untold = append(untold, refName(ref))
 			}
 		}

@@ -214,7 +214,9 @@ func (r *reader) fallback(value word, exp *syntax.Expansion) string {
 
 func (r *reader) plainParam(name string, all bool, source string) []word {
 	n, err := strconv.Atoi(name)
-	switch params := r.lookup("@"); {
+	params := r.lookup("@")
+	r.spend(min(max(n, 0), len(params)) / 64)
+	switch {
 	case name == "@" || name == "*":
 		return params
 	case all:

@@ -32,8 +32,15 @@ func (r *reader) background(read func()) {
 
 func (r *reader) foreground(s *syntax.Stmt) {
 	stdin := r.at.stdin
+	var printed *word
+	output := func() word {
+		if printed == nil {
+			printed = new(r.output(s))
+		}
+		return *printed
+	}
 	for _, redirect := range s.Redirs {
-		r.redirect(redirect, s)
+		r.redirect(redirect, output)
 	}
 	r.command(s.Cmd)
 	if len(s.Redirs) > 0 && r.name(s) != "exec" {

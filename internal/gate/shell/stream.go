@@ -7,7 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-func (r *reader) redirect(rd *syntax.Redirect, s *syntax.Stmt) {
+// redirect applies one redirection of a statement that prints output.
+func (r *reader) redirect(rd *syntax.Redirect, output func() word) {
 	switch rd.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		r.at.stdin = new(r.document(rd))
@@ -23,7 +24,7 @@ func (r *reader) redirect(rd *syntax.Redirect, s *syntax.Stmt) {
 			}
 			r.add(nil).Writes = r.paths(target)
 			if rd.N == nil || rd.N.Value == "1" {
-				r.save(target, r.output(s), rd.Op == syntax.AppOut)
+				r.save(target, output(), rd.Op == syntax.AppOut)
 			}
 		}
 	}

@@ -110,6 +110,7 @@ func (l *lexer) statement(argv []word, called, quoted bool) {
 		l.statement(rest[1:], false, false)
 	case strings.HasPrefix(name, "$") && strings.Contains(name, "="):
 		_, program, _ := strings.Cut(first.Text, "=")
+		l.r.spend(len(argv) + len(first.Text)/64)
 		l.statement(append(literals(program), rest...), false, false)
 	case first.Literal && !quoted:
 		l.r.cmdlet(argv)
