@@ -10,6 +10,7 @@ import (
 
 	"assent/approval/client"
 	"assent/internal/ask"
+	"assent/internal/gate"
 	"assent/internal/gate/login"
 	"assent/internal/secret"
 )
@@ -65,11 +66,14 @@ func (c *askCmd) Run(ctx context.Context) error {
 		if command, err = ask.FindCommand(c.command); err != nil {
 			return err
 		}
-		command.Bind(&request)
 	}
-	caller, err := c.client()
+	caller, key, err := c.client()
 	if err != nil {
 		return err
+	}
+	gate.MaskRequest(&request, c.command, key)
+	if command != nil {
+		command.Bind(&request)
 	}
 	decision, err := ask.Decide(ctx, caller, request, &ask.Progress{To: os.Stderr, QR: !c.NoQR})
 	if c.JSON && decision.Outcome != "" {
@@ -111,14 +115,13 @@ func (c *askCmd) request() (client.Request, error) {
 	return r, err
 }
 
-func (c *askCmd) client() (*client.Client, error) {
-	key, err := secret.Read(ask.SecretVariable)
-	if err != nil {
-		return nil, err
+func (c *askCmd) client() (_ *client.Client, key string, err error) {
+	if key, err = secret.Read(ask.SecretVariable); err != nil {
+		return nil, "", err
 	}
 	if c.ClientID == "" && key == "" {
-		if saved, err := c.savedClient(); !errors.Is(err, login.ErrNone) {
-			return saved, err
+		if saved, savedKey, err := c.savedClient(); !errors.Is(err, login.ErrNone) {
+			return saved, savedKey, err
 		}
 	}
 	var missing []string
@@ -128,19 +131,21 @@ func (c *askCmd) client() (*client.Client, error) {
 		}
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("set %s: on the host, assent serve prints the URL, and assent client add the id and secret; or run assent login URL", commas(missing))
+		return nil, "", fmt.Errorf("set %s: on the host, assent serve prints the URL, and assent client add the id and secret; or run assent login URL", commas(missing))
 	}
-	return client.New(client.Config{URL: c.URL, ID: c.ClientID, Secret: key})
+	caller, err := client.New(client.Config{URL: c.URL, ID: c.ClientID, Secret: key})
+	return caller, key, err
 }
 
 // savedClient never sends the saved secret to another host than its own.
-func (c *askCmd) savedClient() (*client.Client, error) {
+func (c *askCmd) savedClient() (_ *client.Client, key string, err error) {
 	saved, err := login.Saved()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if c.URL != "" && !saved.IsFor(c.URL) {
-		return nil, fmt.Errorf("this machine is logged in to %s, not to the host in --url or ASSENT_URL: drop that, or run assent login with it", saved.URL)
+		return nil, "", fmt.Errorf("this machine is logged in to %s, not to the host in --url or ASSENT_URL: drop that, or run assent login with it", saved.URL)
 	}
-	return saved.Client()
+	caller, err := saved.Client()
+	return caller, saved.Secret, err
 }

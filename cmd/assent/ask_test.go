@@ -1,7 +1,9 @@
 package main
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -110,4 +112,18 @@ func TestEveryMistakeExitsTwoAndAsksNobody(t *testing.T) {
 	m.assent("ask", "push", "branch=a").exits(2, "set ASSENT_URL, ASSENT_CLIENT_SECRET")
 	m.assent("ask", "--help").exits(0, "Examples:")
 	m.assent("audit", "export").exits(0).stdout.lacks(`"created"`)
+}
+
+func TestAskSendsNoPasswordAndRunsTheCommandAsGiven(t *testing.T) {
+	m, _ := servedTeam(t)
+	ask := func(password string) *process {
+		return m.assent("ask", "push", "branch=fix?access_token="+password, "--idempotency-key", "one", "--", "echo", "--password", password)
+	}
+	asking := ask("hunter2")
+	card := m.card(m.developer, "fix?access_token=***")
+	ask("hunter3").exits(2, "idempotency_key_conflict")
+	m.tap(m.developer, card, "Approve")
+	asking.exits(0, "--password hunter2")
+	guess := fmt.Sprintf("%x", sha256.Sum256([]byte("echo\x00--password\x00hunter2")))
+	m.assent("audit", "export").exits(0, "access_token=***").stdout.lacks("hunter2", guess)
 }

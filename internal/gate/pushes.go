@@ -13,6 +13,7 @@ import (
 	"assent/approval/policy"
 	"assent/internal/gate/push"
 	"assent/internal/gate/shell"
+	"assent/internal/secret"
 )
 
 const errMoved = advice("Nothing was pushed. The commits or the remote's URL changed while the approval was awaited, so it no longer fits. " +
@@ -91,7 +92,7 @@ func askBlind(ask Ask, why error) Ask {
 func bind(ctx context.Context, j *judgement, c shell.Command, effect push.Effect, ask Ask) (Ask, error) {
 	declared, _ := slotsOf(j.host, ask.Action)
 	ask.Offered, ask.Binding = j.offered(), effect.Binding()
-	ask.Offered["remote"], ask.Offered["branch"] = shell.MaskText(effect.URL), effect.Branch()
+	ask.Offered["remote"], ask.Offered["branch"] = secret.Mask(effect.URL), effect.Branch()
 	ask.Offered["force"] = strconv.FormatBool(effect.Destroys() || push.Forces(c.Push))
 	if slot, ok := declared["commits"]; ok {
 		var err error
@@ -131,5 +132,5 @@ func asCommand(ctx context.Context, call Call) (shell.Command, string) {
 	for _, word := range words {
 		c.Args = append(c.Args, shell.Word{Text: word, Literal: true})
 	}
-	return c, strings.Join(words, " ")
+	return c, strings.Replace(strings.Join(words, " "), effect.URL, secret.Mask(effect.URL), 1)
 }

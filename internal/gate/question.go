@@ -1,10 +1,8 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -21,14 +19,18 @@ import (
 // asks returns the distinct approvals that a call needs.
 func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
 	for _, h := range j.hits {
-		needed := []Ask{j.ask(h.rule)}
-		if h.deed.command.Push != nil && h.deed.path == "" {
-			if needed, err = g.askPush(ctx, j, h.deed.command, needed[0]); err != nil {
+		ask, err := interruptible(ctx, func() (Ask, error) { return j.ask(h.rule), nil })
+		if err != nil {
+			return nil, err
+		}
+		needed := []Ask{ask}
+		if h.deed.isPush() {
+			if needed, err = g.askPush(ctx, j, h.deed.command, ask); err != nil {
 				return nil, err
 			}
 		}
 		for _, ask := range needed {
-			if !slices.ContainsFunc(asks, ask.same) {
+			if ask.Binding = g.sealed(ask.Binding); !slices.ContainsFunc(asks, ask.same) {
 				asks = append(asks, ask)
 			}
 		}
@@ -67,7 +69,7 @@ func (j *judgement) offered() client.Slots {
 	c := j.call
 	slots := client.Slots{
 		"agent": cmp.Or(c.Agent, "An agent"), "project": filepath.Base(j.root),
-		"tool": cmp.Or(c.Tool, "prompt"), "target": shell.MaskText(indented(c.Input)), "started_by": "agent",
+		"tool": cmp.Or(c.Tool, "prompt"), "started_by": "agent",
 	}
 	if c.Typed {
 		slots["started_by"] = "person"
@@ -80,41 +82,10 @@ func (j *judgement) offered() client.Slots {
 	case c.Slash != "" || len(c.Mentions) > 0:
 		slots["command"], slots["arguments"] = "/"+cmp.Or(c.Slash, strings.Join(c.Mentions, " /")), shell.MaskText(c.Arguments)
 		slots["target"] = strings.TrimSpace(slots["command"] + " " + slots["arguments"])
+	default:
+		slots["target"] = maskJSON("", indented(c.Input))
 	}
 	return slots
-}
-
-func indented(input json.RawMessage) string {
-	var text bytes.Buffer
-	if json.Indent(&text, input, "", "  ") != nil {
-		return string(input)
-	}
-	return text.String()
-}
-
-// fillIn replaces each {input.NAME} by that field of a tool's input, or by nothing if it is absent.
-func fillIn(template string, input json.RawMessage) string {
-	before, rest, found := strings.Cut(template, "{input.")
-	name, after, closed := strings.Cut(rest, "}")
-	if !found || !closed {
-		return template
-	}
-	return before + shell.MaskText(field(input, name)) + fillIn(after, input)
-}
-
-func field(value json.RawMessage, path string) string {
-	for name := range strings.SplitSeq(path, ".") {
-		var object map[string]json.RawMessage
-		if json.Unmarshal(value, &object) != nil {
-			return ""
-		}
-		value = object[name]
-	}
-	var text string
-	if json.Unmarshal(value, &text) != nil {
-		return string(value) // a number stays exactly as it is written
-	}
-	return text
 }
 
 func slotsOf(rules client.GateRules, action string) (map[string]client.Slot, bool) {

@@ -1,4 +1,5 @@
-// Package secret reads secrets from the environment, where no list of processes shows them.
+// Package secret reads secrets from the environment, where no list of processes shows them, and finds
+// them in text that is about to be shown or stored.
 package secret
 
 import (

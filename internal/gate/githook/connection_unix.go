@@ -3,6 +3,7 @@
 package githook
 
 import (
+	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -35,7 +36,7 @@ func inheritedPipe(fd int) bool {
 func closed(fd int) bool {
 	pipe := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 	for {
-		if _, err := unix.Poll(pipe, 0); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if _, err := unix.Poll(pipe, 0); !errors.Is(err, unix.EINTR) {
 			return pipe[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0
 		}
 	}

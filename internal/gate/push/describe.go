@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"assent/internal/gate/shell"
+	"assent/internal/secret"
 	"assent/internal/visible"
 )
 
@@ -187,7 +187,7 @@ func (e Effect) isCommit(ctx context.Context, id string) bool {
 
 // tidy makes one short, visible line of somebody's text.
 func tidy(line string) string {
-	letters := []rune(visible.String(shell.MaskText(strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD"))))
+	letters := []rune(visible.String(secret.Mask(strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD"))))
 	if len(letters) > mostLetters {
 		return string(letters[:mostLetters-1]) + "…"
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"assent/internal/secret"
 )
 
 // An Update moves one ref of the remote. Old is empty for a new ref, and New for a delete.
@@ -91,7 +93,7 @@ func (r Repo) git(ctx context.Context, stdin string, args ...string) (string, er
 func complaint(stderr string, err error) string {
 	for line := range strings.Lines(stderr) {
 		if line = strings.Join(strings.Fields(line), " "); strings.HasPrefix(line, "fatal:") || strings.HasPrefix(line, "error:") {
-			return fmt.Sprintf("%.200s", line)
+			return fmt.Sprintf("%.200s", secret.Mask(line))
 		}
 	}
 	return err.Error()

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"assent/internal/secret"
 )
 
 // disturbance names a command that may change the repository before the push at index i is done.
@@ -10,8 +12,15 @@ import (
 func (r *reader) disturbance(i, from int) string {
 	for j := from; j < min(max(i, r.found[i].overlaps), len(r.found)); j++ {
 		r.spend(1)
-		if c := r.found[j]; j != i && !c.harmless() {
-			return c.summary()
+		if j == i {
+			continue
+		}
+		what, known := r.changes[j]
+		if !known && !r.found[j].harmless() {
+			what = r.found[j].summary()
+		}
+		if r.changes[j] = what; what != "" {
+			return what
 		}
 	}
 	return ""
@@ -20,11 +29,11 @@ func (r *reader) disturbance(i, from int) string {
 func (c Command) summary() string {
 	var texts []string
 	for _, arg := range c.Args[:min(len(c.Args), 4)] {
-		texts = append(texts, short(MaskText(arg.Text)))
+		texts = append(texts, arg.Text)
 	}
 	switch {
-	case len(texts) > 0:
-		return short(strings.Join(texts, " "))
+	case strings.Join(texts, "") != "":
+		return short(secret.Mask(strings.Join(texts, " ")))
 	case len(c.Writes) > 0:
 		return "a write to " + short(c.Writes[0])
 	}

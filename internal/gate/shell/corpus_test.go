@@ -66,6 +66,7 @@ func FuzzRead(f *testing.F) {
 	for _, e := range corpus(f) {
 		f.Add(e.Command)
 	}
+	f.Add(`A_TOKEN='a;b' curl -u "a:b" --password c 'x://a:b@c?token=d' -H "Authorization: Bearer $A_TOKEN"; echo a | sudo -S mysql -pa; rm -r a`)
 	f.Fuzz(func(t *testing.T, script string) {
 		for _, c := range append(shell.Read(script, laptop), shell.ReadPowerShell(script, laptop)...) {
 			if strings.HasSuffix(c.Opaque, "reading it failed") {
@@ -83,7 +84,8 @@ func FuzzRead(f *testing.F) {
 		if got := shell.Read("git push\n"+script, laptop); class(got) == "pass" {
 			t.Fatalf("%q hid the push before it", script)
 		}
-		if masked := shell.Mask(script); strings.Count(masked, ";") != strings.Count(script, ";") {
+		masked, was := shell.Mask(script), class(shell.Read(script, laptop))
+		if (was == "push" || was == "delete") && class(shell.Read(masked, laptop)) == "pass" || strings.Count(masked, "$(") != strings.Count(script, "$(") {
 			t.Fatalf("masking %q hid code: %q", script, masked)
 		}
 	})

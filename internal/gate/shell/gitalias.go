@@ -71,7 +71,7 @@ func (r *reader) aliasText(g gitCall, name string) word {
 	if text, ok := r.config[name]; ok {
 		return text
 	}
-	if r.at.remote {
+	if r.at.remote || r.offline {
 		return literal("")
 	}
 	return r.askGit(g, name)

@@ -1,76 +1,90 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"assent/internal/secret"
 )
 
-const masked = "***"
+const (
+	// standIn takes the place of a secret while the reader works out where that would end up.
+	standIn = "\uE000secret"
+	// maxRereads bounds the search for the spans that are code. Any that it does not reach stay visible.
+	maxRereads = 128
+)
 
-// secrets matches a secret as whichever group took part. No group can hold a space, a quote, a
-// slash or a shell operator, so not even a script quoted inside a word can hide code in one.
-var secrets = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`://[\w.%+~-]*:([\w.%+~=!,:^*@-]+)@`,
-		`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|[sr]k_(?:live|test)_|whsec_|npm_|pypi-|hf_|AIza)([\w-]{20,})`,
-		`\b(?:AKIA|ASIA)([A-Z0-9]{16})\b`,
-		`\beyJ([\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`,
-		`\d{8,10}:(AA[\w-]{30,})`,
-		`(?i:authorization: ?(?:bearer|basic|token) |x-api-key: ?)([\w.+=~-]{8,})`,
-	}, "|"))
-})
+// Mask hides the secrets in a script, and none of its code: the script is read with and without
+// them, and whatever turns out to be a command, a program, a folder or a changed file stays.
+func Mask(script string) string { return mask(script, true) }
 
-// MaskText hides well-known token shapes and URL passwords.
-func MaskText(s string) string {
-	return maskWhere(s, func(int, int) bool { return true })
+// MaskText is Mask for a text that may be a script, such as a file's content, and may not. So a token
+// of a well-known shape is hidden even where a shell would take it for a file, as after > in XML.
+func MaskText(text string) string { return mask(secret.MaskShapes(text), false) }
+
+// MaskField is MaskText for a value with a name, which may say that all of it is a secret.
+func MaskField(name, value string) string {
+	if secret.IsField(name, value) {
+		return secret.Stars
+	}
+	return MaskText(value)
 }
 
-// Mask is MaskText for a script. It changes only literal text, and never the name of a program
-// or a variable.
-func Mask(script string) string {
-	file, err := parse(script)
-	if err != nil {
-		return MaskText(script)
+func mask(text string, isScript bool) string {
+	spans := secret.Find(text)
+	if len(spans) == 0 {
+		return text
 	}
-	code := make([]bool, len(script))
-	keep := func(n syntax.Node) {
-		from, to := span(n, script)
-		for i := from; i < to; i++ {
-			code[i] = true
-		}
-	}
-	syntax.Walk(file, func(n syntax.Node) bool {
-		switch n := n.(type) {
-		case *syntax.CallExpr:
-			if len(n.Args) > 0 {
-				keep(n.Args[0])
-			}
-		case *syntax.ParamExp:
-			if n.Param != nil {
-				keep(n.Param)
-			}
-		}
-		return true
+	m := masker{text: text, isScript: isScript, commands: readAlone(text)}
+	return secret.Replace(text, m.harmless(spans), secret.Stars)
+}
+
+// readAlone reads a script by its text alone.
+func readAlone(script string) []Command {
+	return read(Env{Dir: "/"}, func(r *reader) {
+		r.offline = true
+		r.script(script)
 	})
-	return maskWhere(script, func(from, to int) bool { return !slices.Contains(code[from:to], true) })
 }
 
-func maskWhere(s string, allowed func(from, to int) bool) string {
-	var b strings.Builder
-	done := 0
-	for _, match := range secrets().FindAllStringSubmatchIndex(s, -1) {
-		for g := 2; g < len(match); g += 2 {
-			if from, to := match[g], match[g+1]; from >= 0 && allowed(from, to) {
-				b.WriteString(s[done:from] + masked)
-				done = to
-			}
-		}
+type masker struct {
+	text     string
+	isScript bool
+	commands []Command
+	rereads  int
+}
+
+// harmless returns the spans that can be hidden, halving the list until it has singled out the others.
+func (m *masker) harmless(spans []secret.Span) []secret.Span {
+	switch m.rereads++; {
+	case m.rereads > maxRereads:
+		return nil
+	case m.readsAlikeWithout(spans):
+		return spans
+	case len(spans) == 1:
+		return nil
 	}
-	return b.String() + s[done:]
+	return slices.Concat(m.harmless(spans[:len(spans)/2]), m.harmless(spans[len(spans)/2:]))
+}
+
+func (m *masker) readsAlikeWithout(spans []secret.Span) bool {
+	// A URL's password is never a path, but its URL may look like one.
+	hides := func(s string) bool { return strings.Contains(s, standIn) && !strings.Contains(s, standIn+"@") }
+	hidesWord := func(w Word) bool { return hides(w.Text) }
+	hidesRef := func(w Word) bool { return hidesWord(w) && !strings.Contains(w.Text, "=") }
+	return slices.EqualFunc(m.commands, readAlone(secret.Replace(m.text, spans, standIn)), func(was, is Command) bool {
+		switch {
+		case len(was.Args) != len(is.Args), was.Deletes != is.Deletes, (was.Push == nil) != (is.Push == nil):
+			return false
+		case len(is.Args) > 0 && (is.Args[0].Text == standIn || m.isScript && hidesWord(is.Args[0])):
+			return false
+		case is.Deletes && slices.ContainsFunc(is.Args, hidesWord), is.Push != nil && slices.ContainsFunc(is.Push.Args, hidesRef):
+			return false
+		}
+		return !hides(is.Dir) && !slices.ContainsFunc(is.Writes, hides)
+	})
 }
 
 // span gives the bytes of src that n covers, always within bounds.

@@ -23,6 +23,8 @@ type reader struct {
 	files   map[string]word   // what the script has written to each path
 	config  map[string]word   // git aliases that the script has stored
 	asked   map[string]string // git's answers about aliases
+	changes map[int]string    // the summary of each command in found that may change a push; "" for one that cannot
+	offline bool              // git is not asked about aliases
 	lookups int
 	work    int
 }
@@ -68,6 +70,7 @@ func read(env Env, start func(*reader)) (commands []Command) {
 }
 
 func (r *reader) commands() []Command {
+	r.changes = map[int]string{}
 	first := 0
 	for first < len(r.found) && r.found[first].harmless() {
 		first++

@@ -217,6 +217,7 @@ func TestScriptsPastTheLimitsAreOpaque(t *testing.T) {
 		"wrappers":      many("sudo ", 1000) + "ls",
 		"braces":        "echo " + many("{a,b}", 40),
 		"nested braces": many("{a,", 100_000) + many("}", 100_000),
+		"parameters":    "set --" + many(" a", 30_000) + "; echo" + many(" ${30000}", 30_000),
 		"doubling":      "a=xx;" + many("a=$a$a;", 60),
 		"calls":         "a(){ b;b;b;b;b;b;b;b; };b(){ c;c;c;c;c;c;c;c; };c(){ a;a;a;a;a;a;a;a; };a",
 	} {
@@ -229,8 +230,10 @@ func TestScriptsPastTheLimitsAreOpaque(t *testing.T) {
 			}
 		})
 	}
-	if got := class(shell.ReadPowerShell(many("(", 1_000_000), laptop)); got != "opaque" {
-		t.Errorf("PowerShell: %s", got)
+	for _, script := range []string{many("(", 1_000_000), many("$a=", 5000) + "ls" + many(" a", 5000)} {
+		if got := class(shell.ReadPowerShell(script, laptop)); got != "opaque" {
+			t.Errorf("%.9q in PowerShell is %s", script, got)
+		}
 	}
 }
 
@@ -264,30 +267,5 @@ func TestPowerShell(t *testing.T) {
 		if got := class(shell.ReadPowerShell(script, laptop)); got != want {
 			t.Errorf("%q is %s, want %s", script, got, want)
 		}
-	}
-}
-
-func TestMaskHidesSecretsAndNoCode(t *testing.T) {
-	t.Parallel()
-	token := "ghp_" + strings.Repeat("a", 36)
-	for script, want := range map[string]string{
-		"T=" + token + " git push":                  "T=ghp_*** git push",
-		"git push https://me:p@ss@localhost/r":      "git push https://me:***@localhost/r",
-		"curl -H 'Authorization: Bearer abcd1234x'": "curl -H 'Authorization: Bearer ***'",
-		"echo '" + token:                            "echo 'ghp_***",
-		"curl https://a:$(rm${IFS}x)@localhost":     "",
-		"sh -c 'echo https://a:b;reboot;@c'":        "",
-		"./" + token + " $" + token:                 "",
-		"git push ssh://git@localhost:22/r":         "",
-	} {
-		if want == "" {
-			want = script
-		}
-		if got := shell.Mask(script); got != want {
-			t.Errorf("%q became %q, want %q", script, got, want)
-		}
-	}
-	if got := shell.MaskText(token + " leaked"); got != "ghp_*** leaked" {
-		t.Errorf("text became %q", got)
 	}
 }

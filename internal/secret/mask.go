@@ -1,0 +1,98 @@
+package secret
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Stars is what a secret is shown as.
+const Stars = "***"
+
+// A Span is the bytes of a text that hold a secret.
+type Span struct {
+	From, To int
+	// InURL marks the password between a URL's user and its host.
+	InURL bool
+}
+
+// shapes matches a well-known kind of secret as whichever group took part. No group can hold a quote or a shell operator.
+var shapes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|[sr]k_(?:live|test)_|whsec_|npm_|pypi-|hf_|AIza)([\w-]{20,})`,
+		`\b(?:AKIA|ASIA)([A-Z0-9]{16})\b`,
+		`\beyJ([\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`,
+		`\d{8,10}:(AA[\w-]{30,})`,
+		`hooks\.slack\.com/services/\w+/\w+/(\w{20,})`,
+		`PRIVATE KEY-----(?:\s|\\n)+((?:[A-Za-z0-9+/]{60,}(?:\r?\n[ \t]*|\\n))+[A-Za-z0-9+/=]+)(?:\s|\\n)+-----END`,
+	}, "|"))
+})
+
+func findShapes(text string) (spans []Span) {
+	for _, match := range shapes().FindAllStringSubmatchIndex(text, -1) {
+		if before := text[:match[0]]; strings.HasSuffix(before, "$") || strings.HasSuffix(before, "${") {
+			continue // it is the name of a variable
+		}
+		for g := 2; g < len(match); g += 2 {
+			if match[g] >= 0 {
+				spans = append(spans, Span{From: match[g], To: match[g+1]})
+			}
+		}
+	}
+	return spans
+}
+
+// MaskShapes hides only the secrets that are known by their shape.
+func MaskShapes(text string) string { return Replace(text, findShapes(text), Stars) }
+
+// Find returns the secrets in a text, in order, by their shape, their name or their place in a
+// command. It knows no language, so it leaves out whatever looks like code or a path in any.
+func Find(text string) []Span {
+	spans := append(scan(text), findShapes(text)...)
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
+	var apart []Span
+	for _, s := range spans {
+		if n := len(apart) - 1; n >= 0 && s.From < apart[n].To {
+			apart[n].To = max(apart[n].To, s.To)
+		} else {
+			apart = append(apart, s)
+		}
+	}
+	return apart
+}
+
+// Replace puts the same text in place of each span. The spans must be in order and apart.
+func Replace(text string, spans []Span, with string) string {
+	var b strings.Builder
+	done := 0
+	for _, s := range spans {
+		b.WriteString(text[done:s.From] + with)
+		done = s.To
+	}
+	return b.String() + text[done:]
+}
+
+// Mask hides all that Find finds. It is for text that nothing will run, such as a remote's URL.
+func Mask(text string) string { return Replace(text, Find(text), Stars) }
+
+// IsField reports whether the whole value of a named field, such as a key in JSON, is a secret.
+// A field called just token or secret often says which one is meant, so a plain name in it is not.
+func IsField(name, value string) bool {
+	plainName := len(value) < 20 && strings.Trim(strings.ToLower(value), "abcdefghijklmnopqrstuvwxyz-_") == ""
+	if plainName && among(strings.ToLower(name), "token secret") {
+		return false
+	}
+	return (isName(name) || mayBeName(name) && looksRandom(value)) && !isVisible(value) && !looksLikeCode(value) && !isReference(value)
+}
+
+// Digest stands for a text that holds a secret. Without key, nobody can use it to test guesses at that secret.
+func Digest(key, text string) string {
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write([]byte("assent binding\x00" + text))
+	return fmt.Sprintf("hmac-sha256:%x", mac.Sum(nil))
+}
