@@ -122,7 +122,7 @@ func TestAResultSaysWhenItsConfirmationIsBeyondUse(t *testing.T) {
 	h.Must(err)
 	receipt, err := h.Approvals.Receipt(h.Ctx, voided)
 	h.Must(err)
-	if r := h.Result(voided); !r.Unusable || r.Receipt != "" || receipt != "" {
+	if r := h.Result(voided); r.Outcome != client.Failed || *r.Reason != client.Restored || r.Receipt != "" || receipt != "" {
 		t.Errorf("a voided confirmation reads %+v, and the page has the receipt %q", r, receipt)
 	}
 }

@@ -176,7 +176,7 @@ func extends(ctx context.Context, db querier, tree, old tlog.Tree) error {
 	if old.N == 0 || old == tree {
 		return nil
 	}
-	fork := faultf("the log no longer begins with the %d entries that this process saw sealed: if the database was restored on purpose, restart the host", old.N)
+	fork := faultf("the log no longer begins with the %d entries that this process saw sealed", old.N)
 	if old.N >= tree.N {
 		return fork
 	}

@@ -92,7 +92,7 @@ type Result struct {
 	// Receipt is a signed JWT of what was approved and by whom, set once confirmed.
 	Receipt string `json:"receipt,omitempty"`
 	// Unusable is set on a confirmation that can no longer be consumed: it has been, or its time for use
-	// is over, or a restore has voided it and withdrawn its receipt.
+	// is over.
 	Unusable bool `json:"unusable,omitempty"`
 	// Revision grows with each change.
 	Revision int `json:"revision"`

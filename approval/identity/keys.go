@@ -18,6 +18,7 @@ import (
 
 	"assent/audit"
 	"assent/internal/atomicfile"
+	"assent/internal/smallfile"
 )
 
 const seedSize = 32
@@ -64,7 +65,7 @@ func (k storedKey) audit() audit.Key { return audit.Key{ID: k.ID, Secret: derive
 
 // ReadKeys reads the key file at path.
 func ReadKeys(path string) (*Keys, error) {
-	data, err := os.ReadFile(path)
+	data, err := smallfile.Read(path, 16<<20)
 	if err != nil {
 		return nil, fmt.Errorf("read the key file: %w", err)
 	}

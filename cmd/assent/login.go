@@ -11,6 +11,7 @@ import (
 	"assent/internal/gate/login"
 	"assent/internal/qr"
 	"assent/internal/self"
+	"assent/internal/smallfile"
 )
 
 type loginCmd struct {
@@ -64,7 +65,7 @@ func (c *loginCmd) host() (login.Login, error) {
 	if c.CA == "" {
 		return login.Login{URL: c.URL}, nil
 	}
-	text, err := os.ReadFile(c.CA)
+	text, err := smallfile.Read(c.CA, 4<<20)
 	if err != nil {
 		return login.Login{}, fmt.Errorf("read --ca: %w", err)
 	}

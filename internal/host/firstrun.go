@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +107,7 @@ func starterFor(text []byte) string {
 	if err != nil {
 		return ""
 	}
-	if person := firstPerson(p); bytes.Equal(text, policy.Starter(person)) || bytes.Equal(text, policy.InboxStarter(person)) {
+	if person := firstPerson(p); policy.IsStarter(text, person) {
 		return person
 	}
 	return ""

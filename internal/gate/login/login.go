@@ -20,6 +20,7 @@ import (
 	"assent/approval/client"
 	"assent/internal/atomicfile"
 	"assent/internal/secret"
+	"assent/internal/smallfile"
 )
 
 // ErrNone means that this machine has no credential.
@@ -74,7 +75,7 @@ func Saved() (Login, error) {
 		return Login{}, err
 	}
 	l := Login{Source: filepath.Join(dir, fileName)}
-	text, err := os.ReadFile(l.Source)
+	text, err := smallfile.Read(l.Source, 8<<20)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return Login{}, ErrNone
