@@ -100,6 +100,7 @@ func (s *Service) RevokeGrant(ctx context.Context, id string, by identity.Accoun
 	if err != nil {
 		return err
 	}
+	defer s.revoked(ctx)
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		grants, err := s.liveGrants(ctx, tx, `id = $1 FOR UPDATE`, id)
 		if err == nil {

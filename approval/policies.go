@@ -22,6 +22,7 @@ type PolicyFile struct {
 	Saved time.Time
 	// Secrets holds the values of the variables that its clients name in secret_env.
 	Secrets map[string]string
+	identity.Past
 }
 
 // ErrStalePolicy means that a replica's file is one that another has replaced. The fault is that
@@ -40,7 +41,7 @@ func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
 		if err != nil {
 			return nil, err
 		}
-		return stored, s.identities.Sync(ctx, tx, roster(p, f.Secrets))
+		return stored, s.identities.Sync(ctx, tx, roster(p, f))
 	})
 }
 
@@ -99,8 +100,8 @@ func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, newest policyRow, 
 
 func policyHash(text []byte) string { return hex.EncodeToString(digest(string(text))) }
 
-func roster(p *policy.Policy, secrets map[string]string) identity.Roster {
-	r := identity.Roster{MayLogIn: p.LoginPeople()}
+func roster(p *policy.Policy, f PolicyFile) identity.Roster {
+	r := identity.Roster{MayLogIn: p.LoginPeople(), Past: f.Past}
 	for _, person := range p.People() {
 		r.People = append(r.People, person.ID)
 		for _, a := range person.Accounts {
@@ -108,7 +109,7 @@ func roster(p *policy.Policy, secrets map[string]string) identity.Roster {
 		}
 	}
 	for _, c := range p.Clients() {
-		r.Clients = append(r.Clients, identity.Client{ID: c.ID, Owner: c.Owner, SecretEnv: c.SecretEnv, Secret: secrets[c.SecretEnv]})
+		r.Clients = append(r.Clients, identity.Client{ID: c.ID, Owner: c.Owner, SecretEnv: c.SecretEnv, Secret: f.Secrets[c.SecretEnv]})
 	}
 	return r
 }

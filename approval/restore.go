@@ -26,7 +26,7 @@ func (s *Service) VoidRestored(ctx context.Context) (n Voided, err error) {
 	}
 	// use_within is stored in nanoseconds.
 	rows, _ := s.db.Query(ctx, `SELECT id FROM transactions WHERE outcome = 'pending'
-		OR outcome = 'confirmed' AND extract(epoch FROM now() - ended_at) * 1e9 <= (terms->>'use_within')::numeric ORDER BY created_at`)
+		OR outcome = 'confirmed' AND extract(epoch FROM now() - (progress->>'ended_at')::timestamptz) * 1e9 <= (terms->>'use_within')::numeric ORDER BY created_at`)
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return Voided{}, fmt.Errorf("void transactions: %w", err)

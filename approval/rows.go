@@ -49,6 +49,9 @@ func (s *Service) decodeTransaction(stored rowauth.Row[transactionRow]) (*transa
 	if err := errors.Join(json.Unmarshal(r.Terms, &t.terms), json.Unmarshal(r.Progress, &t.progress)); err != nil {
 		return nil, fmt.Errorf("decode transaction %s: %w", r.ID, err)
 	}
+	if t.Outcome != r.Outcome { // it was edited before rows were signed
+		return nil, rowauth.AlteredError{Table: transactionSchema.Table, Row: r.ID}
+	}
 	return t, nil
 }
 

@@ -36,10 +36,12 @@ type Config struct {
 	Issuer string
 	// MaxPending limits each client's pending transactions. Zero means no limit.
 	MaxPending int
-	// Committed, if set, is told of each change that must never be undone, after its commit and before
+	// Committed is told of each change that must never be undone, after its commit and before
 	// its caller hears of it: a use, a denial or a cancellation. See [Lost].
 	Committed func(Revision)
-	Log       *slog.Logger
+	// Revoked is likewise called once a grant or a person's access has been ended.
+	Revoked func(context.Context)
+	Log     *slog.Logger
 }
 
 // A Service holds no state that matters: any number of them may share one database.
@@ -51,6 +53,7 @@ type Service struct {
 	issuer     string
 	maxPending int
 	committed  func(Revision)
+	revoked    func(context.Context)
 	log        *slog.Logger
 
 	transactions *rowauth.Table[transactionRow]
@@ -68,7 +71,7 @@ type Service struct {
 func New(cfg Config) *Service {
 	return &Service{
 		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
-		issuer: cfg.Issuer, maxPending: cfg.MaxPending, committed: cfg.Committed, log: cfg.Log,
+		issuer: cfg.Issuer, maxPending: cfg.MaxPending, committed: cfg.Committed, revoked: cfg.Revoked, log: cfg.Log,
 		transactions: rowauth.NewTable(cfg.Rows, transactionSchema), cards: rowauth.NewTable(cfg.Rows, cardSchema),
 		grants: rowauth.NewTable(cfg.Rows, grantSchema), policies: rowauth.NewTable(cfg.Rows, policySchema),
 		channels: rowauth.NewTable(cfg.Rows, channelSchema),

@@ -40,7 +40,7 @@ func (s *Service) update(ctx context.Context, h handle, rule func(querier, *chan
 	case errors.Is(err, errNeedsAllCards):
 		h.oneCard = false
 		return s.update(ctx, h, rule)
-	case err == nil && s.committed != nil && c.irreversible():
+	case err == nil && c.irreversible():
 		s.committed(Revision{c.id, c.Revision})
 	}
 	return s.failIfAltered(ctx, err)

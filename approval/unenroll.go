@@ -32,6 +32,7 @@ func (s *Service) Unenroll(ctx context.Context, person, only string) (u Unenroll
 	if err != nil {
 		return u, fmt.Errorf("unenroll: %w", err)
 	}
+	defer s.revoked(ctx)
 	// Transactions go before grants: one that is confirmed meanwhile may start a grant.
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
 		return s.update(ctx, byID(id), func(_ querier, c *change) error {

@@ -48,3 +48,40 @@ func (l *Log) ForgetTree() {
 	defer l.mu.Unlock()
 	l.sealing = sealing{config: l.sealing.config}
 }
+
+// A Bookmark names one stored entry.
+type Bookmark struct {
+	Row int64  `json:"row"`
+	MAC []byte `json:"mac"`
+}
+
+// Newest returns bookmarks of the last few entries, sealed or not. Rows commit out of order, so the
+// last commit need not be the last row.
+func (l *Log) Newest(ctx context.Context) ([]Bookmark, error) {
+	rows, _ := l.db.Query(ctx, `SELECT id, mac FROM audit_entries ORDER BY id DESC LIMIT 32`)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Bookmark])
+}
+
+// HasEntries is [HasCheckpoint] for entries.
+func HasEntries(ctx context.Context, db querier, entries []Bookmark) (has bool, err error) {
+	if len(entries) == 0 {
+		return true, nil
+	}
+	err = db.QueryRow(ctx, `SELECT bool_and(EXISTS (SELECT FROM audit_entries WHERE id = b.row AND mac = decode(b.mac, 'base64')))
+		FROM jsonb_to_recordset($1) b (row bigint, mac text)`, entries).Scan(&has)
+	if err != nil {
+		return false, fmt.Errorf("look for recent entries: %w", err)
+	}
+	return has, nil
+}
+
+// SealedEntry returns the text of the entry at a position of the tree, or a [Fault] if this host did not write it.
+func (l *Log) SealedEntry(ctx context.Context, position int64) ([]byte, error) {
+	var e storedEntry
+	err := l.db.QueryRow(ctx, `SELECT body, key_id, mac FROM audit_leaves JOIN audit_entries ON id = entry_id WHERE position = $1`,
+		position).Scan(&e.body, &e.keyID, &e.mac)
+	if err == nil && !l.wrote(e.body, e.keyID, e.mac) {
+		return nil, Fault("this host did not write it: run assent audit verify")
+	}
+	return e.body, err
+}

@@ -144,7 +144,7 @@ func (l *Log) checkUnsealed(ctx context.Context, tx pgx.Tx) (waiting int64, err 
 
 // checkDerived holds what Postgres can compare by itself against the search columns and the leaves.
 func checkDerived(ctx context.Context, tx pgx.Tx) error {
-	for _, query := range []string{copiedEntry, movedEntry, wrongOutcome, repeatedEvent} {
+	for _, query := range []string{copiedEntry, movedEntry, wrongOutcome, repeatedEvent, forgottenUse} {
 		var fault string
 		if err := tx.QueryRow(ctx, query).Scan(&fault); err == nil {
 			return Fault(fault)
@@ -178,7 +178,10 @@ const (
 		SELECT format('transaction %s is stored as %s, but %s', id, outcome, coalesce('its entries say ' || logged, 'has no entries'))
 		FROM wrong ORDER BY created_at LIMIT 1`
 
-	// Putting back an older row can bring this about.
+	// Putting back an older row brings these about.
+	forgottenUse = `SELECT format('transaction %s was %s, but its row does not say so', t.id, event)
+		FROM audit_entries JOIN transactions t ON t.id = transaction_id
+		WHERE event IN ('consumed', 'exchanged', 'voided') AND NOT progress ? replace(event, 'consumed', 'consumed_at') LIMIT 1`
 	repeatedEvent = `SELECT format('transaction %s was %s more than once', transaction_id, what) FROM (
 			SELECT transaction_id, CASE WHEN event IN ('consumed', 'exchanged') THEN event ELSE 'ended' END AS what FROM audit_entries
 			WHERE event IN ('consumed', 'exchanged', 'confirmed', 'declined', 'expired', 'failed')) e

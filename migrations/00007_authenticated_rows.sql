@@ -26,6 +26,7 @@ CREATE TABLE history (
     only_row    boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     restored_at timestamptz, -- when the database was last found to have gone back in time
     unsure_at   timestamptz, -- the last such time when it was not known which access had been ended
+    synced      boolean NOT NULL, -- a policy file has been loaded since then
     mac         bytea
 );
 

@@ -169,7 +169,7 @@ func TestRowsAreSignedOnlyOnce(t *testing.T) {
 		store, err := host.Open(t.Context(), host.Config{Data: r.folder, DatabaseURL: url})
 		if want == "" {
 			must(t, err)
-			must(t, store.Close())
+			must(t, errors.Join(store.Close(), os.Remove(filepath.Join(r.folder, "position.json")))) // the key file alone must do
 		} else if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("a database that went back to the older schema gave %v", err)
 		}

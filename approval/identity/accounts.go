@@ -31,6 +31,8 @@ type Account struct {
 // String returns the account as "telegram:12345".
 func (a Account) String() string { return a.Channel + ":" + a.ID }
 
+func (a Account) withPerson() string { return a.String() + " " + a.Person }
+
 // InChat reports whether the account is a messenger's, and so can be written to.
 func (a Account) InChat() bool { return a.Channel != webChannel && a.Channel != emailChannel }
 

@@ -145,7 +145,7 @@ func newSecret() string {
 func (s *Store) issue(ctx context.Context, tx pgx.Tx, c Client, source string) error {
 	row := credentialRow{
 		Credential: Credential{ID: rand.Text(), Client: c.ID, Owner: c.Owner},
-		source:     source, secretHash: s.keys.hashSecret(c.ID, c.Secret), createdAt: time.Now(), machine: c.machine,
+		source:     source, secretHash: s.keys.hashSecret(c.ID, c.Secret), createdAt: time.Now(), machine: c.machine, suspended: c.suspended,
 	}
 	if err := s.credentials.Save(ctx, tx, row); err != nil {
 		return err

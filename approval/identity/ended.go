@@ -2,13 +2,13 @@ package identity
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype/zeronull"
 )
 
 // Ended lists the accounts and secrets that have been ended. A host keeps it outside the database,
@@ -16,23 +16,17 @@ import (
 type Ended struct {
 	// Accounts is keyed by account and person. One that is enrolled again is taken off.
 	Accounts map[string]endedAccount `json:"accounts,omitempty"`
-	// Credentials is keyed by id.
-	Credentials map[string]endedCredential `json:"credentials,omitempty"`
+	// Secrets has the keyed hashes of revoked secrets, in hex.
+	Secrets map[string]bool `json:"secrets,omitempty"`
 }
 
 type endedAccount struct {
-	Account
 	At time.Time `json:"at"`
 	// Unenrolled is set if a command ended it, which a policy that pins it does not undo.
 	Unenrolled bool `json:"unenrolled,omitempty"`
 }
 
-type endedCredential struct {
-	Client     string    `json:"client"`
-	Source     string    `json:"source"`
-	SecretHash []byte    `json:"secret_hash"`
-	At         time.Time `json:"at"`
-}
+func (e Ended) hasSecret(hash []byte) bool { return e.Secrets[hex.EncodeToString(hash)] }
 
 // ReadEnded returns known brought up to date with the log's entries after a row, and the last row that it read.
 // Reading an entry again changes nothing.
@@ -41,19 +35,19 @@ func (s *Store) ReadEnded(ctx context.Context, known Ended, afterRow int64) (_ E
 	if err != nil || len(entries) == 0 {
 		return known, lastRow, err
 	}
-	ended := Ended{Accounts: map[string]endedAccount{}, Credentials: map[string]endedCredential{}}
+	ended := Ended{Accounts: map[string]endedAccount{}, Secrets: map[string]bool{}}
 	maps.Copy(ended.Accounts, known.Accounts)
-	maps.Copy(ended.Credentials, known.Credentials)
+	maps.Copy(ended.Secrets, known.Secrets)
 	var revoked []string
 	for _, e := range entries {
 		a := Account{Channel: e.Channel, ID: e.Account, Person: e.Person}
-		switch key := a.String() + " " + a.Person; {
+		switch key := a.withPerson(); {
 		case e.Event == "credential_revoked":
 			revoked = append(revoked, e.Credential)
 		case e.Time.Before(ended.Accounts[key].At):
 		case e.Event == "unenrolled":
-			ended.Accounts[key] = endedAccount{a, e.Time, e.Reason == "command" || ended.Accounts[key].Unenrolled}
-		default:
+			ended.Accounts[key] = endedAccount{e.Time, e.Reason == "command" || e.Reason == string(Restored) && ended.Accounts[key].Unenrolled}
+		case e.Reason == "link" || !ended.Accounts[key].Unenrolled:
 			delete(ended.Accounts, key)
 		}
 	}
@@ -61,7 +55,7 @@ func (s *Store) ReadEnded(ctx context.Context, known Ended, afterRow int64) (_ E
 	rows, err := s.credentials.Select(ctx, s.db, `id = ANY($1)`, revoked)
 	for _, r := range rows {
 		if r.revoked() {
-			ended.Credentials[r.ID] = endedCredential{r.Client, r.source, r.secretHash, time.Time(r.revokedAt)}
+			ended.Secrets[hex.EncodeToString(r.secretHash)] = true
 		}
 	}
 	return ended, lastRow, err
@@ -73,7 +67,8 @@ func (s *Store) EndAgain(ctx context.Context, ended Ended) error {
 		if err := s.endAccountsAgain(ctx, tx, ended.Accounts); err != nil {
 			return err
 		}
-		return s.revokeAgain(ctx, tx, ended.Credentials)
+		_, err := s.revoke(ctx, tx, string(Restored), `encode(secret_hash, 'hex') IN (SELECT unnest($1::text[]))`, slices.Collect(maps.Keys(ended.Secrets)))
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("end revived access: %w", err)
@@ -94,56 +89,6 @@ func (s *Store) endAccountsAgain(ctx context.Context, tx pgx.Tx, ended map[strin
 	if _, err := s.dropAccounts(ctx, tx, string(Restored), listed, byPolicy); err != nil {
 		return err
 	}
-	if _, err := s.endAccounts(ctx, tx, string(Restored), listed, byCommand); err != nil {
-		return err
-	}
-	for _, key := range byCommand {
-		if err := s.keepUnenrolled(ctx, tx, ended[key].Account); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// keepUnenrolled gives an account that the database has never heard of an inactive row, so that a
-// policy which pins it does not register it anew. A policy that does not pin it deletes the row.
-func (s *Store) keepUnenrolled(ctx context.Context, tx pgx.Tx, a Account) error {
-	var known bool
-	err := tx.QueryRow(ctx, `WITH person AS (INSERT INTO people VALUES ($3) ON CONFLICT DO NOTHING)
-		SELECT EXISTS (SELECT FROM accounts WHERE channel = $1 AND id = $2)`, a.Channel, a.ID, a.Person).Scan(&known)
-	if err != nil || known {
-		return err
-	}
-	return s.accounts.Save(ctx, tx, accountRow{Account: a, pinned: true})
-}
-
-// revokeAgain also gives a row to each secret that the database has never heard of, so that one
-// which is still in the environment is not taken for new.
-func (s *Store) revokeAgain(ctx context.Context, tx pgx.Tx, ended map[string]endedCredential) error {
-	var hashes [][]byte
-	for _, e := range ended {
-		hashes = append(hashes, e.SecretHash)
-	}
-	if _, err := s.revoke(ctx, tx, string(Restored), `secret_hash = ANY($1)`, hashes); err != nil {
-		return err
-	}
-	stored, err := s.credentials.Unchecked(ctx, tx, `secret_hash = ANY($1)`, hashes)
-	if err != nil {
-		return err
-	}
-	known := map[string]bool{}
-	for _, r := range stored {
-		known[string(r.Unchecked.secretHash)] = true
-	}
-	var missing []credentialRow
-	for _, id := range slices.Sorted(maps.Keys(ended)) {
-		if e := ended[id]; e.Source == fromEnvironment && !known[string(e.SecretHash)] {
-			known[string(e.SecretHash)] = true
-			missing = append(missing, credentialRow{
-				Credential: Credential{ID: id, Client: e.Client},
-				source:     e.Source, secretHash: e.SecretHash, createdAt: e.At, revokedAt: zeronull.Timestamptz(e.At),
-			})
-		}
-	}
-	return s.credentials.Save(ctx, tx, missing...)
+	_, err := s.endAccounts(ctx, tx, string(Restored), listed, byCommand)
+	return err
 }

@@ -38,7 +38,7 @@ type keyFile struct {
 	Keys []storedKey `json:"keys"`
 	// Next verifies but does not sign yet, so that every replica can learn it before any uses it.
 	Next *storedKey `json:"next,omitempty"`
-	// SignsRows is set in a file whose host has never written a row without a MAC.
+	// SignsRows is set once the host's rows have MACs, so that it never signs unchecked rows again.
 	SignsRows bool `json:"signs_rows,omitempty"`
 }
 
@@ -116,8 +116,8 @@ func (k *Keys) Token(subject string) string {
 // RowKey returns the key that authenticates the database's rows.
 func (k *Keys) RowKey() []byte { return derive(k.file.Secret, "rows") }
 
-// AlwaysSignedRows reports that no database of these keys ever had a row without a MAC.
-func (k *Keys) AlwaysSignedRows() bool { return k.file.SignsRows }
+// SignsRows reports that the rows of these keys' database have been given MACs.
+func (k *Keys) SignsRows() bool { return k.file.SignsRows }
 
 // Cipher returns a cipher for secrets that the host has to read back from the database. It picks its own nonces.
 func (k *Keys) Cipher() (cipher.AEAD, error) {

@@ -18,6 +18,23 @@ type Roster struct {
 	Clients []Client
 	// MayLogIn holds the people who may give a machine a credential.
 	MayLogIn []string
+	Past
+}
+
+// Past is what a roster must not undo.
+type Past struct {
+	// Ended accounts and secrets are not taken for new because the database has no row of them.
+	Ended Ended
+	// Unsure is set for the first roster after a restore that suspended all access. Whatever is new in
+	// it may have been given and ended in the lost time, so that is suspended too.
+	Unsure bool
+}
+
+func (p Past) suspension() Suspension {
+	if p.Unsure {
+		return Restored
+	}
+	return ""
 }
 
 // A Client is a program that the policy lets ask.
@@ -28,7 +45,8 @@ type Client struct {
 	// Secret is the value of SecretEnv, or empty if that is unset.
 	Secret string
 
-	machine string // of a login
+	machine   string // of a login
+	suspended Suspension
 }
 
 // notAmong is "<> ALL($1)" in a form that Postgres answers from a hash table, however it plans the statement.
@@ -57,9 +75,22 @@ func (s *Store) dropAccounts(ctx context.Context, tx pgx.Tx, reason, condition s
 	return ended, err
 }
 
+// unpin is dropAccounts for a policy. It also audits each account that it no longer pins and that was
+// unenrolled before: from then on, pinning that account again registers it.
+func (s *Store) unpin(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) ([]Account, error) {
+	unenrolled, err := s.accounts.Select(ctx, tx, `pinned AND NOT active AND `+condition, args...)
+	for i := 0; i < len(unenrolled) && err == nil; i++ {
+		err = s.log.Append(ctx, tx, unenrolled[i].entry("unenrolled", audit.System, reason))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.dropAccounts(ctx, tx, reason, condition, args...)
+}
+
 func (s *Store) syncPeople(ctx context.Context, tx pgx.Tx, r Roster) error {
 	people := append([]string{}, r.People...) // never nil, which would be NULL and match nobody
-	if _, err := s.dropAccounts(ctx, tx, "person_removed", `person `+notAmong, people); err != nil {
+	if _, err := s.unpin(ctx, tx, "person_removed", `person `+notAmong, people); err != nil {
 		return err
 	}
 	if _, err := s.revoke(ctx, tx, "person_removed", `owner <> '' AND owner `+notAmong, people); err != nil {
@@ -76,10 +107,10 @@ func (s *Store) syncPeople(ctx context.Context, tx pgx.Tx, r Roster) error {
 func (s *Store) syncPins(ctx context.Context, tx pgx.Tx, r Roster) error {
 	pins, accounts := []string{}, []string{}
 	for _, a := range r.Pinned {
-		pins, accounts = append(pins, a.String()+" "+a.Person), append(accounts, a.String())
+		pins, accounts = append(pins, a.withPerson()), append(accounts, a.String())
 	}
 	const isPinnedNow = `channel || ':' || id IN (SELECT unnest($2::text[]))`
-	ended, err := s.dropAccounts(ctx, tx, "policy", `channel || ':' || id || ' ' || person `+notAmong+` AND (pinned OR `+isPinnedNow+`)`, pins, accounts)
+	ended, err := s.unpin(ctx, tx, "policy", `channel || ':' || id || ' ' || person `+notAmong+` AND (pinned OR `+isPinnedNow+`)`, pins, accounts)
 	if err != nil {
 		return err
 	}
@@ -88,12 +119,12 @@ func (s *Store) syncPins(ctx context.Context, tx pgx.Tx, r Roster) error {
 			return err
 		}
 	}
-	return s.pin(ctx, tx, r.Pinned)
+	return s.pin(ctx, tx, r)
 }
 
 // pin registers the accounts that are not pinned yet. It leaves an altered row as it is: that may be
 // an unenrolled account which someone has tried to revive.
-func (s *Store) pin(ctx context.Context, tx pgx.Tx, accounts []Account) error {
+func (s *Store) pin(ctx context.Context, tx pgx.Tx, r Roster) error {
 	found, err := s.accounts.Unchecked(ctx, tx, `true`)
 	if err != nil {
 		return err
@@ -106,15 +137,20 @@ func (s *Store) pin(ctx context.Context, tx pgx.Tx, accounts []Account) error {
 		rows    []accountRow
 		entries []audit.Entry
 	)
-	for _, a := range accounts {
+	for _, a := range r.Pinned {
 		var row accountRow
 		if f, exists := stored[a.String()]; exists {
 			if row, err = s.accounts.Check(f); err != nil || row.pinned {
 				continue
 			}
 		}
-		row.Channel, row.ID, row.Person, row.pinned, row.active = a.Channel, a.ID, a.Person, true, true
-		rows, entries = append(rows, row), append(entries, a.entry("enrolled", audit.System, "policy"))
+		row.Channel, row.ID, row.Person, row.pinned = a.Channel, a.ID, a.Person, true
+		if !row.active && !r.Ended.Accounts[a.withPerson()].Unenrolled {
+			row.active, row.suspended = true, r.suspension()
+		}
+		if rows = append(rows, row); row.active {
+			entries = append(entries, a.entry("enrolled", audit.System, "policy"))
+		}
 	}
 	if err := s.accounts.Save(ctx, tx, rows...); err != nil {
 		return err
@@ -126,7 +162,7 @@ func (s *Store) syncClients(ctx context.Context, tx pgx.Tx, r Roster) error {
 	ids := []string{}
 	for _, c := range r.Clients {
 		ids = append(ids, c.ID)
-		if err := s.syncClient(ctx, tx, c); err != nil {
+		if err := s.syncClient(ctx, tx, c, r.Past); err != nil {
 			return err
 		}
 	}
@@ -154,7 +190,7 @@ func (s *Store) forget(ctx context.Context, tx pgx.Tx, reason, condition string,
 	return s.log.Append(ctx, tx, entries...)
 }
 
-func (s *Store) syncClient(ctx context.Context, tx pgx.Tx, c Client) error {
+func (s *Store) syncClient(ctx context.Context, tx pgx.Tx, c Client, past Past) error {
 	_, err := tx.Exec(ctx, `INSERT INTO clients VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET owner = $2, secret_env = $3`, c.ID, c.Owner, c.SecretEnv)
 	if err != nil {
 		return err
@@ -170,9 +206,10 @@ func (s *Store) syncClient(ctx context.Context, tx pgx.Tx, c Client) error {
 		return err
 	}
 	var known bool
-	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM credentials WHERE secret_hash = $1)`, hash).Scan(&known); err != nil || known || c.Secret == "" {
+	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM credentials WHERE secret_hash = $1)`, hash).Scan(&known); err != nil || known || c.Secret == "" || past.Ended.hasSecret(hash) {
 		return err
 	}
+	c.suspended = past.suspension()
 	return s.issue(ctx, tx, c, fromEnvironment)
 }
 

@@ -76,9 +76,19 @@ func (f keyFile) replace(path string) error {
 		return err
 	}
 	if !old.Mode().IsRegular() {
-		return fmt.Errorf("%s is a link: rotate a copy in a folder of its own, with --data, and then put that in its place", path)
+		return fmt.Errorf("%s is a link: work on a copy in a folder of its own, with --data, and then put that in its place", path)
 	}
 	return atomicfile.Write(path, atomicfile.Options{SyncFolder: true}, func(draft *os.File) error {
 		return errors.Join(f.encode(draft), atomicfile.KeepOwner(draft, old), draft.Chmod(old.Mode()))
 	})
+}
+
+// NoteRowsSigned rewrites the key file at path to say whether its database's rows have MACs.
+func NoteRowsSigned(path string, signed bool) error {
+	keys, err := ReadKeys(path)
+	if err != nil || keys.file.SignsRows {
+		return err
+	}
+	keys.file.SignsRows = signed
+	return keys.file.replace(path)
 }

@@ -76,7 +76,7 @@ func inDataFolder(path string) bool {
 // administration lists the commands that change who is asked, or whether anyone is.
 var administration = [][]string{
 	{"assent", "serve"}, {"assent", "enroll"}, {"assent", "unenroll"}, {"assent", "login"}, {"assent", "signin-link"},
-	{"assent", "backup"}, {"assent", "restore"}, {"assent", "keys", "rotate"},
+	{"assent", "backup"}, {"assent", "restore"}, {"assent", "access", "confirm"}, {"assent", "keys", "rotate"},
 	{"assent", "client", "add"}, {"assent", "client", "revoke"},
 	{"assent", "gate", "install"}, {"assent", "gate", "uninstall"}, {"assent", "git", "install"}, {"assent", "git", "uninstall"},
 	{"claude", "plugin", "disable"}, {"claude", "plugin", "uninstall"}, {"claude", "plugin", "remove"}, {"claude", "plugin", "marketplace", "remove"},

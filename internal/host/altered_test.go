@@ -302,6 +302,7 @@ func TestVerifyFindsAnApprovalThatAnOlderRowLetBeUsedTwice(t *testing.T) {
 	id := approvedPush(h, "topic", "Approve")
 	h.Must(h.Client("agent").Consume(h.Ctx, id, pushTo("topic")))
 	h.Rewrite("transactions", `progress = progress - 'consumed_at'`)
+	wantFault(t, h, "its row does not say so")
 	h.Must(h.Client("agent").Consume(h.Ctx, id, pushTo("topic")))
 	wantFault(t, h, "consumed more than once")
 }

@@ -133,5 +133,6 @@ func requireEmpty(ctx context.Context, db identity.Querier) error {
 	if err := refuseHalfRestored(ctx, db); err != nil {
 		return err
 	}
-	return errors.New("the database is not empty, and a restore replaces nothing: name a new database in DATABASE_URL, or a new folder with --data")
+	return errors.New("the database is not empty, and a restore replaces nothing: name a new database in DATABASE_URL, " +
+		"or for a private Postgres move the data folder's postgres/ aside")
 }

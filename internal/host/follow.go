@@ -67,11 +67,17 @@ func (h *Host) catchUp(ctx context.Context, cfg Config) error {
 	if err := h.Identities.EndAgain(ctx, h.memory.ended.get().Ended); err != nil {
 		return err
 	}
-	if err := h.policyFile.putInForce(ctx, h.Store); err != nil {
+	if err := h.policyFile.putInForce(ctx, h.Store, now.unsynced); err != nil {
 		return err
 	}
+	if now.unsynced {
+		now.unsynced = false
+		if err := h.saveEra(ctx, h.DB, now); err != nil {
+			return err
+		}
+	}
 	h.era = &now
-	h.warnOfUnconfirmed(ctx, cfg)
+	h.warnOfSuspensions(ctx, cfg)
 	return nil
 }
 
@@ -98,9 +104,12 @@ func (h *Host) recoverAside(ctx context.Context, cfg Config) (err error) {
 	return nil
 }
 
-func (h *Host) warnOfUnconfirmed(ctx context.Context, cfg Config) {
+func (h *Host) warnOfSuspensions(ctx context.Context, cfg Config) {
 	if waiting, err := h.Identities.Unconfirmed(ctx); err == nil && len(waiting) > 0 {
 		cfg.Log.Warn("restored accounts and secrets do not work until you confirm them: run assent access list", "waiting", len(waiting))
+	}
+	if p, err := h.Approvals.PolicyStatus(ctx); err == nil && p.Refusal != nil {
+		cfg.Log.Warn("a policy file that is newer than this one was refused: if this one is right, save it again or send SIGHUP", "suspended", p.Refusal.Suspended)
 	}
 }
 

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,26 +26,28 @@ type era struct {
 	RestoredAt time.Time `json:"restored_at,omitzero"`
 	// UnsureAt is the last recovery that could not know which access had been ended.
 	UnsureAt time.Time `json:"unsure_at,omitzero"`
+	// unsynced is set from such a recovery until a policy file has been loaded.
+	unsynced bool
 }
 
 type historyRow struct {
-	only                 bool
+	only, synced         bool
 	restoredAt, unsureAt zeronull.Timestamptz
 }
 
 var historySchema = rowauth.Schema[historyRow]{
-	Table: "history", Key: []string{"only_row"}, Signed: []string{"restored_at", "unsure_at"},
-	Fields: func(r *historyRow) []any { return []any{&r.only, &r.restoredAt, &r.unsureAt} },
+	Table: "history", Key: []string{"only_row"}, Signed: []string{"restored_at", "unsure_at", "synced"},
+	Fields: func(r *historyRow) []any { return []any{&r.only, &r.restoredAt, &r.unsureAt, &r.synced} },
 	Name:   func(*historyRow) string { return "the last recovery" },
 }
 
 func (s *Store) readEra(ctx context.Context, db identity.Querier) (era, error) {
 	row, err := s.history.Find(ctx, db, func(historyRow) bool { return true }, `true`)
-	return era{time.Time(row.restoredAt), time.Time(row.unsureAt)}, err
+	return era{time.Time(row.restoredAt), time.Time(row.unsureAt), !row.synced}, err
 }
 
 func (s *Store) saveEra(ctx context.Context, db identity.Querier, e era) error {
-	return s.history.Save(ctx, db, historyRow{true, zeronull.Timestamptz(e.RestoredAt), zeronull.Timestamptz(e.UnsureAt)})
+	return s.history.Save(ctx, db, historyRow{true, !e.unsynced, zeronull.Timestamptz(e.RestoredAt), zeronull.Timestamptz(e.UnsureAt)})
 }
 
 // A position is how far the database is known to have got.
@@ -52,6 +55,8 @@ type position struct {
 	era
 	CheckpointSize int64  `json:"checkpoint_size"`
 	Checkpoint     string `json:"checkpoint"`
+	// Entries are the newest in the log.
+	Entries []audit.Bookmark `json:"entries,omitempty"`
 	// Recent has the newest irreversible changes, which no checkpoint may cover yet. A database loses
 	// its last commits first, so a few are enough.
 	Recent []approval.Revision `json:"recent,omitempty"`
@@ -112,12 +117,10 @@ func (s *Store) checkHistory(ctx context.Context, db identity.Querier) (era, err
 	case err != nil || now.RestoredAt.After(known.RestoredAt):
 		return now, err
 	}
-	has, err := audit.HasCheckpoint(ctx, db, audit.Checkpoint{Size: known.CheckpointSize, Note: []byte(known.Checkpoint)})
-	if err != nil {
-		return now, err
-	}
-	lost, err := approval.Lost(ctx, db, known.Recent)
-	if err == nil && (lost || !has) {
+	hasCheckpoint, checkpointErr := audit.HasCheckpoint(ctx, db, audit.Checkpoint{Size: known.CheckpointSize, Note: []byte(known.Checkpoint)})
+	hasEntries, entriesErr := audit.HasEntries(ctx, db, known.Entries)
+	lost, lostErr := approval.Lost(ctx, db, known.Recent)
+	if err = cmp.Or(checkpointErr, entriesErr, lostErr); err == nil && (lost || !hasCheckpoint || !hasEntries) {
 		err = errBehind
 	}
 	return now, err
@@ -133,14 +136,16 @@ func (s *Store) remember(ctx context.Context) (era, error) {
 	if errors.As(err, new(audit.Fault)) {
 		newest, err = audit.Checkpoint{}, nil // the sealer reports that
 	}
-	if err == nil {
+	entries, entriesErr := s.Audit.Newest(ctx)
+	if err = cmp.Or(err, entriesErr); err == nil {
 		err = s.rememberEnded(ctx, now)
 	}
 	if err != nil {
 		return now, fmt.Errorf("note how far the database has got: %w", err)
 	}
 	known := s.memory.position.get()
-	if now.RestoredAt.After(known.RestoredAt) || newest.Size > known.CheckpointSize || time.Since(known.WatchedAt) > heartbeat || known.Folder != s.memory.folder {
+	if now.RestoredAt.After(known.RestoredAt) || newest.Size > known.CheckpointSize || newerThan(entries, known.Entries) ||
+		time.Since(known.WatchedAt) > heartbeat || known.Folder != s.memory.folder {
 		s.memory.position.update(func(p position) position {
 			if now.RestoredAt.After(p.RestoredAt) {
 				p = position{era: now}
@@ -148,12 +153,25 @@ func (s *Store) remember(ctx context.Context) (era, error) {
 			if now.RestoredAt.Equal(p.RestoredAt) && newest.Size > p.CheckpointSize {
 				p.CheckpointSize, p.Checkpoint = newest.Size, string(newest.Note)
 			}
+			if now.RestoredAt.Equal(p.RestoredAt) && newerThan(entries, p.Entries) {
+				p.Entries = entries
+			}
 			p.Folder, p.WatchedAt = s.memory.folder, time.Now()
 			return p
 		})
 	}
 	return now, nil
 }
+
+// newerThan reports whether one reading of the newest entries has a row that an earlier one could not see.
+func newerThan(read, earlier []audit.Bookmark) bool {
+	return slices.ContainsFunc(read, func(b audit.Bookmark) bool {
+		return len(earlier) == 0 || b.Row > earlier[len(earlier)-1].Row && !slices.ContainsFunc(earlier, func(e audit.Bookmark) bool { return e.Row == b.Row })
+	})
+}
+
+// revoked is [approval.Config.Revoked]. If it fails, the host's next look at the database makes up for it.
+func (s *Store) revoked(ctx context.Context) { _, _ = s.remember(ctx) }
 
 func (s *Store) rememberEnded(ctx context.Context, now era) error {
 	before := s.memory.ended.get()

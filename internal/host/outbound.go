@@ -41,7 +41,7 @@ func (h *Host) retryMail(ctx context.Context) error {
 
 // connectWebhooks does so even for a policy with none, since the next one may bring some.
 func (h *Host) connectWebhooks(cfg Config, jobs *queues) (*webhook.Sender, error) {
-	hooks, err := webhook.New(webhook.Config{DB: h.DB, Approvals: h.Approvals, Secret: cfg.Secret, Log: cfg.Log})
+	hooks, err := webhook.New(webhook.Config{DB: h.DB, Approvals: h.Approvals, Audit: h.Audit, Secret: cfg.Secret, Log: cfg.Log})
 	if err != nil {
 		return nil, err
 	}

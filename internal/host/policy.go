@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"assent/approval"
+	"assent/approval/identity"
 	"assent/approval/policy"
 )
 
@@ -94,9 +95,13 @@ func (h *Host) load(ctx context.Context, cfg Config, v version) (*policy.Policy,
 		}
 		return nil, fault
 	}
-	if f.fault != nil {
-		file.Saved = time.Now() // it replaces the refused file on purpose, even if it is an older copy moved back
+	if inForce, err := h.Approvals.PolicyStatus(ctx); err == nil && inForce.Refusal != nil && inForce.Hash == fmt.Sprintf("%x", sha256.Sum256(file.Text)) {
+		file.Saved = time.Now() // a changed file or a signal undoes a refusal, even if an older copy was moved back
 	}
+	if _, err := h.remember(ctx); err != nil {
+		return nil, err
+	}
+	file.Ended = h.memory.ended.get().Ended
 	if err := h.Approvals.LoadPolicy(ctx, file); err != nil {
 		return nil, err
 	}
@@ -116,10 +121,12 @@ type policyFile struct {
 }
 
 // putInForce tells a database of the file: at the start, and when it has gone back to an older policy.
-func (f *policyFile) putInForce(ctx context.Context, s *Store) error {
+func (f *policyFile) putInForce(ctx context.Context, s *Store, unsure bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := s.Approvals.LoadPolicy(ctx, f.sound); err != nil && (!f.loaded || !errors.Is(err, approval.ErrStalePolicy)) {
+	file := f.sound
+	file.Past = identity.Past{Ended: s.memory.ended.get().Ended, Unsure: unsure}
+	if err := s.Approvals.LoadPolicy(ctx, file); err != nil && (!f.loaded || !errors.Is(err, approval.ErrStalePolicy)) {
 		return err
 	}
 	if f.loaded = true; f.fault != nil {

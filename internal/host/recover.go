@@ -36,7 +36,7 @@ const (
 // recover makes a database that went back in time safe to serve, and begins a new era. Until that
 // last commit the database still counts as behind, so after any failure it is safe to repeat.
 // loadPolicy, if set, puts the host's own policy back in force.
-func (s *Store) recover(ctx context.Context, why cause, loadPolicy func(context.Context, *Store) error) (r Recovery, err error) {
+func (s *Store) recover(ctx context.Context, why cause, loadPolicy func(ctx context.Context, s *Store, unsure bool) error) (r Recovery, err error) {
 	err = pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('assent recover', 0))`); err != nil {
 			return err
@@ -51,13 +51,13 @@ func (s *Store) recover(ctx context.Context, why cause, loadPolicy func(context.
 		if err != nil {
 			return err
 		}
-		if r, err = s.voidAll(ctx, sure); err != nil {
-			return err
-		}
 		if loadPolicy != nil {
-			if err := loadPolicy(ctx, s); err != nil {
+			if err := loadPolicy(ctx, s, !sure); err != nil {
 				return err
 			}
+		}
+		if r, err = s.voidAll(ctx, sure); err != nil {
+			return err
 		}
 		return s.beginEra(ctx, tx, nextEra(found, known.era, sure), why, known)
 	})
@@ -98,7 +98,7 @@ func (s *Store) voidAll(ctx context.Context, sure bool) (r Recovery, err error) 
 
 // nextEra is later than both the database's and the folder's, whatever this machine's clock says.
 func nextEra(found, known era, sure bool) era {
-	next := era{time.Now().Truncate(time.Microsecond), found.UnsureAt}
+	next := era{time.Now().Truncate(time.Microsecond), found.UnsureAt, found.unsynced || !sure}
 	for _, earlier := range []era{found, known} {
 		if !next.RestoredAt.After(earlier.RestoredAt) {
 			next.RestoredAt = earlier.RestoredAt.Add(time.Microsecond)

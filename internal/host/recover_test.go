@@ -287,3 +287,93 @@ func TestAReplicaThatWasAwayAddsWhatItKnowsAndVoidsNothingMore(t *testing.T) {
 	wantEnded(t, h, "1003", "robot")
 	wantRecoveries(t, h, "backup")
 }
+
+func TestAccessThatOnlyThePolicyFileHasWaitsToo(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, hosttest.WithPolicy(edited(", telegram: 1003}", "}", "    secret_env: ROBOT_SECRET\n", "")))
+	file := backUp(t, h)
+	loseDatabase(t, h)
+	h.Config.Data, h.Config.Policy = t.TempDir(), []byte(hosttest.Policy)
+	h.Must(os.Link(h.KeyFile, filepath.Join(h.Config.Data, "keys.json")))
+	_, err := host.Restore(h.Ctx, h.Config, file)
+	h.Must(err)
+	confirmAccess(h)
+	h.Start()
+	wantEnded(t, h, "1003", "robot")
+
+	h.Restart(hosttest.WithPolicy(edited("newcomer: {}", "newcomer: {telegram: 1005}")))
+	if got := personOf(h, "1005"); got != "newcomer" {
+		t.Errorf("an account that was pinned later is %q's", got)
+	}
+}
+
+func TestPinningDoesNotReviveAnAccountThatWasUnenrolledInTheLostTime(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, hosttest.WithPolicy(edited(", telegram: 1003}", "}")))
+	token, err := h.Identities.Invite(h.Ctx, "manager", time.Hour)
+	h.Must(err)
+	_, err = h.Approvals.Enrol(h.Ctx, token, identity.Account{Channel: "telegram", ID: "1003"})
+	h.Must(err)
+	file := backUp(t, h)
+	h.Restart(hosttest.WithPolicy(hosttest.Policy))
+	useAndEnd(h, approvedPush(h, "topic", "Approve"))
+	loseDatabase(t, h)
+	_, err = host.Restore(h.Ctx, h.Config, file)
+	h.Must(err)
+	h.Start()
+	wantEnded(t, h, "1003", "robot")
+
+	h.Restart(hosttest.WithPolicy(edited(", telegram: 1003}", "}")))
+	h.Restart(hosttest.WithPolicy(hosttest.Policy))
+	h.Restart()
+	if got := personOf(h, "1003"); got != "manager" {
+		t.Errorf("taken out of the policy and put back, the account is %q's", got)
+	}
+}
+
+func TestAReloadDoesNotReviveAccessWhoseRowsWereDeleted(t *testing.T) {
+	h := watch(t)
+	useAndEnd(h.Host, approvedPush(h.Host, "topic", "Approve"))
+	alter(h.Host, `DELETE FROM accounts WHERE person = 'manager'`)
+	alter(h.Host, `DELETE FROM credentials WHERE client = 'robot'`)
+	h.save(hosttest.Policy + "# edited\n")
+	h.awaitLoad(hosttest.Policy + "# edited\n")
+	wantEnded(t, h.Host, "1003", "robot")
+}
+
+func TestAFailoverThatLosesOnlyARevocationIsNoticed(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, hosttest.WithPushGrant())
+	approvedPush(h, "topic", "Approve for 30 min")
+	h.Must(h.Audit.Seal(h.Ctx))
+	standby := snapshot(t, h)
+	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE audit_checkpoints ADD CHECK (false) NOT VALID`)
+	h.Must(err)
+	grants, err := h.Approvals.Grants(h.Ctx, "developer")
+	h.Must(err)
+	h.Must(h.Approvals.RevokeGrant(h.Ctx, grants[0].ID, identity.WebAccount("developer")))
+	failOver(t, h, h.Config.DatabaseURL, standby)
+	h.WaitForLog("what was open in it is void")
+	if got := h.Result(askToPush(h, "topic")).Outcome; got != client.Pending {
+		t.Errorf("what the grant covered is %s", got)
+	}
+}
+
+func TestAForgedConfirmationInABackupWithNoMACsIsNotServed(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t)
+	id := askToPush(h, "topic")
+	h.WaitForEvent(id, "delivered", 1)
+	forged := snapshot(t, h)
+	conn, err := pgx.Connect(h.Ctx, forged)
+	h.Must(err)
+	_, err = conn.Exec(h.Ctx, `DELETE FROM history; UPDATE transactions SET mac = NULL, outcome = 'expired', ended_at = now(),
+		progress = progress || jsonb_build_object('outcome', 'confirmed', 'ended_at', now() + '1 day')`)
+	h.Must(errors.Join(err, conn.Close(h.Ctx), h.Close()))
+	h.Config.DatabaseURL = forged
+	_, err = host.Void(h.Ctx, h.Config)
+	h.Must(err)
+	confirmAccess(h)
+	h.Start()
+	h.WantOutcome(id, client.Failed, client.Tampered)
+}

@@ -54,6 +54,10 @@ func (s *Store) upgradeAlone(ctx context.Context, cfg Config) error {
 		return errors.New("this database's rows have no MACs, although this host has signed them before: it went back in time, or was altered. " +
 			"If you trust it, stop every replica and run assent restore --void")
 	}
+	if err := identity.NoteRowsSigned(s.KeyFile, false); err != nil { // a trial, before anything changes
+		return fmt.Errorf("the upgrade has to be noted in the key file, which cannot be replaced: %w\n"+
+			"Run assent keys list once with --data naming a writable copy of it, and then give every replica that copy", err)
+	}
 	lock, err := shutOthersOut(ctx, s.DB, "this release has to upgrade the database while no other is connected to it: stop every replica, and try again")
 	if err != nil {
 		return err
@@ -71,7 +75,7 @@ func (s *Store) upgradeAlone(ctx context.Context, cfg Config) error {
 }
 
 func (s *Store) signedBefore() bool {
-	return s.Keys.AlwaysSignedRows() || !s.memory.position.get().WatchedAt.IsZero()
+	return s.Keys.SignsRows() || !s.memory.position.get().WatchedAt.IsZero()
 }
 
 // signRows signs all rows or none.
@@ -85,6 +89,9 @@ func (s *Store) signRows(ctx context.Context) error {
 		}
 		return s.saveEra(ctx, tx, era{})
 	})
+	if err == nil {
+		err = identity.NoteRowsSigned(s.KeyFile, true)
+	}
 	if err != nil {
 		return fmt.Errorf("upgrade the database: %w", err)
 	}

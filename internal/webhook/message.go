@@ -40,8 +40,9 @@ func (s *Sender) compose(ctx context.Context, d delivery) (*message, error) {
 }
 
 func (s *Sender) entryMessage(ctx context.Context, position int64) (*message, error) {
-	var stored, e audit.Stored
-	err := s.db.QueryRow(ctx, `SELECT body FROM audit_leaves JOIN audit_entries ON id = entry_id WHERE position = $1`, position).Scan(&stored.Text)
+	var e audit.Stored
+	text, err := s.audit.SealedEntry(ctx, position) // signing an edited entry would vouch for it
+	stored := audit.Stored{Text: text}
 	if err == nil {
 		err = json.Unmarshal(stored.Text, &stored.Entry)
 	}

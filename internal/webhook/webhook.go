@@ -19,6 +19,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/policy"
+	"assent/audit"
 )
 
 // Queue is the River queue of deliveries. One address occupies at most four of its workers for long.
@@ -28,6 +29,7 @@ const Queue = "webhooks"
 type Config struct {
 	DB        *pgxpool.Pool
 	Approvals *approval.Service
+	Audit     *audit.Log
 	// Secret returns the value of a variable that the policy names, or "" if it is unset.
 	Secret func(variable string) (string, error)
 	Log    *slog.Logger
@@ -37,6 +39,7 @@ type Config struct {
 type Sender struct {
 	db        *pgxpool.Pool
 	approvals *approval.Service
+	audit     *audit.Log
 	secret    func(variable string) (string, error)
 	log       *slog.Logger
 	jobs      *river.Client[pgx.Tx]
@@ -54,7 +57,7 @@ func New(cfg Config) (*Sender, error) {
 		return nil, fmt.Errorf("set up webhooks: %w", err)
 	}
 	return &Sender{
-		db: cfg.DB, approvals: cfg.Approvals, secret: cfg.Secret, log: log,
+		db: cfg.DB, approvals: cfg.Approvals, audit: cfg.Audit, secret: cfg.Secret, log: log,
 		jobs: jobs, http: newClient(), lanes: map[string]*lane{},
 	}, nil
 }
