@@ -53,48 +53,48 @@ linters:
         host:
           list-mode: lax
           files: ["${base-path}/internal/host/**", "!$test"]
-          allow: [assent/internal/atomicfile, assent/internal/edge, assent/internal/metrics, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/atomicfile, assent/internal/edge, assent/internal/metrics, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: &upward
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
         demo:
           list-mode: lax
           files: ["${base-path}/internal/demo/**", "!$test"]
-          allow: [assent/internal/demo, assent/internal/host$, assent/internal/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/demo, assent/internal/host$, assent/internal/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         hosttest:
           list-mode: lax
           files: ["${base-path}/internal/hosttest/**", "!$test"]
-          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/slacksim, assent/internal/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/slacksim, assent/internal/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         gate:
           list-mode: lax
           files: ["${base-path}/internal/gate/**", "!$test"]
-          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/atomicfile, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/atomicfile, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         webhook:
           list-mode: lax
           files: ["${base-path}/internal/webhook/**", "!$test"]
-          allow: [assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         server:
           list-mode: lax
           files: ["${base-path}/server/**", "!$test"]
-          allow: [assent/internal/edge, assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/edge, assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         web:
           list-mode: lax
           files: ["${base-path}/web/**", "!$test"]
-          allow: [assent/internal/edge, assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/edge, assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         messenger:
           list-mode: lax
           files: ["${base-path}/messenger/**", "!${base-path}/messenger/channeltest/**", "!$test"] # channeltest is test code
-          allow: [assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/visible]
+          allow: [assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         approval:
           list-mode: lax
           files: ["${base-path}/approval/*.go", "!$test"]
-          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/approval/rowauth, assent/audit, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/approval/rowauth, assent/audit, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -104,7 +104,7 @@ linters:
         policy:
           list-mode: lax
           files: ["${base-path}/approval/policy/**", "!$test"]
-          allow: [assent/approval/client, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -115,7 +115,7 @@ linters:
         identity:
           list-mode: lax
           files: ["${base-path}/approval/identity/**", "!$test"]
-          allow: [assent/approval/client, assent/approval/rowauth, assent/audit, assent/internal/atomicfile, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/client, assent/approval/rowauth, assent/audit, assent/internal/atomicfile, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -125,7 +125,7 @@ linters:
         client:
           list-mode: lax
           files: ["${base-path}/approval/client/**", "!$test"]
-          allow: [assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -136,7 +136,7 @@ linters:
         audit:
           list-mode: lax
           files: ["${base-path}/audit/**", "!$test"]
-          allow: [assent/approval/policy, assent/internal/qr, assent/internal/visible]
+          allow: [assent/approval/policy, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
@@ -146,7 +146,7 @@ linters:
         standalone:
           list-mode: lax
           files: ["${base-path}/migrations/**", "${base-path}/internal/{telegramsim,slacksim}/**", "!$test"]
-          allow: [assent/internal/qr, assent/internal/visible]
+          allow: [assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         postgres:
           list-mode: lax
@@ -156,9 +156,10 @@ linters:
         callers:
           list-mode: lax
           files: ["${base-path}/internal/{ask,receipt}/**", "!$test"]
-          allow: [assent/approval/client, assent/internal/qr, assent/internal/self, assent/internal/visible]
+          allow: [assent/approval/client, assent/internal/qr, assent/internal/smallfile, assent/internal/self, assent/internal/visible]
           deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/approval/rowauth/**", "${base-path}/internal/{atomicfile,edge,period,qr,secret,self,visible}/**", "!$test"]
+          files: ["${base-path}/approval/rowauth/**", "${base-path}/internal/{atomicfile,edge,period,qr,secret,self,smallfile,visible}/**", "!$test"]
+          allow: [assent/internal/smallfile]
           deny: *upward

@@ -15,6 +15,7 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/policy"
+	"assent/internal/smallfile"
 )
 
 const personalRules = "rules.yaml"
@@ -61,7 +62,7 @@ func readRules(path string) ([]client.Rule, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a plain file, or a link to one")
 	}
-	text, err := os.ReadFile(path)
+	text, err := smallfile.Read(path, policy.MaxRulesBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"assent/internal/smallfile"
 )
 
 // Read returns the value of a variable, or the content of the file that name_FILE points to, without
@@ -20,7 +22,7 @@ func Read(name string) (string, error) {
 	if value != "" {
 		return "", fmt.Errorf("both %s and %[1]s_FILE are set: unset one", name)
 	}
-	content, err := os.ReadFile(path)
+	content, err := smallfile.Read(path, 64<<10)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err // the "path" may be the secret itself, set by mistake
 	}

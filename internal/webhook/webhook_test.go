@@ -203,3 +203,22 @@ func TestNothingIsSentUntilTheSecretIsRight(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEntryThatWasEditedInTheDatabaseIsNotSent(t *testing.T) {
+	t.Parallel()
+	siem := newReceiver(t, nil)
+	h := newHost(t, withHooks(siem.wants("created", "confirmed")))
+	h.AskToPush("topic")
+	siem.await(h, 1)
+	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE audit_entries DISABLE TRIGGER append_only;
+		UPDATE audit_entries SET body = convert_to(replace(convert_from(body, 'UTF8'), '"created"', '"confirmed"'), 'UTF8') WHERE event = 'created'`)
+	h.Must(err)
+	until(h, func() bool {
+		_, err := h.DB.Exec(h.Ctx, `UPDATE river_job SET state = 'available', finalized_at = NULL WHERE kind = 'deliver_webhook' AND state = 'completed'`)
+		h.Must(err)
+		return strings.Contains(jobsText(h), "this host did not write it") || len(siem.got()) > 1
+	})
+	if got := siem.got(); len(got) != 1 {
+		t.Errorf("the webhook was sent %s", got[1].Data)
+	}
+}

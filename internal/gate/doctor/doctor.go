@@ -10,6 +10,7 @@ import (
 
 	"assent/approval/client"
 	"assent/internal/gate"
+	"assent/internal/gate/githook"
 	"assent/internal/gate/install"
 	"assent/internal/gate/login"
 	"assent/internal/self"
@@ -40,6 +41,12 @@ func Check(ctx context.Context, dir string, report Report) {
 		meterCtx, cancel := context.WithTimeout(ctx, hostTimeout) // the agents may have been slow to start
 		defer cancel()
 		checkMeter(meterCtx, harnesses, report)
+	}
+	switch kept, err := githook.Upgrade(ctx, dir); {
+	case err != nil:
+		report("git", failure(err.Error(), "run: assent git install"))
+	case kept != "":
+		report("git", fine("updated the pre-push hook: "+kept+" now runs only once a push is approved"))
 	}
 }
 
