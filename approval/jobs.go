@@ -1,6 +1,9 @@
 package approval
 
 import (
+	"context"
+	"time"
+
 	"github.com/riverqueue/river"
 
 	"assent/approval/identity"
@@ -56,4 +59,24 @@ func (MailCard) Kind() string { return "mail_card" }
 // so that a slow server holds up no chat.
 func (MailCard) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: Email, MaxAttempts: deliveryAttempts}
+}
+
+// RecordSent calls record, which saves that a message has gone out, since a job that fails there
+// sends the message again. It tries even if ctx has ended, and keeps trying through an outage of the
+// database for as long as ctx lasts.
+func RecordSent(ctx context.Context, record func(context.Context) error) error {
+	const attemptWithin, retryAfter = 2 * time.Second, 100 * time.Millisecond
+	for {
+		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptWithin)
+		err := record(attempt)
+		cancel()
+		if !Unavailable(err) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(retryAfter):
+		}
+	}
 }

@@ -164,14 +164,14 @@ func (d *delivery) redraw(ctx context.Context, ref string, part int) error {
 }
 
 func (d *delivery) save(ctx context.Context, sent int, latest string) error {
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
 	d.progress = progress{Sent: sent, Latest: latest, Layout: d.fingerprint()}
 	ref, err := json.Marshal(d.progress)
 	if err != nil {
 		return err
 	}
-	return d.approvals.CardShown(ctx, d.Token, string(ref), sent == len(d.parts))
+	return approval.RecordSent(ctx, func(ctx context.Context) error {
+		return d.approvals.CardShown(ctx, d.Token, string(ref), sent == len(d.parts))
+	})
 }
 
 // giveUp reports the failure. A half-sent card will start again if it is ever resumed, because

@@ -2,21 +2,23 @@ package messenger
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 )
 
 const (
-	// turnLength bounds the work of one turn, and turnLease is how long a crash in one holds up
-	// its chat. The gap between them is for saving what was done.
+	// turnLength bounds the work of one turn, and turnLease is how long a replica that hangs in one
+	// holds up its chat. The gap between them is for saving what was done.
 	turnLength = 10 * time.Second
 	turnLease  = 15 * time.Second
-	saveWithin = 2 * time.Second
+	endWithin  = 2 * time.Second
 
 	longestWait    = 2 * time.Second
 	longestBackoff = 30 * time.Second
@@ -33,16 +35,28 @@ type worker[Args river.JobArgs] struct {
 }
 
 func (w *worker[Args]) Work(ctx context.Context, job *river.Job[Args]) error {
-	err := w.work(ctx, job.Args)
+	err := w.work(context.WithValue(ctx, jobID{}, job.ID), job.Args)
 	if limited, ok := errors.AsType[*RetryAfterError](err); ok {
 		return river.JobSnooze(limited.Wait)
 	}
 	if errors.Is(err, errNotNow) {
-		// The longer a job has queued, the less often it looks, so that a backlog does not spin.
-		wait := min(20*time.Millisecond+time.Since(job.CreatedAt).Abs()/8, longestWait)
-		return river.JobSnooze(wait/2 + rand.N(wait/2))
+		return river.JobSnooze(waitForChat(job.Metadata))
 	}
 	return err
+}
+
+// jobID is the context key of the id of the job that is running.
+type jobID struct{}
+
+// waitForChat grows each time that a job is put off, so that a backlog does not spin. It does not go
+// by the job's age, which an outage adds to.
+func waitForChat(metadata []byte) time.Duration {
+	var counts struct {
+		Snoozes int `json:"snoozes"` // kept by River
+	}
+	_ = json.Unmarshal(metadata, &counts) // it is jsonb, and no count means none
+	wait := min(time.Duration(20+80*counts.Snoozes)*time.Millisecond, longestWait)
+	return wait/2 + rand.N(wait/2)
 }
 
 // NextRetry is much sooner than River's, because somebody is waiting for the card.
@@ -75,10 +89,12 @@ func (m *Messenger) inTurn(ctx context.Context, channel, chat string, write func
 	return err
 }
 
+// takeTurn lets a job take up a turn that an earlier attempt of its own has left.
 func (m *Messenger) takeTurn(ctx context.Context, channel, chat string) (until time.Time, err error) {
-	err = m.db.QueryRow(ctx, `INSERT INTO chat_turns AS t (channel, chat, until) VALUES ($1, $2, clock_timestamp() + $3)
-		ON CONFLICT (channel, chat) DO UPDATE SET until = excluded.until WHERE t.until <= clock_timestamp()
-		RETURNING until`, channel, chat, turnLease).Scan(&until)
+	err = m.db.QueryRow(ctx, `INSERT INTO chat_turns AS t (channel, chat, until, job) VALUES ($1, $2, clock_timestamp() + $3, $4)
+		ON CONFLICT (channel, chat) DO UPDATE SET until = excluded.until, job = excluded.job
+			WHERE t.until <= clock_timestamp() OR t.job = excluded.job
+		RETURNING until`, channel, chat, turnLease, ctx.Value(jobID{})).Scan(&until)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return until, errNotNow
 	} else if err != nil {
@@ -88,19 +104,28 @@ func (m *Messenger) takeTurn(ctx context.Context, channel, chat string) (until t
 }
 
 // endTurn frees the chat after a pause, unless the turn has run out and another has begun.
-// An upsert always goes by the index, which an UPDATE of so small a table does not.
+// An upsert always goes by the index, which an UPDATE of so small a table does not. It does not wait
+// for the disk: if it is lost, [FreeChats] ends the turn.
 func (m *Messenger) endTurn(ctx context.Context, channel, chat string, until time.Time, pause time.Duration) {
-	ctx, cancel := afterwards(ctx)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endWithin)
 	defer cancel()
-	_, err := m.db.Exec(ctx, `INSERT INTO chat_turns AS t (channel, chat, until) VALUES ($1, $2, clock_timestamp() + $4)
-		ON CONFLICT (channel, chat) DO UPDATE SET until = excluded.until WHERE t.until = $3`,
+	_, err := m.db.Exec(ctx, `INSERT INTO chat_turns AS t (channel, chat, until)
+		SELECT $1, $2, clock_timestamp() + $4 FROM set_config('synchronous_commit', 'off', true)
+		ON CONFLICT (channel, chat) DO UPDATE SET until = excluded.until, job = NULL WHERE t.until = $3`,
 		channel, chat, until, pause)
 	if err != nil {
-		m.log.Warn("cannot free a chat; it frees itself in "+turnLease.String(), "channel", channel, "error", err)
+		m.log.Warn("cannot free a chat; it is freed once the database is back", "channel", channel, "error", err)
 	}
 }
 
-// afterwards returns a context for saving what has already happened in a chat, even at shutdown.
-func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), saveWithin)
+// FreeChats ends the turns of jobs that are no longer running, as after a crash. A turn that is
+// taken meanwhile has another end, and so is left alone.
+func FreeChats(ctx context.Context, db *pgxpool.Pool) error {
+	_, err := db.Exec(ctx, `DELETE FROM chat_turns WHERE (channel, chat, until) IN (
+		SELECT channel, chat, until FROM chat_turns t
+		WHERE job IS NOT NULL AND NOT EXISTS (SELECT FROM river_job WHERE id = t.job AND state = 'running'))`)
+	if err != nil {
+		return fmt.Errorf("free chats: %w", err)
+	}
+	return nil
 }

@@ -33,6 +33,7 @@ type site struct {
 	cluster  *postgres.Cluster
 	replicas [3]replica
 	telegram *telegram
+	env      []string // further settings of the replicas
 }
 
 // A replica reaches Postgres through a link of its own, and keeps its address across restarts.
@@ -102,6 +103,7 @@ func (s *site) command(ctx context.Context, database string, args ...string) *ex
 		"HOME=" + s.dir, "DATABASE_URL=" + database, "AGENT_SECRET=" + agentSecret,
 		"TELEGRAM_BOT_TOKEN=" + telegramsim.DefaultToken, "TELEGRAM_API_URL=" + s.telegram.url,
 	}
+	cmd.Env = append(cmd.Env, s.env...)
 	return cmd
 }
 

@@ -100,7 +100,7 @@ func (m *Mailer) mail(ctx context.Context, token string) error {
 	err = m.relay.send(ctx, func() (*letter, error) { return m.write(ctx, card) })
 	switch {
 	case err == nil:
-		return m.approvals.CardShown(context.WithoutCancel(ctx), token, "", true) // a slow server may have used up the time
+		return approval.RecordSent(ctx, func(ctx context.Context) error { return m.approvals.CardShown(ctx, token, "", true) })
 	case errors.Is(err, errRefused):
 		m.log.Warn("mail was refused, and will not be tried again", "person", card.Person, "transaction", card.Transaction, "error", err)
 		return m.approvals.CardFailed(ctx, token, approval.Rejected)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"assent/approval"
 	"assent/messenger"
 )
 
@@ -38,6 +39,9 @@ func (b *Bot) Run(ctx context.Context) {
 		}
 		if time.Since(began) > longestPause {
 			pause = shortestPause
+		}
+		if approval.Unavailable(err) { // taps are waiting at Telegram for Postgres to come back
+			pause = min(pause, time.Second)
 		}
 		if limited, ok := errors.AsType[*messenger.RetryAfterError](err); ok {
 			pause = limited.Wait
