@@ -20,6 +20,7 @@ import (
 	"assent/internal/edge"
 	"assent/internal/host"
 	"assent/internal/secret"
+	"assent/messenger/email"
 	"assent/web"
 )
 
@@ -31,6 +32,9 @@ type serveCmd struct {
 	TLSKey              string `name:"tls-key" env:"ASSENT_TLS_KEY" placeholder:"FILE" help:"The certificate's PEM key."`
 	TelegramWebhook     bool   `env:"ASSENT_TELEGRAM_WEBHOOK" help:"Have Telegram call the https public URL, in place of long polling."`
 	MailFrom            string `env:"ASSENT_MAIL_FROM" placeholder:"ADDRESS" help:"The sender of the e-mail that goes through SMTP_URL."`
+	MailOAuthTokenURL   string `name:"mail-oauth-token-url" env:"ASSENT_MAIL_OAUTH_TOKEN_URL" placeholder:"URL" help:"Sign in to the mail server with tokens from here (XOAUTH2), as Exchange Online needs."`
+	MailOAuthClientID   string `name:"mail-oauth-client-id" env:"ASSENT_MAIL_OAUTH_CLIENT_ID" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_MAIL_OAUTH_CLIENT_SECRET."`
+	MailOAuthScope      string `name:"mail-oauth-scope" env:"ASSENT_MAIL_OAUTH_SCOPE" placeholder:"SCOPE" help:"The scope of those tokens. Default: Exchange Online's."`
 	OIDCIssuer          string `name:"oidc-issuer" env:"ASSENT_OIDC_ISSUER" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
 	OIDCClientID        string `name:"oidc-client-id" env:"ASSENT_OIDC_CLIENT_ID" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_OIDC_CLIENT_SECRET."`
 	MaxCreatesPerMinute int    `env:"ASSENT_MAX_CREATES_PER_MINUTE" default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
@@ -159,7 +163,9 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 	cfg.OIDC = web.OIDC{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: read("ASSENT_OIDC_CLIENT_SECRET")}
 	cfg.Telegram = host.Telegram{Token: read("TELEGRAM_BOT_TOKEN"), APIURL: read("TELEGRAM_API_URL"), Webhook: c.TelegramWebhook}
 	cfg.Slack = host.Slack{BotToken: read("SLACK_BOT_TOKEN"), AppToken: read("SLACK_APP_TOKEN"), APIURL: read("SLACK_API_URL")}
-	cfg.Mail = host.Mail{URL: read("SMTP_URL"), From: c.MailFrom}
+	cfg.Mail = host.Mail{URL: read("SMTP_URL"), From: c.MailFrom, OAuth: email.OAuth{
+		TokenURL: c.MailOAuthTokenURL, ClientID: c.MailOAuthClientID, ClientSecret: read("ASSENT_MAIL_OAUTH_CLIENT_SECRET"), Scope: c.MailOAuthScope,
+	}}
 	switch {
 	case err != nil:
 		return cfg, err
@@ -167,6 +173,8 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 		return cfg, errors.New("SLACK_BOT_TOKEN and SLACK_APP_TOKEN go together: set both")
 	case (cfg.Mail.URL == "") != (cfg.Mail.From == ""):
 		return cfg, errors.New("SMTP_URL and --mail-from go together: give both")
+	case cfg.Mail.URL == "" && cfg.Mail.OAuth != email.OAuth{}:
+		return cfg, errors.New("the --mail-oauth settings need SMTP_URL, such as smtp://smtp.office365.com")
 	}
 	if cfg.TrustedProxies, err = edge.ParseProxies(c.TrustedProxies); err != nil {
 		return cfg, fmt.Errorf("--trusted-proxies: %w", err)

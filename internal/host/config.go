@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"assent/internal/edge"
+	"assent/messenger/email"
 	"assent/web"
 )
 
@@ -80,8 +81,9 @@ type Slack struct {
 
 // Mail sets up e-mail. With no URL none is sent.
 type Mail struct {
-	URL  string // smtp:// or smtps://, with any credentials
-	From string
+	URL   string // smtp:// or smtps://, with any credentials
+	From  string
+	OAuth email.OAuth
 }
 
 // HasMessenger reports whether any chat channel is set up.

@@ -16,7 +16,7 @@ func (h *Host) connectMail(ctx context.Context, cfg Config, jobs *queues) error 
 		return h.Approvals.ForgetChannel(ctx, approval.Email)
 	}
 	mail, err := email.New(email.Config{
-		URL: cfg.Mail.URL, From: cfg.Mail.From, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
+		URL: cfg.Mail.URL, From: cfg.Mail.From, OAuth: cfg.Mail.OAuth, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
 		SignInLink: func(token, next string) string { return web.SignInLinkTo(h.URL, token, next) },
 	})
 	if err != nil {
@@ -32,7 +32,7 @@ func (h *Host) connectMail(ctx context.Context, cfg Config, jobs *queues) error 
 // retryMail ends the wait of letters that have failed. A start may bring corrected settings,
 // and their steps could close before the next attempt is due.
 func (h *Host) retryMail(ctx context.Context) error {
-	_, err := h.DB.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now() WHERE queue = $1 AND state = 'retryable'`, email.Queue)
+	_, err := h.DB.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now() WHERE queue = $1 AND state IN ('retryable', 'scheduled')`, email.Queue)
 	if err != nil {
 		return fmt.Errorf("retry waiting mail: %w", err)
 	}

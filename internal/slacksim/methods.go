@@ -18,7 +18,13 @@ func (s *Server) dispatch(method string, r *http.Request) (object, refusal) {
 	}
 	switch method {
 	case "auth.test":
-		return object{"team": "Example", "team_id": Team, "user": "assent", "user_id": Bot, "bot_id": "B0BOT"}, ""
+		me := object{"team": "Example", "team_id": Team, "user": "assent", "user_id": Bot, "bot_id": "B0BOT"}
+		if s.onGrid {
+			me["enterprise_id"] = Organisation
+		}
+		return me, ""
+	case "users.info":
+		return s.userInfo(r.Form)
 	case "apps.connections.open":
 		ticket := rand.Text()
 		s.tickets[ticket] = true
@@ -42,12 +48,25 @@ func (s *Server) open(form url.Values) (object, refusal) {
 	switch {
 	case p == nil:
 		return nil, "user_not_found"
-	case p.user.Team != Team:
+	case p.user.Team != Team && (!s.onGrid || p.user.Organisation != Organisation):
 		return nil, "user_not_visible"
 	case p.closed:
 		return nil, "user_disabled"
 	}
 	return object{"channel": object{"id": p.id}}, ""
+}
+
+// userInfo describes outsiders too, as Slack does for those who share a channel with the app.
+func (s *Server) userInfo(form url.Values) (object, refusal) {
+	p := s.people[form.Get("user")]
+	if p == nil {
+		return nil, "user_not_found"
+	}
+	user := object{"id": p.user.ID, "name": p.user.Name, "team_id": p.user.Team}
+	if p.user.Organisation != "" {
+		user["enterprise_user"] = object{"id": p.user.ID, "enterprise_id": p.user.Organisation, "teams": []string{p.user.Team}}
+	}
+	return object{"user": user}, ""
 }
 
 // in runs a method on the conversation that a form names. A user's id names none.

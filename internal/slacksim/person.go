@@ -8,8 +8,9 @@ import (
 	"sync"
 )
 
-// A User is an account. With no Team it is of the app's own workspace.
-type User struct{ ID, Name, Team string }
+// A User is an account. With no Team it is of the app's own workspace. Organisation is its
+// Enterprise Grid organisation, if any.
+type User struct{ ID, Name, Team, Organisation string }
 
 // A Person is a user at their screen, with their direct messages with the app.
 type Person struct {

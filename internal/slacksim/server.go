@@ -23,11 +23,15 @@ const (
 	Bot      = "U0BOT"
 )
 
+// Organisation is the id of the one that [Server.JoinGrid] puts the workspace in.
+const Organisation = "E0HOME"
+
 // A Server is an [http.Handler] whose root is the API's address.
 type Server struct {
 	mu      sync.Mutex
 	changed chan struct{}
 	serial  int
+	onGrid  bool
 
 	people        map[string]*Person
 	conversations map[string]*Conversation
@@ -44,6 +48,9 @@ type Server struct {
 func New() *Server {
 	return &Server{changed: make(chan struct{}), people: map[string]*Person{}, conversations: map[string]*Conversation{}, tickets: map[string]bool{}}
 }
+
+// JoinGrid makes the workspace part of an Enterprise Grid organisation.
+func (s *Server) JoinGrid() { s.change(func() { s.onGrid = true }) }
 
 // Wait returns once done reports true, asking it again after every change.
 func (s *Server) Wait(ctx context.Context, done func() bool) error {

@@ -32,7 +32,9 @@ type Config struct {
 	// URL is smtp://USER:PASSWORD@HOST:PORT for STARTTLS, or smtps://... for TLS from the start.
 	URL string
 	// From is the sender, such as "Assent <assent@example.com>".
-	From       string
+	From string
+	// OAuth, unless it is zero, takes the place of a password in URL.
+	OAuth      OAuth
 	Approvals  *approval.Service
 	Identities *identity.Store
 	// SignInLink returns the address of a sign-in token that leads on to the page next.
@@ -60,6 +62,11 @@ func New(cfg Config) (*Mailer, error) {
 	if err != nil {
 		return nil, errors.New("the sender of mail is not set, or is not one address: give --mail-from, such as \"Assent <assent@example.com>\"")
 	}
+	if cfg.OAuth != (OAuth{}) {
+		if err := relay.useOAuth(cfg.OAuth, from.Address); err != nil {
+			return nil, err
+		}
+	}
 	return &Mailer{
 		relay: relay, from: from, approvals: cfg.Approvals, identities: cfg.Identities,
 		signInLink: cfg.SignInLink, log: cmp.Or(cfg.Log, slog.Default()),
@@ -78,6 +85,9 @@ func (w *worker) Work(ctx context.Context, job *river.Job[approval.MailCard]) er
 	err := w.mailer.mail(ctx, job.Args.Token)
 	if errors.Is(err, errClosed) || errors.Is(err, approval.ErrNoCard) {
 		return nil
+	}
+	if errors.Is(err, errRefused) {
+		return river.JobSnooze(longestWait) // a start, which may bring better settings, ends the wait
 	}
 	if err != nil && ctx.Err() == nil {
 		w.mailer.log.Warn("cannot send mail; will keep trying while the step is open", "attempt", job.Attempt, "error", err)
@@ -101,9 +111,12 @@ func (m *Mailer) mail(ctx context.Context, token string) error {
 	switch {
 	case err == nil:
 		return approval.RecordSent(ctx, func(ctx context.Context) error { return m.approvals.CardShown(ctx, token, "", true) })
-	case errors.Is(err, errRefused):
+	case errors.Is(err, errUndeliverable):
 		m.log.Warn("mail was refused, and will not be tried again", "person", card.Person, "transaction", card.Transaction, "error", err)
 		return m.approvals.CardFailed(ctx, token, approval.Rejected)
+	case errors.Is(err, errRefused):
+		m.log.Warn("mail was refused; will try again later, while the step is open", "person", card.Person, "transaction", card.Transaction, "error", err)
+		return cmp.Or(m.approvals.CardFailed(ctx, token, approval.Rejected), err)
 	}
 	return err
 }

@@ -164,7 +164,9 @@ func TestNothingIsSentOnceTheCardHasClosed(t *testing.T) {
 func TestAPermanentRefusalFailsTheCard(t *testing.T) {
 	t.Parallel()
 	h, server := newHost(t)
-	server.replyOnce(func() error { return &smtp.SMTPError{Code: 550, Message: "no such mailbox"} })
+	server.replyOnce(func() error {
+		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: "no such mailbox"}
+	})
 	id := h.AskToPush("topic")
 	settle(h)
 	h.WantEvents(id, "created", "step_started", "delivery_failed")
@@ -189,6 +191,27 @@ func TestALetterGoesOutOnceThePasswordIsCorrected(t *testing.T) {
 			server.next(h)
 			settle(h)
 			h.WantEvents(id, "created", "step_started", "delivered")
+		})
+	}
+}
+
+func TestALetterThatBadSettingsHadRefusedGoesOutAfterARestart(t *testing.T) {
+	t.Parallel()
+	for _, refusal := range []*smtp.SMTPError{
+		{Code: 554, EnhancedCode: smtp.EnhancedCode{5, 7, 1}, Message: "relay access denied"},
+		{Code: 550, EnhancedCode: smtp.NoEnhancedCode, Message: "relay not permitted"},
+		{Code: 553, EnhancedCode: smtp.EnhancedCode{5, 1, 8}, Message: "sender address rejected"},
+	} {
+		t.Run(refusal.Message, func(t *testing.T) {
+			t.Parallel()
+			h, server := newHost(t)
+			server.replyOnce(func() error { return refusal })
+			id := h.AskToPush("topic")
+			h.WaitForEvent(id, "delivery_failed", 1)
+			h.Restart()
+			server.next(h)
+			settle(h)
+			h.WantEvents(id, "created", "step_started", "delivery_failed", "delivered")
 		})
 	}
 }

@@ -9,8 +9,10 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/wneessen/go-mail"
@@ -18,8 +20,13 @@ import (
 
 const smtpTimeout = 15 * time.Second
 
-// errRefused marks a failure that sending again would not cure.
-var errRefused = errors.New("refused")
+var (
+	// errRefused marks a letter that the server has turned down for a cause that the operator may
+	// cure, such as a missing sign-in or a sender that the account may not use.
+	errRefused = errors.New("refused")
+	// errUndeliverable marks one that can never arrive.
+	errUndeliverable = errors.New("undeliverable")
+)
 
 // A relay is an SMTP server, and how to sign in to it.
 type relay struct {
@@ -27,6 +34,8 @@ type relay struct {
 	port           int
 	implicitTLS    bool
 	user, password string
+	tokens         *tokenCache  // in place of the password, if set
+	refusals       atomic.Int64 // of sign-ins
 }
 
 // parseRelay leaves the cause out of its error: it can quote the password.
@@ -45,36 +54,59 @@ func parseRelay(address string) (*relay, error) {
 	return &relay{host: u.Hostname(), port: int(port), implicitTLS: u.Scheme == "smtps", user: u.User.Username(), password: password}, nil
 }
 
-// cleartext is only for a server on this machine, whose certificate would rarely verify.
-func (r *relay) cleartext() bool {
-	return !r.implicitTLS && (strings.EqualFold(r.host, "localhost") || net.ParseIP(r.host).IsLoopback())
+// useOAuth signs in with tokens, as SMTP_URL's user or else as the sender.
+func (r *relay) useOAuth(o OAuth, sender string) (err error) {
+	if r.password != "" {
+		return errors.New("SMTP_URL has a password, and OAuth is set up too: take the password out, or the --mail-oauth settings")
+	}
+	r.user = cmp.Or(r.user, sender)
+	r.tokens, err = newTokenCache(o)
+	return err
 }
 
-func (r *relay) client() (*mail.Client, error) {
-	policy, auth := mail.TLSMandatory, mail.SMTPAuthAutoDiscover
-	if r.cleartext() {
-		policy, auth = mail.NoTLS, mail.SMTPAuthPlainNoEnc
+func loopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// client uses TLS for any server but one on this machine, whose certificate would rarely verify.
+func (r *relay) client(l *login) (*mail.Client, error) {
+	policy := mail.TLSMandatory
+	if !r.implicitTLS && loopback(r.host) {
+		policy = mail.NoTLS
 	}
 	options := []mail.Option{mail.WithPort(r.port), mail.WithTimeout(smtpTimeout), mail.WithTLSPolicy(policy)}
 	if r.implicitTLS {
 		options = append(options, mail.WithSSL())
 	}
-	if r.user != "" {
-		options = append(options, mail.WithSMTPAuth(auth), mail.WithUsername(r.user), mail.WithPassword(r.password))
+	if l.user != "" {
+		options = append(options, mail.WithSMTPAuthCustom(l))
 	}
 	return mail.NewClient(r.host, options...)
 }
 
+func (r *relay) login(ctx context.Context) (l *login, err error) {
+	l = &login{user: r.user, secret: r.password, mechanisms: passwordMechanisms, refusals: r.refusals.Load()}
+	if r.tokens != nil {
+		l.mechanisms = tokenMechanisms
+		l.secret, err = r.tokens.get(ctx)
+	}
+	return l, err
+}
+
 // send calls write only once the server is listening, so that an outage makes no sign-in links.
-// No failure up to then, a wrong password included, is errRefused: the operator can cure it.
+// No failure up to then, a wrong password included, is errRefused.
 func (r *relay) send(ctx context.Context, write func() (*letter, error)) error {
-	client, err := r.client()
+	login, err := r.login(ctx)
 	if err != nil {
-		return r.explain(err)
+		return err
+	}
+	client, err := r.client(login)
+	if err != nil {
+		return login.explain(err)
 	}
 	session, err := client.DialToSMTPClientWithContext(ctx)
 	if err != nil {
-		return r.explain(err)
+		return login.explain(r.noteRefusal(login, err))
 	}
 	defer func() { _ = client.CloseWithSMTPClient(session) }()
 	l, err := write()
@@ -83,32 +115,58 @@ func (r *relay) send(ctx context.Context, write func() (*letter, error)) error {
 	}
 	message, err := l.message()
 	if err != nil {
-		return fmt.Errorf("%w: %w", errRefused, err)
+		return fmt.Errorf("%w: %w", errUndeliverable, err)
 	}
-	if err := client.SendWithSMTPClient(session, message); err != nil && !message.IsDelivered() {
-		if refusesLetter(err) {
-			return fmt.Errorf("%w: %w", errRefused, r.explain(err))
-		}
-		return r.explain(err)
+	err = client.SendWithSMTPClient(session, message)
+	if err == nil || message.IsDelivered() {
+		return nil
 	}
-	return nil
+	if refusal := refusalIn(err); refusal != nil {
+		return fmt.Errorf("%w: %w", refusal, login.explain(err))
+	}
+	return login.explain(err)
 }
 
-// refusesLetter reports whether err is a 5xx reply other than a demand to sign in.
-func refusesLetter(err error) bool {
+// noteRefusal has the next login go differently, if this one got as far as signing in.
+func (r *relay) noteRefusal(l *login, err error) error {
+	if l.tried == "" {
+		return err
+	}
+	r.refusals.CompareAndSwap(l.refusals, l.refusals+1) // logins that fail together skip no mechanism
+	if r.tokens != nil {
+		r.tokens.forget()
+	}
+	return fmt.Errorf("sign in with %s: %w", l.tried, err)
+}
+
+// badRecipient lists the enhanced status codes that blame the recipient's address (RFC 3463 and 7505).
+var badRecipient = []string{"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"}
+
+// refusalIn sorts the 5xx replies, and returns nil for a demand to sign in or any other error.
+func refusalIn(err error) error {
 	const signInRequired = 530
-	failed, ok := errors.AsType[*mail.SendError](err)
-	return ok && failed.ErrorCode() >= 500 && failed.ErrorCode() != signInRequired
+	switch failed, ok := errors.AsType[*mail.SendError](err); {
+	case !ok || failed.ErrorCode() < 500 || failed.ErrorCode() == signInRequired:
+		return nil
+	case slices.Contains(badRecipient, failed.EnhancedStatusCode()):
+		return errUndeliverable
+	}
+	return errRefused
 }
 
-// explain strikes out the password and any link, since a server may quote what it was sent.
-func (r *relay) explain(err error) error {
+// explain strikes out the secret and any link, since a server may quote what it was sent.
+func (l *login) explain(err error) error {
 	text := regexp.MustCompile(`token=\S+`).ReplaceAllString(err.Error(), "[link]")
-	if r.password != "" {
-		encode := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
-		for _, form := range []string{encode("\x00" + r.user + "\x00" + r.password), encode(r.password), r.password, strings.Trim(strconv.Quote(r.password), `"`)} {
-			text = strings.ReplaceAll(text, form, "[password]")
+	if l.secret != "" {
+		for _, sent := range []string{"\x00" + l.user + "\x00" + l.secret, "user=" + l.user + "\x01auth=Bearer " + l.secret + "\x01\x01", l.secret} {
+			text = strikeOut(text, base64.StdEncoding.EncodeToString([]byte(sent)))
 		}
+		text = strikeOut(text, l.secret)
 	}
 	return fmt.Errorf("talk to the SMTP server: %s", text)
+}
+
+func strikeOut(text, secret string) string {
+	const mark = "[password]"
+	return strings.NewReplacer(secret, mark, strings.Trim(strconv.Quote(secret), `"`), mark, url.QueryEscape(secret), mark).Replace(text)
 }

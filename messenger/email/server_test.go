@@ -1,7 +1,11 @@
 package email_test
 
 import (
+	"crypto/hmac"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"mime/quotedprintable"
@@ -10,6 +14,8 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -68,6 +74,12 @@ type server struct {
 	mu sync.Mutex
 	// reply, if set, is the answer to the next recipient.
 	reply func() error
+	// offered lists the mechanisms, of which only working can succeed.
+	offered []string
+	working string
+	tried   []string
+	// token is the one that XOAUTH2 takes.
+	token string
 }
 
 func newServer(t *testing.T) *server {
@@ -76,7 +88,7 @@ func newServer(t *testing.T) *server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &server{address: listener.Addr().String(), letters: make(chan letter, 16)}
+	s := &server{address: listener.Addr().String(), letters: make(chan letter, 16), offered: []string{sasl.Plain}, working: sasl.Plain}
 	daemon := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &session{server: s}, nil }))
 	daemon.AllowInsecureAuth, daemon.MaxLineLength = true, 1000
 	go func() { _ = daemon.Serve(listener) }()
@@ -114,15 +126,66 @@ type session struct {
 	to       []string
 }
 
-func (*session) AuthMechanisms() []string { return []string{sasl.Plain} }
+func (s *server) locked(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f()
+}
 
-func (s *session) Auth(string) (sasl.Server, error) {
-	return sasl.NewPlainServer(func(_, user, given string) error {
-		if s.signedIn = user == "assent" && given == password; !s.signedIn {
-			return &smtp.SMTPError{Code: 535, Message: "wrong password: " + given}
-		}
-		return nil
-	}), nil
+func (s *session) AuthMechanisms() (offered []string) {
+	s.locked(func() { offered = s.offered })
+	return offered
+}
+
+func (s *session) Auth(mechanism string) (sasl.Server, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tried = append(s.tried, mechanism)
+	token := s.token
+	switch {
+	case mechanism != s.working:
+		return nil, &smtp.SMTPError{Code: 535, Message: "authentication unsuccessful"}
+	case mechanism == sasl.Plain:
+		return sasl.NewPlainServer(func(_, user, given string) error { return s.check(user == "assent" && given == password, given) }), nil
+	case mechanism == "CRAM-MD5":
+		return &dialogue{prompts: []string{"<1@example.com>"}, check: func(replies []string) error {
+			mac := hmac.New(md5.New, []byte(password))
+			mac.Write([]byte("<1@example.com>"))
+			return s.check(replies[0] == fmt.Sprintf("assent %x", mac.Sum(nil)), "")
+		}}, nil
+	case mechanism == "XOAUTH2":
+		return &dialogue{prompts: []string{""}, check: func(replies []string) error {
+			quoted := base64.StdEncoding.EncodeToString([]byte(replies[0])) + " " + strconv.Quote(replies[0])
+			return s.check(replies[0] == "user=assent@example.com\x01auth=Bearer "+token+"\x01\x01", quoted)
+		}}, nil
+	}
+	return &dialogue{prompts: []string{"Username:", "Password:"}, check: func(replies []string) error {
+		return s.check(slices.Equal(replies, []string{"assent", password}), replies[1])
+	}}, nil
+}
+
+// check quotes a wrong secret, as a careless server might.
+func (s *session) check(right bool, given string) error {
+	if s.signedIn = right; !right {
+		return &smtp.SMTPError{Code: 535, Message: "wrong password: " + given}
+	}
+	return nil
+}
+
+// A dialogue is a mechanism that takes one reply to each prompt. The first may come unprompted.
+type dialogue struct {
+	prompts, replies []string
+	check            func(replies []string) error
+}
+
+func (d *dialogue) Next(reply []byte) (prompt []byte, done bool, err error) {
+	if reply != nil {
+		d.replies = append(d.replies, string(reply))
+	}
+	if len(d.replies) < len(d.prompts) {
+		return []byte(d.prompts[len(d.replies)]), false, nil
+	}
+	return nil, true, d.check(d.replies)
 }
 
 func (s *session) Mail(string, *smtp.MailOptions) error {

@@ -60,7 +60,11 @@ type App struct {
 }
 
 // A workspace is where the app is installed.
-type workspace struct{ ID, Name, Bot string }
+type workspace struct {
+	ID, Name, Bot string
+	// Organisation is the id of its Enterprise Grid organisation, if it is in one.
+	Organisation string
+}
 
 // New checks cfg, and calls nobody.
 func New(cfg Config) (*App, error) {
@@ -116,7 +120,7 @@ func (a *App) Connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.home.Store(&workspace{ID: me.TeamID, Name: me.Team, Bot: me.UserID})
+	a.home.Store(&workspace{ID: me.TeamID, Name: me.Team, Bot: me.UserID, Organisation: me.EnterpriseID})
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 // A deed is something that a person did in Slack.
 type deed struct {
 	from identity.Account
-	// team is the person's own workspace. A shared channel brings in people from others.
+	// team is the workspace that Slack names for the person. See [App.admit].
 	team         string
 	conversation string
 	// act is nil if there is nothing to do.

@@ -21,6 +21,7 @@ oauth_config:
       - commands # /assent
       - im:history # notes, which are direct messages to the app
       - im:write # the first direct card
+      - users:read # on Enterprise Grid, telling the organisation's members from outsiders
 settings:
   event_subscriptions:
     bot_events:

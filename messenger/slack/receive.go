@@ -27,7 +27,7 @@ const (
 	toastTimeout  = 3 * time.Second
 
 	answeredInPrivate = "Assent answers in its direct messages with you."
-	otherWorkspace    = "Nothing was done: Assent takes answers only from members of its own workspace."
+	otherWorkspace    = "Nothing was done: Assent takes answers only from members of its own workspace or organisation."
 )
 
 // errAgain marks a failure of Slack's that may be over when the envelope comes again.
@@ -39,14 +39,16 @@ func (a *App) receive(ctx context.Context, d deed) (toast string, settled bool) 
 	if d.act == nil || d.from.ID == "" {
 		return "", true
 	}
-	if d.team != a.home.Load().ID {
-		a.log.Warn("ignored a user of another Slack workspace", "workspace", d.team, "user", d.from.ID)
-		return otherWorkspace, true
+	err := a.admit(ctx, d)
+	if err == nil {
+		toast, err = d.do(ctx)
 	}
-	toast, err := d.do(ctx)
 	switch {
 	case err == nil:
 		return toast, true
+	case errors.Is(err, errOutsider):
+		a.log.Warn("ignored a user of another Slack workspace", "workspace", d.team, "user", d.from.ID, "cause", err)
+		return otherWorkspace, true
 	case approval.Unavailable(err) || errors.Is(err, errAgain) || ctx.Err() != nil:
 		a.log.Warn("left a Slack envelope unacknowledged", "error", err)
 		return "", false
