@@ -65,7 +65,7 @@ func (MailCard) InsertOpts() river.InsertOpts {
 // sends the message again. It tries even if ctx has ended, and keeps trying through an outage of the
 // database for as long as ctx lasts.
 func RecordSent(ctx context.Context, record func(context.Context) error) error {
-	const attemptWithin, retryAfter = 2 * time.Second, 100 * time.Millisecond
+	const attemptWithin, retryAfter = 5 * time.Second, 100 * time.Millisecond
 	for {
 		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptWithin)
 		err := record(attempt)

@@ -169,7 +169,7 @@ func (d *delivery) save(ctx context.Context, sent int, latest string) error {
 	if err != nil {
 		return err
 	}
-	return approval.RecordSent(ctx, func(ctx context.Context) error {
+	return approval.RecordSent(runOf(ctx).whole, func(ctx context.Context) error {
 		return d.approvals.CardShown(ctx, d.Token, string(ref), sent == len(d.parts))
 	})
 }

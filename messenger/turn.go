@@ -14,11 +14,12 @@ import (
 )
 
 const (
-	// turnLength bounds the work of one turn, and turnLease is how long a replica that hangs in one
-	// holds up its chat. The gap between them is for saving what was done.
-	turnLength = 10 * time.Second
-	turnLease  = 15 * time.Second
-	endWithin  = 2 * time.Second
+	// turnLength bounds the writing in one turn, and jobLength the whole job. Saving what was sent may
+	// go on through an outage of the database, until outageLength is over.
+	turnLength   = 10 * time.Second
+	jobLength    = 20 * time.Second
+	outageLength = 10 * time.Minute
+	endWithin    = 2 * time.Second
 
 	longestWait    = 2 * time.Second
 	longestBackoff = 30 * time.Second
@@ -35,7 +36,9 @@ type worker[Args river.JobArgs] struct {
 }
 
 func (w *worker[Args]) Work(ctx context.Context, job *river.Job[Args]) error {
-	err := w.work(context.WithValue(ctx, jobID{}, job.ID), job.Args)
+	working, cancel := context.WithTimeout(context.WithValue(ctx, runKey{}, run{job.ID, ctx}), jobLength)
+	defer cancel()
+	err := w.work(working, job.Args)
 	if limited, ok := errors.AsType[*RetryAfterError](err); ok {
 		return river.JobSnooze(limited.Wait)
 	}
@@ -45,8 +48,18 @@ func (w *worker[Args]) Work(ctx context.Context, job *river.Job[Args]) error {
 	return err
 }
 
-// jobID is the context key of the id of the job that is running.
-type jobID struct{}
+func (*worker[Args]) Timeout(*river.Job[Args]) time.Duration { return outageLength }
+
+// A run is the attempt at a job that a context belongs to.
+type run struct {
+	job int64
+	// whole outlasts the limits on the job's work. It ends at shutdown, or if another replica takes the job.
+	whole context.Context
+}
+
+type runKey struct{}
+
+func runOf(ctx context.Context) run { return ctx.Value(runKey{}).(run) }
 
 // waitForChat grows each time that a job is put off, so that a backlog does not spin. It does not go
 // by the job's age, which an outage adds to.
@@ -67,8 +80,8 @@ func (w *worker[Args]) NextRetry(job *river.Job[Args]) time.Time {
 // inTurn runs write while no other job, on any replica, writes to the chat. If write meets a
 // [RetryAfterError] the chat stays closed to all for that long.
 //
-// A turn is a row with an end, not a lock: a lock would keep a connection from the pool for as long
-// as the messenger takes to answer.
+// A turn is a row that names its job, not a lock: a lock would keep a connection from the pool for as
+// long as the messenger takes to answer. It lasts until the job ends it, or stops running.
 func (m *Messenger) inTurn(ctx context.Context, channel, chat string, write func(context.Context, Channel) error) error {
 	ch, err := m.channel(channel)
 	if err != nil {
@@ -89,12 +102,13 @@ func (m *Messenger) inTurn(ctx context.Context, channel, chat string, write func
 	return err
 }
 
-// takeTurn lets a job take up a turn that an earlier attempt of its own has left.
+// takeTurn returns the turn's planned end, which tells it from the chat's other turns. A job may take
+// up a turn that an earlier attempt of its own has left.
 func (m *Messenger) takeTurn(ctx context.Context, channel, chat string) (until time.Time, err error) {
 	err = m.db.QueryRow(ctx, `INSERT INTO chat_turns AS t (channel, chat, until, job) VALUES ($1, $2, clock_timestamp() + $3, $4)
 		ON CONFLICT (channel, chat) DO UPDATE SET until = excluded.until, job = excluded.job
-			WHERE t.until <= clock_timestamp() OR t.job = excluded.job
-		RETURNING until`, channel, chat, turnLease, ctx.Value(jobID{})).Scan(&until)
+			WHERE t.job IS NULL AND t.until <= clock_timestamp() OR t.job = excluded.job
+		RETURNING until`, channel, chat, turnLength, runOf(ctx).job).Scan(&until)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return until, errNotNow
 	} else if err != nil {
@@ -103,7 +117,7 @@ func (m *Messenger) takeTurn(ctx context.Context, channel, chat string) (until t
 	return until, nil
 }
 
-// endTurn frees the chat after a pause, unless the turn has run out and another has begun.
+// endTurn frees the chat after a pause, unless the turn was lost and another has begun.
 // An upsert always goes by the index, which an UPDATE of so small a table does not. It does not wait
 // for the disk: if it is lost, [FreeChats] ends the turn.
 func (m *Messenger) endTurn(ctx context.Context, channel, chat string, until time.Time, pause time.Duration) {

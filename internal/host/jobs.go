@@ -10,8 +10,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
+
+	"assent/approval"
 )
 
 // Workers spend most of their time waiting for another service, and hold no connection meanwhile.
@@ -27,12 +30,7 @@ const (
 	outboundPoll = 500 * time.Millisecond
 )
 
-const (
-	queueConnections = 3
-	// connectWithin is how long the queue waits for Postgres to come back before it reports an error.
-	connectWithin = 8 * time.Second
-	connectEvery  = 100 * time.Millisecond
-)
+const queueConnections = 3
 
 // queues keeps kinds of work apart, so that a slow mail server or webhook holds up no card.
 type queues struct {
@@ -63,20 +61,21 @@ func (q *queues) start(ctx context.Context, shared *pgxpool.Pool, log *slog.Logg
 	working, leave := context.WithCancel(ctx)
 	c.leave, c.left = leave, make(chan struct{})
 	replica := newReplicaID()
-	if c.db, err = queuePool(working, shared, replica); err != nil {
+	if c.db, err = queuePool(ctx, shared, replica); err != nil {
 		leave()
 		return c, fmt.Errorf("start the job queue: %w", err)
 	}
 	rescuer := newRescuer(replica, c.db, log)
-	c.client, err = river.NewClient(riverpgxv5.New(c.db), &river.Config{
+	c.client, err = river.NewClient[pgx.Tx](patientDriver{riverpgxv5.New(c.db), working}, &river.Config{
 		ID:            replica,
 		Middleware:    []rivertype.Middleware{rescuer},
 		Queues:        q.sizes,
 		Workers:       q.workers,
 		FetchCooldown: 5 * time.Millisecond,
-		// River's own rescue is for a replica that hangs or vanishes with its connections still open.
+		// River's own rescue is the last resort. It goes by age, so after an outage it would take jobs
+		// that a live replica has done, and has yet to report.
 		JobTimeout:                  20 * time.Second,
-		RescueStuckJobsAfter:        25 * time.Second,
+		RescueStuckJobsAfter:        10 * time.Minute,
 		CompletedJobRetentionPeriod: time.Minute,
 		Logger:                      slog.New(warnings{log.Handler()}),
 	})
@@ -98,39 +97,43 @@ func (q *queues) start(ctx context.Context, shared *pgxpool.Pool, log *slog.Logg
 // queuePool gives River connections of its own, so that a flood of requests does not keep jobs from
 // being fetched. Its table is nearly empty on most days, and a plan made then reads all of it at each
 // fetch. So they plan afresh now and then, and a burst need not wait a minute for the next ANALYZE.
-func queuePool(working context.Context, shared *pgxpool.Pool, replica string) (*pgxpool.Pool, error) {
+func queuePool(ctx context.Context, shared *pgxpool.Pool, replica string) (*pgxpool.Pool, error) {
 	const usesPerPlan = 50
 	var uses atomic.Int64
 	cfg := shared.Config()
 	cfg.MaxConns, cfg.MinConns = queueConnections, 0
 	cfg.ConnConfig.RuntimeParams["application_name"] = replica
-	cfg.BeforeConnect = func(_ context.Context, conn *pgx.ConnConfig) error {
-		awaitPostgres(working, conn)
-		return nil
-	}
 	cfg.PrepareConn = func(ctx context.Context, conn *pgx.Conn) (usable bool, err error) {
 		if uses.Add(1)%usesPerPlan == 0 {
 			_, err = conn.Exec(ctx, `DISCARD PLANS`)
 		}
 		return err == nil, err
 	}
-	return pgxpool.NewWithConfig(working, cfg)
+	return pgxpool.NewWithConfig(ctx, cfg)
 }
 
-// awaitPostgres turns an outage into a wait. After an error River pauses for longer and longer, and
-// could still be asleep for seconds after Postgres is back.
-func awaitPostgres(ctx context.Context, cfg *pgx.ConnConfig) {
-	ctx, cancel := context.WithTimeout(ctx, connectWithin)
-	defer cancel()
-	for {
-		conn, err := pgx.ConnectConfig(ctx, cfg)
-		if err == nil {
-			_ = conn.Close(ctx)
-		}
-		if err == nil || !sleep(ctx, connectEvery) {
-			return
-		}
-	}
+// A patientDriver keeps trying to save the results of jobs through an outage, until working ends.
+// River would pause for longer after each error, and could be asleep for 4 s after Postgres is back.
+type patientDriver struct {
+	*riverpgxv5.Driver
+	working context.Context
+}
+
+func (d patientDriver) GetExecutor() riverdriver.Executor {
+	return patientExecutor{d.Driver.GetExecutor(), d.working}
+}
+
+type patientExecutor struct {
+	riverdriver.Executor
+	working context.Context
+}
+
+func (e patientExecutor) JobSetStateIfRunningMany(_ context.Context, results *riverdriver.JobSetStateIfRunningManyParams) (jobs []*rivertype.JobRow, err error) {
+	err = approval.RecordSent(e.working, func(ctx context.Context) (err error) {
+		jobs, err = e.Executor.JobSetStateIfRunningMany(ctx, results)
+		return err
+	})
+	return jobs, err
 }
 
 // stop lets the jobs in hand finish, until grace ends.

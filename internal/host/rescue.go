@@ -19,17 +19,21 @@ import (
 )
 
 const (
-	sweepEvery = 250 * time.Millisecond
+	sweepEvery  = 250 * time.Millisecond
+	sweepWithin = 5 * time.Second
 	// sweepsToRescue is how many sweeps in a row must find a job abandoned. It gives a replica that has
 	// only lost its connections 2 s to make another. Sweeps are counted, not seconds, because none
 	// succeeds while Postgres is away.
 	sweepsToRescue = 9
+	// silentFor is how long a replica's connections may all be idle before they no longer count. One
+	// that hangs, or whose machine vanishes, leaves them open.
+	silentFor = 10 * time.Second
 )
 
 // A rescuer puts back the jobs that are marked as running although nobody runs them. River does so
 // too, but by their age, on a leader that takes 15 s to replace. Every replica has a rescuer.
 //
-// A job is abandoned if the replica that fetched it has no connection to Postgres, or if that
+// A job is abandoned if the replica that fetched it has no connection to Postgres in use, or if that
 // replica never started it because the reply to the fetch was lost. A slow job is never abandoned.
 type rescuer struct {
 	river.MiddlewareDefaults
@@ -37,6 +41,7 @@ type rescuer struct {
 	replica string
 	db      *pgxpool.Pool
 	log     *slog.Logger
+	silence time.Duration // silentFor
 
 	// suspects counts, for each run, the sweeps in a row that have found it abandoned.
 	suspects map[jobRun]int
@@ -55,7 +60,7 @@ type jobRun struct {
 func newReplicaID() string { return "assent queue " + rand.Text() }
 
 func newRescuer(replica string, db *pgxpool.Pool, log *slog.Logger) *rescuer {
-	return &rescuer{replica: replica, db: db, log: log, started: map[jobRun]context.CancelFunc{}}
+	return &rescuer{replica: replica, db: db, log: log, silence: silentFor, started: map[jobRun]context.CancelFunc{}}
 }
 
 // Work implements [rivertype.WorkerMiddleware]. The job's context ends if another replica takes it over.
@@ -76,12 +81,15 @@ func (r *rescuer) run(ctx context.Context) {
 			r.log.Warn("cannot look for abandoned jobs; will keep trying", "error", err)
 			logged = time.Now()
 		}
-		sleep(ctx, sweepEvery)
+		select {
+		case <-ctx.Done():
+		case <-time.After(sweepEvery):
+		}
 	}
 }
 
 func (r *rescuer) sweep(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, connectWithin)
+	ctx, cancel := context.WithTimeout(ctx, sweepWithin)
 	defer cancel()
 	earlier := r.suspects
 	r.suspects = map[jobRun]int{}
@@ -111,8 +119,9 @@ func (r *rescuer) findAbandoned(ctx context.Context) (abandoned []jobRun, err er
 		began           time.Time
 		ours, connected bool
 	)
-	rows, _ := r.db.Query(ctx, `SELECT id, attempted_at, replica = $1, replica = ANY(ARRAY(SELECT application_name FROM pg_stat_activity WHERE application_name <> ''))
-		FROM river_job, coalesce(attempted_by[cardinality(attempted_by)], '') replica WHERE state = 'running'`, r.replica)
+	rows, _ := r.db.Query(ctx, `SELECT id, attempted_at, replica = $1, replica = ANY(ARRAY(
+			SELECT application_name FROM pg_stat_activity WHERE application_name <> '' AND coalesce(state_change, now()) > now() - $2::interval))
+		FROM river_job, coalesce(attempted_by[cardinality(attempted_by)], '') replica WHERE state = 'running'`, r.replica, r.silence)
 	_, err = pgx.ForEachRow(rows, []any{&id, &began, &ours, &connected}, func() error {
 		run := jobRun{id, began.UnixMicro()}
 		if ours && started[run] == nil || !ours && !connected {
@@ -163,14 +172,4 @@ func (r *rescuer) releaseDue(ctx context.Context) error {
 		return fmt.Errorf("release due jobs: %w", err)
 	}
 	return nil
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river/rivertype"
@@ -31,6 +32,7 @@ func newSweeper(t *testing.T, url string) sweeper {
 	s.must(err)
 	t.Cleanup(db.Close)
 	s.rescuer = newRescuer(replica, db, slog.New(slog.DiscardHandler))
+	s.silence = time.Hour
 	return s
 }
 
@@ -75,6 +77,15 @@ func TestOnlyADeadReplicasJobsArePutBack(t *testing.T) {
 	s.wantAfter(sweepsToRescue-1, "")
 	s.wantAfter(1, "card mail webhook")
 	s.wantAfter(3*sweepsToRescue, "card mail webhook")
+}
+
+func TestAReplicaThatHangsLosesItsJobs(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	s, hung := newSweeper(t, url), newSweeper(t, url)
+	hung.fetch(hung.replica, "card")
+	s.silence = 0
+	s.wantAfter(sweepsToRescue, "card")
 }
 
 func TestAReplicaThatReconnectsKeepsItsJobs(t *testing.T) {

@@ -25,6 +25,10 @@ const (
 	// maxLinkLife bounds how long a mailbox holds a way in.
 	maxLinkLife = 4 * time.Hour
 	longestWait = 10 * time.Minute
+	// sendWithin bounds the sending of a letter. Recording that may go on through an outage of the
+	// database, until outageLength is over.
+	sendWithin   = 20 * time.Second
+	outageLength = 10 * time.Minute
 )
 
 // Config is what a [Mailer] needs.
@@ -95,6 +99,8 @@ func (w *worker) Work(ctx context.Context, job *river.Job[approval.MailCard]) er
 	return err
 }
 
+func (*worker) Timeout(*river.Job[approval.MailCard]) time.Duration { return outageLength }
+
 func (*worker) NextRetry(job *river.Job[approval.MailCard]) time.Time {
 	return time.Now().Add(min(time.Second<<min(job.Attempt-1, 10), longestWait))
 }
@@ -103,11 +109,13 @@ var errClosed = errors.New("the card takes no answer")
 
 // mail sends one letter and records how that went. A crash in between leads to a second letter.
 func (m *Mailer) mail(ctx context.Context, token string) error {
-	card, err := m.openCard(ctx, token)
+	sending, cancel := context.WithTimeout(ctx, sendWithin)
+	defer cancel()
+	card, err := m.openCard(sending, token)
 	if err != nil {
 		return err
 	}
-	err = m.relay.send(ctx, func() (*letter, error) { return m.write(ctx, card) })
+	err = m.relay.send(sending, func() (*letter, error) { return m.write(sending, card) })
 	switch {
 	case err == nil:
 		return approval.RecordSent(ctx, func(ctx context.Context) error { return m.approvals.CardShown(ctx, token, "", true) })
