@@ -59,17 +59,17 @@ linters:
         demo:
           list-mode: lax
           files: ["${base-path}/internal/demo/**", "!$test"]
-          allow: [assent/internal/demo, assent/internal/host$, assent/internal/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
+          allow: [assent/internal/demo, assent/internal/host$, assent/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         hosttest:
           list-mode: lax
           files: ["${base-path}/internal/hosttest/**", "!$test"]
-          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/slacksim, assent/internal/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
+          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/slacksim, assent/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         gate:
           list-mode: lax
-          files: ["${base-path}/internal/gate/**", "!$test"]
-          allow: [assent/internal/gate, assent/approval/client, assent/approval/policy, assent/internal/atomicfile, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
+          files: ["${base-path}/gate/**", "!$test"]
+          allow: [assent/gate, assent/approval/client, assent/approval/policy, assent/internal/atomicfile, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny: *upward
         webhook:
           list-mode: lax

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/gate/login"
+	"assent/gate/login"
 	"assent/internal/host"
 	"assent/internal/hosttest"
 )

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"assent/approval/client"
+	"assent/gate"
+	"assent/gate/login"
 	"assent/internal/ask"
-	"assent/internal/gate"
-	"assent/internal/gate/login"
 	"assent/internal/secret"
 )
 

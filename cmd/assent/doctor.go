@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"assent/internal/gate/doctor"
+	"assent/gate/doctor"
 	"assent/internal/secret"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"assent/internal/gate/githook"
-	"assent/internal/gate/install"
-	"assent/internal/gate/login"
+	"assent/gate/githook"
+	"assent/gate/install"
+	"assent/gate/login"
 	"assent/internal/self"
 )
 

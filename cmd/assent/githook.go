@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"assent/approval/client"
+	"assent/gate/githook"
 	"assent/internal/ask"
-	"assent/internal/gate/githook"
 	"assent/internal/visible"
 )
 

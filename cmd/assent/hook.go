@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"assent/internal/gate"
-	"assent/internal/gate/harness"
+	"assent/gate"
+	"assent/gate/harness"
 )
 
 type hookCmd struct {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"assent/internal/gate/install"
-	"assent/internal/gate/login"
+	"assent/gate/install"
+	"assent/gate/login"
 	"assent/internal/self"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"assent/approval/client"
-	"assent/internal/gate/login"
+	"assent/gate/login"
 	"assent/internal/qr"
 	"assent/internal/self"
 	"assent/internal/smallfile"

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"assent/internal/gate/mcp"
+	"assent/gate/mcp"
 )
 
 type mcpCmd struct{}

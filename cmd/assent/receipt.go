@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"assent/gate/login"
 	"assent/internal/ask"
-	"assent/internal/gate/login"
 	"assent/internal/receipt"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mattn/go-isatty"
 
-	"assent/internal/gate"
+	"assent/gate"
 )
 
 type statuslineCmd struct{}

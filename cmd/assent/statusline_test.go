@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/gate"
+	"assent/gate"
 )
 
 func TestStatusLineShowsTheSessionsOwnWaitFirst(t *testing.T) {

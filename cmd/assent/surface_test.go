@@ -44,7 +44,7 @@ func currentSurface(t *testing.T) []string {
 	t.Helper()
 	module := surface.Open("assent", os.DirFS("../.."))
 	routes, routesErr := module.Routes("server", "web", "internal/host", "internal/metrics")
-	variables, variablesErr := module.Variables("cmd/assent", "internal/ask", "internal/gate/login")
+	variables, variablesErr := module.Variables("cmd/assent", "internal/ask", "gate/login")
 	api, apiErr := module.API()
 	if err := errors.Join(routesErr, variablesErr, apiErr); err != nil {
 		t.Fatal(err)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/gate"
+	"assent/gate"
 	"assent/internal/telegramsim"
 )
 

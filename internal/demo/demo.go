@@ -16,8 +16,8 @@ import (
 	"slices"
 
 	"assent/approval/identity"
-	"assent/internal/gate"
-	"assent/internal/gate/login"
+	"assent/gate"
+	"assent/gate/login"
 	"assent/internal/host"
 	"assent/internal/telegramsim"
 )

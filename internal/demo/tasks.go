@@ -6,7 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"assent/approval/client"
-	"assent/internal/gate"
+	"assent/gate"
 )
 
 var tasks = map[string]task{"push": (*agent).push, "cycle": (*agent).cycle, "run": (*agent).costlyRun, "hurry": (*agent).hurry}

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"assent/approval/client"
-	"assent/internal/gate/login"
+	"assent/gate/login"
 	"assent/internal/telegramsim"
 )
 

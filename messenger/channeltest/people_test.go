@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/gate/login"
+	"assent/gate/login"
 )
 
 // link is the address that opens a token in the channel under test.

@@ -1,0 +1,150 @@
+// Package doctor checks the path from an agent's tool call to a person's phone, and says what to fix.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"assent/approval/client"
+	"assent/gate"
+	"assent/gate/githook"
+	"assent/gate/install"
+	"assent/gate/login"
+	"assent/internal/self"
+)
+
+const hostTimeout = 15 * time.Second
+
+// A Finding is fine, a warning or a failure. The last two have a fix.
+type Finding = install.Finding
+
+func fine(text string) Finding         { return Finding{OK: true, Text: text} }
+func warning(text, fix string) Finding { return Finding{Warning: true, Text: text, Fix: fix} }
+func failure(text, fix string) Finding { return Finding{Text: text, Fix: fix} }
+
+// A Report takes findings as they are made, each with the name of what was checked.
+type Report func(subject string, f Finding)
+
+// Check looks at this machine as an agent started in dir would find it. It asks nobody for approval.
+// What depends on a check that failed is left out, so that one cause is one failure.
+func Check(ctx context.Context, dir string, report Report) {
+	hostCtx, cancel := context.WithTimeout(ctx, hostTimeout)
+	defer cancel()
+	reached := checkHost(hostCtx, report)
+	if reached {
+		report("rules", checkRules(hostCtx, dir))
+	}
+	if harnesses := checkHarnesses(dir, report); reached {
+		meterCtx, cancel := context.WithTimeout(ctx, hostTimeout) // the agents may have been slow to start
+		defer cancel()
+		checkMeter(meterCtx, harnesses, report)
+	}
+	switch kept, err := githook.Upgrade(ctx, dir); {
+	case err != nil:
+		report("git", failure(err.Error(), "run: assent git install"))
+	case kept != "":
+		report("git", fine("updated the pre-push hook: "+kept+" now runs only once a push is approved"))
+	}
+}
+
+func checkHost(ctx context.Context, report Report) (reached bool) {
+	l, err := login.Find()
+	if errors.Is(err, login.ErrNone) {
+		report("login", failure("this machine is not logged in, so everything guarded is refused", "run: assent login URL"))
+		return false
+	}
+	var host *client.Client
+	if err == nil {
+		host, err = l.Client()
+	}
+	if err != nil {
+		report("login", failure(err.Error(), "correct that, or run: assent login URL"))
+		return false
+	}
+	report("login", fine(fmt.Sprintf("client %s, from %s", l.ClientID, l.Source)))
+	status, err := host.GateStatus(ctx)
+	if err != nil {
+		report("host", hostFailure(l.URL, err))
+		return false
+	}
+	report("host", fine(l.URL+" accepts the login"))
+	if status.RunsAs != "" && status.RunsAs == login.ProcessOwner() {
+		report("host", warning("it runs on this machine as this user, so an agent could change its policy and approve itself",
+			"run the host as another user or on another machine"))
+	}
+	checkPolicy(ctx, l, report)
+	report("account", checkAccount(status))
+	return true
+}
+
+func hostFailure(url string, err error) Finding {
+	text := fmt.Sprintf("%s: %v", url, err)
+	problem, _ := errors.AsType[*client.Problem](err)
+	switch {
+	case problem == nil || problem.Code == "host_unreachable":
+		return failure(text, "start the host with `assent serve`, or check the address and the network")
+	case problem.Code == "host_untrusted":
+		return failure(text, "run: assent login "+self.Quote(url)+" --ca FILE")
+	case problem.Code == "invalid_client" || problem.Status == 401:
+		return failure(text, "the credential is wrong or revoked; run: assent login "+self.Quote(url))
+	}
+	return failure(text, "check that the address is an Assent host's, and read its log")
+}
+
+func checkAccount(status client.GateStatus) Finding {
+	switch {
+	case status.Person == "":
+		return warning("nobody owns the client "+status.Client+", so a step that asks the requester cannot start",
+			"give the client an owner in the policy, or run: assent login URL")
+	case len(status.Channels) == 0:
+		return failure(status.Person+" has no registered account, so cannot approve", "on the host, run: assent enroll "+self.Quote(status.Person))
+	}
+	return fine(status.Person + " is registered on " + strings.Join(status.Channels, ", "))
+}
+
+func checkRules(ctx context.Context, dir string) Finding {
+	g, err := gate.Open()
+	if err != nil {
+		return failure(err.Error(), "correct that, and run assent doctor again")
+	}
+	rules, err := g.Rules(ctx)
+	if err != nil {
+		return failure(err.Error(), "read the host's log, and check that this user can write to their cache folder")
+	}
+	if err := g.CheckRules(dir); err != nil {
+		return failure(err.Error(), "correct the file")
+	}
+	for _, rule := range rules.Rules {
+		if _, allowed := rules.Actions[rule.Ask]; rule.Ask != "" && !allowed {
+			return failure(fmt.Sprintf("the host's rule %s asks for %s, which this client may not, so what it guards is always refused", rule.ID, rule.Ask),
+				"in the policy, define "+rule.Ask+" and add it to the client's actions, or to login.actions")
+		}
+	}
+	if notice := g.Notice(dir); notice != "" {
+		return warning(notice, "if the project's is meant, take the first / away")
+	}
+	if len(rules.Rules) == 0 {
+		return warning("the host has no rules, so it guards nothing", "add some under gate.rules in the policy, or remove that key for the defaults")
+	}
+	return fine(fmt.Sprintf("%d from the host; any of the project's and your own are valid", len(rules.Rules)))
+}
+
+func checkHarnesses(dir string, report Report) (found []string) {
+	for _, harness := range []string{"claude", "codex", "gemini"} {
+		present, findings := install.Check(harness, dir)
+		if !present {
+			continue
+		}
+		found = append(found, harness)
+		for _, f := range findings {
+			report(harness, f)
+		}
+	}
+	if len(found) == 0 {
+		report("agents", warning("none of Claude Code, Codex and Gemini CLI was found", "install one, then run: assent gate install"))
+	}
+	return found
+}

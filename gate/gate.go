@@ -1,0 +1,154 @@
+// Package gate stands between an agent and its tools. It decides which calls need approval, asks
+// the host, and lets a call run only once its approval has been spent. Whatever goes wrong refuses.
+//
+// It runs before every tool call, so a call that no rule holds costs a few file reads and no network.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"assent/approval/client"
+	"assent/gate/login"
+)
+
+// HookTimeout is how long a harness must let a hook run. The gate refuses before that, since a
+// harness runs the call of a hook that it has had to kill.
+const HookTimeout = 24 * time.Hour
+
+// Config says where a gate finds things.
+type Config struct {
+	// Login is nil on a machine that has none.
+	Login *login.Login
+	// ConfigDir holds the person's rules. CacheDir holds the host's, and the tickets.
+	ConfigDir, CacheDir string
+	Home                string
+	Getenv              func(string) string
+	// Environ is the environment to run git in. Nil means this process's.
+	Environ []string
+	// RefreshLater, if set, has [Gate.Rules] called without holding up the caller.
+	RefreshLater func()
+}
+
+// A Gate is safe for concurrent use, and any number of processes may share its folders.
+type Gate struct {
+	cfg    Config
+	client func() (*client.Client, error)
+}
+
+var errNoLogin = errors.New("this machine is not logged in to an Assent host; a person has to run: assent login URL")
+
+// New returns a gate. It reads nothing yet.
+func New(cfg Config) *Gate {
+	return &Gate{cfg: cfg, client: sync.OnceValues(func() (*client.Client, error) {
+		if cfg.Login == nil {
+			return nil, errNoLogin
+		}
+		return cfg.Login.Client()
+	})}
+}
+
+// Open returns the gate of this process's user.
+func Open() (*Gate, error) {
+	cfg := Config{Getenv: os.Getenv, RefreshLater: refreshInAnotherProcess}
+	var noHome, noConfig, noCache error
+	cfg.Home, noHome = os.UserHomeDir()
+	cfg.ConfigDir, noConfig = login.Dir()
+	cfg.CacheDir, noCache = cacheDir()
+	if err := errors.Join(noHome, noConfig, noCache); err != nil {
+		return nil, fmt.Errorf("find the gate's folders: %w", err)
+	}
+	switch found, err := login.Find(); {
+	case err == nil:
+		cfg.Login = &found
+	case !errors.Is(err, login.ErrNone):
+		return nil, err
+	}
+	return New(cfg), nil
+}
+
+func cacheDir() (string, error) {
+	dir, err := os.UserCacheDir()
+	return filepath.Join(dir, "assent"), err
+}
+
+// refreshInAnotherProcess shares no pipe with the child, so a harness does not wait for it.
+func refreshInAnotherProcess() {
+	if program, err := os.Executable(); err == nil {
+		if child := exec.Command(program, "gate", "refresh"); child.Start() == nil {
+			go func() { _ = child.Wait() }()
+		}
+	}
+}
+
+// Client returns a client of the host, or an error that says how to log in.
+func (g *Gate) Client() (*client.Client, error) { return g.client() }
+
+// Decide judges a call, and waits for people if a rule holds it. Cancelling ctx withdraws the question.
+func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
+	_, verdict := g.decide(ctx, call)
+	return verdict
+}
+
+func (g *Gate) decide(ctx context.Context, call Call) (judgement, Verdict) {
+	j, err := g.judge(ctx, call, g.knownRules)
+	if err == nil && j.denial() == nil && len(j.hits) > 0 {
+		// People are about to be disturbed, so it should be by today's rules.
+		j, err = g.judge(ctx, call, g.Rules)
+	}
+	if err != nil {
+		return j, refusal(err).forReader(call.Typed)
+	}
+	verdict := g.enforce(ctx, &j)
+	return j, verdict.forReader(call.Typed)
+}
+
+func (g *Gate) enforce(ctx context.Context, j *judgement) Verdict {
+	if rule := j.denial(); rule != nil {
+		return Verdict{Refused, fmt.Sprintf("Assent forbids this (rule %s): %s Nobody can approve it, so do not try another way to the same end.", rule.ID, rule.Deny)}
+	}
+	if err := g.withinBudget(ctx, *j); err != nil {
+		return refusal(err)
+	}
+	asks, err := g.asks(ctx, j)
+	if err != nil {
+		return refusal(err)
+	}
+	if len(asks) == 0 {
+		return Verdict{Decision: Passed}
+	}
+	return g.approveAll(ctx, j.host, asks)
+}
+
+// Approve puts one question to the host's people, and spends their approval.
+func (g *Gate) Approve(ctx context.Context, ask Ask) Verdict {
+	rules, err := g.Rules(ctx)
+	if err != nil {
+		return refusal(err)
+	}
+	return g.approveAll(ctx, rules, []Ask{ask})
+}
+
+// An Explanation says what the rules make of a call.
+type Explanation struct {
+	Decision string   `json:"decision"` // "pass", "ask" or "deny"
+	Rules    []string `json:"rules"`
+	// Details has a line for each rule, for a person to read.
+	Details []string `json:"-"`
+}
+
+// Explain judges a call without asking anyone, and without the host: by its cached rules, or
+// failing those by the starter's.
+func (g *Gate) Explain(call Call) (Explanation, error) {
+	j, err := g.judge(context.Background(), call, g.offlineRules)
+	if err != nil {
+		return Explanation{}, err
+	}
+	return j.explain(), nil
+}

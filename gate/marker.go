@@ -1,0 +1,69 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"assent/gate/push"
+)
+
+// markerLife is how long after its approval a push may reach the pre-push hook unasked.
+const markerLife = 15 * time.Minute
+
+// A pushApproval has been consumed at the host, for commits that git has not sent yet. A marker is a
+// file that passes one on to the next pre-push hook that sees the same push.
+type pushApproval struct {
+	binding string
+	at      time.Time
+}
+
+// DecidePush returns nil only if a pre-push hook may let git send the push. It calls finish once
+// the push is allowed. If that fails git sends nothing, so the approval is kept for one repeat.
+func (g *Gate) DecidePush(ctx context.Context, call Call, finish func() error) error {
+	j, verdict := g.decide(ctx, call)
+	switch verdict.Decision {
+	case Refused:
+		return errors.New(verdict.Reason)
+	case Approved:
+		j.push.at = time.Now()
+	}
+	err := finish()
+	if err == nil {
+		return nil
+	}
+	until := j.push.at.Add(markerLife)
+	if j.push.binding == "" || time.Now().After(until) || g.leaveMarker(j.push) != nil {
+		return fmt.Errorf("%w, so nothing was pushed. Run the same push again", err)
+	}
+	return fmt.Errorf("%w, so nothing was pushed. The approval stands: retry the same push by %s, and this hook will not ask again", err, until.Format("15:04 MST"))
+}
+
+func (g *Gate) markerPath(binding string) string {
+	return filepath.Join(g.cfg.CacheDir, "pushes", hash(binding))
+}
+
+// leaveMarker dates the marker by its approval, so that passing one on never extends its life.
+func (g *Gate) leaveMarker(a pushApproval) error { return writeJSON(g.markerPath(a.binding), a.at) }
+
+// approvedAlready takes the marker once, however many rules hold the push.
+func (g *Gate) approvedAlready(j *judgement, effect push.Effect) bool {
+	if j.push.at.IsZero() && !effect.AtRemote {
+		j.push = g.takeMarker(effect.Binding())
+	}
+	return !j.push.at.IsZero()
+}
+
+// takeMarker sets the time only for a fresh marker, and only once: of two hooks, only one can remove it.
+func (g *Gate) takeMarker(binding string) pushApproval {
+	var at time.Time
+	text, err := os.ReadFile(g.markerPath(binding))
+	if err != nil || os.Remove(g.markerPath(binding)) != nil || json.Unmarshal(text, &at) != nil || time.Since(at).Abs() >= markerLife {
+		return pushApproval{binding: binding}
+	}
+	return pushApproval{binding, at}
+}

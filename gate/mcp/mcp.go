@@ -1,0 +1,83 @@
+// Package mcp serves the tools that an agent calls by itself: show_qr and approve_run.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"assent/gate"
+)
+
+// Serve answers one client on stdin and stdout, until it leaves or ctx ends. Each call finds the
+// login afresh, so the server starts without one and needs no restart after `assent login`.
+func Serve(ctx context.Context) error {
+	server := sdk.NewServer(&sdk.Implementation{Name: "assent", Title: "Assent", Version: version()}, nil)
+	sdk.AddTool(server, &sdk.Tool{
+		Name: "show_qr",
+		Description: "Show the user the QR code and link of a pending Assent approval. Call it when Assent " +
+			"refuses an action and gives a transaction id; then repeat that action unchanged.",
+		Annotations: &sdk.ToolAnnotations{Title: "Show an approval's QR code", ReadOnlyHint: true},
+	}, showQR)
+	sdk.AddTool(server, &sdk.Tool{
+		Name: "approve_run",
+		Description: "Ask people to approve a costly run before it starts, and wait for their answer. Give " +
+			"token estimates; Assent works out the cost. Start the run only if the result is not an error.",
+		Annotations: &sdk.ToolAnnotations{Title: "Ask to approve a costly run", DestructiveHint: new(false)},
+	}, func(call context.Context, request *sdk.CallToolRequest, r run) (*sdk.CallToolResult, any, error) {
+		call, cancel := context.WithCancel(call)
+		defer cancel()
+		defer context.AfterFunc(ctx, cancel)() // the SDK waits for calls in flight, but does not end them
+		result, err := approveRun(call, request, r)
+		return result, nil, err
+	})
+	if err := server.Run(ctx, &sdk.StdioTransport{}); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("serve MCP: %w", err)
+	}
+	return nil
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
+}
+
+type transaction struct {
+	ID string `json:"transaction_id" jsonschema:"the id given in Assent's refusal"`
+}
+
+// showQR takes nothing but an id, so the agent has no say in where the code leads.
+func showQR(ctx context.Context, _ *sdk.CallToolRequest, t transaction) (*sdk.CallToolResult, any, error) {
+	if t.ID == "" {
+		return nil, nil, errors.New("transaction_id is empty: copy it from Assent's refusal")
+	}
+	g, err := gate.Open()
+	if err != nil {
+		return nil, nil, err
+	}
+	host, err := g.Client()
+	if err != nil {
+		return nil, nil, err
+	}
+	result, err := host.Result(ctx, t.ID)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the transaction: %w", err)
+	}
+	if result.Step == nil {
+		return nil, nil, fmt.Errorf("the transaction is already %s, so there is nothing to scan: repeat the call that Assent held", result.Outcome)
+	}
+	picture, err := host.QR(ctx, t.ID)
+	if err != nil {
+		return nil, nil, fmt.Errorf("fetch the QR code: %w", err)
+	}
+	return &sdk.CallToolResult{Content: []sdk.Content{
+		&sdk.ImageContent{MIMEType: "image/png", Data: picture},
+		&sdk.TextContent{Text: "Ask the user to scan this code or open this link:\n" + result.Step.URL +
+			"\nThen repeat the call that Assent held, unchanged. It will wait for the answer."},
+	}}, nil, nil
+}

@@ -1,0 +1,163 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"assent/approval/client"
+	"assent/gate/meter"
+)
+
+const (
+	meteredAgent = "Claude Code"
+	// keepCount is how long the files of an idle conversation stay in the cache.
+	keepCount = 30 * 24 * time.Hour
+)
+
+// A limit is one of the two that a call must be within: its conversation's, and its person's for the day.
+type limit interface {
+	// tab says where things stand by what this machine knows.
+	tab(ctx context.Context, budget *client.Budget) (tab, error)
+	// fetch brings the machine's copy of the host's figures up to date.
+	fetch(ctx context.Context) error
+}
+
+// An account is where a limit's approvals are kept: under name at the host, and in dir in the cache.
+type account struct{ name, dir string }
+
+// Files in an account's folder, beside those of package meter.
+const (
+	approvedFile = "approved.json" // a copy of the host's total for a conversation
+	pendingFile  = "pending.json"  // the top-up that is being asked for
+	stoppedFile  = "stopped.json"  // the top-up that was not given
+)
+
+func (g *Gate) meterDir() string { return filepath.Join(g.cfg.CacheDir, "meter") }
+
+// account keeps logins apart, so that what one host approved never counts at another.
+func (g *Gate) account(name, key string) account {
+	var login string
+	if g.cfg.Login != nil {
+		login = g.cachePath()
+	}
+	return account{name, filepath.Join(g.meterDir(), hash(login, key)[:32])}
+}
+
+func (a account) file(name string) string { return filepath.Join(a.dir, name) }
+
+// A tab is where a limit stands, in USD. The zero tab is not over.
+type tab struct {
+	account
+	daily                   bool
+	spent, budget, approved decimal.Decimal
+	// Reading is what the calling conversation has used, and prompt names its latest prompt.
+	meter.Reading
+	prompt string
+	// prompts has that of each conversation that a refused top-up would stop.
+	prompts []string
+}
+
+func (t tab) limit() decimal.Decimal { return t.budget.Add(t.approved) }
+
+func (t tab) over() bool { return t.spent.GreaterThan(t.limit()) }
+
+// A conversation is one session of an agent, as the meter knows it.
+type conversation struct {
+	account
+	gate                *Gate
+	session, transcript string
+}
+
+func (g *Gate) conversation(session, transcript string) conversation {
+	return conversation{g.account(conversationName(session), session), g, session, transcript}
+}
+
+func conversationName(session string) string { return hash(session)[:32] }
+
+func (c conversation) tab(ctx context.Context, budget *client.Budget) (t tab, err error) {
+	if t.Reading, err = meter.Read(ctx, c.dir, c.transcript); err != nil {
+		return t, fmt.Errorf("count what this conversation has spent: %w", err)
+	}
+	if t.spent, err = t.Cost(budget.Prices); err != nil {
+		return t, err
+	}
+	t.account, t.prompt = c.account, c.name[:8]+t.Prompt
+	t.prompts = []string{t.prompt}
+	t.approved, _ = readJSON[decimal.Decimal](c.file(approvedFile))
+	t.budget, err = decimal.NewFromString(budget.USD)
+	return t, err
+}
+
+func (c conversation) fetch(ctx context.Context) error {
+	host, err := c.gate.Client()
+	if err != nil {
+		return err
+	}
+	spend, err := host.Spend(ctx, c.name)
+	if err != nil {
+		return err
+	}
+	return writeJSON(c.file(approvedFile), spend.ApprovedUSD)
+}
+
+// withinBudget returns nil once the call's conversation may spend more. It needs the host only when
+// a limit has been passed.
+func (g *Gate) withinBudget(ctx context.Context, j judgement) error {
+	call := j.call
+	if j.host.Budget == nil || call.Agent != meteredAgent || call.Tool == "" || call.Session == "" {
+		return nil
+	}
+	if isOwnTool(call.Tool, "approve_run") {
+		return g.noteRun(ctx, call)
+	}
+	if call.Transcript == "" || call.Tool == "ToolSearch" || isOwnTool(call.Tool, "show_qr") {
+		return nil
+	}
+	c := g.conversation(call.Session, call.Transcript)
+	if _, err := os.Stat(c.dir); err != nil {
+		g.forgetIdle()
+	}
+	own, err := c.tab(ctx, j.host.Budget)
+	if err != nil {
+		return err
+	}
+	d := g.today(c)
+	if daily, err := d.enter(ctx, own, j.host.Budget); err != nil || !own.over() && !daily.over() {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, longestWait/2, errWaitedEnough) // the call's own approval may follow
+	defer cancel()
+	if err := g.settle(ctx, c, j); err != nil { // first, since its top-up also takes the conversation out of the day's count
+		return err
+	}
+	return g.settle(ctx, d, j)
+}
+
+func isOwnTool(tool, name string) bool {
+	return tool == "mcp__assent__"+name || tool == "mcp__plugin_assent_assent__"+name
+}
+
+// forgetIdle is housekeeping: what it fails to remove is tried again with the next conversation.
+func (g *Gate) forgetIdle() {
+	entries, _ := os.ReadDir(g.meterDir())
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepCount {
+			_ = os.RemoveAll(filepath.Join(g.meterDir(), entry.Name()))
+		}
+	}
+}
+
+// readJSON takes a file that cannot be read for one that is not there.
+func readJSON[T any](path string) (value T, ok bool) {
+	text, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(text, &value) != nil {
+		return *new(T), false
+	}
+	return value, true
+}

@@ -1,0 +1,97 @@
+package meter
+
+import (
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"assent/approval/client"
+	"assent/gate/price"
+)
+
+// Tokens counts tokens of each kind.
+type Tokens [5]int64
+
+// The kinds of token. CacheWrite1h is the part of CacheWrite that is kept for an hour.
+const (
+	Input = iota
+	Output
+	CacheWrite
+	CacheRead
+	CacheWrite1h
+)
+
+// AllInput counts what a model read, cached or not.
+func (t Tokens) AllInput() int64 { return t[Input] + t[CacheWrite] + t[CacheRead] }
+
+func (t Tokens) plus(u Tokens) Tokens {
+	for kind := range t {
+		t[kind] += u[kind]
+	}
+	return t
+}
+
+// beyond returns by how much t exceeds u in each kind.
+func (t Tokens) beyond(u Tokens) Tokens {
+	for kind := range t {
+		t[kind] = max(t[kind]-u[kind], 0)
+	}
+	return t
+}
+
+// A Use is tokens that have one price, and were used on one day.
+type Use struct {
+	Model string `json:"model"`
+	price.Tier
+	Day    string `json:"day"` // in UTC, as 2006-01-02
+	Tokens Tokens `json:"tokens"`
+}
+
+// A Reading is what a conversation has used. It holds no money, so a change of prices needs no re-read.
+type Reading struct {
+	Uses []Use `json:"uses"`
+	// Model wrote the latest reply, not counting subagents.
+	Model string `json:"model"`
+	// Prompt changes whenever a person types a prompt.
+	Prompt string `json:"prompt"`
+}
+
+func (r *Reading) add(u Use) {
+	switch i := slices.IndexFunc(r.Uses, func(v Use) bool { return v.Day == u.Day && v.Model == u.Model && v.Tier == u.Tier }); {
+	case i >= 0:
+		r.Uses[i].Tokens = r.Uses[i].Tokens.plus(u.Tokens)
+	case u.Tokens != Tokens{}:
+		r.Uses = append(r.Uses, u)
+	}
+}
+
+// Before returns the part of the reading that was used before a day.
+func (r Reading) Before(day string) Reading {
+	r.Uses = slices.DeleteFunc(slices.Clone(r.Uses), func(u Use) bool { return u.Day >= day })
+	return r
+}
+
+// Total adds up the tokens of all models.
+func (r Reading) Total() (total Tokens) {
+	for _, u := range r.Uses {
+		total = total.plus(u.Tokens)
+	}
+	return total
+}
+
+// Cost prices the reading in USD, unrounded.
+func (r Reading) Cost(prices []client.Price) (decimal.Decimal, error) {
+	total := decimal.Zero
+	for _, u := range r.Uses {
+		t := u.Tokens
+		cost, err := price.Cost(prices, u.Model, price.Usage{
+			Tier: u.Tier, Input: price.Millions(t[Input]), Output: price.Millions(t[Output]), CacheRead: price.Millions(t[CacheRead]),
+			CacheWrite: price.Millions(max(t[CacheWrite]-t[CacheWrite1h], 0)), CacheWrite1h: price.Millions(t[CacheWrite1h]),
+		})
+		if err != nil {
+			return decimal.Zero, err
+		}
+		total = total.Add(cost)
+	}
+	return total, nil
+}

@@ -1,0 +1,151 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/shopspring/decimal"
+
+	"assent/approval/client"
+	"assent/gate/meter"
+	"assent/gate/price"
+)
+
+// settle returns nil once spending is within a limit. Calls that find it over take turns, so that
+// they share one question.
+func (g *Gate) settle(ctx context.Context, l limit, j judgement) error {
+	t, err := l.tab(ctx, j.host.Budget)
+	if err != nil || !t.over() {
+		return err
+	}
+	turn := flock.New(t.file("ask.lock"))
+	defer turn.Close()
+	if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return err
+	}
+	if t, err = l.tab(ctx, j.host.Budget); err != nil || !t.over() {
+		return err
+	}
+	if s, ok := readJSON[stop](t.file(stoppedFile)); ok && slices.Contains(s.Prompts, t.prompt) {
+		return &s
+	}
+	return g.raise(ctx, l, t, j)
+}
+
+// raise asks for top-ups until a limit covers what has been spent, by the host's figures.
+func (g *Gate) raise(ctx context.Context, l limit, t tab, j judgement) error {
+	rules, err := g.Rules(ctx)
+	if err != nil {
+		return fmt.Errorf("%s, and %w", t, err)
+	}
+	for previous := decimal.NewFromInt(-1); rules.Budget != nil; previous = t.approved {
+		if err := l.fetch(ctx); err != nil {
+			return fmt.Errorf("%s, and %w", t, err)
+		}
+		if t, err = l.tab(ctx, rules.Budget); err != nil || !t.over() {
+			return err
+		}
+		if t.approved.Equal(previous) {
+			return fmt.Errorf("%s, and the host did not count the top-up; a person has to check gate.budget.ask in its policy", t)
+		}
+		if err := g.topUp(ctx, t, rules, j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// topUp puts one question. While a later call can go on with it, its figures stay as they were:
+// spending moves with every call, and new figures would be a new question.
+func (g *Gate) topUp(ctx context.Context, t tab, rules client.GateRules, j judgement) error {
+	ask, err := t.ask(rules, j)
+	if err != nil {
+		return err
+	}
+	if pending, ok := readJSON[Ask](t.file(pendingFile)); ok && pending.Binding == ask.Binding {
+		ask = pending
+	} else if err := writeJSON(t.file(pendingFile), ask); err != nil {
+		return err
+	}
+	if err = g.obtain(ctx, rules, []Ask{ask}); errors.Is(err, errSpent) {
+		err = g.obtain(ctx, rules, []Ask{ask})
+	}
+	if !resumable(err) {
+		_ = os.Remove(t.file(pendingFile)) // left behind, it only shows older figures
+	}
+	if ended, ok := errors.AsType[*notConfirmed](err); ok {
+		s := &stop{t.prompts, fmt.Sprintf("Assent has stopped the work: %s, and a top-up was not approved. %s", t, ended.reason())}
+		return errors.Join(s, writeJSON(t.file(stoppedFile), s))
+	}
+	if err == nil {
+		_ = os.Remove(t.file(stoppedFile)) // there is seldom one
+	}
+	return err
+}
+
+// ask requests as many whole top-ups as cover the overshoot.
+func (t tab) ask(rules client.GateRules, j judgement) (Ask, error) {
+	step, err := decimal.NewFromString(rules.Budget.TopUp)
+	if err != nil {
+		return Ask{}, fmt.Errorf("read the host's top_up: %w", err)
+	}
+	step = decimal.Max(step, decimal.New(1, -2))
+	steps, rest := t.spent.Sub(t.limit()).QuoRem(step, 0)
+	amount := steps.Add(decimal.NewFromInt(int64(rest.Sign()))).Mul(step)
+
+	declared, _ := slotsOf(rules, rules.Budget.Ask)
+	offered, used := t.figures(declared), t.Total()
+	offered["agent"], offered["project"] = j.call.Agent, filepath.Base(j.root)
+	offered["input_mtok"], offered["output_mtok"] = price.Millions(used.AllInput()).String(), price.Millions(used[meter.Output]).String()
+	return Ask{
+		Session: j.call.Session, Action: rules.Budget.Ask, Slots: client.Slots{"cost_usd": amount.String()}, Offered: offered,
+		Binding: client.SpendBinding(t.name, hash(rules.Budget.Ask, t.limit().String(), step.String())),
+	}, nil
+}
+
+// figures says what was spent in slots of its own or, if the action has none, in the run's name.
+// A day's figures stay out of a conversation's slots, whose wording would be untrue, unless those are required.
+func (t tab) figures(declared map[string]client.Slot) client.Slots {
+	spent, limit := t.spent.RoundCeil(2).String(), t.limit().String()
+	slots := client.Slots{"run": "top-up"}
+	if !t.daily || declared["spent_usd"].Required || declared["limit_usd"].Required {
+		slots["spent_usd"], slots["limit_usd"] = spent, limit
+	}
+	if t.daily {
+		slots["spent_today_usd"], slots["daily_limit_usd"] = spent, limit
+	}
+	switch {
+	case t.daily && declared["spent_today_usd"].Type == "":
+		slots["run"] = "today's conversations, which have spent " + spent + " USD so far"
+	case !t.daily && declared["spent_usd"].Type == "":
+		slots["run"] = "this conversation, which has spent " + spent + " USD so far"
+	}
+	return slots
+}
+
+func (t tab) String() string {
+	if t.daily {
+		return fmt.Sprintf("today's conversations have spent %s USD, over the daily limit of %s USD", t.spent.RoundCeil(2), t.limit())
+	}
+	return fmt.Sprintf("this conversation has spent %s USD, over its limit of %s USD", t.spent.RoundCeil(2), t.limit())
+}
+
+// A stop is a top-up that people did not give. It refuses every call of the conversations that were
+// under way, each until its next prompt.
+type stop struct {
+	Prompts []string
+	Why     string
+}
+
+func (s *stop) Error() string { return cmp.Or(s.Why, "a top-up was not approved") }
+
+func (s *stop) reason() string {
+	return s.Error() + " Every tool call is refused until the user writes again, so end your turn and say where the work stands."
+}

@@ -1,0 +1,70 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+
+	"assent/gate/shell"
+)
+
+// maxWrites is more than a script of the largest size can spell out, but patterns and patches multiply.
+const maxWrites = 500_000
+
+const errTooManyWrites = advice("Nothing ran. This call writes more than 500,000 paths, which is more than Assent checks. Do the work in smaller calls.")
+
+// An operation is one command with the files that it writes. The command is zero for a tool that is no shell.
+type operation struct {
+	command shell.Command
+	paths   []string
+}
+
+// onlyWrites is true of a redirection, and of a tool that edits files.
+func (op operation) onlyWrites() bool {
+	return len(op.command.Args) == 0 && op.command.Opaque == "" && len(op.paths) > 0
+}
+
+// operations returns all that a call does, which is at least one operation.
+func (g *Gate) operations(call Call) ([]operation, error) {
+	var operations []operation
+	writes, patched := 0, map[string]bool{}
+	for _, command := range g.commands(call) {
+		op := operation{command: command}
+		if startsWith(command.Args, []string{"apply_patch"}) { // a patch in a heredoc applies wherever the script has gone
+			if same := fmt.Sprint(command.Dir, command.Args); !patched[same] {
+				patched[same], op.paths = true, g.allAbsolute(cmp.Or(command.Dir, call.Dir), call.Writes)
+			}
+		}
+		for i := 0; i < len(command.Writes) && writes+len(op.paths) <= maxWrites; i++ {
+			op.paths = append(op.paths, expand(command.Writes[i])...)
+		}
+		if writes += len(op.paths); writes > maxWrites {
+			return nil, errTooManyWrites
+		}
+		if len(command.Args) > 0 || command.Opaque != "" || len(op.paths) > 0 {
+			operations = append(operations, op)
+		}
+	}
+	if len(call.Writes) > 0 || len(operations) == 0 {
+		operations = append(operations, operation{paths: g.allAbsolute(call.Dir, call.Writes)})
+	}
+	return operations, nil
+}
+
+func (g *Gate) allAbsolute(dir string, paths []string) []string {
+	all := make([]string, len(paths))
+	for i, path := range paths {
+		all[i] = g.absolute(dir, path)
+	}
+	return all
+}
+
+func (g *Gate) commands(call Call) []shell.Command {
+	env := shell.Env{Dir: call.Dir, Home: g.cfg.Home, Getenv: g.cfg.Getenv}
+	switch {
+	case call.Script == "":
+		return nil
+	case call.PowerShell:
+		return shell.ReadPowerShell(call.Script, env)
+	}
+	return shell.Read(call.Script, env)
+}

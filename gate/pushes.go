@@ -1,0 +1,136 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"assent/approval/client"
+	"assent/approval/policy"
+	"assent/gate/push"
+	"assent/gate/shell"
+	"assent/internal/secret"
+)
+
+const errMoved = advice("Nothing was pushed. The commits or the remote's URL changed while the approval was awaited, so it no longer fits. " +
+	"Repeat the push to ask about what it is now.")
+
+// askPush turns the ask for a push command into asks for its effect, one for each URL. It returns
+// none if others ask: the remote itself, or the hook that saw this push a moment ago.
+func (g *Gate) askPush(ctx context.Context, j *judgement, c shell.Command, ask Ask) ([]Ask, error) {
+	if c.Push.After != "" {
+		return nil, advice(fmt.Sprintf("Nothing ran. An approval covers the very commits that are pushed, and they are not known until %q has run. "+
+			"Run the other commands first, and then the push by itself.", shell.MaskText(c.Push.After)))
+	}
+	effects, err := g.effects(ctx, j, c)
+	if errors.Is(err, push.ErrRejected) {
+		return nil, advice("Nothing ran, and nobody was asked: " + shell.MaskText(err.Error()) + ". Fetch, and merge or rebase first.")
+	} else if err != nil {
+		return []Ask{askBlind(ask, err)}, nil
+	}
+	var asks []Ask
+	for _, effect := range effects {
+		if j.call.Push != nil && (len(effect.Updates) == 0 || g.approvedAlready(j, effect)) {
+			continue
+		}
+		bound, err := bind(ctx, j, c, effect, ask)
+		if err != nil {
+			return nil, fmt.Errorf("the commits of this push cannot be read: %w", err)
+		}
+		if j.call.Push == nil { // in git's own hooks the commits are already fixed
+			bound.marker, bound.recheck = bound.Binding, g.unmoved(j, c, effects)
+		}
+		asks = append(asks, bound)
+	}
+	return asks, nil
+}
+
+// effects returns what a push does to refs that no remote guards for itself.
+func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) (effects []push.Effect, err error) {
+	var pushes []push.Push
+	if j.call.Push != nil {
+		pushes = []push.Push{*j.call.Push}
+	} else if pushes, err = push.Resolve(ctx, c, g.cfg.Environ); err != nil {
+		return nil, err
+	}
+	for _, p := range pushes {
+		effect := p.Effect(ctx)
+		p.Updates = slices.DeleteFunc(slices.Clone(p.Updates), func(u push.Update) bool {
+			return !p.AtRemote && guards(j.host.GuardedRemotes, effect.URL, u.Ref)
+		})
+		switch {
+		case len(p.Updates) == len(effect.Updates):
+			effects = append(effects, effect)
+		case len(p.Updates) > 0:
+			effects = append(effects, p.Effect(ctx))
+		}
+	}
+	return effects, nil
+}
+
+func guards(remotes []client.GuardedRemote, url, ref string) bool {
+	plain := func(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git") }
+	names := func(pattern string) bool {
+		return policy.Match(pattern, ref) || policy.Match("refs/heads/"+pattern, ref) || policy.Match("refs/tags/"+pattern, ref)
+	}
+	return slices.ContainsFunc(remotes, func(r client.GuardedRemote) bool {
+		return plain(r.URL) == plain(url) && (len(r.Refs) == 0 || slices.ContainsFunc(r.Refs, names))
+	})
+}
+
+// askBlind asks about the command alone. With no remote, branch or force, it meets every step.
+// It leaves no marker, which any other push could use.
+func askBlind(ask Ask, why error) Ask {
+	ask.Offered["commits"] = "UNKNOWN: " + shell.MaskText(why.Error()) + ". You would approve the command, whatever it pushes."
+	return ask
+}
+
+func bind(ctx context.Context, j *judgement, c shell.Command, effect push.Effect, ask Ask) (Ask, error) {
+	declared, _ := slotsOf(j.host, ask.Action)
+	ask.Offered, ask.Binding = j.offered(), effect.Binding()
+	ask.Offered["remote"], ask.Offered["branch"] = secret.Mask(effect.URL), effect.Branch()
+	ask.Offered["force"] = strconv.FormatBool(effect.Destroys() || push.Forces(c.Push))
+	if slot, ok := declared["commits"]; ok {
+		var err error
+		if ask.Offered["commits"], err = effect.Describe(ctx, cmp.Or(slot.MaxLength, 3000)); err != nil {
+			return ask, err
+		}
+	}
+	return ask, nil
+}
+
+// unmoved returns the check, for after approval, that a command would still do just what it would now.
+func (g *Gate) unmoved(j *judgement, c shell.Command, then []push.Effect) func(context.Context) error {
+	return func(ctx context.Context) error {
+		now, err := g.effects(ctx, j, c)
+		if err != nil || !slices.EqualFunc(then, now, func(a, b push.Effect) bool { return a.Binding() == b.Binding() }) {
+			return errMoved
+		}
+		return nil
+	}
+}
+
+// asCommand lets the rules judge a push that git has worked out as they would the command for it.
+func asCommand(ctx context.Context, call Call) (shell.Command, string) {
+	effect := call.Push.Effect(ctx)
+	words := []string{"git", "push"}
+	if effect.Destroys() {
+		words = append(words, "--force")
+	}
+	words = append(words, effect.URL)
+	for _, u := range effect.Updates[:min(len(effect.Updates), 10)] {
+		words = append(words, fmt.Sprintf("%.10s:%s", u.New, u.Ref))
+	}
+	if len(effect.Updates) > 10 {
+		words = append(words, "…")
+	}
+	c := shell.Command{Dir: call.Dir, Push: &shell.Push{}}
+	for _, word := range words {
+		c.Args = append(c.Args, shell.Word{Text: word, Literal: true})
+	}
+	return c, strings.Replace(strings.Join(words, " "), effect.URL, secret.Mask(effect.URL), 1)
+}

@@ -1,0 +1,139 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"assent/approval/client"
+	"assent/gate/shell"
+	"assent/internal/visible"
+)
+
+// asks returns the distinct approvals that a call needs.
+func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
+	for _, h := range j.hits {
+		ask, err := interruptible(ctx, func() (Ask, error) { return j.ask(h.rule), nil })
+		if err != nil {
+			return nil, err
+		}
+		needed := []Ask{ask}
+		if h.deed.isPush() {
+			if needed, err = g.askPush(ctx, j, h.deed.command, ask); err != nil {
+				return nil, err
+			}
+		}
+		for _, ask := range needed {
+			if ask.Binding = g.sealed(ask.Binding); !slices.ContainsFunc(asks, ask.same) {
+				asks = append(asks, ask)
+			}
+		}
+	}
+	return asks, nil
+}
+
+func (j *judgement) ask(rule client.Rule) Ask {
+	c := j.call
+	ask := Ask{
+		Session: c.Session, Typed: c.Typed, Action: rule.Ask, Slots: client.Slots{}, Offered: j.offered(), Binding: j.binding(),
+		requester: c.Requester, progress: c.Progress, patient: c.Push != nil && c.Push.AtRemote,
+	}
+	for name, template := range rule.Slots {
+		ask.Slots[name] = fillIn(template, c.Input)
+	}
+	return ask
+}
+
+func (a Ask) same(b Ask) bool {
+	return strings.EqualFold(a.Action, b.Action) && a.Binding == b.Binding && maps.Equal(a.Slots, b.Slots)
+}
+
+// binding covers the call as it will run, unmasked. Of a shell tool's input it covers only the
+// script, because a model rewords the description when it repeats a call.
+func (j *judgement) binding() string {
+	c := j.call
+	if c.Script != "" {
+		return "sha256:" + hash(c.Tool, c.Dir, c.Script)
+	}
+	return "sha256:" + hash(c.Tool, c.Dir, indented(c.Input), c.Slash, c.Arguments)
+}
+
+// offered holds what the gate knows of a call, under the slot names that an action may declare.
+func (j *judgement) offered() client.Slots {
+	c := j.call
+	slots := client.Slots{
+		"agent": cmp.Or(c.Agent, "An agent"), "project": filepath.Base(j.root),
+		"tool": cmp.Or(c.Tool, "prompt"), "started_by": "agent",
+	}
+	if c.Typed {
+		slots["started_by"] = "person"
+	}
+	switch {
+	case c.Push != nil:
+		slots["agent"], slots["tool"], slots["target"] = cmp.Or(c.Agent, "git"), cmp.Or(c.Tool, "git"), shell.MaskText(c.Script)
+	case c.Script != "":
+		slots["target"] = shell.Mask(c.Script)
+	case c.Slash != "" || len(c.Mentions) > 0:
+		slots["command"], slots["arguments"] = "/"+cmp.Or(c.Slash, strings.Join(c.Mentions, " /")), shell.MaskText(c.Arguments)
+		slots["target"] = strings.TrimSpace(slots["command"] + " " + slots["arguments"])
+	default:
+		slots["target"] = maskJSON("", indented(c.Input))
+	}
+	return slots
+}
+
+func slotsOf(rules client.GateRules, action string) (map[string]client.Slot, bool) {
+	for name, slots := range rules.Actions {
+		if strings.EqualFold(name, action) {
+			return slots, true
+		}
+	}
+	return nil, false
+}
+
+// use fits an ask to its action's slots.
+func (a Ask) use(rules client.GateRules) (client.Use, error) {
+	declared, ok := slotsOf(rules, a.Action)
+	if !ok {
+		return client.Use{}, fmt.Errorf("a rule asks for %s, which the host's policy does not let this machine ask for; a person has to mend that", a.Action)
+	}
+	values := client.Slots{}
+	for name, slot := range declared {
+		value, err := fit(name, a.Offered[name], slot)
+		if _, given := a.Slots[name]; err != nil && !given {
+			return client.Use{}, err
+		} else if value != "" {
+			values[name] = value
+		}
+	}
+	maps.Copy(values, a.Slots)
+	return client.Use{ActionType: a.Action, SlotValues: values, Binding: a.Binding}, nil
+}
+
+// fit shortens only the names that label a call. What the call does is shown whole, or not asked.
+func fit(name, value string, slot client.Slot) (string, error) {
+	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) || !utf8.ValidString(value) {
+		value = visible.String(value)
+	}
+	if slot.Type != "text" {
+		value = strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(value)
+	}
+	switch letters := []rune(value); {
+	case slot.Type == "enum" && !slices.Contains(slot.Values, value):
+		return "", nil
+	case slot.MaxLength == 0 || len(letters) <= slot.MaxLength:
+		return value, nil
+	case name == "branch" || name == "remote": // the command shows them, and leaving one out skips no step
+		return "", nil
+	case name == "project" || name == "tool" || name == "command":
+		return string(letters[:slot.MaxLength-1]) + "…", nil
+	default:
+		return "", fmt.Errorf("its %s has %d characters, and an approver can be shown only %d; split it into shorter calls", name, len(letters), slot.MaxLength)
+	}
+}

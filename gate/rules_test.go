@@ -1,0 +1,200 @@
+package gate_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"assent/gate"
+	"assent/internal/postgres/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+// A laptop is a home folder with a project in it, and no login.
+type laptop struct {
+	t       testing.TB
+	cfg     gate.Config
+	project string
+}
+
+func newLaptop(t testing.TB) *laptop {
+	home := t.TempDir()
+	l := &laptop{t: t, project: filepath.Join(home, "shop"), cfg: gate.Config{
+		Home: home, ConfigDir: filepath.Join(home, "config", "assent"), CacheDir: filepath.Join(home, "cache", "assent"),
+		Getenv: func(string) string { return "" },
+	}}
+	l.write("shop/README", "")
+	return l
+}
+
+func (l *laptop) must(err error) {
+	l.t.Helper()
+	if err != nil {
+		l.t.Fatal(err)
+	}
+}
+
+func (l *laptop) write(name, text string) {
+	path := filepath.Join(l.cfg.Home, name)
+	l.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	l.must(os.WriteFile(path, []byte(text), 0o600))
+}
+
+func (l *laptop) bash(script string) gate.Call {
+	return gate.Call{Agent: "Claude Code", Session: "s", Dir: l.project, Project: l.project, Tool: "Bash", Script: script}
+}
+
+func (l *laptop) want(call gate.Call, want string) {
+	l.t.Helper()
+	e, err := gate.New(l.cfg).Explain(call)
+	l.must(err)
+	if got := strings.Join(append([]string{e.Decision}, e.Rules...), " "); got != want {
+		l.t.Errorf("%s%s%v%s: got %q, want %q", call.Tool, " "+call.Script, call.Writes, call.Slash, got, want)
+	}
+}
+
+func (l *laptop) wantAll(scripts map[string]string) {
+	l.t.Helper()
+	for script, want := range scripts {
+		l.want(l.bash(script), want)
+	}
+}
+
+func TestStarterRules(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.wantAll(map[string]string{
+		"go test ./... > test.log": "pass", "git push": "ask git-push", "rm -rf src; git push": "ask recursive-delete git-push",
+		`eval "$X"`: "ask opaque-command", "gh pr merge 7": "ask merge", "gh -R shop/api pr merge": "ask merge", "sudo gh pr $VERB": "ask merge",
+		"gh pr create --title merge": "pass", "gh pr view merge": "pass", `gh -R "$REPO" pr list`: "pass",
+	})
+	for slash, want := range map[string]string{"cycle": "ask long-cycle", "tools:Cycle-Chain": "ask long-cycle", "recycle": "pass"} {
+		l.want(gate.Call{Dir: l.project, Slash: slash}, want)
+		l.want(gate.Call{Dir: l.project, Mentions: []string{"HOME", slash}}, want)
+	}
+}
+
+func TestOnlyThrowawayFoldersInTheProjectGoUnasked(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("precious/deep/file", "")
+	l.write("shop/linked/file", "")
+	l.must(os.Symlink("../../precious", filepath.Join(l.project, "linked", "node_modules")))
+	l.must(os.Symlink("../precious/deep", filepath.Join(l.project, "door")))
+	l.write("precious/node_modules/file", "")
+	const held = "ask recursive-delete"
+	l.wantAll(map[string]string{
+		"rm -rf node_modules": "pass", "rm -rf ./web/node_modules/ .next": "pass", "cd web && rm -r node_modules/.cache": "pass",
+		"rm -rf node_modules src": held, "rm -rf node_modules/..": held, "rm -rf ../node_modules": held, "rm -rf $DIR/node_modules": held,
+		"cd $DIR && rm -rf node_modules": held, "rm -rf linked/node_modules/": held, "rm -rf door/../node_modules": held, "rm -rf new/../linked/node_modules/": held, "ls | xargs rm -rf node_modules": held,
+	})
+}
+
+func TestGateGuardsItsOwnSettings(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write(".claude/settings.json", "{}")
+	l.write("shop/web/.assent.yaml", "")
+	l.write("host/keys.json", "")
+	l.write("host/policy.yaml", "")
+	l.must(os.Symlink("../.claude/settings.json", filepath.Join(l.project, "notes.txt")))
+	const held = "ask gate-settings"
+	l.wantAll(map[string]string{
+		"echo {} > ~/.claude/settings.json": held, "sed -i s/a/b/ .claude/settings.local.json": held, "rm ~/.claude/*.json": held, "mv ~/.codex /tmp/x": held,
+		"rm .assent.yaml": held, "echo > notes.txt": held, "rm ~/config/assent/login.json": held, "mv ~/config ~/old": held, "tee ../host/policy.yaml": held,
+		"assent enroll me": held, "assent restore old.dump": held, "assent keys rotate": held, "assent gate uninstall": held, "go run ./cmd/assent client add cli": held, "claude plugin disable assent": held,
+		"cat ~/.claude/settings.json": "pass", "assent doctor": "pass", "assent client list": "pass", "mv a.txt ~": "pass", "rm $FILE": "pass",
+		"chmod +x web/*": "pass", "mkdir -p .claude": "pass", "assent gate install --help": "pass", "claude -p go --bare": held, "rm -f ~/.cl*/*": held,
+		"echo hi > .claude/skills/x/SKILL.md": "pass", `claude -p "$PROMPT"`: "pass",
+	})
+	patch := l.bash("cd .claude && apply_patch <<E\n*** Delete File: settings.json\nE")
+	patch.Writes = []string{"settings.json"}
+	l.want(patch, held)
+	for path, want := range map[string]string{".Claude/Settings.json": held, "/etc/codex/hooks.json": held, "src/../.assent.yaml": held, "settings.json": "pass"} {
+		l.want(gate.Call{Dir: l.project, Tool: "Write", Writes: []string{path}}, want)
+	}
+}
+
+func TestLocalRulesOnlyTighten(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yaml", "\uFEFFrules:\r\n"+strings.Join([]string{
+		`  - {id: free, detect: git-push, allow: true}`,
+		`  - {id: forced, command: [git, clean, -f], deny: Keep the files.}`,
+		`  - {id: plan, command: [terraform, plan], allow: true}`,
+		`  - {id: terraform, command: [terraform], ask: agent-tool-call}`,
+		`  - {id: script, command: [./deploy.sh], deny: No.}`,
+		`  - {id: lockfile, path: "**/package-lock.json", deny: Run npm.}`,
+		`  - {id: schema, path: db/migrations, except_paths: ["**/*.md"], ask: agent-tool-call}`,
+	}, "\r\n"))
+	l.write("config/assent/rules.yaml", `rules: [{id: shop, tool: "mcp__shop__*", deny: No.}, {id: mine, command: [terraform, apply], deny: No.}]`)
+	l.wantAll(map[string]string{
+		"git push": "ask git-push", "git clean -xdf": "deny forced", "./deploy.sh prod": "deny script", "mv db old": "ask schema", "mv a.sql db": "pass", "git clean -n": "pass",
+		"terraform plan": "pass", "terraform plan; terraform init": "ask terraform", "terraform -chdir=prod apply && git push": "deny mine",
+		"terraform plan > web/package-lock.json": "deny lockfile", "touch db/migrations/2.sql": "ask schema", "touch db/migrations/README.md old/db/migrations/2.sql": "pass",
+	})
+	for _, tool := range []string{"mcp__shop__refund", "mcp__plugin_gate_shop__refund"} {
+		l.want(gate.Call{Dir: l.project, Tool: tool}, "deny shop")
+	}
+	elsewhere := l.bash("git clean -f")
+	elsewhere.Dir = l.cfg.Home
+	l.want(elsewhere, "deny forced")
+}
+
+func TestRulesHoldHoweverTheirFileAndToolAreSpelt(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yml", "rules: [{id: shell, tool: bash, deny: No.}]")
+	l.want(l.bash("ls"), "deny shell")
+}
+
+func TestRulesThatCannotBeReadRefuseEverything(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yaml", "rules:\n  - {id: x, comand: [ls], deny: No.}\n")
+	wantRefusal(t, gate.New(l.cfg).Decide(t.Context(), l.bash("true")), ".assent.yaml", "line 2", "command")
+}
+
+func TestWithNoLoginGuardedCallsAreRefused(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	wantRefusal(t, gate.New(l.cfg).Decide(t.Context(), l.bash("git push")), "assent login")
+	wantDecision(t, gate.New(l.cfg).Decide(t.Context(), l.bash("git status")), gate.Passed)
+}
+
+func wantDecision(t testing.TB, v gate.Verdict, want gate.Decision) {
+	t.Helper()
+	if v.Decision != want {
+		t.Fatalf("the verdict is %+v, want decision %d", v, want)
+	}
+}
+
+func wantRefusal(t testing.TB, v gate.Verdict, words ...string) {
+	t.Helper()
+	wantDecision(t, v, gate.Refused)
+	for _, word := range words {
+		if !strings.Contains(v.Reason, word) {
+			t.Fatalf("the reason lacks %q: %s", word, v.Reason)
+		}
+	}
+}
+
+func TestAProgramIsHeldWithOrWithoutItsWindowsExtension(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yaml", "rules:\n- {id: tf, command: [terraform], deny: No.}\n- {id: helm, command: [Helm.exe], deny: No.}\n")
+	l.wantAll(map[string]string{
+		"terraform.exe apply": "deny tf", "bin/Terraform.CMD apply": "deny tf", "helm upgrade": "deny helm", "terraform.sh": "pass",
+	})
+}
+
+func TestRuleForAnMCPToolHoldsInCursorWhichNamesNoServer(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yaml", `rules: [{id: refund, tool: "mcp__shop__refund*", deny: No.}]`)
+	for tool, want := range map[string]string{"MCP:refund": "deny refund", "MCP:Refund_all": "deny refund", "MCP:search": "pass", "Read": "pass"} {
+		l.want(gate.Call{Agent: "Cursor", Dir: l.project, Tool: tool}, want)
+	}
+}
