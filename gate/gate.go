@@ -134,21 +134,3 @@ func (g *Gate) Approve(ctx context.Context, ask Ask) Verdict {
 	}
 	return g.approveAll(ctx, rules, []Ask{ask})
 }
-
-// An Explanation says what the rules make of a call.
-type Explanation struct {
-	Decision string   `json:"decision"` // "pass", "ask" or "deny"
-	Rules    []string `json:"rules"`
-	// Details has a line for each rule, for a person to read.
-	Details []string `json:"-"`
-}
-
-// Explain judges a call without asking anyone, and without the host: by its cached rules, or
-// failing those by the starter's.
-func (g *Gate) Explain(call Call) (Explanation, error) {
-	j, err := g.judge(context.Background(), call, g.offlineRules)
-	if err != nil {
-		return Explanation{}, err
-	}
-	return j.explain(), nil
-}

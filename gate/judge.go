@@ -1,14 +1,16 @@
 package gate
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"assent/approval/client"
+	"assent/approval/policy"
+	"assent/gate/loss"
+	"assent/gate/rule"
 	"assent/gate/shell"
 )
 
@@ -18,16 +20,19 @@ type judgement struct {
 	host client.GateRules
 	// root is the project's folder.
 	root string
-	// hits holds each rule that asks or denies, with the first thing that it matched, and with each push.
+	// hits has each rule that asks or denies, with what it matched.
 	hits []hit
 	// push is the approval that a pre-push hook needs. Its time is set once the hook has taken a marker for it.
 	push pushApproval
 }
 
+// A hit is a rule that asks about or denies one thing that a call does.
 type hit struct {
-	rule   client.Rule
+	rule.Match
 	source string
 	deed   deed
+	// loss is what the gate found at stake, if it looked.
+	loss loss.Loss
 }
 
 // A deed is one thing that a call does. Each is judged apart, so that allowing one allows no other.
@@ -36,7 +41,16 @@ type deed struct {
 	path    string        // a file that it writes, or ""
 }
 
-func (d deed) isPush() bool { return d.command.Push != nil && d.path == "" }
+// The sources of rules that are no file.
+const (
+	hostSource = "the host's policy"
+	packSource = "the packs"
+)
+
+// isPush is true if the approval has to be bound to the commits that leave.
+func (h hit) isPush() bool {
+	return h.deed.command.Push != nil && h.deed.path == "" && h.source != packSource
+}
 
 func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Context) (client.GateRules, error)) (j judgement, err error) {
 	if call.Dir, err = filepath.Abs(call.Dir); err != nil {
@@ -50,49 +64,120 @@ func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Cont
 	if err != nil {
 		return j, err
 	}
-	layers = slices.Insert(layers, 0, layer{"the host's policy", j.host.Rules})
+	layers = slices.Insert(layers, 0, layer{hostSource, j.host.Rules})
 	if call.Push != nil {
 		var push operation
 		push.command, j.call.Script = asCommand(ctx, call)
-		j.hits, err = g.hits(ctx, j.call, j.root, layers, []operation{push})
+		j.hits, err = g.ruleHits(ctx, &j, layers, []*operation{&push})
 		return j, err
 	}
-	root := j.root
-	j.hits, err = interruptible(ctx, func() ([]hit, error) {
-		operations, err := g.operations(call)
-		if err != nil {
-			return nil, err
-		}
-		return g.hits(ctx, call, root, layers, operations)
-	})
+	judged := j // the work may outlast this call
+	j.hits, err = interruptible(ctx, func() ([]hit, error) { return g.hits(ctx, &judged, layers) })
 	return j, err
 }
 
-// hits matches each command against the rules once, however many files it writes.
-func (g *Gate) hits(ctx context.Context, call Call, root string, layers []layer, operations []operation) (hits []hit, err error) {
+// hits puts first what the gate has seen at stake, then the packs' rules, and then the users'.
+func (g *Gate) hits(ctx context.Context, j *judgement, layers []layer) ([]hit, error) {
+	commands := g.commands(j.call)
+	operations, err := g.operations(j.call, commands)
+	if err != nil {
+		return nil, err
+	}
+	byRules, err := g.ruleHits(ctx, j, layers, operations)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(g.lossHits(ctx, j, layers, commands, operations), g.packHits(ctx, j, operations), byRules), ctx.Err()
+}
+
+// ruleHits matches each command against the layers once, however many files it writes. It marks the
+// operations that the host allows: the packs come after the host's rules, and before no other layer's.
+func (g *Gate) ruleHits(ctx context.Context, j *judgement, layers []layer, operations []*operation) (hits []hit, err error) {
 	seen := map[*client.Rule]bool{}
-	record := func(l layer, i int, d deed) {
-		if i < len(l.rules) && !l.rules[i].Allow && (!seen[&l.rules[i]] || d.isPush()) {
-			seen[&l.rules[i]] = true
-			hits = append(hits, hit{l.rules[i], l.source, d})
+	record := func(l layer, i int, m rule.Match, d deed) (allowed bool) {
+		if i == len(l.rules) || l.rules[i].Allow {
+			return i < len(l.rules) && l.source == hostSource
 		}
+		m.Rule = l.rules[i]
+		if h := (hit{Match: m, source: l.source, deed: d}); !seen[&l.rules[i]] || h.isPush() {
+			seen[&l.rules[i]], hits = true, append(hits, h)
+		}
+		return false
 	}
 	for _, op := range operations {
 		for _, l := range layers {
-			first := firstRule(l.rules, func(rule client.Rule) bool { return matchesCommand(rule, call, root, op.command) })
-			if !op.onlyWrites() {
-				record(l, first, deed{command: op.command})
+			var m rule.Match
+			first := firstRule(l.rules, func(r client.Rule) (ok bool) {
+				m, ok = g.matchesCommand(ctx, r, j, op.command)
+				return ok
+			})
+			if !op.onlyWrites() && record(l, first, m, deed{command: op.command}) {
+				op.allowed = true
 			}
+			writesAllowed := len(op.paths) > 0
 			for _, path := range op.paths {
 				if err := ctx.Err(); err != nil {
 					return nil, err
 				}
 				d := deed{op.command, path}
-				record(l, firstRule(l.rules[:first], func(rule client.Rule) bool { return g.matchesWrite(rule, root, d) }), d)
+				writesAllowed = record(l, firstRule(l.rules[:first], func(r client.Rule) bool { return g.matchesWrite(r, j.root, d) }), rule.Match{}, d) && writesAllowed
 			}
+			op.writesAllowed = op.writesAllowed || writesAllowed
 		}
 	}
 	return hits, nil
+}
+
+func (g *Gate) packHits(ctx context.Context, j *judgement, operations []*operation) (hits []hit) {
+	on := func(pack string) bool { return j.host.Packs[pack] != "" }
+	for _, op := range operations {
+		if op.allowed || ctx.Err() != nil {
+			continue
+		}
+		for _, m := range rule.InPacks(ctx, g.subject(j.call, op.command), on) {
+			if m.Definite || len(op.command.Via) == 0 {
+				m.Rule.Ask = j.host.Packs[packOf(m.Rule.ID)]
+				hits = append(hits, hit{Match: m, source: packSource, deed: deed{command: op.command}})
+			}
+		}
+	}
+	return hits
+}
+
+func packOf(ruleID string) string {
+	pack, _, _ := strings.Cut(ruleID, "/")
+	return pack
+}
+
+// lossHits looks at the disk and at git. A user's rule can name a kind of loss as its detector.
+func (g *Gate) lossHits(ctx context.Context, j *judgement, layers []layer, commands []shell.Command, operations []*operation) (hits []hit) {
+	machine := loss.Machine{Home: g.cfg.Home, Project: j.root, Getenv: g.cfg.Getenv, Environ: g.cfg.Environ}
+	byCommand := map[int]*operation{}
+	for _, op := range operations {
+		byCommand[op.index] = op
+	}
+	for _, found := range append(loss.Look(ctx, machine, commands), loss.OfWrites(ctx, machine, g.allAbsolute(j.call.Dir, j.call.Writes))...) {
+		op := byCommand[found.Command]
+		if op == nil || !found.Definite && len(op.command.Via) > 0 {
+			continue
+		}
+		h, allowed := hit{deed: deed{command: op.command}, loss: found}, op.allowed || op.writesAllowed
+		for _, l := range layers {
+			switch i := firstRule(l.rules, func(r client.Rule) bool { return r.Detect == found.Rule }); {
+			case i < len(l.rules) && !l.rules[i].Allow:
+				h.Rule, h.source = l.rules[i], l.source
+				hits = append(hits, h)
+			case i < len(l.rules) && l.source == hostSource:
+				allowed = true
+			}
+		}
+		if action := j.host.Packs[packOf(found.Rule)]; action != "" && !allowed {
+			h.Rule, _ = policy.PackRule(found.Rule)
+			h.Rule.ID, h.Rule.Ask, h.source = found.Rule, action, packSource
+			hits = append(hits, h)
+		}
+	}
+	return hits
 }
 
 // firstRule returns the index of the first rule that matches, or len(rules).
@@ -117,28 +202,8 @@ func projectRoot(call Call) string {
 }
 
 func (j *judgement) denial() *client.Rule {
-	if i := slices.IndexFunc(j.hits, func(h hit) bool { return h.rule.Ask == "" }); i >= 0 {
-		return &j.hits[i].rule
+	if i := slices.IndexFunc(j.hits, func(h hit) bool { return h.Rule.Ask == "" }); i >= 0 {
+		return &j.hits[i].Rule
 	}
 	return nil
-}
-
-func (j *judgement) explain() Explanation {
-	e := Explanation{Decision: "pass", Rules: []string{}}
-	denied := j.denial() != nil
-	for _, h := range j.hits {
-		if denied && h.rule.Ask != "" || slices.Contains(e.Rules, h.rule.ID) {
-			continue
-		}
-		e.Decision, e.Rules = "ask", append(e.Rules, h.rule.ID)
-		effect := "asks for " + h.rule.Ask
-		if denied {
-			e.Decision, effect = "deny", "says: "+h.rule.Deny
-		}
-		if why := cmp.Or(h.deed.command.Opaque, h.deed.path); why != "" {
-			effect += " (" + why + ")"
-		}
-		e.Details = append(e.Details, fmt.Sprintf("rule %s in %s %s", h.rule.ID, h.source, effect))
-	}
-	return e
 }

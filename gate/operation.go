@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"assent/gate/rule"
+
 	"assent/gate/shell"
 )
 
@@ -15,7 +17,10 @@ const errTooManyWrites = advice("Nothing ran. This call writes more than 500,000
 // An operation is one command with the files that it writes. The command is zero for a tool that is no shell.
 type operation struct {
 	command shell.Command
+	index   int // into the call's commands, or -1
 	paths   []string
+	// allowed is set if one of the host's rules allows the command, and writesAllowed if they allow all its files.
+	allowed, writesAllowed bool
 }
 
 // onlyWrites is true of a redirection, and of a tool that edits files.
@@ -24,12 +29,12 @@ func (op operation) onlyWrites() bool {
 }
 
 // operations returns all that a call does, which is at least one operation.
-func (g *Gate) operations(call Call) ([]operation, error) {
-	var operations []operation
+func (g *Gate) operations(call Call, commands []shell.Command) ([]*operation, error) {
+	var operations []*operation
 	writes, patched := 0, map[string]bool{}
-	for _, command := range g.commands(call) {
-		op := operation{command: command}
-		if startsWith(command.Args, []string{"apply_patch"}) { // a patch in a heredoc applies wherever the script has gone
+	for index, command := range commands {
+		op := &operation{command: command, index: index}
+		if rule.StartsWith(command.Args, []string{"apply_patch"}) { // a patch in a heredoc applies wherever the script has gone
 			if same := fmt.Sprint(command.Dir, command.Args); !patched[same] {
 				patched[same], op.paths = true, g.allAbsolute(cmp.Or(command.Dir, call.Dir), call.Writes)
 			}
@@ -45,7 +50,7 @@ func (g *Gate) operations(call Call) ([]operation, error) {
 		}
 	}
 	if len(call.Writes) > 0 || len(operations) == 0 {
-		operations = append(operations, operation{paths: g.allAbsolute(call.Dir, call.Writes)})
+		operations = append(operations, &operation{index: -1, paths: g.allAbsolute(call.Dir, call.Writes)})
 	}
 	return operations, nil
 }

@@ -9,6 +9,8 @@ import (
 	"sort"
 	"strings"
 
+	"assent/gate/rule"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"assent/approval/client"
@@ -162,7 +164,7 @@ func (g *Gate) fixedPart(pattern, root string) string {
 
 // takesAway reports whether a deed removes or moves its path with all that is in it.
 func (d deed) takesAway() bool {
-	if d.command.Deletes || !startsWith(d.command.Args, []string{"mv"}) {
+	if d.command.Deletes || !rule.StartsWith(d.command.Args, []string{"mv"}) {
 		return d.command.Deletes
 	}
 	destination := d.command.Args[len(d.command.Args)-1].Text

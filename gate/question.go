@@ -19,12 +19,12 @@ import (
 // asks returns the distinct approvals that a call needs.
 func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
 	for _, h := range j.hits {
-		ask, err := interruptible(ctx, func() (Ask, error) { return j.ask(h.rule), nil })
+		ask, err := interruptible(ctx, func() (Ask, error) { return j.ask(h.Rule), nil })
 		if err != nil {
 			return nil, err
 		}
 		needed := []Ask{ask}
-		if h.deed.isPush() {
+		if h.isPush() {
 			if needed, err = g.askPush(ctx, j, h.deed.command, ask); err != nil {
 				return nil, err
 			}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"assent/gate/rule"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"assent/gate/shell"
@@ -42,7 +44,7 @@ func (g *Gate) settingPlaces() []string {
 
 // isSetting ignores letter case, as the file systems of macOS and Windows do.
 func (g *Gate) isSetting(d deed) bool {
-	if startsWith(d.command.Args, []string{"mkdir"}) {
+	if rule.StartsWith(d.command.Args, []string{"mkdir"}) {
 		return false
 	}
 	for _, path := range slices.Compact([]string{d.path, resolve(d.path)}) {
@@ -87,15 +89,15 @@ var administration = [][]string{
 }
 
 func administers(args []shell.Word) bool {
-	if startsWith(args, []string{"go", "run"}) {
+	if rule.StartsWith(args, []string{"go", "run"}) {
 		if i := slices.IndexFunc(args, func(arg shell.Word) bool { return filepath.Base(arg.Text) == "assent" }); i >= 0 {
 			args = append([]shell.Word{{Text: "assent", Literal: true}}, args[i+1:]...)
 		}
 	}
-	if !startsWith(args, []string{"assent"}) { // an agent's prompt is often in a variable, and is no subcommand
+	if !rule.StartsWith(args, []string{"assent"}) { // an agent's prompt is often in a variable, and is no subcommand
 		args = slices.DeleteFunc(slices.Clone(args), func(arg shell.Word) bool { return !arg.Literal })
-	} else if n := len(args); args[n-1].Text == "--help" && !slices.ContainsFunc(args[:n-1], func(arg shell.Word) bool { return isOption(arg.Text) }) {
+	} else if n := len(args); args[n-1].Text == "--help" && !slices.ContainsFunc(args[:n-1], func(arg shell.Word) bool { return strings.HasPrefix(arg.Text, "-") }) {
 		return false
 	}
-	return slices.ContainsFunc(administration, func(words []string) bool { return mayRun(args, words) })
+	return slices.ContainsFunc(administration, func(words []string) bool { return rule.MayRun(args, words) })
 }

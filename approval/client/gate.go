@@ -49,26 +49,10 @@ type GateRules struct {
 	Rules          []Rule          `json:"rules"`
 	GuardedRemotes []GuardedRemote `json:"guarded_remotes,omitempty"`
 	Budget         *Budget         `json:"budget,omitempty"`
+	// Packs gives the action that each pack asks for. A pack that is not in it is off.
+	Packs map[string]string `json:"packs"`
 	// Actions holds the slots of each action that the client may ask for, by name.
 	Actions map[string]map[string]Slot `json:"actions"`
-}
-
-// A Rule has one way to match a call, and one of Ask, Deny and Allow.
-type Rule struct {
-	ID string `json:"id"`
-
-	Detect        string   `json:"detect,omitempty"`
-	Command       []string `json:"command,omitempty"`
-	SlashCommands []string `json:"slash_command,omitempty"`
-	Tool          string   `json:"tool,omitempty"`
-	Path          string   `json:"path,omitempty"`
-	ExceptPaths   []string `json:"except_paths,omitempty"`
-
-	// Ask names an action. A value of Slots may hold {input.NAME}, for a field of the tool's input.
-	Ask   string            `json:"ask,omitempty"`
-	Slots map[string]string `json:"slots,omitempty"`
-	Deny  string            `json:"deny,omitempty"`
-	Allow bool              `json:"allow,omitempty"`
 }
 
 // A Slot is as much of a slot's declaration as the gate needs to fill it.

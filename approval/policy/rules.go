@@ -14,6 +14,10 @@ func (p *Policy) Gate(actions []string) client.GateRules {
 		Rules: p.gate.rules, GuardedRemotes: p.gate.guardedRemotes, Budget: p.gate.budget,
 		Actions: map[string]map[string]client.Slot{},
 	}
+	g.Packs = map[string]string{}
+	for _, name := range PackNames() {
+		g.Packs[name] = "agent-tool-call"
+	}
 	if g.Rules == nil {
 		g.Rules = parsedStarter().gate.rules
 	}

@@ -48,7 +48,10 @@ func (c *gateExplainCmd) Run() error {
 	if c.JSON {
 		return json.NewEncoder(os.Stdout).Encode(e)
 	}
-	say("%s", strings.Join(append([]string{e.Decision}, e.Details...), "\n  "))
+	say("%s", e.Decision)
+	for _, reason := range e.Reasons {
+		say("  %s", strings.Join(reason.Lines(), "\n  "))
+	}
 	return nil
 }
 

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"slices"
-	"strings"
 )
 
 // launcher reads the programs that have a way of their own to name a command.
@@ -64,60 +63,6 @@ func (r *reader) envProgram(args []word) {
 	r.run(r.exports(rest))
 }
 
-func (r *reader) xargs(args []word) {
-	opts, rest := leading(args, "a d E I J L n P R s S arg-file delimiter max-args max-procs max-chars process-slot-var")
-	mark := ""
-	for _, value := range opts.values("I J i replace") {
-		if mark = value.Text; mark == "" {
-			mark = "{}"
-		}
-	}
-	r.at.stdin = nil
-	if len(rest) > 0 {
-		r.run(supplied(rest, mark, mark == ""))
-	}
-}
-
-func (r *reader) parallel(args []word) {
-	_, rest := leading(args, "j P n N L a S I d jobs max-args arg-file sshlogin colsep delimiter joblog results timeout delay halt retries")
-	end := slices.IndexFunc(rest, func(w word) bool { return strings.HasPrefix(w.Text, ":::") })
-	switch {
-	case len(rest) == 0:
-		r.shell(nil)
-	case end == 0:
-		for _, job := range rest[1:] {
-			r.shellCode(job)
-		}
-	default:
-		if end > 0 {
-			rest = rest[:end]
-		}
-		// parallel quotes what it fills in, so an item is never code.
-		job := join(rest, " ")
-		if !strings.Contains(job.Text, "{}") {
-			job = concat(job, literal(" {}"))
-		}
-		job.Text = strings.ReplaceAll(job.Text, "{}", `"$ITEM"`)
-		r.shellCode(job)
-	}
-}
-
-// supplied marks the arguments that another program fills in: each that holds mark, or else one more.
-func supplied(args []word, mark string, appends bool) []word {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		if mark != "" && strings.Contains(arg.Text, mark) {
-			args[i].Literal, args[i].guess, appends = false, strings.ReplaceAll(arg.guess, mark, hole), false
-		}
-	}
-	if appends && len(args) > 0 {
-		more := unknown("…")
-		more.splits = true
-		args = append(args, more)
-	}
-	return args
-}
-
 func (r *reader) su(name string, args []word) {
 	opts, rest := anywhere(args, "c s g G u command shell group user run")
 	scripts := opts.values("c command run")
@@ -130,41 +75,6 @@ func (r *reader) su(name string, args []word) {
 	case name == "su" && len(scripts) == 0:
 		r.shell(nil)
 	}
-}
-
-// elsewhere leaves this machine, and with it the directory, the variables and the files.
-func (r *reader) elsewhere() {
-	r.sc, r.at.remote = newScope(Env{}), true
-}
-
-func (r *reader) ssh(args []word) {
-	const valued = "B b c D E e F I i J L l m O o p Q R S W w"
-	_, rest := leading(args, valued)
-	_, rest = leading(tail(rest), valued)
-	r.elsewhere()
-	if len(rest) == 0 {
-		r.shell(nil)
-		return
-	}
-	r.shellCode(rest...)
-}
-
-func (r *reader) container(args []word) {
-	const global = "H c f p l host context config file project-name profile env-file log-level project-directory"
-	_, rest := leading(args, global)
-	verb, rest := shift(rest)
-	if among(verb.Text, "compose container") {
-		_, rest = leading(rest, global)
-		verb, rest = shift(rest)
-	}
-	if !among(verb.Text, "exec run") {
-		return
-	}
-	opts, rest := leading(rest, `e u w v p h l m env env-file user workdir volume publish name network net mount entrypoint
-		platform hostname label memory cpus gpus add-host cap-add cap-drop device pull restart shm-size security-opt tmpfs
-		ulimit volumes-from index dns ipc pid`)
-	r.elsewhere()
-	r.run(slices.Concat(opts.values("entrypoint"), tail(rest)))
 }
 
 // projectTool reads `npm exec`, `uv run` and their kin. A script of the project's is a file, and unseen.

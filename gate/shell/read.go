@@ -37,6 +37,8 @@ type setting struct {
 	indirect bool     // it may run many times, or as someone else
 	remote   bool     // it runs on another machine or in a container
 	guessing bool     // it is part of text that is only partly known
+	host     string   // see [Command.Host]
+	via      []string // see [Command.Via]
 	unrolled int      // enclosing loops that are being read once per item
 	calls    []string // functions and aliases being expanded
 }
@@ -139,7 +141,11 @@ func (r *reader) source(n syntax.Node) string {
 // add records a command. The pointer is good until the next one is added.
 func (r *reader) add(args []word) *Command {
 	r.spend(1 + len(args))
-	r.found = append(r.found, found{Command: Command{Args: public(args), Dir: r.sc.dir.known()}})
+	c := Command{Args: public(args), Dir: r.sc.dir.known(), Host: r.at.host, Via: r.at.via}
+	if r.at.stdin != nil {
+		c.Stdin = &r.at.stdin.Word
+	}
+	r.found = append(r.found, found{Command: c})
 	return &r.found[len(r.found)-1].Command
 }
 

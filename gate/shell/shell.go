@@ -27,6 +27,16 @@ type Command struct {
 	Args []Word
 	// Dir is where it runs, or "" if that is unknown.
 	Dir string
+	// Env has the VAR=value that the script gives it, and a bare VAR where the value is unknown.
+	Env []string
+	// Stdin is what it reads, if the script says. StdinFile is the file, if that is one on the disk.
+	Stdin     *Word
+	StdinFile string
+	// Host is the other machine that it runs on, as the script names that, or "".
+	Host string
+	// Via lists the project's scripts that lead to it, outermost first: "npm run deploy", "scripts/ship.sh".
+	// Within those only a definite finding asks.
+	Via []string
 	// Push is set for a git push that is not a dry run.
 	Push *Push
 	// Deletes marks a recursive delete of Operands, which is one word that is not literal when

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"assent/gate/shell"
+	"assent/internal/self"
+)
+
+// An Explanation says what the rules make of a call.
+type Explanation struct {
+	Decision string   `json:"decision"` // "pass", "ask" or "deny"
+	Rules    []string `json:"rules"`
+	// Reasons has one for each thing that a rule asks about or denies.
+	Reasons []Reason `json:"reasons,omitempty"`
+}
+
+// A Reason is a rule that applies to a call, with the evidence.
+type Reason struct {
+	Rule   string `json:"rule"`
+	Source string `json:"source"`
+	// Ask is the action that the rule asks for. If it is empty, Deny says why nobody can approve.
+	Ask  string `json:"ask,omitempty"`
+	Deny string `json:"deny,omitempty"`
+	// Consequence completes "The call would".
+	Consequence string `json:"consequence,omitempty"`
+	// Part is the command, statement or file that the rule matched, and Scripts what leads to it.
+	Part    string   `json:"part,omitempty"`
+	Scripts []string `json:"scripts,omitempty"`
+	// Places says where it acts, by "cluster", "cloud", "database" or "server".
+	Places map[string]string `json:"places,omitempty"`
+	// AtStake names what would be lost, or says why the command cannot be read.
+	AtStake []string `json:"at_stake,omitempty"`
+}
+
+// Explain judges a call without asking anyone, and without the host: by its cached rules, or
+// failing those by the starter's.
+func (g *Gate) Explain(call Call) (Explanation, error) {
+	j, err := g.judge(context.Background(), call, g.offlineRules)
+	if err != nil {
+		return Explanation{}, err
+	}
+	return j.explain(), nil
+}
+
+func (j *judgement) explain() Explanation {
+	e := Explanation{Decision: "pass", Rules: []string{}}
+	denied := j.denial() != nil
+	for _, h := range j.hits {
+		if denied && h.Rule.Ask != "" {
+			continue
+		}
+		if e.Decision = "ask"; denied {
+			e.Decision = "deny"
+		}
+		if e.Reasons = append(e.Reasons, h.reason()); !slices.Contains(e.Rules, h.Rule.ID) {
+			e.Rules = append(e.Rules, h.Rule.ID)
+		}
+	}
+	return e
+}
+
+func (h hit) reason() Reason {
+	r := Reason{
+		Rule: h.Rule.ID, Source: h.source, Ask: h.Rule.Ask, Deny: h.Rule.Deny, Consequence: h.consequence(),
+		Part: h.part(), Scripts: h.scripts(), AtStake: h.atStake(), Places: map[string]string{},
+	}
+	for slot, place := range h.Places {
+		r.Places[strings.TrimPrefix(slot, "gate_")] = shell.MaskText(place)
+	}
+	return r
+}
+
+// Lines words a reason for a person.
+func (r Reason) Lines() []string {
+	lines := []string{fmt.Sprintf("rule %s in %s asks for %s", r.Rule, r.Source, r.Ask)}
+	if r.Ask == "" {
+		lines[0] = fmt.Sprintf("rule %s in %s says: %s", r.Rule, r.Source, r.Deny)
+	}
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, "  "+label+": "+strings.ReplaceAll(text, "\n", "\n      "))
+		}
+	}
+	add("it would", r.Consequence)
+	add("by", r.Part)
+	add("through", strings.Join(r.Scripts, " > "))
+	for _, kind := range slices.Sorted(maps.Keys(r.Places)) {
+		add(kind, r.Places[kind])
+	}
+	add("at stake", strings.Join(r.AtStake, "\n"))
+	return lines
+}
+
+// consequence is in English.
+func (h hit) consequence() string {
+	return cmp.Or(h.Rule.Consequence["en"], h.Rule.Slots["action"])
+}
+
+// part is the command or the file that a rule matched, with secrets masked.
+func (h hit) part() string {
+	if text := cmp.Or(h.Part, h.deed.path); text != "" {
+		return shell.MaskText(text)
+	}
+	words := make([]string, len(h.deed.command.Args))
+	for i, arg := range h.deed.command.Args {
+		if words[i] = arg.Text; arg.Literal {
+			words[i] = self.Quote(arg.Text)
+		}
+	}
+	return shell.Mask(strings.Join(words, " "))
+}
+
+func (h hit) scripts() (scripts []string) {
+	for _, script := range h.deed.command.Via {
+		scripts = append(scripts, shell.MaskText(script))
+	}
+	return scripts
+}
+
+func (h hit) atStake() []string {
+	items := slices.Clone(h.loss.Items)
+	if more := h.loss.Count - len(items); more > 0 && len(items) > 0 {
+		items = append(items, fmt.Sprint("… +", more))
+	}
+	if why := h.deed.command.Opaque; why != "" && len(items) == 0 {
+		items = []string{why}
+	}
+	for i, item := range items {
+		items[i] = shell.MaskText(item)
+	}
+	return items
+}
