@@ -34,8 +34,7 @@ func (r *reader) launcher(name string, args []word) bool {
 	case "docker", "podman", "nerdctl", "docker-compose":
 		r.container(args)
 	case "kubectl", "oc":
-		r.elsewhere()
-		r.run(afterDashes(args))
+		r.pod(args)
 	case "assent", "op", "doppler", "aws-vault", "mise", "dotenv", "infisical":
 		r.run(afterDashes(args))
 	case "npm", "pnpm", "yarn", "bun", "bundle", "uv", "poetry", "pipenv", "pdm", "conda", "micromamba", "direnv":

@@ -31,16 +31,17 @@ type reader struct {
 
 // A setting is how the current command comes to run. It lasts until the construct that set it ends.
 type setting struct {
-	src      string
-	depth    int
-	stdin    *word    // nil for a terminal or an ordinary file
-	indirect bool     // it may run many times, or as someone else
-	remote   bool     // it runs on another machine or in a container
-	guessing bool     // it is part of text that is only partly known
-	host     string   // see [Command.Host]
-	via      []string // see [Command.Via]
-	unrolled int      // enclosing loops that are being read once per item
-	calls    []string // functions and aliases being expanded
+	src          string
+	depth        int
+	stdin        *word    // nil for a terminal or an ordinary file
+	indirect     bool     // it may run many times, or as someone else
+	remote       bool     // it runs on another machine or in a container
+	guessing     bool     // it is part of text that is only partly known
+	host         string   // see [Command.Host]
+	surroundings          // what else a command takes from the constructs around it
+	via          []string // see [Command.Via]
+	unrolled     int      // enclosing loops that are being read once per item
+	calls        []string // functions and aliases being expanded
 }
 
 type found struct {
@@ -141,11 +142,7 @@ func (r *reader) source(n syntax.Node) string {
 // add records a command. The pointer is good until the next one is added.
 func (r *reader) add(args []word) *Command {
 	r.spend(1 + len(args))
-	c := Command{Args: public(args), Dir: r.sc.dir.known(), Host: r.at.host, Via: r.at.via}
-	if r.at.stdin != nil {
-		c.Stdin = &r.at.stdin.Word
-	}
-	r.found = append(r.found, found{Command: c})
+	r.found = append(r.found, found{Command: r.newCommand(args)})
 	return &r.found[len(r.found)-1].Command
 }
 

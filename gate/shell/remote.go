@@ -1,6 +1,9 @@
 package shell
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // elsewhere leaves this machine, and with it the directory, the variables and the files.
 func (r *reader) elsewhere() {
@@ -35,6 +38,20 @@ func (r *reader) container(args []word) {
 	opts, rest := leading(rest, `e u w v p h l m env env-file user workdir volume publish name network net mount entrypoint
 		platform hostname label memory cpus gpus add-host cap-add cap-drop device pull restart shm-size security-opt tmpfs
 		ulimit volumes-from index dns ipc pid`)
+	name, rest := shift(rest)
 	r.elsewhere()
-	r.run(slices.Concat(opts.values("entrypoint"), tail(rest)))
+	r.at.container = name.Text
+	for _, variable := range opts.values("e env") {
+		r.exports([]word{variable})
+	}
+	r.run(slices.Concat(opts.values("entrypoint"), rest))
+}
+
+// pod reads what kubectl runs in a cluster, which counts as another machine.
+func (r *reader) pod(args []word) {
+	_, names := anywhere(args, "n c s f namespace container context cluster user kubeconfig server image filename")
+	pod, _ := shift(tail(names))
+	r.elsewhere()
+	r.at.host = cmp.Or(pod.Text, "a pod")
+	r.run(afterDashes(args))
 }

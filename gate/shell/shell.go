@@ -34,6 +34,8 @@ type Command struct {
 	StdinFile string
 	// Host is the other machine that it runs on, as the script names that, or "".
 	Host string
+	// Container is the container that it runs in, by its name or its image, or "".
+	Container string
 	// Via lists the project's scripts that lead to it, outermost first: "npm run deploy", "scripts/ship.sh".
 	// Within those only a definite finding asks.
 	Via []string

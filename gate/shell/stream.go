@@ -13,7 +13,10 @@ func (r *reader) redirect(rd *syntax.Redirect, output func() word) {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		r.at.stdin = new(r.document(rd))
 	case syntax.RdrIn:
-		r.at.stdin = r.contents(r.text(rd.Word))
+		file := r.text(rd.Word)
+		if r.at.stdin = r.contents(file); r.at.stdin == nil && file.Literal && !r.at.remote && (absolute(file.Text) || r.sc.dir.Literal) {
+			r.at.stdin = new(r.stored(file))
+		}
 	case syntax.DplIn:
 		r.inside(rd.Word)
 	default:
@@ -43,6 +46,9 @@ func (r *reader) save(file, text word, appending bool) {
 // contents gives what reading a file would yield, or nil for a file that the script did not make.
 func (r *reader) contents(file word) *word {
 	if among(file.Text, "- /dev/stdin /dev/fd/0 /proc/self/fd/0") {
+		if stdin := r.at.stdin; stdin != nil && stdin.file != "" && !stdin.pipe {
+			return nil
+		}
 		return r.at.stdin
 	}
 	if file.pipe || strings.HasPrefix(file.Text, "/dev/fd/") {
@@ -52,6 +58,28 @@ func (r *reader) contents(file word) *word {
 		return &text
 	}
 	return nil
+}
+
+// stored stands for the contents of a file on the disk.
+func (r *reader) stored(file word) word {
+	w := unknown("…")
+	if absolute(file.Text) || r.sc.dir.Literal {
+		w.file = r.locate(file)
+	}
+	return w
+}
+
+// catenated gives what cat prints for one file.
+func (r *reader) catenated(file word) word {
+	if text := r.contents(file); text != nil {
+		return *text
+	}
+	w := unknown("…")
+	if file.Literal && !isOption(file) && !r.at.remote {
+		w = r.stored(file)
+		w.pipe = true
+	}
+	return w
 }
 
 func (r *reader) document(rd *syntax.Redirect) word {
@@ -93,6 +121,8 @@ func (r *reader) output(s *syntax.Stmt) word {
 	args := r.fields(s.Cmd.(*syntax.CallExpr).Args[1:]...)
 	first, rest := shift(args)
 	switch {
+	case name == "cat" && len(args) == 1 && first.Text != "-":
+		out = r.catenated(first)
 	case name == "cat":
 		if i := slices.IndexFunc(s.Redirs, isDocument); i >= 0 && len(args) == 0 && !slices.ContainsFunc(s.Redirs[i+1:], isDocument) {
 			out = r.document(s.Redirs[i])

@@ -50,7 +50,7 @@ func (r *reader) powerShellProgram(args []word) {
 			return
 		}
 	}
-	if stdin := r.at.stdin; stdin != nil {
+	if stdin := r.contents(literal("-")); stdin != nil {
 		r.at.stdin = nil
 		r.windows(*stdin, powerShell)
 	}

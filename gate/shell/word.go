@@ -13,6 +13,7 @@ type word struct {
 	guess  string // the text, with globs as written and a hole for each unknown part
 	splits bool   // it may turn into several arguments
 	pipe   bool   // it names the output of a command, as <(...) does
+	file   string // the file on the disk whose contents it stands for
 }
 
 func literal(text string) word { return word{Word: Word{text, true}, guess: text} }
