@@ -73,6 +73,10 @@ type Ask struct {
 	// Typed is set if a person, not an agent, reads the verdict's reason.
 	Typed bool
 
+	// hits are what it asks about. pushFinding, such as [client.PushForce], is set if that includes a push.
+	hits        []hit
+	pushFinding string
+
 	requester string
 	progress  func(question string, r client.Result)
 	// recheck, if set, must pass between the approval and its use.

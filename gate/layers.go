@@ -58,11 +58,7 @@ func readRules(path string) ([]client.Rule, error) {
 	case err != nil:
 		return nil, err
 	}
-	// Reading a pipe would hang the hook until the harness kills it and runs the call.
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a plain file, or a link to one")
-	}
-	text, err := smallfile.Read(path, policy.MaxRulesBytes)
+	text, err := smallfile.ReadRegular(path, policy.MaxRulesBytes) // a hook that hangs is killed, and its call runs
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +74,7 @@ func (g *Gate) CheckRules(dir string) error {
 	}
 	host, _ := g.offlineRules(context.Background())
 	var faults error
-	for _, l := range append(layers, layer{"the host's policy", host.Rules}) {
+	for _, l := range append(layers, layer{hostSource, host.Rules}) {
 		for _, rule := range l.rules {
 			if _, ok := slotsOf(host, rule.Ask); rule.Ask != "" && !ok {
 				faults = errors.Join(faults, fmt.Errorf("rule %s in %s asks for %s, which this client may not: what it holds is always refused", rule.ID, l.source, rule.Ask))
@@ -93,7 +89,7 @@ func (g *Gate) CheckRules(dir string) error {
 func (g *Gate) Notice(dir string) string {
 	layers, _ := g.localLayers(dir) // CheckRules reports that
 	host, _ := g.offlineRules(context.Background())
-	for _, l := range append(layers, layer{"the host's policy", host.Rules}) {
+	for _, l := range append(layers, layer{hostSource, host.Rules}) {
 		project := dir
 		if strings.HasPrefix(filepath.Base(l.source), ".assent.") {
 			project = filepath.Dir(l.source)

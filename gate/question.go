@@ -16,42 +16,77 @@ import (
 	"assent/internal/visible"
 )
 
-// asks returns the distinct approvals that a call needs.
+// asks returns the approvals that a call needs: one for each set of people who are asked.
 func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
+	if len(j.hits) == 0 {
+		return nil, nil
+	}
+	blank, err := interruptible(ctx, func() (Ask, error) { return j.ask(), nil })
+	if err != nil {
+		return nil, err
+	}
 	for _, h := range j.hits {
-		ask, err := interruptible(ctx, func() (Ask, error) { return j.ask(h.Rule), nil })
-		if err != nil {
-			return nil, err
-		}
-		needed := []Ask{ask}
+		needed := []Ask{blank.about(h, j.call)}
 		if h.isPush() {
-			if needed, err = g.askPush(ctx, j, h.deed.command, ask); err != nil {
+			if needed, err = g.askPush(ctx, j, h.deed.command, needed[0]); err != nil {
 				return nil, err
 			}
 		}
-		for _, ask := range needed {
-			if ask.Binding = g.sealed(ask.Binding); !slices.ContainsFunc(asks, ask.same) {
-				asks = append(asks, ask)
-			}
-		}
+		asks = append(asks, needed...)
+	}
+	asks = merge(j.host, asks)
+	for i := range asks {
+		asks[i] = g.finish(j, asks[i], i == 0)
 	}
 	return asks, nil
 }
 
-func (j *judgement) ask(rule client.Rule) Ask {
-	c := j.call
-	ask := Ask{
-		Session: c.Session, Typed: c.Typed, Action: rule.Ask, Slots: client.Slots{}, Offered: j.offered(), Binding: j.binding(),
-		requester: c.Requester, progress: c.Progress, patient: c.Push != nil && c.Push.AtRemote,
+// finish binds an ask to what the gate found as well as to the call. One ask of a call looks again after the approval.
+func (g *Gate) finish(j *judgement, ask Ask, looksAgain bool) Ask {
+	if takesFindings(j.host, ask.Action) {
+		ask = g.describe(j, ask)
 	}
-	for name, template := range rule.Slots {
-		ask.Slots[name] = fillIn(template, c.Input)
+	if keys := j.atStake(); len(keys) > 0 {
+		ask.Binding = "sha256:" + hash(append(keys, ask.Binding)...)
+	}
+	ask.Binding = g.sealed(ask.Binding)
+	if own := ask.recheck; looksAgain && j.call.Push == nil {
+		nothingMore := g.nothingMore(j)
+		ask.recheck = func(ctx context.Context) error {
+			if own != nil {
+				if err := own(ctx); err != nil {
+					return err
+				}
+			}
+			return nothingMore(ctx)
+		}
 	}
 	return ask
 }
 
+// ask returns what all the asks of a call have in common.
+func (j *judgement) ask() Ask {
+	c := j.call
+	return Ask{
+		Session: c.Session, Typed: c.Typed, Offered: j.offered(), Binding: j.binding(),
+		requester: c.Requester, progress: c.Progress, patient: c.Push != nil && c.Push.AtRemote,
+	}
+}
+
+func (a Ask) about(h hit, call Call) Ask {
+	a.Action, a.Slots, a.Offered, a.hits = h.Rule.Ask, client.Slots{}, maps.Clone(a.Offered), []hit{h}
+	for name, template := range h.Rule.Slots {
+		if h.source == packSource { // a pack cannot know which slots a team's action has
+			a.Offered[name] = template
+		} else {
+			a.Slots[name] = fillIn(template, call.Input)
+		}
+	}
+	return a
+}
+
 func (a Ask) same(b Ask) bool {
-	return strings.EqualFold(a.Action, b.Action) && a.Binding == b.Binding && maps.Equal(a.Slots, b.Slots)
+	return strings.EqualFold(a.Action, b.Action) && a.Binding == b.Binding && maps.Equal(a.Slots, b.Slots) && a.Offered["action"] == b.Offered["action"]
 }
 
 // binding covers the call as it will run, unmasked. Of a shell tool's input it covers only the
@@ -116,7 +151,7 @@ func (a Ask) use(rules client.GateRules) (client.Use, error) {
 	return client.Use{ActionType: a.Action, SlotValues: values, Binding: a.Binding}, nil
 }
 
-// fit shortens only the names that label a call. What the call does is shown whole, or not asked.
+// fit shortens only the names that label a call, and the evidence. What the call does is shown whole, or not asked.
 func fit(name, value string, slot client.Slot) (string, error) {
 	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) || !utf8.ValidString(value) {
 		value = visible.String(value)
@@ -131,7 +166,7 @@ func fit(name, value string, slot client.Slot) (string, error) {
 		return value, nil
 	case name == "branch" || name == "remote": // the command shows them, and leaving one out skips no step
 		return "", nil
-	case name == "project" || name == "tool" || name == "command":
+	case name == "project" || name == "tool" || name == "command", strings.HasPrefix(name, "gate_") && name != client.SlotChange && name != client.SlotFindings:
 		return string(letters[:slot.MaxLength-1]) + "…", nil
 	default:
 		return "", fmt.Errorf("its %s has %d characters, and an approver can be shown only %d; split it into shorter calls", name, len(letters), slot.MaxLength)

@@ -3,6 +3,7 @@
 package smallfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -25,4 +26,12 @@ func Read(path string, limit int) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("it is larger than %d KiB; check that this is the right file", limit>>10)}
 	}
 	return text, nil
+}
+
+// ReadRegular is [Read] for a path that someone else chose. It refuses a pipe or a device, on which a read could hang.
+func ReadRegular(path string, limit int) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("it is not a plain file, or a link to one")}
+	}
+	return Read(path, limit)
 }

@@ -1,0 +1,133 @@
+package gate
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"assent/gate/shell"
+	"assent/internal/smallfile"
+)
+
+// maxDiffed is the largest file that is read to show a change to it.
+const maxDiffed = 1 << 20
+
+// An edit is the input of a tool that changes one file, under the names that the agents' tools use.
+type edit struct {
+	Content    *string `json:"content"`
+	OldString  *string `json:"old_string"`
+	NewString  string  `json:"new_string"`
+	ReplaceAll bool    `json:"replace_all"`
+	Edits      []edit  `json:"edits"`
+	// A patch in Codex's format is one of these.
+	Command, Input, Patch string
+}
+
+// diff shows what a tool would change in files, with secrets masked. It is empty for a call that is no
+// such tool's, or whose input it cannot follow: that input is then shown as it is.
+func (g *Gate) diff(call Call) string {
+	var e edit
+	if call.Script != "" || len(call.Writes) == 0 || json.Unmarshal(call.Input, &e) != nil {
+		return ""
+	}
+	if call.Tool == "apply_patch" {
+		return shell.MaskText(cmp.Or(e.Command, e.Input, e.Patch))
+	}
+	edits := e.Edits
+	if e.Content != nil || e.OldString != nil {
+		edits = append(edits, e)
+	}
+	if len(edits) == 0 || len(call.Writes) > 1 || slices.ContainsFunc(edits, func(e edit) bool { return e.Content == nil && e.OldString == nil }) {
+		return ""
+	}
+	text, err := smallfile.ReadRegular(g.absolute(call.Dir, call.Writes[0]), maxDiffed)
+	before := string(text)
+	if err != nil || !utf8.Valid(text) {
+		before = ""
+	}
+	after, applies := applyAll(edits, before)
+	if !applies { // the tool will most likely fail; show what it was asked to do
+		var hunks []string
+		for _, e := range edits {
+			hunks = append(hunks, hunksOf(*cmp.Or(e.OldString, new("")), *cmp.Or(e.Content, &e.NewString), true))
+		}
+		return strings.Join(hunks, "\n")
+	}
+	return hunksOf(before, after, !hasSecrets(call.Writes[0], before))
+}
+
+func applyAll(edits []edit, text string) (string, bool) {
+	for _, e := range edits {
+		switch {
+		case e.Content != nil:
+			text = *e.Content
+		case *e.OldString == "" && text != "", !strings.Contains(text, *e.OldString):
+			return "", false
+		case e.ReplaceAll, strings.Count(text, *e.OldString) > 1: // with several matches, the most that a tool may do
+			text = strings.ReplaceAll(text, *e.OldString, e.NewString)
+		default:
+			text = strings.Replace(text, *e.OldString, e.NewString, 1)
+		}
+	}
+	return text, true
+}
+
+// hunksOf leaves out unchanged lines, and removed ones too unless showOld is set: those come from the
+// disk, not from the call, and the card goes to a messenger and into the log.
+func hunksOf(before, after string, showOld bool) string {
+	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), 0) // its own edits always apply
+	var out []string
+	for _, hunk := range unified.Hunks {
+		var removed, added []string
+		for _, line := range hunk.Lines {
+			if text := strings.TrimSuffix(line.Content, "\n"); line.Kind == udiff.Delete {
+				removed = append(removed, text)
+			} else if line.Kind == udiff.Insert {
+				added = append(added, text)
+			}
+		}
+		if !showOld {
+			removed = slices.Repeat([]string{"***"}, len(removed))
+		}
+		out = slices.Concat(out, []string{fmt.Sprintf("@@ line %d @@", hunk.FromLine)}, marked("-", removed), marked("+", added))
+	}
+	return strings.Join(out, "\n")
+}
+
+// marked masks lines as one text, since a secret can span several.
+func marked(sign string, lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	return strings.Split(sign+strings.ReplaceAll(shell.MaskText(strings.Join(lines, "\n")), "\n", "\n"+sign), "\n")
+}
+
+// hasSecrets reports whether a file looks like a store of secrets, of which masking might miss some.
+func hasSecrets(path, text string) bool {
+	name := strings.ToLower(filepath.ToSlash(path))
+	telling := func(word string) bool { return strings.Contains(name, word) }
+	return slices.ContainsFunc([]string{".env", "secret", "credential", "token", "passw", "pgpass", "netrc", ".pem", ".key", "keys.json", "login.json", "/id_"}, telling) ||
+		shell.MaskText(text) != text
+}
+
+func (g *Gate) changedFiles(call Call) string {
+	files := g.allAbsolute(call.Dir, call.Writes)
+	for i, file := range files {
+		files[i] = g.shortPath(file)
+	}
+	return strings.Join(files, "\n")
+}
+
+// shortPath writes the home folder as ~.
+func (g *Gate) shortPath(path string) string {
+	if rest, inside := below(g.cfg.Home, path); inside {
+		return "~/" + rest
+	}
+	return path
+}
