@@ -17,9 +17,14 @@ import (
 // refreshAfter is how old the cached rules may be before a call has them fetched behind its back.
 const refreshAfter = time.Minute
 
+// cacheVersion changes with [client.GateRules]. An older gate's copy lacks the newer fields, and its
+// ETag would keep it in use for good.
+const cacheVersion = 2
+
 type cachedRules struct {
-	ETag  string           `json:"etag"`
-	Rules client.GateRules `json:"rules"`
+	Version int              `json:"version"`
+	ETag    string           `json:"etag"`
+	Rules   client.GateRules `json:"rules"`
 }
 
 // cachePath depends on the login, so that one host's rules never stand in for another's.
@@ -29,7 +34,7 @@ func (g *Gate) cachePath() string {
 
 func (g *Gate) readCache() (cached cachedRules, ok bool) {
 	text, err := os.ReadFile(g.cachePath())
-	if err != nil || json.Unmarshal(text, &cached) != nil || cached.ETag == "" {
+	if err != nil || json.Unmarshal(text, &cached) != nil || cached.ETag == "" || cached.Version != cacheVersion {
 		return cachedRules{}, false
 	}
 	return cached, true
@@ -47,7 +52,7 @@ func (g *Gate) Rules(ctx context.Context) (client.GateRules, error) {
 		return client.GateRules{}, err
 	}
 	if etag == "" || etag != cached.ETag {
-		cached = cachedRules{etag, rules}
+		cached = cachedRules{cacheVersion, etag, rules}
 	}
 	if err := writeJSON(g.cachePath(), cached); err != nil {
 		return client.GateRules{}, fmt.Errorf("cache the host's rules: %w", err)

@@ -123,13 +123,16 @@ func checkRules(ctx context.Context, dir string) Finding {
 				"in the policy, define "+rule.Ask+" and add it to the client's actions, or to login.actions")
 		}
 	}
+	if rules.Packs == nil {
+		return failure("the host is older than this gate and knows no packs, so only its own rules are asked about", "upgrade the host")
+	}
 	if notice := g.Notice(dir); notice != "" {
 		return warning(notice, "if the project's is meant, take the first / away")
 	}
-	if len(rules.Rules) == 0 {
+	if len(rules.Rules)+len(rules.Packs) == 0 {
 		return warning("the host has no rules, so it guards nothing", "add some under gate.rules in the policy, or remove that key for the defaults")
 	}
-	return fine(fmt.Sprintf("%d from the host; any of the project's and your own are valid", len(rules.Rules)))
+	return fine(fmt.Sprintf("%d from the host, and %d packs; any of the project's and your own are valid", len(rules.Rules), len(rules.Packs)))
 }
 
 func checkHarnesses(dir string, report Report) (found []string) {
