@@ -1,11 +1,43 @@
 package policy
 
-import "assent/approval/client"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"assent/approval/client"
+	"assent/approval/policy/pattern"
+)
 
 // A Pack is the shipped rules for one family of tools. Each rule's ID is "pack/id".
 type Pack struct {
 	Name, Summary string
-	Rules         []client.Rule
+	// Unless has the exceptions to all its rules.
+	Unless   []string
+	Programs []Program
+	Rules    []client.Rule
+}
+
+// A Program is what all of a pack's rules know of the programs with these names.
+type Program struct {
+	Names pattern.Choice
+	client.Usage
+}
+
+// UsageOf adds what the pack knows of a program to what one of its rules says.
+func (p Pack) UsageOf(program string, u client.Usage) client.Usage {
+	u.Unless = slices.Concat(u.Unless, p.Unless)
+	for _, known := range p.Programs {
+		if known.Names.Matches(program) {
+			u = client.Usage{
+				Valued: slices.Concat(u.Valued, known.Valued), Switches: slices.Concat(u.Switches, known.Switches),
+				Unless: slices.Concat(u.Unless, known.Unless), Style: cmp.Or(u.Style, known.Style), Where: cmp.Or(u.Where, known.Where),
+			}
+		}
+	}
+	return u
 }
 
 // PackNames lists the packs, without parsing any.
@@ -14,7 +46,68 @@ func PackNames() []string {
 }
 
 // Packs returns every pack. The result must not be modified.
-func Packs() []Pack { return nil }
+func Packs() []Pack { return allPacks() }
 
-// PackRule returns the rule with an id such as "git/uncommitted-changes". It parses only that pack.
-func PackRule(id string) (client.Rule, bool) { return client.Rule{ID: id}, false }
+var allPacks = sync.OnceValue(func() (packs []Pack) {
+	for _, name := range PackNames() {
+		packs = append(packs, mustParsePack(name, packText(name)))
+	}
+	return packs
+})
+
+// PackRule returns the rule with an id such as "git/uncommitted-changes", less its examples. It
+// parses only that rule.
+func PackRule(id string) (client.Rule, bool) {
+	pack, name, _ := strings.Cut(id, "/")
+	for _, entry := range IndexOf(pack).Rules {
+		if entry.id == name {
+			return entry.Rule(), true
+		}
+	}
+	return client.Rule{ID: id}, false
+}
+
+// lossKinds lists the rules that the gate applies by looking at the disk and at git.
+func lossKinds() (ids []string) {
+	for _, pack := range []string{"files", "git"} {
+		for _, entry := range IndexOf(pack).Rules {
+			if len(entry.Match) == 0 {
+				ids = append(ids, pack+"/"+entry.id)
+			}
+		}
+	}
+	return ids
+}
+
+// mustParsePack is for embedded text, which the tests have parsed.
+func mustParsePack(name, text string) Pack {
+	pack := Pack{Name: name}
+	if onlyComments([]byte(text)) {
+		return pack
+	}
+	r := &reader{limits: rulesLimits}
+	f := r.fields(r.document([]byte(text)), "pack", "summary", "unless", "programs", "rules")
+	pack.Summary, pack.Unless = r.line(f["summary"]), oneOrSome(r, f["unless"], r.argumentPattern)
+	for _, entry := range r.entries(f["programs"]) {
+		pack.Programs = append(pack.Programs, Program{pattern.Choice(entry.key), r.usage(r.fields(entry, "program", usageKeys...))})
+	}
+	pack.Rules = each(r, f["rules"], func(n *node) client.Rule { return r.packRule(name, n) })
+	if err := r.err(); err != nil {
+		panic(fmt.Sprintf("the pack %s has a fault:\n%v", name, err))
+	}
+	return pack
+}
+
+// packRule reads a rule with no decision, since the policy says whom a pack asks. One with no way to
+// match is a kind of loss, which the gate detects under the rule's own id.
+func (r *reader) packRule(pack string, n *node) client.Rule {
+	f := r.ruleFields(n, "consequence!")
+	rule := r.ruleBody(f)
+	rule.ID, rule.Detect, rule.Slots = pack+"/"+rule.ID, r.line(f["detect"]), r.ruleSlots(f["slots"], "")
+	if len(f.present(slices.Clone(matchKeys)...)) == 0 {
+		rule.Detect = rule.ID
+	} else {
+		r.coherentMatch(n, f, rule)
+	}
+	return rule
+}

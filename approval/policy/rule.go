@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"assent/approval/client"
@@ -18,20 +19,50 @@ func (r *reader) rules(n *node) []client.Rule {
 	})
 }
 
-func (r *reader) rule(n *node) client.Rule {
-	sound := r.watch()
-	f := r.fields(n, "rule", "id!", "detect", "command", "slash_command", "tool", "path", "except_paths", "ask", "slots", "deny", "allow")
-	rule := client.Rule{
+// The keys that choose what a rule matches, and those that narrow it.
+var (
+	matchKeys = []string{"detect", "command", "match", "slash_command", "tool", "mcp", "path"}
+	usageKeys = []string{"valued", "switches", "style", "unless", "where"}
+)
+
+func (r *reader) ruleFields(n *node, more ...string) fields {
+	return r.fields(n, "rule", slices.Concat([]string{"id!"}, matchKeys, usageKeys,
+		[]string{"except_paths", "stdin", "input", "sql", "slots", "examples"}, more)...)
+}
+
+// ruleBody reads what a user's rule and a pack's have in common.
+func (r *reader) ruleBody(f fields) client.Rule {
+	return client.Rule{
 		ID:            r.line(f["id"]),
-		Detect:        r.oneOf(f["detect"], "detector", "git-push", "recursive-delete", "opaque-command", "gate-settings"),
 		Command:       r.command(f["command"]),
+		Match:         oneOrSome(r, f["match"], r.commandPattern),
 		SlashCommands: some(r, f["slash_command"], r.slashCommand),
 		Tool:          r.toolPattern(f["tool"]),
+		MCP:           oneOrSome(r, f["mcp"], r.namePattern),
 		Path:          r.pathPattern(f["path"]),
 		ExceptPaths:   each(r, f["except_paths"], r.pathPattern),
-		Deny:          r.text(f["deny"]),
-		Allow:         r.boolean(f["allow"]),
+		Usage:         r.usage(f),
+		Stdin:         r.choice(f["stdin"]),
+		Input:         r.inputFields(f["input"]),
+		SQL:           r.choice(f["sql"]),
+		Consequence:   r.consequence(f["consequence"]),
+		Examples:      r.examples(f["examples"]),
 	}
+}
+
+func (r *reader) detector(n *node) string {
+	known := []string{"git-push", "recursive-delete", "opaque-command", "gate-settings"}
+	if n != nil && !slices.Contains(known, n.text) {
+		known = append(known, lossKinds()...)
+	}
+	return r.oneOf(n, "detector", known...)
+}
+
+func (r *reader) rule(n *node) client.Rule {
+	sound := r.watch()
+	f := r.ruleFields(n, "consequence", "ask", "deny", "allow")
+	rule := r.ruleBody(f)
+	rule.Detect, rule.Deny, rule.Allow = r.detector(f["detect"]), r.text(f["deny"]), r.boolean(f["allow"])
 	rule.Ask = r.ruleAction(f["ask"])
 	if sound() {
 		r.coherentRule(n, f, rule)
@@ -54,15 +85,35 @@ func (r *reader) ruleAction(n *node) string {
 }
 
 func (r *reader) coherentRule(n *node, f fields, rule client.Rule) {
-	if len(f.present("detect", "command", "slash_command", "tool", "path")) != 1 {
-		r.fault(n, "rule %s needs one way to match; give it exactly one of `detect`, `command`, `slash_command`, `tool` and `path`", quote(rule.ID))
-	}
+	r.coherentMatch(n, f, rule)
 	if len(f.present("ask", "deny", "allow")) != 1 || f["allow"] != nil && !rule.Allow {
 		r.fault(n, "rule %s needs one decision; give it exactly one of `ask`, `deny` and `allow: true`", quote(rule.ID))
 	}
 	if rule.Ask == "" {
 		r.fault(f["slots"], "`slots` has no action to fill; add `ask`, or remove it")
 	}
+	if rule.Allow {
+		for _, key := range f.present("where", "sql") {
+			r.fault(f[key], "`%s` finds what to stop, so it cannot go with `allow`; remove it", key)
+		}
+	}
+}
+
+func (r *reader) coherentMatch(n *node, f fields, rule client.Rule) {
+	if len(f.present(slices.Clone(matchKeys)...)) != 1 {
+		r.fault(n, "rule %s needs one way to match; give it exactly one of `detect`, `command`, `match`, `slash_command`, `tool`, `mcp` and `path`", quote(rule.ID))
+	}
+	onlyWith := func(ways []string, keys ...string) {
+		if wanted := strings.Join(ways, "` or `"); len(f.present(ways...)) == 0 {
+			for _, key := range f.present(keys...) {
+				r.fault(f[key], "`%s` applies only with `%s`; match that way, or remove it", key, wanted)
+			}
+		}
+	}
+	onlyWith([]string{"match"}, "valued", "switches", "style", "where", "stdin")
+	onlyWith([]string{"match", "mcp"}, "unless")
+	onlyWith([]string{"tool", "mcp"}, "input")
+	onlyWith([]string{"match", "tool", "mcp"}, "sql")
 	if rule.Detect != "recursive-delete" && rule.Path == "" {
 		r.fault(f["except_paths"], "`except_paths` applies only with `path` or `detect: recursive-delete`; remove it")
 	}

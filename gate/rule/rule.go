@@ -5,10 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"path"
-	"strings"
 
 	"assent/approval/client"
-	"assent/approval/policy"
+	"assent/approval/policy/pattern"
 	"assent/gate/shell"
 )
 
@@ -18,8 +17,8 @@ type Subject struct {
 	Tool    string
 	Input   json.RawMessage
 
-	Home   string
-	Getenv func(string) string
+	Home, Project string
+	Getenv        func(string) string
 }
 
 // A Match is a rule that applies to a subject.
@@ -33,20 +32,85 @@ type Match struct {
 	Places client.Slots
 }
 
-// Matches applies a rule with `command` or `tool`. It is generous for a rule that asks or denies, and
-// exact for one that allows.
-func Matches(ctx context.Context, r client.Rule, s Subject) (Match, bool) {
-	m := Match{Rule: r, Definite: true}
-	if len(r.Command) == 0 {
-		return m, s.Tool != "" && (policy.Match(r.Tool, s.Tool) || !r.Allow && mayBeTool(strings.ToLower(r.Tool), strings.ToLower(s.Tool)))
+// A certainty is how well something matches. The least of several is their "and", the greatest their "or".
+type certainty int
+
+const (
+	no    certainty = iota
+	maybe           // it depends on text that is not known in advance
+	yes
+)
+
+func certain(matches bool) certainty {
+	if matches {
+		return yes
 	}
-	words := append([]string{path.Base(r.Command[0])}, r.Command[1:]...) // the shell reader gives programs by their base name
-	if r.Allow {
-		return m, StartsWith(s.Command.Args, words)
-	}
-	return m, MayRun(s.Command.Args, words)
+	return no
 }
 
-// InPacks returns the rules of the packs that are on which ask about a subject. It parses only what
-// concerns the subject's program or tool.
-func InPacks(ctx context.Context, s Subject, on func(pack string) bool) []Match { return nil }
+// Handles reports whether a rule is of a kind that [Matches] applies.
+func Handles(r client.Rule) bool {
+	return len(r.Command)+len(r.Match)+len(r.MCP) > 0 || r.Tool != ""
+}
+
+// Matches applies a rule with `command`, `match`, `tool` or `mcp`. It is generous for a rule that asks
+// or denies, and exact for one that allows.
+func Matches(ctx context.Context, r client.Rule, s Subject) (Match, bool) {
+	c := &invocation{Subject: s, usage: r.Usage}
+	m, found := Match{Rule: r}, c.named(r)
+	if found == no || c.excepted() {
+		return m, false
+	}
+	if r.Stdin != "" {
+		found = min(found, c.stdinMatches(pattern.Choice(r.Stdin)))
+	}
+	for field, value := range r.Input {
+		found = min(found, c.inputMatches(pattern.Choice(field), pattern.Choice(value), r.Allow))
+	}
+	if found != no && r.SQL != "" {
+		var inSQL certainty
+		m.Part, inSQL = findSQL(ctx, c, pattern.Choice(r.SQL))
+		found = min(found, inSQL)
+	}
+	if found != no && r.Where != "" {
+		target := resolve(ctx, c, r.Where)
+		m.Places, found = target.places, min(found, certain(!target.throwaway))
+	}
+	m.Definite = found == yes
+	return m, m.Definite || found == maybe && !r.Allow
+}
+
+// named applies the key by which a rule names a command or a tool.
+func (c *invocation) named(r client.Rule) (found certainty) {
+	switch {
+	case len(r.Command) > 0:
+		words := append([]string{path.Base(r.Command[0])}, r.Command[1:]...) // the shell reader gives programs by their base name
+		if r.Allow {
+			return certain(StartsWith(c.Command.Args, words))
+		}
+		return mayRun(c.Command.Args, words)
+	case len(r.MCP) > 0:
+		return c.nameMatches(r.MCP, r.Allow)
+	case r.Tool != "":
+		return certain(isTool(r.Tool, c.Tool, r.Allow))
+	}
+	for _, text := range r.Match {
+		p, err := pattern.Command(text)
+		switch {
+		case err != nil: // notation from a newer host
+			found = max(found, maybe)
+		case len(c.Command.Args) > 0 && p.Program.Matches(c.program()):
+			found = max(found, c.matches(p, r.Allow))
+		}
+	}
+	return found
+}
+
+func (c *invocation) excepted() bool {
+	for _, text := range c.usage.Unless {
+		if p, err := pattern.Arguments(text); err == nil && c.matches(p, true) == yes {
+			return true
+		}
+	}
+	return false
+}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"assent/approval/policy"
 	"assent/gate/shell"
 )
 
@@ -18,19 +17,45 @@ func StartsWith(args []shell.Word, words []string) bool {
 
 // MayRun reports whether args could be the command that words begin. Options may come between
 // the words, an option among the words may come anywhere, and an unknown argument could be anything.
-func MayRun(args []shell.Word, words []string) bool {
+func MayRun(args []shell.Word, words []string) bool { return mayRun(args, words) != no }
+
+// mayRun applies a rule's `command`. A word after an option may be a subcommand or that option's value.
+func mayRun(args []shell.Word, words []string) certainty {
 	if len(args) == 0 || programName(args[0].Text) != programName(words[0]) {
-		return false
+		return no
 	}
+	c := &invocation{Subject: Subject{Command: shell.Command{Args: args}}}
+	found := yes
 	var subcommands []string
-	for _, word := range words[1:] {
-		if !isOption(word) {
+	for i := 1; i < len(words); i++ {
+		word, hasValue := words[i], i+1 < len(words) && !isOption(words[i+1]) && !strings.Contains(words[i], "=")
+		switch {
+		case !isOption(word):
 			subcommands = append(subcommands, word)
-		} else if !slices.ContainsFunc(args[1:], func(arg shell.Word) bool { return !arg.Literal || givesOption(arg.Text, word) }) {
-			return false
+		case hasValue && c.givesValue(word, words[i+1]) != no:
+			found = min(found, c.givesValue(word, words[i+1]))
+			i++
+		case slices.ContainsFunc(args[1:], func(arg shell.Word) bool { return givesOption(arg.Text, word) }):
+		case hasValue && !slices.Contains(args, shell.Word{Text: words[i+1], Literal: true}):
+			return no // one unknown argument does not stand for both an option and its value
+		case slices.ContainsFunc(args[1:], func(arg shell.Word) bool { return !arg.Literal }):
+			found = maybe
+		default:
+			return no
 		}
 	}
-	return mayBegin(args[1:], subcommands)
+	return min(found, mayBegin(args[1:], subcommands))
+}
+
+func (c *invocation) givesValue(option, want string) (found certainty) {
+	for _, value := range c.values(option) {
+		if value.Text == want {
+			return yes
+		} else if !value.Literal {
+			found = maybe
+		}
+	}
+	return found
 }
 
 // programName drops what Windows and macOS find a program without: its case, and its extension.
@@ -42,20 +67,22 @@ func programName(name string) string {
 	return name
 }
 
-func mayBegin(args []shell.Word, subcommands []string) bool {
+func mayBegin(args []shell.Word, subcommands []string) certainty {
 	afterOption := false
 	for _, arg := range args {
 		switch {
-		case len(subcommands) == 0, !arg.Literal && !afterOption && !isOption(arg.Text):
-			return true
+		case len(subcommands) == 0:
+			return yes
+		case !arg.Literal && !afterOption && !isOption(arg.Text):
+			return maybe
 		case arg.Text == subcommands[0]:
 			subcommands = subcommands[1:]
 		case !isOption(arg.Text) && !afterOption:
-			return false
+			return no
 		}
 		afterOption = isOption(arg.Text) && !strings.Contains(arg.Text, "=") // the next may be its value
 	}
-	return len(subcommands) == 0
+	return certain(len(subcommands) == 0)
 }
 
 func isOption(word string) bool { return strings.HasPrefix(word, "-") }
@@ -65,15 +92,4 @@ func givesOption(arg, option string) bool {
 	name, _, _ := strings.Cut(arg, "=")
 	short := len(option) == 2 && isOption(arg) && !strings.HasPrefix(arg, "--")
 	return arg == option || name == option || short && strings.Contains(name[1:], option[1:])
-}
-
-// mayBeTool also finds mcp__shop__refund in the names that the same tool gets from a Claude Code plugin
-// (mcp__plugin_NAME_shop__refund) and from Gemini CLI (mcp_shop_refund).
-func mayBeTool(pattern, tool string) bool {
-	rest, ok := strings.CutPrefix(pattern, "mcp__")
-	if name, unplaced := strings.CutPrefix(tool, "mcp:"); ok && unplaced { // Cursor leaves out the server, so it could be any
-		_, wanted, named := strings.Cut(rest, "__")
-		return !named || policy.Match(wanted, name)
-	}
-	return policy.Match(pattern, tool) || ok && (policy.Match("mcp__plugin_*_"+rest, tool) || policy.Match("mcp_"+strings.Replace(rest, "__", "_", 1), tool))
 }

@@ -1,0 +1,5 @@
+package rule
+
+import "context"
+
+func databaseTarget(context.Context, *invocation) target { return target{} }

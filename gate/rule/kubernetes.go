@@ -1,0 +1,5 @@
+package rule
+
+import "context"
+
+func kubernetesTarget(context.Context, *invocation) target { return target{} }

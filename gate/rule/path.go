@@ -1,0 +1,5 @@
+package rule
+
+import "context"
+
+func pathTarget(context.Context, *invocation) target { return target{} }
