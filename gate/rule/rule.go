@@ -14,6 +14,8 @@ import (
 // A Subject is one command of a call, or the call itself if that is not to a shell.
 type Subject struct {
 	Command shell.Command
+	// Earlier has the commands of the call that may run before this one. They may change where it acts.
+	Earlier []shell.Command
 	Tool    string
 	Input   json.RawMessage
 
