@@ -213,10 +213,11 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 func withoutValues(q policy.Question) policy.Question {
 	masked := policy.Question{Language: q.Language, Spans: slices.Clone(q.Spans)}
 	for i, span := range masked.Spans {
-		if span.Value {
-			masked.Spans[i].Text = "•••"
+		if span.Value || span.Private {
+			masked.Spans[i] = policy.Span{Text: "•••", Value: true}
 		}
 	}
+	masked.Spans = slices.CompactFunc(masked.Spans, func(a, b policy.Span) bool { return a.Value && b.Value })
 	return masked
 }
 

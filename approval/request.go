@@ -72,7 +72,7 @@ func allowedAction(p *policy.Policy, caller policy.Client, name string) (*policy
 		return nil, problem("action_type_missing", "action_type is required. This client may use: %s.", allowed)
 	}
 	action, ok := p.Action(name)
-	if !ok || !slices.Contains(caller.Actions, action.Name()) {
+	if !ok || !p.MayAsk(caller.Actions, action) {
 		return nil, problem("action_type_unknown", "action_type is not one of this client's actions: %s.", allowed)
 	}
 	return action, nil

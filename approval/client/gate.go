@@ -53,6 +53,19 @@ type GateRules struct {
 	Packs map[string]string `json:"packs"`
 	// Actions holds the slots of each action that the client may ask for, by name.
 	Actions map[string]map[string]Slot `json:"actions"`
+	// Conditions has, for each action that takes findings, the `when` of each step that has one.
+	Conditions map[string][][]Condition `json:"conditions,omitempty"`
+}
+
+// A Condition is a step's test of one slot. With neither In nor Matches, it tests a number's range.
+type Condition struct {
+	Slot    string   `json:"slot"`
+	In      []string `json:"in,omitempty"`
+	Matches []string `json:"matches,omitempty"`
+	// Default is the slot's value if a request gives none.
+	Default string `json:"default,omitempty"`
+	// Known, unless empty, lists the values that the test was written for. Any other passes it.
+	Known []string `json:"known,omitempty"`
 }
 
 // A Slot is as much of a slot's declaration as the gate needs to fill it.

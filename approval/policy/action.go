@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"assent/approval/client"
 )
 
 const (
@@ -27,6 +29,10 @@ type Action struct {
 	ignoreWrongAccount bool
 	grant              grant
 	digest             string
+
+	builtIn       bool                 // the host made it for packs
+	takesFindings bool                 // it has the slots that a gate fills
+	rules         func() []client.Rule // the policy's own, for the words of their findings
 }
 
 // Name returns the name as the policy spells it.
@@ -46,7 +52,9 @@ func (a *Action) Channels() []string { return slices.Clone(a.channels) }
 
 // Uses reports whether any action may be answered in a channel.
 func (p *Policy) Uses(channel string) bool {
-	return slices.ContainsFunc(p.actions.values, func(a *Action) bool { return slices.Contains(a.channels, channel) })
+	uses := func(a *Action) bool { return slices.Contains(a.channels, channel) }
+	return slices.ContainsFunc(p.actions.values, uses) ||
+		slices.ContainsFunc(p.builtIn.values, func(a *Action) bool { return a.name != requesterAction && uses(a) })
 }
 
 // IgnoresWrongAccount reports whether a transaction stays open when someone who is not entitled
@@ -72,10 +80,7 @@ func (r *reader) action(n *node) *Action {
 		channels:           []string{"telegram", "slack"},
 	}
 	if f["channels"] != nil {
-		a.channels = distinct(some(r, f["channels"], r.channel))
-	}
-	if slices.Contains(a.channels, "email") { // a mail only leads to the inbox
-		a.channels = distinct(append(a.channels, "web"))
+		a.channels = r.channels(f["channels"])
 	}
 	for _, entry := range r.entries(f["slots"]) {
 		a.slots.add(entry.key, r.slot(entry))
@@ -99,6 +104,14 @@ func (r *reader) lifetime(f fields, a *Action) {
 	}
 }
 
+func (r *reader) channels(n *node) []string {
+	channels := some(r, n, r.channel)
+	if slices.Contains(channels, "email") { // a mail only leads to the inbox
+		channels = append(channels, "web")
+	}
+	return distinct(channels)
+}
+
 func (r *reader) channel(n *node) string {
 	return r.oneOf(n, "channel", "telegram", "slack", "web", "email")
 }
@@ -106,7 +119,7 @@ func (r *reader) channel(n *node) string {
 // actionName reads a reference to an action, and returns the action's own spelling, or "".
 func (r *reader) actionName(n *node) string {
 	name := r.line(n)
-	a, found := r.policy.Action(name)
+	a, found := r.policy.actions.get(strings.ToLower(name))
 	if found {
 		return a.name
 	}

@@ -46,7 +46,7 @@ func (p *Policy) Chain(a *Action, v Values, requester string, earlier map[Window
 	}
 	var chain []Step
 	for _, s := range a.steps {
-		if _, skipped := s.unmet(v, earlier); skipped {
+		if _, skipped := s.unmet(a.forSteps(v), earlier); skipped {
 			continue
 		}
 		if s.asksRequester() && requester == "" {
@@ -79,7 +79,7 @@ func approvals(count int) string {
 }
 
 // unmet returns the first of the step's conditions that does not hold.
-func (s step) unmet(v Values, earlier map[Window]decimal.Decimal) (condition, bool) {
+func (s step) unmet(v stepValues, earlier map[Window]decimal.Decimal) (condition, bool) {
 	for _, c := range s.when {
 		if !c.holds(v, earlier) {
 			return c, true

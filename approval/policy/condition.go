@@ -19,6 +19,7 @@ type condition struct {
 	slot           string
 	in             []string // canonical values
 	patterns       []string
+	known          []string // the names in an `agent` enum; any other agent counts as absent
 	atLeast, below *decimal.Decimal
 	over           time.Duration
 }
@@ -36,18 +37,21 @@ func (a *Action) Windows() []Window {
 	return distinct(windows)
 }
 
-// holds is true of an absent value, so that leaving a slot out never skips a step.
-func (c condition) holds(v Values, earlier map[Window]decimal.Decimal) bool {
-	value := v[c.slot]
+// holds is true of an absent value, so that leaving a slot out never skips a step. But a gate's
+// finding says what a call does, so it stands for an `action` that is in no list.
+func (c condition) holds(v stepValues, earlier map[Window]decimal.Decimal) bool {
+	value := v.Values[c.slot]
 	switch {
-	case value == "":
+	case value == "" && v.hasFindings && c.slot == actionSlot && (c.in != nil || c.patterns != nil):
+		return slices.Contains(c.patterns, "*")
+	case value == "", c.known != nil && !slices.Contains(c.known, value):
 		return true
 	case c.in != nil && !slices.Contains(c.in, value):
 		return false
 	case c.patterns != nil:
 		return slices.ContainsFunc(c.patterns, func(pattern string) bool { return Match(pattern, value) })
 	}
-	total, known := c.total(v, earlier)
+	total, known := c.total(v.Values, earlier)
 	return !known || (c.atLeast == nil || total.GreaterThanOrEqual(*c.atLeast)) && (c.below == nil || total.LessThan(*c.below))
 }
 
@@ -88,6 +92,9 @@ func (r *reader) conditions(n *node, a *Action) []condition {
 
 func (r *reader) condition(n *node, s *slot) condition {
 	c := condition{slot: s.name}
+	if s.name == "agent" {
+		c.known = s.values
+	}
 	if n.shape != mapping || len(n.children) == 0 {
 		r.fault(n, "%s needs a test; write {is: value}, {in: [a, b]}, {matches: [pattern]}, {at_least: N} or {below: N}", quote(s.name))
 		return c

@@ -55,7 +55,7 @@ func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
 	var b strings.Builder
 	asked := 0
 	for _, s := range a.steps {
-		if c, skipped := s.unmet(v, nil); skipped {
+		if c, skipped := s.unmet(a.forSteps(v), nil); skipped {
 			fmt.Fprintf(&b, "-  %s: skipped, as it applies only when %s\n", s.name, c)
 			continue
 		}
@@ -110,7 +110,9 @@ func (p *Policy) summary(a *Action) string {
 		}
 	}
 	for _, s := range a.slots.values {
-		slots = append(slots, s.String())
+		if !s.added {
+			slots = append(slots, s.String())
+		}
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s (expires after %s)\n", a.name, formatDuration(a.ttl))

@@ -4,14 +4,15 @@ import "assent/approval/client"
 
 // gate is what the hooks on agents' machines are told to guard.
 type gate struct {
-	rules          []client.Rule // nil if the policy leaves them to the starter
+	rules          []client.Rule    // nil if the policy leaves them to the starter
+	routes         map[string]route // by pack
 	guardedRemotes []client.GuardedRemote
 	budget         *client.Budget
 }
 
 func (r *reader) gate(n *node) gate {
-	f := r.fields(n, "gate", "rules", "guarded_remotes", "budget")
-	return gate{r.rules(f["rules"]), each(r, f["guarded_remotes"], r.guardedRemote), r.budget(f["budget"])}
+	f := r.fields(n, "gate", "rules", "packs", "guarded_remotes", "budget")
+	return gate{r.rules(f["rules"]), r.packRoutes(f["packs"]), each(r, f["guarded_remotes"], r.guardedRemote), r.budget(f["budget"])}
 }
 
 func (r *reader) guardedRemote(n *node) client.GuardedRemote {

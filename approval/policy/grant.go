@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"assent/approval/client"
 )
 
 // A grant lets one approval cover later requests that have the same values in its scope.
@@ -43,11 +45,18 @@ func (a *Action) Offer(v Values) *Offer {
 
 // withheld says why the action's grant is not offered for these values, or "" if it is.
 func (a *Action) withheld(v Values) string {
-	if a.slots.has("force") && v["force"] != "false" {
+	findings := a.findings(v)
+	switch {
+	case slices.ContainsFunc(findings, ofPack):
+		return "a pack's finding is always asked about"
+	case len(findings) > 1:
+		return "the call has more than one finding"
+	case a.declares("force") && v["force"] != "false", a.takesFindings && v["force"] == "true",
+		len(findings) == 1 && (findings[0].Rule == client.PushForce || findings[0].Rule == client.PushDelete):
 		return "force is not false"
 	}
 	for _, c := range a.grant.when {
-		if v[c.slot] == "" || !c.holds(v, nil) {
+		if v[c.slot] == "" || c.known != nil && !slices.Contains(c.known, v[c.slot]) || !c.holds(a.forSteps(v), nil) {
 			return "it applies only when " + c.String()
 		}
 	}

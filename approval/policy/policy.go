@@ -17,6 +17,7 @@ type Policy struct {
 	groups   index[[]string]
 	clients  index[Client]
 	actions  index[*Action] // by lower-case name
+	builtIn  index[*Action] // those that the host makes for packs
 	auditors set
 	login    login
 	webhooks []Webhook
@@ -34,6 +35,7 @@ func Parse(text []byte) (*Policy, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
+	r.policy.equipActions()
 	r.policy.notices = inLineOrder(r.notices)
 	return r.policy, nil
 }
@@ -83,7 +85,12 @@ func (p *Policy) Clients() []Client { return slices.Clone(p.clients.values) }
 func (p *Policy) Client(id string) (Client, bool) { return p.clients.get(id) }
 
 // Action finds an action by name, in any letter case.
-func (p *Policy) Action(name string) (*Action, bool) { return p.actions.get(strings.ToLower(name)) }
+func (p *Policy) Action(name string) (*Action, bool) {
+	if name = strings.ToLower(name); strings.HasPrefix(name, builtInPrefix) {
+		return p.builtIn.get(name)
+	}
+	return p.actions.get(name)
+}
 
 // An index is a map that remembers the order of the file.
 type index[T any] struct {

@@ -8,10 +8,11 @@ import (
 )
 
 // A Span is a piece of a question. Value marks one that the caller supplied, which must be shown
-// apart from the host's words.
+// apart from the host's words. Private marks host's words that give away what was asked.
 type Span struct {
-	Text  string `json:"text"`
-	Value bool   `json:"value,omitempty"`
+	Text    string `json:"text"`
+	Value   bool   `json:"value,omitempty"`
+	Private bool   `json:"private,omitempty"`
 }
 
 // A Field is a value that the sentence does not show. A Block may have many lines.
@@ -22,7 +23,8 @@ type Field struct {
 }
 
 // A Question is what an approver reads. Every value is in Spans or in Fields, whole and unescaped.
-// Fields are in slot order, with blocks last.
+// Fields are in slot order, with blocks last. A question about a gate's findings has its own order,
+// and leaves out values that say nothing, such as the name of a shell tool.
 type Question struct {
 	Language string  `json:"language"`
 	Spans    []Span  `json:"spans"`
@@ -43,9 +45,13 @@ type Questions []Question
 
 // Questions words a request, with times in zone, or in UTC if that is nil.
 func (a *Action) Questions(v Values, zone *time.Location) Questions {
+	zone = cmp.Or(zone, time.UTC)
+	if a.hasFindings(v) {
+		return a.findingQuestions(v, zone)
+	}
 	questions := make(Questions, len(a.wordings.names))
 	for i, language := range a.wordings.names {
-		questions[i] = a.question(a.wordings.values[i], v, language, cmp.Or(zone, time.UTC))
+		questions[i] = a.question(a.wordings.values[i], v, language, zone)
 	}
 	return questions
 }
@@ -55,13 +61,7 @@ func (a *Action) question(wordings []wording, v Values, language string, zone *t
 		wordings = wordings[1:]
 	}
 	w := wordings[0]
-	q := Question{Language: language, Spans: slices.Clone(w)}
-	for i, span := range w {
-		if span.Value {
-			s, _ := a.slots.get(span.Text)
-			q.Spans[i].Text = s.show(v[s.name], language, zone)
-		}
-	}
+	q := Question{Language: language, Spans: a.fillWording(w, v, language, zone)}
 	for _, block := range []bool{false, true} {
 		for _, s := range a.slots.values {
 			if v[s.name] != "" && !w.uses(s.name) && block == (s.kind == typeText) {
@@ -70,6 +70,17 @@ func (a *Action) question(wordings []wording, v Values, language string, zone *t
 		}
 	}
 	return q
+}
+
+func (a *Action) fillWording(w wording, v Values, language string, zone *time.Location) []Span {
+	spans := slices.Clone(w)
+	for i, span := range w {
+		if span.Value {
+			s, _ := a.slots.get(span.Text)
+			spans[i].Text = s.show(v[s.name], language, zone)
+		}
+	}
+	return spans
 }
 
 func (s *slot) show(value, language string, zone *time.Location) string {

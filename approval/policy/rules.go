@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"assent/approval/client"
@@ -11,28 +12,37 @@ import (
 // has the starter's; only `rules: []` has none. The result must not be modified.
 func (p *Policy) Gate(actions []string) client.GateRules {
 	g := client.GateRules{
-		Rules: p.gate.rules, GuardedRemotes: p.gate.guardedRemotes, Budget: p.gate.budget,
-		Actions: map[string]map[string]client.Slot{},
+		Rules: p.gateRules(), GuardedRemotes: p.gate.guardedRemotes, Budget: p.gate.budget,
+		Packs: p.packActions(actions), Actions: map[string]map[string]client.Slot{}, Conditions: map[string][][]client.Condition{},
 	}
-	g.Packs = map[string]string{}
-	for _, name := range PackNames() {
-		g.Packs[name] = "agent-tool-call"
-	}
-	if g.Rules == nil {
-		g.Rules = parsedStarter().gate.rules
-	}
-	for _, name := range actions {
-		if a, found := p.Action(name); found {
-			g.Actions[a.name] = a.gateSlots()
+	for _, name := range slices.Concat(actions, p.builtIn.names) {
+		a, found := p.Action(name)
+		if !found || !slices.Contains(actions, name) && !p.MayAsk(actions, a) {
+			continue
+		}
+		g.Actions[a.name] = a.gateSlots()
+		if a.takesFindings {
+			g.Conditions[a.name] = a.gateConditions()
 		}
 	}
 	return g
 }
 
+func (p *Policy) gateRules() []client.Rule {
+	if p.gate.rules != nil {
+		return p.gate.rules
+	}
+	return parsedStarter().gate.rules
+}
+
 func (a *Action) gateSlots() map[string]client.Slot {
 	slots := map[string]client.Slot{}
 	for _, s := range a.slots.values {
-		slots[s.name] = client.Slot{Type: s.kind, Required: s.required && s.fallback == "", MaxLength: s.maxLength, Values: s.values}
+		told := client.Slot{Type: s.kind, Required: s.required && s.fallback == "", MaxLength: s.maxLength}
+		if s.kind == typeEnum {
+			told.Values = s.values
+		}
+		slots[s.name] = told
 	}
 	return slots
 }
@@ -40,13 +50,20 @@ func (a *Action) gateSlots() map[string]client.Slot {
 // StarterGate returns what the starter policy tells a gate. The result must not be modified.
 func StarterGate() client.GateRules { return parsedStarter().Gate(parsedStarter().login.actions) }
 
-var parsedStarter = sync.OnceValue(func() *Policy {
-	p, err := Parse(Starter("owner"))
-	if err != nil {
-		panic("the starter policy has a fault: " + err.Error())
-	}
-	return p
-})
+var starterOnce struct {
+	sync.Once
+	policy *Policy
+}
+
+func parsedStarter() *Policy {
+	starterOnce.Do(func() {
+		var err error
+		if starterOnce.policy, err = Parse(Starter("owner")); err != nil {
+			panic("the starter policy has a fault: " + err.Error())
+		}
+	})
+	return starterOnce.policy
+}
 
 // ParseRules reads a project's or a person's own rules: `rules`, at the top or under `gate`. It
 // cannot check their actions and slots, which only the host knows. The error is as that of [Parse].
@@ -68,7 +85,7 @@ func ParseRules(text []byte) ([]client.Rule, error) {
 }
 
 func (r *reader) ownRules(n *node, more ...string) fields {
-	hostsOwn := []string{"guarded_remotes", "budget"}
+	hostsOwn := []string{"packs", "guarded_remotes", "budget"}
 	f := r.fields(n, "rule file", append(append(more, "rules"), hostsOwn...)...)
 	for _, key := range f.present(hostsOwn...) {
 		r.fault(f[key], "`%s` is for the host alone to set; move it to the host's policy", key)

@@ -31,6 +31,7 @@ type slot struct {
 	maxLength int
 	min, max  *decimal.Decimal
 	values    []string
+	added     bool                     // by the host, for a gate to fill
 	labels    index[map[string]string] // by language, then by value
 }
 

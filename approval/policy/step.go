@@ -62,6 +62,15 @@ func (r *reader) steps(n *node, a *Action) {
 
 func (r *reader) step(n *node, a *Action) step {
 	f := r.fields(n, "step", "name!", "approvers!", "quorum", "when", "post_to", "remind_every", "escalate")
+	s := r.stepOf(n, f, a)
+	if s.open() {
+		r.notice(f["approvers"], "action %s can be approved by anyone who holds its link, the caller included", quote(a.name))
+	}
+	return s
+}
+
+// stepOf reads the fields of a step. It needs the action only for a `when`.
+func (r *reader) stepOf(n *node, f fields, a *Action) step {
 	s := step{
 		name:        r.line(f["name"]),
 		source:      n.line,
@@ -77,9 +86,6 @@ func (r *reader) step(n *node, a *Action) step {
 	}
 	if s.open() && len(f.present("post_to", "escalate")) > 0 {
 		r.fault(n, "a step for `anyone` asks nobody by name, so it cannot have `post_to` or `escalate`; name people, or remove those")
-	}
-	if s.open() {
-		r.notice(f["approvers"], "action %s can be approved by anyone who holds its link, the caller included", quote(a.name))
 	}
 	return s
 }

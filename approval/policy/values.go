@@ -27,10 +27,15 @@ type SlotError struct{ Code, Detail string }
 
 func (e *SlotError) Error() string { return e.Detail }
 
-// Check returns the canonical form of a caller's values, or a *SlotError.
+// Check returns the canonical form of a caller's values, or a *SlotError. A request with a gate's
+// findings needs no value for a required slot, since the host words its question.
 func (a *Action) Check(raw map[string]string) (Values, error) {
-	if sizeOf(raw) > maxValuesBytes {
-		return nil, &SlotError{"slot_values_too_large", fmt.Sprintf("slot values may take %d KiB in all; send less", maxValuesBytes>>10)}
+	hasFindings, limit := a.hasFindings(raw), maxValuesBytes
+	if hasFindings {
+		limit = maxFindingsBytes
+	}
+	if sizeOf(raw) > limit {
+		return nil, &SlotError{"slot_values_too_large", fmt.Sprintf("slot values may take %d KiB in all; send less", limit>>10)}
 	}
 	values := make(Values, len(a.slots.values))
 	var missing, invalid []string
@@ -42,9 +47,10 @@ func (a *Action) Check(raw map[string]string) (Values, error) {
 				invalid = append(invalid, fmt.Sprintf("slot %q %v", s.name, err))
 			}
 			values[s.name] = value
+		case hasFindings && s.name == actionSlot: // a default would say that the call does something else
 		case s.fallback != "":
 			values[s.name] = s.fallback
-		case s.required:
+		case s.required && !hasFindings:
 			missing = append(missing, fmt.Sprintf("slot %q needs a value", s.name))
 		}
 	}

@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"assent/approval/client"
+)
+
+// A phrase completes "The agent wants to". Shows lists the slots whose values it makes plain.
+type phrase struct {
+	spans []Span
+	shows []string
+}
+
+func hostsWords(text string) []Span   { return []Span{{Text: text, Private: true}} }
+func callersWords(text string) []Span { return []Span{{Text: text, Value: true}} }
+
+// compose puts spans in the places that one of the host's own phrases names.
+func compose(form string, private bool, places map[string][]Span) (spans []Span) {
+	w, _ := parseWording(form) // the forms are constants
+	for _, span := range w {
+		if span.Value {
+			spans = append(spans, places[span.Text]...)
+		} else {
+			spans = append(spans, Span{Text: span.Text, Private: private})
+		}
+	}
+	return spans
+}
+
+func naming(form string, name []Span, shows ...string) phrase {
+	return phrase{compose(form, true, map[string][]Span{"name": name, "branch": name}), shows}
+}
+
+// phrases words each finding, and says the same thing only once.
+func (q findingQuestion) phrases() (all []phrase) {
+	for _, f := range q.findings {
+		p := q.phrase(f)
+		if !slices.ContainsFunc(all, func(earlier phrase) bool { return slices.Equal(earlier.spans, p.spans) }) {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// phrase words one finding. Whatever the policy and the packs do not say is shown as the caller's.
+func (q findingQuestion) phrase(f client.Finding) phrase {
+	if form, isPush := q.words.push[f.Rule]; isPush {
+		return q.pushPhrase(f, form)
+	}
+	if !blank(f.Words) {
+		return phrase{spans: callersWords(f.Words)}
+	}
+	if i := slices.IndexFunc(q.rules(), func(r client.Rule) bool { return r.ID == f.Rule }); i >= 0 {
+		return q.rulePhrase(q.rules()[i], f)
+	}
+	if rule, found := PackRule(f.Rule); found && len(rule.Consequence) > 0 {
+		return q.consequencePhrase(rule, f)
+	}
+	if len(q.findings) == 1 && !ofPack(f) && q.values[actionSlot] != "" {
+		return q.actionPhrase(q.values[actionSlot])
+	}
+	return naming(q.words.rule, callersWords(f.Rule))
+}
+
+func (q findingQuestion) pushPhrase(f client.Finding, form string) phrase {
+	var shows []string
+	if f.Rule == client.PushForce || f.Rule == client.PushDelete {
+		shows = append(shows, "force")
+	}
+	if slices.ContainsFunc(q.rules(), func(r client.Rule) bool { return r.Detect == "git-push" && r.Slots[actionSlot] == q.values[actionSlot] }) {
+		shows = append(shows, actionSlot)
+	}
+	if to, found := q.words.pushTo[f.Rule]; found && q.values["branch"] != "" {
+		return naming(to, callersWords(q.values["branch"]), append(shows, "branch")...)
+	}
+	return phrase{hostsWords(form), shows}
+}
+
+func (q findingQuestion) rulePhrase(rule client.Rule, f client.Finding) phrase {
+	action := rule.Slots[actionSlot]
+	if strings.Contains(action, "{input.") {
+		action = q.values[actionSlot]
+	}
+	detected, isLoss := PackRule(rule.Detect)
+	switch {
+	case len(rule.Consequence) > 0:
+		return q.consequencePhrase(rule, f)
+	case action != "" && q.slots.has(actionSlot):
+		return q.actionPhrase(action)
+	case isLoss:
+		return q.consequencePhrase(detected, f)
+	case q.words.detectors[rule.Detect] != "":
+		return phrase{spans: hostsWords(q.words.detectors[rule.Detect])}
+	case len(rule.Command) > 0:
+		return naming(q.words.command, callersWords(strings.Join(rule.Command, " ")))
+	case len(rule.SlashCommands) > 0:
+		return phrase{spans: hostsWords(q.words.slashCommand)}
+	case rule.Tool != "":
+		return naming(q.words.tool, callersWords(cmp.Or(q.values["tool"], rule.Tool)), "tool")
+	case rule.Path != "":
+		return naming(q.words.path, callersWords(rule.Path))
+	}
+	return naming(q.words.rule, callersWords(rule.ID))
+}
+
+// consequencePhrase uses the question's language, else English, else any that the rule has.
+func (q findingQuestion) consequencePhrase(rule client.Rule, f client.Finding) phrase {
+	languages := slices.Sorted(maps.Keys(rule.Consequence))
+	i := matchLanguage(languages, q.language)
+	if i < 0 {
+		i = max(matchLanguage(languages, "en"), 0)
+	}
+	p := phrase{spans: hostsWords(rule.Consequence[languages[i]])}
+	if rule.Slots[actionSlot] == q.values[actionSlot] {
+		p.shows = []string{actionSlot}
+	}
+	return p
+}
+
+// actionPhrase words a value of the `action` slot. Only an enum's values are the policy's own words.
+func (q findingQuestion) actionPhrase(value string) (p phrase) {
+	s, _ := q.slots.get(actionSlot)
+	if p.spans = callersWords(s.show(value, q.language, q.zone)); s.kind == typeEnum {
+		p.spans = hostsWords(p.spans[0].Text)
+	}
+	if value == q.values[actionSlot] {
+		p.shows = []string{actionSlot}
+	}
+	return p
+}

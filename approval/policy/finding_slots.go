@@ -1,0 +1,96 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"assent/approval/client"
+)
+
+const (
+	// actionSlot is where a rule of the policy says what a call does.
+	actionSlot = "action"
+	// maxCallLength is the most characters of a command, a tool's input or a diff that a card shows.
+	maxCallLength = 200_000
+	// maxFindingsBytes is what the values of a request with findings may take in all.
+	maxFindingsBytes = 512 << 10
+)
+
+// findingSlots are the slots of every action that takes findings.
+func findingSlots() []*slot {
+	return []*slot{
+		{name: "agent", kind: typeString, maxLength: maxNameLength},
+		{name: "project", kind: typeString, maxLength: maxNameLength},
+		{name: "tool", kind: typeString, maxLength: 128},
+		{name: "target", kind: typeText, maxLength: maxCallLength},
+		{name: "remote", kind: typeString, maxLength: 256},
+		{name: "branch", kind: typeString, maxLength: 256},
+		{name: "force", kind: typeBoolean},
+		{name: "commits", kind: typeText, maxLength: 3000},
+		{name: client.SlotFindings, kind: typeText},
+		{name: client.SlotAtStake, kind: typeText},
+		{name: client.SlotCluster, kind: typeString},
+		{name: client.SlotCloud, kind: typeString},
+		{name: client.SlotDatabase, kind: typeString},
+		{name: client.SlotServer, kind: typeString},
+		{name: client.SlotPart, kind: typeText},
+		{name: client.SlotScript, kind: typeText},
+		{name: client.SlotChange, kind: typeText, maxLength: maxCallLength},
+		{name: client.SlotFolder, kind: typeString},
+		{name: client.SlotMachine, kind: typeString},
+		{name: client.SlotRules, kind: typeString},
+	}
+}
+
+// takeFindings gives an action the slots that a gate fills. Of those that the policy declares
+// itself, `agent` comes to take any name and a `target` of type text any length that a gate sends.
+func (a *Action) takeFindings(rules func() []client.Rule) {
+	a.takesFindings, a.rules = true, rules
+	for _, s := range findingSlots() {
+		switch declared, found := a.slots.get(s.name); {
+		case !found:
+			s.label, s.added = labelFor(s.name), true
+			a.slots.add(s.name, s)
+		case s.name == "agent" && declared.kind == typeEnum:
+			declared.kind, declared.maxLength = typeString, s.maxLength
+		case s.name == "target" && declared.kind == typeText && declared.maxLength > 0:
+			declared.maxLength = max(declared.maxLength, s.maxLength)
+		}
+	}
+}
+
+// declares reports whether the policy itself gives the action this slot.
+func (a *Action) declares(name string) bool {
+	s, found := a.slots.get(name)
+	return found && !s.added
+}
+
+// hasFindings reports whether a request says what a gate found.
+func (a *Action) hasFindings(values map[string]string) bool {
+	return a.takesFindings && !blank(values[client.SlotFindings])
+}
+
+// findings returns what a gate found, if the request says.
+func (a *Action) findings(v Values) []client.Finding {
+	if !a.hasFindings(v) {
+		return nil
+	}
+	return client.DecodeFindings(strings.TrimSpace(v[client.SlotFindings]))
+}
+
+// ofPack is true of a pack's finding, also of one that only a newer gate knows.
+func ofPack(f client.Finding) bool {
+	pack, _, found := strings.Cut(f.Rule, "/")
+	return found && slices.Contains(PackNames(), pack)
+}
+
+// forSteps returns the values as a step's `when` sees them.
+func (a *Action) forSteps(v Values) stepValues {
+	return stepValues{v, a.hasFindings(v)}
+}
+
+// stepValues are the values of a request, for testing conditions.
+type stepValues struct {
+	Values
+	hasFindings bool
+}

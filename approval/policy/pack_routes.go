@@ -1,0 +1,156 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"assent/approval/client"
+)
+
+const (
+	// toolCallAction is what the packs ask for by default.
+	toolCallAction = "agent-tool-call"
+	// builtInPrefix begins the names of the actions that the host makes for packs. A policy cannot use it.
+	builtInPrefix = "gate:"
+	// requesterAction stands in for toolCallAction where a client has none.
+	requesterAction = builtInPrefix + theRequester
+)
+
+// A route is what `gate.packs` says about one pack.
+type route struct {
+	off    bool
+	action string // "" for the default
+	source int    // its line
+}
+
+// packRoutes reads `gate.packs`. Packs that go to the same approvers share an action, and so a card.
+func (r *reader) packRoutes(n *node) map[string]route {
+	routes, entries := map[string]route{}, r.entries(n)
+	for _, entry := range entries {
+		switch {
+		case !slices.Contains(PackNames(), entry.key):
+			r.unknown(entry, "pack", entry.key, PackNames())
+		case entry.shape != mapping:
+			routes[entry.key] = route{off: r.packIsOff(entry), source: entry.line}
+		case slices.ContainsFunc(entry.children, func(child *node) bool { return child.key == "ask" }):
+			routes[entry.key] = route{action: r.askedAction(entry), source: entry.line}
+		default:
+			routes[entry.key] = route{action: r.approversAction(entry, entries), source: entry.line}
+		}
+	}
+	return routes
+}
+
+func (r *reader) packIsOff(n *node) bool {
+	return parsed(r, n, "off, on, {approvers: [PEOPLE]} or {ask: ACTION}", func(text string) (off, ok bool) {
+		off = strings.EqualFold(text, "off") || strings.EqualFold(text, "false")
+		return off, off || strings.EqualFold(text, "on") || strings.EqualFold(text, "true")
+	})
+}
+
+func (r *reader) askedAction(n *node) string {
+	if len(n.children) > 1 {
+		r.fault(n, "pack %s has `ask`, whose action says who is asked and how; remove its other keys", quote(n.key))
+		return ""
+	}
+	return r.actionName(n.children[0])
+}
+
+// approversAction makes the action for a pack that names its approvers, and for all that name them alike.
+func (r *reader) approversAction(n *node, all []*node) string {
+	var packs []string
+	for _, other := range all {
+		if digest(&node{children: other.children}) == digest(&node{children: n.children}) {
+			packs = append(packs, other.key)
+		}
+	}
+	slices.Sort(packs)
+	name := builtInPrefix + strings.Join(packs, "+")
+	if r.policy.builtIn.has(name) {
+		return name
+	}
+	sound := r.watch()
+	f := r.fields(n, "pack", "approvers!", "quorum", "post_to", "remind_every", "escalate", "channels")
+	s := r.stepOf(n, f, nil)
+	if s.open() {
+		r.fault(n, "`anyone` would let an agent approve its own call; name people or groups")
+	}
+	s.name = strings.Join(s.approvers, ", ")
+	a := r.policy.addBuiltIn(name, s)
+	if f["channels"] != nil {
+		a.channels = r.channels(f["channels"])
+	}
+	if sound() {
+		r.completable(a)
+	}
+	return name
+}
+
+// addBuiltIn makes an action with one step, which takes its times and channels from toolCallAction.
+// Without that, the web inbox counts only if every action has it, since an agent may reach a browser.
+func (p *Policy) addBuiltIn(name string, s step) *Action {
+	a := &Action{name: name, builtIn: true, steps: []step{s}, ttl: 30 * time.Minute, maxTTL: time.Hour, useWithin: defaultUseWithin}
+	if model, found := p.Action(toolCallAction); found {
+		a.ttl, a.maxTTL, a.useWithin, a.channels, a.ignoreWrongAccount = model.ttl, model.maxTTL, model.useWithin, model.channels, model.ignoreWrongAccount
+	} else {
+		a.channels = []string{"telegram", "slack"}
+		for _, channel := range []string{"web", "email"} {
+			lacks := func(other *Action) bool { return !slices.Contains(other.channels, channel) }
+			if p.Uses(channel) && !slices.ContainsFunc(p.actions.values, lacks) {
+				a.channels = append(a.channels, channel)
+			}
+		}
+	}
+	a.slots.add(client.SlotFindings, &slot{name: client.SlotFindings, kind: typeText, required: true, added: true})
+	p.builtIn.add(name, a)
+	return a
+}
+
+// equipActions lets each action that a pack can ask for take findings.
+func (p *Policy) equipActions() {
+	p.addBuiltIn(requesterAction, step{name: theRequester, approvers: []string{theRequester}, quorum: 1})
+	names := append(slices.Clone(p.builtIn.names), toolCallAction)
+	for _, route := range p.gate.routes {
+		names = append(names, route.action)
+	}
+	for _, name := range distinct(names) {
+		if a, found := p.Action(name); found {
+			a.takeFindings(p.gateRules)
+		}
+	}
+}
+
+// packActions gives the action of each pack that is on, for a client with these actions. A pack that
+// names an action keeps it even if the client may not ask for it: its calls are then refused, since
+// asking anyone else would pass over the people whom the policy chose.
+func (p *Policy) packActions(actions []string) map[string]string {
+	byDefault := requesterAction
+	if a, found := p.Action(toolCallAction); found && slices.Contains(actions, a.name) {
+		byDefault = a.name
+	}
+	packs := map[string]string{}
+	for _, name := range PackNames() {
+		switch route := p.gate.routes[name]; {
+		case route.action != "":
+			packs[name] = route.action
+		case !route.off:
+			packs[name] = byDefault
+		}
+	}
+	return packs
+}
+
+// MayAsk reports whether a client with these actions may ask for a: it is one of them, or the host
+// made it for one of that client's packs.
+func (p *Policy) MayAsk(actions []string, a *Action) bool {
+	if !a.builtIn {
+		return slices.Contains(actions, a.name)
+	}
+	for _, name := range p.packActions(actions) {
+		if name == a.name {
+			return true
+		}
+	}
+	return false
+}
