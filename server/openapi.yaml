@@ -435,7 +435,7 @@ components:
     Slots:
       type: object
       nullable: true
-      description: Values by slot name, 64 KiB in all. Numbers and booleans are read exactly as written.
+      description: Values by slot name, 64 KiB in all, or 512 KiB with a gate's findings. Numbers and booleans are read exactly as written.
       additionalProperties:
         nullable: true
         anyOf: [{type: string, nullable: true}, {type: number}, {type: boolean}]
@@ -601,6 +601,26 @@ components:
           type: object
           description: Slots by action, then by name.
           additionalProperties: {type: object, additionalProperties: {$ref: "#/components/schemas/Slot"}}
+        packs:
+          type: object
+          description: The action that each pack asks for. A pack that is left out is off.
+          additionalProperties: {type: string}
+        conditions:
+          type: object
+          description: For each action that takes findings, the tests of each step that has any.
+          additionalProperties:
+            type: array
+            items: {type: array, items: {$ref: "#/components/schemas/Condition"}}
+    Condition:
+      type: object
+      description: With neither in nor matches, it tests a number's range.
+      required: [slot]
+      properties:
+        slot: {type: string}
+        in: {type: array, items: {type: string}}
+        matches: {type: array, items: {type: string}}
+        default: {type: string}
+        known: {type: array, items: {type: string}, description: A value that is not among these passes the test.}
     Rule:
       type: object
       required: [id]

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"assent/approval/client"
 )
 
 const (
@@ -30,9 +28,9 @@ type Action struct {
 	grant              grant
 	digest             string
 
-	builtIn       bool                 // the host made it for packs
-	takesFindings bool                 // it has the slots that a gate fills
-	rules         func() []client.Rule // the policy's own, for the words of their findings
+	builtIn       bool  // the host made it for packs
+	takesFindings bool  // it has the slots that a gate fills
+	gate          *gate // whose rules word their findings
 }
 
 // Name returns the name as the policy spells it.

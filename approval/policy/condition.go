@@ -37,12 +37,12 @@ func (a *Action) Windows() []Window {
 	return distinct(windows)
 }
 
-// holds is true of an absent value, so that leaving a slot out never skips a step. But a gate's
-// finding says what a call does, so it stands for an `action` that is in no list.
+// holds is true of an absent value, so that leaving a slot out never skips a step. The exception is
+// an `action` for which a gate's findings stand in.
 func (c condition) holds(v stepValues, earlier map[Window]decimal.Decimal) bool {
 	value := v.Values[c.slot]
 	switch {
-	case value == "" && v.hasFindings && c.slot == actionSlot && (c.in != nil || c.patterns != nil):
+	case value == "" && v.otherAction && c.slot == actionSlot && (c.in != nil || c.patterns != nil):
 		return slices.Contains(c.patterns, "*")
 	case value == "", c.known != nil && !slices.Contains(c.known, value):
 		return true

@@ -186,7 +186,7 @@ func (s step) describe(approvers []string) string {
 }
 
 func (s *slot) String() string {
-	if s.required && s.fallback == "" {
+	if s.mandatory() {
 		return fmt.Sprintf("%s (%s, required)", s.name, s.kind)
 	}
 	return fmt.Sprintf("%s (%s)", s.name, s.kind)

@@ -54,8 +54,8 @@ func (q findingQuestion) phrase(f client.Finding) phrase {
 	if !blank(f.Words) {
 		return phrase{spans: callersWords(f.Words)}
 	}
-	if i := slices.IndexFunc(q.rules(), func(r client.Rule) bool { return r.ID == f.Rule }); i >= 0 {
-		return q.rulePhrase(q.rules()[i], f)
+	if i := slices.IndexFunc(q.gate.inForce(), func(r client.Rule) bool { return r.ID == f.Rule }); i >= 0 {
+		return q.rulePhrase(q.gate.inForce()[i], f)
 	}
 	if rule, found := PackRule(f.Rule); found && len(rule.Consequence) > 0 {
 		return q.consequencePhrase(rule, f)
@@ -71,7 +71,7 @@ func (q findingQuestion) pushPhrase(f client.Finding, form string) phrase {
 	if f.Rule == client.PushForce || f.Rule == client.PushDelete {
 		shows = append(shows, "force")
 	}
-	if slices.ContainsFunc(q.rules(), func(r client.Rule) bool { return r.Detect == "git-push" && r.Slots[actionSlot] == q.values[actionSlot] }) {
+	if slices.ContainsFunc(q.gate.inForce(), func(r client.Rule) bool { return r.Detect == "git-push" && r.Slots[actionSlot] == q.values[actionSlot] }) {
 		shows = append(shows, actionSlot)
 	}
 	if to, found := q.words.pushTo[f.Rule]; found && q.values["branch"] != "" {

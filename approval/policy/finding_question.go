@@ -158,7 +158,18 @@ func (q findingQuestion) fields(shown []string) (fields []Field) {
 }
 
 func (q findingQuestion) isNoise(name string) bool {
-	return name == client.SlotFindings || name == "force" && q.values[name] == "false" || name == "tool" && (q.isCommand() || q.isEdit())
+	switch name {
+	case "force":
+		return q.values[name] == "false"
+	case "tool":
+		return q.isCommand() || q.isEdit()
+	case actionSlot: // of a rule that the card names, where a finding says more exactly what the call does
+		named := strings.Split(q.values[client.SlotRules], ", ")
+		return slices.ContainsFunc(q.gate.inForce(), func(r client.Rule) bool {
+			return r.Slots[name] == q.values[name] && slices.Contains(named, r.ID)
+		})
+	}
+	return name == client.SlotFindings
 }
 
 func (q findingQuestion) isCommand() bool {

@@ -44,8 +44,8 @@ func findingSlots() []*slot {
 
 // takeFindings gives an action the slots that a gate fills. Of those that the policy declares
 // itself, `agent` comes to take any name and a `target` of type text any length that a gate sends.
-func (a *Action) takeFindings(rules func() []client.Rule) {
-	a.takesFindings, a.rules = true, rules
+func (a *Action) takeFindings(g *gate) {
+	a.takesFindings, a.gate = true, g
 	for _, s := range findingSlots() {
 		switch declared, found := a.slots.get(s.name); {
 		case !found:
@@ -84,13 +84,24 @@ func ofPack(f client.Finding) bool {
 	return found && slices.Contains(PackNames(), pack)
 }
 
+// replaceAction reports whether findings stand in for an absent `action`, as one that is in no list.
+// A pack's do. A rule's do only if it could not have left the slot out before there were findings,
+// since its author may count on the default, or on an absent value meeting every step. A push's never do.
+func replaceAction(findings []client.Finding, mandatory bool) bool {
+	return len(findings) > 0 && !slices.ContainsFunc(findings, func(f client.Finding) bool {
+		return !ofPack(f) && (!mandatory || strings.HasPrefix(f.Rule, "push/"))
+	})
+}
+
 // forSteps returns the values as a step's `when` sees them.
 func (a *Action) forSteps(v Values) stepValues {
-	return stepValues{v, a.hasFindings(v)}
+	s, found := a.slots.get(actionSlot)
+	return stepValues{v, found && replaceAction(a.findings(v), s.mandatory())}
 }
 
 // stepValues are the values of a request, for testing conditions.
 type stepValues struct {
 	Values
-	hasFindings bool
+	// otherAction is set if an absent `action` counts as one that is in no list.
+	otherAction bool
 }

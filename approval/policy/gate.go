@@ -10,6 +10,14 @@ type gate struct {
 	budget         *client.Budget
 }
 
+// inForce returns the policy's own rules, or else the starter's.
+func (g *gate) inForce() []client.Rule {
+	if g.rules != nil {
+		return g.rules
+	}
+	return parsedStarter().gate.rules
+}
+
 func (r *reader) gate(n *node) gate {
 	f := r.fields(n, "gate", "rules", "packs", "guarded_remotes", "budget")
 	return gate{r.rules(f["rules"]), r.packRoutes(f["packs"]), each(r, f["guarded_remotes"], r.guardedRemote), r.budget(f["budget"])}

@@ -116,7 +116,7 @@ func (p *Policy) equipActions() {
 	}
 	for _, name := range distinct(names) {
 		if a, found := p.Action(name); found {
-			a.takeFindings(p.gateRules)
+			a.takeFindings(&p.gate)
 		}
 	}
 }

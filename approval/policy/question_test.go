@@ -16,7 +16,7 @@ func TestApproverSeesEveryValueApartFromTheHostsWords(t *testing.T) {
 	v := check(t, a, map[string]string{"sum": "5", "to": "{sum}", "why": "a\nb", "urgent": "false", "at": "2030-01-31T09:00:00Z"})
 	q := a.Questions(v, time.FixedZone("", 3*60*60)).In()
 	equal(t, q.String(), "{Pay} 5 to {sum}?")
-	equal(t, q.Spans, []policy.Span{{"{Pay} ", false}, {"5", true}, {" to ", false}, {"{sum}", true}, {"?", false}})
+	equal(t, q.Spans, []policy.Span{{Text: "{Pay} "}, {Text: "5", Value: true}, {Text: " to "}, {Text: "{sum}", Value: true}, {Text: "?"}})
 	equal(t, q.Fields, []policy.Field{{"Urgent", "false", false}, {"At", "2030-01-31 12:00 UTC+03:00", false}, {"Why", "a\nb", true}})
 
 	q = a.Questions(check(t, a, map[string]string{"sum": "5", "at": "2030-01-31T09:00:07.5Z"}), nil).In()

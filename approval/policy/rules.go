@@ -12,7 +12,7 @@ import (
 // has the starter's; only `rules: []` has none. The result must not be modified.
 func (p *Policy) Gate(actions []string) client.GateRules {
 	g := client.GateRules{
-		Rules: p.gateRules(), GuardedRemotes: p.gate.guardedRemotes, Budget: p.gate.budget,
+		Rules: p.gate.inForce(), GuardedRemotes: p.gate.guardedRemotes, Budget: p.gate.budget,
 		Packs: p.packActions(actions), Actions: map[string]map[string]client.Slot{}, Conditions: map[string][][]client.Condition{},
 	}
 	for _, name := range slices.Concat(actions, p.builtIn.names) {
@@ -28,17 +28,10 @@ func (p *Policy) Gate(actions []string) client.GateRules {
 	return g
 }
 
-func (p *Policy) gateRules() []client.Rule {
-	if p.gate.rules != nil {
-		return p.gate.rules
-	}
-	return parsedStarter().gate.rules
-}
-
 func (a *Action) gateSlots() map[string]client.Slot {
 	slots := map[string]client.Slot{}
 	for _, s := range a.slots.values {
-		told := client.Slot{Type: s.kind, Required: s.required && s.fallback == "", MaxLength: s.maxLength}
+		told := client.Slot{Type: s.kind, Required: s.mandatory(), MaxLength: s.maxLength}
 		if s.kind == typeEnum {
 			told.Values = s.values
 		}

@@ -22,7 +22,7 @@ func SameSteps(rules client.GateRules, action string, a, b client.Slots) bool {
 func meetAlike(when []client.Condition, slots map[string]client.Slot, a, b client.Slots) bool {
 	appliesToA, appliesToB := true, true
 	for _, told := range when {
-		s := &slot{name: told.Slot, kind: slots[told.Slot].Type, values: slots[told.Slot].Values, fallback: told.Default}
+		s := &slot{name: told.Slot, kind: slots[told.Slot].Type, values: slots[told.Slot].Values, required: slots[told.Slot].Required, fallback: told.Default}
 		va, okA := s.asTested(a)
 		vb, okB := s.asTested(b)
 		c := condition{slot: told.Slot, in: told.In, patterns: told.Matches, known: told.Known}
@@ -37,9 +37,10 @@ func meetAlike(when []client.Condition, slots map[string]client.Slot, a, b clien
 
 // asTested returns the slot's value as the host would test it, unless the host would refuse it.
 func (s *slot) asTested(raw client.Slots) (v stepValues, ok bool) {
-	v = stepValues{Values{s.name: s.fallback}, !blank(raw[client.SlotFindings])}
+	findings := client.DecodeFindings(strings.TrimSpace(raw[client.SlotFindings]))
+	v = stepValues{Values{s.name: s.fallback}, s.name == actionSlot && replaceAction(findings, s.mandatory())}
 	if blank(raw[s.name]) {
-		if v.hasFindings && s.name == actionSlot {
+		if v.otherAction {
 			v.Values[s.name] = ""
 		}
 		return v, true

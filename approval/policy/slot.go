@@ -38,6 +38,9 @@ type slot struct {
 // alwaysSet reports whether every checked request has a value for the slot.
 func (s *slot) alwaysSet() bool { return s.required || s.fallback != "" }
 
+// mandatory reports whether a request must give the value itself.
+func (s *slot) mandatory() bool { return s.required && s.fallback == "" }
+
 func (r *reader) slot(n *node) *slot {
 	sound := r.watch()
 	f := r.fields(n, "slot", "type!", "required", "default", "label", "max_length", "min", "max", "values", "labels")

@@ -47,7 +47,7 @@ func (a *Action) Check(raw map[string]string) (Values, error) {
 				invalid = append(invalid, fmt.Sprintf("slot %q %v", s.name, err))
 			}
 			values[s.name] = value
-		case hasFindings && s.name == actionSlot: // a default would say that the call does something else
+		case s.name == actionSlot && a.forSteps(raw).otherAction: // a default would say that the call does something else
 		case s.fallback != "":
 			values[s.name] = s.fallback
 		case s.required && !hasFindings:
