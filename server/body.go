@@ -16,13 +16,18 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
-const maxBody = 256 << 10
+const (
+	maxForm = 256 << 10
+	// maxJSON has room for a gate's largest values even if each byte is written as a six-byte escape.
+	// Only a caller with a credential gets that far.
+	maxJSON = 4 << 20
+)
 
 // readBody returns the request's body, which is valid UTF-8 and has no byte order mark.
-func readBody(c echo.Context) ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, maxBody))
+func readBody(c echo.Context, limit int64) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, refuse("request_too_large", "The body is over 256 KiB. Send a summary, and the hash of the whole as binding.")
+		return nil, refuse("request_too_large", fmt.Sprintf("The body is over %d KiB. Send a summary, and the hash of the whole as binding.", limit>>10))
 	}
 	if err != nil {
 		return nil, malformed("The body did not arrive whole. Send the request again.")
@@ -36,7 +41,7 @@ func readBody(c echo.Context) ([]byte, error) {
 
 // readForm decodes a form-encoded body. The URL's query is left out: a secret there would reach logs.
 func readForm(c echo.Context) (url.Values, error) {
-	body, err := readBody(c)
+	body, err := readBody(c, maxForm)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +56,7 @@ func readForm(c echo.Context) (url.Values, error) {
 // readJSON decodes a body that is exactly one JSON object. Its errors never repeat a value.
 func readJSON[T any](c echo.Context) (T, error) {
 	var value T
-	body, err := readBody(c)
+	body, err := readBody(c, maxJSON)
 	if err != nil {
 		return value, err
 	}

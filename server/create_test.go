@@ -66,7 +66,7 @@ func TestBadRequestNamesItsCauseAndStoresNothing(t *testing.T) {
 		{pushWith(`"requested_channel_type": "web"`), 400, "channel_not_allowed", "telegram"},
 		{pushWith(`"idempotency_key": ` + private(128)), 400, "invalid_idempotency_key", "128"},
 		{pushWith(`"client_context": ` + private(4096)), 400, "client_context_too_large", "4096"},
-		{pushWith(`"padding": ` + private(256<<10)), 413, "request_too_large", "256 KiB"},
+		{pushWith(`"padding": ` + private(4<<20)), 413, "request_too_large", "4096 KiB"},
 		{pushWith(`"expected_identities": {"channel_user_id": "1002"}, "slot_values": {"branch": "main"}`), 422, "chain_unsatisfiable", "expected_identities"},
 	} {
 		if r := agent.post(createPath, bad.body).wantError(bad.status, bad.code, bad.word); strings.Contains(r.body, "PRIVATE") {
