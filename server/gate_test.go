@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"assent/approval/client"
+	"assent/approval/policy"
 	"assent/internal/hosttest"
 )
 
@@ -26,7 +27,7 @@ func TestGateFetchesRulesAgainOnlyWhenTheyChange(t *testing.T) {
 	h.Must(err)
 	rules, etag, err := gate.GateRules(h.Ctx, "")
 	h.Must(err)
-	if actions := slices.Sorted(maps.Keys(rules.Actions)); !slices.Equal(actions, []string{"push", "spend"}) || len(rules.Rules) != 6 {
+	if actions := slices.Sorted(maps.Keys(rules.Actions)); !slices.Equal(actions, []string{"gate:requester", "push", "spend"}) || len(rules.Rules) != len(policy.StarterGate().Rules) {
 		t.Errorf("got %+v, want the starter's rules and the actions of a login", rules)
 	}
 	if rules, same, err := gate.GateRules(h.Ctx, etag); err != nil || same != etag || rules.Rules != nil {
