@@ -8,6 +8,7 @@ import (
 // surroundings is the part of a setting that only describes commands, and does not change how they are read.
 type surroundings struct {
 	container string // see [Command.Container]
+	box       *box   // set if that container is made for the command
 }
 
 // newCommand describes a program that starts at this point of the script.

@@ -5,19 +5,23 @@ import (
 	"strings"
 )
 
-// deletion fills in c if the program is one that can delete a tree.
+// deletion fills in what c does to files, and reports whether the program is one that can delete a tree.
 func (r *reader) deletion(c *Command, name string, args []word) bool {
+	r.fileEffects(c, name, args)
 	switch name {
 	case "rm", "grm":
-		rm(c, args)
+		r.rm(c, args)
 	case "rimraf", "del-cli":
 		if opts, paths := anywhere(args, ""); len(paths) > 0 && !opts.has("h help version dry-run") {
 			c.deletes(paths)
+			for _, file := range paths {
+				file.Literal = file.Literal && !strings.Contains(file.Text, "*") // it expands globs itself
+				r.effect(c, DeleteTree, file)
+			}
 		}
 	case "rsync":
 		opts, paths := anywhere(args, rsyncValued)
-		prunes := slices.ContainsFunc(opts, func(o option) bool { return o.name == "del" || strings.HasPrefix(o.name, "delete") })
-		if prunes && len(paths) > 1 && !opts.has("n dry-run") {
+		if prunes(opts) && len(paths) > 1 && !opts.has("n dry-run") {
 			c.deletes(paths[len(paths)-1:])
 		}
 	case "find", "gfind":
@@ -28,6 +32,11 @@ func (r *reader) deletion(c *Command, name string, args []word) bool {
 	return true
 }
 
+// prunes reports whether rsync deletes what the source lacks.
+func prunes(opts options) bool {
+	return slices.ContainsFunc(opts, func(o option) bool { return o.name == "del" || strings.HasPrefix(o.name, "delete") })
+}
+
 func (c *Command) deletes(paths []word) {
 	c.Deletes, c.Operands = true, public(paths)
 	if len(paths) == 0 {
@@ -35,7 +44,7 @@ func (c *Command) deletes(paths []word) {
 	}
 }
 
-func rm(c *Command, args []word) {
+func (r *reader) rm(c *Command, args []word) {
 	opts, paths := anywhere(args, "")
 	// BSD rm takes --help after an operand for a file, so only a leading one counts.
 	first, rest := shift(args)
@@ -43,8 +52,12 @@ func rm(c *Command, args []word) {
 	case among(first.Text, "--help --version"):
 	case opts.has("r R recursive"):
 		c.deletes(paths)
+		r.effect(c, DeleteTree, paths...)
 	case hidesOptions(args), first.splits && strings.HasPrefix(first.Text, "$") && len(rest) > 0 && rest[0].Literal:
 		c.Opaque = "the options of rm, which may make it recursive, are only known once it has started"
+		r.effect(c, DeleteTree, paths...)
+	default:
+		r.effect(c, Delete, paths...)
 	}
 }
 
@@ -53,31 +66,22 @@ const findValued = `-name -iname -path -ipath -wholename -iwholename -regex -ire
 	-maxdepth -mindepth -printf -fprint -fprint0 -fls -fprintf -fstype -regextype`
 
 func (r *reader) find(c *Command, args []word) {
-	var roots []word
-	for _, arg := range args {
-		if among(arg.Text, "-H -L -P -E") {
-			continue
-		}
-		if isOption(arg) || among(arg.Text, "( !") {
-			break
-		}
-		roots = append(roots, arg)
-	}
-	if len(roots) == 0 {
-		roots = literals(".")
-	}
+	roots, expression := findParts(args)
+	all, args := args, expression
 	var actions [][]word
+	var reached []*Listing
 	name := literal("*")
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i].Text; {
 		case arg == "-delete":
 			c.deletes(nil)
+			r.effect(c, Delete, listed(r.findListing(all, i)))
 		case among(arg, "-exec -execdir -ok -okdir"):
 			from := i
 			for i++; i < len(args) && args[i].Text != ";" && (args[i].Text != "+" || args[i-1].Text != "{}"); {
 				i++
 			}
-			actions = append(actions, args[from:i])
+			actions, reached = append(actions, args[from:i]), append(reached, r.findListing(all, from))
 		case among(arg, findValued):
 			if i++; arg == "-name" && i < len(args) {
 				name = args[i]
@@ -89,8 +93,10 @@ func (r *reader) find(c *Command, args []word) {
 			c.Writes = append(c.Writes, r.paths(concat(root, literal("/"), name))...)
 		}
 	}
-	for _, action := range actions {
-		r.subshell(func() { r.findAction(action, concat(roots[0], literal("/"), name)) })
+	for i, action := range actions {
+		match := listed(reached[i])
+		match.guess = concat(roots[0], literal("/"), name).guess
+		r.subshell(func() { r.findAction(action, match) })
 	}
 }
 
@@ -99,7 +105,7 @@ func (r *reader) findAction(action []word, match word) {
 	if strings.HasSuffix(action[0].Text, "dir") {
 		r.chdir(unknown("{}"))
 	}
-	argv := supplied(action[1:], "{}", false)
+	argv := supplied(action[1:], "{}", false, match)
 	for i := 1; i < len(argv); i++ {
 		if argv[i].Text == "{}" {
 			argv[i].guess = match.guess

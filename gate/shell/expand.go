@@ -96,7 +96,11 @@ func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
 		default:
 			e.r.inside(p)
 			w := unknown(e.r.source(p))
-			_, w.pipe = p.(*syntax.ProcSubst)
+			if process, ok := p.(*syntax.ProcSubst); ok {
+				if w.pipe = true; len(process.Stmts) == 1 {
+					w.listing = e.r.listing(process.Stmts[0])
+				}
+			}
 			e.put(w)
 		}
 	}
@@ -184,6 +188,9 @@ func (r *reader) param(p *syntax.ParamExp) []word {
 	}
 	r.inside(p)
 	w := unknown(source)
+	if p.Repl != nil && p.Param != nil {
+		w = trimmed(r.plainParam(p.Param.Value, false, source), w)
+	}
 	if p.Exp == nil || p.Param == nil || p.Excl || p.Index != nil {
 		return []word{w}
 	}
@@ -194,6 +201,9 @@ func (r *reader) param(p *syntax.ParamExp) []word {
 			return value
 		}
 		w.guess = r.fallback(join(value, " "), p.Exp)
+		w.assumed = p.Param.Value != "TMPDIR" && !strings.HasPrefix(w.guess, OwnTemp)
+	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
+		w = trimmed(value, w)
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		r.sc.forget(p.Param.Value)
 	}
@@ -202,7 +212,7 @@ func (r *reader) param(p *syntax.ParamExp) []word {
 
 // fallback guesses at ${name:-default}, which is how scripts name a settings folder.
 func (r *reader) fallback(value word, exp *syntax.Expansion) string {
-	if value.guess != hole || exp.Word == nil || exp.Op != syntax.DefaultUnsetOrNull {
+	if value.guess != hole && value.guess != UnsetTemp || exp.Word == nil || exp.Op != syntax.DefaultUnsetOrNull {
 		return value.guess
 	}
 	defer r.enter()()
@@ -236,7 +246,7 @@ func (r *reader) plainParam(name string, all bool, source string) []word {
 	}
 }
 
-// substitute reads $(...). Its value is known only for pwd, and for a here-document given to cat.
+// substitute reads $(...). Its value is known for pwd, for a here-document given to cat, and as [reader.printed] says.
 func (r *reader) substitute(c *syntax.CmdSubst) word {
 	r.subshell(func() { r.stmts(c.Stmts) })
 	if len(c.Stmts) == 1 {
@@ -246,6 +256,7 @@ func (r *reader) substitute(c *syntax.CmdSubst) word {
 		if out := r.output(c.Stmts[0]); out.Literal && len(c.Stmts[0].Redirs) > 0 {
 			return literal(strings.TrimRight(out.Text, "\n"))
 		}
+		return r.printed(c.Stmts[0], unknown(r.source(c)))
 	}
 	return unknown(r.source(c))
 }

@@ -1,6 +1,10 @@
 package shell
 
-import "slices"
+import (
+	"path"
+	"slices"
+	"strings"
+)
 
 // A gitCall is git's arguments, split at the subcommand.
 type gitCall struct {
@@ -39,8 +43,24 @@ func (r *reader) git(args []word) {
 			r.chdir(dir)
 		}
 		r.at.indirect = true
+		c.Git = r.gitCommand(g)
 		r.gitSubcommand(c, g)
 	})
+}
+
+// gitCommand returns nil for git in a throw-away container's own files.
+func (r *reader) gitCommand(g gitCall) *Git {
+	dirs := r.targets(literal("."))
+	if len(dirs) == 0 {
+		return nil
+	}
+	relocated := g.opts.values("git-dir work-tree")
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"} {
+		if r.sc.vars[name] != nil || r.env.Getenv(name) != "" {
+			relocated = append(relocated, r.value(name))
+		}
+	}
+	return &Git{Dir: dirs[0], Relocated: r.targets(relocated...), Settings: public(g.opts.values("c config-env")), Sub: g.sub.Text, Args: public(g.args)}
 }
 
 func (r *reader) push(g gitCall) *Push {
@@ -93,6 +113,15 @@ func (r *reader) gitSubcommand(c *Command, g gitCall) {
 		if !opts.has("n cached dry-run") {
 			c.Writes = r.paths(paths...)
 		}
+		if n := len(paths) - 1; g.sub.Text == "mv" && n > 0 && !opts.has("n dry-run") {
+			r.transfer(c, Effect{Action: Move, Into: n > 1, Keeps: !opts.has("f force")}, paths[n], paths[:n])
+		}
+	case "clone":
+		_, rest := anywhere(g.args, "b o c j branch origin depth config filter reference jobs")
+		if len(rest) == 1 {
+			rest = append(rest, literal(strings.TrimSuffix(path.Base(rest[0].Text), ".git")))
+		}
+		r.effect(c, Make, tail(rest)...)
 	case "config":
 		r.gitConfig(c, g.args)
 	default:

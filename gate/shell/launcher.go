@@ -18,9 +18,7 @@ func (r *reader) launcher(name string, args []word) bool {
 	case "parallel":
 		r.parallel(args)
 	case "fd", "fdfind":
-		if i := slices.IndexFunc(args, func(w word) bool { return among(w.Text, "-x -X --exec --exec-batch") }); i >= 0 {
-			r.run(supplied(args[i+1:], "{}", true))
-		}
+		r.fd(args)
 	case "watch":
 		if opts, rest := leading(args, "n q interval equexit"); opts.has("x exec") {
 			r.run(rest)

@@ -111,3 +111,22 @@ func hidesOptions(args []word) bool {
 	}
 	return false
 }
+
+// Options are a program's flags, parsed as GNU programs and git do.
+type Options struct{ opts options }
+
+// ParseOptions separates flags from operands. Valued lists the flags that take a value, with spaces between.
+func ParseOptions(args []Word, valued string) (Options, []Word) {
+	words := make([]word, len(args))
+	for i, arg := range args {
+		words[i] = word{Word: arg, guess: arg.Text}
+	}
+	opts, rest := anywhere(words, valued)
+	return Options{opts}, public(rest)
+}
+
+// Has reports whether any of some flags is given. They are named without dashes, with spaces between.
+func (o Options) Has(names string) bool { return o.opts.has(names) }
+
+// Values returns the values of those flags.
+func (o Options) Values(names string) []Word { return public(o.opts.values(names)) }

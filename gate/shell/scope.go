@@ -94,8 +94,13 @@ func (r *reader) lookup(name string) []word {
 	}
 	w := unknown("$" + name)
 	w.splits = name == "@"
-	if value := r.env.Getenv(name); value != "" {
-		w.guess = filepath.ToSlash(value)
+	switch value := r.env.Getenv(name); {
+	case value != "":
+		w.guess, w.assumed = filepath.ToSlash(value), name != "TMPDIR"
+	case name == "TMPDIR":
+		w.guess = UnsetTemp
+	default:
+		w.relative = among(name, "$ ! RANDOM BASHPID PPID UID USER")
 	}
 	return []word{w}
 }
@@ -112,6 +117,8 @@ func (r *reader) chdir(to word) {
 	if !to.Literal || !absolute(to.Text) && !r.sc.dir.Literal {
 		dir.Word = Word{Text: "$PWD"}
 	}
+	t := r.target(to)
+	dir.assumed, dir.unchecked = t.Pattern || t.Listing != nil, t.Needs != ""
 	r.sc.dir = &dir
 }
 

@@ -50,6 +50,24 @@ type Command struct {
 	// Writes holds the absolute paths that it may create, change, move or remove. Globs stay
 	// patterns, an unknown part is "*", and an unknown start is "/*".
 	Writes []string
+	// Effects says how it changes files, so that what it would destroy can be worked out.
+	Effects []Effect
+	// Git is set for git, with aliases expanded.
+	Git *Git
+	// Late is set if it may also run after commands that are listed later, as in a loop or a trap.
+	Late bool
+}
+
+// A Git is one run of git.
+type Git struct {
+	// Dir is where it runs, after any -C.
+	Dir Target
+	// Relocated has the repository and the work tree, where options or variables name them.
+	Relocated []Target
+	// Settings has the NAME=value of each -c.
+	Settings []Word
+	Sub      string
+	Args     []Word
 }
 
 // A Push is a git push, with aliases expanded.

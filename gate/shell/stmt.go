@@ -11,7 +11,12 @@ const maxUnrolled = 16 // items of a for loop that are read one by one
 
 func (r *reader) stmts(stmts []*syntax.Stmt) {
 	for _, s := range stmts {
+		before := r.sc.dir
 		r.stmt(s)
+		if list, ok := s.Cmd.(*syntax.BinaryCmd); r.sc.dir != before && (!ok || list.Op != syntax.OrStmt) {
+			dir := *r.sc.dir
+			dir.unchecked, r.sc.dir = true, &dir
+		}
 	}
 }
 
@@ -28,6 +33,14 @@ func (r *reader) background(read func()) {
 	from := len(r.found)
 	r.subshell(read)
 	r.overlap(from, math.MaxInt)
+	r.late(from)
+}
+
+// late marks the commands found since from as [Command.Late].
+func (r *reader) late(from int) {
+	for i := range r.found[from:] {
+		r.found[from+i].Late = true
+	}
 }
 
 func (r *reader) foreground(s *syntax.Stmt) {
@@ -68,7 +81,7 @@ func (r *reader) command(cmd syntax.Command) {
 			r.maybe(func() { r.stmts(item.Stmts) })
 		}
 	case *syntax.WhileClause:
-		r.loop(func() { r.stmts(c.Cond); r.stmts(c.Do) })
+		r.whileLoop(c)
 	case *syntax.ForClause:
 		r.forLoop(c)
 	case *syntax.FuncDecl:
@@ -105,7 +118,11 @@ func (r *reader) binary(c *syntax.BinaryCmd) {
 		}
 		slices.Reverse(links)
 		r.stmt(c.X)
-		r.maybe(func() { r.stmts(links) })
+		r.maybe(func() {
+			for _, link := range links {
+				r.stmt(link)
+			}
+		})
 	case syntax.OrStmt:
 		r.orElse(c.X, c.Y)
 	default:
@@ -145,6 +162,19 @@ func (r *reader) loop(body func()) {
 		r.maybe(body)
 	}
 	r.overlap(from, len(r.found))
+	r.late(from)
+}
+
+func (r *reader) whileLoop(c *syntax.WhileClause) {
+	name := r.readsName(c.Cond)
+	line := r.items(r.at.stdin, false)
+	line.Text = "$" + name
+	r.loop(func() {
+		if r.stmts(c.Cond); name != "" {
+			r.sc.set(name, line)
+		}
+		r.stmts(c.Do)
+	})
 }
 
 func (r *reader) forLoop(c *syntax.ForClause) {
@@ -158,7 +188,9 @@ func (r *reader) forLoop(c *syntax.ForClause) {
 	if len(items) == 0 || len(items) > maxUnrolled || r.at.unrolled >= 2 || !join(items, "").Literal {
 		item := unknown("$" + name)
 		if len(items) == 1 {
-			item.guess = items[0].guess
+			item.guess, item.assumed, item.listing = items[0].guess, items[0].assumed, items[0].listing
+		} else if len(items) > 0 {
+			item.listing = r.named(items).listing
 		}
 		r.sc.set(name, item)
 		r.loop(func() { r.stmts(c.Do) })

@@ -25,12 +25,21 @@ func (r *reader) redirect(rd *syntax.Redirect, output func() word) {
 			if descriptor || target.pipe || among(target.Text, "/dev/null /dev/stdout /dev/stderr /dev/tty") {
 				continue
 			}
-			r.add(nil).Writes = r.paths(target)
+			r.redirection(target, rd.Op == syntax.AppOut || rd.Op == syntax.AppAll || rd.Op == syntax.RdrInOut)
 			if rd.N == nil || rd.N.Value == "1" {
 				r.save(target, output(), rd.Op == syntax.AppOut)
 			}
 		}
 	}
+}
+
+func (r *reader) redirection(file word, appends bool) {
+	c, action := r.add(nil), Overwrite
+	if appends {
+		action = Append
+	}
+	c.Writes = r.paths(file)
+	r.effect(c, action, file)
 }
 
 // save remembers what a file now holds, in case the script goes on to run it.
@@ -52,7 +61,9 @@ func (r *reader) contents(file word) *word {
 		return r.at.stdin
 	}
 	if file.pipe || strings.HasPrefix(file.Text, "/dev/fd/") {
-		return new(unknown(file.Text))
+		text := unknown(file.Text)
+		text.listing = file.listing
+		return &text
 	}
 	if text, ok := r.files[r.locate(file)]; ok {
 		return &text
@@ -116,6 +127,7 @@ func (r *reader) name(s *syntax.Stmt) string {
 func (r *reader) output(s *syntax.Stmt) word {
 	name, out := r.name(s), unknown("…")
 	if !among(name, "echo printf cat") || substitutes(s) {
+		out.listing = r.listing(s)
 		return out
 	}
 	args := r.fields(s.Cmd.(*syntax.CallExpr).Args[1:]...)
@@ -130,6 +142,9 @@ func (r *reader) output(s *syntax.Stmt) word {
 	case name == "echo":
 		if text := join(args, " "); !strings.HasPrefix(text.Text, "-") && !strings.Contains(text.Text, `\`) {
 			out = concat(text, literal("\n"))
+			if !out.Literal {
+				out.listing = r.named(args).listing
+			}
 		}
 	case first.Text == `%s\n`:
 		out = concat(join(rest, "\n"), literal("\n"))

@@ -13,14 +13,25 @@ func (r *reader) xargs(args []word) {
 			mark = "{}"
 		}
 	}
+	input := r.at.stdin
+	for _, file := range opts.values("a arg-file") {
+		input = r.contents(file)
+	}
 	r.at.stdin = nil
 	if len(rest) > 0 {
-		r.run(supplied(rest, mark, mark == ""))
+		r.run(supplied(rest, mark, mark == "", r.items(input, mark == "" && !opts.has("0 d null delimiter"))))
+	}
+}
+
+// fd reads the command that fd runs on what it finds.
+func (r *reader) fd(args []word) {
+	if i := slices.IndexFunc(args, func(w word) bool { return among(w.Text, "-x -X --exec --exec-batch") }); i >= 0 {
+		r.run(supplied(args[i+1:], "{}", true, listed(r.fdListing(args[:i]))))
 	}
 }
 
 func (r *reader) parallel(args []word) {
-	_, rest := leading(args, "j P n N L a S I d jobs max-args arg-file sshlogin colsep delimiter joblog results timeout delay halt retries")
+	opts, rest := leading(args, "j P n N L a S I d jobs max-args arg-file sshlogin colsep delimiter joblog results timeout delay halt retries")
 	end := slices.IndexFunc(rest, func(w word) bool { return strings.HasPrefix(w.Text, ":::") })
 	switch {
 	case len(rest) == 0:
@@ -30,31 +41,67 @@ func (r *reader) parallel(args []word) {
 			r.shellCode(job)
 		}
 	default:
+		item := r.items(r.at.stdin, false)
+		if opts.has("a arg-file") {
+			item = unknown("…")
+		}
+		var given []word
 		if end > 0 {
+			if item = unknown("…"); rest[end].Text == ":::" {
+				given = slices.DeleteFunc(slices.Clone(rest[end+1:]), func(w word) bool { return w.Text == ":::" })
+				item = r.named(given)
+			}
 			rest = rest[:end]
 		}
-		// parallel quotes what it fills in, so an item is never code.
-		job := join(rest, " ")
-		if !strings.Contains(job.Text, "{}") {
-			job = concat(job, literal(" {}"))
-		}
-		job.Text = strings.ReplaceAll(job.Text, "{}", `"$ITEM"`)
-		r.shellCode(job)
+		r.parallelJob(rest, item, given)
 	}
 }
 
-// supplied marks the arguments that another program fills in: each that holds mark, or else one more.
-func supplied(args []word, mark string, appends bool) []word {
+// parallelJob reads a job as parallel runs it by default, with its words joined into a script. If a word
+// has blanks it is read with its words kept apart as well, as with --quote, since that is what was meant.
+func (r *reader) parallelJob(words []word, item word, given []word) {
+	job := join(words, " ")
+	marks := strings.NewReplacer("{}", `"$ITEM"`, "{1}", `"$ITEM"`, "{2}", `"$ITEM"`, "{.}", `"$PART"`, "{/}", `"$PART"`, "{//}", `"$PART"`, "{/.}", `"$PART"`)
+	if marks.Replace(job.Text) == job.Text {
+		job = concat(job, literal(" {}"))
+	}
+	// parallel quotes what it fills in, so an item is never code.
+	job.Text, job.guess, item.Text = marks.Replace(job.Text), marks.Replace(job.guess), "$ITEM"
+	r.subshell(func() {
+		r.newShell()
+		r.sc.set("ITEM", item)
+		r.code(job)
+	})
+	if !slices.ContainsFunc(words[1:], func(w word) bool { return strings.Contains(w.Text, " ") }) {
+		return
+	}
+	if len(given) == 0 || len(given) > maxUnrolled || !join(given, "").Literal {
+		r.run(supplied(words, "{}", true, item))
+		return
+	}
+	for _, item := range given {
+		argv := slices.Clone(words)
+		for i, w := range argv {
+			argv[i].Text, argv[i].guess = strings.ReplaceAll(w.Text, "{}", item.Text), strings.ReplaceAll(w.guess, "{}", item.Text)
+		}
+		r.run(argv)
+	}
+}
+
+// supplied marks the arguments that another program fills in with item: each that holds mark, or else one more.
+func supplied(args []word, mark string, appends bool, item word) []word {
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if mark != "" && strings.Contains(arg.Text, mark) {
 			args[i].Literal, args[i].guess, appends = false, strings.ReplaceAll(arg.guess, mark, hole), false
+			if args[i].relative = item.listing.isRelative(); arg.Text == mark {
+				args[i].listing = item.listing
+			}
 		}
 	}
 	if appends && len(args) > 0 {
-		more := unknown("…")
-		more.splits = true
-		args = append(args, more)
+		item.splits = true
+		args = append(args, item)
 	}
 	return args
 }

@@ -83,6 +83,7 @@ func (r *reader) cmdlet(argv []word) {
 	case among(name, "remove-item ri rm rmdir rd del erase"):
 		c := r.add(argv)
 		c.Writes = r.paths(paths...)
+		r.removeItem(c, args)
 		if slices.ContainsFunc(args, recurses) && !slices.ContainsFunc(args, func(w word) bool { return strings.EqualFold(w.Text, "-whatif") }) {
 			c.deletes(paths)
 		}
@@ -101,8 +102,10 @@ func (r *reader) cmdlet(argv []word) {
 	case among(name, "start-process saps start call"):
 		r.add(argv)
 		r.windows(join(paths, " "), cmdExe)
-	case among(name, "set-content add-content clear-content out-file new-item move-item copy-item rename-item tee-object sc ac ni mi cpi copy move ren"):
-		r.add(argv).Writes = r.paths(paths...)
+	case among(name, "set-content add-content clear-content out-file new-item move-item copy-item rename-item tee-object sc ac clc ni mi cpi copy move ren"):
+		c := r.add(argv)
+		c.Writes = r.paths(paths...)
+		r.writeItem(c, name, args)
 	default:
 		r.run(argv)
 	}

@@ -39,7 +39,7 @@ func (l *lexer) until(end string) string {
 func (l *lexer) statements(closer byte) {
 	defer l.r.enter()()
 	var argv []word
-	called, quoted, redirected := false, false, false
+	var called, quoted, redirected, appends bool
 	end := func() {
 		l.statement(argv, called, quoted)
 		argv, called, redirected = nil, false, false
@@ -66,7 +66,7 @@ func (l *lexer) statements(closer byte) {
 			l.pos++
 			end()
 		case c == '>':
-			l.pos, redirected = l.pos+1, true
+			l.pos, redirected, appends = l.pos+1, true, redirected
 		case strings.IndexByte(" \t\r,", c) >= 0, l.at("`\n"), l.at("`\r"):
 			l.pos++
 			if c == '`' {
@@ -75,7 +75,7 @@ func (l *lexer) statements(closer byte) {
 		case redirected:
 			if w := l.word(); !among(strings.ToLower(w.Text), "$null nul") {
 				w.guess = strings.ReplaceAll(w.guess, `\`, "/")
-				l.r.add(nil).Writes = l.r.paths(w)
+				l.r.redirection(w, appends)
 			}
 			redirected = false
 		default:
@@ -163,11 +163,8 @@ func (l *lexer) piece(quote byte) word {
 		return unknown(l.text[from:l.pos])
 	case c == l.variable:
 		l.skipName(":_%")
-		if name := l.text[from:l.pos]; !among(strings.ToLower(name), "$home $env:userprofile %userprofile%") {
-			return unknown(name)
-		}
-		return l.r.value("HOME")
-	case c == '~' && quote == 0 && (l.at("/") || l.at(`\`)):
+		return l.r.windowsVariable(l.text[from:l.pos])
+	case c == '~' && quote == 0 && (l.at("/") || l.at(`\`) || l.at(" ") && l.text[max(from-1, 0)] == ' ' || l.text[max(from-1, 0):] == " ~"):
 		return l.r.value("HOME")
 	}
 	l.skipName("-_./")

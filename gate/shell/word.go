@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -14,6 +15,11 @@ type word struct {
 	splits bool   // it may turn into several arguments
 	pipe   bool   // it names the output of a command, as <(...) does
 	file   string // the file on the disk whose contents it stands for
+
+	listing   *Listing // the files whose names it stands for
+	assumed   bool     // the guess rests on this process's environment, or has "*" for a hole
+	relative  bool     // it does not begin with a slash, even if its start is unknown
+	unchecked bool     // it is the working folder only if a cd succeeded
 }
 
 func literal(text string) word { return word{Word: Word{text, true}, guess: text} }
@@ -64,8 +70,15 @@ func join(words []word, separator string) word {
 		all.Literal = all.Literal && w.Literal
 		all.splits = all.splits || w.splits
 		all.pipe = all.pipe || w.pipe
+		all.assumed = all.assumed || w.assumed || w.listing != nil
 	}
 	all.Text, all.guess = strings.Join(texts, separator), strings.Join(guesses, separator)
+	if i := slices.IndexFunc(words, func(w word) bool { return w.guess != "" }); i >= 0 {
+		all.relative = words[i].relative
+		if all.guess == words[i].guess {
+			all.listing, all.assumed = words[i].listing, words[i].assumed
+		}
+	}
 	return all
 }
 

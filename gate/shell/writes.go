@@ -6,7 +6,12 @@ import (
 	"strings"
 )
 
-const rsyncValued = "e f rsh filter exclude include exclude-from include-from files-from chmod chown port"
+// The options that take a value.
+const (
+	rsyncValued = "e f rsh filter exclude include exclude-from include-from files-from chmod chown port"
+	scpValued   = "P i o F J"
+	copyValued  = "t S m o g target-directory suffix mode owner group"
+)
 
 // paths locates files. Those of another machine are none of this one's.
 func (r *reader) paths(files ...word) []string {
@@ -27,21 +32,25 @@ type writer struct {
 	when    string // options without which its operands are only read
 	script  string // options that stand in for a first operand that is no file
 	skip    int    // operands that are no file; -1 for all
+	does    Action // what it does to its operands; 0 if that loses nothing, or is worked out elsewhere
 }
 
 var writers = []writer{
-	{names: "rm grm rmdir unlink shred trash trash-put rimraf del-cli tee sponge mkfifo"},
-	{names: "vi vim nvim ex ed nano pico emacs code subl hx micro sudoedit"},
-	{names: "mkdir", valued: "m mode"},
-	{names: "touch", valued: "d r t date reference"},
-	{names: "truncate", valued: "s r size reference"},
+	{names: "rm grm rmdir trash trash-put rimraf del-cli mkfifo code subl"},
+	{names: "unlink", does: Delete},
+	{names: "shred gshred srm wipe", valued: "n s iterations size random-source", does: Shred},
+	{names: "tee sponge", does: Overwrite},
+	{names: "vi vim nvim ex ed nano pico emacs hx micro sudoedit", does: Append},
+	{names: "mkdir", valued: "m mode", does: Make},
+	{names: "touch", valued: "d r t date reference", does: Make},
+	{names: "truncate gtruncate", valued: "s r size reference", does: Edit},
 	{names: "chmod chattr chflags setfacl"}, // a mode such as -w looks like an option, so modes are dropped by shape
 	{names: "chown chgrp", skip: 1, script: "reference"},
-	{names: "sed gsed", valued: "e f expression file", when: "i I in-place", script: "e f expression file", skip: 1},
-	{names: "perl ruby", valued: "e E M I", when: "i", script: "e E", skip: 1},
-	{names: "awk gawk", valued: "i f v F", when: "i", script: "f", skip: 1},
-	{names: "yq", when: "i inplace in-place", skip: 1},
-	{names: "sd", skip: 2},
+	{names: "sed gsed", valued: "e f expression file", when: "i I in-place", script: "e f expression file", skip: 1, does: Edit},
+	{names: "perl ruby", valued: "e E M I", when: "i", script: "e E", skip: 1, does: Edit},
+	{names: "awk gawk", valued: "i f v F", when: "i", script: "f", skip: 1, does: Edit},
+	{names: "yq", when: "i inplace in-place", skip: 1, does: Edit},
+	{names: "sd", skip: 2, does: Edit},
 	{names: "prettier", when: "w write"},
 	{names: "gzip gunzip bzip2 xz zstd dos2unix unix2dos"},
 	{names: "patch", valued: "i p input strip", outputs: "o d output directory"},
@@ -64,11 +73,23 @@ func written(name string, args []word) []word {
 	case "tar":
 		return tarWrites(args)
 	}
-	i := slices.IndexFunc(writers, func(w writer) bool { return among(name, w.names) })
-	if i < 0 {
+	w, ok := writerOf(name)
+	if !ok {
 		return nil
 	}
-	w := writers[i]
+	opts, files := w.files(name, args)
+	return append(files, opts.values(w.outputs)...)
+}
+
+func writerOf(name string) (writer, bool) {
+	if i := slices.IndexFunc(writers, func(w writer) bool { return among(name, w.names) }); i >= 0 {
+		return writers[i], true
+	}
+	return writer{}, false
+}
+
+// files gives the operands that the program changes.
+func (w writer) files(name string, args []word) (options, []word) {
 	opts, files := anywhere(args, w.valued+" "+w.outputs)
 	switch {
 	case w.skip < 0, w.when != "" && !opts.has(w.when):
@@ -78,19 +99,19 @@ func written(name string, args []word) []word {
 	case !opts.has(w.script):
 		files = files[min(w.skip, len(files)):]
 	}
-	return append(files, opts.values(w.outputs)...)
+	return opts, files
 }
 
 // copied lists what a copy may write. Whether the last operand is a folder is unknown, so both
 // readings count unless the command settles it. The source of a move or a link counts too: a link
 // is a second name through which to change it.
 func copied(name string, args []word) []word {
-	valued := "t S m o g target-directory suffix mode owner group"
+	valued := copyValued
 	switch name {
 	case "rsync":
 		valued = rsyncValued
 	case "scp":
-		valued = "P i o F J"
+		valued = scpValued
 	}
 	opts, sources := anywhere(args, valued)
 	if name == "install" && opts.has("d directory") {
@@ -119,11 +140,15 @@ func copied(name string, args []word) []word {
 	return files
 }
 
-func tarWrites(args []word) []word {
+func tarOptions(args []word) (options, []word) {
 	if len(args) > 0 && !isOption(args[0]) {
 		args = slices.Concat([]word{concat(literal("-"), args[0])}, args[1:])
 	}
-	opts, _ := anywhere(args, "f C file directory")
+	return anywhere(args, "f C file directory exclude")
+}
+
+func tarWrites(args []word) []word {
+	opts, _ := tarOptions(args)
 	if opts.has("x extract") {
 		return opts.values("C directory")
 	}

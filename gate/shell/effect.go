@@ -1,0 +1,268 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// An Action is a way to change a file.
+type Action int
+
+// The actions. Copy, Move, Link and Extract have sources.
+const (
+	Delete     Action = iota + 1 // a file, but not a folder
+	DeleteTree                   // a file, or a folder with all that is in it
+	Shred                        // a file's contents, so that no tool can recover them
+	Overwrite                    // a file's contents, whether or not it exists
+	Edit                         // part of a file that is expected to exist
+	Append
+	Make // a new folder or an empty file, leaving one that exists as it is
+	Copy
+	Move
+	Link
+	Extract // archives, into a folder
+)
+
+// An Effect is one change that a command makes to files.
+type Effect struct {
+	Action  Action
+	Target  Target
+	Sources []Target
+	// Onto is set if the target is replaced even when it is a folder, and Into if it has to be one.
+	Onto, Into bool
+	// Keeps is set if a file that would be replaced is left alone or backed up.
+	Keeps bool
+}
+
+// OwnTemp begins the made-up path of each file or folder that the script gets from mktemp.
+const OwnTemp = "/(mktemp)"
+
+// UnsetTemp stands in a path for $TMPDIR if that is not set here. The agent's shell may have it, or not.
+const UnsetTemp = "/(TMPDIR)"
+
+// A Target is the files that one word names.
+type Target struct {
+	// Text is the word, for a person.
+	Text string
+	// Path has forward slashes and is not cleaned, since ".." and a trailing slash mean more after a
+	// link. It is absolute unless its start is unknown.
+	Path string
+	// Pattern is set if Path is a glob. Computed is set if it is only a guess, with "*" for each unknown part.
+	Pattern, Computed bool
+	// Listing is set, instead of Path, if another program supplies the names.
+	Listing *Listing
+	// Host is the other machine or the lasting container that Path is on, or "".
+	Host string
+	// Needs is a folder that the script enters without checking. If it is missing then Path is wrong.
+	Needs string
+}
+
+// effect records an action on each of some files.
+func (r *reader) effect(c *Command, action Action, files ...word) {
+	for _, t := range r.targets(files...) {
+		c.Effects = append(c.Effects, Effect{Action: action, Target: t})
+	}
+}
+
+// transfer records an effect that has sources.
+func (r *reader) transfer(c *Command, e Effect, to word, from []word) {
+	e.Sources = r.targets(from...)
+	for _, e.Target = range r.targets(to) {
+		c.Effects = append(c.Effects, e)
+	}
+}
+
+// targets leaves out words that name no file, and the files of a throw-away container.
+func (r *reader) targets(files ...word) (targets []Target) {
+	for _, file := range files {
+		if file.Text == "" || file.Text == "-" || file.pipe {
+			continue
+		}
+		if t, lasting := r.place(r.target(file)); lasting {
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+func (r *reader) target(w word) Target {
+	dir := r.sc.dir
+	if l := w.listing; l != nil && (l.dir == "" || l.dir == dir.guess) {
+		return Target{Text: w.Text, Listing: l}
+	}
+	t := Target{Text: w.Text, Path: w.guess, Computed: w.assumed || w.listing != nil}
+	if drive := len(t.Path) > 1 && t.Path[1] == ':' && (len(t.Path) == 2 || t.Path[2] == '/'); drive && !absolute(t.Path) {
+		t.Path = "/" + t.Path
+	}
+	if !absolute(t.Path) && (w.relative || !strings.HasPrefix(t.Path, hole)) {
+		t.Path, t.Computed = dir.guess+"/"+t.Path, t.Computed || dir.assumed
+		if dir.unchecked {
+			t.Needs = dir.guess
+		}
+	}
+	r.spend(len(t.Path) / 64)
+	t.Computed = t.Computed || strings.Contains(t.Path, hole) || r.at.guessing && strings.Contains(t.Path, "{}")
+	t.Path = strings.ReplaceAll(t.Path, hole, "*")
+	t.Pattern = t.Computed || !w.Literal && strings.ContainsAny(w.guess, "*?[")
+	return t
+}
+
+// place moves a target to the machine that has it.
+func (r *reader) place(t Target) (_ Target, lasting bool) {
+	switch box := r.at.box; {
+	case !r.at.remote, t.Listing != nil:
+		return t, t.Listing == nil || len(t.Listing.Roots) > 0
+	case box == nil:
+		t.Host = r.at.host
+		if t.Host == "" {
+			t.Host = r.at.container
+		}
+		return t, true
+	default:
+		return box.place(t)
+	}
+}
+
+// hostPath matches host:path as scp and rsync take it, which one letter and a colon is not.
+func hostPath(w word) (host, file string, ok bool) {
+	host, file, ok = strings.Cut(w.Text, ":")
+	return host, file, ok && len(host) > 1 && !strings.ContainsAny(host, "/({")
+}
+
+// fileEffects fills in what a program other than git does to files.
+func (r *reader) fileEffects(c *Command, name string, args []word) {
+	if first, _ := shift(args); among(first.Text, "--help --version") {
+		return
+	}
+	switch name {
+	case "cp", "gcp", "mv", "gmv", "ln", "gln", "install", "ditto":
+		r.copies(c, strings.TrimPrefix(name, "g"), args)
+	case "rsync", "scp":
+		r.syncs(c, name, args)
+	case "tar", "gtar", "bsdtar":
+		r.tar(c, args)
+	case "unzip":
+		if opts, files := anywhere(args, "d P x"); opts.has("o") && len(files) > 0 {
+			r.transfer(c, Effect{Action: Extract}, lastOr(opts.values("d"), "."), files[:1])
+		}
+	case "dd":
+		action := Overwrite
+		if slices.ContainsFunc(args, func(w word) bool { return w.Text == "if=/dev/zero" || strings.HasSuffix(w.Text, "random") }) {
+			action = Edit
+		}
+		r.effect(c, action, written(name, args)...)
+	case "git-filter-repo", "bfg":
+		c.Git = r.gitCommand(gitCall{sub: literal("filter-repo"), args: args})
+	default:
+		r.writes(c, name, args)
+	}
+}
+
+func lastOr(words []word, otherwise string) word {
+	if len(words) == 0 {
+		return literal(otherwise)
+	}
+	return words[len(words)-1]
+}
+
+func (r *reader) writes(c *Command, name string, args []word) {
+	w, ok := writerOf(name)
+	if !ok {
+		return
+	}
+	opts, files := w.files(name, args)
+	action := w.does
+	switch backup := func(w word) bool { return strings.HasPrefix(w.Text, "-i.") || strings.HasPrefix(w.Text, "--in-place=") }; {
+	case among(name, "tee sponge") && opts.has("a append"),
+		name == "truncate" && strings.HasPrefix(lastOr(opts.values("s size"), "").Text, "+"),
+		action == Edit && slices.ContainsFunc(args, backup):
+		action = Append
+	case among(name, "sed gsed") && len(files) > 0 && slices.ContainsFunc(args, func(w word) bool { return w.Text == "" }) && !opts.has(w.script):
+		files = files[1:] // BSD's -i '' takes a word, so that was the script
+	}
+	if action != 0 {
+		r.effect(c, action, files...)
+	}
+	r.effect(c, Overwrite, opts.values(w.outputs)...)
+}
+
+func (r *reader) copies(c *Command, name string, args []word) {
+	opts, sources := anywhere(args, copyValued)
+	if name == "install" && opts.has("d directory") {
+		r.effect(c, Make, sources...)
+		return
+	}
+	e := Effect{Action: Copy, Onto: opts.has("T no-target-directory") || name == "ditto", Keeps: opts.has("b backup") || opts.has("n no-clobber") && !opts.has("f force")}
+	switch {
+	case name == "mv":
+		e.Action = Move
+	case name == "ln":
+		e.Action, e.Keeps, e.Onto = Link, !opts.has("f force") || opts.has("b backup"), e.Onto || opts.has("n h no-dereference")
+	case name == "cp" && opts.has("s l symbolic-link link"):
+		e.Action = Link
+	}
+	to := literal(".")
+	switch dirs, n := opts.values("t target-directory"), len(sources)-1; {
+	case len(dirs) > 0:
+		to, e.Into = dirs[0], true
+	case n > 0:
+		to, sources, e.Into = sources[n], sources[:n], n > 1
+	case name != "ln":
+		return
+	}
+	r.transfer(c, e, to, sources)
+}
+
+func (r *reader) syncs(c *Command, name string, args []word) {
+	valued := rsyncValued
+	if name == "scp" {
+		valued = scpValued
+	}
+	opts, sources := anywhere(args, valued)
+	if len(sources) < 2 || opts.has("n dry-run list-only") {
+		return
+	}
+	to, sources := sources[len(sources)-1], slices.Clone(sources[:len(sources)-1])
+	for i, source := range sources {
+		if name == "rsync" && strings.HasSuffix(source.guess, "/") {
+			sources[i] = concat(source, literal("."))
+		}
+	}
+	keeps := opts.has("b backup ignore-existing")
+	if host, file, ok := hostPath(to); ok {
+		if prunes(opts) && !keeps {
+			c.Effects = append(c.Effects, Effect{Action: DeleteTree, Target: Target{Text: to.Text, Path: file, Host: host}})
+		}
+		return
+	}
+	e := Effect{Action: Copy, Keeps: keeps, Into: len(sources) > 1}
+	if opts.has("remove-source-files") {
+		e.Action = Move
+	}
+	for _, source := range sources {
+		if prunes(opts) && !keeps {
+			r.effect(c, DeleteTree, concat(to, literal("/"+path.Base(source.guess))))
+		}
+	}
+	r.transfer(c, e, to, sources)
+}
+
+func (r *reader) tar(c *Command, args []word) {
+	opts, files := tarOptions(args)
+	archive, dir := opts.values("f file"), lastOr(opts.values("C directory"), ".")
+	switch {
+	case opts.has("x extract get") && !opts.has("O to-stdout"):
+		r.transfer(c, Effect{Action: Extract, Keeps: opts.has("k keep-old-files skip-old-files")}, dir, archive)
+	case opts.has("c create"):
+		r.effect(c, Overwrite, archive...)
+	}
+	if opts.has("remove-files") {
+		for _, file := range files {
+			if !absolute(file.guess) {
+				file = concat(dir, literal("/"), file)
+			}
+			r.effect(c, DeleteTree, file)
+		}
+	}
+}
