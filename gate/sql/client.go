@@ -40,6 +40,9 @@ func (l *lexer) clientCommand(between bool) (c clientCommand) {
 		c = include(l.until(";\n"))
 	}
 	c.source = strings.TrimSpace(l.src[start:l.pos])
+	if verb, _, more := strings.Cut(c.source, " "); more && c.effect == Connect { // it may have a password
+		c.source = verb + " …"
+	}
 	return c
 }
 

@@ -55,7 +55,7 @@ func (r *reader) define(ts tokens) {
 	before := len(r.found)
 	for i, t := range body {
 		if t.kind == text && body.at(i-1).is("AS") {
-			r.script(t.value)
+			r.block(t.value)
 		}
 	}
 	for more := true; more; {
@@ -67,6 +67,14 @@ func (r *reader) define(ts tokens) {
 		r.routines[strings.ToUpper(routine.value)] = slices.Clone(r.found[before:])
 	}
 	r.found = r.found[:before]
+}
+
+// block reads the body of a routine or of a DO.
+func (r *reader) block(body string) {
+	outer := r.inBlock
+	r.inBlock = r.dialect == Postgres
+	r.script(body)
+	r.inBlock = outer
 }
 
 // call records what a routine does, if the script has defined it.
@@ -121,7 +129,7 @@ func (r *reader) execute(ts tokens) {
 	case routine.is("IMMEDIATE SP_EXECUTESQL SP_MSFOREACHTABLE SP_MSFOREACHDB FORMAT N"):
 		expression, _, _ := arguments.cut("USING INTO ,")
 		r.dynamic(expression, unknown)
-	case ts[0].is("EXEC EXECUTE") && (routine.kind == none || r.depth > 1 && r.dialect == Postgres):
+	case ts[0].is("EXEC EXECUTE") && (routine.kind == none || r.inBlock):
 		expression, _, _ := ts[1:].cut("USING INTO")
 		r.dynamic(expression, unknown)
 	default:

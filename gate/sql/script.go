@@ -12,6 +12,8 @@ type reader struct {
 	// src is the text that the tokens at hand come from.
 	src   string
 	depth int
+	// inBlock is set within PL/pgSQL, where EXECUTE takes an expression and not a prepared statement's name.
+	inBlock bool
 	// budget is how much more text may be read, so that code within code cannot take long.
 	budget int
 	// routines has what each function or procedure that the script defines would do, by its name.

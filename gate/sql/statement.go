@@ -110,7 +110,7 @@ func (r *reader) do(ts tokens) {
 	}
 	for _, t := range ts {
 		if t.kind == text {
-			r.script(t.value)
+			r.block(t.value)
 		} else if t.kind == parameter || t.kind == number { // the shell has replaced the $$ that quoted it
 			r.add(Unknown, ts)
 			return
@@ -130,7 +130,7 @@ func (r *reader) effect(ts tokens) Effect {
 	case "MERGE":
 		return mergeEffect(ts)
 	case "TRUNCATE":
-		return r.unlessTemporary(DeleteAll, ts[1:].skip("TABLE"))
+		return when(second.kind != group, r.unlessTemporary(DeleteAll, ts[1:].skip("TABLE")))
 	case "DROP":
 		return r.dropEffect(ts)
 	case "CREATE":
