@@ -17,6 +17,7 @@ const (
 // An Action is one kind of thing that can be asked about.
 type Action struct {
 	name               string
+	source             int // its line
 	slots              index[*slot]
 	wordings           index[[]wording] // by language
 	steps              []step
@@ -72,6 +73,7 @@ func (r *reader) action(n *node) *Action {
 	f := r.fields(n, "action", "slots", "wordings!", "steps!", "ttl", "max_ttl", "use_within", "wrong_account", "channels", "grant")
 	a := &Action{
 		name:               r.name(n, "action"),
+		source:             n.line,
 		digest:             digest(n),
 		useWithin:          cmp.Or(r.duration(f["use_within"]), defaultUseWithin),
 		ignoreWrongAccount: r.oneOf(f["wrong_account"], "wrong_account setting", "decline", "ignore") == "ignore",

@@ -12,7 +12,7 @@ import (
 // in what order, and which steps are skipped and why. Sums count no earlier requests. If the host
 // would refuse the chain, Explain writes the steps and then returns that error.
 //
-// With no action it writes an overview of all of them.
+// The action may also be the id of a rule, the policy's or a pack's. With none it writes an overview of all of them.
 func (p *Policy) Explain(w io.Writer, action string, raw map[string]string, requester, language string) error {
 	if action == "" {
 		_, err := io.WriteString(w, p.overview())
@@ -20,7 +20,10 @@ func (p *Policy) Explain(w io.Writer, action string, raw map[string]string, requ
 	}
 	a, found := p.Action(action)
 	if !found {
-		return fmt.Errorf("unknown action %s; %s", quote(action), suggest(action, p.actions.names))
+		var err error
+		if a, raw, err = p.sampleFinding(action, raw); err != nil {
+			return err
+		}
 	}
 	v, err := a.Check(raw)
 	if err != nil {
@@ -87,6 +90,7 @@ func (p *Policy) overview() string {
 	if sections == nil {
 		return "The policy has no actions.\n"
 	}
+	sections = append(sections, p.packList())
 	if len(p.groups.names) > 0 {
 		sections = append(sections, p.groupList())
 	}

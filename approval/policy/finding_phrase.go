@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -99,7 +98,7 @@ func (q findingQuestion) rulePhrase(rule client.Rule, f client.Finding) phrase {
 		return naming(q.words.command, callersWords(strings.Join(rule.Command, " ")))
 	case len(rule.SlashCommands) > 0:
 		return phrase{spans: hostsWords(q.words.slashCommand)}
-	case rule.Tool != "":
+	case rule.Tool != "", len(rule.MCP) > 0 && q.values["tool"] != "":
 		return naming(q.words.tool, callersWords(cmp.Or(q.values["tool"], rule.Tool)), "tool")
 	case rule.Path != "":
 		return naming(q.words.path, callersWords(rule.Path))
@@ -107,14 +106,8 @@ func (q findingQuestion) rulePhrase(rule client.Rule, f client.Finding) phrase {
 	return naming(q.words.rule, callersWords(rule.ID))
 }
 
-// consequencePhrase uses the question's language, else English, else any that the rule has.
 func (q findingQuestion) consequencePhrase(rule client.Rule, f client.Finding) phrase {
-	languages := slices.Sorted(maps.Keys(rule.Consequence))
-	i := matchLanguage(languages, q.language)
-	if i < 0 {
-		i = max(matchLanguage(languages, "en"), 0)
-	}
-	p := phrase{spans: hostsWords(rule.Consequence[languages[i]])}
+	p := phrase{spans: hostsWords(Consequence(rule, q.language, f.Count))}
 	if rule.Slots[actionSlot] == q.values[actionSlot] {
 		p.shows = []string{actionSlot}
 	}

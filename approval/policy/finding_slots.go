@@ -42,8 +42,8 @@ func findingSlots() []*slot {
 	}
 }
 
-// takeFindings gives an action the slots that a gate fills. Of those that the policy declares
-// itself, `agent` comes to take any name and a `target` of type text any length that a gate sends.
+// takeFindings gives an action the slots that a gate fills. A `target` of type text that the
+// policy declares itself comes to take any length that a gate sends.
 func (a *Action) takeFindings(g *gate) {
 	a.takesFindings, a.gate = true, g
 	for _, s := range findingSlots() {
@@ -51,11 +51,17 @@ func (a *Action) takeFindings(g *gate) {
 		case !found:
 			s.label, s.added = labelFor(s.name), true
 			a.slots.add(s.name, s)
-		case s.name == "agent" && declared.kind == typeEnum:
-			declared.kind, declared.maxLength = typeString, s.maxLength
-		case s.name == "target" && declared.kind == typeText && declared.maxLength > 0:
+		case s.name == "target" && declared.kind == typeText:
 			declared.maxLength = max(declared.maxLength, s.maxLength)
 		}
+	}
+}
+
+// takeAnyAgent turns an `agent` enum into a string. A gate leaves out a name that an enum lacks, and
+// the card would then show the default, which is another agent.
+func (a *Action) takeAnyAgent() {
+	if s, found := a.slots.get("agent"); found && s.kind == typeEnum {
+		s.kind, s.maxLength = typeString, maxNameLength
 	}
 }
 

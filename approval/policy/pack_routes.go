@@ -13,7 +13,7 @@ const (
 	toolCallAction = "agent-tool-call"
 	// builtInPrefix begins the names of the actions that the host makes for packs. A policy cannot use it.
 	builtInPrefix = "gate:"
-	// requesterAction stands in for toolCallAction where a client has none.
+	// requesterAction stands in for toolCallAction where a client has none, or it would ask nobody.
 	requesterAction = builtInPrefix + theRequester
 )
 
@@ -107,7 +107,7 @@ func (p *Policy) addBuiltIn(name string, s step) *Action {
 	return a
 }
 
-// equipActions lets each action that a pack can ask for take findings.
+// equipActions lets each action that a pack can ask for take findings, and each that a gate asks for name any agent.
 func (p *Policy) equipActions() {
 	p.addBuiltIn(requesterAction, step{name: theRequester, approvers: []string{theRequester}, quorum: 1})
 	names := append(slices.Clone(p.builtIn.names), toolCallAction)
@@ -119,6 +119,18 @@ func (p *Policy) equipActions() {
 			a.takeFindings(&p.gate)
 		}
 	}
+	names = append(names, "agent-command-start") // of the starter's rules
+	for _, rule := range p.gate.rules {
+		names = append(names, rule.Ask)
+	}
+	if p.gate.budget != nil {
+		names = append(names, p.gate.budget.Ask)
+	}
+	for _, name := range names {
+		if a, found := p.Action(name); found {
+			a.takeAnyAgent()
+		}
+	}
 }
 
 // packActions gives the action of each pack that is on, for a client with these actions. A pack that
@@ -126,7 +138,7 @@ func (p *Policy) equipActions() {
 // asking anyone else would pass over the people whom the policy chose.
 func (p *Policy) packActions(actions []string) map[string]string {
 	byDefault := requesterAction
-	if a, found := p.Action(toolCallAction); found && slices.Contains(actions, a.name) {
+	if a, found := p.Action(toolCallAction); found && slices.Contains(actions, a.name) && a.asksAboutPacks() {
 		byDefault = a.name
 	}
 	packs := map[string]string{}
@@ -139,6 +151,11 @@ func (p *Policy) packActions(actions []string) map[string]string {
 		}
 	}
 	return packs
+}
+
+// asksAboutPacks is false if every step is only for some values of `action`.
+func (a *Action) asksAboutPacks() bool {
+	return len(a.possibleSteps(Values{client.SlotFindings: packsRule("general").ID})) > 0
 }
 
 // MayAsk reports whether a client with these actions may ask for a: it is one of them, or the host

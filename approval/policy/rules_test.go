@@ -14,7 +14,7 @@ func TestOnlyAnEmptyListSwitchesTheStartersRulesOff(t *testing.T) {
 	for _, section := range []string{"", "gate:\n", "gate:\n  rules:\n"} {
 		equal(t, parse(t, small+section).Gate(nil).Rules, policy.StarterGate().Rules)
 	}
-	equal(t, len(policy.StarterGate().Rules), 6)
+	equal(t, len(policy.StarterGate().Rules), 4)
 	equal(t, parse(t, small+"gate: {rules: []}\n").Gate(nil).Rules, []client.Rule{})
 }
 

@@ -27,9 +27,10 @@ clients:
 # A caller sends only values for the slots. The approver reads the first wording that has all its
 # values, followed by every value that it leaves out.
 actions:
+  # When the gate asks for this one it says what it found, and the host words the question from that.
   agent-tool-call:
     slots:
-      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, An agent, git], default: Claude Code}
+      agent: {type: string, max_length: 64, default: Claude Code}
       action:
         type: enum
         required: true
@@ -47,7 +48,7 @@ actions:
             run a command that cannot be checked in advance: выполнить команду, которую нельзя проверить заранее
             change the approval settings: изменить настройки согласования
       tool: {type: string, max_length: 64, required: true}
-      target: {type: text, max_length: 16000, required: true, label: Command}
+      target: {type: text, required: true, label: Command}
       project: {type: string, max_length: 64}
       remote: {type: string, max_length: 256}
       branch: {type: string, max_length: 256}
@@ -69,12 +70,12 @@ $CHANNELS
 #      - name: review
 #        approvers: [reviewers]
 #        when:
-#          action: {in: [push the branch to the remote repository, merge a pull request]}
+#          action: {is: push the branch to the remote repository}
 #          branch: {matches: [main, master, "release/*"]}
 
   agent-command-start:
     slots:
-      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, An agent], default: Claude Code}
+      agent: {type: string, max_length: 64, default: Claude Code}
       command: {type: string, max_length: 64, required: true}
       arguments: {type: text, max_length: 4000}
       project: {type: string, max_length: 64}
@@ -92,7 +93,7 @@ $CHANNELS
 
   agent-costly-run:
     slots:
-      agent: {type: enum, values: [Claude Code, Codex, Gemini CLI, An agent], default: Claude Code}
+      agent: {type: string, max_length: 64, default: Claude Code}
       run: {type: string, max_length: 64, required: true}
       input_mtok: {type: number, min: 0, required: true}
       cached_input_mtok: {type: number, min: 0, label: Cached input in M tokens}
@@ -131,16 +132,16 @@ login:
 
 # What the hooks of `assent gate install` hold back, on every machine.
 gate:
+  # The packs ask before anything is lost: files, git, databases, clusters, cloud, releases, system,
+  # tools and general. `assent gate packs` lists their rules. All are on, and ask for agent-tool-call.
+#  packs:
+#    system: off # never ask
+#    releases: {approvers: [reviewers]} # ask these people instead
   rules:
     - id: git-push
       detect: git-push
       ask: agent-tool-call
       slots: {action: push the branch to the remote repository}
-    - id: recursive-delete
-      detect: recursive-delete
-      except_paths: ["**/node_modules", "**/__pycache__", "**/.next"]
-      ask: agent-tool-call
-      slots: {action: delete files and folders recursively}
     - id: opaque-command
       detect: opaque-command
       ask: agent-tool-call
@@ -152,10 +153,11 @@ gate:
     - id: long-cycle
       slash_command: [cycle, cycle-chain]
       ask: agent-command-start
-    - id: merge
-      command: [gh, pr, merge]
-      ask: agent-tool-call
-      slots: {action: merge a pull request}
+#    # A rule of your own needs only a pattern, whom to ask, and what it would do.
+#    - id: ship
+#      match: make ship
+#      ask: agent-tool-call
+#      consequence: {en: ship to production}
   budget:
     usd: 50 # what one conversation with an agent may spend unasked
     daily_usd: 200 # and what all of a person's conversations may, in one day

@@ -76,6 +76,9 @@ func (c *policyCheckCmd) Run() error {
 	if err != nil {
 		return err
 	}
+	if faults := file.Unaskable(); len(faults) > 0 {
+		return fmt.Errorf("the policy %s would refuse some calls without asking anyone:\n%s", file.path, strings.Join(faults, "\n"))
+	}
 	say("%s is valid.", file.path)
 	for _, notice := range file.Notices() {
 		say("Notice: %s", notice)
@@ -85,7 +88,7 @@ func (c *policyCheckCmd) Run() error {
 
 type policyExplainCmd struct {
 	policyFlags
-	Action    string   `arg:"" optional:"" help:"The action. Without one, all are listed."`
+	Action    string   `arg:"" optional:"" help:"The action, or the id of a rule. Without one, all are listed."`
 	Slots     []string `arg:"" optional:"" name:"slot=value" help:"The request's values."`
 	Requester string   `placeholder:"PERSON" help:"Who asks. Default: the policy's only person, if it has just one."`
 	Language  string   `placeholder:"TAG" help:"The language of the question, such as ru."`
@@ -95,7 +98,8 @@ func (policyExplainCmd) Help() string {
 	return `Examples:
 
 	assent policy explain --policy policy.yaml
-	assent policy explain deploy version=1.4.2 --requester developer`
+	assent policy explain deploy version=1.4.2 --requester developer
+	assent policy explain git/uncommitted-changes project=shop gate_at_stake=cart.go`
 }
 
 func (c *policyExplainCmd) Run() error {
