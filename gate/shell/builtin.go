@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"assent/internal/secret"
 )
 
 // call reads a simple command.
@@ -25,9 +27,7 @@ func (r *reader) call(c *syntax.CallExpr) {
 		r.dispatch(args)
 	}
 	for name, v := range outer {
-		if r.sc.vars[name] = v; v == nil {
-			delete(r.sc.vars, name)
-		}
+		r.sc.restore(name, v)
 	}
 }
 
@@ -40,7 +40,11 @@ func (r *reader) dispatch(args []word) {
 		r.at.indirect = true
 		if i := slices.Index(r.at.calls, name); i < 0 || !slices.Contains(r.at.calls[i+1:], name) {
 			for _, f := range funcs {
-				r.invoke(name, f, args[1:])
+				if file := r.sourced[f.body]; file != "" && len(r.at.via) == 0 {
+					r.within(file, func() { r.invoke(name, f, args[1:]) })
+				} else {
+					r.invoke(name, f, args[1:])
+				}
 			}
 		}
 	}
@@ -99,6 +103,12 @@ func (r *reader) assign(a *syntax.Assign, export bool) {
 			value = concat(r.value(name), value)
 			r.spend(len(value.guess) / 64)
 		}
+		if len(r.at.via) > 0 && secret.IsField(name, value.known()) { // a card may show where it is used
+			value = unknown("")
+		}
+		if tool := lookedUp(value); tool != "" {
+			value.guess = hole + "/" + tool
+		}
 		if !value.Literal {
 			value.Text, value.splits = "$"+name, false
 		}
@@ -137,8 +147,7 @@ func (r *reader) builtin(name string, args []word) bool {
 	case "eval":
 		r.code(join(operands(args), " "))
 	case "source", ".":
-		file, _ := shift(operands(args))
-		r.runFile(file)
+		r.sourceFile(shift(operands(args)))
 	case "trap":
 		if args = operands(args); len(args) > 1 && args[0].Text != "-" {
 			r.later(args[0])

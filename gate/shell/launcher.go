@@ -33,10 +33,20 @@ func (r *reader) launcher(name string, args []word) bool {
 		r.container(args)
 	case "kubectl", "oc":
 		r.pod(args)
-	case "assent", "op", "doppler", "aws-vault", "mise", "dotenv", "infisical":
-		r.run(afterDashes(args))
-	case "npm", "pnpm", "yarn", "bun", "bundle", "uv", "poetry", "pipenv", "pdm", "conda", "micromamba", "direnv":
-		r.projectTool(name, args)
+	case "npm", "pnpm", "yarn", "bun":
+		r.packageManager(name, args)
+	case "npm-run-all", "npm-run-all2", "run-s", "run-p":
+		r.runAll(args)
+	case "concurrently", "conc":
+		r.concurrently(args)
+	case "turbo", "lerna":
+		r.monorepoTasks(name, args)
+	case "make", "gmake":
+		r.makeProgram(args)
+	case "just":
+		r.just(args)
+	case "tmux":
+		r.tmux(args)
 	default:
 		return false
 	}
@@ -74,18 +84,26 @@ func (r *reader) su(name string, args []word) {
 	}
 }
 
-// projectTool reads `npm exec`, `uv run` and their kin. A script of the project's is a file, and unseen.
-func (r *reader) projectTool(name string, args []word) {
-	const valued = "C n p c F w prefix cwd dir filter name package call with python project directory group extra env-file workspace"
-	_, rest := leading(args, valued)
-	verb, after := shift(rest)
-	switch scripts := among(name, "npm pnpm yarn bun"); {
-	case name == "direnv" && verb.Text == "exec":
-		r.run(tail(after))
-	case among(verb.Text, "exec x dlx"), verb.Text == "run" && !scripts:
-		r.unwrap(wrapping{valued: valued, script: "c call"}, after)
-	case scripts && among(verb.Text, "rimraf shx"):
-		r.run(rest)
+// tmux reads the command that a new window runs, and the keys that are typed into one.
+func (r *reader) tmux(args []word) {
+	_, rest := leading(args, "c f L S T")
+	verb, rest := shift(rest)
+	opts, rest := leading(rest, "c e F l n p s t x y")
+	switch {
+	case among(verb.Text, "send send-keys"):
+		r.chdir(unknown("$PWD"))
+		if n := len(rest) - 1; n > 0 && among(rest[n].Text, "Enter C-m") {
+			r.within("tmux send-keys", func() { r.shellCode(rest[:n]...) })
+		}
+	case among(verb.Text, "new new-session neww new-window splitw split-window"):
+		for _, dir := range opts.values("c") {
+			r.chdir(dir)
+		}
+		if len(rest) == 1 {
+			r.within("tmux "+verb.Text, func() { r.shellCode(rest...) })
+		} else {
+			r.run(rest)
+		}
 	}
 }
 

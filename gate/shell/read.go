@@ -24,9 +24,14 @@ type reader struct {
 	config  map[string]word   // git aliases that the script has stored
 	asked   map[string]string // git's answers about aliases
 	changes map[int]string    // the summary of each command in found that may change a push; "" for one that cannot
-	offline bool              // git is not asked about aliases
+	offline bool              // no file is opened, and git is not asked about aliases
 	lookups int
 	work    int
+
+	loaded     map[string]string       // the files read from the disk; "" for one that could not be
+	sourced    map[*syntax.Stmt]string // for a function's body, the sourced file that defined it
+	scriptWork int                     // the work spent in scripts, which is not part of work
+	folders    int                     // listed in search of a workspace's packages
 }
 
 // A setting is how the current command comes to run. It lasts until the construct that set it ends.
@@ -40,6 +45,7 @@ type setting struct {
 	host         string   // see [Command.Host]
 	surroundings          // what else a command takes from the constructs around it
 	via          []string // see [Command.Via]
+	makeVars     []word   // the assignments on the command line of an enclosing make
 	unrolled     int      // enclosing loops that are being read once per item
 	calls        []string // functions and aliases being expanded
 }
@@ -124,6 +130,9 @@ func (r *reader) script(text string) {
 // but its known parts are read too, so that rules about them still apply.
 func (r *reader) code(w word) {
 	if globOnly := w.guess == w.Text; !w.Literal && !globOnly {
+		if r.isSetup(w) {
+			return
+		}
 		r.opaque("it runs text that is only known once it has started")
 		if _, err := parse(w.Text); err != nil || strings.Trim(w.guess, hole+" \n") == "" || r.at.guessing {
 			return

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
@@ -13,6 +12,12 @@ func (r *reader) run(argv []word) {
 	}
 	name, ok := argv[0].program()
 	if !ok {
+		if tool := r.toolNamedBy(argv[0]); tool != nil {
+			defer r.enter()()
+			r.at.indirect = true
+			r.run(slices.Concat(tool, argv[1:]))
+			return
+		}
 		r.add(argv).Opaque = "the program " + short(argv[0].Text) + " is only known once it has started"
 		return
 	}
@@ -60,23 +65,13 @@ func (r *reader) child(name string, program word, args []word) {
 		for _, file := range written(name, args) {
 			r.save(file, unknown(file.Text), false)
 		}
-	case r.wrapper(name, args), r.launcher(name, args):
+	case r.wrapper(name, args), r.launcher(name, args), r.runner(name, args), r.interpreter(name, args):
 	case strings.Contains(program.Text, "/"):
-		if text := r.contents(program); text != nil && text.Literal && isShellScript(text.Text) {
-			r.at.indirect = true
-			r.sc.set("@", args...)
-			r.script(text.Text)
-		}
+		r.executable(program, args)
 	}
 }
 
 const shells = "sh bash zsh dash ash ksh mksh fish csh tcsh rbash"
-
-func isShellScript(text string) bool {
-	line, _, _ := strings.Cut(text, "\n")
-	return !strings.HasPrefix(line, "#!") ||
-		slices.ContainsFunc(strings.Fields(line), func(f string) bool { return among(path.Base(f), shells) })
-}
 
 // shell reads a new shell's script: its -c argument, a file that this script wrote, or its input.
 func (r *reader) shell(args []word) {
@@ -119,14 +114,6 @@ func (r *reader) newShell() {
 		}
 	}
 	delete(r.sc.vars, "IFS")
-}
-
-func (r *reader) runFile(file word) {
-	if text := r.contents(file); text != nil {
-		defer r.enter()()
-		r.at.stdin = nil
-		r.code(*text)
-	}
 }
 
 // shellCode reads words that a program joins and hands to a shell.

@@ -1,9 +1,6 @@
 package shell
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A wrapping is how a program that runs the rest of its arguments lays them out.
 type wrapping struct {
@@ -14,6 +11,8 @@ type wrapping struct {
 	chdir    string // options that name the directory
 	script   string // options whose value is a script
 	direct   bool   // the command runs once, as this user, in this environment
+	packages bool   // the command is named by its package, perhaps with a version
+	dashes   bool   // the command follows "--", if that is there
 }
 
 var wrappings = []wrapping{
@@ -35,8 +34,17 @@ var wrappings = []wrapping{
 	{names: "fakeroot proxychains proxychains4 torsocks unshare setpriv systemd-run ssh-agent valgrind"},
 	{names: "entr", idle: "h"},
 	{names: "wsl", valued: "d u distribution user cd", chdir: "cd"},
-	{names: "npx bunx pnpx uvx", valued: "p c package call from with", script: "c call"},
-	{names: "shx"},
+	{names: "npx bunx pnpx pnx", valued: "p c w package call workspace prefix registry cache", script: "c call", packages: true},
+	{names: "uvx", valued: uvValued, chdir: "directory", packages: true},
+	{names: "shx corepack firejail catchsegv eatmydata"},
+	{names: "nsenter", valued: "t S G target setuid setgid"},
+	{names: "sandbox-exec", valued: "f n p D"},
+	{names: "screen", valued: "S c e h p t T", idle: "r R x X Q ls list wipe"},
+	{names: "envchain envdir setuidgid", operands: 1},
+	{names: "dotenv", valued: "e f c v p file", dashes: true},
+	{names: "env-cmd", valued: "f e r file environments rc-file"},
+	{names: "retry", valued: "t d u w times delay until while", dashes: true},
+	{names: "watchexec", valued: "w e i f d s watch exts ignore filter debounce signal shell", dashes: true},
 }
 
 func (r *reader) wrapper(name string, args []word) bool {
@@ -53,7 +61,9 @@ func (r *reader) unwrap(w wrapping, args []word) {
 		return
 	}
 	r.at.indirect = r.at.indirect || !w.direct
-	if w.operands > 0 {
+	if command := afterDashes(args); w.dashes && len(command) > 0 {
+		rest = command
+	} else if w.operands > 0 {
 		var more options
 		more, rest = leading(rest[min(w.operands, len(rest)):], w.valued)
 		opts = append(opts, more...)
@@ -68,8 +78,8 @@ func (r *reader) unwrap(w wrapping, args []word) {
 	switch {
 	case len(rest) == 0 && among(w.names, "sudo") && opts.has("s i shell login"):
 		r.shell(nil)
-	case len(rest) > 0 && strings.HasPrefix(rest[0].known(), "rimraf@"):
-		r.run(slices.Concat(literals("rimraf"), rest[1:]))
+	case len(rest) > 0 && w.packages:
+		r.run(slices.Concat([]word{programOfPackage(rest[0])}, withoutDashes(rest[1:])))
 	default:
 		r.run(rest)
 	}
