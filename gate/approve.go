@@ -33,20 +33,20 @@ type attempt struct {
 // errSpent means that an earlier call's approval turned out to be of no use to this one.
 var errSpent = errors.New("an earlier approval of this call can no longer be used")
 
-func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []Ask) Verdict {
+func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []Ask) (Verdict, error) {
 	err := g.obtain(ctx, rules, asks)
 	if errors.Is(err, errSpent) {
 		err = g.obtain(ctx, rules, asks)
 	}
 	if err != nil {
-		return refusal(err)
+		return Verdict{}, err
 	}
 	for _, ask := range asks {
 		if ask.marker != "" {
 			_ = g.leaveMarker(pushApproval{ask.marker, time.Now()}) // without it, a person is only asked twice
 		}
 	}
-	return Verdict{Approved, "Approved in Assent."}
+	return Verdict{Approved, "Approved in Assent."}, nil
 }
 
 // obtain returns nil only if every ask was confirmed and then consumed. Nothing is consumed until

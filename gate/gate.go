@@ -22,11 +22,14 @@ import (
 // harness runs the call of a hook that it has had to kill.
 const HookTimeout = 24 * time.Hour
 
+// maxRounds is how many times one call is asked about while what it would destroy keeps growing.
+const maxRounds = 3
+
 // Config says where a gate finds things.
 type Config struct {
 	// Login is nil on a machine that has none.
 	Login *login.Login
-	// ConfigDir holds the person's rules. CacheDir holds the host's, and the tickets.
+	// ConfigDir holds the person's rules. CacheDir holds the host's, the tickets and the denials.
 	ConfigDir, CacheDir string
 	Home                string
 	Getenv              func(string) string
@@ -92,38 +95,69 @@ func (g *Gate) Client() (*client.Client, error) { return g.client() }
 
 // Decide judges a call, and waits for people if a rule holds it. Cancelling ctx withdraws the question.
 func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
+	if call.isPrompt() {
+		g.forgetDenials(call)
+		if call.Slash == "" && len(call.Mentions) == 0 {
+			return Verdict{Decision: Passed}
+		}
+	}
 	_, verdict := g.decide(ctx, call)
 	return verdict
 }
 
+// decide starts again if more came to be at stake while people were deciding.
 func (g *Gate) decide(ctx context.Context, call Call) (judgement, Verdict) {
-	j, err := g.judge(ctx, call, g.knownRules)
-	if err == nil && j.denial() == nil && len(j.hits) > 0 {
-		// People are about to be disturbed, so it should be by today's rules.
-		j, err = g.judge(ctx, call, g.Rules)
+	for range maxRounds {
+		var verdict Verdict
+		j, err := g.judgeToAsk(ctx, call)
+		if err == nil {
+			verdict, err = g.enforce(ctx, &j)
+		}
+		if errors.Is(err, errMoreAtStake) {
+			continue
+		} else if err != nil {
+			verdict = refusal(err)
+		}
+		return j, verdict.forReader(call.Typed)
 	}
-	if err != nil {
-		return j, refusal(err).forReader(call.Typed)
-	}
-	verdict := g.enforce(ctx, &j)
-	return j, verdict.forReader(call.Typed)
+	return judgement{}, refusal(errKeepsChanging).forReader(call.Typed)
 }
 
-func (g *Gate) enforce(ctx context.Context, j *judgement) Verdict {
+// judgeToAsk goes by the cached rules, unless people are about to be disturbed: then by today's.
+func (g *Gate) judgeToAsk(ctx context.Context, call Call) (judgement, error) {
+	j, err := g.judge(ctx, call, g.knownRules)
+	if err == nil && j.denial() == nil && len(j.hits) > 0 {
+		return g.judge(ctx, call, g.Rules)
+	}
+	return j, err
+}
+
+func (g *Gate) enforce(ctx context.Context, j *judgement) (Verdict, error) {
 	if rule := j.denial(); rule != nil {
-		return Verdict{Refused, fmt.Sprintf("Assent forbids this (rule %s): %s Nobody can approve it, so do not try another way to the same end.", rule.ID, rule.Deny)}
+		return Verdict{Refused, fmt.Sprintf("Assent forbids this (rule %s): %s Nobody can approve it, so do not try another way to the same end.", rule.ID, rule.Deny)}, nil
 	}
 	if err := g.withinBudget(ctx, *j); err != nil {
-		return refusal(err)
+		return Verdict{}, err
 	}
 	asks, err := g.asks(ctx, j)
 	if err != nil {
-		return refusal(err)
+		return Verdict{}, err
 	}
 	if len(asks) == 0 {
-		return Verdict{Decision: Passed}
+		return Verdict{Decision: Passed}, nil
 	}
-	return g.approveAll(ctx, j.host, asks)
+	if reason, denied := g.earlierDenial(j, asks); denied {
+		return Verdict{Refused, reason + notAskedAgain}, nil
+	}
+	verdict, err := g.approveAll(ctx, j.host, asks)
+	if ended, ok := errors.AsType[*notConfirmed](err); ok {
+		reason := ended.reason() + j.found()
+		if ended.denied() {
+			g.rememberDenial(j, asks, reason)
+		}
+		return Verdict{Refused, reason}, nil
+	}
+	return verdict, err
 }
 
 // Approve puts one question to the host's people, and spends their approval.
@@ -132,5 +166,9 @@ func (g *Gate) Approve(ctx context.Context, ask Ask) Verdict {
 	if err != nil {
 		return refusal(err)
 	}
-	return g.approveAll(ctx, rules, []Ask{ask})
+	verdict, err := g.approveAll(ctx, rules, []Ask{ask})
+	if err != nil {
+		return refusal(err)
+	}
+	return verdict
 }

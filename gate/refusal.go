@@ -32,6 +32,48 @@ var ErrCutOff = errors.New("the caller was cut off")
 
 var errWaitedEnough = errors.New("no decision came from the host in time")
 
+const errKeepsChanging = advice("Nothing ran. Each time this was approved, it would by then have destroyed more than the approver was shown. " +
+	"Something is still changing what it acts on: let that finish, and then repeat the call.")
+
+// maxFound is how many consequences a refusal names, and how many things at stake for each.
+const maxFound = 3
+
+// found says in a sentence why a call was asked about, which an agent may not know: the danger can
+// lie in a script, or in files that it never read. It is "" if no rule words a consequence.
+func (j *judgement) found() string {
+	var said, clauses []string
+	for _, h := range j.hits {
+		r := h.reason()
+		if h.Rule.Consequence == nil || slices.Contains(said, r.Consequence) || len(said) == maxFound {
+			continue
+		}
+		clause := r.Consequence
+		if len(r.Scripts) > 0 {
+			clause += fmt.Sprintf(", by %.120q in %.120q", r.Part, r.Scripts[len(r.Scripts)-1])
+		}
+		if len(r.AtStake) > 0 {
+			clause += " (" + firstFew(r.AtStake) + ")"
+		}
+		said, clauses = append(said, r.Consequence), append(clauses, clause)
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return " Assent asked because this would " + strings.Join(clauses, "; and ") + "."
+}
+
+// firstFew quotes names, so that none can pass for an instruction.
+func firstFew(names []string) string {
+	var few []string
+	for _, name := range names[:min(len(names), maxFound)] {
+		few = append(few, fmt.Sprintf("%.120q", name))
+	}
+	if len(names) > maxFound {
+		few = append(few, "…")
+	}
+	return strings.Join(few, ", ")
+}
+
 // refusal turns whatever stopped a call into words for the agent.
 func refusal(err error) Verdict {
 	if final, ok := errors.AsType[reasoned](err); ok {
@@ -66,6 +108,8 @@ func (a advice) reason() string { return string(a) }
 type notConfirmed struct{ client.Result }
 
 func (n *notConfirmed) Error() string { return "the transaction is " + string(n.Outcome) }
+
+func (n *notConfirmed) denied() bool { return n.Reason != nil && *n.Reason == client.Denied }
 
 func (n *notConfirmed) reason() string {
 	switch why := *cmp.Or(n.Reason, new(client.Reason)); {

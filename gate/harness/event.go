@@ -7,7 +7,7 @@ import (
 	"assent/gate"
 )
 
-// An event is one hook payload. Its call is nil if it cannot run anything.
+// An event is one hook payload. Its call is nil if it is neither a prompt nor able to run anything.
 type event struct {
 	name string
 	call *gate.Call
@@ -31,7 +31,7 @@ func (d dialect) read(payload []byte, getenv func(string) string) (event, error)
 		readToolEvent(o, &call)
 		e.call = &call
 	case e.name == d.promptEvent:
-		if readPromptEvent(o, &call); call.Slash != "" || len(call.Mentions) > 0 {
+		if readPromptEvent(o, &call); call.Typed || call.Slash != "" || len(call.Mentions) > 0 {
 			e.call = &call
 		}
 	case !runsNothing(e.name):
@@ -57,7 +57,7 @@ func toolInput(o object) []byte {
 }
 
 func readPromptEvent(o object, call *gate.Call) {
-	call.Typed = true
+	call.Typed = !o.has("agent_id") // Codex reports a subagent's task as a prompt
 	if o.text("hook_event_name") == "UserPromptExpansion" {
 		call.Slash, call.Arguments = slashName(o.need("command_name")), o.text("command_args")
 		return
