@@ -52,6 +52,12 @@ func (m Machine) layout(harness string) (layout, error) {
 	return l, nil
 }
 
+// Dir returns the person's folder for a harness, which may not exist.
+func (m Machine) Dir(harness string) (string, error) {
+	l, err := m.layout(harness)
+	return l.dir, err
+}
+
 func (m Machine) systemDir(linux, mac string) string {
 	if runtime.GOOS == "darwin" {
 		return filepath.Join(m.Root, "/Library/Application Support", mac)

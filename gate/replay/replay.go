@@ -1,0 +1,140 @@
+// Package replay judges the tool calls in agents' past transcripts, to show what the gate would
+// have asked. It runs none of them, changes nothing, and uses no network.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"assent/gate"
+	"assent/gate/harness"
+	"assent/gate/install"
+)
+
+// Options say which calls to judge.
+type Options struct {
+	// Getenv locates the agents' folders.
+	Getenv func(string) string
+	// From and To bound the period, To being outside it. A zero time is no bound.
+	From, To time.Time
+	// Project, if set, is the absolute path of the folder that calls must have been made in or below.
+	Project string
+}
+
+type run struct {
+	Options
+	gate   *gate.Gate
+	report *Report
+	// seen has a hash of each call. Agents repeat calls in a transcript, and copy them into a fork's.
+	seen map[uint64]bool
+	seed maphash.Seed
+}
+
+// Run judges the calls of Claude Code, Codex and Gemini CLI. What cannot be read is counted and skipped.
+func Run(ctx context.Context, g *gate.Gate, opts Options) (*Report, error) {
+	r := &run{Options: opts, gate: g, report: newReport(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
+	for _, f := range formats() {
+		dir, err := install.Machine{Getenv: opts.Getenv}.Dir(f.harness)
+		if err != nil {
+			return nil, err
+		}
+		source := Source{Agent: f.agent, Folder: dir}
+		err = doublestar.GlobWalk(os.DirFS(dir), f.pattern, func(name string, _ fs.DirEntry) error {
+			path := filepath.Join(dir, name)
+			if err := r.read(ctx, f, path, &source); err != nil {
+				r.report.Skipped.add(&r.report.Skipped.Files, fmt.Errorf("%s: %w", path, err))
+			}
+			return ctx.Err()
+		}, doublestar.WithFailOnIOErrors())
+		if err != nil {
+			return nil, fmt.Errorf("read the transcripts in %s: %w", dir, err)
+		}
+		r.report.Sources = append(r.report.Sources, source)
+	}
+	r.report.finish()
+	return r.report, nil
+}
+
+func (r *run) read(ctx context.Context, f format, path string, source *Source) error {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return err
+	case info.ModTime().Before(r.From):
+		return nil
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a regular file")
+	case strings.HasSuffix(path, ".zst"):
+		return errors.New("it is compressed")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	source.Transcripts++
+	each, callsIn := eachLine, f.reader(path)
+	if strings.HasSuffix(path, ".json") {
+		each = eachMessage
+	}
+	return each(ctx, file, func(record []byte) {
+		calls, err := callsIn(record)
+		if err != nil || slices.ContainsFunc(calls, func(c pastCall) bool { return c.at.IsZero() || c.tool == "" }) {
+			r.report.Skipped.Lines++
+			return
+		}
+		for _, past := range calls {
+			if r.inPeriod(past.at) && r.isNew(past) && r.judge(f.agent, past) {
+				source.Calls++
+			}
+		}
+	})
+}
+
+func (r *run) inPeriod(at time.Time) bool {
+	return !at.Before(r.From) && (r.To.IsZero() || at.Before(r.To))
+}
+
+func (r *run) isNew(past pastCall) bool {
+	key := maphash.Comparable(r.seed, [3]string{cmp.Or(past.id, past.at.String()), past.tool, string(past.input)})
+	seen := r.seen[key]
+	r.seen[key] = true
+	return !seen
+}
+
+func (r *run) inProject(dir string) bool {
+	path, err := filepath.Rel(r.Project, dir)
+	return r.Project == "" || err == nil && filepath.IsLocal(path)
+}
+
+// judge reports whether the call was counted.
+func (r *run) judge(agent string, past pastCall) bool {
+	if !filepath.IsAbs(past.dir) { // the gate would take this process's folder for it
+		past.dir = string(filepath.Separator) + missingFolder
+	}
+	call, err := harness.ToolCall(past.dir, past.tool, past.input)
+	if !r.inProject(past.dir) && !r.inProject(call.Dir) {
+		return false
+	}
+	var o outcome
+	if err == nil {
+		call.Agent, call.Project = agent, past.project
+		o, err = outcomeOf(r.gate, call)
+	}
+	if err != nil {
+		r.report.Skipped.add(&r.report.Skipped.Calls, err)
+		return false
+	}
+	r.report.add(past, o)
+	return true
+}

@@ -1,0 +1,148 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"assent/gate/shell"
+)
+
+const (
+	// maxExamples is how many examples a rule gets, and how many causes of skipping are kept.
+	maxExamples = 3
+	// maxExample is the length of an example, in characters.
+	maxExample = 120
+)
+
+// A Report says what the gate would have asked. Secrets in it are masked.
+type Report struct {
+	Sources []Source `json:"sources"`
+	Calls   int      `json:"calls"`
+	// Days counts the local days with a call, from FirstDay to LastDay.
+	Days     int    `json:"days"`
+	FirstDay string `json:"first_day,omitempty"`
+	LastDay  string `json:"last_day,omitempty"`
+	// Each call is in at most one of the next six. The calls in none pass.
+	Asked            Figure  `json:"asked"`
+	Forbidden        Figure  `json:"forbidden"`
+	AskedByDisk      Figure  `json:"asked_by_disk"`
+	PassedByDisk     Figure  `json:"passed_by_disk"`
+	AskedFolderGone  Figure  `json:"asked_folder_gone"`
+	PassedFolderGone Figure  `json:"passed_folder_gone"`
+	Rules            []*Rule `json:"rules"`
+	Skipped          Skipped `json:"skipped"`
+
+	days map[string]bool
+}
+
+// A Source is one agent's transcripts.
+type Source struct {
+	Agent       string `json:"agent"`
+	Folder      string `json:"folder"`
+	Transcripts int    `json:"transcripts"`
+	Calls       int    `json:"calls"`
+}
+
+// A Figure is a number of calls, also as a share of all calls and for each day with a call.
+type Figure struct {
+	Calls   int     `json:"calls"`
+	Percent float64 `json:"percent"`
+	PerDay  float64 `json:"per_day"`
+}
+
+// A Rule counts the calls that one rule asks about or forbids. A call can meet several rules.
+type Rule struct {
+	ID      string `json:"id"`
+	Forbids bool   `json:"forbids"`
+	// Certain leaves out the calls counted in ByDisk and FolderGone.
+	Certain    Figure   `json:"certain"`
+	ByDisk     Figure   `json:"by_disk"`
+	FolderGone Figure   `json:"folder_gone"`
+	Examples   []string `json:"examples"`
+}
+
+// Skipped counts what is in no other figure.
+type Skipped struct {
+	// Lines were damaged or too long, Files could not be read to their end, and Calls could not be judged.
+	Lines int `json:"lines"`
+	Files int `json:"files"`
+	Calls int `json:"calls"`
+	// Causes has the first few for files and calls.
+	Causes []string `json:"causes,omitempty"`
+}
+
+func (s *Skipped) add(count *int, cause error) {
+	*count++
+	s.Causes = withExample(s.Causes, shell.MaskText(cause.Error()))
+}
+
+func withExample(examples []string, text string) []string {
+	if len(examples) == maxExamples || slices.Contains(examples, text) {
+		return examples
+	}
+	return append(examples, text)
+}
+
+func newReport() *Report { return &Report{Rules: []*Rule{}, days: map[string]bool{}} }
+
+func (r *Report) figures() map[group]*Figure {
+	return map[group]*Figure{
+		asked: &r.Asked, forbidden: &r.Forbidden, askedByDisk: &r.AskedByDisk, passedByDisk: &r.PassedByDisk,
+		askedFolderGone: &r.AskedFolderGone, passedFolderGone: &r.PassedFolderGone,
+	}
+}
+
+func (r *Report) add(past pastCall, o outcome) {
+	r.Calls++
+	r.days[past.at.Local().Format(time.DateOnly)] = true
+	if o.group != passed {
+		r.figures()[o.group].Calls++
+	}
+	var counted []string
+	for _, reason := range o.reasons {
+		if slices.Contains(counted, reason.Rule) {
+			continue
+		}
+		counted = append(counted, reason.Rule)
+		rule := r.rule(reason.Rule)
+		switch rule.Forbids = reason.Ask == ""; {
+		case o.group == askedFolderGone:
+			rule.FolderGone.Calls++
+		case restsOnDisk(reason):
+			rule.ByDisk.Calls++
+		default:
+			rule.Certain.Calls++
+		}
+		rule.Examples = withExample(rule.Examples, fmt.Sprintf("%.*s", maxExample, cmp.Or(reason.Part, past.tool)))
+	}
+}
+
+func (r *Report) rule(id string) *Rule {
+	if i := slices.IndexFunc(r.Rules, func(rule *Rule) bool { return rule.ID == id }); i >= 0 {
+		return r.Rules[i]
+	}
+	r.Rules = append(r.Rules, &Rule{ID: id})
+	return r.Rules[len(r.Rules)-1]
+}
+
+// finish works out the shares, and puts the busiest rule first.
+func (r *Report) finish() {
+	if r.Calls == 0 {
+		return
+	}
+	days := slices.Sorted(maps.Keys(r.days))
+	r.Days, r.FirstDay, r.LastDay = len(days), days[0], days[len(days)-1]
+	figures := slices.Collect(maps.Values(r.figures()))
+	for _, rule := range r.Rules {
+		figures = append(figures, &rule.Certain, &rule.ByDisk, &rule.FolderGone)
+	}
+	for _, f := range figures {
+		f.Percent, f.PerDay = 100*float64(f.Calls)/float64(r.Calls), float64(f.Calls)/float64(r.Days)
+	}
+	slices.SortFunc(r.Rules, func(a, b *Rule) int {
+		return cmp.Or(b.Certain.Calls-a.Certain.Calls, b.ByDisk.Calls-a.ByDisk.Calls, b.FolderGone.Calls-a.FolderGone.Calls, cmp.Compare(a.ID, b.ID))
+	})
+}
