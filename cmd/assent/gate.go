@@ -14,6 +14,7 @@ type gateCmd struct {
 	Hook       hookCmd        `cmd:"" help:"Answer for one tool call or model reply on stdin."`
 	Explain    gateExplainCmd `cmd:"" help:"Show what the rules make of a command or a tool call, and why."`
 	Packs      gatePacksCmd   `cmd:"" help:"List the packs of rules that the gate ships with."`
+	Replay     gateReplayCmd  `cmd:"" help:"Report what the gate would have asked in the agents' past conversations."`
 	Refresh    gateRefreshCmd `cmd:"" help:"Fetch the host's rules now. The gate does this by itself."`
 	MCP        mcpCmd         `cmd:"" name:"mcp" help:"Serve the MCP tools show_qr and approve_run."`
 	Statusline statuslineCmd  `cmd:"" help:"Print who is being waited for, for a status line."`
