@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"assent/approval/policy"
 	"assent/gate/shell"
 	"assent/internal/self"
 )
@@ -99,7 +100,7 @@ func (r Reason) Lines() []string {
 
 // consequence is in English.
 func (h hit) consequence() string {
-	return cmp.Or(h.Rule.Consequence["en"], h.Rule.Slots["action"])
+	return cmp.Or(policy.Consequence(h.Rule, "en", h.loss.Count), h.Rule.Slots["action"])
 }
 
 // part is the command or the file that a rule matched, with secrets masked.

@@ -108,7 +108,7 @@ func (g *Gate) ruleHits(ctx context.Context, j *judgement, layers []layer, opera
 		for _, l := range layers {
 			var m rule.Match
 			first := firstRule(l.rules, func(r client.Rule) (ok bool) {
-				m, ok = g.matchesCommand(ctx, r, j, op.command)
+				m, ok = g.matchesCommand(ctx, r, j, op)
 				return ok
 			})
 			if !op.onlyWrites() && record(l, first, m, deed{command: op.command}) {
@@ -134,7 +134,7 @@ func (g *Gate) packHits(ctx context.Context, j *judgement, operations []*operati
 		if op.allowed || ctx.Err() != nil {
 			continue
 		}
-		for _, m := range rule.InPacks(ctx, g.subject(j.call, op.command), on) {
+		for _, m := range rule.InPacks(ctx, g.subject(j, op), on) {
 			if m.Definite || len(op.command.Via) == 0 {
 				m.Rule.Ask = j.host.Packs[packOf(m.Rule.ID)]
 				hits = append(hits, hit{Match: m, source: packSource, deed: deed{command: op.command}})

@@ -12,13 +12,13 @@ import (
 
 // matchesCommand judges a call or one of its commands, apart from the files that it writes. Like
 // matchesWrite, it is generous for a rule that asks or denies, and exact for one that allows.
-func (g *Gate) matchesCommand(ctx context.Context, r client.Rule, j *judgement, c shell.Command) (rule.Match, bool) {
-	m := rule.Match{Rule: r, Definite: true}
+func (g *Gate) matchesCommand(ctx context.Context, r client.Rule, j *judgement, op *operation) (rule.Match, bool) {
+	m, c := rule.Match{Rule: r, Definite: true}, op.command
 	switch {
 	case r.Detect != "":
 		return m, detects(r, j.root, c)
-	case len(r.Command) > 0, r.Tool != "":
-		m, ok := rule.Matches(ctx, r, g.subject(j.call, c))
+	case rule.Handles(r):
+		m, ok := rule.Matches(ctx, r, g.subject(j, op))
 		return m, ok && (m.Definite || len(c.Via) == 0)
 	case len(r.SlashCommands) > 0:
 		return m, slices.ContainsFunc(r.SlashCommands, j.call.starts)
@@ -28,8 +28,11 @@ func (g *Gate) matchesCommand(ctx context.Context, r client.Rule, j *judgement, 
 	return m, !r.Allow // a kind of rule from a newer host
 }
 
-func (g *Gate) subject(call Call, c shell.Command) rule.Subject {
-	return rule.Subject{Command: c, Tool: call.Tool, Input: call.Input, Home: g.cfg.Home, Getenv: g.cfg.Getenv}
+func (g *Gate) subject(j *judgement, op *operation) rule.Subject {
+	return rule.Subject{
+		Command: op.command, Earlier: op.earlier, Tool: j.call.Tool, Input: j.call.Input,
+		Home: g.cfg.Home, Project: j.root, Getenv: g.cfg.Getenv,
+	}
 }
 
 // detects applies a detector that goes by a command's words. Those two that are never definite do not

@@ -18,6 +18,7 @@ const errTooManyWrites = advice("Nothing ran. This call writes more than 500,000
 type operation struct {
 	command shell.Command
 	index   int // into the call's commands, or -1
+	earlier []shell.Command
 	paths   []string
 	// allowed is set if one of the host's rules allows the command, and writesAllowed if they allow all its files.
 	allowed, writesAllowed bool
@@ -33,7 +34,7 @@ func (g *Gate) operations(call Call, commands []shell.Command) ([]*operation, er
 	var operations []*operation
 	writes, patched := 0, map[string]bool{}
 	for index, command := range commands {
-		op := &operation{command: command, index: index}
+		op := &operation{command: command, index: index, earlier: commands[:index]}
 		if rule.StartsWith(command.Args, []string{"apply_patch"}) { // a patch in a heredoc applies wherever the script has gone
 			if same := fmt.Sprint(command.Dir, command.Args); !patched[same] {
 				patched[same], op.paths = true, g.allAbsolute(cmp.Or(command.Dir, call.Dir), call.Writes)

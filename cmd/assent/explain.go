@@ -100,7 +100,7 @@ func (c *gatePacksCmd) Run() error {
 	}
 	fmt.Fprintln(table, "RULE\tASKS BEFORE A CALL WOULD")
 	for _, rule := range packs[i].Rules {
-		fmt.Fprintf(table, "%s\t%s\n", rule.ID, rule.Consequence["en"])
+		fmt.Fprintf(table, "%s\t%s\n", rule.ID, policy.Consequence(rule, "en", 0))
 	}
 	return table.Flush()
 }

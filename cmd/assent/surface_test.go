@@ -49,6 +49,7 @@ func currentSurface(t *testing.T) []string {
 	if err := errors.Join(routesErr, variablesErr, apiErr); err != nil {
 		t.Fatal(err)
 	}
+	api = slices.DeleteFunc(api, func(line string) bool { return !strings.HasPrefix(line, "go approval/client:") })
 	commands := commandLines(grammar(&cli{}).Model.Node)
 	slices.Sort(commands)
 	return slices.Concat(commands, variables, routes, api)

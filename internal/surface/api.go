@@ -16,7 +16,7 @@ func (m *Module) API() (lines []string, err error) {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		if name := entry.Name(); name == "internal" || dir == "gate" || name == "testdata" || dir != "." && name[0] == '.' {
+		if name := entry.Name(); name == "internal" || name == "testdata" || dir != "." && name[0] == '.' {
 			return fs.SkipDir
 		}
 		s, err := m.load(dir)
