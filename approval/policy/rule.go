@@ -92,6 +92,9 @@ func (r *reader) coherentRule(n *node, f fields, rule client.Rule) {
 	if rule.Ask == "" {
 		r.fault(f["slots"], "`slots` has no action to fill; add `ask`, or remove it")
 	}
+	if len(f.present("command", "match", "tool", "mcp")) == 0 {
+		r.fault(f["examples"], "`examples` applies only with `command`, `match`, `tool` or `mcp`; remove it, and try calls with `assent gate explain`")
+	}
 	if rule.Allow {
 		for _, key := range f.present("where", "sql") {
 			r.fault(f[key], "`%s` finds what to stop, so it cannot go with `allow`; remove it", key)

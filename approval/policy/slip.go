@@ -110,7 +110,7 @@ func (r *reader) commandWord(n *node) string {
 	word := r.compared(n)
 	switch {
 	case strings.HasSuffix(word, "*"):
-		r.fault(n, "`command` has no wildcards, and holds whatever follows its words; take the * out of %s", quote(word))
+		r.fault(n, "`command` has no wildcards, and holds whatever follows its words; take the * out of %s, or use `match`", quote(word))
 	case strings.IndexAny(word, "–—") == 0:
 		r.fault(n, "%s starts with a long dash; type - or --", quote(word))
 	case !n.quoted:

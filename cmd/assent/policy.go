@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,16 +70,31 @@ type policyCheckCmd struct {
 	File string `arg:"" optional:"" help:"The policy, in place of --policy."`
 }
 
-func (policyCheckCmd) Help() string { return "Example:\n\n\tassent policy check policy.yaml" }
+func (policyCheckCmd) Help() string {
+	return `It also finds rules that can have no effect, and tries each rule's examples. A file named
+.assent.yaml, .assent.yml or rules.yaml is read as a project's or a person's rules.
 
-func (c *policyCheckCmd) Run() error {
+Examples:
+
+	assent policy check policy.yaml
+	assent policy check .assent.yaml`
+}
+
+func (c *policyCheckCmd) Run(ctx context.Context) error {
 	c.Policy = cmp.Or(c.File, c.Policy)
+	if slices.Contains([]string{".assent.yaml", ".assent.yml", "rules.yaml"}, filepath.Base(c.Policy)) {
+		return checkRuleFile(ctx, c.Policy)
+	}
 	file, err := c.read()
 	if err != nil {
 		return err
 	}
+	err = checkRules(ctx, file.path, file.text, policy.CheckPolicyRules)
 	if faults := file.Unaskable(); len(faults) > 0 {
-		return fmt.Errorf("the policy %s would refuse some calls without asking anyone:\n%s", file.path, strings.Join(faults, "\n"))
+		err = errors.Join(err, fmt.Errorf("the policy %s would refuse some calls without asking anyone:\n%s", file.path, strings.Join(faults, "\n")))
+	}
+	if err != nil {
+		return err
 	}
 	say("%s is valid.", file.path)
 	for _, notice := range file.Notices() {

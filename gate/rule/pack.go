@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"assent/approval/client"
 	"assent/approval/policy"
 	"assent/approval/policy/pattern"
 )
@@ -106,5 +107,13 @@ func isKnown(program string) bool {
 	return slices.ContainsFunc(policy.PackNames(), func(pack string) bool {
 		index := policy.IndexOf(pack)
 		return index.Describes(program) || slices.ContainsFunc(index.Rules, func(e *policy.PackEntry) bool { return slices.ContainsFunc(e.Match, names) })
+	})
+}
+
+// takesValue reports whether a pack knows that a program's flag takes a value.
+func takesValue(program, name string) bool {
+	return slices.ContainsFunc(policy.PackNames(), func(pack string) bool {
+		index := policy.IndexOf(pack)
+		return index.Describes(program) && slices.Contains(index.Shared(program).UsageOf(program, client.Usage{}).Valued, name)
 	})
 }

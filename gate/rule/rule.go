@@ -60,7 +60,7 @@ func Handles(r client.Rule) bool {
 func Matches(ctx context.Context, r client.Rule, s Subject) (Match, bool) {
 	c := &invocation{Subject: s, usage: r.Usage}
 	m, found := Match{Rule: r}, c.named(r)
-	if found == no || c.excepted() {
+	if found == no || c.excepted(r.Allow) {
 		return m, false
 	}
 	if r.Stdin != "" {
@@ -102,15 +102,22 @@ func (c *invocation) named(r client.Rule) (found certainty) {
 		case err != nil: // notation from a newer host
 			found = max(found, maybe)
 		case len(c.Command.Args) > 0 && p.Program.Matches(c.program()):
-			found = max(found, c.matches(p, r.Allow))
+			if this := c.matches(p, r.Allow); this == yes || p.Program != "*" { // or else every `program $X` would match
+				found = max(found, this)
+			}
 		}
 	}
 	return found
 }
 
-func (c *invocation) excepted() bool {
+// excepted applies `unless`. Doubt never lets a call through: it cancels a rule that allows, and no other.
+func (c *invocation) excepted(allows bool) bool {
 	for _, text := range c.usage.Unless {
-		if p, err := pattern.Arguments(text); err == nil && c.matches(p, true) == yes {
+		p, err := pattern.Arguments(text)
+		if err != nil { // notation from a newer host
+			return allows
+		}
+		if found := c.matches(p, !allows); found == yes || allows && found == maybe {
 			return true
 		}
 	}

@@ -35,8 +35,10 @@ func mayRun(args []shell.Word, words []string) certainty {
 		case hasValue && c.givesValue(word, words[i+1]) != no:
 			found = min(found, c.givesValue(word, words[i+1]))
 			i++
+		case hasValue && !c.hasWord(words[i+1]) && c.has(word) && takesValue(c.program(), word):
+			return no
 		case slices.ContainsFunc(args[1:], func(arg shell.Word) bool { return givesOption(arg.Text, word) }):
-		case hasValue && !slices.Contains(args, shell.Word{Text: words[i+1], Literal: true}):
+		case hasValue && !c.hasWord(words[i+1]):
 			return no // one unknown argument does not stand for both an option and its value
 		case slices.ContainsFunc(args[1:], func(arg shell.Word) bool { return !arg.Literal }):
 			found = maybe
@@ -45,6 +47,10 @@ func mayRun(args []shell.Word, words []string) certainty {
 		}
 	}
 	return min(found, mayBegin(args[1:], subcommands))
+}
+
+func (c *invocation) hasWord(word string) bool {
+	return slices.Contains(c.Command.Args, shell.Word{Text: word, Literal: true})
 }
 
 func (c *invocation) givesValue(option, want string) (found certainty) {
