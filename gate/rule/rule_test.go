@@ -75,7 +75,7 @@ func TestRulesMatchEverySpelling(t *testing.T) {
 		},
 		"match: aws * delete-*":         {yes: []string{"aws rds delete-db", "aws $SERVICE delete-$WHAT"}, maybe: []string{"aws rds $VERB"}, no: []string{"aws s3 ls delete-me", "aws s3 get-$X"}},
 		"match: gcloud ... delete":      {yes: []string{"gcloud delete", "gcloud a b c delete x"}, no: []string{"gcloud a describe $NAME", "gcloud a list --filter=delete"}},
-		"match: python manage.py flush": {maybe: []string{"python manage.py $TASK"}, no: []string{"python $A $B"}},
+		"match: shopctl db flush": {maybe: []string{"shopctl db $TASK"}, no: []string{"shopctl $A $B"}},
 		"match: vercel $ !--help":       {yes: []string{"vercel", "vercel --scope shop"}, no: []string{"vercel ls", "vercel --help"}},
 		"match: fly apps !list|status":  {yes: []string{"fly apps destroy"}, no: []string{"fly apps", "fly apps list"}},
 		"match: STAGE=prod* make": {
