@@ -98,7 +98,7 @@ func (r *reader) assign(a *syntax.Assign, export bool) {
 			r.sc.set(name, r.lookup(name)...)
 		}
 	default:
-		value := r.text(a.Value)
+		value := r.enteredFolder(r.text(a.Value))
 		if a.Append {
 			value = concat(r.value(name), value)
 			r.spend(len(value.guess) / 64)

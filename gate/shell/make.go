@@ -54,7 +54,7 @@ func makeOperands(call *makefile.Call, operands []word) (assignments []word) {
 		case value.Literal:
 			call.Assignments = append(call.Assignments, arg.Text)
 		default:
-			call.Assignments = append(call.Assignments, name+"=$(shell :)") // which the reader takes for unknown
+			call.Assignments = append(call.Assignments, name)
 		}
 		assignments = append(assignments, arg)
 	}

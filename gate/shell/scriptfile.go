@@ -41,7 +41,22 @@ func (r *reader) storedScript(file word) (name, text string, ok bool) {
 		return "", "", false
 	}
 	text, ok = r.load(name)
-	return name, text, ok
+	// The two mean the same, and the reader does not follow an index.
+	return name, strings.ReplaceAll(text, "${BASH_SOURCE[0]}", "${BASH_SOURCE}"), ok
+}
+
+// enteredFolder gives the value of $(cd DIR && pwd), with which scripts find their own folder, if
+// w is that and has just been read. Otherwise it returns w.
+func (r *reader) enteredFolder(w word) word {
+	inner, ok := strings.CutPrefix(w.Text, "$(")
+	if !ok || w.guess != hole || len(r.found) < 2 || !strings.HasPrefix(strings.TrimSpace(inner), "cd ") {
+		return w
+	}
+	before, last := r.found[len(r.found)-2], r.found[len(r.found)-1]
+	if len(before.Args) == 0 || before.Args[0].Text != "cd" || len(last.Args) == 0 || last.Args[0].Text != "pwd" || last.Dir == "" {
+		return w
+	}
+	return literal(last.Dir)
 }
 
 // executable reads a program that is named by its path, if that is a shell script.

@@ -36,7 +36,9 @@ func (r *reader) toolNamedBy(w word) []word {
 		if tool, ok := strings.CutPrefix(w.guess, hole+"/"); ok && !strings.ContainsAny(tool, hole+"*?[") {
 			return literals(path.Base(tool))
 		}
-		fallback = ""
+		if w.guess = r.value(variable).guess; w.guess == hole {
+			return nil
+		}
 	} else if w.guess == hole && fallback == "" {
 		return toolCalled(variable)
 	}

@@ -74,14 +74,13 @@ func (r *reader) unwrap(w wrapping, args []word) {
 	for _, script := range opts.values(w.script) {
 		r.shellCode(script)
 	}
-	rest = r.exports(rest)
 	switch {
-	case len(rest) == 0 && among(w.names, "sudo") && opts.has("s i shell login"):
+	case among(w.names, "sudo") && opts.has("s i shell login") && len(r.exports(rest)) == 0:
 		r.shell(nil)
 	case len(rest) > 0 && w.packages:
 		r.run(slices.Concat([]word{programOfPackage(rest[0])}, withoutDashes(rest[1:])))
 	default:
-		r.run(rest)
+		r.run(r.exports(rest))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 type Call struct {
 	Dir          string
 	Files, Goals []string
-	// Assignments are those of the command line, such as "ENV=prod".
+	// Assignments are those of the command line, such as "ENV=prod". A bare name has an unknown value.
 	Assignments []string
 	// InEnvironment reports whether the environment has a variable, and gives its value if that is known.
 	InEnvironment func(name string) (value string, known, set bool)
@@ -66,14 +66,16 @@ func Commands(c Call) []Command {
 		e.vars[name] = variable{value: value, simple: true}
 	}
 	for _, text := range c.Assignments {
-		e.assignment(text, true)
+		if !e.assignment(text, true) {
+			e.vars[text] = variable{value: unknownValue(text), simple: true, fixed: true}
+		}
 	}
 	for _, file := range c.Files {
 		e.include(file)
 	}
 	goals := c.Goals
 	if len(goals) == 0 {
-		goals = strings.Fields(e.value(".DEFAULT_GOAL"))
+		goals = strings.Fields(e.expand(e.vars[".DEFAULT_GOAL"].value))
 	}
 	if len(goals) == 0 {
 		goals = []string{e.defaultGoal}
