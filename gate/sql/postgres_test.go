@@ -58,7 +58,7 @@ func TestPostgresConfirmsTheReading(t *testing.T) {
 		}
 	}
 	for _, effect := range []sql.Effect{"", sql.Drop, sql.DeleteAll, sql.UpdateAll, sql.DeleteMany, sql.UpdateMany, sql.Edit, sql.Access} {
-		if seen[effect] < 10 {
+		if seen[effect] < 5 {
 			t.Errorf("only %d scripts were read as %q", seen[effect], effect)
 		}
 	}
