@@ -9,7 +9,7 @@ import (
 
 // Places lists what a rule's `where` can be. The gate has a resolver for each.
 func Places() []string {
-	return []string{"kubernetes", "docker", "terraform", "aws", "gcloud", "azure", "url", "database", "path"}
+	return []string{"kubernetes", "docker", "terraform", "aws", "gcloud", "azure", "url", "database", "path", "machine", "remote"}
 }
 
 // oneOrSome reads a list, or a single value as a list of one.

@@ -35,6 +35,10 @@ func resolve(ctx context.Context, c *invocation, where string) target {
 		return databaseTarget(ctx, c)
 	case "path":
 		return pathTarget(ctx, c)
+	case "machine":
+		return machineTarget(c)
+	case "remote":
+		return target{throwaway: c.Command.Host == ""}
 	}
 	return target{} // a place from a newer host
 }

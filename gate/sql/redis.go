@@ -74,12 +74,12 @@ func redisEffect(words []string) Effect {
 	case "CONFIG", "DEBUG", "CLUSTER", "MODULE", "SENTINEL":
 		return when(among(subcommand, "SET REWRITE SEGFAULT PANIC OOM SLEEP RELOAD RESTART CRASH-AND-RECOVER RESET FORGET FAILOVER FLUSHSLOTS DELSLOTS LOAD UNLOAD REMOVE"), Admin)
 	}
-	return when(standsForMany(verb) && !strings.HasPrefix(verb, "*") || strings.HasPrefix(verb, "$"), Unknown)
+	return when(standsForMany(verb) && !strings.HasPrefix(verb, "*"), Unknown)
 }
 
 // standsForMany reports whether a word is a pattern, or what another program prints.
 func standsForMany(word string) bool {
-	return strings.ContainsAny(word, "*`…") || strings.Contains(word, "$(") || among(word, "{} $@")
+	return strings.ContainsAny(word, "*`…") || strings.Contains(word, "$(") || strings.HasPrefix(word, "$") || word == "{}"
 }
 
 // RedisLua reads a Lua script for the commands that it gives to redis.call. It cannot tell how often each
