@@ -1,7 +1,7 @@
 summary: Disks, permissions, firewalls, services, users and packages, on this machine or through ssh
 unless: [--help, --dry-run, -WhatIf]
 programs:
-  chmod|chown|chgrp|chattr|setfacl:
+  chmod|chown|chgrp|chattr|setfacl|zfs|zpool|pacman|modprobe:
     style: bundled
   kill:
     valued: -s -n --signal
