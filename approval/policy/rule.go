@@ -44,7 +44,7 @@ func (r *reader) ruleBody(f fields) client.Rule {
 		Usage:         r.usage(f),
 		Stdin:         r.choice(f["stdin"]),
 		Input:         r.inputFields(f["input"]),
-		SQL:           r.choice(f["sql"]),
+		SQL:           r.sqlEffects(f["sql"]),
 		Consequence:   r.consequence(f["consequence"]),
 		Examples:      r.examples(f["examples"]),
 	}

@@ -106,6 +106,7 @@ func TestFaultsInPatternsSayWhatToWrite(t *testing.T) {
 		"match: a, valued: namespace":           "is not a flag",
 		"match: a, where: kubernets":            `did you mean "kubernetes"`,
 		"match: a, where: url, allow: true":     "cannot go with `allow`",
+		"match: a, sql: drop|truncate":          "unknown kind of statement",
 		"mcp: delete_file":                      "put spaces between them",
 		"command: [a], unless: --help":          "applies only with `match` or `mcp`",
 		"match: a, input: {a: b}":               "applies only with `tool` or `mcp`",

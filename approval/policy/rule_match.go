@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"assent/approval/client"
@@ -52,6 +53,17 @@ func (r *reader) choice(n *node) string {
 	text := r.compared(n)
 	if err := pattern.Choice(text).Check(); text != "" && err != nil {
 		r.fault(n, "%s", withoutURL(err.Error()))
+	}
+	return text
+}
+
+func (r *reader) sqlEffects(n *node) string {
+	effects := []string{"drop", "delete-all", "delete-many", "update-all", "update-many", "edit", "access", "admin", "unknown"}
+	text := r.choice(n)
+	for one := range pattern.Choice(text).All() {
+		if one != "" && !slices.ContainsFunc(effects, pattern.Choice(one).Matches) {
+			r.unknown(n, "kind of statement", one, effects)
+		}
 	}
 	return text
 }

@@ -64,7 +64,8 @@ programs:
   npx|bunx|pnpx|pnx|uvx|shx|corepack|firejail|catchsegv|eatmydata|nsenter|sandbox-exec|setuidgid|hyperfine|gdb|lldb|dlv|perf|run-s|run-p|npm-run-all:
   # Text and files
   cat|bat|tac|head|tail|less|more|grep|egrep|fgrep|zgrep|rg|ag|ack|ast-grep|semgrep|sed|gsed|sd|awk|gawk|jq|yq|cut|tr|sort|uniq|wc|diff|cmp|comm|paste|tee|column|nl|fold|fmt|rev|seq|yes|expr|strings|xxd|od|base64|md5sum|sha*sum|fzf|pandoc|say|cowsay|figlet|logger|notify-send:
-  ls|ll|dir|eza|exa|tree|find|fd|fdfind|locate|stat|file|du|df|cp|mv|ln|rm|rmdir|mkdir|touch|chmod|chown|install|mktemp|trash|basename|dirname|realpath|readlink|tar|zip|unzip|gzip|gunzip|7z|rsync|scp|open|xdg-open|ffmpeg|magick|convert|curl|wget:
+  ls|ll|dir|eza|exa|tree|find|fd|fdfind|locate|stat|file|du|df|cp|mv|ln|rm|rmdir|mkdir|touch|chmod|chown|install|mktemp|trash|basename|dirname|realpath|readlink|tar|zip|unzip|gzip|gunzip|7z|rsync|scp|open|xdg-open|ffmpeg|magick|convert:
+  curl|wget: {valued: -X --request --method}
   man|info|tldr|apropos|whatis|which|whereis|where|ps|pgrep|pkill|kill|killall|lsof|journalctl|dig|nslookup|host|ping|sleep|date|id|write-*|select-string|findstr|get-*:
   # Editors and agents
   vi|vim|nvim|view|nano|emacs*|ed|hx|micro|code|codium|cursor|subl|zed|idea|claude|codex|gemini|aider|copilot|llm|ollama|assent:
