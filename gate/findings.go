@@ -160,7 +160,7 @@ func (g *Gate) describe(j *judgement, a Ask) Ask {
 		}
 		a.Offered[slot] = strings.Join(texts, separator)
 	}
-	if isWhole(a.Offered[client.SlotPart], a.Offered["target"]) {
+	if isEvident(a.Offered[client.SlotPart], a.Offered["target"]) {
 		delete(a.Offered, client.SlotPart)
 	}
 	if diff := g.diff(j.call); diff != "" {
@@ -171,10 +171,13 @@ func (g *Gate) describe(j *judgement, a Ask) Ask {
 	return a
 }
 
-// isWhole reports whether part says all that the command does, give or take quotes.
-func isWhole(part, command string) bool {
+// isEvident reports whether a reader finds part in command at a glance: it is all of it, give or take
+// quotes, or the command is one short line.
+func isEvident(part, command string) bool {
+	const shortLine = 60
 	plain := strings.NewReplacer(`"`, "", "'", "", " ", "").Replace
-	return plain(part) == plain(strings.TrimSpace(command))
+	command = strings.TrimSpace(command)
+	return plain(part) == plain(command) || len(command) <= shortLine && !strings.Contains(command, "\n") && strings.Contains(plain(command), plain(part))
 }
 
 // atStake identifies everything that a judgement asks about.
