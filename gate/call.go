@@ -28,6 +28,11 @@ type Call struct {
 	// Writes holds the files that the tool itself changes, absolute or relative to Dir.
 	Writes []string
 
+	// Prelude is set if the harness can run code before Script, so that a push is asked about when git gets to it.
+	Prelude *Prelude
+	// reached is set, in the git shim, to what the script's pushes would send now.
+	reached *reachedPush
+
 	// Push is set, in git's own hooks, to the push that git has worked out.
 	Push *push.Push
 	// Requester is who asks, for a client that may say so.

@@ -53,17 +53,17 @@ func (g *Gate) leaveMarker(a pushApproval) error { return writeJSON(g.markerPath
 // approvedAlready takes the marker once, however many rules hold the push.
 func (g *Gate) approvedAlready(j *judgement, effect push.Effect) bool {
 	if j.push.at.IsZero() && !effect.AtRemote {
-		j.push = g.takeMarker(effect.Binding())
+		j.push = pushApproval{effect.Binding(), takeFresh(g.markerPath(effect.Binding()))}
 	}
 	return !j.push.at.IsZero()
 }
 
-// takeMarker sets the time only for a fresh marker, and only once: of two hooks, only one can remove it.
-func (g *Gate) takeMarker(binding string) pushApproval {
-	var at time.Time
-	text, err := os.ReadFile(g.markerPath(binding))
-	if err != nil || os.Remove(g.markerPath(binding)) != nil || json.Unmarshal(text, &at) != nil || time.Since(at).Abs() >= markerLife {
-		return pushApproval{binding: binding}
+// takeFresh returns the time of the approval in a marker, or zero if that is stale or gone. Of two
+// processes, only one can remove it.
+func takeFresh(path string) (at time.Time) {
+	text, err := os.ReadFile(path)
+	if err != nil || os.Remove(path) != nil || json.Unmarshal(text, &at) != nil || time.Since(at).Abs() >= markerLife {
+		return time.Time{}
 	}
-	return pushApproval{binding, at}
+	return at
 }

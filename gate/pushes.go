@@ -19,48 +19,59 @@ import (
 const errMoved = advice("Nothing was pushed. The commits or the remote's URL changed while the approval was awaited, so it no longer fits. " +
 	"Repeat the push to ask about what it is now.")
 
-// askPush turns the ask for a push command into asks for its effect, one for each URL. It returns
-// none if others ask: the remote itself, or the hook that saw this push a moment ago.
+// askPush turns the ask for a push command into asks for its effect, one for each URL. It returns none if
+// others ask: the remote itself, the hook that saw this push a moment ago, or the shim when git gets to it.
 func (g *Gate) askPush(ctx context.Context, j *judgement, c shell.Command, ask Ask) ([]Ask, error) {
-	if c.Push.After != "" {
-		return nil, advice(fmt.Sprintf("Nothing ran. An approval covers the very commits that are pushed, and they are not known until %q has run. "+
-			"Run the other commands first, and then the push by itself.", shell.MaskText(c.Push.After)))
+	if j.call.reached == nil {
+		if later, err := g.askLater(j); later || err != nil {
+			return nil, err
+		}
 	}
 	effects, err := g.effects(ctx, j, c)
 	if errors.Is(err, push.ErrRejected) {
-		return nil, advice("Nothing ran, and nobody was asked: " + shell.MaskText(err.Error()) + ". Fetch, and merge or rebase first.")
+		return nil, rejected(err)
 	} else if err != nil {
-		return []Ask{askBlind(ask, err)}, nil
+		return []Ask{askBlind(ask, c, err)}, nil
 	}
+	fixed := j.call.Push != nil || j.call.reached != nil // git will send these commits or none
 	var asks []Ask
 	for _, effect := range effects {
-		if j.call.Push != nil && (len(effect.Updates) == 0 || g.approvedAlready(j, effect)) {
+		if fixed && len(effect.Updates) == 0 || j.call.Push != nil && g.approvedAlready(j, effect) {
 			continue
 		}
 		bound, err := bind(ctx, j, c, effect, ask)
 		if err != nil {
 			return nil, fmt.Errorf("the commits of this push cannot be read: %w", err)
 		}
-		if j.call.Push == nil { // in git's own hooks the commits are already fixed
-			bound.marker, bound.recheck = bound.Binding, g.unmoved(j, c, effects)
+		if !fixed {
+			bound.marker, bound.recheck = effect.Binding(), g.unmoved(j, c, effects)
 		}
 		asks = append(asks, bound)
 	}
 	return asks, nil
 }
 
-// effects returns what a push does to refs that no remote guards for itself.
-func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) (effects []push.Effect, err error) {
-	var pushes []push.Push
-	if j.call.Push != nil {
-		pushes = []push.Push{*j.call.Push}
-	} else if pushes, err = push.Resolve(ctx, c, g.cfg.Environ); err != nil {
-		return nil, err
+func rejected(err error) error {
+	return advice("Nothing was pushed, and nobody was asked: " + shell.MaskText(err.Error()) + ". Fetch, and merge or rebase first.")
+}
+
+// effects returns what a push command does to refs that no remote guards for itself.
+func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) ([]push.Effect, error) {
+	switch {
+	case j.call.Push != nil:
+		return unguarded(ctx, j.host, []push.Push{*j.call.Push}), nil
+	case j.call.reached != nil:
+		return unguarded(ctx, j.host, j.call.reached.pushes), nil
 	}
+	pushes, err := push.Resolve(ctx, c, g.cfg.Environ)
+	return unguarded(ctx, j.host, pushes), err
+}
+
+func unguarded(ctx context.Context, host client.GateRules, pushes []push.Push) (effects []push.Effect) {
 	for _, p := range pushes {
 		effect := p.Effect(ctx)
 		p.Updates = slices.DeleteFunc(slices.Clone(p.Updates), func(u push.Update) bool {
-			return !p.AtRemote && guards(j.host.GuardedRemotes, effect.URL, u.Ref)
+			return !p.AtRemote && guards(host.GuardedRemotes, effect.URL, u.Ref)
 		})
 		switch {
 		case len(p.Updates) == len(effect.Updates):
@@ -69,7 +80,7 @@ func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) (effe
 			effects = append(effects, p.Effect(ctx))
 		}
 	}
-	return effects, nil
+	return effects
 }
 
 func guards(remotes []client.GuardedRemote, url, ref string) bool {
@@ -84,14 +95,21 @@ func guards(remotes []client.GuardedRemote, url, ref string) bool {
 
 // askBlind asks about the command alone. With no remote, branch or force, it meets every step.
 // It leaves no marker, which any other push could use.
-func askBlind(ask Ask, why error) Ask {
+func askBlind(ask Ask, c shell.Command, why error) Ask {
+	ask.pushFinding = push.Finding(c.Push)
 	ask.Offered["commits"] = "UNKNOWN: " + shell.MaskText(why.Error()) + ". You would approve the command, whatever it pushes."
 	return ask
 }
 
 func bind(ctx context.Context, j *judgement, c shell.Command, effect push.Effect, ask Ask) (Ask, error) {
 	declared, _ := slotsOf(j.host, ask.Action)
-	ask.Offered, ask.Binding = j.offered(), effect.Binding()
+	ask.Offered, ask.Binding, ask.pushFinding = j.offered(), effect.Binding(), effect.Finding()
+	if len(effect.Updates) == 0 {
+		ask.pushFinding = push.Finding(c.Push)
+	}
+	if j.call.reached != nil {
+		ask.Offered[client.SlotScript] = j.call.reached.script
+	}
 	ask.Offered["remote"], ask.Offered["branch"] = secret.Mask(effect.URL), effect.Branch()
 	ask.Offered["force"] = strconv.FormatBool(effect.Destroys() || push.Forces(c.Push))
 	if slot, ok := declared["commits"]; ok {

@@ -77,10 +77,18 @@ func (h Hook) answerEvent(ctx context.Context, d dialect, payload []byte, out io
 	if err != nil {
 		return err
 	}
-	if answer := d.answer(e.name, explained(g.Decide(ctx, *e.call))); answer != nil {
-		return json.NewEncoder(out).Encode(answer)
+	e.call.Prelude = d.prelude(h, *e.call)
+	verdict := explained(g.Decide(ctx, *e.call))
+	answer := d.answer(e.name, verdict)
+	if p := e.call.Prelude; p != nil && p.Code != "" && verdict.Decision != gate.Refused {
+		if answer, err = d.rewritten(answer, *e.call); err != nil {
+			return err
+		}
 	}
-	return nil
+	if answer == nil {
+		return nil
+	}
+	return json.NewEncoder(out).Encode(answer)
 }
 
 // refresh may fail in silence: the cached rules stay in force.

@@ -67,6 +67,7 @@ func seen(t *testing.T, harness, payload string) (call gate.Call) {
 	if _, err := j.answer(harness, payload); err != nil {
 		t.Fatalf("%s: %v", payload, err)
 	}
+	call.Prelude = nil // see rewrite_test.go
 	return call
 }
 

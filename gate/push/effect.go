@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"assent/approval/client"
 )
 
 // An Effect is a push with what only the repository can say of it.
@@ -59,6 +61,19 @@ func (e Effect) Branch() string {
 	return ""
 }
 
+// Finding names the gravest thing that the push does, as one of the client package's findings.
+func (e Effect) Finding() string {
+	switch {
+	case slices.ContainsFunc(e.Updates, func(u Update) bool { return u.New != "" && e.destroys[u.Ref] }):
+		return client.PushForce
+	case e.Destroys():
+		return client.PushDelete
+	case e.Branch() != "":
+		return client.PushBranch
+	}
+	return client.PushRefs
+}
+
 // Binding covers the URL, each ref with its new commit, and each commit that is overwritten.
 // A fast-forward stays the same push if somebody else delivers part of it first.
 func (e Effect) Binding() string {
@@ -71,4 +86,26 @@ func (e Effect) Binding() string {
 		fmt.Fprintf(sum, "%q %q %q\n", u.Ref, u.New, u.Old)
 	}
 	return fmt.Sprintf("push:%x", sum.Sum(nil))
+}
+
+// Join returns two pushes as one, for when the second runs right after the first. It also returns what is then
+// left for the second to send. It fails unless they have one repository and one URL, and the second only adds to the first.
+func Join(ctx context.Context, first, second []Push) (both, rest []Push, ok bool) {
+	if len(first) != 1 || len(second) != 1 {
+		return nil, nil, false
+	}
+	a, b := first[0], second[0]
+	if a.URL != b.URL || a.Repo.Dir != b.Repo.Dir || !slices.Equal(a.Repo.Options, b.Repo.Options) || b.Effect(ctx).Destroys() {
+		return nil, nil, false
+	}
+	sent := map[string]Update{}
+	for _, u := range a.Updates {
+		sent[u.Ref] = u
+	}
+	b.Updates = slices.DeleteFunc(slices.Clone(b.Updates), func(u Update) bool { return sent[u.Ref] == u })
+	if slices.ContainsFunc(b.Updates, func(u Update) bool { return sent[u.Ref] != Update{} }) {
+		return nil, nil, false
+	}
+	a.Updates = slices.Concat(a.Updates, b.Updates)
+	return []Push{a}, []Push{b}, true
 }

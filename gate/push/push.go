@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -71,6 +72,9 @@ type Repo struct {
 	Options, Env []string
 }
 
+// ErrFailed means that git was run, and failed.
+var ErrFailed = errors.New("git failed")
+
 // patience bounds each call of git, some of which go to the remote.
 const patience = 30 * time.Second
 
@@ -84,7 +88,7 @@ func (r Repo) git(ctx context.Context, stdin string, args ...string) (string, er
 	cmd.Env = append(cmd.Environ(), "GIT_GRAFT_FILE=/dev/null", "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false", "LC_ALL=C")
 	out, err := cmd.Output()
 	if err != nil {
-		err = fmt.Errorf("git failed (%s)", complaint(stderr.String(), err))
+		err = fmt.Errorf("%w (%s)", ErrFailed, complaint(stderr.String(), err))
 	}
 	return strings.TrimRight(string(out), "\n"), err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"assent/approval/client"
 	"assent/gate/shell"
 )
 
@@ -186,4 +187,17 @@ func Forces(p *shell.Push) bool {
 		short := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
 		return strings.HasPrefix(arg, "+") || strings.HasPrefix(arg, "--force") || arg == "--mirror" || short && strings.Contains(arg, "f")
 	})
+}
+
+// Finding is [Effect.Finding] for a push of which only the arguments are known.
+func Finding(p *shell.Push) string {
+	switch {
+	case Forces(p):
+		return client.PushForce
+	case slices.ContainsFunc(texts(p.Args), func(arg string) bool {
+		return arg == "--delete" || arg == "-d" || arg == "--prune" || len(arg) > 1 && arg[0] == ':'
+	}):
+		return client.PushDelete
+	}
+	return client.PushRefs
 }

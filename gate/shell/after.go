@@ -53,10 +53,7 @@ func (c found) harmless() bool {
 	if len(c.Args) == 0 || c.expanded {
 		return true
 	}
-	args := make([]word, len(c.Args)-1)
-	for i, arg := range c.Args[1:] {
-		args[i] = word{Word: arg, guess: arg.Text}
-	}
+	args := c.words()[1:]
 	switch name := c.Args[0].Text; {
 	case name == "git":
 		return splitGit(args).onlyLooks()
@@ -85,4 +82,48 @@ func (g gitCall) onlyLooks() bool {
 		return opts.has("n dry-run") && !opts.has("no-dry-run u set-upstream o")
 	}
 	return among(g.sub.Text, "status log diff show rev-parse rev-list ls-files ls-remote describe shortlog blame grep cat-file merge-base show-ref for-each-ref version help add")
+}
+
+// Disturbs reports whether the command may change what a later push sends.
+func (c Command) Disturbs() bool { return !found{Command: c}.harmless() }
+
+// PushesInherit reports whether every push among the commands runs on this machine, and keeps the value
+// that the variable had when the script started. In doubt it is false.
+func PushesInherit(commands []Command, variable string) bool {
+	names := func(text string) bool { return strings.Contains(text, variable) }
+	var cleared, switched bool
+	for _, c := range commands {
+		if slices.ContainsFunc(c.Env, names) || slices.ContainsFunc(c.Args, func(w Word) bool { return names(w.Text) }) {
+			return false
+		}
+		// The list does not say which commands a wrapper runs, so it may be any later one.
+		cleared, switched = cleared || c.clearsEnvironment(), switched || c.switchesSession()
+		if c.Push != nil && (c.Host != "" || c.Container != "" || cleared || switched && !c.Push.Plain) {
+			return false
+		}
+	}
+	return true
+}
+
+// switchesSession is true of a program that runs commands as another user, or in another process's environment.
+func (c Command) switchesSession() bool {
+	return len(c.Args) > 0 && among(c.Args[0].Text, `sudo doas pkexec run0 gosu su-exec su runuser sg setpriv chroot nsenter
+		systemd-run wsl nix nix-shell tmux screen at batch parallel`)
+}
+
+// clearsEnvironment is true of env -i and exec -c.
+func (c Command) clearsEnvironment() bool {
+	if len(c.Args) == 0 || !among(c.Args[0].Text, "env genv exec") {
+		return false
+	}
+	opts, rest := leading(c.words()[1:], "u C S P a unset chdir split-string argv0")
+	return opts.has("i c ignore-environment") || len(rest) > 0 && rest[0].Text == "-"
+}
+
+func (c Command) words() []word {
+	words := make([]word, len(c.Args))
+	for i, arg := range c.Args {
+		words[i] = word{Word: arg, guess: arg.Text}
+	}
+	return words
 }
