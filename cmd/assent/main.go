@@ -83,6 +83,9 @@ func run(ctx context.Context, args []string) error {
 		say("%s", versionLine())
 		return nil
 	}
+	if len(args) >= 3 && args[0] == "git" && args[1] == "shim" { // the arguments are git's, so none is parsed or checked
+		return runGitShim(ctx, args[2], args[3:])
+	}
 	var commands cli
 	afterHelp := 0
 	if (args[0] == "receipt" || args[0] == "audit") && len(args) > 3 { // as for ask below: help must not read as "verified"
