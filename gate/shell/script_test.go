@@ -115,7 +115,7 @@ func TestMakeCommandLine(t *testing.T) {
 		"make -j 4 first ENV=prod":  "first prod",
 		"make -j first":             "first dev",
 		"ENV=qa make":               "first qa",
-		"make ENV=$x":               "first ${ENV}",
+		"make ENV=$x":               "first $x",
 		"make sub":                  "down test @infra",
 		"make sub ENV=prod":         "down prod @infra",
 		"make --directory=infra":    "down test @infra",

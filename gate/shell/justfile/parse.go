@@ -53,6 +53,7 @@ func (r *runner) parse(m *module, file string) {
 	if m.imported[file] {
 		return
 	}
+	defer r.descend()()
 	m.imported[file] = true
 	text, _ := r.Load(file)
 	r.Spend(1 + len(text)/64)
