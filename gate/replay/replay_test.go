@@ -163,3 +163,15 @@ func TestReportShowsNoSecretAndRunsNothing(t *testing.T) {
 		t.Error("a command from the transcript ran")
 	}
 }
+
+func TestVerdictsThatRestOnTheDiskAreKeptApart(t *testing.T) {
+	t.Parallel()
+	p := newPast(t)
+	p.write("work/shop/reset.sh", "psql -h db.example.com -c 'DROP TABLE orders'")
+	p.write(".claude/projects/shop/a.jsonl",
+		bash(1, "$P", "sh reset.sh"), bash(1, "$P", "ls"), bash(1, "$P/gone", "shipit"), bash(2, "$P/gone", "ls"))
+	r := p.replay(replay.Options{})
+	if r.Asked.Calls != 0 || r.AskedByDisk.Calls != 1 || r.PassedByDisk.Calls != 0 || r.AskedFolderGone.Calls != 1 || r.PassedFolderGone.Calls != 1 {
+		t.Errorf("got %+v", r)
+	}
+}
