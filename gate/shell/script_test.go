@@ -198,7 +198,7 @@ func TestShellScripts(t *testing.T) {
 		"sh -s 1 < a.sh; cat a.sh | sh -s 2":   "a 1; a 2",
 		"sudo bin/up; act after":               "up @bin; after",
 		"bash bin/root":                        "helper root",
-		`source lib.sh; helper "$NAME"`:          "helper $NAME",
+		`source lib.sh; helper "$NAME"`:        "helper $NAME",
 		"./token.sh":                           "$API_TOKEN",
 		"./self.sh":                            "self; self",
 		"echo act new > a.sh; ./a.sh":          "new",

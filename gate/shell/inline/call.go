@@ -102,10 +102,10 @@ func (r *reader) pathBefore(i int) (value, bool) {
 	start := i - 2
 	for depth := 0; start > 0; start-- {
 		r.spend(1)
-		switch text := r.at(start); {
-		case text == ")":
+		switch r.at(start) {
+		case ")":
 			depth++
-		case text == "(":
+		case "(":
 			depth--
 		}
 		if depth == 0 && r.at(start-1) != "." && r.at(start) != "." && (r.at(start) != "(" || r.tokens[start-1].kind != name) {

@@ -94,7 +94,7 @@ func (l *lexer) expectsValue() bool {
 		return true
 	}
 	last := l.tokens[len(l.tokens)-1]
-	return last.kind == symbol && !strings.Contains(")]}", last.text) || last.kind == name && among(last.text, "if unless and or not while when return split grep")
+	return last.kind == symbol && !among(last.text, ") ] }") || last.kind == name && among(last.text, "if unless and or not while when return split grep")
 }
 
 func (l *lexer) word() {

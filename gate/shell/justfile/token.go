@@ -1,6 +1,9 @@
 package justfile
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // tokens takes one line from text. Brackets, strings and a backslash carry a line over.
 func tokens(text string) (line []string, rest string) {
@@ -23,7 +26,7 @@ func tokens(text string) (line []string, rest string) {
 			n = quotedLength(text)
 		case isNameByte(c) && c != '-':
 			n = nameLength(text)
-		case strings.Contains(" := == != =~ && || ", " "+text[:min(2, len(text))]+" "):
+		case slices.Contains([]string{":=", "==", "!=", "=~", "&&", "||"}, text[:min(2, len(text))]):
 			n = 2
 		case c == '(' || c == '[' || c == '{':
 			depth++
