@@ -1,10 +1,50 @@
 // Package loss looks at the disk and at git, and works out what a call would destroy for good.
+//
+// A call passes only on evidence: what cannot be found or read is a loss too. Looking changes
+// nothing, takes no git lock, and runs no program that a repository names. Paths have forward slashes
+// throughout. docs/losses.md says what passes and what asks.
 package loss
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
+	"time"
 
 	"assent/gate/shell"
+)
+
+const (
+	timeLimit = 10 * time.Second
+	maxItems  = 20
+	maxMoves  = 4 // of one thing in one call
+)
+
+// The kinds of loss. Each is a rule of the files or the git pack.
+const (
+	uncommittedWork = "files/uncommitted-work"
+	irreplaceable   = "files/ignored-files"
+	wholeFolder     = "files/folder"
+	wholeRepository = "files/repository"
+	deleteOutside   = "files/delete-outside"
+	replaceOutside  = "files/overwrite-outside"
+	wholeTemp       = "files/temporary-folder"
+	startupFile     = "files/startup"
+	systemFile      = "files/system"
+	shredded        = "files/shred"
+	otherMachine    = "files/other-machine"
+	notFound        = "files/not-found"
+	unknownReach    = "files/unknown-reach"
+	changedEarlier  = "files/changed-earlier"
+
+	uncommittedChanges = "git/uncommitted-changes"
+	untrackedFiles     = "git/untracked-files"
+	droppedStashes     = "git/stashes"
+	unmergedCommits    = "git/unmerged-commits"
+	rewrittenHistory   = "git/rewrite-history"
+	prunedHistory      = "git/prune-history"
+	otherRepository    = "git/other-repository"
+	unknownDiscard     = "git/unknown-discard"
 )
 
 // A Machine is where a call runs.
@@ -31,7 +71,128 @@ type Loss struct {
 }
 
 // Look returns what a script's commands would destroy. It changes nothing.
-func Look(ctx context.Context, m Machine, commands []shell.Command) []Loss { return nil }
+func Look(ctx context.Context, m Machine, commands []shell.Command) []Loss {
+	if !slices.ContainsFunc(commands, mayDestroy) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	l := newLook(ctx, m)
+	l.hiddenMatch = slices.ContainsFunc(commands, changesGlobs)
+	for i, c := range commands {
+		l.command(i, c)
+	}
+	for i, c := range commands {
+		if c.Late { // again, now that all that may come before it is known
+			l.command(i, c)
+		}
+	}
+	return l.losses
+}
 
 // OfWrites is [Look] for a tool that itself writes or removes files, given as absolute paths.
-func OfWrites(ctx context.Context, m Machine, paths []string) []Loss { return nil }
+func OfWrites(ctx context.Context, m Machine, paths []string) []Loss {
+	if len(paths) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	l := newLook(ctx, m)
+	l.index = -1
+	for _, p := range paths {
+		l.write(shell.Target{Text: p, Path: filepath.ToSlash(p)}, toolWrite)
+	}
+	return l.losses
+}
+
+func mayDestroy(c shell.Command) bool {
+	return len(c.Effects) > 0 || c.Git != nil && discarder(c.Git.Sub) != nil
+}
+
+// changesGlobs matches the commands that can make * match names that begin with a dot.
+func changesGlobs(c shell.Command) bool {
+	return len(c.Args) > 0 && among(c.Args[0].Text, "shopt setopt")
+}
+
+// A look is the work on one call.
+type look struct {
+	ctx context.Context
+	Machine
+	places
+	earlier
+	repositories map[string]*repository // by any folder in them; nil for a folder in none
+	output       map[string]bool        // the answers of isIgnoredOutput
+	hiddenMatch  bool                   // "*" may match a leading dot
+	depth        int                    // how many moves have been followed back
+
+	index    int  // of the command that is being judged
+	scripted bool // it is in a script of the project's
+	losses   []Loss
+	reported map[report]bool
+}
+
+type report struct {
+	index int
+	key   string
+}
+
+func newLook(ctx context.Context, m Machine) *look {
+	if m.Getenv == nil {
+		m.Getenv = func(string) string { return "" }
+	}
+	l := &look{ctx: ctx, Machine: m, earlier: newEarlier(), repositories: map[string]*repository{}, output: map[string]bool{}, reported: map[report]bool{}}
+	l.places = l.findPlaces()
+	return l
+}
+
+func (l *look) command(index int, c shell.Command) {
+	l.index, l.scripted = index, len(c.Via) > 0
+	for _, e := range c.Effects {
+		l.effect(e)
+		if l.ctx.Err() != nil {
+			l.doubt(unknownReach, e.Target.Text+" (the look ran out of time)")
+			return
+		}
+	}
+	if c.Git != nil {
+		l.git(c.Git)
+	}
+	if len(c.Args) > 0 && c.Args[0].Text == "patch" {
+		l.unsettled = true
+	}
+}
+
+// lose reports one thing that the gate has seen at stake. Its key is the item, and any details.
+func (l *look) lose(rule, item string, details ...string) { l.report(rule, true, item, details) }
+
+// doubt reports something that the gate could not show to be safe.
+func (l *look) doubt(rule, item string) { l.report(rule, false, item, nil) }
+
+// bind adds a key to the latest loss.
+func (l *look) bind(key string) {
+	last := &l.losses[len(l.losses)-1]
+	last.Keys = append(last.Keys, key)
+}
+
+func (l *look) report(rule string, definite bool, item string, details []string) {
+	key := rule + "\x00" + item
+	for _, detail := range details {
+		key += "\x00" + detail
+	}
+	if l.reported[report{l.index, key}] {
+		return
+	}
+	l.reported[report{l.index, key}] = true
+	i := len(l.losses) - 1
+	for i >= 0 && l.losses[i].Command == l.index && l.losses[i].Rule != rule {
+		i--
+	}
+	if i < 0 || l.losses[i].Command != l.index {
+		i, l.losses = len(l.losses), append(l.losses, Loss{Rule: rule, Command: l.index})
+	}
+	loss := &l.losses[i]
+	loss.Count, loss.Keys, loss.Definite = loss.Count+1, append(loss.Keys, key), loss.Definite || definite
+	if len(loss.Items) < maxItems {
+		loss.Items = append(loss.Items, item)
+	}
+}

@@ -15,6 +15,7 @@ const (
 	DeleteTree                   // a file, or a folder with all that is in it
 	Shred                        // a file's contents, so that no tool can recover them
 	Overwrite                    // a file's contents, whether or not it exists
+	Truncate                     // the contents of a file that is expected to exist
 	Edit                         // part of a file that is expected to exist
 	Append
 	Make // a new folder or an empty file, leaving one that exists as it is
@@ -149,7 +150,7 @@ func (r *reader) fileEffects(c *Command, name string, args []word) {
 	case "dd":
 		action := Overwrite
 		if slices.ContainsFunc(args, func(w word) bool { return w.Text == "if=/dev/zero" || strings.HasSuffix(w.Text, "random") }) {
-			action = Edit
+			action = Truncate
 		}
 		r.effect(c, action, written(name, args)...)
 	case "git-filter-repo", "bfg":

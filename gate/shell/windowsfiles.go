@@ -88,7 +88,7 @@ func (r *reader) writeItem(c *Command, name string, args []word) {
 	case among(name, "add-content ac") || has("append"):
 		r.effect(c, Append, files[0])
 	case among(name, "clear-content clc"):
-		r.effect(c, Edit, files...)
+		r.effect(c, Truncate, files...)
 	case among(name, "new-item ni") && !has("force"):
 		r.effect(c, Make, files[0])
 	case among(name, "set-content sc out-file tee-object new-item ni"):

@@ -43,7 +43,7 @@ var writers = []writer{
 	{names: "vi vim nvim ex ed nano pico emacs hx micro sudoedit", does: Append},
 	{names: "mkdir", valued: "m mode", does: Make},
 	{names: "touch", valued: "d r t date reference", does: Make},
-	{names: "truncate gtruncate", valued: "s r size reference", does: Edit},
+	{names: "truncate gtruncate", valued: "s r size reference", does: Truncate},
 	{names: "chmod chattr chflags setfacl"}, // a mode such as -w looks like an option, so modes are dropped by shape
 	{names: "chown chgrp", skip: 1, script: "reference"},
 	{names: "sed gsed", valued: "e f expression file", when: "i I in-place", script: "e f expression file", skip: 1, does: Edit},
