@@ -61,10 +61,7 @@ func (g *Gate) askLater(j *judgement) (bool, error) {
 	if i < 0 {
 		return false, nil
 	}
-	refuse := func(why string) (bool, error) {
-		return false, advice(fmt.Sprintf("Nothing ran. An approval covers the very commits that are pushed, and they are not known until %q has run. %s"+
-			"Run the other commands first, and then the push by itself.", shell.MaskText(j.hits[i].deed.command.Push.After), why))
-	}
+	refuse := func(why string) (bool, error) { return false, splitTheCall(j.hits[i].deed.command, why) }
 	prelude := j.call.Prelude
 	if prelude == nil {
 		return refuse("")
@@ -87,6 +84,16 @@ func (g *Gate) askLater(j *judgement) (bool, error) {
 	}
 	prelude.Code = fmt.Sprintf("export PATH=%s:\"$PATH\" %s= # Assent asks when git gets to the push\n", self.Quote(filepath.Join(dir, "bin")), allowProtocol)
 	return true, nil
+}
+
+// splitTheCall refuses a push whose commits are not known yet. why is empty, or a sentence and a space.
+func splitTheCall(c shell.Command, why string) error {
+	next := "Run the other commands first, and then the push by itself."
+	if len(c.Via) > 0 {
+		next = fmt.Sprintf("The push is in %q: run its other steps first and then the push by itself, or ask the user to run it.", shell.MaskText(c.Via[len(c.Via)-1]))
+	}
+	return advice(fmt.Sprintf("Nothing ran. An approval covers the very commits that are pushed, and they are not known until %q has run. %s%s",
+		shell.MaskText(c.Push.After), why, next))
 }
 
 func (g *Gate) deferred(j *judgement, commands []shell.Command) deferredCall {

@@ -217,7 +217,7 @@ func (s *Shim) ask(ctx context.Context, g *Gate, dir string, lines []string, rea
 		return approved, advice("Nobody has answered yet, and this command may not wait any longer. The question stays open. " +
 			"To go on waiting for it, run exactly: " + shell.Mask(call.Script))
 	default:
-		return approved, advice(verdict.Reason + "\nThe call in question is: " + shell.Mask(call.Script))
+		return approved, advice(verdict.Reason + "\nThe call that this is about: " + shell.Mask(call.Script))
 	}
 }
 

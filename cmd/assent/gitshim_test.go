@@ -232,6 +232,8 @@ func TestPushThatCannotBeAwaitedIsSentBack(t *testing.T) {
 	} {
 		wantSentBack("git commit -am More && "+push, "another environment")
 	}
+	c.executable("work/release.sh", "#!/bin/sh\nsudo git push\n")
+	wantSentBack("./release.sh", `The push is in "release.sh"`)
 	c.rewritten("sudo make install && git push")
 
 	c.must(os.Mkdir(filepath.Join(c.dir, ".claude"), 0o700))

@@ -47,6 +47,26 @@ func TestCommitOfATestScriptIsShownAndCanBeDenied(t *testing.T) {
 	})
 }
 
+func TestPushInAProjectsScriptIsAskedAbout(t *testing.T) {
+	t.Parallel()
+	forEachAgent(t, func(t *testing.T, a agent) {
+		people, l := newTeam(t), newLaptop(t, a)
+		l.logIn(people)
+		l.run("assent", "gate", "install", a.harness)
+		l.write("shop/release.sh", "set -e\ngit commit --allow-empty -m 'Release 1.0'\ngit push origin HEAD\n")
+		s := l.prompt("Release it.", a.run("sh release.sh"))
+
+		card := people.card(s, people.developer)
+		wantText(t, card.Text, "Release 1.0", "release.sh")
+		l.wantPushed(false)
+		card.Tap("Approve")
+
+		s.results(1)
+		l.wantPushed(true)
+		people.wantLast(t, "consumed")
+	})
+}
+
 // Codex wants "allow" with a rewritten command, which must not lift its sandbox.
 func TestRewrittenCallStaysInCodexsSandbox(t *testing.T) {
 	t.Parallel()
