@@ -50,7 +50,7 @@ func (g *Gate) operations(call Call, commands []shell.Command) ([]*operation, er
 			operations = append(operations, op)
 		}
 	}
-	if len(call.Writes) > 0 || len(operations) == 0 {
+	if len(call.Writes) > 0 || len(operations) == 0 || call.Script == "" {
 		operations = append(operations, &operation{index: -1, paths: g.allAbsolute(call.Dir, call.Writes)})
 	}
 	return operations, nil
@@ -68,9 +68,24 @@ func (g *Gate) commands(call Call) []shell.Command {
 	env := shell.Env{Dir: call.Dir, Home: g.cfg.Home, Getenv: g.cfg.Getenv}
 	switch {
 	case call.Script == "":
-		return nil
+		return toolCommands(call, env)
 	case call.PowerShell:
 		return shell.ReadPowerShell(call.Script, env)
 	}
 	return shell.Read(call.Script, env)
+}
+
+// toolCommands reads a shell script in an MCP tool's input. The server may run it anywhere, so the commits of a push are unknown.
+func toolCommands(call Call, env shell.Env) []shell.Command {
+	script := rule.ToolScript(call.Tool, call.Input)
+	if script == "" {
+		return nil
+	}
+	commands := shell.Read(script, env)
+	for _, c := range commands {
+		if c.Push != nil {
+			*c.Push = shell.Push{Git: c.Push.Git, Args: c.Push.Args}
+		}
+	}
+	return commands
 }
