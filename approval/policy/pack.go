@@ -59,9 +59,10 @@ var allPacks = sync.OnceValue(func() (packs []Pack) {
 // parses only that rule.
 func PackRule(id string) (client.Rule, bool) {
 	pack, name, _ := strings.Cut(id, "/")
-	for _, entry := range IndexOf(pack).Rules {
-		if entry.id == name {
-			return entry.Rule(), true
+	index := IndexOf(pack)
+	for found, text := range index.entries() {
+		if found == name {
+			return (&PackEntry{index: index, text: text}).Rule(), true
 		}
 	}
 	return client.Rule{ID: id}, false
@@ -70,9 +71,9 @@ func PackRule(id string) (client.Rule, bool) {
 // lossKinds lists the rules that the gate applies by looking at the disk and at git.
 func lossKinds() (ids []string) {
 	for _, pack := range []string{"files", "git"} {
-		for _, entry := range IndexOf(pack).Rules {
-			if len(entry.Match) == 0 {
-				ids = append(ids, pack+"/"+entry.id)
+		for id, text := range IndexOf(pack).entries() {
+			if !strings.Contains(text, "\n    match:") {
+				ids = append(ids, pack+"/"+id)
 			}
 		}
 	}
@@ -82,9 +83,6 @@ func lossKinds() (ids []string) {
 // mustParsePack is for embedded text, which the tests have parsed.
 func mustParsePack(name, text string) Pack {
 	pack := Pack{Name: name}
-	if onlyComments([]byte(text)) {
-		return pack
-	}
 	r := &reader{limits: rulesLimits}
 	f := r.fields(r.document([]byte(text)), "pack", "summary", "unless", "programs", "rules")
 	pack.Summary, pack.Unless = r.line(f["summary"]), oneOrSome(r, f["unless"], r.argumentPattern)

@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"embed"
+	"iter"
 	"strings"
 	"sync"
 
@@ -9,149 +9,180 @@ import (
 	"assent/approval/policy/pattern"
 )
 
-//go:embed packs/*.yaml
-var packFiles embed.FS
-
-func packText(name string) string {
-	text, _ := packFiles.ReadFile("packs/" + name + ".yaml") // no such pack has no rules
-	return string(text)
-}
-
 // A PackIndex finds a pack's rules and programs by their indentation alone, because a hook has no time
 // to parse the YAML of a whole pack. A test checks that it agrees with the parser on every pack.
 type PackIndex struct {
-	Rules []*PackEntry
+	name                    string
+	unless, programs, rules string // the text of each section
 
-	name, unless string
-	programs     []*PackEntry
-	shared       sync.Map // a program's name to its Pack
+	byProgram memo[[]*PackEntry]
+	shared    memo[Pack]
+	parsed    memo[client.Rule]
 }
 
-// A PackEntry is the text of one rule, or of one item of `programs`.
+// A PackEntry is a rule that has not been parsed yet.
 type PackEntry struct {
-	// Match and MCP are the rule's patterns.
-	Match, MCP []string
+	// Patterns has those of the rule's patterns that were asked for.
+	Patterns []string
 
-	pack, id, text string
-	once           sync.Once
-	rule           client.Rule
+	index *PackIndex
+	text  string
 }
 
-var packIndexes sync.Map
+var packIndexes memo[*PackIndex]
 
 // IndexOf returns a pack's index, which is empty if there is no such pack.
 func IndexOf(pack string) *PackIndex {
-	index, found := packIndexes.Load(pack)
-	if !found {
-		text := packText(pack)
-		if text == "" {
-			return &PackIndex{name: pack}
-		}
-		index, _ = packIndexes.LoadOrStore(pack, newPackIndex(pack, text))
+	text := packText(pack)
+	if text == "" {
+		return &PackIndex{name: pack}
 	}
-	return index.(*PackIndex)
+	return packIndexes.get(pack, func() *PackIndex {
+		x := &PackIndex{name: pack}
+		head, rules, _ := strings.Cut(text, "\nrules:")
+		head, x.programs, _ = strings.Cut(head, "\nprograms:")
+		_, x.unless, _ = strings.Cut(head, "\nunless:")
+		x.rules = rules
+		return x
+	})
 }
 
-func newPackIndex(name, text string) *PackIndex {
-	index := &PackIndex{name: name}
-	for section := range blocks(text, 0) {
-		switch key, body, _ := strings.Cut(section, ":"); key {
-		case "unless":
-			index.unless = section
-		case "programs":
-			for program := range blocks(body, 2) {
-				names, _, _ := strings.Cut(program, ":")
-				index.programs = append(index.programs, &PackEntry{id: unquoted(names), text: program})
-			}
-		case "rules":
-			for rule := range blocks(body, 2) {
-				index.Rules = append(index.Rules, newRuleEntry(name, rule))
+const ruleStart = "\n  - id:"
+
+// entries yields each rule's id and text.
+func (x *PackIndex) entries() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		_, rules, found := strings.Cut(x.rules, ruleStart)
+		for text := range strings.SplitSeq(rules, ruleStart) {
+			if id, _, _ := strings.Cut(text, "\n"); !found || !yield(unquoted(id), text) {
+				return
 			}
 		}
 	}
-	return index
 }
 
-func newRuleEntry(pack, text string) *PackEntry {
-	text, _, _ = strings.Cut(text, "\n    examples:") // they come last
-	first, _, _ := strings.Cut(text, "\n")
-	return &PackEntry{
-		pack: pack, text: text, id: unquoted(strings.TrimPrefix(first, "  - id:")),
-		Match: valuesOf(text, "\n    match:"), MCP: valuesOf(text, "\n    mcp:"),
+// Naming returns the rules with a pattern that names a program, given in lower case. Those for any
+// program are found only under "*".
+func (x *PackIndex) Naming(program string) []*PackEntry {
+	return x.byProgram.get(program, func() []*PackEntry {
+		return x.find("\n    match:", func(text string) bool {
+			names := programsOf(text)
+			return (names != "*" || program == "*") && namesProgram(names, program)
+		})
+	})
+}
+
+// ForTools returns the rules with `mcp`.
+func (x *PackIndex) ForTools() []*PackEntry {
+	return x.find("\n    mcp:", func(string) bool { return true })
+}
+
+func (x *PackIndex) find(key string, wanted func(pattern string) bool) (found []*PackEntry) {
+	for _, text := range x.entries() {
+		var patterns []string
+		for value := range valuesOf(text, key) {
+			if wanted(value) {
+				patterns = append(patterns, value)
+			}
+		}
+		if patterns != nil {
+			found = append(found, &PackEntry{patterns, x, text})
+		}
 	}
+	return found
 }
 
 // Rule parses the rule, less its examples.
 func (e *PackEntry) Rule() client.Rule {
-	e.once.Do(func() { e.rule = mustParsePack(e.pack, "rules:\n"+e.text).Rules[0] })
-	return e.rule
+	text, _, _ := strings.Cut(e.text, "\n    examples:") // they come last
+	return e.index.parsed.get(text, func() client.Rule { return mustParsePack(e.index.name, "rules:"+ruleStart+text).Rules[0] })
 }
 
 // Describes reports whether the pack's `programs` has this one.
-func (x *PackIndex) Describes(program string) bool {
-	for _, entry := range x.programs {
-		if pattern.Choice(entry.id).Matches(program) {
-			return true
-		}
-	}
-	return false
-}
+func (x *PackIndex) Describes(program string) bool { return x.describing(program) != "" }
 
 // Shared parses what all the pack's rules know of one program. The result has no rules.
 func (x *PackIndex) Shared(program string) Pack {
+	text := "programs:\n" + x.describing(program)
+	if x.unless != "" {
+		text += "\nunless:" + x.unless
+	}
+	return x.shared.get(text, func() Pack { return mustParsePack(x.name, text) })
+}
+
+// describing returns the items of `programs` that name a program.
+func (x *PackIndex) describing(program string) string {
 	var text strings.Builder
-	for _, entry := range x.programs {
-		if pattern.Choice(entry.id).Matches(program) {
-			text.WriteString(entry.text)
+	wanted := false
+	for line := range strings.Lines(x.programs) {
+		if key, indented := strings.CutPrefix(line, "  "); indented && strings.IndexAny(key, " #\r\n") != 0 {
+			names, _, _ := strings.Cut(key, ":")
+			wanted = namesProgram(unquoted(names), program)
+		}
+		if wanted {
+			text.WriteString(line)
 		}
 	}
-	pack, found := x.shared.Load(text.String())
-	if !found {
-		pack, _ = x.shared.LoadOrStore(text.String(), mustParsePack(x.name, x.unless+"programs:\n"+text.String()))
-	}
-	return pack.(Pack)
+	return text.String()
 }
 
-// blocks yields each line that has exactly this indentation, with the lines up to the next such.
-func blocks(text string, indent int) func(func(string) bool) {
+// namesProgram rules most choices out without splitting them. Packs write programs in lower case.
+func namesProgram(names, program string) bool {
+	return (strings.Contains(names, program) || strings.Contains(names, "*")) && pattern.Choice(names).Matches(program)
+}
+
+// programsOf finds a pattern's program without parsing the rest.
+func programsOf(text string) string {
+	first, rest, _ := strings.Cut(text, " ")
+	if strings.Contains(first, "=") {
+		return programsOf(rest)
+	}
+	return first
+}
+
+// valuesOf yields the value on a key's own line, or else the items on the lines below it.
+func valuesOf(text, key string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		start, at := -1, 0
-		for line := range strings.Lines(text) {
-			if len(line) > indent && line[indent] > ' ' && line[indent] != '#' && line[:indent] == "  "[:indent] {
-				if start >= 0 && !yield(text[start:at]) {
-					return
-				}
-				start = at
+		_, text, _ := strings.Cut(text, key)
+		first, rest, _ := strings.Cut(text, "\n")
+		if value := unquoted(first); value != "" {
+			yield(value)
+			return
+		}
+		for line := range strings.Lines(rest) {
+			if item, listed := strings.CutPrefix(line, "      - "); listed && !yield(unquoted(item)) || !listed && unquoted(line) != "" {
+				return
 			}
-			at += len(line)
-		}
-		if start >= 0 {
-			yield(text[start:])
 		}
 	}
 }
 
-// valuesOf returns the value on a key's own line, or else the items on the lines below it.
-func valuesOf(text, key string) (values []string) {
-	_, text, found := strings.Cut(text, key)
-	if !found {
-		return nil
-	}
-	first, rest, _ := strings.Cut(text, "\n")
-	if value := unquoted(first); value != "" {
-		return []string{value}
-	}
-	for line := range strings.Lines(rest) {
-		if item, ok := strings.CutPrefix(line, "      - "); ok {
-			values = append(values, unquoted(item))
-		} else if unquoted(line) != "" {
-			break
-		}
-	}
-	return values
-}
-
+// unquoted drops a comment too.
 func unquoted(value string) string {
-	value, _, _ = strings.Cut(value, " #")
-	return strings.Trim(value, " \"'\r\n")
+	if i := strings.IndexByte(value, '#'); i > 0 && value[i-1] == ' ' {
+		value = value[:i]
+	}
+	if value = strings.TrimSpace(value); len(value) > 1 && (value[0] == '"' || value[0] == '\'') {
+		return value[1 : len(value)-1]
+	}
+	return value
+}
+
+// A memo computes the value for each key once.
+type memo[T any] struct {
+	mu     sync.Mutex
+	values map[string]T
+}
+
+func (m *memo[T]) get(key string, compute func() T) T {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	value, found := m.values[key]
+	if !found {
+		if value = compute(); m.values == nil {
+			m.values = map[string]T{}
+		}
+		m.values[key] = value
+	}
+	return value
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -14,6 +15,14 @@ func TestGuideToARuleOfYourOwn(t *testing.T) {
 
 	r.write(".assent.yaml", strings.Replace(r.policy, "refund|cancel", "refund", 1))
 	r.assent("policy", "check", ".assent.yaml").exits(2, `orders cancel 17" passes`)
+}
+
+func TestTheExampleInTheReferenceOfRulesIsValid(t *testing.T) {
+	m := newMachine(t)
+	page, err := os.ReadFile("../../docs/rules.md")
+	m.must(err)
+	example := codeBlock.FindStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"))[2]
+	m.assent("policy", "check", m.write("rules.yaml", example)).exits(0, "is valid")
 }
 
 func TestPolicyCheckFailsForARuleThatNeverApplies(t *testing.T) {

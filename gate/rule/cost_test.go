@@ -12,10 +12,8 @@ func TestEverydayCallsParseNoRule(t *testing.T) {
 	for _, script := range []string{"npm test", "docker ps", "git status", "ls -la", "go test ./...", "kubectl get pods -A", "gh pr view 7", "aws s3 ls", "shopctl list"} {
 		c := &invocation{Subject: Subject{Command: shell.Read(script, shell.Env{})[0]}}
 		for _, pack := range policy.PackNames() {
-			for _, entry := range policy.IndexOf(pack).Rules {
-				if c.mayConcern(entry) {
-					t.Errorf("%s parses %s", script, entry.Rule().ID)
-				}
+			for _, entry := range c.candidates(pack) {
+				t.Errorf("%s parses %s", script, entry.Rule().ID)
 			}
 		}
 	}

@@ -14,29 +14,24 @@ import (
 // match, or else its first. It parses only rules whose words the subject has.
 func InPacks(ctx context.Context, s Subject, on func(pack string) bool) (matches []Match) {
 	c := &invocation{Subject: s}
-	if c.program() == "" {
-		if c.parsed, c.words = true, mcpWords(s.Tool); c.words == nil {
-			return nil
-		}
+	if c.program() == "" && mcpWords(s.Tool) == nil {
+		return nil
 	}
 	for _, pack := range policy.PackNames() {
 		if !on(pack) {
 			continue
 		}
-		if m, ok := c.inPack(ctx, policy.IndexOf(pack)); ok {
+		if m, ok := c.inPack(ctx, pack); ok {
 			matches = append(matches, m)
 		}
 	}
 	return matches
 }
 
-func (c *invocation) inPack(ctx context.Context, index *policy.PackIndex) (first Match, found bool) {
-	for _, entry := range index.Rules {
-		if !c.mayConcern(entry) {
-			continue
-		}
+func (c *invocation) inPack(ctx context.Context, pack string) (first Match, found bool) {
+	for _, entry := range c.candidates(pack) {
 		r := entry.Rule()
-		r.Usage = index.Shared(c.program()).UsageOf(c.program(), r.Usage)
+		r.Usage = policy.IndexOf(pack).Shared(c.program()).UsageOf(c.program(), r.Usage)
 		if m, ok := Matches(ctx, r, c.Subject); ok && m.Definite {
 			return m, true
 		} else if ok && !found {
@@ -46,16 +41,24 @@ func (c *invocation) inPack(ctx context.Context, index *policy.PackIndex) (first
 	return first, found
 }
 
-// mayConcern is true of every rule that could match, and of few others.
-func (c *invocation) mayConcern(entry *policy.PackEntry) bool {
-	program := c.program()
+// candidates returns every rule of a pack that could match, and few others.
+func (c *invocation) candidates(pack string) (entries []*policy.PackEntry) {
+	index, program := policy.IndexOf(pack), c.program()
 	if program == "" {
-		return c.nameMatches(entry.MCP, false) != no
+		return slices.DeleteFunc(index.ForTools(), func(e *policy.PackEntry) bool { return c.nameMatches(e.Patterns, false) == no })
 	}
-	return slices.ContainsFunc(entry.Match, func(text string) bool {
-		programs := programsOf(text)
-		return programs.Matches(program) && c.mayMatch(text) && (programs != "*" || !isKnown(program))
-	})
+	if pack == generalPack {
+		if isKnown(program) {
+			return nil
+		}
+		program = "*"
+	}
+	for _, entry := range index.Naming(program) {
+		if slices.ContainsFunc(entry.Patterns, c.mayMatch) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 // mayMatch checks that each word and flag of a pattern is somewhere among the arguments, since it is
@@ -91,22 +94,14 @@ func (c *invocation) mayHaveFlag(want pattern.Flag) bool {
 	return false
 }
 
-// programsOf finds a pattern's program without parsing the rest.
-func programsOf(text string) pattern.Choice {
-	first, rest, _ := strings.Cut(text, " ")
-	if strings.Contains(first, "=") {
-		return programsOf(rest)
-	}
-	return pattern.Choice(first)
-}
+// generalPack has the rules for programs that no pack names.
+const generalPack = "general"
 
-// isKnown reports whether any pack names a program, even one that is off. In a pack, the program *
-// stands for the others.
+// isKnown reports whether any pack names a program, even one that is off.
 func isKnown(program string) bool {
-	names := func(text string) bool { return programsOf(text) != "*" && programsOf(text).Matches(program) }
-	return slices.ContainsFunc(policy.PackNames(), func(pack string) bool {
+	return policy.IndexOf(generalPack).Describes(program) || slices.ContainsFunc(policy.PackNames(), func(pack string) bool {
 		index := policy.IndexOf(pack)
-		return index.Describes(program) || slices.ContainsFunc(index.Rules, func(e *policy.PackEntry) bool { return slices.ContainsFunc(e.Match, names) })
+		return len(index.Naming(program)) > 0 || index.Describes(program)
 	})
 }
 

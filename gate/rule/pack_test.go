@@ -8,6 +8,7 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/policy"
+	"assent/approval/policy/pattern"
 	"assent/gate"
 	"assent/gate/gatetest"
 	"assent/gate/rule"
@@ -66,20 +67,33 @@ func TestPacksAreLaidOutForTheirIndex(t *testing.T) {
 	t.Parallel()
 	for _, pack := range policy.Packs() {
 		index := policy.IndexOf(pack.Name)
-		if len(index.Rules) != len(pack.Rules) {
-			t.Fatalf("the index of %s has %d of %d rules; begin each with two spaces and `- id:`", pack.Name, len(index.Rules), len(pack.Rules))
-		}
-		for i, want := range pack.Rules {
+		for _, want := range pack.Rules {
 			want.Examples = client.Examples{}
-			got, _ := policy.PackRule(want.ID)
-			if entry := index.Rules[i]; !reflect.DeepEqual(got, want) || !slices.Equal(entry.Match, want.Match) || !slices.Equal(entry.MCP, want.MCP) {
-				t.Errorf("the index misreads %s; put `id` first, `examples` last, and each pattern on its own line", want.ID)
+			if got, _ := policy.PackRule(want.ID); !reflect.DeepEqual(got, want) {
+				t.Errorf("the index misreads %s; begin it with two spaces and `- id:`, and put `examples` last", want.ID)
+			}
+			finds := func(entries []*policy.PackEntry, text string) {
+				if !slices.ContainsFunc(entries, func(e *policy.PackEntry) bool { return e.Rule().ID == want.ID && slices.Contains(e.Patterns, text) }) {
+					t.Errorf("the index misses %q of %s; give it its own line, with the program in lower case", text, want.ID)
+				}
+			}
+			for _, text := range want.MCP {
+				finds(index.ForTools(), text)
+			}
+			for _, text := range want.Match {
+				p, _ := pattern.Command(text)
+				if (p.Program == "*") != (pack.Name == "general") {
+					t.Errorf("%s: the program * is for the general pack, which has no other", want.ID)
+				}
+				for name := range p.Program.All() {
+					finds(index.Naming(strings.ToLower(name)), text)
+				}
 			}
 		}
 		for _, program := range pack.Programs {
 			for name := range program.Names.All() {
-				if !index.Describes(name) || !reflect.DeepEqual(index.Shared(name).UsageOf(name, client.Usage{}), pack.UsageOf(name, client.Usage{})) {
-					t.Errorf("the index of %s misreads the program %s", pack.Name, name)
+				if name = strings.ToLower(name); !index.Describes(name) || !reflect.DeepEqual(index.Shared(name).UsageOf(name, client.Usage{}), pack.UsageOf(name, client.Usage{})) {
+					t.Errorf("the index of %s misreads the program %s; write it in lower case, and put `unless`, `programs` and `rules` in that order", pack.Name, name)
 				}
 			}
 		}

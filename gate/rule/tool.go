@@ -88,6 +88,9 @@ func (c *invocation) inputMatches(field, want pattern.Choice, exact bool) certai
 	return certain(slices.ContainsFunc(values, want.Matches))
 }
 
+// maxPath keeps deeply nested input cheap. A longer path loses its start, so "*.sql" still matches it.
+const maxPath = 512
+
 // inputValues returns the values in a tool's input whose path matches field, such as "sql|*.sql". A
 // path has dots between its keys, and each item of a list has the list's path.
 func inputValues(input json.RawMessage, field pattern.Choice) (values []string) {
@@ -99,6 +102,7 @@ func inputValues(input json.RawMessage, field pattern.Choice) (values []string) 
 	}
 	var walk func(path string, value any)
 	walk = func(path string, value any) {
+		path = path[max(len(path)-maxPath, 0):]
 		switch value := value.(type) {
 		case nil:
 		case map[string]any:

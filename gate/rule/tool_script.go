@@ -23,20 +23,20 @@ func ToolScript(tool string, input json.RawMessage) string {
 		return ""
 	}
 	words := nameWords(tool)
-	fields := "shell_command|shellcommand|bash_command|cli_command|command_line|commandline"
-	switch {
-	case slices.ContainsFunc(words, shellNames.Matches):
-		fields += "|command|cmd|commands|script|code"
-	case slices.ContainsFunc(words, runningNames.Matches) && !slices.ContainsFunc(words, otherNames.Matches):
-		fields += "|command|cmd|commands"
-	}
-	var lines []string
-	for field := range strings.SplitSeq(fields, "|") {
-		values := inputValues(input, pattern.Choice(field+"|params."+field+"|arguments."+field))
-		if field == "command" || field == "cmd" {
-			values = commandLine(values, inputValues(input, "args|arguments|argv"))
+	isShell := slices.ContainsFunc(words, shellNames.Matches)
+	values := func(fields ...string) []string {
+		var paths []string
+		for _, field := range fields {
+			paths = append(paths, field, "params."+field, "arguments."+field)
 		}
-		lines = append(lines, values...)
+		return inputValues(input, pattern.Choice(strings.Join(paths, "|")))
+	}
+	lines := values("shell_command", "shellCommand", "bash_command", "cli_command", "command_line", "commandLine")
+	if isShell {
+		lines = append(lines, values("script", "code")...)
+	}
+	if isShell || slices.ContainsFunc(words, runningNames.Matches) && !slices.ContainsFunc(words, otherNames.Matches) {
+		lines = slices.Concat(lines, commandLine(values("command", "cmd"), values("args", "arguments", "argv")), values("commands"))
 	}
 	return strings.Join(lines, "\n")
 }

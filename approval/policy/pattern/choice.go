@@ -24,9 +24,8 @@ func (c Choice) Check() error {
 
 // Matches reports whether an alternative matches all of text.
 func (c Choice) Matches(text string) bool {
-	text = strings.ToLower(text)
 	for one := range c.All() {
-		if glob(strings.ToLower(one), text) {
+		if strings.EqualFold(one, text) || strings.Contains(one, "*") && glob(strings.ToLower(one), strings.ToLower(text)) {
 			return true
 		}
 	}
@@ -55,15 +54,13 @@ func (c Choice) Covers(other Choice) bool {
 	return true
 }
 
+// glob matches a pattern that has a *.
 func glob(pattern, text string) bool {
-	first, rest, open := strings.Cut(pattern, "*")
-	if !open {
-		return pattern == text
-	}
+	first, rest, _ := strings.Cut(pattern, "*")
 	text, ok := strings.CutPrefix(text, first)
 	for ok {
-		var part string
-		if part, rest, open = strings.Cut(rest, "*"); !open {
+		part, more, open := strings.Cut(rest, "*")
+		if rest = more; !open {
 			return strings.HasSuffix(text, part)
 		}
 		_, text, ok = strings.Cut(text, part)
