@@ -3,8 +3,10 @@ unless:
   - --help|--version|--dry-run|--dryrun|--noop|--what-if|--whatif|--simulate
   - -h !-h=*
   - ... help
-  - ... cache|caches
+  - cache|caches
+  - purge|delete cache|caches $
   - list|ls|get|show|describe|search|find|grep|query|explain|man|doc|docs|info|test|lint|check|completion|new|generate|add|create
+  - "!delete*|destroy*|drop*|purge*|wipe*|erase|nuke|terminate*|teardown|truncate list|ls|get|show|describe|search"
 
 # Everyday programs. Their arguments are text, files or another command, or what they delete can be had back.
 programs:
@@ -19,6 +21,8 @@ programs:
   ls|ll|dir|eza|exa|tree|find|fd|fdfind|locate|stat|file|du|df|cp|mv|ln|rm|rmdir|mkdir|touch|chmod|chown|install|mktemp|trash|basename|dirname|realpath|readlink|tar|zip|unzip|gzip|gunzip|7z|rsync|scp|open|xdg-open|ffmpeg|magick|convert:
   curl|wget: {valued: -X --request --method}
   man|info|tldr|apropos|whatis|which|whereis|where|ps|pgrep|pkill|kill|killall|lsof|journalctl|dig|nslookup|host|ping|sleep|date|id|write-*|select-string|findstr|get-*:
+  # The usual names of a script's own functions that print
+  log|log_*|debug|warn|error|fail|die|usage|step|msg:
   # Editors and agents
   vi|vim|nvim|view|nano|emacs*|ed|hx|micro|code|codium|cursor|subl|zed|idea|claude|codex|gemini|aider|copilot|llm|ollama|assent:
   # Version control, which has a pack of its own
@@ -76,7 +80,7 @@ rules:
         - grep -rn delete src
         - pytest -k delete
         - vim drop
-        - apt-get purge cowsay
+        - pip cache purge
         - mkdir drop
         - kind delete cluster
         - git stash list drop
