@@ -116,7 +116,7 @@ func (l *look) mayLookIn(t shell.Target, dir string, specific bool, how removal)
 		l.lose(wholeTemp, l.show(dir))
 	case z == outside && !l.isHomeCache(dir) && !l.isOwn(dir) && (!t.Pattern || !exists(dir) || within(dir, l.home) && !specific):
 		l.report(deleteOutside, exists(dir) || !l.scripted, l.show(dir), nil)
-	case z == inProject && !exists(dir) && !l.isOwn(dir) && !isUsualOutput(relative(root, dir)) && (how.tree || !specific):
+	case z == inProject && !exists(dir) && !l.isOwn(dir) && !isUsualOutput(path.Join(relative(root, dir), path.Base(t.Path))) && (how.tree || !specific):
 		l.doubt(notFound, l.show(dir))
 	default:
 		for _, o := range l.origins(dir) { // what arrives is not there to be matched
@@ -151,10 +151,12 @@ func (l *look) deleteComputed(t shell.Target, how removal) {
 	dir, sure := l.resolve(fixed, true)
 	z, root := l.zoneOf(dir)
 	switch {
+	case !how.tree && among(path.Base(t.Path), "*.log *.tmp *.pid") && (startsUnknown(t) || z == inProject):
+		return
 	case startsUnknown(t) || !sure || strings.Contains(rest, "..") || l.movedInto(dir) && z != tempItself || l.movedInto(path.Join(dir, rest)):
 	case z == inTemp, z == tempItself && isSpecific(rest), z == outside && l.isHomeCache(path.Join(dir, rest)):
 		return
-	case z == inProject && (l.isIgnoredOutput(root, dir) || !how.tree && among(rest, scratchFiles)):
+	case z == inProject && l.isIgnoredOutput(root, dir):
 		return
 	}
 	l.doubt(unknownReach, t.Text)
@@ -180,7 +182,7 @@ func (l *look) deletePath(p string, how removal) {
 		l.report(wholeRepository, err == nil, l.show(p), nil)
 	case err != nil:
 		if rel := relative(root, p); !os.IsNotExist(err) || isPrecious(p) || (how.tree || how.shreds) && !isUsualOutput(rel) {
-			l.doubt(notFound, l.show(p))
+			l.report(notFound, !l.scripted, l.show(p), nil)
 		}
 	case info.IsDir():
 		l.deleteFolder(root, p)
@@ -223,12 +225,10 @@ func (l *look) deleteOutside(p string, info fs.FileInfo) {
 		if within(p, l.home) { // these change all the time, and the question could not be graver
 			return
 		}
-		keys := 0
+		loss := l.lossOf(deleteOutside)
 		l.walk(p, func(file string, _ fs.DirEntry) bool {
-			if keys++; keys <= maxKeys {
-				l.bind(file)
-			}
-			return keys < maxKeys
+			loss.Keys = append(loss.Keys, file)
+			return len(loss.Keys) < maxKeys
 		})
 	}
 }

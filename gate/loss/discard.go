@@ -127,6 +127,18 @@ func (g *gitRun) hasPaths(revision string, pathspecs []string) bool {
 
 // loseChanges reports the changes in the work tree, and if staged is set, those in the index too.
 func (g *gitRun) loseChanges(r *repository, s *status, staged bool) {
+	g.loseListed(r, s, staged)
+	touched := g.unsettled || g.movedInto(r.root) && len(s.index) > 0
+	for p := range g.written {
+		touched = touched || within(r.root, p) && s.tracks(relative(r.root, p))
+	}
+	if touched {
+		g.doubt(changedEarlier, g.show(r.root))
+	}
+}
+
+// loseListed is loseChanges without those that earlier commands may make.
+func (g *gitRun) loseListed(r *repository, s *status, staged bool) {
 	if s.err != nil {
 		g.unknown("")
 	}
@@ -138,13 +150,6 @@ func (g *gitRun) loseChanges(r *repository, s *status, staged bool) {
 		case staged || code[1] != ' ' && code[1] != 'D':
 			g.lose(uncommittedChanges, g.show(p), version(p))
 		}
-	}
-	touched := g.unsettled || g.movedInto(r.root) && len(s.index) > 0
-	for p := range g.written {
-		touched = touched || within(r.root, p) && s.tracks(relative(r.root, p))
-	}
-	if touched {
-		g.doubt(changedEarlier, g.show(r.root))
 	}
 }
 

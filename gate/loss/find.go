@@ -138,7 +138,8 @@ func (s *search) sequence() test {
 func constant(t truth) test { return func(*visit, bool) truth { return t } }
 
 func (s *search) primary() test {
-	index, w := s.at, s.take()
+	index := s.at
+	w := s.take()
 	switch name := w.Text; {
 	case name == "!" || name == "-not":
 		inner := s.primary()

@@ -10,6 +10,9 @@ import (
 
 func (g *gitRun) stash() {
 	verb := g.operand(0)
+	if verb == "" || among(verb, "push save") {
+		g.loseUnstashed()
+	}
 	if !among(verb, "drop clear") || !g.open() {
 		return
 	}
@@ -23,6 +26,18 @@ func (g *gitRun) stash() {
 	if found := g.loseStashes(func(stash string) bool { return verb == "clear" || stash == cmp.Or(name, "stash@{0}") }); !found && name != "" {
 		g.unknown(name)
 	}
+}
+
+// loseUnstashed reports changes to files that are assumed unchanged. Git resets them without stashing them.
+func (g *gitRun) loseUnstashed() {
+	r := g.repositoryAt(g.locate("."))
+	if r == nil || g.Dir.Host != "" || g.Dir.Pattern || len(g.paths) > 0 {
+		return
+	}
+	index, _ := r.fields(r.root, "ls-files", "-z", "-v") // if git cannot read the index, it cannot stash either
+	s := &status{codes: map[string]string{}, index: slices.DeleteFunc(index, func(entry string) bool { return entry[0] != 'h' })}
+	s.err = r.unhide(s)
+	g.loseListed(r, s, true)
 }
 
 func (g *gitRun) loseStashes(drops func(name string) bool) (found bool) {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"assent/gate/shell"
@@ -79,12 +80,15 @@ func Look(ctx context.Context, m Machine, commands []shell.Command) []Loss {
 	defer cancel()
 	l := newLook(ctx, m)
 	l.hiddenMatch = slices.ContainsFunc(commands, changesGlobs)
-	for i, c := range commands {
-		l.command(i, c)
-	}
-	for i, c := range commands {
-		if c.Late { // again, now that all that may come before it is known
-			l.command(i, c)
+	for _, again := range []bool{false, true} { // again for late ones, once all that may come before them is known
+		shown := 0
+		for i, c := range commands {
+			if len(c.Args) > 0 || len(c.Writes) > 0 { // a redirection on another machine goes by the command that leads there
+				shown = i
+			}
+			if !again || c.Late {
+				l.command(shown, c)
+			}
 		}
 	}
 	return l.losses
@@ -109,6 +113,12 @@ func mayDestroy(c shell.Command) bool {
 	return len(c.Effects) > 0 || c.Git != nil && discarder(c.Git.Sub) != nil
 }
 
+// isScript is false for a label of [shell.Command.Via] that stands for code in the call itself, such as "python3 -c".
+func isScript(label string) bool {
+	program, rest, _ := strings.Cut(label, " ")
+	return !among(rest, "- -c -e eval") && (program != "deno" || rest != "run") && !among(program, "python* ruby perl php")
+}
+
 // changesGlobs matches the commands that can make * match names that begin with a dot.
 func changesGlobs(c shell.Command) bool {
 	return len(c.Args) > 0 && among(c.Args[0].Text, "shopt setopt")
@@ -125,10 +135,11 @@ type look struct {
 	hiddenMatch  bool                   // "*" may match a leading dot
 	depth        int                    // how many moves have been followed back
 
-	index    int  // of the command that is being judged
-	scripted bool // it is in a script of the project's
-	losses   []Loss
-	reported map[report]bool
+	index     int  // of the command that is being judged
+	scripted  bool // it is in a script of the project's
+	losses    []Loss
+	reported  map[report]bool // by key
+	positions map[report]int  // in losses, by rule
 }
 
 type report struct {
@@ -140,13 +151,16 @@ func newLook(ctx context.Context, m Machine) *look {
 	if m.Getenv == nil {
 		m.Getenv = func(string) string { return "" }
 	}
-	l := &look{ctx: ctx, Machine: m, earlier: newEarlier(), repositories: map[string]*repository{}, output: map[string]bool{}, reported: map[report]bool{}}
+	l := &look{
+		ctx: ctx, Machine: m, earlier: newEarlier(), repositories: map[string]*repository{}, output: map[string]bool{},
+		reported: map[report]bool{}, positions: map[report]int{},
+	}
 	l.places = l.findPlaces()
 	return l
 }
 
 func (l *look) command(index int, c shell.Command) {
-	l.index, l.scripted = index, len(c.Via) > 0
+	l.index, l.scripted = index, slices.ContainsFunc(c.Via, isScript)
 	for _, e := range c.Effects {
 		l.effect(e)
 		if l.ctx.Err() != nil {
@@ -168,10 +182,14 @@ func (l *look) lose(rule, item string, details ...string) { l.report(rule, true,
 // doubt reports something that the gate could not show to be safe.
 func (l *look) doubt(rule, item string) { l.report(rule, false, item, nil) }
 
-// bind adds a key to the latest loss.
-func (l *look) bind(key string) {
-	last := &l.losses[len(l.losses)-1]
-	last.Keys = append(last.Keys, key)
+// lossOf returns the current command's loss of one kind. The pointer is good until another is added.
+func (l *look) lossOf(rule string) *Loss {
+	i, ok := l.positions[report{l.index, rule}]
+	if !ok {
+		i, l.losses = len(l.losses), append(l.losses, Loss{Rule: rule, Command: l.index})
+		l.positions[report{l.index, rule}] = i
+	}
+	return &l.losses[i]
 }
 
 func (l *look) report(rule string, definite bool, item string, details []string) {
@@ -183,14 +201,7 @@ func (l *look) report(rule string, definite bool, item string, details []string)
 		return
 	}
 	l.reported[report{l.index, key}] = true
-	i := len(l.losses) - 1
-	for i >= 0 && l.losses[i].Command == l.index && l.losses[i].Rule != rule {
-		i--
-	}
-	if i < 0 || l.losses[i].Command != l.index {
-		i, l.losses = len(l.losses), append(l.losses, Loss{Rule: rule, Command: l.index})
-	}
-	loss := &l.losses[i]
+	loss := l.lossOf(rule)
 	loss.Count, loss.Keys, loss.Definite = loss.Count+1, append(loss.Keys, key), loss.Definite || definite
 	if len(loss.Items) < maxItems {
 		loss.Items = append(loss.Items, item)

@@ -75,7 +75,9 @@ func mountOf(o option) (from word, at string, readOnly bool) {
 	switch o.name {
 	case "v", "volume":
 		parts := strings.Split(o.value.guess, ":")
-		if len(parts) < 2 {
+		if len(parts) < 2 && !o.value.Literal { // it may be mounted anywhere
+			return unknown(o.value.Text), "/", false
+		} else if len(parts) < 2 {
 			return from, "", false
 		}
 		from.guess, at, readOnly = parts[0], parts[1], len(parts) > 2 && slices.Contains(strings.Split(parts[2], ","), "ro")

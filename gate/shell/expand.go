@@ -115,7 +115,8 @@ func (e *expansion) lit(text string, quoted, first bool) {
 		e.put(literal(name + "="))
 		text = "~/" + rest
 	}
-	if user, _, _ := strings.Cut(text, "/"); first && strings.HasPrefix(user, "~") {
+	if first && strings.HasPrefix(text, "~") {
+		user := text[:strings.IndexAny(text+"/", "/:")]
 		home := unknown(user)
 		if user == "~" {
 			home = e.r.value("HOME")

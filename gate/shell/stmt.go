@@ -118,11 +118,7 @@ func (r *reader) binary(c *syntax.BinaryCmd) {
 		}
 		slices.Reverse(links)
 		r.stmt(c.X)
-		r.maybe(func() {
-			for _, link := range links {
-				r.stmt(link)
-			}
-		})
+		r.andThen(links, among(r.name(c.X), preparing))
 	case syntax.OrStmt:
 		r.orElse(c.X, c.Y)
 	default:
@@ -133,6 +129,28 @@ func (r *reader) binary(c *syntax.BinaryCmd) {
 			r.stmt(c.Y)
 		})
 		r.overlap(from, len(r.found))
+	}
+}
+
+// These commands all but always succeed, so a cd after them is as good as one on a line of its own.
+const preparing = "mkdir rm cd"
+
+// andThen reads the links of an && list that follow the first.
+func (r *reader) andThen(links []*syntax.Stmt, prepared bool) {
+	var entered *word
+	changed := r.maybe(func() {
+		for _, link := range links {
+			before := r.sc.dir
+			prepared = prepared && among(r.name(link), preparing)
+			if r.stmt(link); r.sc.dir != before {
+				if entered = nil; prepared {
+					entered = r.sc.dir
+				}
+			}
+		}
+	})
+	if changed && entered != nil {
+		r.sc.dir.guess, r.sc.dir.assumed = entered.guess, entered.assumed
 	}
 }
 
