@@ -108,8 +108,11 @@ func TestWhereACommandActs(t *testing.T) {
 
 		{"curl -X DELETE 'https://ci:secret@API.example.com:8443/a?key=secret'", "api.example.com"},
 		{"curl -X DELETE $API/a", ""},
-		{"curl -X DELETE localhost:3000/a --compressed example.com/a", "localhost, example.com"},
-		{"curl -X DELETE localhost/a -x proxy.example.com", "localhost"},
+		{"curl -X DELETE localhost:3000/a --compressed example.com/a", ""},
+		{"curl -X DELETE localhost/a a.example.com/a b.example.com/a", "a.example.com, b.example.com"},
+		{"curl -X POST -u sk_live_secret: https://pay.example.com/v1/refunds", "pay.example.com"},
+		{"http DELETE --json https://example.com/a token=se.cret", "example.com"},
+		{"curl -X DELETE localhost/a -x proxy.example.com", ""},
 		{"http DELETE example.com/a next=http://localhost", "example.com"},
 	}
 	savedAs := map[string]func(string) string{

@@ -11,37 +11,38 @@ import (
 	"assent/gate/shell"
 )
 
-// urlTarget names the hosts that an HTTP client calls. They are throw-away if all are this machine.
+// urlTarget names the other machines that an HTTP client calls. It is throw-away if it calls only this one.
 func urlTarget(_ context.Context, c *invocation) target {
 	addresses := c.addresses()
 	local := len(addresses) > 0 && c.Command.Host == "" && !c.rerouted()
 	var hosts []string
 	for _, address := range addresses {
-		host := hostOf(address)
+		host := hostOf(address.Word)
 		local = local && isThisMachine(host)
-		if host != "" && !slices.Contains(hosts, host) {
+		mayBeSecret := address.mayBeValue && !strings.Contains(address.Text, "://") // as in -u KEY:
+		if host != "" && !mayBeSecret && !isThisMachine(host) && !slices.Contains(hosts, host) {
 			hosts = append(hosts, host)
 		}
-	}
-	if c.Command.Host != "" { // localhost would mislead
-		hosts = slices.DeleteFunc(hosts, isThisMachine)
 	}
 	return target{places: placed(client.SlotServer, strings.Join(hosts, ", ")), throwaway: local}
 }
 
 // addresses returns the arguments that are, or may be, URLs.
-func (c *invocation) addresses() []shell.Word {
-	addresses := c.values("--url", "-Uri")
+func (c *invocation) addresses() (addresses []operand) {
+	for _, w := range c.values("--url", "-Uri") {
+		addresses = append(addresses, operand{Word: w})
+	}
 	httpie := slices.Contains([]string{"http", "https", "xh", "xhs", "curlie"}, c.program())
 	for _, w := range c.words {
 		switch {
 		case isHTTPMethod(w.Text), w.mayBeValue && !resemblesAddress(w.Word):
 		case httpie && strings.HasPrefix(w.Text, ":"):
-			return append(addresses, shell.Word{Text: "localhost" + w.Text, Literal: w.Literal})
+			w.Text = "localhost" + w.Text
+			return append(addresses, w)
 		case httpie && !w.mayBeValue: // headers and fields follow its one URL
-			return append(addresses, w.Word)
+			return append(addresses, w)
 		default:
-			addresses = append(addresses, w.Word)
+			addresses = append(addresses, w)
 		}
 	}
 	return addresses
@@ -85,7 +86,7 @@ func hostOf(address shell.Word) string {
 		}
 	}
 	u, err := url.Parse("//" + text)
-	if err != nil {
+	if err != nil || strings.ContainsAny(text, "=&,;") {
 		return ""
 	}
 	return strings.ToLower(u.Hostname())

@@ -10,7 +10,7 @@ programs:
     valued: --project --configuration --account --format --filter --zone --region
     switches: -q --quiet
     where: gcloud
-    unless: [config, components, topic, auth, emulators, beta emulators, ... help $]
+    unless: [config, components, topic, auth, emulators, beta emulators, logging read, ... help $]
   gsutil:
     valued: -h -o -u -i -x
     switches: -m -q -r -R -d -n -f -c -C -e -a
@@ -134,6 +134,9 @@ rules:
   - id: backup-restore
     match:
       - gcloud ... sql backups restore
+      - gitlab-backup restore
+      - gitlab-rake gitlab:backup:restore
+      - aws rds backtrack-db-cluster
       - heroku pg:backups:restore|pg:copy|pg:push|pg:promote
       - wrangler|wrangler@* d1 time-travel restore
       - doctl compute droplet-action restore|rebuild
@@ -328,6 +331,8 @@ rules:
       - neon|neonctl|pscale|turso|atlas|upstash|xata * ... delete|destroy|reset|rm
       - algolia indices|index|objects|rules|synonyms clear|delete
       - meilisearch*|typesense*|opensearch-cli ... delete|delete-all
+      - splunk clean|remove
+      - supabase stop --no-backup
       - curator|curator_cli ... delete_indices|delete-indices|delete_snapshots
       - consul ... delete|deregister|restore|force-leave
     consequence:
@@ -338,7 +343,7 @@ rules:
       pass: [aws dynamodb list-tables, wrangler kv key delete a --local]
   - id: delete
     match:
-      - aws * delete|delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|remove-*|purge-*|release-*|destroy-*|close-account|leave-organization
+      - aws * delete|delete-*|batch-delete-*|admin-delete-*|admin-remove-*|force-delete-*|terminate-*|deregister-*|remove-*|purge-*|release-*|destroy-*|close-account|leave-organization
       - gcloud ... delete|destroy|purge
       - az ... delete|delete-*|purge|remove
       - az ... deployment ... create --mode=complete
@@ -434,9 +439,10 @@ rules:
       - heroku rollback|releases:rollback|container:release|pipelines:promote
       - railway up|redeploy
       - wrangler|wrangler@* deploy|publish|rollback
-      - wrangler|wrangler@* pages|versions deploy|publish
+      - wrangler|wrangler@* pages|versions|deployments deploy|publish|rollback
       - firebase|firebase-tools deploy|hosting:clone
       - supabase functions deploy
+      - supabase db|config push
       - cap production deploy*
       - cf push
       - render deploys create

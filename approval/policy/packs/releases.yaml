@@ -71,7 +71,10 @@ rules:
       - npm|pnpm|yarn|bun|deno|jsr|lerna|changeset|rush|vsce|ovsx publish
       - pnpm recursive publish
       - yarn npm publish
-      - yarn workspace|workspaces ... publish
+      - yarn workspace * publish
+      - yarn workspaces|workspace ... npm publish
+      - npm pub|publ|publi|publis
+      - circleci orb publish
       - pnpm|yarn changeset|lerna publish
       - nx release publish
       - nx release -y|--yes
@@ -80,8 +83,8 @@ rules:
       - semantic-release publish
       - uv|poetry|pdm|hatch|flit|rye|maturin|pixi publish|upload
       - twine|anaconda|conan|cabal|stack|luarocks|devpi upload
-      - python|python3|python3.*|py -m=twine upload
-      - python|python3|python3.*|py -m=poetry|hatch|flit|pdm|uv publish
+      - python|python3|python3.*|py -m=twine ... upload
+      - python|python3|python3.*|py -m=poetry|hatch|flit|pdm|uv ... publish
       - python|python3|python3.*|py setup.py ... upload
       - cargo|wasm-pack publish
       - cargo +*|workspaces|ws publish
@@ -108,7 +111,7 @@ rules:
       - jf|jfrog rt upload|u
       - eas|eas-cli submit|update
       - fastlane deliver|supply|pilot|release
-    unless: [-n, --simulate, --no-publish, --version $, -v $, "--repository-url|--publish-url=http://localhost:*|http://127.0.0.1:*"]
+    unless: [-n, -T|--tasks=release, -x|--exclude-task=publish, --simulate, --no-publish, --version $, -v $, "--repository-url|--publish-url=http://localhost:*|http://127.0.0.1:*"]
     consequence:
       en: publish a package to a registry
       ru: опубликовать пакет в реестре
@@ -120,6 +123,8 @@ rules:
       - skopeo|crane|gcrane delete
       - regctl tag|manifest|image delete|rm|del
       - oras manifest|blob delete
+      - gcloud ... images untag
+      - az acr repository untag
       - hub-tool repo|tag rm
     consequence:
       en: delete an image from a registry
@@ -209,6 +214,7 @@ rules:
     match:
       - gh repo edit|archive|rename
       - gh repo sync --force
+      - gitlab-runner unregister
       - gh repo deploy-key add|delete
       - gh|glab ssh-key|gpg-key|deploy-key add|delete
       - glab repo|project update|transfer|mirror
@@ -220,10 +226,21 @@ rules:
     examples:
       ask: [gh repo edit --visibility public, gh repo deploy-key add key.pub]
       pass: [gh repo clone example/shop, gh repo deploy-key list]
+  - id: make-public
+    match:
+      - gh repo create --public --push
+      - gh gist create|new -p|--public
+    consequence:
+      en: publish code where anyone can read it
+      ru: опубликовать код в открытом доступе
+    examples:
+      ask: [gh repo create shop --public --source . --push, gh gist create --public notes.md]
+      pass: [gh repo create shop --private --source . --push]
   - id: forge-delete
     match:
       - gh|glab|tea|circleci|travis|drone|bk !api|browse delete|delete-*|item-delete|field-delete
       - gh issue transfer
+      - gh pr close -d|--delete-branch
       - gh|glab api -X|--method=DELETE
       - gh|glab api graphql ... *mutation*{*delete*|*mutation*{*destroy*
       - gh|glab api graphql -f|-F|--field|--raw-field=query=mutation*delete*
