@@ -61,10 +61,17 @@ func (d databaseCall) address() (a databaseAddress) {
 	for _, w := range d.given(d.hosts, hostOperand) {
 		a = a.with(d.expanded(w), hostOperand)
 	}
-	if names := d.given(d.databases, databaseOperand); len(names) > 0 {
+	if names := d.given(d.databases, databaseOperand); len(names) > 0 && !d.mayBePassword(names[0]) {
 		a = a.with(d.expanded(names[0]), databaseOperand)
 	}
 	return a
+}
+
+// mayBePassword is true of the word after MySQL's -p. That is the database's name, but people put
+// their password there by mistake.
+func (d databaseCall) mayBePassword(w shell.Word) bool {
+	i := slices.Index(d.typed, w)
+	return i > 0 && (d.typed[i-1].Text == "-p" || d.typed[i-1].Text == "--password")
 }
 
 // frameworkAddress looks where migration tools and frameworks are commonly told their database.
@@ -109,10 +116,10 @@ func (a databaseAddress) with(text string, role operandRole) databaseAddress {
 		return a
 	case isURL || strings.Contains(text, "@") && !strings.Contains(text, "="):
 		return a.withURL(cmp.Or(url, text))
-	case strings.Contains(text, "="):
-		return a.withSettings(text)
 	case strings.Contains(text, "$(") || strings.Contains(text, ":-"): // the command or the default may show a password
 		a.host = "…"
+	case strings.Contains(text, "="):
+		return a.withSettings(text)
 	case role == hostOperand:
 		a.host = text
 	case strings.Contains(text, "/"): // as mongosh takes host:port/name
@@ -133,7 +140,7 @@ func (a databaseAddress) withURL(url string) databaseAddress {
 		url, options = url[:i], url[i+1:]
 	}
 	host, name, _ := strings.Cut(before(url[strings.LastIndexByte(url, '@')+1:], "?"), "/")
-	if _, port, _ := strings.Cut(before(host, ","), ":"); strings.Trim(port, "0123456789") != "" && !strings.HasPrefix(host, "[") {
+	if _, port, _ := strings.Cut(before(host, ","), ":"); strings.Trim(port, "0123456789)") != "" && !strings.HasPrefix(host, "[") {
 		host = before(host, ":") // that is no port
 	}
 	return databaseAddress{cmp.Or(host, a.host), cmp.Or(name, a.name)}.withSettings(options)

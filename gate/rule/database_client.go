@@ -48,7 +48,6 @@ const (
 	mysqlValued    = "-u -p -P -S --user --port --socket"
 	mongoValued    = "-u -p --port --username --password --authenticationDatabase --authenticationMechanism"
 	sqliteValued   = "-separator -newline -nullvalue -vfs -maxsize -mmap -nonce -escape"
-	mysqlClients   = "mysql|mariadb|mycli|mysqlsh"
 )
 
 var databasePrograms = []databaseProgram{
@@ -61,7 +60,7 @@ var databasePrograms = []databaseProgram{
 	{names: "dropuser|createuser|pg_restore|pgbench|vacuumlo", style: client.Bundled, hosts: "-h --host", databases: "-d --dbname", hostVariable: "PGHOST", valued: postgresValued},
 	{names: "cockroach", subcommand: "sql", dialect: sql.Postgres, scripts: "-e --execute", files: "-f --file", hosts: "--host --url", databases: "-d --database"},
 	{
-		names: mysqlClients, dialect: sql.MySQL, style: client.Bundled, scripts: "-e --exec* --init-command", files: "--file", first: databaseOperand,
+		names: "mysql|mariadb|mycli|mysqlsh", dialect: sql.MySQL, style: client.Bundled, scripts: "-e --exec* --init-command", files: "--file", first: databaseOperand,
 		hosts: "-h --host --uri", databases: "-D --database", hostVariable: "MYSQL_HOST", valued: mysqlValued,
 	},
 	{names: "mysqladmin|mariadb-admin|mysqlimport|mariadb-import", style: client.Bundled, hosts: "-h --host", hostVariable: "MYSQL_HOST", valued: mysqlValued},
@@ -70,7 +69,6 @@ var databasePrograms = []databaseProgram{
 		first: databaseOperand, rest: scriptOperand, local: true,
 	},
 	{names: "litecli", dialect: sql.SQLite, scripts: "-e --execute", databases: "-D --database", first: databaseOperand, local: true},
-	{names: "sqlite-utils", subcommand: "query", dialect: sql.SQLite, first: databaseOperand, rest: scriptOperand, local: true},
 	{names: "sqlite-utils", dialect: sql.SQLite, first: databaseOperand, rest: scriptOperand},
 	{
 		names: "duckdb", dialect: sql.DuckDB, style: client.SingleDash, scripts: "-c -s -cmd", files: "-f -init", valued: sqliteValued,
@@ -115,11 +113,13 @@ type databaseCall struct {
 	databaseProgram
 	// arguments are the operands after the subcommand.
 	arguments []shell.Word
+	// typed is the whole command.
+	typed []shell.Word
 }
 
 // asDatabaseCall reads a command afresh, so that a rule need not say which flags take values.
 func asDatabaseCall(s Subject) (databaseCall, bool) {
-	program := (&invocation{Subject: s}).program()
+	program, typed := programName(s.Command.Args[0].Text), s.Command.Args
 	if pattern.Choice("mysql*|mariadb*|mycli").Matches(program) { // alone, -p asks for the password
 		s.Command.Args = slices.DeleteFunc(slices.Clone(s.Command.Args), func(w shell.Word) bool { return w.Text == "-p" })
 	}
@@ -130,7 +130,7 @@ func asDatabaseCall(s Subject) (databaseCall, bool) {
 		valued := strings.Fields(strings.Join([]string{p.scripts, p.files, p.hosts, p.databases, p.valued}, " "))
 		c := &invocation{Subject: s, usage: client.Usage{Valued: valued, Style: p.style}}
 		if subcommand, operands := strings.Fields(p.subcommand), c.operands(); StartsWith(operands, subcommand) {
-			return databaseCall{c, p, operands[len(subcommand):]}, true
+			return databaseCall{c, p, operands[len(subcommand):], typed}, true
 		}
 	}
 	return databaseCall{}, false

@@ -15,7 +15,7 @@ import (
 
 // What is beyond these limits counts as unknown.
 const (
-	maxSQLBytes = 32 << 20 // in all the files of one command
+	maxSQLBytes = 8 << 20 // in all the files of one command
 	maxSQLFiles = 1000
 )
 
@@ -47,7 +47,8 @@ func statementsOf(ctx context.Context, s Subject) []sql.Statement {
 		return nil // another of its subcommands
 	}
 	if !ok { // a user's rule names it, so any argument may be SQL
-		call = databaseCall{&invocation{Subject: s}, databaseProgram{first: scriptOperand, rest: scriptOperand}, s.Command.Args[1:]}
+		call = databaseCall{invocation: &invocation{Subject: s}, arguments: s.Command.Args[1:]}
+		call.first, call.rest = scriptOperand, scriptOperand
 	}
 	r := sqlInput{databaseCall: call, bytesLeft: maxSQLBytes}
 	r.read(ctx)

@@ -9,8 +9,8 @@ const routineKinds = "FUNCTION PROCEDURE PROC TRIGGER RULE MACRO"
 
 // isRoutine reports whether a statement defines code that runs later, if at all.
 func isRoutine(ts tokens) bool {
-	kind := ts.index(routineKinds + " TABLE VIEW INDEX DATABASE SCHEMA USER ROLE LOGIN TYPE")
-	return ts.at(0).is("CREATE") && ts.at(kind).is(routineKinds)
+	const kinds = routineKinds + " TABLE VIEW INDEX DATABASE SCHEMA USER ROLE LOGIN TYPE"
+	return ts.at(0).is("CREATE") && ts.at(ts.index(kinds)).is(routineKinds)
 }
 
 // withBody reads on to the end of a routine whose body has semicolons in it, and returns all its tokens.

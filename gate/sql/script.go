@@ -38,7 +38,7 @@ func (r *reader) script(src string) {
 	var pending tokens
 	for !l.done() || len(pending) > 0 {
 		p := l.next(pending)
-		pending = nil
+		pending = p.tokens[:0] // the next piece reuses the memory
 		if p.command.source != "" && !p.command.sends {
 			p.tokens, pending = nil, p.tokens
 		}

@@ -1,6 +1,9 @@
 package sql
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 type kind uint8
 
@@ -25,7 +28,7 @@ type token struct {
 
 // is reports whether t is one of a list of keywords or symbols.
 func (t token) is(list string) bool {
-	return (t.kind == word || t.kind == symbol) && among(t.value, list)
+	return (t.kind == word || t.kind == symbol) && strings.Contains(list, t.value) && among(t.value, list)
 }
 
 func (t token) isName() bool { return t.kind == word || t.kind == name }
@@ -85,6 +88,7 @@ func (ts tokens) qualifiedName() (last token, rest tokens) {
 
 // nest turns each pair of parentheses into a group. It fails beyond maxNesting.
 func nest(flat tokens) (nested tokens, ok bool) {
+	nested = make(tokens, 0, len(flat))
 	var open []int // where each unclosed group is in nested
 	closeGroup := func(end int) {
 		i := open[len(open)-1]

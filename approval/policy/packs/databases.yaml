@@ -7,6 +7,8 @@ programs:
     unless: [-V|--version]
   mysqladmin|mariadb-admin:
     valued: -h -u -P -S --host --user --port --socket
+  bq:
+    unless: [--dry_run]
   artisan|php:
     unless: [--pretend, -h]
   rails|rake:
