@@ -82,11 +82,12 @@ func (r *sqlInput) read(ctx context.Context) {
 			r.unreadable()
 		}
 	}
-	if r.first == commandOperands && len(r.arguments) > 0 && len(files) == 0 {
+	switch {
+	case r.first == commandOperands && len(r.arguments) > 0 && len(files) == 0:
 		r.redisCommand()
-	} else if usesStdin && r.Command.Stdin != nil {
+	case usesStdin && r.Command.Stdin != nil:
 		r.script(ctx, r.Command.Stdin.Text, r.Command.Dir)
-	} else if usesStdin && r.Command.StdinFile != "" {
+	case usesStdin && r.Command.StdinFile != "":
 		r.localFile(ctx, r.Command.StdinFile)
 	}
 }

@@ -109,9 +109,10 @@ func (r *reader) do(ts tokens) {
 		return
 	}
 	for _, t := range ts {
-		if t.kind == text {
+		switch t.kind {
+		case text:
 			r.block(t.value)
-		} else if t.kind == parameter || t.kind == number { // the shell has replaced the $$ that quoted it
+		case parameter, number: // the shell has replaced the $$ that quoted it
 			r.add(Unknown, ts)
 			return
 		}

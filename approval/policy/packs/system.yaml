@@ -321,7 +321,7 @@ rules:
       ru: удалить системные пакеты
     examples:
       ask: [sudo apt-get purge -y postgresql, sudo pacman -Rns nginx]
-      pass: [sudo apt-get install -y jq, apt-get -s remove nginx, docker run --rm debian apt-get purge -y perl]
+      pass: [sudo apt-get install -y jq, apt-get -s remove nginx, docker run --rm debian dpkg -P perl]
   - id: protection
     match:
       - setenforce ... 0|permissive
