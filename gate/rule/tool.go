@@ -31,7 +31,7 @@ func isTool(want, tool string, exact bool) bool {
 
 // mcpWords returns the words of an MCP tool's name without its server's, or nil for any other tool.
 func mcpWords(tool string) (words []operand) {
-	if len(tool) < 4 || !strings.EqualFold(tool[:3], "mcp") || !strings.Contains("_:", tool[3:4]) {
+	if len(tool) < 4 || !strings.EqualFold(tool[:3], "mcp") || tool[3] != '_' && tool[3] != ':' {
 		return nil
 	}
 	name := tool[4:] // Cursor: MCP:refund
