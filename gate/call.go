@@ -13,6 +13,9 @@ type Call struct {
 	// Agent is "Claude Code", "Codex", "Cursor" or "Gemini CLI"; or empty for somebody's own loop.
 	Agent   string
 	Session string
+	// Prompt identifies what the person last typed, if the harness says so with each call. Otherwise
+	// each prompt has to reach the gate as a call of its own, with Typed set.
+	Prompt string
 	// Dir is the working folder, and Project the folder that the harness was started in, if it says.
 	Dir, Project string
 	// Transcript is the file in which the harness records the conversation, if any.

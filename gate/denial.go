@@ -13,6 +13,7 @@ import (
 // It lasts until the person types a new prompt. Git's own hooks and somebody's own loop have no
 // conversation in which that could be seen, so they ask every time.
 type denial struct {
+	Prompt string `json:"prompt"`
 	Reason string `json:"reason"`
 }
 
@@ -26,7 +27,7 @@ func (c Call) isPrompt() bool { return c.Typed && c.Tool == "" && c.Push == nil 
 // tellsOfPrompts reports whether the gate will learn of the next prompt in a call's conversation.
 // Codex's turn id would not do, since each subagent has its own.
 func (c Call) tellsOfPrompts() bool {
-	return c.Session != "" && (c.Agent == "Codex" || c.Agent == "Gemini CLI")
+	return c.Session != "" && (c.Prompt != "" || c.Agent == "Codex" || c.Agent == "Gemini CLI")
 }
 
 // denialsDir is shared by a conversation and its subagents.
@@ -48,14 +49,14 @@ func (g *Gate) denialPath(j *judgement, asks []Ask) string {
 
 func (g *Gate) earlierDenial(j *judgement, asks []Ask) (reason string, denied bool) {
 	earlier, denied := readJSON[denial](g.denialPath(j, asks))
-	return earlier.Reason, denied
+	return earlier.Reason, denied && earlier.Prompt == j.call.Prompt
 }
 
 func (g *Gate) rememberDenial(j *judgement, asks []Ask, reason string) {
 	if j.call.Typed || !j.call.tellsOfPrompts() {
 		return
 	}
-	_ = writeJSON(g.denialPath(j, asks), denial{reason})
+	_ = writeJSON(g.denialPath(j, asks), denial{j.call.Prompt, reason})
 	all := filepath.Dir(g.denialsDir(j.call))
 	conversations, _ := os.ReadDir(all)
 	for _, c := range conversations {

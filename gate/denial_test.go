@@ -77,3 +77,15 @@ func TestExpiryIsNoDenial(t *testing.T) {
 	tm.denied(t, call)
 	tm.wantAsked(t, 2)
 }
+
+func TestDenialEndsWithItsPromptsID(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	call := tm.bash("make deploy")
+	call.Prompt = "first"
+	tm.denied(t, call)
+	wantRefusal(t, <-tm.hook(tm.Ctx, call), "nobody was asked again")
+	call.Prompt = "second"
+	tm.denied(t, call)
+	tm.wantAsked(t, 2)
+}

@@ -32,6 +32,7 @@ func readCursorCall(o object, getenv func(string) string) *gate.Call {
 	call := &gate.Call{
 		Agent:   "Cursor",
 		Session: o.text("conversation_id"),
+		Prompt:  o.text("generation_id"),
 		// The hook's own working folder is never the call's: Cursor starts it beside the settings file.
 		Dir:   cmp.Or(o.text("cwd"), first(roots), getenv("CURSOR_PROJECT_DIR"), getenv("HOME"), getenv("USERPROFILE")),
 		Tool:  o.need("tool_name"),

@@ -22,6 +22,7 @@ func (d dialect) read(payload []byte, getenv func(string) string) (event, error)
 	call := gate.Call{
 		Agent:      d.agent,
 		Session:    o.text("session_id"),
+		Prompt:     o.text("prompt_id"),
 		Dir:        o.text("cwd"),
 		Project:    getenv(d.projectVariable),
 		Transcript: o.text("transcript_path"),

@@ -16,3 +16,17 @@ func TestOnlyAPersonsPromptReachesTheGateAsTyped(t *testing.T) {
 		}
 	}
 }
+
+func TestCallNamesItsPromptWhereTheHarnessDoes(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ harness, payload, want string }{
+		{"claude", captured(t, "claude-PreToolUse-Bash"), "00000000-0000-4000-8000-000000000002"},
+		{"claude", captured(t, "claude-PreToolUse-Bash_subagent"), "00000000-0000-4000-8000-000000000002"},
+		{"claude", cursorTool("Shell", `{"command":"ls"}`), "g"},
+		{"codex", captured(t, "codex-PreToolUse-Bash"), ""},
+	} {
+		if got := seen(t, c.harness, c.payload).Prompt; got != c.want {
+			t.Errorf("%s: got %q, want %q", c.payload, got, c.want)
+		}
+	}
+}
