@@ -41,8 +41,10 @@ type Card struct {
 	// Transaction is the id, if Entitled.
 	Transaction string
 
-	Action    string
-	Client    string
+	Action string
+	Client string
+	// Machine is what the client's machine called itself at its login, if it had one.
+	Machine   string
 	Requester string
 	Step      int // from 1
 	Steps     int
@@ -179,7 +181,7 @@ func (c *change) draw(k *card, holder identity.Account) Card {
 		Token: k.Token, Channel: k.To.Channel, Chat: k.To.ID, Ref: k.Ref, Delivered: k.Delivered,
 		Languages: k.Languages, Question: c.Questions.In(k.Languages...),
 		Entitled: k.Entitled, Declines: !k.Entitled && !c.IgnoreWrongAccount, Answerable: c.answerable(k, holder),
-		Transaction: c.id, Action: c.Action, Client: c.Client, Requester: c.nameOf(c.Requester),
+		Transaction: c.id, Action: c.Action, Client: c.Client, Machine: c.Machine, Requester: c.nameOf(c.Requester),
 		Step: k.Step + 1, Steps: len(c.Steps), StepName: step.Name, Quorum: step.Quorum, Sums: step.Sums,
 		Deadline: c.expiresAt.In(zone), CurrentStep: c.Step + 1, Outcome: c.Outcome, Reason: c.Reason,
 	}

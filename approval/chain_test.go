@@ -55,7 +55,7 @@ func drawWorld(t *rapid.T) *world {
 // ask begins a transaction, with the grant of an earlier one if it has the same key.
 func ask(t *rapid.T, p *policy.Policy, values client.Slots, now time.Time, earlier *change) *change {
 	caller, _ := p.Client("c")
-	d, err := newDraft(&storedPolicy{Policy: p}, caller, client.Request{ActionType: "x", SlotValues: values})
+	d, err := newDraft(&storedPolicy{Policy: p}, caller, "", client.Request{ActionType: "x", SlotValues: values})
 	if err != nil {
 		t.Fatal(err)
 	}

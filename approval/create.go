@@ -47,7 +47,7 @@ func (s *Service) admit(ctx context.Context, in *intake, r client.Request) (repl
 	if err != nil {
 		return reply, err
 	}
-	d, err := newDraft(in.policy, asker, r)
+	d, err := newDraft(in.policy, asker, in.caller.Machine, r)
 	if err != nil {
 		return reply, err
 	}

@@ -17,6 +17,7 @@ type Grant struct {
 	// Transaction is the one whose approvers gave it.
 	Transaction string         `json:"transaction"`
 	Client      string         `json:"client"`
+	Machine     string         `json:"machine,omitempty"`
 	Action      string         `json:"action"`
 	Requester   string         `json:"requester"`
 	Scope       []policy.Field `json:"scope"`
@@ -64,7 +65,7 @@ func (c *change) offered() bool {
 // startGrant follows a confirmation by people, never one by a grant: using a grant does not renew it.
 func (c *change) startGrant() {
 	g := &storedGrant{Digest: c.Offer.Digest, Steps: c.Steps, Votes: c.Approvals, Grant: Grant{
-		ID: rand.Text(), Transaction: c.id, Client: c.Client, Action: c.Action, Requester: c.Requester,
+		ID: rand.Text(), Transaction: c.id, Client: c.Client, Machine: c.Machine, Action: c.Action, Requester: c.Requester,
 		Scope: c.Offer.Scope, ExpiresAt: c.now.Add(c.Offer.For),
 	}}
 	for _, v := range c.Approvals {

@@ -32,13 +32,13 @@ type draft struct {
 }
 
 // newDraft checks everything about a request that needs no database.
-func newDraft(p *storedPolicy, caller policy.Client, r client.Request) (d draft, err error) {
+func newDraft(p *storedPolicy, caller policy.Client, machine string, r client.Request) (d draft, err error) {
 	d.request = r
 	if d.action, err = allowedAction(p.Policy, caller, r.ActionType); err != nil {
 		return d, err
 	}
 	d.terms = terms{
-		Client: caller.ID, Action: d.action.Name(), Binding: r.Binding, Locale: r.Locale, TimeZone: r.TimeZone, Expected: r.ExpectedIdentities,
+		Client: caller.ID, Machine: machine, Action: d.action.Name(), Binding: r.Binding, Locale: r.Locale, TimeZone: r.TimeZone, Expected: r.ExpectedIdentities,
 		UseWithin: d.action.UseWithin(), IgnoreWrongAccount: d.action.IgnoresWrongAccount(), PolicyHash: p.hash,
 	}
 	if d.Values, err = checkSlots(d.action, r.SlotValues); err != nil {
@@ -61,9 +61,19 @@ func newDraft(p *storedPolicy, caller policy.Client, r client.Request) (d draft,
 	if err != nil || r.TimeZone == "Local" {
 		return d, problem("time_zone_invalid", "time_zone must be an IANA name, such as Europe/Berlin.")
 	}
-	d.Questions, d.Offer = d.action.Questions(d.Values, zone), d.action.Offer(d.Values)
+	d.Questions, d.Offer = d.action.Questions(d.worded(), zone), d.action.Offer(d.Values)
 	d.Fingerprint, err = fingerprint(d.terms)
 	return d, err
+}
+
+// worded returns the values for the question, less a machine's name that the card gives anyway.
+func (d draft) worded() policy.Values {
+	if d.Machine == "" || d.Values[client.SlotMachine] != d.Machine {
+		return d.Values
+	}
+	values := maps.Clone(d.Values)
+	delete(values, client.SlotMachine)
+	return values
 }
 
 func allowedAction(p *policy.Policy, caller policy.Client, name string) (*policy.Action, error) {

@@ -33,6 +33,7 @@ type terms struct {
 	Client             string            `json:"client"`
 	Action             string            `json:"action"`
 	Requester          string            `json:"requester,omitempty"`
+	Machine            string            `json:"machine,omitempty"` // of a client that a login made
 	Binding            string            `json:"binding,omitempty"`
 	Values             policy.Values     `json:"values"`
 	Questions          policy.Questions  `json:"questions"`

@@ -2,6 +2,7 @@ package messenger
 
 import (
 	"context"
+	"time"
 
 	"assent/approval"
 	"assent/approval/client"
@@ -59,7 +60,7 @@ func reportGrant(w *words, a approval.Answer, card approval.Card) text {
 	case !a.Grant:
 		return nil
 	case !card.GrantedUntil.IsZero():
-		return grantedUntil(w, card)
+		return fill(w.grantedFor, w.span(max(time.Until(card.GrantedUntil).Round(time.Minute), time.Minute)))
 	case card.Outcome == client.Pending:
 		return plain(w.grantWaits)
 	case card.Outcome == client.Confirmed:

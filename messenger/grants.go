@@ -44,8 +44,8 @@ func describeGrant(w *words, g approval.Grant) text {
 	return lines(
 		strong(g.Action).clip(nameRoom),
 		lines(scope...).clip(scopeRoom),
-		w.origin(g.Requester, g.Client),
-		plain(fill(w.grantBy, names(g.Approvers), moment(g.ExpiresAt.UTC())).String()),
+		w.origin(g.Requester, g.Client, g.Machine),
+		fill(w.grantBy, names(g.Approvers), moment(g.ExpiresAt.UTC())),
 	)
 }
 

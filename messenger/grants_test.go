@@ -16,7 +16,7 @@ func TestGrantIsOfferedListedAndRevoked(t *testing.T) {
 	h.AskToPush("fix")
 	card := developer.NextCard()
 	wantText(t, card.Text, "and with:\nBranch: fix\nOther values may differ. It holds only if every approver chooses it.")
-	wantText(t, card.Tap("Approve for 30 min"), "holds until")
+	wantText(t, card.Tap("Approve for 30 min"), "holds for 30 min")
 	wantText(t, card.Closed().Text, "The grant holds until 20")
 	h.WantOutcome(h.AskToPush("fix"), client.Confirmed, "")
 

@@ -79,19 +79,25 @@ func (l layout) buttons(offered bool) [][]Button {
 	return rows
 }
 
+// body gives each block a paragraph, and each run of short values another.
 func (l layout) body() text {
-	var values, blocks []text
-	for _, f := range l.Question.Fields {
-		if f.Block {
-			blocks = append(blocks, lines(plain(f.Label+":"), block(f.Text)))
-		} else {
+	var sums []text
+	for _, s := range l.Sums {
+		sums = append(sums, fill(l.words.sum, plain(s.Slot), plain(duration(s.Over)), value(s.Total)))
+	}
+	var all []text
+	for _, group := range l.Question.FieldGroups() {
+		if f := group[0]; f.Block {
+			all, sums = append(all, lines(sums...), lines(plain(f.Label+":"), block(f.Text))), nil
+			continue
+		}
+		var values []text
+		for _, f := range group {
 			values = append(values, append(plain(f.Label+": "), value(f.Text)...))
 		}
+		all, sums = append(all, lines(append(values, sums...)...)), nil
 	}
-	for _, s := range l.Sums {
-		values = append(values, fill(l.words.sum, plain(s.Slot), plain(duration(s.Over)), value(s.Total)))
-	}
-	return paragraphs(sentence(l.Question), lines(values...), paragraphs(blocks...))
+	return paragraphs(sentence(l.Question), paragraphs(all...), lines(sums...))
 }
 
 func sentence(q policy.Question) text {
@@ -109,7 +115,7 @@ func sentence(q policy.Question) text {
 func (l layout) facts() text {
 	w := l.words
 	facts := []text{
-		w.origin(l.Requester, l.Client),
+		w.origin(l.Requester, l.Client, l.Machine),
 		fill(w.step, number(l.Step), number(l.Steps), plain(l.StepName).clip(nameRoom)),
 	}
 	if len(l.For) > 1 || len(l.For) == 1 && (l.Group || !l.Entitled) {
@@ -127,7 +133,10 @@ func (l layout) facts() text {
 	return lines(facts...)
 }
 
-func (w *words) origin(requester, caller string) text {
+func (w *words) origin(requester, caller, machine string) text {
+	if machine != "" {
+		return fill(w.requesterOn, plain(requester).clip(nameRoom), value(machine).clip(nameRoom))
+	}
 	if requester == "" {
 		return fill(w.client, value(caller).clip(nameRoom))
 	}
@@ -140,15 +149,11 @@ func (l layout) status() text {
 	case l.Note != "":
 		return lines(status, fill(l.words.note, value(l.Note)))
 	case !l.GrantedUntil.IsZero() && l.Entitled:
-		return lines(status, grantedUntil(l.words, l.Card))
+		return lines(status, fill(l.words.grantedUntil, moment(l.GrantedUntil)))
 	case l.Escalated && l.Answerable:
 		return lines(status, plain(l.words.escalated))
 	}
 	return status
-}
-
-func grantedUntil(w *words, c approval.Card) text {
-	return fill(w.grantedUntil, moment(c.GrantedUntil.In(c.Deadline.Location())))
 }
 
 // headline says where a card stands, or nothing if it simply waits for its reader.
@@ -177,9 +182,10 @@ func names(all []string) text { return plain(strings.Join(all, ", ")).clip(names
 
 func number(n int) text { return plain(strconv.Itoa(n)) }
 
-// moment gives the offset rather than the zone's abbreviation, which can be ambiguous.
+// moment is a time for the reader's app to show in its own zone. The text, for apps that cannot, gives
+// the offset rather than the zone's abbreviation, which can be ambiguous.
 func moment(t time.Time) text {
-	return plain(strings.TrimSuffix(t.Format("2006-01-02 15:04 UTC-07:00"), "+00:00"))
+	return text{{Text: strings.TrimSuffix(t.Format("2006-01-02 15:04 UTC-07:00"), "+00:00"), At: t}}
 }
 
 // duration writes d as a policy would: "24h", not "24h0m0s".

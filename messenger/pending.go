@@ -27,7 +27,7 @@ func pendingList(w *words, cards []approval.Card, limits Limits) Message {
 	}
 	entries := make([]entry, len(cards))
 	for i, card := range cards {
-		item := lines(summary(card), plain(fill(w.deadline, moment(card.Deadline)).String()))
+		item := lines(summary(card), fill(w.deadline, moment(card.Deadline)))
 		entries[i] = entry{item, button(fill(w.show, number(i+1)).String(), showButton, card.Token)}
 	}
 	return numbered(fill(w.waiting, number(len(cards))), entries, w.andMore, limits)

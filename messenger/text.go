@@ -3,6 +3,7 @@ package messenger
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	"assent/internal/visible"
@@ -24,6 +25,8 @@ const (
 type Span struct {
 	Text  string
 	Style Style
+	// At is set if the text is a time, which a channel should show in the reader's own zone.
+	At time.Time `json:",omitzero"`
 }
 
 // Size is the span's length in UTF-16 units, which is how messengers count.
@@ -42,7 +45,7 @@ func span(s string, style Style) text {
 	if s == "" {
 		return nil
 	}
-	return text{{visible.String(s), style}}
+	return text{{Text: visible.String(s), Style: style}}
 }
 
 func plain(s string) text  { return span(s, Plain) }
@@ -99,7 +102,7 @@ func (t text) cut(room Limits) (head, rest text) {
 			if at == 0 {
 				return t[:i:i], t[i:]
 			}
-			return append(t[:i:i], Span{s.Text[:at], s.Style}), append(text{{s.Text[at:], s.Style}}, t[i+1:]...)
+			return append(t[:i:i], Span{Text: s.Text[:at], Style: s.Style}), append(text{{Text: s.Text[at:], Style: s.Style}}, t[i+1:]...)
 		}
 		room.Size -= size
 	}

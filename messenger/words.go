@@ -12,8 +12,8 @@ import (
 type words struct {
 	approve, deny, denyWithNote, register, show string
 
-	part, continued, sum, requester, client, step, stepFor, quorum, approvedSoFar, deadline string
-	notYours, notYoursDeclines, moved                                                       string
+	part, continued, sum, requester, requesterOn, client, step, stepFor, quorum, approvedSoFar, deadline string
+	notYours, notYoursDeclines, moved                                                                    string
 
 	confirmed, deniedBy, note, declined, expired, failed, waitingForOthers, closed string
 	reasons                                                                        map[client.Reason]string
@@ -33,7 +33,7 @@ type words struct {
 	noteInDirect, noteUnreachable, noteIsShared, reminder, escalated string
 
 	approveFor, hours, minutes, seconds, grantCovers, grantCoversSame, grantNeedsAll string
-	grantedUntil, grantWaits, grantMissed                                            string
+	grantedUntil, grantedFor, grantWaits, grantMissed                                string
 
 	noGrants, liveGrants, grantBy, moreGrants, revoke, revoked, noSuchGrant, grantsCommand string
 }

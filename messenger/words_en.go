@@ -13,6 +13,7 @@ var english = words{
 	continued:        "Continued in the next part.",
 	sum:              "Total {} over {}, with this request: {}",
 	requester:        "Requested by {} through {}",
+	requesterOn:      "Requested by {} on {}",
 	client:           "Requested through {}",
 	step:             "Step {} of {}: {}",
 	stepFor:          "For: {}",
@@ -96,6 +97,7 @@ var english = words{
 	grantCoversSame: "“{}” also approves, without asking, further requests of this kind with the same requester, client and steps, and the same values of: {}.",
 	grantNeedsAll:   "Other values may differ. It holds only if every approver chooses it.",
 	grantedUntil:    "The grant holds until {}, unless it is revoked.",
+	grantedFor:      "The grant holds for {}, unless it is revoked.",
 	grantWaits:      "The grant starts only if every approver chooses it.",
 	grantMissed:     "This request only: no grant has started, since that takes every approver's choice.",
 

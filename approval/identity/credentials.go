@@ -29,6 +29,8 @@ type Credential struct {
 	Client string
 	// Owner is the person whose removal ends the credential, or empty.
 	Owner string
+	// Machine is what the machine of a login called itself, or empty.
+	Machine string
 }
 
 // Where a secret came from.
@@ -47,7 +49,6 @@ type credentialRow struct {
 	createdAt  time.Time
 	revokedAt  zeronull.Timestamptz
 	suspended  Suspension
-	machine    string // what a login's machine called itself
 	fetchedAt  *time.Time
 }
 
@@ -55,7 +56,7 @@ var credentialSchema = rowauth.Schema[credentialRow]{
 	Table: "credentials", Key: []string{"id"},
 	Signed: []string{"client", "owner", "source", "secret_hash", "created_at", "revoked_at", "suspended", "machine"}, Unsigned: []string{"fetched_at"},
 	Fields: func(r *credentialRow) []any {
-		return []any{&r.ID, &r.Client, &r.Owner, &r.source, &r.secretHash, &r.createdAt, &r.revokedAt, &r.suspended, &r.machine, &r.fetchedAt}
+		return []any{&r.ID, &r.Client, &r.Owner, &r.source, &r.secretHash, &r.createdAt, &r.revokedAt, &r.suspended, &r.Machine, &r.fetchedAt}
 	},
 	Name: func(r *credentialRow) string { return r.Client },
 }
@@ -144,8 +145,8 @@ func newSecret() string {
 
 func (s *Store) issue(ctx context.Context, tx pgx.Tx, c Client, source string) error {
 	row := credentialRow{
-		Credential: Credential{ID: rand.Text(), Client: c.ID, Owner: c.Owner},
-		source:     source, secretHash: s.keys.hashSecret(c.ID, c.Secret), createdAt: time.Now(), machine: c.machine, suspended: c.suspended,
+		Credential: Credential{ID: rand.Text(), Client: c.ID, Owner: c.Owner, Machine: c.machine},
+		source:     source, secretHash: s.keys.hashSecret(c.ID, c.Secret), createdAt: time.Now(), suspended: c.suspended,
 	}
 	if err := s.credentials.Save(ctx, tx, row); err != nil {
 		return err

@@ -35,7 +35,7 @@ func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u
 		return u, err
 	}
 	for _, l := range logins {
-		u.Logins = append(u.Logins, ClientStatus{ID: l.Client, Owner: l.Owner, Source: l.source, Machine: l.machine})
+		u.Logins = append(u.Logins, ClientStatus{ID: l.Client, Owner: l.Owner, Source: l.source, Machine: l.Machine})
 	}
 	u.Sessions, u.Links, err = s.endBrowsing(ctx, tx, person, "command")
 	return u, err

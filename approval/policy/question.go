@@ -40,6 +40,17 @@ func (q Question) String() string {
 	return b.String()
 }
 
+// FieldGroups splits the fields into paragraphs: each block alone, and each run of short values together.
+func (q Question) FieldGroups() (groups [][]Field) {
+	for i, f := range q.Fields {
+		if i == 0 || f.Block || q.Fields[i-1].Block {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], f)
+	}
+	return groups
+}
+
 // Questions holds one question in each of an action's languages, in file order.
 type Questions []Question
 

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf16"
 )
 
@@ -25,7 +26,9 @@ type Message struct {
 	// and Links what can be clicked in it.
 	Text        string
 	Code, Links []string
-	Buttons     []Button
+	// Times holds the dates that a reader's app shows in its own zone. Text has their fallbacks.
+	Times   []time.Time
+	Buttons []Button
 	// Fallback is the top-level text as it was sent, markup and all.
 	Fallback string
 	Unfurls  bool
@@ -45,6 +48,9 @@ type element struct {
 	Value    string
 	ActionID string `json:"action_id"`
 	Style    struct{ Code bool }
+
+	Timestamp        int64 // of a date, with its Format and Fallback
+	Format, Fallback string
 }
 
 // parseMessage knows only the blocks in which text stays text, and so refuses mrkdwn.
@@ -88,6 +94,10 @@ func (m *Message) addSection(s element) bool {
 		if e.Type == "link" {
 			m.Text, m.Links = m.Text+e.URL, append(m.Links, e.URL)
 			return e.URL != ""
+		}
+		if e.Type == "date" {
+			m.Text, m.Times = m.Text+e.Fallback, append(m.Times, time.Unix(e.Timestamp, 0))
+			return !boxed && e.Timestamp > 0 && e.Format != ""
 		}
 		var text string
 		if e.Type != "text" || json.Unmarshal(e.Text, &text) != nil {

@@ -41,6 +41,9 @@ type Entity struct {
 	Type   string `json:"type"`
 	Offset int    `json:"offset"`
 	Length int    `json:"length"`
+	// UnixTime and Format are those of a date_time entity.
+	UnixTime int64  `json:"unix_time,omitempty"`
+	Format   string `json:"date_time_format,omitempty"`
 }
 
 // A Button sends its Data to the bot when tapped.
@@ -120,6 +123,8 @@ func readContent(p params) (Message, *refusal) {
 	return m, m.readMarkup(p)
 }
 
+var dateTimeFormat = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(r|w?[dD]?[tT]?)$`) })
+
 func (m *Message) checkText() *refusal {
 	text := encode(m.Text)
 	switch {
@@ -133,8 +138,10 @@ func (m *Message) checkText() *refusal {
 	inPair := func(i int) bool { return i < len(text) && 0xDC00 <= text[i] && text[i] <= 0xDFFF }
 	for _, e := range m.Entities {
 		switch {
-		case !slices.Contains([]string{"bold", "italic", "underline", "strikethrough", "code", "pre", "blockquote"}, e.Type):
+		case !slices.Contains([]string{"bold", "italic", "underline", "strikethrough", "code", "pre", "blockquote", "date_time"}, e.Type):
 			return badRequest("can't parse MessageEntity: unsupported type")
+		case e.Type == "date_time" && (e.UnixTime <= 0 || !dateTimeFormat().MatchString(e.Format)):
+			return badRequest("can't parse MessageEntity: invalid date or format")
 		case e.Offset < 0 || e.Length <= 0 || e.Length > len(text)-e.Offset:
 			return badRequest("entity ends after the end of the text")
 		case inPair(e.Offset) || inPair(e.Offset+e.Length):
@@ -152,7 +159,8 @@ func (m *Message) trim() {
 	var kept []Entity
 	for _, e := range m.Entities[:min(len(m.Entities), maxEntities)] {
 		if from, to := max(e.Offset-lead, 0), min(e.Offset+e.Length-lead, size); from < to {
-			kept = append(kept, Entity{e.Type, from, to - from})
+			e.Offset, e.Length = from, to-from
+			kept = append(kept, e)
 		}
 	}
 	m.Entities = kept

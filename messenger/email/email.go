@@ -141,8 +141,8 @@ func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, err
 // write reads the card again once the link exists. If the address is taken from the person before
 // that, nothing is sent; if after, the database voids the link.
 func (m *Mailer) write(ctx context.Context, card approval.Card) (*letter, error) {
-	life := min(time.Until(card.Deadline), maxLinkLife)
-	ends := time.Now().Add(life).In(card.Deadline.Location())
+	now := time.Now()
+	life := min(card.Deadline.Sub(now), maxLinkLife)
 	token, err := m.identities.InviteSignIn(ctx, card.Person, life)
 	if err != nil {
 		return nil, fmt.Errorf("write a letter: %w", err)
@@ -150,5 +150,5 @@ func (m *Mailer) write(ctx context.Context, card approval.Card) (*letter, error)
 	if card, err = m.openCard(ctx, card.Token); err != nil {
 		return nil, err
 	}
-	return &letter{card: card, words: wordsOf(card), from: m.from, link: m.signInLink(token, inboxPage), linkEnds: ends}, nil
+	return &letter{card: card, words: wordsOf(card), from: m.from, link: m.signInLink(token, inboxPage), linkLife: life, written: now}, nil
 }

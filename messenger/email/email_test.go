@@ -77,11 +77,11 @@ func TestEachPersonHearsInTurnAndInTheirLanguage(t *testing.T) {
 	h, server := newHost(t)
 	id := h.AskToPush("main")
 	first := server.next(h)
-	wantText(t, first.body, "The agent wants to push ⟦main⟧.", "Requested by developer", "Step 1 of 2: developer", "Answer by 2")
+	wantText(t, first.body, "The agent wants to push ⟦main⟧.", "Requested by developer", "Step 1 of 2: developer", " min of the time this message was sent (by 2")
 	approve(t, h, first)
 
 	second := server.next(h)
-	wantText(t, second.body, "Агент хочет отправить ⟦main⟧.", "Шаг 2 из 2: team", "Уже одобрили: developer", "Ответьте до 2")
+	wantText(t, second.body, "Агент хочет отправить ⟦main⟧.", "Шаг 2 из 2: team", "Уже одобрили: developer", "с момента отправки этого письма (до 2")
 	if second.subject != "Нужно одобрение: push ("+id+")" || !slices.Equal(second.to, []string{"translator@example.com"}) {
 		t.Errorf("%q went to %q", second.subject, second.to)
 	}

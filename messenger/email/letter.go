@@ -20,7 +20,8 @@ type letter struct {
 	words    *words
 	from     *netmail.Address
 	link     string
-	linkEnds time.Time
+	linkLife time.Duration
+	written  time.Time
 }
 
 func (l *letter) message() (*mail.Msg, error) {
@@ -49,7 +50,7 @@ func (l *letter) body() string {
 	parts := slices.Concat([]string{l.question()}, l.fields(), []string{
 		l.facts(),
 		fmt.Sprintf(l.words.answer, l.link),
-		fmt.Sprintf(l.words.aboutLink, moment(l.linkEnds)),
+		fmt.Sprintf(l.words.aboutLink, l.words.span(l.linkLife)),
 		l.words.aboutValues,
 	})
 	return strings.Join(parts, "\n\n") + "\n"
@@ -67,30 +68,32 @@ func (l *letter) question() string {
 	return b.String()
 }
 
-// fields returns a paragraph of the short values, if there are any, and one for each block.
+// fields returns a paragraph for each block, and for each run of short values.
 func (l *letter) fields() (paragraphs []string) {
-	var short []string
-	for _, f := range l.card.Question.Fields {
-		if f.Block {
-			paragraphs = append(paragraphs, f.Label+":\n"+block(f.Text))
-		} else {
-			short = append(short, f.Label+": "+value(f.Text))
+	for _, group := range l.card.Question.FieldGroups() {
+		var lines []string
+		for _, f := range group {
+			if f.Block {
+				lines = append(lines, f.Label+":", block(f.Text))
+			} else {
+				lines = append(lines, f.Label+": "+value(f.Text))
+			}
 		}
+		paragraphs = append(paragraphs, strings.Join(lines, "\n"))
 	}
 	for _, s := range l.card.Sums {
 		over := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s.Over.String())
-		short = append(short, fmt.Sprintf(l.words.sum, s.Slot, over, value(s.Total)))
+		paragraphs = append(paragraphs, fmt.Sprintf(l.words.sum, s.Slot, over, value(s.Total)))
 	}
-	if len(short) == 0 {
-		return paragraphs
-	}
-	return slices.Insert(paragraphs, 0, strings.Join(short, "\n"))
+	return paragraphs
 }
 
 func (l *letter) facts() string {
 	c, w := l.card, l.words
 	facts := []string{fmt.Sprintf(w.client, value(c.Client)), fmt.Sprintf(w.step, c.Step, c.Steps, c.StepName)}
-	if c.Requester != "" {
+	if c.Machine != "" {
+		facts[0] = fmt.Sprintf(w.requesterOn, c.Requester, value(c.Machine))
+	} else if c.Requester != "" {
 		facts[0] = fmt.Sprintf(w.requester, c.Requester, value(c.Client))
 	}
 	if len(c.For) > 1 {
@@ -105,7 +108,7 @@ func (l *letter) facts() string {
 	if len(c.ApprovedBy) > 0 {
 		facts = append(facts, fmt.Sprintf(w.approvedSoFar, strings.Join(c.ApprovedBy, ", ")))
 	}
-	return strings.Join(append(facts, fmt.Sprintf(w.deadline, moment(c.Deadline))), "\n")
+	return strings.Join(append(facts, fmt.Sprintf(w.deadline, w.span(c.Deadline.Sub(l.written)), moment(c.Deadline))), "\n")
 }
 
 func value(s string) string {

@@ -1,17 +1,19 @@
 package email
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"assent/approval"
 )
 
 // words holds all that a letter says in one language, as formats.
 type words struct {
-	subject, reminder                                                                 string
-	sum, requester, client, step, stepFor, escalated, quorum, approvedSoFar, deadline string
-	answer, aboutLink, aboutValues                                                    string
+	subject, reminder                                                                              string
+	sum, requester, requesterOn, client, step, stepFor, escalated, quorum, approvedSoFar, deadline string
+	answer, aboutLink, aboutValues, hours, minutes, seconds                                        string
 }
 
 // wordsOf returns the words of the first of the reader's languages that letters are written in, else English.
@@ -27,20 +29,38 @@ func wordsOf(card approval.Card) *words {
 	return &english
 }
 
+// span writes a time left, rounded down so that it never promises too much.
+func (w *words) span(d time.Duration) string {
+	hours, minutes := fmt.Sprintf(w.hours, d/time.Hour), fmt.Sprintf(w.minutes, d%time.Hour/time.Minute)
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf(w.seconds, max(d, 0)/time.Second)
+	case d < time.Hour:
+		return minutes
+	case d%time.Hour < time.Minute:
+		return hours
+	}
+	return hours + " " + minutes
+}
+
 var english = words{
 	subject:       "Approval needed: %s (%s)",
 	reminder:      "Still waiting for your answer: %s (%s)",
 	sum:           "Total %s over %s, with this request: %s",
 	requester:     "Requested by %s through %s",
+	requesterOn:   "Requested by %s on %s",
 	client:        "Requested through %s",
 	step:          "Step %d of %d: %s",
 	stepFor:       "For: %s",
 	escalated:     "Stand-ins may now answer this step.",
 	quorum:        "Approvals needed: %d",
 	approvedSoFar: "Approved so far: %s",
-	deadline:      "Answer by %s",
+	deadline:      "Answer within %s of the time this message was sent (by %s).",
+	hours:         "%d h",
+	minutes:       "%d min",
+	seconds:       "%d s",
 	answer:        "To approve or deny, sign in to your inbox:\n%s",
-	aboutLink:     "The link works once, until %s. Opening it decides nothing, and nor does replying. Do not forward this message: whoever uses the link can answer as you.",
+	aboutLink:     "The link works once, within %s of that time. Opening it decides nothing, and nor does replying. Do not forward this message: whoever uses the link can answer as you.",
 	aboutValues:   "Text between ⟦ ⟧ or after │ comes from the requester, not from Assent. Do not sign in through a link there.",
 }
 
@@ -49,14 +69,18 @@ var russian = words{
 	reminder:      "Запрос всё ещё ждёт вашего ответа: %s (%s)",
 	sum:           "Сумма %s за %s вместе с этим запросом: %s",
 	requester:     "Запрашивает %s через %s",
+	requesterOn:   "Запрашивает %s с компьютера %s",
 	client:        "Запрошено через %s",
 	step:          "Шаг %d из %d: %s",
 	stepFor:       "Кому: %s",
 	escalated:     "На этом шаге теперь могут ответить и заместители.",
 	quorum:        "Нужно одобрений: %d",
 	approvedSoFar: "Уже одобрили: %s",
-	deadline:      "Ответьте до %s",
+	deadline:      "Ответьте в течение %s с момента отправки этого письма (до %s).",
+	hours:         "%d ч",
+	minutes:       "%d мин",
+	seconds:       "%d с",
 	answer:        "Чтобы одобрить или отклонить запрос, откройте входящие Assent:\n%s",
-	aboutLink:     "Ссылка действует один раз, до %s. Ни переход по ней, ни ответ на письмо ничего не решают. Не пересылайте это письмо: тот, кто воспользуется ссылкой, сможет отвечать от вашего имени.",
+	aboutLink:     "Ссылка действует один раз, в течение %s с того же момента. Ни переход по ней, ни ответ на письмо ничего не решают. Не пересылайте это письмо: тот, кто воспользуется ссылкой, сможет отвечать от вашего имени.",
 	aboutValues:   "Текст в скобках ⟦ ⟧ и после │ написал автор запроса, а не Assent. Не входите по ссылкам из него.",
 }

@@ -46,6 +46,8 @@ func (a *App) richText(spans []messenger.Span) []slack.RichTextElement {
 
 func (a *App) inline(s messenger.Span) slack.RichTextSectionElement {
 	switch {
+	case !s.At.IsZero():
+		return slack.NewRichTextSectionDateElement(s.At.Unix(), "{date_short_pretty} {time}", nil, &s.Text)
 	case s.Style == messenger.Block:
 		return slack.NewRichTextSectionTextElement(s.Text, nil)
 	case s.Style == messenger.Value:

@@ -53,6 +53,9 @@ var entityTypes = map[messenger.Style]models.MessageEntityType{
 	messenger.Block:  models.MessageEntityTypePre,
 }
 
+// shortDateAndTime has the reader's app write a time in its own zone and format.
+const shortDateAndTime = "dt"
+
 func styled(spans []messenger.Span) (string, []models.MessageEntity) {
 	var (
 		text     strings.Builder
@@ -62,6 +65,10 @@ func styled(spans []messenger.Span) (string, []models.MessageEntity) {
 	for _, s := range spans {
 		if kind, ok := entityTypes[s.Style]; ok {
 			entities = append(entities, models.MessageEntity{Type: kind, Offset: offset, Length: s.Size()})
+		} else if !s.At.IsZero() {
+			entities = append(entities, models.MessageEntity{
+				Type: models.MessageEntityTypeDateTime, Offset: offset, Length: s.Size(), UnixTime: int(s.At.Unix()), DateTimeFormat: shortDateAndTime,
+			})
 		}
 		text.WriteString(s.Text)
 		offset += s.Size()

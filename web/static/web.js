@@ -1,10 +1,19 @@
 // @ts-check
-// The pages work without this. It keeps the parts marked data-live current.
+// The pages work without this. It keeps the parts marked data-live current, and puts deadlines in the reader's zone.
 
 const everyMilliseconds = 2000;
 
 /** @type {(page: Document) => Element[]} */
 const liveParts = (page) => [...page.querySelectorAll("[data-live][id]")];
+
+const localTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+
+/** @type {(page: Document) => void} */
+const localise = (page) => {
+  for (const time of page.querySelectorAll("time[data-local]")) {
+    time.textContent = localTime.format(new Date(time.getAttribute("datetime") ?? ""));
+  }
+};
 
 /**
  * Replaces a part that has changed, keeping the keyboard's place and what the reader has unfolded.
@@ -22,6 +31,7 @@ const replace = (shown, fresh) => {
 const refresh = async () => {
   const reply = await fetch(location.href, { redirect: "error" });
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  localise(page);
   for (const shown of reply.ok ? liveParts(document) : []) {
     const fresh = page.getElementById(shown.id);
     if (fresh) replace(shown, fresh);
@@ -49,4 +59,5 @@ addEventListener("keydown", (event) => {
   }
 });
 
+localise(document);
 keepCurrent();
