@@ -99,7 +99,7 @@ func (c *chat) wire(m Message) *wireMessage {
 	if m.FromBot {
 		w.From = c.server.self
 	} else if command, _, _ := strings.Cut(m.Text, " "); strings.HasPrefix(command, "/") {
-		w.Entities = []Entity{Type: {"bot_command", Offset: 0, Length: len(encode(command))}}
+		w.Entities = []Entity{{Type: "bot_command", Offset: 0, Length: len(encode(command))}}
 	}
 	if m.Forwarded {
 		w.Origin = &wireOrigin{"hidden_user", w.Date, "Somebody else"}
