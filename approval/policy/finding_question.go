@@ -140,10 +140,21 @@ var (
 // shellTools are the names under which agents and git's hooks run a command.
 var shellTools = []string{"bash", "shell", "powershell", "run_shell_command", "shell_command", "local_shell", "exec_command", "git", "prompt"}
 
+// longCall is the size in bytes past which a call would push the part that matters off a phone's screen.
+const longCall = 500
+
+func (q findingQuestion) order() []string {
+	own := slices.DeleteFunc(slices.Clone(q.slots.names), func(name string) bool { return slices.Contains(closingSlots, name) })
+	names := distinct(slices.Concat(leadingSlots, own, closingSlots))
+	if i := slices.Index(names, "target"); len(q.values["target"]) > longCall {
+		names[i], names[i+1] = client.SlotPart, "target"
+	}
+	return names
+}
+
 // fields returns the values that are not yet shown and say something.
 func (q findingQuestion) fields(shown []string) (fields []Field) {
-	own := slices.DeleteFunc(slices.Clone(q.slots.names), func(name string) bool { return slices.Contains(closingSlots, name) })
-	for _, name := range distinct(slices.Concat(leadingSlots, own, closingSlots)) {
+	for _, name := range q.order() {
 		if q.values[name] == "" || slices.Contains(shown, name) || q.isNoise(name) {
 			continue
 		}

@@ -113,6 +113,7 @@ func TestFieldsGoFromWhatIsAtStakeToTheRule(t *testing.T) {
 	equal(t, fields(found("git/x", client.SlotRules, "git/x, merge", client.SlotMachine, "laptop", client.SlotFolder, "~/shop", "force", "false",
 		"action", "merge a pull request", client.SlotScript, "make clean", client.SlotPart, "rm a", client.SlotCluster, "prod", client.SlotAtStake, "a")),
 		"At stake: a\nCluster: prod\nCommand: x\nThe part that matters: rm a\nThrough the script: make clean\nFolder: ~/shop\nMachine: laptop\nRules: git/x, merge")
+	contains(t, fields(found("git/x", "target", strings.Repeat("x", 501), client.SlotPart, "rm a")), "The part that matters: rm a\nCommand: xxx")
 	equal(t, fields(found("git/x", "tool", "mcp__db__drop")), "Tool: mcp__db__drop\nInput: x")
 	equal(t, fields(found("git/x", "tool", "Write", client.SlotChange, "-a\n+b")), "File: x\nChange: -a\n+b")
 	equal(t, fields(found("git/x", "force", "true", "action", pushAction)), "Forced: yes\nCommand: x\nAction: "+pushAction)

@@ -102,7 +102,7 @@ var russianFindings = findingWords{
 		"agent": "Агент", "project": "Проект", "tool": "Инструмент", "target": "Команда", actionSlot: "Действие",
 		"remote": "Репозиторий", "branch": "Ветка", "force": "Принудительно", "commits": "Коммиты",
 		client.SlotAtStake: "Под угрозой", client.SlotCluster: "Кластер", client.SlotCloud: "Облачный аккаунт",
-		client.SlotDatabase: "База данных", client.SlotServer: "Сервер", client.SlotPart: "Главное в ней",
+		client.SlotDatabase: "База данных", client.SlotServer: "Сервер", client.SlotPart: "Главное",
 		client.SlotScript: "Через скрипт", client.SlotChange: "Изменение", client.SlotFolder: "Папка",
 		client.SlotMachine: "Компьютер", client.SlotRules: "Правило",
 	},
