@@ -628,6 +628,17 @@ components:
         id: {type: string}
         detect: {type: string}
         command: {type: array, items: {type: string}}
+        match: {type: array, items: {type: string}}
+        mcp: {type: array, items: {type: string}}
+        valued: {type: array, items: {type: string}}
+        switches: {type: array, items: {type: string}}
+        unless: {type: array, items: {type: string}}
+        style: {type: string}
+        where: {type: string}
+        stdin: {type: string}
+        sql: {type: string}
+        input: {type: object, additionalProperties: {type: string}}
+        consequence: {type: object, description: By language., additionalProperties: {type: string}}
         slash_command: {type: array, items: {type: string}}
         tool: {type: string}
         path: {type: string}

@@ -179,7 +179,7 @@ func (s *Store) syncClients(ctx context.Context, tx pgx.Tx, r Roster) error {
 // forget deletes live secrets that came from the environment. Unlike revoked ones, they work
 // again if the policy and the variable come back.
 func (s *Store) forget(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) error {
-	rows, _ := tx.Query(ctx, `DELETE FROM credentials WHERE source = 'environment' AND revoked_at IS NULL AND `+condition+` RETURNING id, client, owner`, args...)
+	rows, _ := tx.Query(ctx, `DELETE FROM credentials WHERE source = 'environment' AND revoked_at IS NULL AND `+condition+` RETURNING id, client, owner, coalesce(machine, '')`, args...)
 	entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (audit.Entry, error) {
 		c, err := pgx.RowToStructByPos[Credential](row)
 		return c.entry("credential_revoked", reason), err

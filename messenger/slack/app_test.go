@@ -67,6 +67,14 @@ func newApp(t *testing.T, botToken, appToken string) (*slack.App, *slacksim.Serv
 	return app, sim, err
 }
 
+func TestTheDeadlineIsADateForSlackToPutInTheReadersZone(t *testing.T) {
+	w := start(t)
+	w.AskToPush("fix")
+	if times := w.see("Answer by").Times; len(times) != 1 || !times[0].After(time.Now()) {
+		t.Errorf("the card's dates are %v, want the deadline", times)
+	}
+}
+
 func TestBadTokensAreNamedAndNeverShown(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ bot, app, want string }{
