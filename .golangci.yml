@@ -104,7 +104,7 @@ linters:
         policy:
           list-mode: lax
           files: ["${base-path}/approval/policy/**", "!$test"]
-          allow: [assent/approval/client, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
+          allow: [assent/approval/policy/pattern, assent/approval/client, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
           deny:
             - {pkg: assent/, desc: imports run downward; see .golangci.yml}
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}

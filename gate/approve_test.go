@@ -155,8 +155,9 @@ func TestIdenticalCallsAtOnceEachGetTheirOwnAnswer(t *testing.T) {
 func TestCallThatNeedsTwoApprovalsSpendsNoneUnlessBothAreGiven(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)
-	verdict := tm.run("rm -rf build && make deploy")
-	one, other := tm.developer.NextCard(), tm.developer.NextCard()
+	tm.write("shop/.assent.yaml", `rules: [{id: fee, command: [make, deploy], ask: refund, slots: {amount: "5"}}]`)
+	verdict := tm.run("make deploy")
+	one, other := tm.developer.NextCard(), tm.Phone("manager").NextCard()
 	one.Tap("Approve")
 	other.Tap("Deny")
 	wantRefusal(t, <-verdict, "denied")
@@ -241,7 +242,7 @@ func TestRulesFillSlotsFromTheCall(t *testing.T) {
 func TestCommandTooLongToShowIsNotAsked(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)
-	wantRefusal(t, <-tm.run("make deploy # "+strings.Repeat("x ", 1000)), "split it")
+	wantRefusal(t, <-tm.run("make deploy # "+strings.Repeat("x ", 100_000)), "split it")
 	if ids := tm.transactions(); len(ids) > 0 {
 		t.Errorf("it was asked: %v", ids)
 	}

@@ -93,7 +93,7 @@ func grow(script string, n int) string {
 
 func TestLargeCallsAreJudgedToTheirEnd(t *testing.T) {
 	t.Parallel()
-	l := newLaptop(t)
+	l := newLaptop(t).withoutPacks()
 	for script, want := range map[string]string{
 		"touch« f#»":                      "pass",
 		"touch« f#» .assent.yaml":         "ask gate-settings",
@@ -103,7 +103,7 @@ func TestLargeCallsAreJudgedToTheirEnd(t *testing.T) {
 		"rm -rf node_modules/«a/»«../»..": "ask recursive-delete",
 	} {
 		e, err := gate.New(l.cfg).Explain(l.bash(grow(script, 5000)))
-		if got := strings.Join(append([]string{e.Decision}, e.Rules...), " "); err != nil || got != want {
+		if got := l.describe(e); err != nil || got != want {
 			t.Errorf("%s: got %q, %v; want %q", script, got, err, want)
 		}
 	}

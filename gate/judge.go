@@ -114,6 +114,9 @@ func (g *Gate) ruleHits(ctx context.Context, j *judgement, layers []layer, opera
 			if !op.onlyWrites() && record(l, first, m, deed{command: op.command}) {
 				op.allowed = true
 			}
+			if first < len(l.rules) && l.source == hostSource && rule.Handles(l.rules[first]) {
+				op.asked = l.rules[first].Ask
+			}
 			writesAllowed := len(op.paths) > 0
 			for _, path := range op.paths {
 				if err := ctx.Err(); err != nil {
@@ -135,8 +138,10 @@ func (g *Gate) packHits(ctx context.Context, j *judgement, operations []*operati
 			continue
 		}
 		for _, m := range rule.InPacks(ctx, g.subject(j, op), on) {
-			if m.Definite || len(op.command.Via) == 0 {
-				m.Rule.Ask = j.host.Packs[packOf(m.Rule.ID)]
+			m.Rule.Ask = j.host.Packs[packOf(m.Rule.ID)]
+			// A team that has said whom to ask about a command gets no second card from a pack that it has not routed.
+			overruled := op.asked != "" && !strings.EqualFold(op.asked, m.Rule.Ask) && policy.IsDefaultPackAction(m.Rule.Ask)
+			if !overruled && (m.Definite || len(op.command.Via) == 0) {
 				hits = append(hits, hit{Match: m, source: packSource, deed: deed{command: op.command}})
 			}
 		}

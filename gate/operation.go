@@ -22,6 +22,8 @@ type operation struct {
 	paths   []string
 	// allowed is set if one of the host's rules allows the command, and writesAllowed if they allow all its files.
 	allowed, writesAllowed bool
+	// asked is the action that the host's own rule for this very command or tool asks for, if any.
+	asked string
 }
 
 // onlyWrites is true of a redirection, and of a tool that edits files.

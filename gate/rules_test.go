@@ -3,6 +3,7 @@ package gate_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,8 @@ type laptop struct {
 	t       testing.TB
 	cfg     gate.Config
 	project string
+	// ownRules leaves the packs' rules out of what want compares.
+	ownRules bool
 }
 
 func newLaptop(t testing.TB) *laptop {
@@ -50,9 +53,25 @@ func (l *laptop) want(call gate.Call, want string) {
 	l.t.Helper()
 	e, err := gate.New(l.cfg).Explain(call)
 	l.must(err)
-	if got := strings.Join(append([]string{e.Decision}, e.Rules...), " "); got != want {
+	if got := l.describe(e); got != want {
 		l.t.Errorf("%s%s%v%s: got %q, want %q", call.Tool, " "+call.Script, call.Writes, call.Slash, got, want)
 	}
+}
+
+func (l *laptop) describe(e gate.Explanation) string {
+	if l.ownRules {
+		if e.Rules = slices.DeleteFunc(e.Rules, func(id string) bool { return strings.Contains(id, "/") }); len(e.Rules) == 0 {
+			return "pass"
+		}
+	}
+	return strings.Join(append([]string{e.Decision}, e.Rules...), " ")
+}
+
+// withoutPacks has want look only at rules that someone wrote, among which is the blunt detector of deletes.
+func (l *laptop) withoutPacks() *laptop {
+	l.ownRules = true
+	l.write("config/assent/rules.yaml", `rules: [{id: recursive-delete, detect: recursive-delete, except_paths: ["**/node_modules", "**/.next"], ask: agent-tool-call}]`)
+	return l
 }
 
 func (l *laptop) wantAll(scripts map[string]string) {
@@ -66,8 +85,8 @@ func TestStarterRules(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t)
 	l.wantAll(map[string]string{
-		"go test ./... > test.log": "pass", "git push": "ask git-push", "rm -rf src; git push": "ask recursive-delete git-push",
-		`eval "$X"`: "ask opaque-command", "gh pr merge 7": "ask merge", "gh -R shop/api pr merge": "ask merge", "sudo gh pr $VERB": "ask merge",
+		"go test ./... > test.log": "pass", "git push": "ask git-push", "rm -rf src; git push": "ask files/not-found git-push",
+		`eval "$X"`: "ask opaque-command", "gh pr merge 7": "ask releases/merge", "gh -R shop/api pr merge": "ask releases/merge", "sudo gh pr $VERB": "ask releases/merge",
 		"gh pr create --title merge": "pass", "gh pr view merge": "pass", `gh -R "$REPO" pr list`: "pass",
 	})
 	for slash, want := range map[string]string{"cycle": "ask long-cycle", "tools:Cycle-Chain": "ask long-cycle", "recycle": "pass"} {
@@ -78,7 +97,7 @@ func TestStarterRules(t *testing.T) {
 
 func TestOnlyThrowawayFoldersInTheProjectGoUnasked(t *testing.T) {
 	t.Parallel()
-	l := newLaptop(t)
+	l := newLaptop(t).withoutPacks()
 	l.write("precious/deep/file", "")
 	l.write("shop/linked/file", "")
 	l.must(os.Symlink("../../precious", filepath.Join(l.project, "linked", "node_modules")))
@@ -94,7 +113,7 @@ func TestOnlyThrowawayFoldersInTheProjectGoUnasked(t *testing.T) {
 
 func TestGateGuardsItsOwnSettings(t *testing.T) {
 	t.Parallel()
-	l := newLaptop(t)
+	l := newLaptop(t).withoutPacks()
 	l.write(".claude/settings.json", "{}")
 	l.write("shop/web/.assent.yaml", "")
 	l.write("host/keys.json", "")

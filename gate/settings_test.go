@@ -5,7 +5,7 @@ import "testing"
 func TestSwitchingOffGeminisExtensionOrOverridingCursorsHookAsks(t *testing.T) {
 	t.Parallel()
 	const asks = "ask gate-settings"
-	newLaptop(t).wantAll(map[string]string{
+	newLaptop(t).withoutPacks().wantAll(map[string]string{
 		"rm ~/.gemini/extensions/assent/hooks/hooks.json":           asks,
 		"mv ~/.gemini/extensions/assent /tmp/x":                     asks,
 		"mv ~/.gemini/extensions /tmp/x":                            asks,

@@ -17,6 +17,11 @@ const (
 	requesterAction = builtInPrefix + theRequester
 )
 
+// IsDefaultPackAction reports whether a pack that asks for this action has not been sent to other people.
+func IsDefaultPackAction(action string) bool {
+	return strings.EqualFold(action, toolCallAction) || action == requesterAction
+}
+
 // A route is what `gate.packs` says about one pack.
 type route struct {
 	off    bool

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -121,6 +123,12 @@ func checkRules(ctx context.Context, dir string) Finding {
 		if _, allowed := rules.Actions[rule.Ask]; rule.Ask != "" && !allowed {
 			return failure(fmt.Sprintf("the host's rule %s asks for %s, which this client may not, so what it guards is always refused", rule.ID, rule.Ask),
 				"in the policy, define "+rule.Ask+" and add it to the client's actions, or to login.actions")
+		}
+	}
+	for _, pack := range slices.Sorted(maps.Keys(rules.Packs)) {
+		if _, allowed := rules.Actions[rules.Packs[pack]]; !allowed {
+			return failure(fmt.Sprintf("the pack %s asks for %s, which this client may not, so what it guards is always refused", pack, rules.Packs[pack]),
+				"in the policy, add "+rules.Packs[pack]+" to the client's actions, or to login.actions")
 		}
 	}
 	if rules.Packs == nil {

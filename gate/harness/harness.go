@@ -74,7 +74,9 @@ func (h Hook) answerEvent(ctx context.Context, d dialect, payload []byte, out io
 		return nil
 	}
 	g, err := h.Open()
-	if err != nil {
+	if err != nil && e.call.Tool == "" && e.call.Slash == "" && len(e.call.Mentions) == 0 {
+		return nil //nolint:nilerr // an ordinary prompt runs nothing
+	} else if err != nil {
 		return err
 	}
 	e.call.Prelude = d.prelude(h, *e.call)
