@@ -12,7 +12,7 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windo
 dist: ## Build archives and checksums in dist/; TARGETS=linux/amd64 builds one
 	cmd/assent/dist.sh "$(VERSION)" $(TARGETS)
 
-surface: ## Rewrite docs/surface.txt, the listing of commands, routes and exported Go names
+surface: ## Rewrite docs/surface.txt, the listing of commands, routes and the Go client's names
 	go test -count 1 -run '^TestSurfaceIsAsListed$$' ./cmd/assent -rewrite-surface
 
 test: ## Run every test; they start their own Postgres
