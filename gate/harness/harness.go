@@ -75,7 +75,7 @@ func (h Hook) answerEvent(ctx context.Context, d dialect, payload []byte, out io
 	}
 	g, err := h.Open()
 	if err != nil && e.call.Tool == "" && e.call.Slash == "" && len(e.call.Mentions) == 0 {
-		return nil //nolint:nilerr // an ordinary prompt runs nothing
+		return nil // an ordinary prompt runs nothing
 	} else if err != nil {
 		return err
 	}

@@ -40,8 +40,8 @@ func outcomeOf(g *gate.Gate, call gate.Call) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	_, err = os.Stat(call.Dir)
-	switch gone := err != nil; {
+	folder, _ := os.Stat(call.Dir)
+	switch gone := folder == nil; {
 	case gone && len(e.Reasons) == 0:
 		return outcome{group: passedFolderGone}, nil
 	case gone:
