@@ -86,6 +86,9 @@ func Look(ctx context.Context, m Machine, commands []shell.Command) []Loss {
 			if len(c.Args) > 0 || len(c.Writes) > 0 { // a redirection on another machine goes by the command that leads there
 				shown = i
 			}
+			if again { // a move is not to be judged against itself
+				c.Effects = slices.DeleteFunc(slices.Clone(c.Effects), func(e shell.Effect) bool { return e.Sources != nil })
+			}
 			if !again || c.Late {
 				l.command(shown, c)
 			}

@@ -105,6 +105,8 @@ func isStartup(p string) bool {
 	return upTo(strings.ToLower(p), strings.ToLower(startupNames)) != ""
 }
 
+func isStream(p string) bool { return among(path.Clean(p), streams) }
+
 func isSystem(p string) bool {
 	for folder := range strings.FieldsSeq(systemFolders) {
 		if within(folder, p) {

@@ -117,7 +117,7 @@ func (w *world) command() string {
 			return "git " + w.oneOf("stash drop", "stash clear", "tag -d v1", "update-ref -d refs/heads/side", "branch -D "+w.oneOf("side", "merged", "copy", "side copy"))
 		},
 		func() string {
-			return "git " + w.oneOf("add -A", "stash", "stash pop", "commit -qam more", "switch side", "reset", "reset HEAD~1")
+			return "git " + w.oneOf("add -A", "stash", "stash pop", "commit -qam more", "switch side", "reset", fmt.Sprintf("tag t%d; git reset HEAD~1", w.Int()))
 		},
 	}
 	return makers[w.IntN(len(makers))]()

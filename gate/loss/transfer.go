@@ -21,6 +21,8 @@ func (l *look) transfer(e shell.Effect) {
 			l.delete(source, removal{tree: true, swept: true})
 		}
 		return
+	case isStream(t.Path):
+		return
 	case t.Listing != nil || startsUnknown(t):
 		if !e.Keeps {
 			l.write(t, overwrite)
@@ -47,11 +49,11 @@ func (l *look) transferOne(e shell.Effect, source string, swept bool) {
 	}
 	name := path.Base(source)
 	places := []string{to}
-	switch into := e.Into || !e.Onto && isFolder(to); {
-	case !e.Onto && (l.made[dir] || l.deleted[dir]): // by then it may be a folder, or not
-		places = append(places, to+"/"+name)
-	case into, strings.HasSuffix(to, "/") && !isFolder(from):
+	switch changing := l.made[dir] || l.deleted[dir]; {
+	case e.Into, strings.HasSuffix(to, "/") && !isFolder(from), !e.Onto && (isFolder(to) && !changing || l.made[dir] && swept):
 		places = []string{to + "/" + name}
+	case changing && !e.Onto: // by then it may be a folder, or not
+		places = append(places, to+"/"+name)
 	}
 	if e.Action == shell.Move && from != "" {
 		l.moveAway(from, dir)

@@ -3,7 +3,6 @@ package loss
 import (
 	"os"
 	"path"
-	"strings"
 
 	"assent/gate/shell"
 )
@@ -22,7 +21,7 @@ const (
 
 func (l *look) write(t shell.Target, how writing) {
 	switch {
-	case among(t.Path, streams) && !strings.Contains(t.Path, ".."):
+	case isStream(t.Path):
 		return
 	case t.Host != "":
 		l.writeElsewhere(t, how)
@@ -81,7 +80,7 @@ func (l *look) writePath(p string, how writing) {
 	info, err := os.Lstat(p)
 	z, root := l.zoneOf(p)
 	switch {
-	case z == inTemp || z == tempItself || among(p, streams):
+	case z == inTemp || z == tempItself || isStream(p):
 	case z == outside && isStartup(p):
 		l.lose(startupFile, l.show(p))
 	case z == outside && isSystem(p):
