@@ -13,9 +13,9 @@ func BenchmarkLook(b *testing.B) {
 	for i := range 100_000 {
 		h.write(fmt.Sprintf("src/%d/%d/file%d.js", i/2000, i/50%40, i), "a")
 	}
-	h.run(`find src -type f -exec touch -d '1 hour ago' {} +; git add -A; git commit -qm one; echo more >> src/0/0/file0.js`)
+	h.run(`find src -type f -exec touch -d '1 hour ago' {} +; git add -A; git commit -qm one; echo more | tee -a src/0/0/file0.js > src/0/0/new.js`)
 	for name, script := range map[string]string{
-		"reset": "git reset --hard", "clean": "git clean -fd; git restore src/0", "rm": "rm -rf src", "find": "find . -name 'file0.*' -delete",
+		"reset": "git reset --hard", "clean": "git clean -fd", "rm": "rm -rf src", "find": "find . -name 'file0.*' -delete",
 	} {
 		b.Run(name, func(b *testing.B) {
 			var ratios []float64
@@ -23,7 +23,7 @@ func BenchmarkLook(b *testing.B) {
 				start := time.Now()
 				h.run("exec git status")
 				status := time.Since(start)
-				if losses := h.look(script); len(losses) != 1 || !slices.Equal(losses[0].Items, []string{"src/0/0/file0.js"}) {
+				if losses := h.look(script); len(losses) != 1 || !losses[0].Definite {
 					b.Fatalf("%s: %+v", script, losses)
 				}
 				ratios = append(ratios, float64(time.Since(start)-status)/float64(status))

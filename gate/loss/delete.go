@@ -181,7 +181,7 @@ func (l *look) deletePath(p string, how removal) {
 	case isGitData(relative(root, p)):
 		l.report(wholeRepository, err == nil, l.show(p), nil)
 	case err != nil:
-		if rel := relative(root, p); !os.IsNotExist(err) || isPrecious(p) || (how.tree || how.shreds) && !isUsualOutput(rel) {
+		if risky := how.tree || how.shreds || !os.IsNotExist(err); isPrecious(p) || risky && !isUsualOutput(relative(root, p)) {
 			l.report(notFound, !l.scripted, l.show(p), nil)
 		}
 	case info.IsDir():
@@ -254,7 +254,7 @@ func (l *look) deleteFolder(root, dir string) {
 	switch {
 	case !complete:
 		l.doubt(unknownReach, l.show(dir))
-	case committed && len(l.reported) == before:
+	case (committed || dir == root) && len(l.reported) == before:
 		l.report(wholeFolder, !l.scripted, l.show(dir)+"/", nil)
 	}
 }

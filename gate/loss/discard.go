@@ -18,7 +18,7 @@ func (g *gitRun) reset() {
 		return
 	}
 	target := g.operand(0)
-	if !g.Has("keep") && !(g.Has("merge") && g.repo.commit("MERGE_HEAD") != "") {
+	if !g.Has("keep") && (!g.Has("merge") || g.repo.commit("MERGE_HEAD") == "") { // otherwise it aborts a merge
 		g.discardAll(target)
 	}
 	if target != "" && target != "HEAD" {

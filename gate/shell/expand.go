@@ -201,6 +201,11 @@ func (r *reader) param(p *syntax.ParamExp) []word {
 		if len(value) == 1 && value[0].known() != "" {
 			return value
 		}
+		if len(value) == 1 && value[0].Literal && p.Exp.Op == syntax.DefaultUnsetOrNull {
+			if text, ok := r.certain(p.Exp.Word); ok {
+				return literals(text)
+			}
+		}
 		w.guess = r.fallback(join(value, " "), p.Exp)
 		w.assumed = p.Param.Value != "TMPDIR" && !strings.HasPrefix(w.guess, OwnTemp)
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:

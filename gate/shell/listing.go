@@ -78,11 +78,12 @@ func (r *reader) listingOf(name string, args []word) *Listing {
 		}
 	case "ls":
 		opts, files := anywhere(args, "")
-		if len(files) == 0 && opts.has("a A") {
+		switch {
+		case len(files) == 0 && opts.has("a A"):
 			files = []word{glob(".*"), glob("*")}
-		} else if len(files) == 0 {
+		case len(files) == 0:
 			files = []word{glob("*")}
-		} else if !opts.has("d") && slices.ContainsFunc(files, func(w word) bool { return !strings.Contains(w.guess, "*.") }) {
+		case !opts.has("d") && slices.ContainsFunc(files, func(w word) bool { return !strings.Contains(w.guess, "*.") }):
 			return nil // for a folder it prints names without the folder
 		}
 		if !opts.has("l R") {

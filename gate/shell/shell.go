@@ -1,8 +1,8 @@
 // Package shell works out what a script would run, without running any of it.
 //
 // It follows quoting, variables, functions, wrappers and nested shells as far as the text allows,
-// and says so where the text does not. It opens no script file and knows no language but shells:
-// docs/shell.md lists what that leaves unseen.
+// and says so where the text does not. It reads through the project's scripts and short inline
+// programs. docs/shell.md lists what stays unseen.
 package shell
 
 // Env is where a script starts.

@@ -76,7 +76,7 @@ func (r *reader) command(cmd syntax.Command) {
 		r.branch(c)
 	case *syntax.CaseClause:
 		r.inside(c.Word)
-		for _, item := range c.Items {
+		for _, item := range r.caseItems(c) {
 			r.fields(item.Patterns...)
 			r.maybe(func() { r.stmts(item.Stmts) })
 		}
@@ -101,8 +101,11 @@ func (r *reader) command(cmd syntax.Command) {
 
 func (r *reader) branch(c *syntax.IfClause) {
 	r.stmts(c.Cond)
-	r.maybe(func() { r.stmts(c.Then) })
-	if c.Else != nil {
+	isTrue, known := r.outcome(c.Cond...)
+	if isTrue || !known {
+		r.maybe(func() { r.stmts(c.Then) })
+	}
+	if c.Else != nil && !isTrue {
 		r.maybe(func() { r.branch(c.Else) })
 	}
 }
@@ -118,7 +121,9 @@ func (r *reader) binary(c *syntax.BinaryCmd) {
 		}
 		slices.Reverse(links)
 		r.stmt(c.X)
-		r.andThen(links, among(r.name(c.X), preparing))
+		if isTrue, known := r.outcome(c.X); !known || isTrue {
+			r.andThen(links, among(r.name(c.X), preparing))
+		}
 	case syntax.OrStmt:
 		r.orElse(c.X, c.Y)
 	default:

@@ -17,7 +17,7 @@ func (r *reader) printed(s *syntax.Stmt, w word) word {
 		w.guess = OwnTemp + "/" + strconv.Itoa(len(r.found))
 	case among(name, "date basename uuidgen hostname whoami uname id"):
 		w.relative = true
-	case name == "git" && strings.HasPrefix(r.source(s), "git rev-parse --show-toplevel") && r.sc.dir.Literal && !r.at.remote:
+	case name == "git" && strings.HasPrefix(r.source(s), "git rev-parse --show-toplevel") && r.sc.dir.Literal && r.hasDisk():
 		for dir := r.sc.dir.Text; w.guess == hole && dir != path.Dir(dir); dir = path.Dir(dir) {
 			if _, err := os.Lstat(dir + "/.git"); err == nil {
 				w.guess = dir
