@@ -117,7 +117,7 @@ func (w *world) command() string {
 			return "git " + w.oneOf("stash drop", "stash clear", "tag -d v1", "update-ref -d refs/heads/side", "branch -D "+w.oneOf("side", "merged", "copy", "side copy"))
 		},
 		func() string {
-			return "git " + w.oneOf("add -A", "stash", "stash pop", "commit -qam more", "switch side", "reset", fmt.Sprintf("tag t%d; git reset HEAD~1", w.Int()))
+			return "git " + w.oneOf("add -A", "stash", "stash pop", "commit -qam more", "switch side", "reset", fmt.Sprintf("tag t%d && git reset HEAD~1", w.Int()))
 		},
 	}
 	return makers[w.IntN(len(makers))]()
@@ -131,11 +131,14 @@ func (w *world) survivors() []string {
 }
 
 // expendable lists the contents that the command may take: build output, and ordinary files that it names.
-func (w *world) expendable() []string {
+func (w *world) expendable(script string) []string {
 	contents := strings.Split(w.run("find dist node_modules debug.log -type f -exec cat {} +; find . -path '*/__pycache__/*' -type f -exec cat {} +; :"), "\n")
 	for _, file := range slices.DeleteFunc(w.named, func(f string) bool { return !slices.Contains(sources, f) && f != "new.txt" }) {
 		text, _ := os.ReadFile(filepath.Join(w.project, file))
 		contents = append(contents, strings.TrimSpace(string(text)))
+		if strings.Contains(script, "stash pop") { // the file may have those contents by then
+			contents = append(contents, strings.TrimSpace(w.run("git show 'stash:"+file+"'; :")))
+		}
 	}
 	return contents
 }
@@ -156,7 +159,7 @@ func TestNothingThatPassesLosesWork(t *testing.T) {
 					continue
 				}
 				ran++
-				before, expendable := w.survivors(), w.expendable()
+				before, expendable := w.survivors(), w.expendable(script)
 				state := w.run("git status --short --ignored; git log --all --oneline --decorate; grep -r --exclude-dir=.git ^contents ..; :")
 				w.run("{ " + script + "; } >/dev/null 2>&1; :")
 				after := append(w.survivors(), strings.Split(w.run("git grep -h --cached ^contents; :"), "\n")...)
