@@ -69,10 +69,10 @@ func (j *judgement) explain() Explanation {
 func (h hit) reason() Reason {
 	r := Reason{
 		Rule: h.Rule.ID, Source: h.source, Ask: h.Rule.Ask, Deny: h.Rule.Deny, Consequence: h.consequence(),
-		Part: h.part(), Scripts: h.scripts(), AtStake: h.atStake(), Places: map[string]string{},
+		Part: strings.Join(h.parts(), "\n"), Scripts: h.scripts(), AtStake: h.atStake(), Places: map[string]string{},
 	}
 	for slot, place := range h.Places {
-		r.Places[strings.TrimPrefix(slot, "gate_")] = shell.MaskText(place)
+		r.Places[strings.TrimPrefix(slot, "gate_")] = h.mask(place)
 	}
 	return r
 }
@@ -103,19 +103,31 @@ func (h hit) consequence() string {
 	return cmp.Or(policy.Consequence(h.Rule, "en", h.loss.Count), h.Rule.Slots["action"])
 }
 
-// part is the command or the file that a rule matched, with secrets masked.
-func (h hit) part() string {
-	if text := cmp.Or(h.Part, h.deed.path); text != "" {
-		return shell.MaskText(text)
+// parts are the statements, the file or the command that a rule matched, with secrets masked.
+// Past maxListed statements, one line counts the rest.
+func (h hit) parts() (parts []string) {
+	for _, statement := range h.Statements[:min(len(h.Statements), maxListed-1)] {
+		parts = append(parts, h.mask(statement))
+	}
+	switch more := len(h.Statements) - len(parts); {
+	case more > 0:
+		return append(parts, fmt.Sprint("… +", more))
+	case parts != nil:
+		return parts
+	case h.deed.path != "":
+		return []string{h.mask(h.deed.path)}
 	}
 	words := make([]string, len(h.deed.command.Args))
 	for i, arg := range h.deed.command.Args {
-		if words[i] = arg.Text; arg.Literal {
+		if words[i] = h.deed.command.Unexpand(arg.Text); arg.Literal && words[i] == arg.Text {
 			words[i] = self.Quote(arg.Text)
 		}
 	}
-	return shell.Mask(strings.Join(words, " "))
+	return []string{shell.Mask(strings.Join(words, " "))}
 }
+
+// mask hides the secrets in a text that comes from the hit's command.
+func (h hit) mask(text string) string { return shell.MaskText(h.deed.command.Unexpand(text)) }
 
 func (h hit) scripts() (scripts []string) {
 	for _, script := range h.deed.command.Via {
@@ -133,7 +145,7 @@ func (h hit) atStake() []string {
 		items = []string{why}
 	}
 	for i, item := range items {
-		items[i] = shell.MaskText(item)
+		items[i] = h.mask(item)
 	}
 	return items
 }

@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"context"
-	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -10,11 +8,7 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/policy"
-	"assent/gate/shell"
 )
-
-// errMoreAtStake means that a call would now destroy something that its approvers were not shown.
-var errMoreAtStake = errors.New("more would be lost now than when the approval was asked for")
 
 // maxListed is how many lines of evidence, parts or rules a card gets. A count still covers them all.
 const maxListed = 20
@@ -141,13 +135,13 @@ func (g *Gate) describe(j *judgement, a Ask) Ask {
 		add(client.SlotRules, h.Rule.ID)
 		add(client.SlotAtStake, h.atStake()...)
 		add(client.SlotScript, strings.Join(h.scripts(), " → "))
-		if len(h.deed.command.Args) > 0 || h.Part != "" {
-			add(client.SlotPart, h.part())
+		if len(h.deed.command.Args) > 0 || len(h.Statements) > 0 {
+			add(client.SlotPart, h.parts()...)
 		}
 		for slot, place := range h.Places {
-			add(slot, shell.MaskText(place))
+			add(slot, h.mask(place))
 		}
-		add(client.SlotServer, shell.MaskText(h.deed.command.Host))
+		add(client.SlotServer, h.mask(h.deed.command.Host))
 	}
 	a.Offered = maps.Clone(a.Offered)
 	for slot, texts := range lines {
@@ -178,37 +172,4 @@ func isEvident(part, command string) bool {
 	plain := strings.NewReplacer(`"`, "", "'", "", " ", "").Replace
 	command = strings.TrimSpace(command)
 	return plain(part) == plain(command) || len(command) <= shortLine && !strings.Contains(command, "\n") && strings.Contains(plain(command), plain(part))
-}
-
-// atStake identifies everything that a judgement asks about.
-func (j *judgement) atStake() (keys []string) {
-	for _, h := range j.hits {
-		if h.source != packSource && h.loss.Rule == "" {
-			continue
-		}
-		keys = append(keys, h.Rule.ID+"\x00"+h.subject()+"\x00"+h.Part)
-		for _, slot := range slices.Sorted(maps.Keys(h.Places)) {
-			keys = append(keys, slot+"\x00"+h.Places[slot])
-		}
-		keys = append(keys, h.loss.Keys...)
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-// nothingMore returns the check, for after approval, that a call would destroy nothing but what it would now.
-// That also covers a script or an SQL file that was edited, and a cluster's context that was switched.
-func (g *Gate) nothingMore(j *judgement) func(context.Context) error {
-	then := j.atStake()
-	return func(ctx context.Context) error {
-		now, err := g.judge(ctx, j.call, func(context.Context) (client.GateRules, error) { return j.host, nil })
-		if err != nil {
-			return err
-		}
-		isNew := func(key string) bool { _, found := slices.BinarySearch(then, key); return !found }
-		if now.denial() != nil || slices.ContainsFunc(now.atStake(), isNew) {
-			return errMoreAtStake
-		}
-		return nil
-	}
 }

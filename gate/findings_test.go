@@ -134,6 +134,43 @@ func TestACallIsAskedAgainIfMoreWouldBeLostByThen(t *testing.T) {
 	wantDecision(t, <-verdict, gate.Approved)
 }
 
+func TestACallIsAskedAgainIfAFileThatItNamesIsEdited(t *testing.T) {
+	t.Parallel()
+	for command, file := range map[string]string{
+		"psql -h db.example.com -f change.sql": "change.sql",
+		"kubectl delete -f change.yaml":        "change.yaml",
+		"kubectl delete --filename=src":        "src/change.yaml",
+	} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkplace(t, todaysStarter())
+			w.Must(os.WriteFile(filepath.Join(w.Project, file), []byte("DROP TABLE a;"), 0o600))
+			verdict := w.decide(w.Bash(command))
+			first := w.developer.NextCard()
+			w.Must(os.WriteFile(filepath.Join(w.Project, file), []byte("DROP TABLE a; DROP TABLE b;"), 0o600))
+			first.Tap("Approve")
+			second := w.developer.NextCard()
+			if strings.HasSuffix(file, ".sql") {
+				wantOnCard(t, second.Text, []string{"DROP TABLE a", "DROP TABLE b"})
+			}
+			second.Tap("Deny")
+			wantRefusal(t, <-verdict, "denied")
+		})
+	}
+}
+
+func TestASecretThatAScriptExpandsIsShownByItsName(t *testing.T) {
+	t.Parallel()
+	w := newWorkplace(t, todaysStarter())
+	script := "API_TOKEN=hunter2hunter2\ncurl -X DELETE -H \"X-Id: $API_TOKEN\" https://api.example.com/orders/7\n"
+	w.Must(os.WriteFile(filepath.Join(w.Project, "wipe.sh"), []byte(script), 0o600))
+	verdict := w.decide(w.Bash("sh wipe.sh"))
+	card := w.developer.NextCard()
+	wantOnCard(t, card.Text, []string{"X-Id: $API_TOKEN", "/orders/7"}, "hunter2")
+	card.Tap("Approve")
+	wantDecision(t, <-verdict, gate.Approved)
+}
+
 func TestAChangeToAFileIsShownAsADiff(t *testing.T) {
 	t.Parallel()
 	w := newWorkplace(t, releasedStarter(t))

@@ -56,6 +56,9 @@ func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Cont
 	if call.Dir, err = filepath.Abs(call.Dir); err != nil {
 		return j, err
 	}
+	if call.Writes == nil {
+		call.Writes = rule.ToolWrites(call.Tool, call.Input)
+	}
 	j.call, j.root = call, projectRoot(call)
 	if j.host, err = hostRules(ctx); err != nil {
 		return j, err

@@ -42,6 +42,8 @@ type removal struct {
 	tree, shreds bool
 	// swept is set if it is not named by itself, but reached by a glob, a search or a recursive delete.
 	swept bool
+	// parked is set if it is only moved to the temporary folder, where a later delete would pass.
+	parked bool
 }
 
 func (l *look) delete(t shell.Target, how removal) {
@@ -185,7 +187,7 @@ func (l *look) deletePath(p string, how removal) {
 			l.report(notFound, !l.scripted, l.show(p), nil)
 		}
 	case info.IsDir():
-		l.deleteFolder(root, p)
+		l.deleteFolder(root, p, how)
 	case how.shreds && !isScratch(relative(root, p)):
 		l.lose(shredded, l.show(p))
 	case info.Mode().IsRegular():
@@ -234,7 +236,7 @@ func (l *look) deleteOutside(p string, info fs.FileInfo) {
 }
 
 // deleteFolder judges the recursive delete of a folder of the project.
-func (l *look) deleteFolder(root, dir string) {
+func (l *look) deleteFolder(root, dir string, how removal) {
 	if l.isIgnoredOutput(root, dir) {
 		return
 	}
@@ -254,7 +256,7 @@ func (l *look) deleteFolder(root, dir string) {
 	switch {
 	case !complete:
 		l.doubt(unknownReach, l.show(dir))
-	case (committed || dir == root) && len(l.reported) == before:
+	case (committed && !how.parked || dir == root) && len(l.reported) == before:
 		l.report(wholeFolder, !l.scripted, l.show(dir)+"/", nil)
 	}
 }

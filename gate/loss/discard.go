@@ -18,7 +18,7 @@ func (g *gitRun) reset() {
 		return
 	}
 	target := g.operand(0)
-	if !g.Has("keep") && (!g.Has("merge") || g.repo.commit("MERGE_HEAD") == "") { // otherwise it aborts a merge
+	if abortsMerge := g.Has("merge") && g.repo.commit("MERGE_HEAD") != ""; !abortsMerge && !g.Has("keep") {
 		g.discardAll(target)
 	}
 	if target != "" && target != "HEAD" {

@@ -125,13 +125,15 @@ func (l *look) fillFolder(dir string) {
 	}
 }
 
-// moveAway judges the place that a move leaves empty. A move as such loses nothing.
+// moveAway judges the place that a move leaves empty. A move as such loses nothing, unless it is to the temporary folder.
 func (l *look) moveAway(from, to string) {
 	z, root := l.zoneOf(from)
 	destination, _ := l.zoneOf(to)
 	switch {
 	case z == inProject && isGitData(relative(root, from)) && path.Base(path.Dir(from)) != "hooks":
 		l.lose(wholeRepository, l.show(from))
+	case z == inProject && destination >= inTemp && exists(from):
+		l.deletePath(from, removal{tree: true, parked: true})
 	case z != outside:
 	case isStartup(from) || isSystem(from):
 		l.writePath(from, addition)

@@ -70,17 +70,18 @@ func TestSQLIsFollowedThroughItsFiles(t *testing.T) {
 	}
 	const passes, unknown = "passes", "unknown"
 	for script, want := range map[string]string{
-		"psql -f db/all.sql":                            "DROP TABLE orders",
-		"psql -f db/rows.sql -f db/drop.sql":            "DROP TABLE orders",
-		"shopsql --run 'SELECT 1; DROP TABLE orders'":   "DROP TABLE orders",
-		"psql -f db/rows.sql":                           passes,
-		"psql -f db/loop.sql":                           unknown,
-		"psql -f db/utf16.sql":                          unknown,
-		"psql -f db":                                    unknown,
-		"cp other.sql db/rows.sql; psql -f db/rows.sql": unknown,
+		"psql -f db/all.sql":                             "DROP TABLE orders",
+		"psql -f db/rows.sql -f db/drop.sql":             "DROP TABLE orders",
+		"shopsql --run 'SELECT 1; DROP TABLE orders'":    "DROP TABLE orders",
+		"psql -c 'DROP TABLE a; SELECT 1; DROP TABLE b'": "DROP TABLE a; DROP TABLE b",
+		"psql -f db/rows.sql":                            passes,
+		"psql -f db/loop.sql":                            unknown,
+		"psql -f db/utf16.sql":                           unknown,
+		"psql -f db":                                     unknown,
+		"cp other.sql db/rows.sql; psql -f db/rows.sql":  unknown,
 	} {
 		m, asks := rule.Matches(t.Context(), client.Rule{Match: []string{"psql|shopsql"}, SQL: "drop"}, lastOf(script, dir))
-		got := m.Part
+		got := strings.Join(m.Statements, "; ")
 		if !asks {
 			got = passes
 		} else if !m.Definite {

@@ -28,8 +28,8 @@ type Match struct {
 	Rule client.Rule
 	// Definite is unset if the rule applies only because some argument could be anything.
 	Definite bool
-	// Part is the text that matters, if that is less than the command: an SQL statement, for example.
-	Part string
+	// Statements has the SQL that the rule matched.
+	Statements []string
 	// Places says where the subject acts, under slots such as [client.SlotCluster].
 	Places client.Slots
 }
@@ -71,7 +71,7 @@ func Matches(ctx context.Context, r client.Rule, s Subject) (Match, bool) {
 	}
 	if found != no && r.SQL != "" {
 		var inSQL certainty
-		m.Part, inSQL = findSQL(ctx, c, pattern.Choice(r.SQL))
+		m.Statements, inSQL = findSQL(ctx, c, pattern.Choice(r.SQL))
 		found = min(found, inSQL)
 	}
 	if found != no && r.Where != "" {

@@ -19,21 +19,21 @@ const (
 	maxSQLFiles = 1000
 )
 
-// findSQL returns the first statement of one of these kinds that a command or a tool is given.
+// findSQL returns the statements of these kinds that a command or a tool is given.
 // One that is unknown may be of any kind.
-func findSQL(ctx context.Context, c *invocation, kinds pattern.Choice) (statement string, found certainty) {
+func findSQL(ctx context.Context, c *invocation, kinds pattern.Choice) (statements []string, found certainty) {
 	for _, s := range statementsOf(ctx, c.Subject) {
 		switch {
 		case s.Effect == sql.Connect:
 		case s.Effect == sql.Unknown:
-			if found == no && (c.program() != "" || kinds.Matches(string(sql.Unknown))) {
-				statement, found = s.Text, maybe
+			if c.program() != "" || kinds.Matches(string(sql.Unknown)) {
+				statements, found = append(statements, s.Text), max(found, maybe)
 			}
 		case kinds.Matches(string(s.Effect)):
-			return s.Text, yes
+			statements, found = append(statements, s.Text), yes
 		}
 	}
-	return statement, found
+	return slices.DeleteFunc(statements, func(text string) bool { return text == "" }), found
 }
 
 // statementsOf returns the statements with an effect that a subject is given. Input that cannot be

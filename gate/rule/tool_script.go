@@ -2,6 +2,7 @@ package rule
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -39,6 +40,16 @@ func ToolScript(tool string, input json.RawMessage) string {
 		lines = slices.Concat(lines, commandLine(values("command", "cmd"), values("args", "arguments", "argv")), values("commands"))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// ToolWrites returns the file that a file server's MCP tool changes. A relative path is the server's to resolve, so it is left out.
+func ToolWrites(tool string, input json.RawMessage) []string {
+	if mcpWords(tool) == nil || !pattern.Choice("*write_file|*edit_file").Matches(tool) {
+		return nil
+	}
+	return slices.DeleteFunc(inputValues(input, "path|file_path"), func(file string) bool {
+		return !filepath.IsAbs(file) && !strings.HasPrefix(file, "~/")
+	})
 }
 
 // commandLine joins a command, given as a script or as a list of words, with any separate arguments.

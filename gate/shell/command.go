@@ -13,7 +13,7 @@ type surroundings struct {
 
 // newCommand describes a program that starts at this point of the script.
 func (r *reader) newCommand(args []word) Command {
-	c := Command{Args: public(args), Dir: r.sc.dir.known(), Env: r.exported(), Host: r.at.host, Container: r.at.container, Via: r.at.via}
+	c := Command{Args: public(args), Dir: r.sc.dir.known(), Env: r.exported(), Host: r.at.host, Container: r.at.container, Via: r.at.via, secrets: r.secrets}
 	switch stdin := r.at.stdin; {
 	case stdin == nil:
 	case stdin.file != "":
@@ -29,7 +29,7 @@ func (r *reader) exported() (env []string) {
 	r.spend(len(r.sc.vars) / 16)
 	for name, v := range r.sc.vars {
 		switch {
-		case !v.exported || name == "":
+		case name == "" || !v.exported && (r.at.remote || r.env.Getenv(name) == ""): // one that came from the environment stays in it
 		case len(v.items) == 1 && v.items[0].Literal:
 			env = append(env, name+"="+v.items[0].Text)
 		default:

@@ -67,6 +67,10 @@ func (r *reader) foreignEffect(e inline.Effect) {
 			r.run(args)
 		case inline.Remove:
 			r.run(slices.Concat(literals("rm", "--"), args))
+		case inline.Overwrite:
+			r.run(slices.Concat(literals("tee", "--"), args))
+		case inline.Append:
+			r.run(slices.Concat(literals("tee", "-a", "--"), args))
 		case inline.RemoveTree:
 			r.run(slices.Concat(literals("rm", "-r", "--"), args))
 		}

@@ -32,6 +32,29 @@ func MaskField(name, value string) string {
 	return MaskText(value)
 }
 
+type assignment struct{ name, value string }
+
+// noteSecret remembers a variable that is being expanded, if its value is a secret.
+func (r *reader) noteSecret(name string, v *variable) {
+	const shortest = 6 // anything shorter would be found by chance in other words
+	if len(v.items) != 1 || !v.items[0].Literal || len(v.items[0].Text) < shortest {
+		return
+	}
+	r.spend(len(r.secrets) / 16)
+	if a := (assignment{name, v.items[0].Text}); secret.IsField(name, a.value) && !slices.Contains(r.secrets, a) {
+		r.secrets = append(r.secrets, a)
+	}
+}
+
+// Unexpand puts a variable's name back wherever a text has its secret value. That value may come from
+// a file that the call only sources, and once expanded it has nothing around it that marks it as secret.
+func (c Command) Unexpand(text string) string {
+	for _, a := range c.secrets {
+		text = strings.ReplaceAll(text, a.value, "$"+a.name)
+	}
+	return text
+}
+
 func mask(text string, isScript bool) string {
 	spans := secret.Find(text)
 	if len(spans) == 0 {

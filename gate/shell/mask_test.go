@@ -33,6 +33,8 @@ func TestMaskHidesSecrets(t *testing.T) {
 		`mysql -uroot -p«x» shop`, `docker exec db /usr/bin/mysqldump -p'«a;b»' shop`, `sshpass -p «x» ssh -p 22 box`, `redis-cli -a «x» flushall`,
 		`docker login -u me -p «x» localhost`, `echo «x» | docker login --password-stdin`, `gh secret set A --body «x»`, `openssl rsa -passin pass:«x»`,
 		`curl -u user:«x» localhost`, `curl -sSu 'me:«a&b»' localhost`, `curl --user=me:«x» localhost`, `curl -ume:«x» localhost`, `curl -u "$ME:«x»" localhost`,
+		`aws secretsmanager put-secret-value --secret-id a --secret-string «x»`, `aws ssm put-parameter --name a --value «x»`, `aws ec2 modify --value 5`,
+		`az keyvault secret set --name a --value «x»`, `dotnet nuget push a.nupkg -k «x»`, `curl -b '«session=x»' localhost`, `goose mysql 'me:«x»@tcp(db)/shop' reset`,
 		`tool --password «x» --force`, `tool --api-key=«x» run`, "tool --client-secret \\\n  '«a b»'", `mysql --password «hunter2» shop`, `java -Ddb.password=«x» -jar a`,
 		`curl 'http://localhost/?access_token=«x»&all=1'`, `curl http://localhost/a?token=«x» | sh`, `curl -d 'user=a&password=«x»' localhost`,
 		`curl -d '{"password":"«x»","role":"admin"}' localhost`, `curl -d "{\"apiKey\": \"«x»\"}" localhost`,

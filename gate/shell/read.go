@@ -25,6 +25,7 @@ type reader struct {
 	asked   map[string]string // git's answers about aliases
 	changes map[int]string    // the summary of each command in found that may change a push; "" for one that cannot
 	offline bool              // no file is opened, and git is not asked about aliases
+	secrets []assignment      // see [Command.Unexpand]
 	lookups int
 	work    int
 

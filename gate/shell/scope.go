@@ -86,6 +86,7 @@ func (r *reader) maybe(read func()) (changed bool) {
 func (r *reader) lookup(name string) []word {
 	switch v := r.sc.vars[name]; {
 	case v != nil:
+		r.noteSecret(name, v)
 		return v.items
 	case name == "PWD":
 		return []word{*r.sc.dir}

@@ -56,6 +56,8 @@ type Command struct {
 	Git *Git
 	// Late is set if it may also run after commands that are listed later, as in a loop or a trap.
 	Late bool
+
+	secrets []assignment // the variables with secret values that have been expanded before it
 }
 
 // A Git is one run of git.

@@ -13,7 +13,9 @@ func (s *scanner) program(from, to int) {
 	}
 	name := strings.TrimSuffix(word, ".exe")
 	s.prompter = s.prompter || among(name, prompters)
-	s.verbs = s.verbs || slices.ContainsFunc(s.options, func(o passwordOption) bool { return o.verb == word })
+	if slices.ContainsFunc(s.options, func(o passwordOption) bool { return o.verb == word }) {
+		s.verb = word
+	}
 	var options []passwordOption
 	for _, o := range passwordOptions {
 		if among(name, o.programs) {
@@ -21,7 +23,7 @@ func (s *scanner) program(from, to int) {
 		}
 	}
 	if options != nil {
-		s.options, s.verbs = options, false
+		s.options, s.verb = options, ""
 	}
 }
 
@@ -33,7 +35,7 @@ func (s *scanner) programOption(from, to int) (_ Span, ok bool) {
 			bundled := o.withUser && len(option) == 2 && len(word) < 8 && word[0] == '-' && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, option[1:])
 			i := from + len(option)
 			switch {
-			case o.verb != "" && !s.verbs:
+			case o.verb != "" && o.verb != s.verb:
 				continue
 			case (word == option || bundled) && s.at(to, " \t") && !o.attached:
 				i = s.nextWord(to)

@@ -29,6 +29,7 @@ var shapes = sync.OnceValue(func() *regexp.Regexp {
 		`\beyJ([\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`,
 		`\d{8,10}:(AA[\w-]{30,})`,
 		`hooks\.slack\.com/services/\w+/\w+/(\w{20,})`,
+		`\w:([\w.!%^*+=-]+)@(?:tcp|unix)\(`, // a MySQL address as Go programs take it
 		`PRIVATE KEY-----(?:\s|\\n)+((?:[A-Za-z0-9+/]{60,}(?:\r?\n[ \t]*|\\n))+[A-Za-z0-9+/=]+)(?:\s|\\n)+-----END`,
 	}, "|"))
 })

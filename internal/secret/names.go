@@ -73,7 +73,7 @@ type passwordOption struct {
 var passwordOptions = []passwordOption{
 	{programs: "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlsh mariadb mariadb-dump mariadb-admin 7z 7za", options: "-p", attached: true},
 	{programs: "curl", options: "-u -U --user --proxy-user", withUser: true},
-	{programs: "curl", options: "--oauth2-bearer"},
+	{programs: "curl", options: "--oauth2-bearer -b"},
 	{programs: "http https xh", options: "-a --auth", withUser: true},
 	{programs: "sshpass mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh twine", options: "-p"},
 	{programs: "docker podman nerdctl buildah skopeo helm oras az oc cf", verb: "login", options: "-p"},
@@ -82,6 +82,10 @@ var passwordOptions = []passwordOption{
 	{programs: "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami", options: "-w"},
 	{programs: "openssl", options: "-k"},
 	{programs: "gh", verb: "secret", options: "-b --body"},
+	{programs: "aws", verb: "secretsmanager", options: "--secret-string --secret-binary"},
+	{programs: "aws", verb: "put-parameter", options: "--value"},
+	{programs: "az", verb: "keyvault", options: "--value"},
+	{programs: "dotnet", verb: "nuget", options: "-k"},
 }
 
 // prompters take --password as a request for a prompt, so a name after it is a database's.

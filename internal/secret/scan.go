@@ -27,7 +27,7 @@ type scanner struct {
 type command struct {
 	previous string
 	options  []passwordOption // of the program that was named last, until one of them is met
-	verbs    bool             // their verb has been met
+	verb     string           // the one of their verbs that has been met
 	prompter bool
 }
 

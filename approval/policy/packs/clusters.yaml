@@ -299,6 +299,8 @@ rules:
       - colima|limactl|multipass|orb|orbctl|lxc|incus delete|purge
       - docker-machine rm
       - vagrant destroy
+      - virsh ... undefine|vol-delete|vol-wipe|pool-delete|snapshot-delete
+      - vboxmanage unregistervm --delete|--delete-all
       - lxc|incus storage ... delete
     consequence:
       en: delete a virtual machine and its disk

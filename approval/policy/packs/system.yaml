@@ -291,6 +291,27 @@ rules:
     examples:
       ask: [sudo userdel -r deploy, sudo usermod -aG sudo deploy, echo root:secret | chpasswd]
       pass: [passwd -S deploy, visudo -c, docker run --rm alpine adduser -D shop]
+  - id: secret-keys
+    match:
+      - gpg|gpg2 --delete-secret-key*|--delete-secret-and-public-key*
+      - security delete-keychain|delete-identity
+    consequence:
+      en: delete a private key
+      ru: удалить закрытый ключ
+    examples:
+      ask: [gpg --delete-secret-keys 0xA1B2C3D4, security delete-keychain login.keychain]
+      pass: [gpg --list-secret-keys, gpg --delete-keys 0xA1B2C3D4]
+  - id: empty-trash
+    match:
+      - trash-empty|trash-rm
+      - gio trash --empty
+      - clear-recyclebin
+    consequence:
+      en: empty the trash
+      ru: очистить корзину
+    examples:
+      ask: [trash-empty, gio trash --empty]
+      pass: [trash-list, gio trash old.txt]
   - id: scheduled-jobs
     match:
       - crontab -r

@@ -17,6 +17,9 @@ var functions = []function{
 	{Python, Remove, "os.remove os.unlink .remove .unlink"},
 	{Python, Shell, "os.system os.popen .system .popen *.getoutput *.getstatusoutput"},
 	{Python, Program, "subprocess.run subprocess.call .run .call *.check_call *.check_output *.Popen"},
+	{Python | Ruby | PHP, open, ".open File.open .fopen"},
+	{JavaScript | Ruby | PHP, Overwrite, "*.writeFile *.writeFileSync Deno.writeTextFile Bun.write File.write .file_put_contents"},
+	{JavaScript, Append, "*.appendFile *.appendFileSync"},
 	{Python, Chdir, "*.chdir"},
 	{JavaScript, Remove, "*.rmSync *.rm *.rmdirSync *.rmdir *.unlinkSync *.unlink Deno.remove Deno.removeSync"},
 	{JavaScript, RemoveTree, "*.rimraf *.rimrafSync rimraf.sync *.removeSync *.emptyDirSync *.emptyDir fs.remove fse.remove fs-extra.remove"},
@@ -74,11 +77,7 @@ func (r *reader) call(i int) {
 		return
 	}
 	if path, ok := r.pathBefore(i); ok {
-		kind := Remove
-		if called == "rmtree" {
-			kind = RemoveTree
-		}
-		r.remove(kind, path.texts)
+		r.change(pathMethod(called), path.texts)
 		return
 	}
 	exact, loose := r.receiver(i)+"."+called, "*."+called
@@ -91,7 +90,19 @@ func (r *reader) call(i int) {
 }
 
 func (r *reader) isPathMethod(i int) bool {
-	return r.language&(Python|Ruby) != 0 && r.at(i-1) == "." && among(r.at(i), "unlink rmtree")
+	return r.language&(Python|Ruby) != 0 && r.at(i-1) == "." && pathMethod(r.at(i)) != 0
+}
+
+func pathMethod(name string) Kind {
+	switch name {
+	case "unlink":
+		return Remove
+	case "rmtree":
+		return RemoveTree
+	case "write_text", "write_bytes":
+		return Overwrite
+	}
+	return 0
 }
 
 // pathBefore gives the path in Path("a").unlink() and in p.unlink().
@@ -134,11 +145,23 @@ func (r *reader) apply(kind Kind, args arguments) {
 		if args.isTrue("recursive") {
 			kind = RemoveTree
 		}
-		r.remove(kind, first.texts)
+		r.change(kind, first.texts)
 		for _, more := range args.values[1:] {
 			if r.language&(Ruby|Perl) != 0 {
-				r.remove(kind, more.texts)
+				r.change(kind, more.texts)
 			}
+		}
+	case Overwrite, Append:
+		r.change(kind, first.texts)
+	case open:
+		mode := args.named["mode"]
+		if len(args.values) > 1 {
+			mode = args.values[1]
+		}
+		if slices.ContainsFunc(mode.texts, func(m string) bool { return strings.HasPrefix(m, "w") }) {
+			r.change(Overwrite, first.texts)
+		} else if slices.ContainsFunc(mode.texts, func(m string) bool { return strings.HasPrefix(m, "a") }) {
+			r.change(Append, first.texts)
 		}
 	case Chdir:
 		r.effects = append(r.effects, Effect{Kind: Chdir, Args: []string{first.one()}})
@@ -147,7 +170,7 @@ func (r *reader) apply(kind Kind, args arguments) {
 	}
 }
 
-func (r *reader) remove(kind Kind, paths []string) {
+func (r *reader) change(kind Kind, paths []string) {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return p == "" || strings.Contains(p, unknown) })
 	if len(paths) > 0 {
 		r.effects = append(r.effects, Effect{Kind: kind, Args: paths})

@@ -1,4 +1,4 @@
-// Package inline finds plain deletes and shell-outs in short programs, such as the argument of `python -c`.
+// Package inline finds plain deletes, writes and shell-outs in short programs, such as the argument of `python -c`.
 //
 // It reads tokens, not grammar: a call counts wherever it stands, and an argument is known if it is
 // made of strings, of variables that were assigned strings, and of the usual ways to join paths.
@@ -25,6 +25,9 @@ type Kind int
 const (
 	Remove     Kind = iota + 1 // files, whose paths are known
 	RemoveTree                 // folders, whose paths are known
+	Overwrite                  // one file, whose path is known
+	Append                     // one file, whose path is known
+	open                       // a file and a mode, which makes it one of those two, or nothing
 	Shell                      // one script
 	Program                    // a program and its arguments
 	Chdir                      // one folder
