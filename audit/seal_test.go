@@ -116,19 +116,27 @@ func TestSealerRetriesABatchThatWasUndone(t *testing.T) {
 // A cutConn fails at its first commit: before Postgres gets it, or once Postgres has answered.
 type cutConn struct {
 	net.Conn
-	saved bool
-	cut   *atomic.Bool
+	saved      bool
+	cut        *atomic.Bool
+	committing atomic.Bool
 }
 
-func (c cutConn) Write(b []byte) (int, error) {
-	if !bytes.Contains(b, []byte("commit\x00")) || c.cut.Swap(true) {
-		return c.Conn.Write(b)
+func (c *cutConn) Write(b []byte) (int, error) {
+	if bytes.Contains(b, []byte("commit\x00")) && !c.cut.Swap(true) {
+		if !c.saved {
+			return 0, errors.Join(net.ErrClosed, c.Close())
+		}
+		c.committing.Store(true)
 	}
-	if c.saved {
-		_, _ = c.Conn.Write(b)
-		_, _ = c.Read(make([]byte, 1))
+	return c.Conn.Write(b)
+}
+
+func (c *cutConn) Read(b []byte) (int, error) {
+	n, err := c.Conn.Read(b)
+	if c.committing.Load() {
+		return 0, errors.Join(net.ErrClosed, c.Close())
 	}
-	return 0, errors.Join(net.ErrClosed, c.Close())
+	return n, err
 }
 
 func TestLostCommitLeavesNoGapOrFork(t *testing.T) {
@@ -138,7 +146,7 @@ func TestLostCommitLeavesNoGapOrFork(t *testing.T) {
 		cfg, cut := db.Config(), new(atomic.Bool)
 		cfg.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(ctx, network, address)
-			return cutConn{conn, saved, cut}, err
+			return &cutConn{Conn: conn, saved: saved, cut: cut}, err
 		}
 		flaky, err := pgxpool.NewWithConfig(t.Context(), cfg)
 		must(t, err)
