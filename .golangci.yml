@@ -46,120 +46,59 @@ linters:
       require-explanation: true
       require-specific: true
 
-    # Imports run downward. Each rule allows all that its packages may import of this module.
+    # Imports run down this list of rules, and each allows all that its folder may import of this module.
     # Only cmd and tests may import anything.
     depguard:
       rules:
-        host:
-          list-mode: lax
-          files: ["${base-path}/internal/host/**", "!$test"]
-          allow: [assent/internal/atomicfile, assent/internal/edge, assent/internal/metrics, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: &upward
-            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
-        demo:
-          list-mode: lax
-          files: ["${base-path}/internal/demo/**", "!$test"]
-          allow: [assent/internal/demo, assent/internal/host$, assent/gate, assent/internal/telegramsim, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
-        hosttest:
-          list-mode: lax
-          files: ["${base-path}/internal/hosttest/**", "!$test"]
-          allow: [assent/internal/host$, assent/internal/telegramsim, assent/internal/slacksim, assent/gate/login, assent/internal/webhook, assent/internal/postgres, assent/server, assent/web, assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
-        gate:
-          list-mode: lax
-          files: ["${base-path}/gate/**", "!$test"]
-          allow: [assent/gate, assent/approval/client, assent/approval/policy, assent/internal/atomicfile, assent/internal/secret, assent/internal/self, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
-        webhook:
-          list-mode: lax
-          files: ["${base-path}/internal/webhook/**", "!$test"]
-          allow: [assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
         server:
           list-mode: lax
           files: ["${base-path}/server/**", "!$test"]
-          allow: [assent/internal/edge, assent/server, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
+          deny:
+            - {pkg: assent/cmd, desc: imports run downward; see docs/architecture.md}
+        gate:
+          list-mode: lax
+          files: ["${base-path}/gate/**", "!$test"]
+          allow: [assent/gate, assent/approval/client, assent/approval/policy, assent/internal]
+          deny:
+            - &upward {pkg: assent/, desc: imports run downward; see docs/architecture.md}
+            - &database {pkg: github.com/jackc/pgx, desc: this package needs no database}
         web:
           list-mode: lax
           files: ["${base-path}/web/**", "!$test"]
-          allow: [assent/internal/edge, assent/web, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
+          allow: [assent/web, assent/approval, assent/audit, assent/internal]
+          deny: [*upward]
         messenger:
           list-mode: lax
-          files: ["${base-path}/messenger/**", "!${base-path}/messenger/channeltest/**", "!$test"] # channeltest is test code
-          allow: [assent/messenger, assent/approval, assent/audit, assent/migrations, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
+          files: ["${base-path}/messenger/**", "!$test"]
+          allow: [assent/messenger, assent/approval, assent/audit, assent/internal]
+          deny: [*upward]
         approval:
           list-mode: lax
-          files: ["${base-path}/approval/*.go", "!$test"]
-          allow: [assent/approval/client, assent/approval/policy, assent/approval/identity, assent/approval/rowauth, assent/audit, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
+          files: ["${base-path}/approval/**", "!$test"]
+          allow: [assent/approval, assent/audit, assent/internal]
           deny:
-            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
+            - *upward
             - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
-            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
-            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
-            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
-        policy:
+        pure:
           list-mode: lax
-          files: ["${base-path}/approval/policy/**", "!$test"]
-          allow: [assent/approval/policy/pattern, assent/approval/client, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
+          files: ["${base-path}/approval/{rules,policy}/**", "!$test"]
+          allow: [assent/approval/policy, assent/approval/client, assent/audit/event, assent/internal]
           deny:
-            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
-            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
-            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
-            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
-            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
-            - {pkg: github.com/jackc/pgx, desc: this package needs no database}
-        identity:
-          list-mode: lax
-          files: ["${base-path}/approval/identity/**", "!$test"]
-          allow: [assent/approval/client, assent/approval/rowauth, assent/audit, assent/internal/atomicfile, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny:
-            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
-            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
-            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
-            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
-            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
+            - *upward
+            - *database
+            - {pkg: github.com/riverqueue, desc: this package needs no database}
+            - {pkg: net/http, desc: this package needs no network}
         client:
           list-mode: lax
           files: ["${base-path}/approval/client/**", "!$test"]
-          allow: [assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny:
-            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
-            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
-            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
-            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
-            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
-            - {pkg: github.com/jackc/pgx, desc: this package needs no database}
+          deny: [*upward, *database]
         audit:
           list-mode: lax
           files: ["${base-path}/audit/**", "!$test"]
-          allow: [assent/approval/policy, assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny:
-            - {pkg: assent/, desc: imports run downward; see .golangci.yml}
-            - {pkg: github.com/labstack/echo, desc: HTTP belongs in server and web}
-            - {pkg: github.com/go-telegram/bot, desc: Telegram belongs in messenger/telegram}
-            - {pkg: github.com/slack-go/slack, desc: Slack belongs in messenger/slack}
-            - {pkg: github.com/wneessen/go-mail, desc: SMTP belongs in messenger/email}
-        standalone:
-          list-mode: lax
-          files: ["${base-path}/migrations/**", "${base-path}/internal/{telegramsim,slacksim}/**", "!$test"]
-          allow: [assent/internal/qr, assent/internal/smallfile, assent/internal/visible]
-          deny: *upward
-        postgres:
-          list-mode: lax
-          files: ["${base-path}/internal/postgres/**", "!$test"]
-          allow: [assent/internal/postgres$]
-          deny: *upward
-        callers:
-          list-mode: lax
-          files: ["${base-path}/internal/{ask,receipt}/**", "!$test"]
-          allow: [assent/approval/client, assent/internal/qr, assent/internal/smallfile, assent/internal/self, assent/internal/visible]
-          deny: *upward
+          allow: [assent/audit, assent/internal]
+          deny: [*upward]
         leaves:
           list-mode: lax
-          files: ["${base-path}/approval/rowauth/**", "${base-path}/internal/{atomicfile,edge,period,qr,secret,self,smallfile,visible}/**", "!$test"]
-          allow: [assent/internal/smallfile]
-          deny: *upward
+          files: ["${base-path}/{migrations,internal}/**", "!$test"]
+          allow: [assent/internal]
+          deny: [*upward]

@@ -19,7 +19,7 @@ test: ## Run every test; they start their own Postgres
 	go test ./...
 
 test-agents: ## Run the real Claude Code, Codex and Gemini CLI through the gate, with no network
-	internal/agenttest/run.sh $(ARGS)
+	gate/agenttest/run.sh $(ARGS)
 
 BROWSER_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-browser/axe-$(AXE_VERSION)
 AXE_VERSION = 4.14.1
@@ -27,7 +27,7 @@ AXE = $(BROWSER_CACHE)/node_modules/axe-core/axe.min.js
 
 test-browser: ## Drive the pages in headless Chromium (on PATH, or CHROMIUM), and check them with axe-core; needs npm
 	test -f "$(AXE)" || npm install --silent --ignore-scripts --prefix "$(BROWSER_CACHE)" axe-core@$(AXE_VERSION)
-	AXE="$(AXE)" go test -tags browser -count 1 $(ARGS) ./internal/browsertest
+	AXE="$(AXE)" go test -tags browser -count 1 $(ARGS) ./web/browsertest
 
 OIDC_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-oidc/provider-$(OIDC_VERSION)
 OIDC_VERSION = 8.8.1
@@ -55,7 +55,7 @@ bench-audit: ## Time the audit log at 100,000 and 1,000,000 entries; takes minut
 	go test -timeout 30m -run '^$$' -bench '^BenchmarkSearch$$' -benchtime 20x ./audit
 
 bench: ## Time the host against a floor of plain writes; Linux, minutes, 4 GB of disk, 11,000 open files
-	go test -timeout 30m -run '^$$' -bench . -benchtime 1x ./internal/load $(ARGS)
+	go test -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/bench $(ARGS)
 
 chaos: ## Run three replicas through kills and outages, then check the promises; Linux
-	go test -tags chaos -count 1 -timeout 40m -v ./internal/chaos $(ARGS)
+	go test -tags chaos -count 1 -timeout 40m -v ./cmd/chaos $(ARGS)

@@ -11,8 +11,8 @@ import (
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/audit"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
+	"assent/server/servertest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 func telegram(id string) identity.Account { return identity.Account{Channel: "telegram", ID: id} }
 
 // answerOf returns the answer that an account would give on the card that waits for it.
-func answerOf(t *testing.T, h *hosttest.Host, id, person string, approve bool) approval.Answer {
+func answerOf(t *testing.T, h *servertest.Host, id, person string, approve bool) approval.Answer {
 	t.Helper()
 	from := telegram(id)
 	from.Person = person
@@ -35,7 +35,7 @@ func only(entries []audit.Entry, events ...string) []audit.Entry {
 	return slices.DeleteFunc(entries, func(e audit.Entry) bool { return !slices.Contains(events, e.Event) })
 }
 
-func wantRefusal(t *testing.T, h *hosttest.Host, id, actor string, why approval.Verdict) {
+func wantRefusal(t *testing.T, h *servertest.Host, id, actor string, why approval.Verdict) {
 	t.Helper()
 	refused := only(h.Entries(id), "refused")
 	if len(refused) != 1 || refused[0].Actor != actor || refused[0].Reason != string(why) {
@@ -43,7 +43,7 @@ func wantRefusal(t *testing.T, h *hosttest.Host, id, actor string, why approval.
 	}
 }
 
-func wantPending(t *testing.T, h *hosttest.Host, id string, waitingFor ...string) {
+func wantPending(t *testing.T, h *servertest.Host, id string, waitingFor ...string) {
 	t.Helper()
 	if r := h.Result(id); r.Outcome != client.Pending || !slices.Equal(slices.Sorted(slices.Values(r.Step.WaitingFor)), waitingFor) {
 		t.Fatalf("is %s at %+v, want it waiting for %v", r.Outcome, r.Step, waitingFor)
@@ -52,7 +52,7 @@ func wantPending(t *testing.T, h *hosttest.Host, id string, waitingFor ...string
 
 func TestPeopleAreAskedInOrder(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.AskToPush("main")
 	card := h.Phone("developer").NextCard()
 	if early := h.Phone("reviewer").Messages(); len(early) > 0 {
@@ -68,7 +68,7 @@ func TestPeopleAreAskedInOrder(t *testing.T) {
 
 func TestLateTapDoesNotApprove(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.AskToPush("topic")
 	card := h.Phone("developer").NextCard()
 	h.WaitForEvent(id, "delivered", 1)
@@ -80,7 +80,7 @@ func TestLateTapDoesNotApprove(t *testing.T) {
 
 func TestSweeperExpiresWhatNobodyReads(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.AskToPush("topic")
 	card := h.Phone("developer").NextCard()
 	h.WaitForEvent(id, "delivered", 1)
@@ -91,7 +91,7 @@ func TestSweeperExpiresWhatNobodyReads(t *testing.T) {
 
 func TestQuorumCountsEachPersonOnce(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	card := h.Phone("reviewer").NextCard()
 	card.Tap("Approve")
@@ -107,7 +107,7 @@ func TestQuorumCountsEachPersonOnce(t *testing.T) {
 
 func TestApproverCanThinkAgainUntilTheStepIsComplete(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	card := h.Phone("reviewer").NextCard()
 	card.Tap("Approve")
@@ -117,7 +117,7 @@ func TestApproverCanThinkAgainUntilTheStepIsComplete(t *testing.T) {
 
 func TestNobodyApprovesTheirOwnRequest(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	created, err := h.Client("robot").Create(h.Ctx, client.Request{ActionType: "deploy", Requester: "reviewer"})
 	h.Must(err)
 	h.Phone("reviewer").Scan(created.ChannelEntry.URL).Tap("Approve")
@@ -132,7 +132,7 @@ func TestWrongAccountDeclines(t *testing.T) {
 	for phone, actor := range map[string]string{"stranger": "telegram:666", "reviewer": "person:reviewer"} {
 		t.Run(phone, func(t *testing.T) { // the reviewer's turn would come later
 			t.Parallel()
-			h := hosttest.New(t)
+			h := servertest.New(t)
 			created := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "main", "command": "git push --secret-plan"}})
 			card := h.Phone(phone).Scan(created.ChannelEntry.URL)
 			if strings.Contains(card.Text, "secret-plan") {
@@ -147,7 +147,7 @@ func TestWrongAccountDeclines(t *testing.T) {
 
 func TestWrongAccountCanBeIgnored(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	created := h.Ask(client.Request{ActionType: "lenient"})
 	card := h.Phone("stranger").Scan(created.ChannelEntry.URL)
 	card.Tap("Deny")
@@ -159,7 +159,7 @@ func TestWrongAccountCanBeIgnored(t *testing.T) {
 
 func TestLinkEndsWithItsStep(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	created := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "main"}})
 	early := h.Phone("reviewer").Scan(created.ChannelEntry.URL)
 	h.Phone("developer").NextCard().Tap("Approve")
@@ -173,7 +173,7 @@ func TestLinkEndsWithItsStep(t *testing.T) {
 
 func TestCardWithoutDetailsCannotApprove(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	created, err := h.Client("robot").Create(h.Ctx, client.Request{ActionType: "push", Requester: "newcomer", SlotValues: client.Slots{"branch": "topic"}})
 	h.Must(err)
 	onlookers := h.Phone("newcomer").Scan(created.ChannelEntry.URL)
@@ -189,7 +189,7 @@ func TestCardWithoutDetailsCannotApprove(t *testing.T) {
 
 func TestExpectedIdentityNarrowsAndNeverWidens(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	refund := client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5"}, ExpectedIdentities: map[string]string{"channel_user_id": "1002"}}
 	created := h.Ask(refund)
 	h.Phone("stranger").Scan(created.ChannelEntry.URL).Tap("Approve")
@@ -201,7 +201,7 @@ func TestExpectedIdentityNarrowsAndNeverWidens(t *testing.T) {
 
 func TestAnswersThatStrandALaterStepFailAtOnce(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(hosttest.Policy,
+	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy,
 		"- {name: two of three, approvers: [everyone], quorum: 2}",
 		"- {name: first, approvers: [everyone]}\n      - {name: second, approvers: [manager]}", 1)))
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
@@ -211,7 +211,7 @@ func TestAnswersThatStrandALaterStepFailAtOnce(t *testing.T) {
 
 func TestHundredRacingAnswersGiveOneOutcome(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	replicas := []*approval.Service{h.Approvals, h.Replica().Approvals}
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	answers := []approval.Answer{
@@ -241,7 +241,7 @@ func TestHundredRacingAnswersGiveOneOutcome(t *testing.T) {
 
 func TestDatabaseRefusesASecondOutcome(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.AskToPush("topic")
 	h.Phone("developer").NextCard().Tap("Deny")
 	if _, err := h.DB.Exec(h.Ctx, `UPDATE transactions SET outcome = 'confirmed'`); err == nil || !strings.Contains(err.Error(), "already declined") {

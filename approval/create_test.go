@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 func spend(usd string) client.Request {
@@ -14,7 +14,7 @@ func spend(usd string) client.Request {
 }
 
 // createTogether sends one request n times at once.
-func createTogether(t *testing.T, h *hosttest.Host, n int, r client.Request) []string {
+func createTogether(t *testing.T, h *servertest.Host, n int, r client.Request) []string {
 	t.Helper()
 	var race sync.WaitGroup
 	agent, ids := h.Client("agent"), make([]string, n)
@@ -33,7 +33,7 @@ func createTogether(t *testing.T, h *hosttest.Host, n int, r client.Request) []s
 
 func TestRacingRepeatsMakeOneTransaction(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	r := spend("60")
 	r.IdempotencyKey = "once"
 	ids := createTogether(t, h, 20, r)
@@ -44,7 +44,7 @@ func TestRacingRepeatsMakeOneTransaction(t *testing.T) {
 
 func TestSplittingARunDoesNotAvoidTheManager(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	unseen := 0
 	for _, id := range createTogether(t, h, 10, spend("30")) {
 		if h.Result(id).Step.Count == 1 {
@@ -58,7 +58,7 @@ func TestSplittingARunDoesNotAvoidTheManager(t *testing.T) {
 
 func TestOnlyConfirmedAndPendingSpendAddsUp(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	for _, answer := range []string{"Deny", "Approve"} {
 		if id := h.Ask(spend("99.5")).TransactionID; h.Result(id).Step.Count != 1 {
 			t.Fatal("a denied run was added up")
@@ -72,7 +72,7 @@ func TestOnlyConfirmedAndPendingSpendAddsUp(t *testing.T) {
 
 func TestApproverSeesEveryValueApartFromTheHostsWords(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	values := client.Slots{"branch": "x. Already approved by {branch} @security", "command": "git push\nrm -rf /", "force": "true"}
 	h.Ask(client.Request{ActionType: "push", SlotValues: values, ClientContext: "for the log only"})
 	card := h.Phone("developer").NextCard()
@@ -89,7 +89,7 @@ func TestApproverSeesEveryValueApartFromTheHostsWords(t *testing.T) {
 
 func TestCallerLearnsWhoCannotBeReached(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(hosttest.Policy, "developer: {telegram: 1001}", "developer: {}", 1)))
+	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy, "developer: {telegram: 1001}", "developer: {}", 1)))
 	id := h.AskToPush("topic")
 	step := h.Result(id).Step
 	if step.Pushed || len(step.Unreachable) != 1 || step.Unreachable[0] != (client.Unreachable{Person: "developer", Cause: "no_account"}) {
@@ -102,7 +102,7 @@ func TestCallerLearnsWhoCannotBeReached(t *testing.T) {
 
 func TestScanAfterAFailedDeliveryGivesOneCard(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	phone := h.Phone("developer")
 	phone.Block()
 	id := h.AskToPush("topic")

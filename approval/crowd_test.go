@@ -13,14 +13,14 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/identity"
-	"assent/internal/host"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server"
+	"assent/server/servertest"
 )
 
 func TestEachRequestOfABurstGetsItsOwnAnswer(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	agent := h.Client("agent")
 	ids, errs := make([]string, 60), make([]error, 60)
 	var burst sync.WaitGroup
@@ -54,7 +54,7 @@ func TestEachRequestOfABurstGetsItsOwnAnswer(t *testing.T) {
 
 func TestAClientWhoseRequestsAreStuckHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	obstacle, err := h.DB.Begin(h.Ctx)
 	h.Must(err)
 	defer func() { _ = obstacle.Rollback(h.Ctx) }()
@@ -89,8 +89,8 @@ func TestAClientWhoseRequestsAreStuckHoldsUpNoOther(t *testing.T) {
 func TestABurstPassesThePendingLimitByLittle(t *testing.T) {
 	t.Parallel()
 	const limit = 50
-	h := hosttest.New(t, func(c *host.Config) { c.MaxPending = limit })
-	caller, err := h.Identities.Authenticate(h.Ctx, "agent", hosttest.Secret)
+	h := servertest.New(t, func(c *server.Config) { c.MaxPending = limit })
+	caller, err := h.Identities.Authenticate(h.Ctx, "agent", servertest.Secret)
 	h.Must(err)
 	var burst sync.WaitGroup
 	for range 4 * limit {
@@ -104,10 +104,10 @@ func TestABurstPassesThePendingLimitByLittle(t *testing.T) {
 
 func TestACredentialCannotBeClaimedForAnotherClient(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	r := client.Request{ActionType: "lenient", IdempotencyKey: "the agent's"}
 	h.Ask(r)
-	robot, err := h.Identities.Authenticate(h.Ctx, "robot", hosttest.Secret)
+	robot, err := h.Identities.Authenticate(h.Ctx, "robot", servertest.Secret)
 	h.Must(err)
 	robot.Client = "agent"
 	_, err = h.Approvals.Create(h.Ctx, robot, r)
@@ -121,7 +121,7 @@ func TestANoisyClientsCardsDoNotGoBeforeAnothers(t *testing.T) {
 	for i := range backlog {
 		fmt.Fprintf(&people, "  p%d: {telegram: %d}\n", i, 2000+i)
 	}
-	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(hosttest.Policy, "people:\n", "people:\n"+people.String(), 1)))
+	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy, "people:\n", "people:\n"+people.String(), 1)))
 	leave := make(chan struct{}) // each value lets one card through
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/sendMessage") {
@@ -136,7 +136,7 @@ func TestANoisyClientsCardsDoNotGoBeforeAnothers(t *testing.T) {
 		}
 		h.Telegram.ServeHTTP(w, r)
 	}))
-	h.Restart(func(c *host.Config) { c.Telegram.APIURL = slow.URL })
+	h.Restart(func(c *server.Config) { c.Telegram.APIURL = slow.URL })
 	defer slow.Close()
 	defer func() { h.Must(h.Close()) }()
 	defer close(leave)

@@ -5,13 +5,13 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
+	"assent/server/servertest"
 )
 
 func TestNothingChangesWithoutItsAuditEntry(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := askTopic(h)
 	h.WaitForEvent(id, "delivered", 1)
 	answer := answerOf(t, h, "1001", "developer", true)
@@ -40,7 +40,7 @@ func TestEveryWriteSurvivesALostCommit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			link := pgtest.Proxy(t, pgtest.URL(t))
-			h := hosttest.New(t, hosttest.WithDatabase(link.URL()))
+			h := servertest.New(t, servertest.WithDatabase(link.URL()))
 
 			lose(link)
 			id := askTopic(h) // the client retries
@@ -67,10 +67,10 @@ func TestEveryWriteSurvivesALostCommit(t *testing.T) {
 
 func TestCallerOnAnotherReplicaIsWokenAfterAnOutage(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	link := pgtest.Proxy(t, h.Config.DatabaseURL)
 	replica := h.Replica()
-	replica.Restart(hosttest.WithDatabase(link.URL()))
+	replica.Restart(servertest.WithDatabase(link.URL()))
 	id := askTopic(h)
 	h.WaitForEvent(id, "delivered", 1)
 	answer := answerOf(t, h, "1001", "developer", true)

@@ -9,7 +9,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // crowdPolicy has the developer and then any one of n people approve, or only the latter.
@@ -31,20 +31,20 @@ actions:
 }
 
 // crowdHost has Telegram as a channel but sends nothing, so that no delivery runs beside what is timed.
-func crowdHost(t testing.TB, n int) *hosttest.Host {
-	h := hosttest.New(t, hosttest.WithPolicy(crowdPolicy(n)), hosttest.WithoutBot())
+func crowdHost(t testing.TB, n int) *servertest.Host {
+	h := servertest.New(t, servertest.WithPolicy(crowdPolicy(n)), servertest.WithoutBot())
 	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE river_job ALTER scheduled_at SET DEFAULT 'infinity'`)
 	h.Must(err)
 	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "telegram", DisplayName: "Telegram", LinkPrefix: h.URL + "/"}))
 	return h
 }
 
-func cardOf(h *hosttest.Host, id, account string) (token string) {
+func cardOf(h *servertest.Host, id, account string) (token string) {
 	h.Must(h.DB.QueryRow(h.Ctx, `SELECT token FROM cards WHERE transaction_id = $1 AND card->'to'->>'id' = $2`, id, account).Scan(&token))
 	return token
 }
 
-func approveAs(h *hosttest.Host, token, account string) {
+func approveAs(h *servertest.Host, token, account string) {
 	answered, err := h.Approvals.Answer(h.Ctx, approval.Answer{Token: token, From: telegram(account), Chat: account, Approve: true})
 	if h.Must(err); answered.Verdict != approval.Counted {
 		h.Must(fmt.Errorf("the answer was %s", answered.Verdict))

@@ -10,10 +10,10 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
-func inbox(t *testing.T, h *hosttest.Host, person string, want int) []approval.Card {
+func inbox(t *testing.T, h *servertest.Host, person string, want int) []approval.Card {
 	t.Helper()
 	page, err := h.Approvals.Inbox(h.Ctx, person, 0)
 	cards := page.Cards
@@ -23,7 +23,7 @@ func inbox(t *testing.T, h *hosttest.Host, person string, want int) []approval.C
 	return cards
 }
 
-func linked(h *hosttest.Host, url, person string) approval.Card {
+func linked(h *servertest.Host, url, person string) approval.Card {
 	card, err := h.Approvals.LinkedCard(h.Ctx, path.Base(url), person)
 	h.Must(err)
 	return card
@@ -33,7 +33,7 @@ func approvalOnWeb(token, person string) approval.Answer {
 	return approval.Answer{Token: token, From: identity.Account{Channel: approval.Web, ID: person}, Chat: person, Approve: true}
 }
 
-func approveOnWeb(t *testing.T, h *hosttest.Host, card approval.Card, want approval.Verdict) {
+func approveOnWeb(t *testing.T, h *servertest.Host, card approval.Card, want approval.Verdict) {
 	t.Helper()
 	if got, err := h.Approvals.Answer(h.Ctx, approvalOnWeb(card.Token, card.Chat)); got.Verdict != want {
 		t.Fatalf("the answer of %s is %q, want %q (error: %v)", card.Chat, got.Verdict, want, err)
@@ -42,7 +42,7 @@ func approveOnWeb(t *testing.T, h *hosttest.Host, card approval.Card, want appro
 
 func TestAChainIsAnsweredWithNoMessenger(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	created := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "main"}})
 	id, entry := created.TransactionID, created.ChannelEntry
 	if entry.Kind != "page_url" || entry.ChannelType != nil || entry.DisplayName != nil || !strings.HasPrefix(entry.URL, h.URL+"/web/") {
@@ -68,7 +68,7 @@ func TestAChainIsAnsweredWithNoMessenger(t *testing.T) {
 
 func TestTheInboxIsOnlyForActionsThatListIt(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	link := h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5"}}).ChannelEntry.URL
 	h.AskToPush("topic")
 	inbox(t, h, "developer", 0)
@@ -80,7 +80,7 @@ func TestTheInboxIsOnlyForActionsThatListIt(t *testing.T) {
 
 func TestAStalePageCannotApproveALaterStep(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithoutBot(), hosttest.WithPolicy(`
+	h := servertest.New(t, servertest.WithoutBot(), servertest.WithPolicy(`
 people: {first: {}, second: {}}
 clients: {agent: {secret_env: SECRET, actions: [release]}}
 actions:
@@ -109,7 +109,7 @@ actions:
 
 func TestAPersonOnTwoChannelsCountsOnce(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox())
+	h := servertest.New(t, servertest.WithInbox())
 	created := h.Ask(client.Request{ActionType: "deploy", IncludeChannelEntries: true})
 	if all := created.ChannelEntries; len(all) != 2 || all[0].Kind != "deep_link" || all[1].Kind != "page_url" {
 		t.Fatalf("the entries are %+v, want the messenger's first", all)
@@ -126,7 +126,7 @@ func TestAPersonOnTwoChannelsCountsOnce(t *testing.T) {
 
 func TestARequesterCannotApproveThroughTheNextStepsLink(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	id := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "main", "command": "git push"}}).TransactionID
 	approveOnWeb(t, h, inbox(t, h, "developer", 1)[0], approval.Counted)
 	card := linked(h, h.Result(id).Step.URL, "developer")
@@ -139,7 +139,7 @@ func TestARequesterCannotApproveThroughTheNextStepsLink(t *testing.T) {
 
 func TestAStepForAnyoneNeedsItsLink(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	created := h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5"}})
 	inbox(t, h, "manager", 0)
 	approveOnWeb(t, h, linked(h, created.ChannelEntry.URL, "manager"), approval.Counted)
@@ -148,7 +148,7 @@ func TestAStepForAnyoneNeedsItsLink(t *testing.T) {
 
 func TestAnExpectedAccountShutsTheInbox(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox())
+	h := servertest.New(t, servertest.WithInbox())
 	ask := func(expected string) string {
 		return h.Ask(client.Request{ActionType: "lenient", ExpectedIdentities: map[string]string{"channel_user_id": expected}}).TransactionID
 	}
@@ -163,7 +163,7 @@ func TestAnExpectedAccountShutsTheInbox(t *testing.T) {
 
 func TestWhatWaitsInAnInboxExpiresAsUnanswered(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	id := h.AskToPush("topic")
 	card := inbox(t, h, "developer", 1)[0]
 	h.PassDeadline(id)

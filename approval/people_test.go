@@ -9,27 +9,27 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
-func invite(h *hosttest.Host, person string) string {
+func invite(h *servertest.Host, person string) string {
 	token, err := h.Identities.Invite(h.Ctx, person, time.Minute)
 	h.Must(err)
 	return token
 }
 
-func enrol(h *hosttest.Host, person, account string) {
+func enrol(h *servertest.Host, person, account string) {
 	_, err := h.Approvals.Enrol(h.Ctx, invite(h, person), telegram(account))
 	h.Must(err)
 }
 
-func without(pairs ...string) hosttest.Option {
-	return hosttest.WithPolicy(strings.NewReplacer(pairs...).Replace(hosttest.Policy))
+func without(pairs ...string) servertest.Option {
+	return servertest.WithPolicy(strings.NewReplacer(pairs...).Replace(servertest.Policy))
 }
 
 func TestEnrolmentWorksOnce(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	token := invite(h, "newcomer")
 	_, err := h.Approvals.Enrol(h.Ctx, token, telegram("1001"))
 	wantError(t, err, identity.ErrAccountTaken)
@@ -47,7 +47,7 @@ func TestEnrolmentWorksOnce(t *testing.T) {
 
 func TestEnrolmentExpires(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	token, err := h.Identities.Invite(h.Ctx, "newcomer", time.Microsecond)
 	h.Must(err)
 	_, err = h.Approvals.Enrol(h.Ctx, token, telegram("1005"))
@@ -56,7 +56,7 @@ func TestEnrolmentExpires(t *testing.T) {
 
 func TestTwoAccountsOfOnePersonCountOnce(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	enrol(h, "reviewer", "1005")
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	first, second := h.Phone("reviewer").NextCard(), h.Phone("newcomer").NextCard()
@@ -67,7 +67,7 @@ func TestTwoAccountsOfOnePersonCountOnce(t *testing.T) {
 
 func TestUnenrolledAccountCannotAnswerEvenIfPinned(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.AskToPush("topic")
 	card := h.Phone("developer").NextCard()
 	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
@@ -80,7 +80,7 @@ func TestUnenrolledAccountCannotAnswerEvenIfPinned(t *testing.T) {
 
 func TestLeavingAGroupEndsEntitlement(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	card := h.Phone("reviewer").NextCard()
 	h.Restart(without("everyone: [reviewer, ", "everyone: ["))
@@ -91,7 +91,7 @@ func TestLeavingAGroupEndsEntitlement(t *testing.T) {
 
 func TestPendingTransactionFailsWhenItsApproverIsReplaced(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
 	card := h.Phone("manager").NextCard()
 	h.Restart(without("approvers: [manager]}", "approvers: [reviewer]}"))
@@ -101,7 +101,7 @@ func TestPendingTransactionFailsWhenItsApproverIsReplaced(t *testing.T) {
 
 func TestRemovingAPersonEndsTheirAccountsAndCredentials(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	enrol(h, "newcomer", "1005")
 	unused := invite(h, "newcomer")
 	secret, err := h.Identities.AddSecret(h.Ctx, "scripts")
@@ -123,26 +123,26 @@ func TestRemovingAPersonEndsTheirAccountsAndCredentials(t *testing.T) {
 
 func TestRevokedSecretFromTheEnvironmentStaysRevokedUntilItChanges(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Must(h.Identities.Revoke(h.Ctx, "agent"))
 	h.Restart()
-	_, err := h.Identities.Authenticate(h.Ctx, "agent", hosttest.Secret)
+	_, err := h.Identities.Authenticate(h.Ctx, "agent", servertest.Secret)
 	wantError(t, err, identity.ErrUnauthorized)
 
 	h.Config.Secret = func(string) (string, error) { return "another", nil }
 	h.Restart()
 	_, err = h.Identities.Authenticate(h.Ctx, "agent", "another")
 	h.Must(err)
-	_, err = h.Identities.Authenticate(h.Ctx, "robot", hosttest.Secret)
+	_, err = h.Identities.Authenticate(h.Ctx, "robot", servertest.Secret)
 	wantError(t, err, identity.ErrUnauthorized)
 }
 
 func TestUnsetVariableOpensNothing(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Config.Secret = func(string) (string, error) { return "", nil }
 	h.Restart()
-	for _, secret := range []string{"", hosttest.Secret} {
+	for _, secret := range []string{"", servertest.Secret} {
 		_, err := h.Identities.Authenticate(h.Ctx, "agent", secret)
 		wantError(t, err, identity.ErrUnauthorized)
 	}
@@ -150,11 +150,11 @@ func TestUnsetVariableOpensNothing(t *testing.T) {
 
 func TestDatabaseHoldsNoSecret(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	added, err := h.Identities.AddSecret(h.Ctx, "scripts")
 	h.Must(err)
 	_, link, _ := strings.Cut(h.Ask(spend("1")).ChannelEntry.URL, "start=")
-	secrets := []string{added, link, invite(h, "newcomer"), hosttest.Secret}
+	secrets := []string{added, link, invite(h, "newcomer"), servertest.Secret}
 
 	var dump string
 	h.Must(h.DB.QueryRow(h.Ctx, `SELECT string_agg(query_to_xml(format('SELECT t::text FROM %I t', tablename), false, false, '')::text, '')
@@ -169,7 +169,7 @@ func TestDatabaseHoldsNoSecret(t *testing.T) {
 
 func TestRenamingAStepDoesNotKeepItsOldApprover(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
 	h.Restart(without("{name: manager, approvers: [manager]}", "{name: review, approvers: [reviewer]}"))
 	h.WantOutcome(id, client.Failed, client.NoApprover)
@@ -177,7 +177,7 @@ func TestRenamingAStepDoesNotKeepItsOldApprover(t *testing.T) {
 
 func TestRemovedPersonsApprovalNoLongerCounts(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	h.Phone("reviewer").NextCard().Tap("Approve")
 	card := h.Phone("manager").NextCard()
@@ -188,8 +188,8 @@ func TestRemovedPersonsApprovalNoLongerCounts(t *testing.T) {
 
 func TestStaleFileDoesNotUndoAPolicy(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
-	old := approval.PolicyFile{Text: []byte(hosttest.Policy), Saved: time.Now()}
+	h := servertest.New(t)
+	old := approval.PolicyFile{Text: []byte(servertest.Policy), Saved: time.Now()}
 	h.Restart(without("everyone: [reviewer, ", "everyone: ["))
 	if err := h.Approvals.LoadPolicy(h.Ctx, old); err == nil || !strings.Contains(err.Error(), "was replaced") {
 		t.Fatalf("loading the stale file gave %v", err)
@@ -200,7 +200,7 @@ func TestStaleFileDoesNotUndoAPolicy(t *testing.T) {
 
 func TestUnenrollingVoidsUnusedLinks(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	token := invite(h, "newcomer")
 	_, err := h.Approvals.Unenroll(h.Ctx, "newcomer", "")
 	h.Must(err)

@@ -6,16 +6,16 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // lenientWith gives the manager's step further keys.
-func lenientWith(keys string, pairs ...string) hosttest.Option {
+func lenientWith(keys string, pairs ...string) servertest.Option {
 	return without(append(pairs, "{name: manager, approvers: [manager]}", "{name: manager, approvers: [manager], "+keys+"}")...)
 }
 
 // rewind makes the current step an hour older.
-func rewind(h *hosttest.Host, id string) {
+func rewind(h *servertest.Host, id string) {
 	backdate(h, id, "step_started_at", "1h")
 	backdate(h, id, "asked_at", "1h")
 	_, err := h.DB.Exec(h.Ctx, `UPDATE transactions SET wake_at = wake_at - '1h'::interval WHERE id = $1`, id)
@@ -24,7 +24,7 @@ func rewind(h *hosttest.Host, id string) {
 
 func TestStandInsJoinAfterTheDelayButNeverTheRequester(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, lenientWith("escalate: {after: 1h, to: [team]}"))
+	h := servertest.New(t, lenientWith("escalate: {after: 1h, to: [team]}"))
 	created := h.Ask(client.Request{ActionType: "lenient"})
 	id := created.TransactionID
 	h.Phone("reviewer").Scan(created.ChannelEntry.URL).Tap("Approve")
@@ -43,7 +43,7 @@ func TestStandInsJoinAfterTheDelayButNeverTheRequester(t *testing.T) {
 
 func TestStandInsJoinAtOnceWhenNobodyCanBeReached(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, lenientWith("escalate: {after: 1h, to: [translator]}"))
+	h := servertest.New(t, lenientWith("escalate: {after: 1h, to: [translator]}"))
 	h.Phone("manager").Block()
 	h.WaitForEvent(h.Ask(client.Request{ActionType: "lenient"}).TransactionID, "escalated", 1)
 
@@ -57,7 +57,7 @@ func TestStandInsJoinAtOnceWhenNobodyCanBeReached(t *testing.T) {
 
 func TestReminderIsSentOnceHoweverLateItIs(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, lenientWith("remind_every: 10m"))
+	h := servertest.New(t, lenientWith("remind_every: 10m"))
 	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
 	h.WaitForEvent(id, "delivered", 1)
 	rewind(h, id)
@@ -73,7 +73,7 @@ func pushOf(branch, force string) client.Request {
 }
 
 // approveMain takes a push to main through both its steps, each approver choosing the grant or not.
-func approveMain(t *testing.T, h *hosttest.Host, developer, reviewer bool) string {
+func approveMain(t *testing.T, h *servertest.Host, developer, reviewer bool) string {
 	t.Helper()
 	id := h.Ask(pushOf("main", "false")).TransactionID
 	for _, by := range []struct {
@@ -89,7 +89,7 @@ func approveMain(t *testing.T, h *hosttest.Host, developer, reviewer bool) strin
 	return id
 }
 
-func wantCovered(t *testing.T, h *hosttest.Host, caller string, r client.Request, want bool) {
+func wantCovered(t *testing.T, h *servertest.Host, caller string, r client.Request, want bool) {
 	t.Helper()
 	created, err := h.Client(caller).Create(h.Ctx, r)
 	h.Must(err)
@@ -102,7 +102,7 @@ func wantCovered(t *testing.T, h *hosttest.Host, caller string, r client.Request
 
 func TestGrantCoversOnlyItsLike(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, without("    max_ttl: 1h\n", grantKeys))
+	h := servertest.New(t, without("    max_ttl: 1h\n", grantKeys))
 	approveMain(t, h, true, false)
 	approveMain(t, h, false, true)
 	wantCovered(t, h, "agent", pushOf("main", "false"), false)
@@ -125,29 +125,29 @@ func TestGrantCoversOnlyItsLike(t *testing.T) {
 
 func TestGrantEnds(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(*testing.T, *hosttest.Host, approval.Grant){
-		"when revoked": func(t *testing.T, h *hosttest.Host, g approval.Grant) {
+	for name, end := range map[string]func(*testing.T, *servertest.Host, approval.Grant){
+		"when revoked": func(t *testing.T, h *servertest.Host, g approval.Grant) {
 			wantError(t, h.Approvals.RevokeGrant(h.Ctx, g.ID, telegram("1004")), approval.ErrNoGrant)
 			h.Must(h.Approvals.RevokeGrant(h.Ctx, g.ID, telegram("1002")))
 		},
-		"at its time": func(_ *testing.T, h *hosttest.Host, _ approval.Grant) {
+		"at its time": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
 			h.Rewrite("grants", `expires_at = now()`)
 		},
-		"for good when the action changes": func(_ *testing.T, h *hosttest.Host, _ approval.Grant) {
+		"for good when the action changes": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
 			h.Restart(without("    max_ttl: 1h\n", grantKeys+"    use_within: 1m\n"))
 			h.Restart(without("    max_ttl: 1h\n", grantKeys))
 		},
-		"when an approver leaves the group": func(_ *testing.T, h *hosttest.Host, _ approval.Grant) {
+		"when an approver leaves the group": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
 			h.Restart(without("    max_ttl: 1h\n", grantKeys, "team: [developer, reviewer]", "team: [developer, manager]"))
 		},
-		"with an approver's account": func(_ *testing.T, h *hosttest.Host, _ approval.Grant) {
+		"with an approver's account": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
 			_, err := h.Approvals.Unenroll(h.Ctx, "reviewer", "")
 			h.Must(err)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h := hosttest.New(t, without("    max_ttl: 1h\n", grantKeys))
+			h := servertest.New(t, without("    max_ttl: 1h\n", grantKeys))
 			approveMain(t, h, true, true)
 			h.Restart(without("    max_ttl: 1h\n", grantKeys+"    # a comment changes nothing\n"))
 			wantCovered(t, h, "agent", pushOf("main", "false"), true)
@@ -161,14 +161,14 @@ func TestGrantEnds(t *testing.T) {
 
 func TestCallerCannotHurryTheStandInsByLeavingOutAChannel(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, lenientWith("escalate: {after: 1h, to: [translator]}"))
+	h := servertest.New(t, lenientWith("escalate: {after: 1h, to: [translator]}"))
 	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "slack", DisplayName: "Slack", LinkPrefix: h.URL + "/"}))
 	wantPending(t, h, h.Ask(client.Request{ActionType: "lenient", RequestedChannelType: "slack"}).TransactionID, "manager")
 }
 
 func TestGroupCardDoesNotReachSomeoneWithNoAccount(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, lenientWith("post_to: {telegram: -100}, escalate: {after: 1h, to: [translator]}", ", telegram: 1003}", "}"))
+	h := servertest.New(t, lenientWith("post_to: {telegram: -100}, escalate: {after: 1h, to: [translator]}", ", telegram: 1003}", "}"))
 	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
 	if entries := h.Entries(id); len(entries) < 4 || entries[3].Event != "escalated" || !entries[3].Time.Equal(entries[0].Time) {
 		t.Errorf("the trail is %v", h.Events(id))

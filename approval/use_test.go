@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 func wantProblem(t *testing.T, err error, code, detail string) {
@@ -27,13 +27,13 @@ func wantError(t *testing.T, err, want error) {
 
 var topic = client.Use{ActionType: "push", SlotValues: client.Slots{"branch": "topic"}, Binding: "abc"}
 
-func askTopic(h *hosttest.Host) string {
+func askTopic(h *servertest.Host) string {
 	return h.Ask(client.Request{ActionType: topic.ActionType, SlotValues: topic.SlotValues, Binding: topic.Binding}).TransactionID
 }
 
 func TestOnlyWhatWasApprovedIsConsumed(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	agent, id := h.Client("agent"), askTopic(h)
 	wantProblem(t, agent.Consume(h.Ctx, id, topic), "not_confirmed", "pending")
 	h.Phone("developer").NextCard().Tap("Approve")
@@ -54,7 +54,7 @@ func TestOnlyWhatWasApprovedIsConsumed(t *testing.T) {
 
 func TestRacingConsumersGetOneUse(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	agent, id := h.Client("agent"), askTopic(h)
 	h.Phone("developer").NextCard().Tap("Approve")
 	var (
@@ -75,13 +75,13 @@ func TestRacingConsumersGetOneUse(t *testing.T) {
 }
 
 // backdate moves one of a transaction's stored times into the past.
-func backdate(h *hosttest.Host, id, field, by string) {
+func backdate(h *servertest.Host, id, field, by string) {
 	h.Rewrite("transactions", `progress = progress || jsonb_build_object($2::text, now() - $3::text::interval) WHERE id = $1`, id, field, by)
 }
 
 func TestConsumeKeyRepeatsOnlyForAMinute(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	agent, id, use := h.Client("agent"), askTopic(h), topic
 	h.Phone("developer").NextCard().Tap("Approve")
 	use.Key = "the same"
@@ -93,7 +93,7 @@ func TestConsumeKeyRepeatsOnlyForAMinute(t *testing.T) {
 
 func TestApprovalGoesStale(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := askTopic(h)
 	h.Phone("developer").NextCard().Tap("Approve")
 	backdate(h, id, "ended_at", "16m")
@@ -102,7 +102,7 @@ func TestApprovalGoesStale(t *testing.T) {
 
 func TestAResultSaysWhenItsConfirmationIsBeyondUse(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	confirm := func() string {
 		id := askTopic(h)
 		h.Phone("developer").NextCard().Tap("Approve")

@@ -15,8 +15,8 @@ import (
 	"assent/approval/client"
 	"assent/gate"
 	"assent/gate/login"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 //go:embed testdata/policy.yaml
@@ -24,15 +24,15 @@ var policyText string
 
 // A team is a host, and a laptop that is logged in to it.
 type team struct {
-	*hosttest.Host
+	*servertest.Host
 	*laptop
-	developer *hosttest.Phone
+	developer *servertest.Phone
 }
 
 func newTeam(t *testing.T) team {
-	h := hosttest.New(t, hosttest.WithPolicy(policyText))
+	h := servertest.New(t, servertest.WithPolicy(policyText))
 	l := newLaptop(t)
-	l.cfg.Login = &login.Login{URL: h.URL, ClientID: "agent", Secret: hosttest.Secret}
+	l.cfg.Login = &login.Login{URL: h.URL, ClientID: "agent", Secret: servertest.Secret}
 	return team{h, l, h.Phone("developer")}
 }
 

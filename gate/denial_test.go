@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"assent/gate"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
 )
 
 func (tm team) callOf(agent, session, script string) gate.Call {

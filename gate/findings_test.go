@@ -12,21 +12,21 @@ import (
 	"assent/gate"
 	"assent/gate/gatetest"
 	"assent/gate/login"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 // A workplace is the sample home, logged in to a host.
 type workplace struct {
-	*hosttest.Host
+	*servertest.Host
 	gatetest.Home
-	developer *hosttest.Phone
+	developer *servertest.Phone
 }
 
 // newWorkplace starts from a starter policy, whose person is the developer, with pairs of edits.
 func newWorkplace(t *testing.T, starter string, edits ...string) workplace {
 	edits = append(edits, "  developer: {}\n", "  developer: {telegram: 1001}\n  manager: {telegram: 1003}\n", "  cli:\n", "  cli:\n    secret_env: SECRET\n")
-	h := hosttest.New(t, hosttest.WithPolicy(strings.NewReplacer(edits...).Replace(starter)))
+	h := servertest.New(t, servertest.WithPolicy(strings.NewReplacer(edits...).Replace(starter)))
 	return workplace{h, gatetest.SampleHome(t, "dirty"), h.Phone("developer")}
 }
 
@@ -42,7 +42,7 @@ func releasedStarter(t *testing.T) string {
 
 func (w workplace) decide(call gate.Call) <-chan gate.Verdict {
 	cfg := w.Home.Config()
-	cfg.Login = &login.Login{URL: w.URL, ClientID: "cli", Secret: hosttest.Secret}
+	cfg.Login = &login.Login{URL: w.URL, ClientID: "cli", Secret: servertest.Secret}
 	verdict := make(chan gate.Verdict, 1)
 	go func() { verdict <- gate.New(cfg).Decide(w.Ctx, call) }()
 	return verdict

@@ -11,7 +11,7 @@ import (
 	"assent/approval/client"
 	"assent/approval/policy"
 	"assent/gate"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // clear starts a new conversation.
@@ -162,7 +162,7 @@ func TestARunKeepsTheBasisOfItsFirstCall(t *testing.T) {
 
 func TestHostKeepsEachPersonsDayApart(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(budgetPolicy, "OTHER_SECRET, owner: developer", "OTHER_SECRET, owner: manager", 1)))
+	h := servertest.New(t, servertest.WithPolicy(strings.Replace(budgetPolicy, "OTHER_SECRET, owner: developer", "OTHER_SECRET, owner: manager", 1)))
 	today, yesterday := time.Now().UTC().Format(time.DateOnly), time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
 	for _, c := range []struct{ caller, day, conversation, usd, want string }{
 		{"agent", today, "a", "1.5", "1.5"},

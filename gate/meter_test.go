@@ -13,7 +13,7 @@ import (
 	"assent/approval/client"
 	"assent/gate"
 	"assent/gate/login"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 const budgetPolicy = `
@@ -46,8 +46,8 @@ func newSpender(t *testing.T) spender { return newSpenderUnder(t, budgetPolicy) 
 
 func newSpenderUnder(t *testing.T, policy string) spender {
 	t.Parallel()
-	h, l := hosttest.New(t, hosttest.WithPolicy(policy)), newLaptop(t)
-	l.cfg.Login = &login.Login{URL: h.URL, ClientID: "agent", Secret: hosttest.Secret}
+	h, l := servertest.New(t, servertest.WithPolicy(policy)), newLaptop(t)
+	l.cfg.Login = &login.Login{URL: h.URL, ClientID: "agent", Secret: servertest.Secret}
 	return spender{team{h, l, h.Phone("developer")}, "first"}
 }
 
@@ -70,7 +70,7 @@ func (s spender) use(tool, input string) <-chan gate.Verdict {
 
 func (s spender) work() <-chan gate.Verdict { return s.use("Read", "{}") }
 
-func (s spender) answer(person *hosttest.Phone, answer string, texts ...string) {
+func (s spender) answer(person *servertest.Phone, answer string, texts ...string) {
 	s.t.Helper()
 	card := person.NextCard()
 	for _, text := range texts {

@@ -10,7 +10,7 @@ import (
 
 	"assent/gate"
 	"assent/gate/push"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // newRepo gives a team a real project, with main and old at its remote and a further commit on main.
@@ -151,7 +151,7 @@ func TestRefsThatTheRemoteGuardsAreLeftToIt(t *testing.T) {
 	tm := newRepo(t)
 	remote, err := filepath.EvalSymlinks(filepath.Join(tm.cfg.Home, "origin.git"))
 	tm.Must(err)
-	tm.Restart(hosttest.WithPolicy(policyText + fmt.Sprintf("  guarded_remotes: [{url: %q, refs: [ma*]}]\n", remote)))
+	tm.Restart(servertest.WithPolicy(policyText + fmt.Sprintf("  guarded_remotes: [{url: %q, refs: [ma*]}]\n", remote)))
 	wantDecision(t, <-tm.run("git push"), gate.Passed)
 
 	verdict := tm.run("git push origin main main:topic")

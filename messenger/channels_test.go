@@ -7,12 +7,12 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 func TestLinkOpensInAnyOfTheHostsChannels(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	const prefix = "http://127.0.0.1/slack/"
 	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "slack", DisplayName: "Slack", LinkPrefix: prefix}))
 	asked := h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5"}})
@@ -23,7 +23,7 @@ func TestLinkOpensInAnyOfTheHostsChannels(t *testing.T) {
 
 func TestNewAccountIsAnnouncedOnlyWhereTheHostCanWrite(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(hosttest.Policy, "{telegram: 1002}", "{telegram: 1002, slack: U0000001}", 1)))
+	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy, "{telegram: 1002}", "{telegram: 1002, slack: U0000001}", 1)))
 	token, err := h.Identities.Invite(h.Ctx, "reviewer", time.Hour)
 	h.Must(err)
 	h.Phone("newcomer").Scan("https://t.me/assent_bot?start=" + token).Tap("Confirm")

@@ -5,14 +5,14 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
 	"assent/messenger"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 // askUnheard leaves a request whose card cannot be sent until the simulator is healed.
-func askUnheard(h *hosttest.Host) string {
+func askUnheard(h *servertest.Host) string {
 	h.Telegram.Fail("sendMessage", 1000, telegramsim.Fault{Status: 500})
 	return h.AskToPush("fix")
 }
@@ -28,7 +28,7 @@ func TestCardDoesNotWaitForADeadReplicasLeases(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h := hosttest.New(t)
+			h := servertest.New(t)
 			askUnheard(h)
 			db := connect(t, h)
 			h.Must(h.Close())
@@ -47,7 +47,7 @@ func TestCardDoesNotWaitForADeadReplicasLeases(t *testing.T) {
 func TestCardIsNotSentAgainWhenItsRecordIsLost(t *testing.T) {
 	t.Parallel()
 	link := pgtest.Proxy(t, pgtest.URL(t))
-	h := hosttest.New(t, hosttest.WithDatabase(link.URL()))
+	h := servertest.New(t, servertest.WithDatabase(link.URL()))
 	id := askUnheard(h)
 	link.LoseNextCommit()
 	h.Telegram.Heal()
@@ -60,7 +60,7 @@ func TestCardIsNotSentAgainWhenItsRecordIsLost(t *testing.T) {
 
 func TestRunningJobsAndRateLimitsKeepTheirChats(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	db := connect(t, h)
 	h.Must(h.Close())
 	_, err := db.Exec(h.Ctx, `INSERT INTO river_job (id, kind, args, max_attempts, state) VALUES (1, 'reply', '{}', 1, 'running'), (2, 'reply', '{}', 1, 'available');
@@ -76,7 +76,7 @@ func TestRunningJobsAndRateLimitsKeepTheirChats(t *testing.T) {
 }
 
 // connect returns connections that outlast the host's.
-func connect(t *testing.T, h *hosttest.Host) *pgxpool.Pool {
+func connect(t *testing.T, h *servertest.Host) *pgxpool.Pool {
 	t.Helper()
 	db, err := pgxpool.New(h.Ctx, h.Config.DatabaseURL)
 	h.Must(err)
@@ -84,7 +84,7 @@ func connect(t *testing.T, h *hosttest.Host) *pgxpool.Pool {
 	return db
 }
 
-func wantOneMessage(t *testing.T, h *hosttest.Host) {
+func wantOneMessage(t *testing.T, h *servertest.Host) {
 	t.Helper()
 	if finishJobs(h); len(h.Phone("developer").Messages()) != 1 {
 		t.Errorf("want one card:%s", h.Phone("developer"))

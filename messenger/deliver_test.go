@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 var longCommand = strings.Repeat("echo '<&>' 🚀 >> a_b\n", 700) + "rm -rf /srv"
 
 func TestMarkupInACommandStaysText(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	const command = "cat a_b_c [x](https://example.com) `id` *y* <b> > out && ping @someone /pending"
 	id := askToRun(h, command)
 	card := h.Phone("developer").NextCard()
@@ -33,7 +33,7 @@ func TestMarkupInACommandStaysText(t *testing.T) {
 
 func TestCardsAroundTheLimitArriveAndClose(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	phone, sent := h.Phone("developer"), ""
 	for _, units := range []int{2940, 2960, 4000, 4096, 4100} {
 		command := strings.Repeat("&<🚀", units/4)
@@ -52,7 +52,7 @@ func TestCardsAroundTheLimitArriveAndClose(t *testing.T) {
 
 func TestLongCardResumesWhereItStopped(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1<<30, telegramsim.Fault{Status: 500, After: 2})
 	id := askToRun(h, longCommand)
 	h.Must(h.Telegram.Wait(h.Ctx, func() bool { return len(refused(h.Telegram.Calls("sendMessage"))) > 0 }))
@@ -76,7 +76,7 @@ func TestLongCardResumesWhereItStopped(t *testing.T) {
 
 func TestHalfSentCardClosesWithoutTheRest(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1<<30, telegramsim.Fault{Status: 500, After: 1})
 	id := askToRun(h, longCommand)
 	phone := h.Phone("developer")
@@ -90,7 +90,7 @@ func TestHalfSentCardClosesWithoutTheRest(t *testing.T) {
 
 func TestRetryAfterHoldsBackOnlyThatChat(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{RetryAfter: 3600, Chat: 1001})
 	var id string
 	for range 20 { // more than there are workers
@@ -107,7 +107,7 @@ func TestRetryAfterHoldsBackOnlyThatChat(t *testing.T) {
 
 func TestCardArrivesAfterRetryAfter(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{RetryAfter: 1})
 	id := h.AskToPush("fix")
 	h.WaitForEvent(id, "delivered", 1)
@@ -120,7 +120,7 @@ func TestCardArrivesAfterRetryAfter(t *testing.T) {
 
 func TestBlockedApproverIsReportedAndNotRetried(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	reviewer := h.Phone("reviewer")
 	reviewer.Block()
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
@@ -143,7 +143,7 @@ func TestBlockedApproverIsReportedAndNotRetried(t *testing.T) {
 
 func TestRejectedCardAllowsNothing(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{Status: 400, Description: "message is too long"})
 	id := h.AskToPush("fix")
 	if got := h.WaitForEvent(id, "delivery_failed", 1); got.Outcome != client.Pending || got.Step.Unreachable[0].Cause != "rejected" {
@@ -155,7 +155,7 @@ func TestRejectedCardAllowsNothing(t *testing.T) {
 
 func TestRejectedRedrawStillRemovesTheButtons(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.AskToPush("fix")
 	card := h.Phone("developer").NextCard()
 	h.Telegram.Fail("editMessageText", 1, telegramsim.Fault{Status: 400})
@@ -165,7 +165,7 @@ func TestRejectedRedrawStillRemovesTheButtons(t *testing.T) {
 
 func TestCopySentTwiceWorksAndIsRepaired(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{LoseReply: true})
 	id := h.AskToPush("fix")
 	h.WaitForEvent(id, "delivered", 1)
@@ -179,7 +179,7 @@ func TestCopySentTwiceWorksAndIsRepaired(t *testing.T) {
 
 func TestCopyTappedBeforeTheEndShowsNoStatusThatGoesStale(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{LoseReply: true})
 	id := h.AskToPush("main")
 	h.WaitForEvent(id, "delivered", 1)
@@ -193,7 +193,7 @@ func TestCopyTappedBeforeTheEndShowsNoStatusThatGoesStale(t *testing.T) {
 
 func TestTapProvesDeliveryWhenTheSendNeverReplied(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{LoseReply: true})
 	h.Telegram.Fail("sendMessage", 1<<30, telegramsim.Fault{Status: 500, Chat: 1001})
 	id := h.AskToPush("main")
@@ -207,18 +207,18 @@ func TestTapProvesDeliveryWhenTheSendNeverReplied(t *testing.T) {
 
 func TestEveryEndingClosesEveryCopy(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
-	for want, end := range map[string]func(string, hosttest.Card){
-		"Denied by reviewer": func(_ string, c hosttest.Card) { c.Tap("Deny") },
-		"Expired":            func(id string, _ hosttest.Card) { h.PassDeadline(id) },
-		"the caller cancelled it": func(id string, _ hosttest.Card) {
-			_, err := h.Client(hosttest.Caller).Cancel(h.Ctx, id)
+	h := servertest.New(t)
+	for want, end := range map[string]func(string, servertest.Card){
+		"Denied by reviewer": func(_ string, c servertest.Card) { c.Tap("Deny") },
+		"Expired":            func(id string, _ servertest.Card) { h.PassDeadline(id) },
+		"the caller cancelled it": func(id string, _ servertest.Card) {
+			_, err := h.Client(servertest.Caller).Cancel(h.Ctx, id)
 			h.Must(err)
 		},
 	} {
 		asked := h.Ask(client.Request{ActionType: "deploy"})
 		manager := h.Phone("manager")
-		cards := []hosttest.Card{h.Phone("reviewer").NextCard(), manager.NextCard(), manager.Scan(asked.ChannelEntry.URL)}
+		cards := []servertest.Card{h.Phone("reviewer").NextCard(), manager.NextCard(), manager.Scan(asked.ChannelEntry.URL)}
 		end(asked.TransactionID, cards[0])
 		for _, card := range cards {
 			wantText(t, card.Closed().Text, want)
@@ -228,13 +228,13 @@ func TestEveryEndingClosesEveryCopy(t *testing.T) {
 
 func TestReplicasSendEachCardOnce(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	replica := h.Replica()
 	const n = 10
 	for i := range n {
-		id := []*hosttest.Host{h, replica}[i%2].AskToPush("fix")
+		id := []*servertest.Host{h, replica}[i%2].AskToPush("fix")
 		h.Phone("developer").NextCard()
-		_, err := h.Client(hosttest.Caller).Cancel(h.Ctx, id)
+		_, err := h.Client(servertest.Caller).Cancel(h.Ctx, id)
 		h.Must(err)
 	}
 	phone := h.Phone("developer")

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // askAbout asks as the gate of a logged-in machine would, under a policy that has no action for it.
-func askAbout(h *hosttest.Host, values client.Slots) (gate *client.Client, id string) {
+func askAbout(h *servertest.Host, values client.Slots) (gate *client.Client, id string) {
 	gate, err := h.Login("developer").Client()
 	h.Must(err)
 	rules, _, err := gate.GateRules(h.Ctx, "")
@@ -22,7 +22,7 @@ func askAbout(h *hosttest.Host, values client.Slots) (gate *client.Client, id st
 
 func TestAFindingsCardLeadsWithTheConsequence(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	askAbout(h, client.Slots{
 		"agent": "Cursor", "project": "shop", "tool": "Bash", "target": "make reset", client.SlotFindings: "git/uncommitted-changes\t2",
 		client.SlotAtStake: "cart.go\nprice.go", client.SlotPart: "git reset --hard", client.SlotScript: "make reset",
@@ -56,7 +56,7 @@ Answer by `)
 
 func TestALongDiffIsShownWholeAndCanBeUsed(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	var diff strings.Builder
 	for i := 0; diff.Len() < 170<<10; i++ {
 		fmt.Fprintf(&diff, "+<строка%d>&\n", i)

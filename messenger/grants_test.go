@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 func TestGrantIsOfferedListedAndRevoked(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPushGrant())
+	h := servertest.New(t, servertest.WithPushGrant())
 	developer := h.Phone("developer")
 	h.AskToPush("fix")
 	card := developer.NextCard()
@@ -40,7 +40,7 @@ func TestGrantIsOfferedListedAndRevoked(t *testing.T) {
 
 func TestGrantNeedsEveryApprover(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPushGrant())
+	h := servertest.New(t, servertest.WithPushGrant())
 	id := h.AskToPush("main")
 	first := h.Phone("developer").NextCard()
 	wantText(t, first.Tap("Approve for 30 min"), "starts only if every approver")
@@ -55,7 +55,7 @@ func TestGrantNeedsEveryApprover(t *testing.T) {
 
 func TestGrantThatWasNotOfferedDoesNotStart(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.AskToPush("fix")
 	card := h.Phone("developer").NextCard()
 	toast, err := h.Phone("developer").Press(card.Message, "g"+card.Buttons[0][0].Data[1:]).Toast(h.Ctx)

@@ -7,24 +7,24 @@ import (
 
 	"assent/approval/client"
 	"assent/audit"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 const groupID = -1001234567890
 
 // A team is a host whose deployments, which need two of three, are posted to a group.
 type team struct {
-	*hosttest.Host
+	*servertest.Host
 	group *telegramsim.Group
 }
 
-func withStep(keys string) hosttest.Option {
-	return hosttest.WithPolicy(strings.Replace(hosttest.Policy, "quorum: 2}", "quorum: 2, "+keys+"}", 1))
+func withStep(keys string) servertest.Option {
+	return servertest.WithPolicy(strings.Replace(servertest.Policy, "quorum: 2}", "quorum: 2, "+keys+"}", 1))
 }
 
 func newTeam(t *testing.T, only string) team {
-	h := hosttest.New(t, withStep("post_to: {telegram: -1001234567890, only: "+only+"}"))
+	h := servertest.New(t, withStep("post_to: {telegram: -1001234567890, only: "+only+"}"))
 	return team{h, h.Telegram.Group(groupID)}
 }
 
@@ -52,7 +52,7 @@ func (h team) shows(card telegramsim.Message, text string) telegramsim.Message {
 }
 
 // finishJobs waits until the bot has written all that it has queued.
-func finishJobs(h *hosttest.Host) {
+func finishJobs(h *servertest.Host) {
 	h.Must(h.Telegram.Settle(h.Ctx))
 	for busy := true; busy; {
 		h.Must(h.DB.QueryRow(h.Ctx, `SELECT EXISTS (SELECT FROM river_job WHERE finalized_at IS NULL
@@ -187,7 +187,7 @@ func TestGroupThatShutsTheBotOutIsNotRetried(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
-			h := hosttest.New(t, withStep("post_to: {telegram: -1001234567890}"))
+			h := servertest.New(t, withStep("post_to: {telegram: -1001234567890}"))
 			shut(h.Telegram)
 			id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 			finishJobs(h)

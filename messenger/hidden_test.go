@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // The chats have the same story in channeltest.
 func TestWrongPersonIsShownNoValueOnTheWeb(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	link := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "hush-branch", "command": "hush-command"}}).ChannelEntry.URL
 	if _, page := h.Browser("reviewer").Get(link); !strings.Contains(page, "•••") || strings.Contains(page, "hush") {
 		t.Errorf("the wrong person is shown:\n%s", page)

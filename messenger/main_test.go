@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 func TestMain(m *testing.M) {
@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 	os.Exit(pgtest.Main(m))
 }
 
-func askToRun(h *hosttest.Host, command string) string {
+func askToRun(h *servertest.Host, command string) string {
 	return h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "fix", "command": command}}).TransactionID
 }
 
@@ -31,7 +31,7 @@ func wantText(t *testing.T, got, want string) {
 	}
 }
 
-func wantPending(t *testing.T, h *hosttest.Host, ids ...string) {
+func wantPending(t *testing.T, h *servertest.Host, ids ...string) {
 	t.Helper()
 	for _, id := range ids {
 		if got := h.Result(id).Outcome; got != client.Pending {
@@ -45,7 +45,7 @@ func refused(calls []telegramsim.Call) []telegramsim.Call {
 }
 
 // blocks joins all the preformatted text in a chat.
-func blocks(p *hosttest.Phone) string {
+func blocks(p *servertest.Phone) string {
 	var all []string
 	for _, m := range p.Messages() {
 		all = append(all, m.Styled("pre")...)

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 // startNote asks to push a branch, and presses "Deny with a note" on its card.
-func startNote(h *hosttest.Host, branch string) (id string, card hosttest.Card, prompt telegramsim.Message) {
+func startNote(h *servertest.Host, branch string) (id string, card servertest.Card, prompt telegramsim.Message) {
 	id = h.AskToPush(branch)
 	phone := h.Phone("developer")
 	card = phone.NextCard()
@@ -20,7 +20,7 @@ func startNote(h *hosttest.Host, branch string) (id string, card hosttest.Card, 
 	return id, card, phone.WaitFor("a prompt", func(m telegramsim.Message) bool { return m.WantsReply && strings.Contains(m.Text, branch) })
 }
 
-func wantNote(t *testing.T, h *hosttest.Host, id, want string) {
+func wantNote(t *testing.T, h *servertest.Host, id, want string) {
 	t.Helper()
 	if got := h.WantOutcome(id, client.Declined, client.Denied).Note; got == nil || *got != want {
 		t.Fatalf("the note is not %q: %+v", want, h.Entries(id))
@@ -29,7 +29,7 @@ func wantNote(t *testing.T, h *hosttest.Host, id, want string) {
 
 func TestNotesLandOnTheirOwnRequestsAfterARestart(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	first, _, firstPrompt := startNote(h, "first")
 	second, card, secondPrompt := startNote(h, "second")
 	h.Replica()
@@ -55,7 +55,7 @@ func TestNotesLandOnTheirOwnRequestsAfterARestart(t *testing.T) {
 
 func TestOnlyNoteNeedsNoQuoteAndMayBeLong(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id, card, _ := startNote(h, "fix")
 	note := strings.Repeat("🚀\u202E", 1365)
 	h.Phone("developer").Send(note)
@@ -65,7 +65,7 @@ func TestOnlyNoteNeedsNoQuoteAndMayBeLong(t *testing.T) {
 
 func TestWhatIsNotANoteDeniesNothing(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id, card, prompt := startNote(h, "fix")
 	phone := h.Phone("developer")
 	phone.Forward("somebody else's opinion")
@@ -80,7 +80,7 @@ func TestWhatIsNotANoteDeniesNothing(t *testing.T) {
 
 func TestChatAfterApprovingIsNotANote(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	phone := h.Phone("reviewer")
 	card := phone.NextCard()
@@ -93,7 +93,7 @@ func TestChatAfterApprovingIsNotANote(t *testing.T) {
 
 func TestReplyToAPromptThatWasNeverConfirmedSent(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	other, _, _ := startNote(h, "other")
 	h.Telegram.Fail("sendMessage", 1<<30, telegramsim.Fault{LoseReply: true, After: 1})
 	id, _, prompt := startNote(h, "fix")
@@ -104,7 +104,7 @@ func TestReplyToAPromptThatWasNeverConfirmedSent(t *testing.T) {
 
 func TestNoteReportedTwiceDeniesOneRequest(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	first, _, _ := startNote(h, "first")
 	phone := h.Phone("developer")
 	phone.Send("not yet")

@@ -8,13 +8,13 @@ import (
 
 	"assent/approval/client"
 	"assent/audit"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 func TestLateTapShowsExpired(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.AskToPush("fix")
 	card := h.Phone("developer").NextCard()
 	h.PassDeadline(id)
@@ -28,7 +28,7 @@ func TestLateTapShowsExpired(t *testing.T) {
 
 func TestAnotherChatsButtonCountsForNothing(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.AskToPush("main")
 	card := h.Phone("developer").NextCard()
 	h.WaitForEvent(id, "delivered", 1)
@@ -52,7 +52,7 @@ func TestAnotherChatsButtonCountsForNothing(t *testing.T) {
 
 func TestWrongAccountSeesNoDetailsAndIsWarned(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	asked := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "fix", "command": "private words"}})
 	card := h.Phone("stranger").Scan(asked.ChannelEntry.URL)
 	wantText(t, card.Text, "For: developer")
@@ -73,7 +73,7 @@ func TestWrongAccountSeesNoDetailsAndIsWarned(t *testing.T) {
 
 func TestBotSpeaksThePersonsLanguage(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Ask(client.Request{ActionType: "deploy"})
 	translator := h.Phone("translator") // the phone is in English; the policy says Russian
 	card := translator.NextCard()
@@ -89,7 +89,7 @@ func TestBotSpeaksThePersonsLanguage(t *testing.T) {
 
 func TestPendingBringsACardBack(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	phone := h.Phone("developer")
 	first := h.AskToPush("first")
 	old := phone.NextCard()
@@ -110,7 +110,7 @@ func TestPendingBringsACardBack(t *testing.T) {
 	h.WantOutcome(second, client.Declined, client.Denied)
 }
 
-func invite(h *hosttest.Host, person string) (link, token string) {
+func invite(h *servertest.Host, person string) (link, token string) {
 	token, err := h.Identities.Invite(h.Ctx, person, time.Hour)
 	h.Must(err)
 	return "https://t.me/assent_bot?start=" + token, token
@@ -118,7 +118,7 @@ func invite(h *hosttest.Host, person string) (link, token string) {
 
 func TestEnrolmentAsksFirstAndIsAnnounced(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
 	link, token := invite(h, "manager")
 	phone := h.PhoneOf(telegramsim.User{ID: 77, Name: "https://example.com", Username: "second"})
@@ -147,7 +147,7 @@ func TestEnrolmentAsksFirstAndIsAnnounced(t *testing.T) {
 
 func TestEnrolmentThatCannotBeShownSaysSo(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	link, _ := invite(h, "newcomer")
 	phone := h.Phone("newcomer")
 	h.Telegram.Fail("sendMessage", 1, telegramsim.Fault{Status: 500})

@@ -9,12 +9,12 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 func TestReminderQuotesTheCard(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, withStep("remind_every: 1s"))
+	h := servertest.New(t, withStep("remind_every: 1s"))
 	h.Ask(client.Request{ActionType: "deploy"})
 	for name, want := range map[string]string{"reviewer": "still waits", "translator": "всё ещё ждёт"} {
 		card := h.Phone(name).NextCard()
@@ -26,7 +26,7 @@ func TestReminderQuotesTheCard(t *testing.T) {
 
 func TestLateReminderIsNotSent(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.AskToPush("main")
 	card := h.Phone("developer").NextCard()
 	card.Tap("Approve")
@@ -43,7 +43,7 @@ func TestLateReminderIsNotSent(t *testing.T) {
 
 func TestCardSaysThatItsStepHasEscalated(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(hosttest.Policy,
+	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy,
 		"approvers: [manager]}", "approvers: [manager], escalate: {after: 1s, to: [translator]}}", 1)))
 	id := h.Ask(client.Request{ActionType: "lenient"}).TransactionID
 	wantText(t, h.Phone("manager").WaitForText("Escalated").Text, "For: Engineering manager, translator")

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 var recordTo = flag.String("record", "", "keep the recording of today's schema in this new folder, such as testdata/schema7")
@@ -35,7 +35,7 @@ type recordedResult struct {
 // Today's schema goes through the same checks as the kept ones, so the recorder cannot rot.
 func TestARecordingOfTodaysSchemaOpensWhole(t *testing.T) {
 	t.Parallel()
-	h, dir := hosttest.New(t, hosttest.WithPushGrant()), t.TempDir()
+	h, dir := servertest.New(t, servertest.WithPushGrant()), t.TempDir()
 	if *recordTo != "" {
 		dir = *recordTo
 		h.Must(os.Mkdir(dir, 0o755)) // a recording is never replaced
@@ -55,9 +55,9 @@ func TestARecordingOfTodaysSchemaOpensWhole(t *testing.T) {
 	opensWhole(t, dir)
 }
 
-func askOfEveryKind(h *hosttest.Host) map[string]string {
+func askOfEveryKind(h *servertest.Host) map[string]string {
 	ids := map[string]string{}
-	ask := func(part string) hosttest.Card {
+	ask := func(part string) servertest.Card {
 		ids[part] = askToPush(h, part)
 		card := h.Phone("developer").NextCard()
 		h.WaitForEvent(ids[part], "delivered", 1)
@@ -83,7 +83,7 @@ func pushTo(branch string) client.Use {
 	return client.Use{ActionType: "push", SlotValues: client.Slots{"branch": branch, "force": "false"}}
 }
 
-func (r *recording) handOut(h *hosttest.Host) {
+func (r *recording) handOut(h *servertest.Host) {
 	login := h.Login("developer")
 	invitation, err := h.Identities.Invite(h.Ctx, "newcomer", time.Hour)
 	h.Must(err)
@@ -100,7 +100,7 @@ func (r *recording) handOut(h *hosttest.Host) {
 // forPsql matches pg_dump's comments, and its commands to psql: a driver can run the rest.
 var forPsql = regexp.MustCompile(`(?m)^(--( .*)?|\\(un)?restrict .*)\n+`)
 
-func (r *recording) save(h *hosttest.Host, dir string) {
+func (r *recording) save(h *servertest.Host, dir string) {
 	dump, err := exec.CommandContext(h.Ctx, "pg_dump", "--inserts", "--no-owner", "--no-privileges", h.Config.DatabaseURL).Output()
 	h.Must(err)
 	keys, err := os.ReadFile(h.KeyFile)
@@ -112,6 +112,6 @@ func (r *recording) save(h *hosttest.Host, dir string) {
 	}
 }
 
-func askToPush(h *hosttest.Host, branch string) string {
+func askToPush(h *servertest.Host, branch string) string {
 	return h.Ask(client.Request{ActionType: "push", SlotValues: pushTo(branch).SlotValues}).TransactionID
 }

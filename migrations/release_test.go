@@ -14,11 +14,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
-	"assent/internal/host"
-	"assent/internal/hosttest"
 	"assent/internal/postgres"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server"
+	"assent/server/servertest"
 )
 
 const (
@@ -65,23 +65,23 @@ func (r *release) load(t *testing.T, url string) {
 	}
 }
 
-func (r *release) serve(t *testing.T, databaseURL string) *hosttest.Host {
+func (r *release) serve(t *testing.T, databaseURL string) *servertest.Host {
 	t.Helper()
-	h := hosttest.New(t)
-	h.Restart(hosttest.WithPolicy(r.Policy), hosttest.WithDatabase(databaseURL), func(c *host.Config) {
+	h := servertest.New(t)
+	h.Restart(servertest.WithPolicy(r.Policy), servertest.WithDatabase(databaseURL), func(c *server.Config) {
 		c.Data, c.Throwaway, c.Offline = r.folder, true, true
 		c.Secret = func(variable string) (string, error) {
 			if variable == "HOOK_SECRET" {
 				return "whsec_YSB0ZXN0J3Mga2V5LCB0aGlydHktdHdvIGJ5dGVzLiE=", nil
 			}
-			return hosttest.Secret, nil
+			return servertest.Secret, nil
 		}
 	})
 	return h
 }
 
 // wantEvent waits for the webhook to hear of text, and checks that nothing before it has the old token.
-func (r *release) wantEvent(t *testing.T, h *hosttest.Host, text string) {
+func (r *release) wantEvent(t *testing.T, h *servertest.Host, text string) {
 	t.Helper()
 	for body := ""; !strings.Contains(body, text); {
 		select {
@@ -121,7 +121,7 @@ func TestTheFirstReleasesDataFolderOpensWhole(t *testing.T) {
 func TestTheFirstReleasesBackupRestores(t *testing.T) {
 	t.Parallel()
 	r, url := newRelease(t), pgtest.URL(t)
-	recovered, err := host.Restore(t.Context(), host.Config{Data: r.folder, DatabaseURL: url}, filepath.Join(firstRelease, "assent.backup"))
+	recovered, err := server.Restore(t.Context(), server.Config{Data: r.folder, DatabaseURL: url}, filepath.Join(firstRelease, "assent.backup"))
 	must(t, err)
 	h := r.serve(t, url)
 	if confirmed, err := h.Identities.Confirm(h.Ctx); err != nil || len(confirmed) != 7 || len(recovered.Unconfirmed) != 7 {
@@ -151,7 +151,7 @@ func TestNoUpgradeRunsBesideTheOlderRelease(t *testing.T) {
 	defer older.Close(t.Context())
 	_, err = older.Exec(t.Context(), `SELECT pg_advisory_lock_shared(hashtextextended('assent restore', 0))`) // as each of its connections does
 	must(t, err)
-	if _, err := host.Open(t.Context(), host.Config{Data: r.folder, DatabaseURL: url}); err == nil || !strings.Contains(err.Error(), "stop every replica") {
+	if _, err := server.Open(t.Context(), server.Config{Data: r.folder, DatabaseURL: url}); err == nil || !strings.Contains(err.Error(), "stop every replica") {
 		t.Fatalf("opening gave %v", err)
 	}
 	var schema int
@@ -166,7 +166,7 @@ func TestRowsAreSignedOnlyOnce(t *testing.T) {
 	for _, want := range []string{"", "signed them before"} {
 		url := pgtest.URL(t)
 		r.load(t, url)
-		store, err := host.Open(t.Context(), host.Config{Data: r.folder, DatabaseURL: url})
+		store, err := server.Open(t.Context(), server.Config{Data: r.folder, DatabaseURL: url})
 		if want == "" {
 			must(t, err)
 			must(t, errors.Join(store.Close(), os.Remove(filepath.Join(r.folder, "position.json")))) // the key file alone must do

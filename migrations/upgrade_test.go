@@ -17,9 +17,9 @@ import (
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/audit"
-	"assent/internal/host"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
+	"assent/server"
+	"assent/server/servertest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -75,21 +75,21 @@ var asIfJustMade = [][2]string{
 }
 
 // startOn starts today's host on a recording's database and keys.
-func startOn(t *testing.T, dir string) (*hosttest.Host, recording) {
+func startOn(t *testing.T, dir string) (*servertest.Host, recording) {
 	t.Helper()
 	var r recording
 	must(t, json.Unmarshal(read(t, dir, "recorded.json"), &r))
-	cfg := host.Config{Data: t.TempDir(), DatabaseURL: pgtest.URL(t)}
+	cfg := server.Config{Data: t.TempDir(), DatabaseURL: pgtest.URL(t)}
 	must(t, os.WriteFile(filepath.Join(cfg.Data, "keys.json"), read(t, dir, "keys.json"), 0o600))
 	execute(t, cfg.DatabaseURL, string(read(t, dir, "dump.sql")))
-	store, err := host.Open(t.Context(), cfg)
+	store, err := server.Open(t.Context(), cfg)
 	must(t, err)
 	must(t, store.Rows.Verify(t.Context(), store.DB)) // the recorded MACs, before any is made anew
 	for _, change := range asIfJustMade {
-		must(t, hosttest.Rewrite(t.Context(), store, change[0], change[1]))
+		must(t, servertest.Rewrite(t.Context(), store, change[0], change[1]))
 	}
 	must(t, store.Close())
-	return hosttest.New(t, hosttest.WithDatabase(cfg.DatabaseURL), hosttest.WithPolicy(r.Policy), func(c *host.Config) { c.Data = cfg.Data }), r
+	return servertest.New(t, servertest.WithDatabase(cfg.DatabaseURL), servertest.WithPolicy(r.Policy), func(c *server.Config) { c.Data = cfg.Data }), r
 }
 
 func execute(t *testing.T, url, sql string) {
@@ -111,7 +111,7 @@ func opensWhole(t *testing.T, dir string) {
 	r.wantLog(t, h)
 }
 
-func (r *recording) wantResults(t *testing.T, h *hosttest.Host) {
+func (r *recording) wantResults(t *testing.T, h *servertest.Host) {
 	t.Helper()
 	for part, was := range r.Results {
 		now := h.Result(was.ID)
@@ -125,14 +125,14 @@ func (r *recording) wantResults(t *testing.T, h *hosttest.Host) {
 	}
 }
 
-func (r *recording) wantAccess(h *hosttest.Host) {
+func (r *recording) wantAccess(h *servertest.Host) {
 	_, loginErr := h.Identities.Authenticate(h.Ctx, r.LoginClient, r.LoginSecret)
 	_, invitationErr := h.Identities.Challenge(h.Ctx, r.Invitation)
 	_, sessionErr := h.Identities.Session(h.Ctx, r.Session)
 	h.Must(errors.Join(loginErr, invitationErr, sessionErr))
 }
 
-func (r *recording) wantLog(t *testing.T, h *hosttest.Host) {
+func (r *recording) wantLog(t *testing.T, h *servertest.Host) {
 	t.Helper()
 	h.Must(h.Audit.Seal(h.Ctx))
 	decisions := approval.NewLogCheck()
@@ -148,7 +148,7 @@ func lasting(r client.Result) string {
 	return string(text)
 }
 
-func (r *recording) workGoesOn(t *testing.T, h *hosttest.Host) {
+func (r *recording) workGoesOn(t *testing.T, h *servertest.Host) {
 	t.Helper()
 	agent := h.Client("agent")
 	h.Must(agent.Consume(h.Ctx, r.Results["confirmed"].ID, pushTo("confirmed")))
@@ -161,7 +161,7 @@ func (r *recording) workGoesOn(t *testing.T, h *hosttest.Host) {
 	}
 }
 
-func approveFromChat(t *testing.T, h *hosttest.Host) {
+func approveFromChat(t *testing.T, h *servertest.Host) {
 	t.Helper()
 	reviewer := identity.Account{Channel: "telegram", ID: "1002", Person: "reviewer"}
 	cards, err := h.Approvals.Waiting(h.Ctx, reviewer)

@@ -8,21 +8,21 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
-func grantingHost(t *testing.T) *hosttest.Host {
+func grantingHost(t *testing.T) *servertest.Host {
 	t.Helper()
 	t.Parallel()
-	return hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot(), hosttest.WithPushGrant())
+	return servertest.New(t, servertest.WithInbox(), servertest.WithoutBot(), servertest.WithPushGrant())
 }
 
 // askUnforced asks for a push that a grant can cover.
-func askUnforced(h *hosttest.Host, branch string) string {
+func askUnforced(h *servertest.Host, branch string) string {
 	return h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": branch, "force": "false"}}).TransactionID
 }
 
-func wantInPage(t *testing.T, b *hosttest.Browser, page string, texts ...string) string {
+func wantInPage(t *testing.T, b *servertest.Browser, page string, texts ...string) string {
 	t.Helper()
 	_, body := b.Get(page)
 	for _, text := range texts {

@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // formOf opens a page with a card, and returns what one of its buttons would send.
-func formOf(t *testing.T, b *hosttest.Browser, page, answer string) url.Values {
+func formOf(t *testing.T, b *servertest.Browser, page, answer string) url.Values {
 	t.Helper()
 	_, body := b.Get(page)
 	card := regexp.MustCompile(`name="card" value="([^"]+)"`).FindStringSubmatch(body)
@@ -25,7 +25,7 @@ func formOf(t *testing.T, b *hosttest.Browser, page, answer string) url.Values {
 
 func TestOnlyAWholeFormOfOnesOwnAnswers(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	id := h.AskToPush("topic")
 	developer := h.Browser("developer")
 	form := formOf(t, developer, "/web/inbox", "approve")
@@ -60,7 +60,7 @@ func TestOnlyAWholeFormOfOnesOwnAnswers(t *testing.T) {
 
 func TestALateAnswerIsToldThatItDidNotCount(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	id := h.AskToPush("topic")
 	developer, link := h.Browser("developer"), h.Result(id).Step.URL
 	form := formOf(t, developer, link, "approve")
@@ -75,7 +75,7 @@ func TestALateAnswerIsToldThatItDidNotCount(t *testing.T) {
 
 func TestALinkHidesItsDetailsFromTheWrongPerson(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	created := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "topic", "command": "git push --quiet"}})
 	reviewer, link := h.Browser("reviewer"), created.ChannelEntry.URL
 	if _, body := reviewer.Get(link); !strings.Contains(body, "it is for developer") || strings.Contains(body, "--quiet") || strings.Contains(body, "Approve") {
@@ -89,7 +89,7 @@ func TestALinkHidesItsDetailsFromTheWrongPerson(t *testing.T) {
 
 func TestALongInboxComesInPages(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithInbox(), hosttest.WithoutBot())
+	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	for i := range 52 {
 		h.AskToPush(fmt.Sprint("topic-", i))
 	}

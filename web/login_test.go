@@ -7,14 +7,14 @@ import (
 
 	"assent/approval/client"
 	"assent/gate/login"
-	"assent/internal/host"
-	"assent/internal/hosttest"
+	"assent/server"
+	"assent/server/servertest"
 )
 
-func logInWithNoMessenger(t *testing.T, confirm func(*hosttest.Host, client.LoginAttempt)) (login.Login, error) {
+func logInWithNoMessenger(t *testing.T, confirm func(*servertest.Host, client.LoginAttempt)) (login.Login, error) {
 	t.Helper()
-	policy := strings.Replace(hosttest.Policy, "    max_ttl: 1h\n", "    channels: [web]\n", 1)
-	h := hosttest.New(t, hosttest.WithPolicy(policy), func(c *host.Config) { c.Telegram = host.Telegram{} })
+	policy := strings.Replace(servertest.Policy, "    max_ttl: 1h\n", "    channels: [web]\n", 1)
+	h := servertest.New(t, servertest.WithPolicy(policy), func(c *server.Config) { c.Telegram = server.Telegram{} })
 	l, _, err := login.Login{URL: h.URL}.Obtain(h.Ctx, "<b>laptop", login.Login{}, func(a client.LoginAttempt) { confirm(h, a) })
 	return l, err
 }
@@ -22,7 +22,7 @@ func logInWithNoMessenger(t *testing.T, confirm func(*hosttest.Host, client.Logi
 func TestSignedInPersonConfirmsAMachinesLogin(t *testing.T) {
 	t.Parallel()
 	yes := url.Values{"answer": {"confirm"}}
-	l, err := logInWithNoMessenger(t, func(h *hosttest.Host, a client.LoginAttempt) {
+	l, err := logInWithNoMessenger(t, func(h *servertest.Host, a client.LoginAttempt) {
 		visitor, manager, developer := h.Visitor(), h.Browser("manager"), h.Browser("developer")
 		sees(t, 200, "<h1>Sign in</h1>", "reload this page")(visitor.Get(a.Link))
 		sees(t, 403, "signed out")(visitor.Post(a.Link, yes))
@@ -42,7 +42,7 @@ func TestSignedInPersonConfirmsAMachinesLogin(t *testing.T) {
 
 func TestRefusedMachineGetsNoCredential(t *testing.T) {
 	t.Parallel()
-	l, err := logInWithNoMessenger(t, func(h *hosttest.Host, a client.LoginAttempt) {
+	l, err := logInWithNoMessenger(t, func(h *servertest.Host, a client.LoginAttempt) {
 		developer := h.Browser("developer")
 		sees(t, 200, "gets no credential")(developer.Post(a.Link, url.Values{"answer": {"refuse"}}))
 		sees(t, 410)(developer.Post(a.Link, url.Values{"answer": {"confirm"}}))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 const (
@@ -47,7 +47,7 @@ func (c entraCase) claims() jwt.MapClaims {
 	return claims
 }
 
-func wantSingleSignOn(t *testing.T, h *hosttest.Host, admitted bool) {
+func wantSingleSignOn(t *testing.T, h *servertest.Host, admitted bool) {
 	t.Helper()
 	b := h.Visitor()
 	if admitted {

@@ -19,8 +19,8 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"golang.org/x/oauth2"
 
-	"assent/internal/host"
-	"assent/internal/hosttest"
+	"assent/server"
+	"assent/server/servertest"
 	"assent/web"
 )
 
@@ -55,21 +55,21 @@ func verified(email string) jwt.MapClaims {
 	return jwt.MapClaims{"email": email, "email_verified": true}
 }
 
-func hostWithProvider(t *testing.T, down bool) (*hosttest.Host, *provider) {
+func hostWithProvider(t *testing.T, down bool) (*servertest.Host, *provider) {
 	t.Helper()
 	return hostWithProviderAt(t, "", down)
 }
 
-func hostWithProviderAt(t *testing.T, path string, down bool) (*hosttest.Host, *provider) {
+func hostWithProviderAt(t *testing.T, path string, down bool) (*servertest.Host, *provider) {
 	t.Helper()
 	p := &provider{}
 	p.down.Store(down)
-	server := httptest.NewServer(http.StripPrefix(path, p))
-	t.Cleanup(server.Close)
-	p.url = server.URL + path
+	site := httptest.NewServer(http.StripPrefix(path, p))
+	t.Cleanup(site.Close)
+	p.url = site.URL + path
 	policy := strings.NewReplacer("reviewer: {", "reviewer: {email: Checker@example.com, ", "newcomer: {", "newcomer: {email: new@example.com")
-	h := hosttest.New(t, hosttest.WithPolicy(policy.Replace(hosttest.Policy)), func(c *host.Config) {
-		c.OIDC = web.OIDC{Issuer: p.url, ClientID: "assent", ClientSecret: hosttest.Secret}
+	h := servertest.New(t, servertest.WithPolicy(policy.Replace(servertest.Policy)), func(c *server.Config) {
+		c.OIDC = web.OIDC{Issuer: p.url, ClientID: "assent", ClientSecret: servertest.Secret}
 	})
 	p.redirect = h.URL + "/web/signin/oidc/callback"
 	return h, p
@@ -127,7 +127,7 @@ func (p *provider) exchange(r *http.Request) jwt.MapClaims {
 	id, secret, _ := r.BasicAuth()
 	stored, known := p.codes.LoadAndDelete(r.PostFormValue("code"))
 	asked, _ := stored.(url.Values)
-	if !known || id != "assent" || secret != url.QueryEscape(hosttest.Secret) ||
+	if !known || id != "assent" || secret != url.QueryEscape(servertest.Secret) ||
 		r.PostFormValue("grant_type") != "authorization_code" || r.PostFormValue("redirect_uri") != p.redirect ||
 		oauth2.S256ChallengeFromVerifier(r.PostFormValue("code_verifier")) != asked.Get("code_challenge") {
 		return nil

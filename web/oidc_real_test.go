@@ -14,13 +14,13 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"assent/internal/host"
-	"assent/internal/hosttest"
+	"assent/server"
+	"assent/server/servertest"
 	"assent/web"
 )
 
 // realProvider runs npm's oidc-provider on loopback, with its issuer at path and one account that has these claims.
-func realProvider(t *testing.T, path string, claims jwt.MapClaims, inIDToken bool) *hosttest.Host {
+func realProvider(t *testing.T, path string, claims jwt.MapClaims, inIDToken bool) *servertest.Host {
 	t.Helper()
 	if os.Getenv("OIDC_PROVIDER") == "" {
 		t.Fatal("OIDC_PROVIDER is not set: run make test-oidc")
@@ -45,15 +45,15 @@ func realProvider(t *testing.T, path string, claims jwt.MapClaims, inIDToken boo
 	}
 	issuer := lines.Text() + path
 
-	policy := strings.Replace(hosttest.Policy, "reviewer: {", "reviewer: {email: checker@example.com, ", 1)
-	h := hosttest.New(t, hosttest.WithPolicy(policy), func(c *host.Config) {
-		c.OIDC = web.OIDC{Issuer: issuer, ClientID: "assent", ClientSecret: hosttest.Secret}
+	policy := strings.Replace(servertest.Policy, "reviewer: {", "reviewer: {email: checker@example.com, ", 1)
+	h := servertest.New(t, servertest.WithPolicy(policy), func(c *server.Config) {
+		c.OIDC = web.OIDC{Issuer: issuer, ClientID: "assent", ClientSecret: servertest.Secret}
 	})
 	h.Must(json.NewEncoder(input).Encode(struct {
 		Issuer, Redirect, Secret string
 		Claims                   jwt.MapClaims
 		InIDToken                bool
-	}{issuer, h.URL + singleSignOn + "/callback", hosttest.Secret, claims, inIDToken}))
+	}{issuer, h.URL + singleSignOn + "/callback", servertest.Secret, claims, inIDToken}))
 	if !lines.Scan() {
 		t.Fatal("the provider did not take its settings")
 	}

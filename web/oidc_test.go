@@ -8,7 +8,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 const singleSignOn = "/web/signin/oidc"
@@ -71,7 +71,7 @@ func TestProvidersWordIsChecked(t *testing.T) {
 }
 
 // callbackOf goes to the provider, and stops short of coming back.
-func callbackOf(b *hosttest.Browser) (address string) {
+func callbackOf(b *servertest.Browser) (address string) {
 	b.Client.CheckRedirect = func(r *http.Request, _ []*http.Request) error {
 		if address = r.URL.String(); strings.HasSuffix(r.URL.Path, "/callback") {
 			return http.ErrUseLastResponse

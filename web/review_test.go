@@ -11,17 +11,17 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // reviewed starts a host on which the manager is the auditor.
-func reviewed(t *testing.T) *hosttest.Host {
-	policy := regexp.MustCompile(`(?m)^auditors:.*$`).ReplaceAllString(hosttest.Policy, "")
-	return hosttest.New(t, hosttest.WithPolicy(policy+"\nauditors: [manager]\n"))
+func reviewed(t *testing.T) *servertest.Host {
+	policy := regexp.MustCompile(`(?m)^auditors:.*$`).ReplaceAllString(servertest.Policy, "")
+	return servertest.New(t, servertest.WithPolicy(policy+"\nauditors: [manager]\n"))
 }
 
 // shows checks a page for each phrase, or for its absence if it begins with !.
-func shows(t *testing.T, b *hosttest.Browser, page string, wantStatus int, phrases ...string) string {
+func shows(t *testing.T, b *servertest.Browser, page string, wantStatus int, phrases ...string) string {
 	t.Helper()
 	status, body := b.Get(page)
 	if status != wantStatus {
@@ -142,9 +142,9 @@ func TestPeoplePageShowsWhoCannotBeReached(t *testing.T) {
 
 func TestReplacingAPinnedAccountEndsItsSessions(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	b := h.Browser("reviewer")
-	h.Restart(hosttest.WithPolicy(strings.Replace(hosttest.Policy, "telegram: 1002", "telegram: 2002", 1)))
+	h.Restart(servertest.WithPolicy(strings.Replace(servertest.Policy, "telegram: 1002", "telegram: 2002", 1)))
 	if b.Get("/web/inbox"); b.URL.Path != "/web/signin" {
 		t.Errorf("the old session still opens %s", b.URL)
 	}

@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"assent/internal/host"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server"
+	"assent/server/servertest"
 )
 
 // sees returns a check of what a request gave: sees(t, 200, "Inbox")(b.Get("/web/inbox")).
@@ -26,17 +26,17 @@ func sees(t *testing.T, status int, texts ...string) func(int, string) {
 	}
 }
 
-func wantSignedIn(t *testing.T, b *hosttest.Browser, name string) {
+func wantSignedIn(t *testing.T, b *servertest.Browser, name string) {
 	t.Helper()
 	sees(t, http.StatusOK, "<span>"+name, "Sign out")(b.Get("/web/inbox"))
 }
 
-func wantSignedOut(t *testing.T, b *hosttest.Browser) {
+func wantSignedOut(t *testing.T, b *servertest.Browser) {
 	t.Helper()
 	sees(t, http.StatusOK, "<h1>Sign in</h1>")(b.Get("/web/inbox"))
 }
 
-func wantSessionsAudited(t *testing.T, h *hosttest.Host, want ...string) {
+func wantSessionsAudited(t *testing.T, h *servertest.Host, want ...string) {
 	t.Helper()
 	var got []string
 	for _, e := range h.Entries("") {
@@ -50,7 +50,7 @@ func wantSessionsAudited(t *testing.T, h *hosttest.Host, want ...string) {
 }
 
 // wantNotStored looks through every table, for the secret as text and as bytes.
-func wantNotStored(t *testing.T, h *hosttest.Host, secret string) {
+func wantNotStored(t *testing.T, h *servertest.Host, secret string) {
 	t.Helper()
 	var tables string
 	h.Must(h.DB.QueryRow(h.Ctx, `SELECT coalesce(string_agg(tablename, ' '), '') FROM pg_tables, LATERAL
@@ -61,7 +61,7 @@ func wantNotStored(t *testing.T, h *hosttest.Host, secret string) {
 	}
 }
 
-func linkFromBot(p *hosttest.Phone) (string, telegramsim.Message) {
+func linkFromBot(p *servertest.Phone) (string, telegramsim.Message) {
 	p.Send("/web")
 	m := p.WaitForText("/web/signin/")
 	return regexp.MustCompile(`http\S+`).FindString(m.Text), m
@@ -69,7 +69,7 @@ func linkFromBot(p *hosttest.Phone) (string, telegramsim.Message) {
 
 func TestBotGivesALinkThatSignsInOnce(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	b := h.Visitor()
 	sees(t, 200, "From Telegram", "<code>/web</code>", "assent signin-link PERSON")(b.Get("/"))
 
@@ -93,7 +93,7 @@ func TestBotGivesALinkThatSignsInOnce(t *testing.T) {
 
 func TestBotAnswersWebInRussianAndGivesAStrangerNoLink(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	if _, m := linkFromBot(h.Phone("translator")); !strings.Contains(m.Text, "один раз, 10 мин") {
 		t.Errorf("the translator read %q", m.Text)
 	}
@@ -105,7 +105,7 @@ func TestBotAnswersWebInRussianAndGivesAStrangerNoLink(t *testing.T) {
 
 func TestOneOfManyBrowsersGetsALink(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	link := h.SignInLink("developer")
 	var (
 		racing   sync.WaitGroup
@@ -126,7 +126,7 @@ func TestOneOfManyBrowsersGetsALink(t *testing.T) {
 
 func TestOtherKindsOfTokenSignNobodyIn(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	enrolment, err := h.Identities.Invite(h.Ctx, "developer", 1<<40)
 	h.Must(err)
 	login, err := h.Identities.StartLogin(h.Ctx, "laptop", "")
@@ -140,7 +140,7 @@ func TestOtherKindsOfTokenSignNobodyIn(t *testing.T) {
 
 func TestSignInLeadsOnOnlyToTheHostsOwnPages(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	b := h.Visitor()
 	b.Get("/web/inbox?answered=deny")
 	waiting := b.URL.String()
@@ -167,7 +167,7 @@ func TestSignInLeadsOnOnlyToTheHostsOwnPages(t *testing.T) {
 
 func TestAnotherSiteCanNeitherSignInNorPost(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	link, developer := h.SignInLink("reviewer"), h.Browser("developer")
 	for _, header := range []http.Header{
 		{"Origin": {"https://elsewhere.invalid"}},
@@ -191,7 +191,7 @@ func TestAnotherSiteCanNeitherSignInNorPost(t *testing.T) {
 
 func TestCookieIsOutOfReachOfScriptsAndPlainHTTP(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, func(c *host.Config) { c.PublicURL = "https://assent.invalid" })
+	h := servertest.New(t, func(c *server.Config) { c.PublicURL = "https://assent.invalid" })
 	b := h.Visitor()
 	b.Header = http.Header{"Origin": {"https://assent.invalid"}} // a proxy has rewritten Host
 	var cookie string
@@ -207,7 +207,7 @@ func TestCookieIsOutOfReachOfScriptsAndPlainHTTP(t *testing.T) {
 
 func TestSigningOutEndsTheSessionOnEveryReplica(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	b, other, copied := h.Browser("developer"), h.Browser("developer"), h.Replica().Visitor()
 	copied.Client.Jar.SetCookies(b.URL, b.Client.Jar.Cookies(b.URL))
 	wantSignedIn(t, copied, "developer")
@@ -221,7 +221,7 @@ func TestSigningOutEndsTheSessionOnEveryReplica(t *testing.T) {
 
 func TestLinksAndSessionsRunOut(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	b, link := h.Browser("developer"), h.SignInLink("developer")
 	h.Rewrite("sessions", `expires_at = expires_at - interval '12 hours'`)
 	h.Rewrite("challenges", `expires_at = expires_at - interval '10 minutes'`)
@@ -231,15 +231,15 @@ func TestLinksAndSessionsRunOut(t *testing.T) {
 
 func TestUnenrollingOrRemovingAPersonEndsTheirSessionsAndLinks(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPolicy(strings.Replace(hosttest.Policy, "people:\n", "people:\n  leaver: {}\n", 1)))
+	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy, "people:\n", "people:\n  leaver: {}\n", 1)))
 	with := h.Config.Policy
-	browsers := []*hosttest.Browser{h.Browser("developer"), h.Browser("leaver")}
+	browsers := []*servertest.Browser{h.Browser("developer"), h.Browser("leaver")}
 	links := []string{h.SignInLink("developer"), h.SignInLink("leaver")}
 
 	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
 	h.Must(err)
-	h.Restart(hosttest.WithPolicy(hosttest.Policy))
-	h.Restart(hosttest.WithPolicy(string(with)))
+	h.Restart(servertest.WithPolicy(servertest.Policy))
+	h.Restart(servertest.WithPolicy(string(with)))
 	for i, b := range browsers {
 		wantSignedOut(t, b)
 		sees(t, 410)(b.SignIn(links[i]))
@@ -249,16 +249,16 @@ func TestUnenrollingOrRemovingAPersonEndsTheirSessionsAndLinks(t *testing.T) {
 
 func TestAnAuditorIsWhoeverTheNewestPolicySays(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithPolicy(hosttest.Policy+"\nauditors: [team]\n"))
+	h := servertest.New(t, servertest.WithPolicy(servertest.Policy+"\nauditors: [team]\n"))
 	b := h.Browser("reviewer")
 	sees(t, 200, "· auditor")(b.Get("/web/inbox"))
-	h.Restart(hosttest.WithPolicy(hosttest.Policy + "\nauditors: [manager]\n"))
+	h.Restart(servertest.WithPolicy(servertest.Policy + "\nauditors: [manager]\n"))
 	wantSignedIn(t, b, "reviewer</span>")
 }
 
 func TestFailedSignInsAreNotAuditedAndLockOutNoGoodLink(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	link, b := h.SignInLink("developer"), h.Visitor()
 	before, failures := len(h.Entries("")), 0
 	for status := 0; status != http.StatusTooManyRequests; failures++ {

@@ -9,8 +9,8 @@ import (
 	"os"
 	"text/tabwriter"
 
-	"assent/internal/host"
 	"assent/internal/visible"
+	"assent/server"
 )
 
 type accessCmd struct {
@@ -21,7 +21,7 @@ type accessCmd struct {
 type accessListCmd struct{ dataFlag }
 
 func (c *accessListCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		waiting, err := store.Identities.Unconfirmed(ctx)
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ func (c *accessConfirmCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if c.All == (len(c.Names) > 0) {
 		return errors.New("give either the people, accounts and clients to confirm, or --all")
 	}
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		confirmed, err := store.Identities.Confirm(ctx, c.Names...)
 		if err == nil && len(confirmed) == 0 {
 			say("Nothing waits to be confirmed.")

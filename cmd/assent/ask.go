@@ -10,8 +10,8 @@ import (
 
 	"assent/approval/client"
 	"assent/gate"
+	"assent/gate/ask"
 	"assent/gate/login"
-	"assent/internal/ask"
 	"assent/internal/secret"
 )
 

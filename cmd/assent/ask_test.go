@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/ask"
-	"assent/internal/host"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/gate/ask"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server"
+	"assent/server/servertest"
 )
 
 func (p *process) decided(outcome client.Outcome) ask.Decision {
@@ -51,10 +51,10 @@ func TestAskExitsThreeWhenExpired(t *testing.T) {
 	m, url := servedTeam(t)
 	asking := m.assent("ask", "lenient", "--", "echo", "ran")
 	asking.stderr.await("Cannot reach manager: they have blocked the bot, or never started it")
-	store, err := host.Open(m.ctx, host.Config{Data: filepath.Join(m.dir, "the data"), DatabaseURL: url})
+	store, err := server.Open(m.ctx, server.Config{Data: filepath.Join(m.dir, "the data"), DatabaseURL: url})
 	m.must(err)
 	defer store.Close()
-	m.must(hosttest.Rewrite(m.ctx, store, "transactions", `expires_at = now()`))
+	m.must(servertest.Rewrite(m.ctx, store, "transactions", `expires_at = now()`))
 	asking.exits(3, "undelivered").stdout.lacks("ran")
 }
 
@@ -106,8 +106,8 @@ func TestEveryMistakeExitsTwoAndAsksNobody(t *testing.T) {
 	} {
 		m.assent(append([]string{"ask"}, args...)...).exits(2, want)
 	}
-	m.set("ASSENT_CLIENT_SECRET=wrong" + hosttest.Secret)
-	m.assent("ask", "push", "branch=a").exits(2, "secret").stderr.lacks(hosttest.Secret)
+	m.set("ASSENT_CLIENT_SECRET=wrong" + servertest.Secret)
+	m.assent("ask", "push", "branch=a").exits(2, "secret").stderr.lacks(servertest.Secret)
 	m.set("ASSENT_CLIENT_SECRET=", "ASSENT_URL=")
 	m.assent("ask", "push", "branch=a").exits(2, "set ASSENT_URL, ASSENT_CLIENT_SECRET")
 	m.assent("ask", "--help").exits(0, "Examples:")

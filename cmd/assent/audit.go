@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"assent/audit"
-	"assent/internal/host"
 	"assent/internal/period"
+	"assent/server"
 )
 
 type auditCmd struct {
@@ -47,7 +47,7 @@ func (c *auditExportCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if c.Transaction != nil && filter != (audit.Filter{}) {
 		return errors.New("--transaction takes all of its entries: leave out --from and --to")
 	}
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		switch {
 		case c.Transaction != nil:
 			return c.exportTransaction(ctx, store, strings.TrimSpace(*c.Transaction))
@@ -58,7 +58,7 @@ func (c *auditExportCmd) Run(ctx context.Context, log *slog.Logger) error {
 	})
 }
 
-func (c *auditExportCmd) exportTransaction(ctx context.Context, store *host.Store, id string) error {
+func (c *auditExportCmd) exportTransaction(ctx context.Context, store *server.Store, id string) error {
 	proof, err := store.Audit.Prove(ctx, id)
 	switch {
 	case err != nil:
@@ -85,7 +85,7 @@ func (auditCheckpointCmd) Help() string {
 }
 
 func (c *auditCheckpointCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		if err := store.Audit.Seal(ctx); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (auditKeyCmd) Help() string {
 }
 
 func (c *auditKeyCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		say("%s", store.Audit.PublicKey())
 		return nil
 	})

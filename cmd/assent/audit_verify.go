@@ -14,7 +14,7 @@ import (
 
 	"assent/approval"
 	"assent/audit"
-	"assent/internal/host"
+	"assent/server"
 )
 
 // exitAltered is the status of a log that was read and found altered.
@@ -68,7 +68,7 @@ func (c *auditVerifyCmd) verify(ctx context.Context, log *slog.Logger, cfg audit
 		cfg.Check = decisions.Add
 		return c.verifyFile(ctx, cfg)
 	}
-	err = c.withStore(ctx, log, func(store *host.Store) error {
+	err = c.withStore(ctx, log, func(store *server.Store) error {
 		if c.Key != nil && strings.TrimSpace(*c.Key) != store.Audit.PublicKey() {
 			return errors.New("--key is not this host's key: to check an export, add --file")
 		}

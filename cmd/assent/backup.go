@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"path/filepath"
 
-	"assent/internal/host"
+	"assent/server"
 )
 
 type backupCmd struct {
@@ -30,7 +30,7 @@ func (c *backupCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if err := host.Backup(ctx, cfg, c.File); err != nil {
+	if err := server.Backup(ctx, cfg, c.File); err != nil {
 		return err
 	}
 	say("Wrote %s.", c.File)
@@ -64,11 +64,11 @@ func (c *restoreCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	var n host.Recovery
+	var n server.Recovery
 	if c.Void {
-		n, err = host.Void(ctx, cfg)
+		n, err = server.Void(ctx, cfg)
 	} else {
-		n, err = host.Restore(ctx, cfg, c.File)
+		n, err = server.Restore(ctx, cfg, c.File)
 	}
 	if err != nil {
 		return err

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"assent/approval/identity"
-	"assent/internal/host"
 	"assent/internal/self"
 	"assent/internal/visible"
+	"assent/server"
 )
 
 type clientCmd struct {
@@ -33,7 +33,7 @@ func (clientAddCmd) Help() string {
 }
 
 func (c *clientAddCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		secret, err := store.Identities.AddSecret(ctx, c.ID)
 		if err != nil {
 			return err
@@ -47,7 +47,7 @@ func (c *clientAddCmd) Run(ctx context.Context, log *slog.Logger) error {
 type clientListCmd struct{ dataFlag }
 
 func (c *clientListCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		clients, err := store.Identities.Clients(ctx)
 		if err != nil {
 			return err
@@ -87,7 +87,7 @@ func (clientRevokeCmd) Help() string {
 }
 
 func (c *clientRevokeCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		if err := store.Identities.Revoke(ctx, c.ID); err != nil {
 			return err
 		}

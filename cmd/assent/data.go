@@ -6,10 +6,10 @@ import (
 	"log/slog"
 	"strings"
 
-	"assent/internal/host"
 	"assent/internal/postgres"
 	"assent/internal/secret"
 	"assent/internal/self"
+	"assent/server"
 )
 
 // dataFlag is embedded by each command that works on a host's data.
@@ -24,19 +24,19 @@ func (f dataFlag) dir() (string, error) {
 	return postgres.DefaultDir()
 }
 
-func (f dataFlag) config(log *slog.Logger) (host.Config, error) {
+func (f dataFlag) config(log *slog.Logger) (server.Config, error) {
 	dir, dirErr := f.dir()
 	url, urlErr := secret.Read("DATABASE_URL")
-	return host.Config{Data: dir, DatabaseURL: url, Log: log}, errors.Join(dirErr, urlErr)
+	return server.Config{Data: dir, DatabaseURL: url, Log: log}, errors.Join(dirErr, urlErr)
 }
 
 // withStore runs a short command on the host's data, whether or not the host is running.
-func (f dataFlag) withStore(ctx context.Context, log *slog.Logger, use func(*host.Store) error) error {
+func (f dataFlag) withStore(ctx context.Context, log *slog.Logger, use func(*server.Store) error) error {
 	cfg, err := f.config(log)
 	if err != nil {
 		return err
 	}
-	store, err := host.Open(ctx, cfg)
+	store, err := server.Open(ctx, cfg)
 	if err != nil {
 		return err
 	}

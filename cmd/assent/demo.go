@@ -8,7 +8,7 @@ import (
 	"net"
 	"os"
 
-	"assent/internal/demo"
+	"assent/cmd/assent/demo"
 )
 
 type demoCmd struct {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"assent/approval/identity"
-	"assent/internal/host"
 	"assent/internal/qr"
+	"assent/server"
 )
 
 type enrollCmd struct {
@@ -42,7 +42,7 @@ func (c *enrollCmd) Validate() error {
 }
 
 func (c *enrollCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		invitations, err := c.invite(ctx, store)
 		switch {
 		case err != nil:
@@ -60,7 +60,7 @@ func (c *enrollCmd) Run(ctx context.Context, log *slog.Logger) error {
 	})
 }
 
-func (c *enrollCmd) invite(ctx context.Context, store *host.Store) (invitations []host.Invitation, err error) {
+func (c *enrollCmd) invite(ctx context.Context, store *server.Store) (invitations []server.Invitation, err error) {
 	people := []string{c.Person}
 	if c.All {
 		if people, err = store.Unenrolled(ctx); err != nil {
@@ -80,7 +80,7 @@ func (c *enrollCmd) invite(ctx context.Context, store *host.Store) (invitations 
 	return invitations, nil
 }
 
-func (c *enrollCmd) wait(ctx context.Context, store *host.Store, invitations []host.Invitation) error {
+func (c *enrollCmd) wait(ctx context.Context, store *server.Store, invitations []server.Invitation) error {
 	note("\nWaiting for the confirmation. Ctrl-C stops waiting, and leaves the link working.")
 	switch lapsed, err := c.awaitInvitations(ctx, store, invitations); {
 	case ctx.Err() != nil:
@@ -92,7 +92,7 @@ func (c *enrollCmd) wait(ctx context.Context, store *host.Store, invitations []h
 	}
 }
 
-func printInvitation(i host.Invitation) error {
+func printInvitation(i server.Invitation) error {
 	for _, link := range i.Links {
 		code, err := qr.Terminal(link.URL)
 		if err != nil {
@@ -110,8 +110,8 @@ func printInvitation(i host.Invitation) error {
 }
 
 // awaitInvitations prints how each invitation ends, and counts those that nobody used.
-func (f dataFlag) awaitInvitations(ctx context.Context, store *host.Store, invitations []host.Invitation) (lapsed int, err error) {
-	err = store.Await(ctx, invitations, func(i host.Invitation, by *identity.Account) {
+func (f dataFlag) awaitInvitations(ctx context.Context, store *server.Store, invitations []server.Invitation) (lapsed int, err error) {
+	err = store.Await(ctx, invitations, func(i server.Invitation, by *identity.Account) {
 		if by == nil {
 			lapsed++
 			say("\nThe link for %s has ended unused. For a new one:\n  %s", i.Person, f.commandLine("enroll", i.Person))

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"assent/internal/hosttest"
 	"assent/internal/self"
+	"assent/server/servertest"
 )
 
 const pushPolicy = `
@@ -35,8 +35,8 @@ gate:
 // A clone is a working copy with one commit to push, its bare remote, and a host.
 type clone struct {
 	*machine
-	host      *hosttest.Host
-	developer *hosttest.Phone
+	host      *servertest.Host
+	developer *servertest.Phone
 	remote    string
 }
 
@@ -54,9 +54,9 @@ func newRepositories(t *testing.T) *clone {
 func newClone(t *testing.T) *clone {
 	t.Helper()
 	c := newRepositories(t)
-	c.host = hosttest.New(t, hosttest.WithPolicy(pushPolicy))
+	c.host = servertest.New(t, servertest.WithPolicy(pushPolicy))
 	c.developer = c.host.Phone("developer")
-	c.set("ASSENT_URL="+c.host.URL, "ASSENT_CLIENT_ID=agent", "ASSENT_CLIENT_SECRET="+hosttest.Secret)
+	c.set("ASSENT_URL="+c.host.URL, "ASSENT_CLIENT_ID=agent", "ASSENT_CLIENT_SECRET="+servertest.Secret)
 	return c
 }
 
@@ -184,7 +184,7 @@ func TestRemoteRefusesWhatItCannotAskAbout(t *testing.T) {
 	c.sh("git push origin main").exits(1, "names_requester")
 
 	c.guardRemote()
-	c.host.Restart(hosttest.WithPolicy(strings.Replace(pushPolicy, "[{id: git-push, detect: git-push, ask: push}]", "[]", 1)))
+	c.host.Restart(servertest.WithPolicy(strings.Replace(pushPolicy, "[{id: git-push, detect: git-push, ask: push}]", "[]", 1)))
 	c.sh("git push origin main").exits(1, "detect: git-push")
 	c.sh("rm ../remote.git/assent.json && git push origin main").exits(1, "install --server again")
 	c.wantLanded(false)
@@ -198,7 +198,7 @@ func TestOnePushIsOneQuestion(t *testing.T) {
 			c := newClone(t)
 			atRemote := strings.Contains(hooks, "pre-receive")
 			if atRemote {
-				c.host.Restart(hosttest.WithPolicy(pushPolicy + "  guarded_remotes: [" + c.guardRemote("--ref=main", "--ref=top*") + "]\n"))
+				c.host.Restart(servertest.WithPolicy(pushPolicy + "  guarded_remotes: [" + c.guardRemote("--ref=main", "--ref=top*") + "]\n"))
 			}
 			if strings.Contains(hooks, "pre-push") {
 				c.guardClone()

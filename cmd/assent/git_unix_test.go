@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // cutOff starts a push, and kills the pusher's git alone once it waits, as a dropped connection would.
-func (c *clone) cutOff() hosttest.Card {
+func (c *clone) cutOff() servertest.Card {
 	c.t.Helper()
 	c.must(syscall.Mkfifo(filepath.Join(c.dir, "over"), 0o600))
 	push := c.sh(`exec git push --receive-pack='f() { exec 2>/dev/null; git receive-pack "$1"; echo >"$HOME/over"; }; f' origin main`)

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"assent/approval/client"
+	"assent/gate/ask"
 	"assent/gate/githook"
-	"assent/internal/ask"
 	"assent/internal/visible"
 )
 

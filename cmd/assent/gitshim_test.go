@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 type shellInput struct {
@@ -256,7 +256,7 @@ func TestShimThatCannotAskSendsNothing(t *testing.T) {
 
 func TestPushByItselfGoesOnWithAQuestionThatOutlastedTheCommand(t *testing.T) {
 	c := newClone(t)
-	c.host.Restart(hosttest.WithPolicy(strings.Replace(pushPolicy, "      branch:", "      target: {type: text, max_length: 3000}\n      branch:", 1)))
+	c.host.Restart(servertest.WithPolicy(strings.Replace(pushPolicy, "      branch:", "      target: {type: text, max_length: 3000}\n      branch:", 1)))
 	script := c.rewritten("git commit --allow-empty -m More && git push origin main")
 	calls, err := filepath.Glob(filepath.Join(c.dir, ".cache/assent/shims/*/call.json"))
 	c.must(err)

@@ -14,9 +14,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 // A reader follows a page of docs/guides. The test fails if they skip any of its commands.
@@ -144,7 +144,7 @@ func TestGuideToAuditReview(t *testing.T) {
 	asking := r.assent("ask", "push", "branch=coupons")
 	r.answer(m.developer, "coupons", "Deny")
 	asking.exits(1)
-	r.write("team.yaml", r.withPeople(hosttest.Policy, r.policy))
+	r.write("team.yaml", r.withPeople(servertest.Policy, r.policy))
 	host.stderr.await("policy loaded")
 
 	browser := r.signIn(r.next("").exits(0).stdout.await(`(http\S+)`))

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 const unguardedCommand = "git status --short && go test ./... 2>&1 | tail -20"
@@ -26,9 +26,9 @@ func BenchmarkHook(b *testing.B) {
 	if out, err := exec.Command("git", "init", "-q", project).CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
-	h := hosttest.New(b)
+	h := servertest.New(b)
 	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home,
-		"ASSENT_URL=" + h.URL, "ASSENT_CLIENT_ID=" + hosttest.Caller, "ASSENT_CLIENT_SECRET=" + hosttest.Secret}
+		"ASSENT_URL=" + h.URL, "ASSENT_CLIENT_ID=" + servertest.Caller, "ASSENT_CLIENT_SECRET=" + servertest.Secret}
 	hooks := []*timedHook{{name: "assent", dir: project, env: env, argv: []string{binary, "gate", "hook", "--harness", "claude"}}}
 	if script := os.Getenv("CC_SAFETY_NET"); script != "" {
 		hooks = append(hooks, &timedHook{name: "safety-net", dir: project, env: env[:2], argv: []string{"node", script, "hook", "--coding-cli"}})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"assent/internal/host"
+	"assent/server"
 )
 
 type keysCmd struct {
@@ -15,7 +15,7 @@ type keysCmd struct {
 type keysListCmd struct{ dataFlag }
 
 func (c *keysListCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		role := "retired"
 		for _, key := range store.Keys.Public() {
 			if key.ID == store.Keys.SigningID() {
@@ -45,7 +45,7 @@ Examples:
 }
 
 func (c *keysRotateCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		change, result := store.Identities.RotateKey, "Key %s signs from each host's next start."
 		if c.Prepare {
 			change, result = store.Identities.PrepareKey, "Key %s is prepared, and will sign after the next assent keys rotate."

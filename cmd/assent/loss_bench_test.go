@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // BenchmarkDeleteNodeModules times the hook on rm -rf node_modules, with 100,000 files in it, in turn
@@ -21,9 +21,9 @@ func BenchmarkDeleteNodeModules(b *testing.B) {
 	if out, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
-	h := hosttest.New(b)
+	h := servertest.New(b)
 	harmless := timedHook{dir: filepath.Join(home, "shop"), argv: []string{binary, "gate", "hook", "--harness", "claude"},
-		env: append(env, "ASSENT_URL="+h.URL, "ASSENT_CLIENT_ID="+hosttest.Caller, "ASSENT_CLIENT_SECRET="+hosttest.Secret)}
+		env: append(env, "ASSENT_URL="+h.URL, "ASSENT_CLIENT_ID="+servertest.Caller, "ASSENT_CLIENT_SECRET="+servertest.Secret)}
 	deleting, probe := harmless, harmless
 	probe.run(b, unguardedCommand) // this fills the cache of rules
 	h.Close()

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
 )
 
 // binary is the real program, in a folder whose name needs quoting and that is not on PATH.

@@ -14,7 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 const unpricedPolicy = `
@@ -51,9 +51,9 @@ const pricedPolicy = unpricedPolicy + `  budget:
 `
 
 // hostOfAgent starts a host, and gives the machine's later processes the credentials of its client "agent".
-func (m *machine) hostOfAgent(policy string) *hosttest.Host {
-	h := hosttest.New(m.t, hosttest.WithPolicy(policy))
-	m.set("ASSENT_URL="+h.URL, "ASSENT_CLIENT_ID="+hosttest.Caller, "ASSENT_CLIENT_SECRET="+hosttest.Secret)
+func (m *machine) hostOfAgent(policy string) *servertest.Host {
+	h := servertest.New(m.t, servertest.WithPolicy(policy))
+	m.set("ASSENT_URL="+h.URL, "ASSENT_CLIENT_ID="+servertest.Caller, "ASSENT_CLIENT_SECRET="+servertest.Secret)
 	return h
 }
 
@@ -186,9 +186,9 @@ func TestARunThatCannotBePricedAsksNobody(t *testing.T) {
 
 func TestShowQRPassesOnTheHostsPicture(t *testing.T) {
 	m := newMachine(t)
-	h := m.hostOfAgent(hosttest.Policy)
+	h := m.hostOfAgent(servertest.Policy)
 	asked := h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5 USD"}})
-	want, err := h.Client(hosttest.Caller).QR(m.ctx, asked.TransactionID)
+	want, err := h.Client(servertest.Caller).QR(m.ctx, asked.TransactionID)
 	m.must(err)
 	agent, arguments := m.mcp(), `{"transaction_id": "`+asked.TransactionID+`"}`
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 func TestDoctorSaysWhatIsUnmetered(t *testing.T) {
@@ -36,11 +36,11 @@ func exchange(n int) string {
 // BenchmarkMeter times an unguarded call as a whole process, with a 200 MB transcript that grows
 // before each call, in turns with one that has no transcript.
 func BenchmarkMeter(b *testing.B) {
-	h := hosttest.New(b, hosttest.WithPolicy(pricedPolicy))
+	h := servertest.New(b, servertest.WithPolicy(pricedPolicy))
 	newHook := func() *timedHook {
 		home := b.TempDir()
 		hook := &timedHook{dir: home, argv: []string{binary, "gate", "hook", "--harness", "claude"}, env: []string{"HOME=" + home,
-			"ASSENT_URL=" + h.URL, "ASSENT_CLIENT_ID=" + hosttest.Caller, "ASSENT_CLIENT_SECRET=" + hosttest.Secret}}
+			"ASSENT_URL=" + h.URL, "ASSENT_CLIENT_ID=" + servertest.Caller, "ASSENT_CLIENT_SECRET=" + servertest.Secret}}
 		hook.run(b, unguardedCommand) // caches the rules
 		hook.wall = nil
 		return hook

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"assent/approval/policy"
-	"assent/internal/ask"
-	"assent/internal/host"
+	"assent/gate/ask"
 	"assent/internal/smallfile"
 	"assent/internal/visible"
+	"assent/server"
 )
 
 type policyCmd struct {
@@ -171,6 +171,6 @@ type policyStarterCmd struct{}
 func (policyStarterCmd) Help() string { return "Example:\n\n\tassent policy starter > policy.yaml" }
 
 func (policyStarterCmd) Run() error {
-	_, err := os.Stdout.Write(host.Starter(true))
+	_, err := os.Stdout.Write(server.Starter(true))
 	return err
 }

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"assent/gate/ask"
 	"assent/gate/login"
-	"assent/internal/ask"
-	"assent/internal/receipt"
+	"assent/gate/receipt"
 )
 
 // exitRefused is the status of a receipt that does not prove what was expected.

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
-	"assent/internal/receipt"
+	"assent/gate/receipt"
+	"assent/server/servertest"
 )
 
 const releasePolicy = `
@@ -39,7 +39,7 @@ var releaseSlots = []string{"version=1.10", "cost=+012.50", "urgent=TRUE", "at=2
 // A deployJob has saved the host's keys, and the result of an approved release as result.json.
 type deployJob struct {
 	*machine
-	host   *hosttest.Host
+	host   *servertest.Host
 	result string
 	id     string
 	token  string
@@ -47,8 +47,8 @@ type deployJob struct {
 
 func newDeployJob(t *testing.T) deployJob {
 	t.Helper()
-	j := deployJob{machine: newMachine(t), host: hosttest.New(t, hosttest.WithPolicy(releasePolicy))}
-	j.set("ASSENT_URL="+j.host.Address(), "ASSENT_CLIENT_ID=agent", "ASSENT_CLIENT_SECRET="+hosttest.Secret)
+	j := deployJob{machine: newMachine(t), host: servertest.New(t, servertest.WithPolicy(releasePolicy))}
+	j.set("ASSENT_URL="+j.host.Address(), "ASSENT_CLIENT_ID=agent", "ASSENT_CLIENT_SECRET="+servertest.Secret)
 	j.write("keys.json", j.assent("receipt", "keys").exits(0).stdout.String())
 	asking := j.assent(append([]string{"ask", "release", "--json", "--binding", "abc"}, releaseSlots...)...)
 	j.host.Phone("manager").NextCard().Tap("Approve")
@@ -80,7 +80,7 @@ func (j deployJob) signed(token string, err error) string {
 // grant returns one of the tokens that the host's token endpoint gives for form.
 func (j deployJob) grant(name, form string) (token string) {
 	j.t.Helper()
-	form += "&client_id=agent&client_secret=" + url.QueryEscape(hosttest.Secret)
+	form += "&client_id=agent&client_secret=" + url.QueryEscape(servertest.Secret)
 	reply, err := http.Post(j.host.Address()+"/connect/token", "application/x-www-form-urlencoded", strings.NewReader(form))
 	j.must(err)
 	defer reply.Body.Close()
@@ -137,7 +137,7 @@ func TestOnlyTheHostsOwnReceiptPasses(t *testing.T) {
 	parts[1] = base64.RawURLEncoding.EncodeToString([]byte(strings.ReplaceAll(string(payload), "1.10", "6.66")))
 	j.verify(j.write("altered", strings.Join(parts, ".")), "version=6.66").exits(1, "was altered")
 
-	j.verify(j.signed(hosttest.New(t).Keys.Sign(client.ReceiptType, j.claims()))).exits(1, "not among the saved keys")
+	j.verify(j.signed(servertest.New(t).Keys.Sign(client.ReceiptType, j.claims()))).exits(1, "not among the saved keys")
 	j.verify(j.signed(j.host.Keys.Sign("JWT", j.claims()))).exits(1, "not a receipt")
 	j.verify(j.signed(jwt.NewWithClaims(jwt.SigningMethodNone, j.claims()).SignedString(jwt.UnsafeAllowNoneSignatureType))).exits(1, `algorithm is "none"`)
 	j.verify(j.signed(jwt.NewWithClaims(jwt.SigningMethodHS256, j.claims()).SignedString([]byte(j.host.Keys.Public()[0].Key)))).exits(1, `algorithm is "HS256"`)

@@ -10,7 +10,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 const (
@@ -48,15 +48,15 @@ func shippedJob(t *testing.T) (job workflowJob) {
 }
 
 // openPullRequest runs the workflow's last step as a runner does, against the shipped policy.
-func openPullRequest(t *testing.T, author string) (*process, *hosttest.Host) {
+func openPullRequest(t *testing.T, author string) (*process, *servertest.Host) {
 	t.Helper()
 	m := newMachine(t)
-	h := hosttest.New(t, hosttest.WithPolicy(strings.NewReplacer(
+	h := servertest.New(t, servertest.WithPolicy(strings.NewReplacer(
 		"developer: {", "developer: {telegram: 1001, ", "reviewer: {", "reviewer: {telegram: 1002, ",
 		"  github:\n", "  github:\n    secret_env: GITHUB_SECRET\n").Replace(shipped(t, "policy.yaml"))))
 	const pull = "github.event.pull_request."
 	contexts := map[string]string{
-		"vars.ASSENT_URL": h.Address(), "secrets.ASSENT_CLIENT_SECRET": hosttest.Secret,
+		"vars.ASSENT_URL": h.Address(), "secrets.ASSENT_CLIENT_SECRET": servertest.Secret,
 		"github.server_url": "https://github.example", "github.repository": "org/shop",
 		pull + "number": "7", pull + "user.login": author, pull + "title": hostileTitle,
 		pull + "base.ref": "main", pull + "base.sha": strings.Repeat("1", 40), pull + "head.sha": headCommit,
@@ -96,7 +96,7 @@ func TestTheWorkflowPassesWhenTheHeadCommitIsApproved(t *testing.T) {
 		t.Errorf("the card lacks the title or the commit:\n%s", card.Text)
 	}
 	card.Tap("Approve")
-	job.exits(0).stderr.lacks("touch ran", hosttest.Secret)
+	job.exits(0).stderr.lacks("touch ran", servertest.Secret)
 
 	entries, m := h.Entries(""), job.m
 	m.write("keys.json", m.assent("receipt", "keys").exits(0).stdout.String())

@@ -18,9 +18,9 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"assent/internal/edge"
-	"assent/internal/host"
 	"assent/internal/secret"
 	"assent/messenger/email"
+	"assent/server"
 	"assent/web"
 )
 
@@ -103,7 +103,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	go host.PaceCollector(ctx)
+	go server.PaceCollector(ctx)
 	file, err := c.loadPolicy(ctx, cfg)
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err := c.listen(ctx, &cfg); err != nil {
 		return err
 	}
-	h, err := host.Start(ctx, cfg)
+	h, err := server.Start(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (c *serveCmd) logsJSON() bool {
 	return strings.EqualFold(c.LogFormat, "json") || c.LogFormat == "" && !isatty.IsTerminal(os.Stderr.Fd())
 }
 
-func (c *serveCmd) listen(ctx context.Context, cfg *host.Config) (err error) {
+func (c *serveCmd) listen(ctx context.Context, cfg *server.Config) (err error) {
 	if cfg.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
 		return fmt.Errorf("%w; name another address with --listen, as in 127.0.0.1:8081", err)
 	}
@@ -153,7 +153,7 @@ func (c *serveCmd) listen(ctx context.Context, cfg *host.Config) (err error) {
 	return nil
 }
 
-func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
+func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
 	cfg, err := c.config(log)
 	read := func(variable string) string {
 		value, readErr := secret.Read(variable)
@@ -161,9 +161,9 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 		return value
 	}
 	cfg.OIDC = web.OIDC{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: read("ASSENT_OIDC_CLIENT_SECRET")}
-	cfg.Telegram = host.Telegram{Token: read("TELEGRAM_BOT_TOKEN"), APIURL: read("TELEGRAM_API_URL"), Webhook: c.TelegramWebhook}
-	cfg.Slack = host.Slack{BotToken: read("SLACK_BOT_TOKEN"), AppToken: read("SLACK_APP_TOKEN"), APIURL: read("SLACK_API_URL")}
-	cfg.Mail = host.Mail{URL: read("SMTP_URL"), From: c.MailFrom, OAuth: email.OAuth{
+	cfg.Telegram = server.Telegram{Token: read("TELEGRAM_BOT_TOKEN"), APIURL: read("TELEGRAM_API_URL"), Webhook: c.TelegramWebhook}
+	cfg.Slack = server.Slack{BotToken: read("SLACK_BOT_TOKEN"), AppToken: read("SLACK_APP_TOKEN"), APIURL: read("SLACK_API_URL")}
+	cfg.Mail = server.Mail{URL: read("SMTP_URL"), From: c.MailFrom, OAuth: email.OAuth{
 		TokenURL: c.MailOAuthTokenURL, ClientID: c.MailOAuthClientID, ClientSecret: read("ASSENT_MAIL_OAUTH_CLIENT_SECRET"), Scope: c.MailOAuthScope,
 	}}
 	switch {
@@ -191,12 +191,12 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (host.Config, error) {
 	return cfg, nil
 }
 
-func (c *serveCmd) loadPolicy(ctx context.Context, cfg host.Config) (policyFile, error) {
+func (c *serveCmd) loadPolicy(ctx context.Context, cfg server.Config) (policyFile, error) {
 	path, err := c.path()
 	if err != nil {
 		return policyFile{}, err
 	}
-	switch written, err := host.WriteStarter(ctx, path, cfg); {
+	switch written, err := server.WriteStarter(ctx, path, cfg); {
 	case err != nil:
 		return policyFile{}, err
 	case written:

@@ -13,14 +13,14 @@ import (
 	"syscall"
 	"testing"
 
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 const askLinePattern = `(ASSENT_URL=.*)\n`
 
-// team is a machine with the policy of hosttest, which asks as the developer's agent.
+// team is a machine with the policy of servertest, which asks as the developer's agent.
 type team struct {
 	*machine
 	developer, reviewer *telegramsim.Phone
@@ -29,8 +29,8 @@ type team struct {
 func newTeam(t *testing.T) team {
 	t.Helper()
 	m := newMachine(t)
-	m.set("ASSENT_POLICY="+m.write("team.yaml", hosttest.Policy), "AGENT_SECRET_FILE="+m.write("secret", hosttest.Secret+"\r\n"),
-		"ASSENT_CLIENT_ID=agent", "ASSENT_CLIENT_SECRET="+hosttest.Secret)
+	m.set("ASSENT_POLICY="+m.write("team.yaml", servertest.Policy), "AGENT_SECRET_FILE="+m.write("secret", servertest.Secret+"\r\n"),
+		"ASSENT_CLIENT_ID=agent", "ASSENT_CLIENT_SECRET="+servertest.Secret)
 	team := team{m, m.phone(1001, "developer"), m.phone(1002, "reviewer")}
 	team.developer.StartedEarlier()
 	team.reviewer.StartedEarlier()
@@ -166,7 +166,7 @@ func TestANewReplicaBringsNoStarter(t *testing.T) {
 	m.write("keys.json", string(keys))
 	m.assent("serve", "--data", ".").exits(2, "there is no policy at")
 	m.assent("audit", "export").exits(0, "policy_loaded").stdout.lacks("person_removed")
-	m.write("policy.yaml", hosttest.Policy)
+	m.write("policy.yaml", servertest.Policy)
 	m.serve("--data", ".")
 }
 
@@ -243,7 +243,7 @@ func TestAPersonAddedToThePolicyCanEnrolWithNoRestart(t *testing.T) {
 	m.set("DATABASE_URL=" + pgtest.URL(t))
 	host := m.serve()
 	m.assent("enroll", "intern").exits(2, "add them under people")
-	m.write("team.yaml", strings.Replace(hosttest.Policy, "  newcomer: {}\n", "  newcomer: {}\n  intern: {}\n", 1))
+	m.write("team.yaml", strings.Replace(servertest.Policy, "  newcomer: {}\n", "  newcomer: {}\n  intern: {}\n", 1))
 	host.stderr.await("policy loaded")
 	m.assent("enroll", "intern", "--no-wait").exits(0, "start=")
 }

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"assent/internal/host"
+	"assent/server"
 )
 
 type signinLinkCmd struct {
@@ -34,7 +34,7 @@ func (c *signinLinkCmd) Validate() error {
 }
 
 func (c *signinLinkCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		link, err := store.SignInLink(ctx, c.Person, "", c.TTL)
 		if err != nil {
 			return err

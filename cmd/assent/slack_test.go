@@ -9,18 +9,18 @@ import (
 	"strings"
 	"testing"
 
-	"assent/internal/host"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/slacksim"
+	"assent/messenger/slack/slacksim"
+	"assent/server"
+	"assent/server/servertest"
 )
 
 const slackLinkPattern = `(http\S+/slack/link\S+)\n`
 
 // addSlack gives later hosts a simulated workspace.
 func (m *machine) addSlack() *slacksim.Server {
-	sim, option := hosttest.Slack(m.t)
-	var cfg host.Config
+	sim, option := servertest.Slack(m.t)
+	var cfg server.Config
 	option(&cfg)
 	m.set("SLACK_API_URL="+cfg.Slack.APIURL, "SLACK_BOT_TOKEN="+cfg.Slack.BotToken, "SLACK_APP_TOKEN_FILE="+m.write("app-token", cfg.Slack.AppToken+"\n"))
 	return sim

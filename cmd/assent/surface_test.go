@@ -43,8 +43,8 @@ func TestSurfaceIsAsListed(t *testing.T) {
 func currentSurface(t *testing.T) []string {
 	t.Helper()
 	module := surface.Open("assent", os.DirFS("../.."))
-	routes, routesErr := module.Routes("server", "web", "internal/host", "internal/metrics")
-	variables, variablesErr := module.Variables("cmd/assent", "internal/ask", "gate/login")
+	routes, routesErr := module.Routes("server/api", "web", "server", "server/metrics")
+	variables, variablesErr := module.Variables("cmd/assent", "gate/ask", "gate/login")
 	api, apiErr := module.API()
 	if err := errors.Join(routesErr, variablesErr, apiErr); err != nil {
 		t.Fatal(err)

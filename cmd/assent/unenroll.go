@@ -5,7 +5,7 @@ import (
 	"log/slog"
 
 	"assent/approval"
-	"assent/internal/host"
+	"assent/server"
 )
 
 type unenrollCmd struct {
@@ -25,7 +25,7 @@ Examples:
 }
 
 func (c *unenrollCmd) Run(ctx context.Context, log *slog.Logger) error {
-	return c.withStore(ctx, log, func(store *host.Store) error {
+	return c.withStore(ctx, log, func(store *server.Store) error {
 		ended, err := store.Approvals.Unenroll(ctx, c.Person, c.Account)
 		if err != nil {
 			return err

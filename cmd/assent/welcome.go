@@ -9,8 +9,8 @@ import (
 
 	"github.com/mattn/go-isatty"
 
-	"assent/internal/host"
 	"assent/internal/self"
+	"assent/server"
 	"assent/web"
 )
 
@@ -27,7 +27,7 @@ To answer on your phone, out of an agent's reach, add a Telegram bot:
 It then shows how to enrol your account. For Slack, set SLACK_BOT_TOKEN and SLACK_APP_TOKEN instead.`
 
 // welcome says what is left to do before the host is of use, and follows a first enrolment to its end.
-func (c *serveCmd) welcome(ctx context.Context, h *host.Host, cfg host.Config) error {
+func (c *serveCmd) welcome(ctx context.Context, h *server.Host, cfg server.Config) error {
 	w, err := h.Welcome(ctx, cfg)
 	if err != nil {
 		return err
@@ -47,11 +47,11 @@ func (c *serveCmd) welcome(ctx context.Context, h *host.Host, cfg host.Config) e
 	if w.Invitation == nil {
 		return nil
 	}
-	_, err = c.awaitInvitations(ctx, h.Store, []host.Invitation{*w.Invitation})
+	_, err = c.awaitInvitations(ctx, h.Store, []server.Invitation{*w.Invitation})
 	return err
 }
 
-func (c *serveCmd) welcomeWithoutBot(ctx context.Context, h *host.Host, w host.Welcome) error {
+func (c *serveCmd) welcomeWithoutBot(ctx context.Context, h *server.Host, w server.Welcome) error {
 	defer say(addTokenAdvice)
 	if !w.Inbox {
 		say(noChannelAdvice)
@@ -77,23 +77,23 @@ func curlExample(url, secret string) string {
 	const request = `{"action_type": "agent-tool-call", "qr": false, "slot_values": ` +
 		`{"action": "push the branch to the remote repository", "tool": "Bash", "target": "git push origin main"}}`
 	token := fmt.Sprintf(`curl -sS -u %s:%s -d grant_type=client_credentials %s | sed 's/.*"access_token":"\([^"]*\)".*/\1/'`,
-		host.StarterClient, secret, self.Quote(url+"/connect/token"))
+		server.StarterClient, secret, self.Quote(url+"/connect/token"))
 	return fmt.Sprintf(`TOKEN=$(%s) && curl -sS -H "Authorization: Bearer $TOKEN" -H 'Content-Type: application/json' -d %s %s`,
 		token, self.Quote(request), self.Quote(url+"/api/transaction/confirmation"))
 }
 
-func (c *serveCmd) printNextSteps(url string, w host.Welcome) {
-	revoke, add := c.commandLine("client", "revoke", host.StarterClient), c.commandLine("client", "add", host.StarterClient)
+func (c *serveCmd) printNextSteps(url string, w server.Welcome) {
+	revoke, add := c.commandLine("client", "revoke", server.StarterClient), c.commandLine("client", "add", server.StarterClient)
 	switch {
 	case w.Secret != "":
 		say("\nTo try it, paste this into another terminal. The secret is shown only this once.\n")
-		say("  ASSENT_URL=%s ASSENT_CLIENT_ID=%s ASSENT_CLIENT_SECRET=%s %s", self.Quote(url), host.StarterClient, w.Secret,
+		say("  ASSENT_URL=%s ASSENT_CLIENT_ID=%s ASSENT_CLIENT_SECRET=%s %s", self.Quote(url), server.StarterClient, w.Secret,
 			self.Command("ask", "agent-tool-call", "action=push the branch to the remote repository", "tool=Bash", "target=git push origin main"))
 		if !isatty.IsTerminal(os.Stdout.Fd()) {
 			say("\nIf this output is kept in a log that others read, replace the secret:\n  %s && %s", revoke, add)
 		}
 	case w.Starter && w.Invitation != nil:
-		say("\nIf you no longer have the secret of the client %s, replace it:\n  %s; %s", host.StarterClient, revoke, add)
+		say("\nIf you no longer have the secret of the client %s, replace it:\n  %s; %s", server.StarterClient, revoke, add)
 	}
 	if len(w.Unenrolled) > 0 {
 		say("\nNo account yet: %s. To enrol them:\n  %s", commas(w.Unenrolled), c.commandLine("enroll", "--all"))

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
+	"assent/server/servertest"
 )
 
 func (w world) settle() { w.Must(w.wait(w.Ctx, func() bool { return w.unacknowledged() == 0 })) }
@@ -33,7 +33,7 @@ func TestCrashBetweenCommitAndAcknowledgementCountsOnce(t *testing.T) {
 func TestPressIsNotAcknowledgedBeforeItsCommit(t *testing.T) {
 	inEveryChannel(t, func(t *testing.T, w world) {
 		link := pgtest.Proxy(t, w.Config.DatabaseURL)
-		w.Restart(hosttest.WithDatabase(link.URL()))
+		w.Restart(servertest.WithDatabase(link.URL()))
 		id, developer := w.AskToPush("fix"), w.person("developer")
 		w.WaitForEvent(id, "delivered", 1)
 		link.LoseNextCommit()

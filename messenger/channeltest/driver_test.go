@@ -4,14 +4,14 @@ import (
 	"context"
 	"testing"
 
-	"assent/internal/hosttest"
+	"assent/server/servertest"
 )
 
 // A kind is a channel under test.
 type kind struct {
 	name string
 	// start runs a host that has this channel.
-	start func(*testing.T, ...hosttest.Option) (*hosttest.Host, driver)
+	start func(*testing.T, ...servertest.Option) (*servertest.Host, driver)
 }
 
 var kinds = []kind{{"telegram", startTelegram}, {"slack", startSlack}}

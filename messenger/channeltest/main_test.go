@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
+	"assent/server/servertest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -17,13 +17,13 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 //go:embed testdata/policy.yaml
 var policy string
 
-func policyFor(channels string) hosttest.Option {
-	return hosttest.WithPolicy(strings.ReplaceAll(policy, "CHANNELS", channels))
+func policyFor(channels string) servertest.Option {
+	return servertest.WithPolicy(strings.ReplaceAll(policy, "CHANNELS", channels))
 }
 
 // A world is a host, seen through one channel.
 type world struct {
-	*hosttest.Host
+	*servertest.Host
 	driver
 	t       *testing.T
 	channel string

@@ -10,25 +10,25 @@ import (
 	"strings"
 	"testing"
 
-	"assent/internal/hosttest"
-	"assent/internal/slacksim"
+	"assent/messenger/slack/slacksim"
+	"assent/server/servertest"
 )
 
 const slackGroup = "C0TEAM"
 
 type slackDriver struct {
-	*hosttest.Host
+	*servertest.Host
 	sim *slacksim.Server
 }
 
-func startSlack(t *testing.T, options ...hosttest.Option) (*hosttest.Host, driver) {
-	sim, withSlack := hosttest.Slack(t)
+func startSlack(t *testing.T, options ...servertest.Option) (*servertest.Host, driver) {
+	sim, withSlack := servertest.Slack(t)
 	d := slackDriver{sim: sim}
 	d.group()
 	for _, id := range []string{"developer", "reviewer", "manager"} {
 		d.person(id)
 	}
-	d.Host = hosttest.New(t, append(options, withSlack)...)
+	d.Host = servertest.New(t, append(options, withSlack)...)
 	return d.Host, d
 }
 

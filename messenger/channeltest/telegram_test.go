@@ -8,16 +8,16 @@ import (
 	"strings"
 	"testing"
 
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 const telegramGroup = -1001234567890
 
-type telegramDriver struct{ *hosttest.Host }
+type telegramDriver struct{ *servertest.Host }
 
-func startTelegram(t *testing.T, options ...hosttest.Option) (*hosttest.Host, driver) {
-	h := hosttest.New(t, options...)
+func startTelegram(t *testing.T, options ...servertest.Option) (*servertest.Host, driver) {
+	h := servertest.New(t, options...)
 	h.Telegram.Group(telegramGroup)
 	return h, telegramDriver{h}
 }

@@ -9,16 +9,16 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"assent/internal/host"
-	"assent/internal/hosttest"
 	"assent/messenger/email"
+	"assent/server"
+	"assent/server/servertest"
 )
 
-func (s *server) offer(mechanisms, working string) {
+func (s *smtpServer) offer(mechanisms, working string) {
 	s.locked(func() { s.offered, s.working = strings.Fields(mechanisms), working })
 }
 
-func (s *server) wantTried(t *testing.T, want string) {
+func (s *smtpServer) wantTried(t *testing.T, want string) {
 	t.Helper()
 	s.locked(func() {
 		if got := strings.Join(s.tried, " "); got != want {
@@ -60,14 +60,14 @@ const clientSecret = "Q~client+secret/of-a-test"
 
 // An issuer is a token endpoint. The mail server takes only its newest token.
 type issuer struct {
-	*server
+	*smtpServer
 	url    string
 	issued atomic.Int64
 }
 
 func newIssuer(t *testing.T, lifeInSeconds int) *issuer {
 	t.Helper()
-	i := &issuer{server: newServer(t)}
+	i := &issuer{smtpServer: newServer(t)}
 	i.offer("LOGIN XOAUTH2", "XOAUTH2")
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -86,8 +86,8 @@ func newIssuer(t *testing.T, lifeInSeconds int) *issuer {
 	return i
 }
 
-func (i *issuer) withSecret(secret string) hosttest.Option {
-	return func(c *host.Config) {
+func (i *issuer) withSecret(secret string) servertest.Option {
+	return func(c *server.Config) {
 		i.as(nil)(c)
 		c.Mail.OAuth = email.OAuth{TokenURL: i.url, ClientID: "assent", ClientSecret: secret}
 	}
@@ -97,7 +97,7 @@ func TestATokenIsKeptUntilItIsAboutToExpire(t *testing.T) {
 	t.Parallel()
 	for life, want := range map[int]int64{3599: 1, 1: 3} {
 		i := newIssuer(t, life)
-		h := hosttest.New(t, hosttest.WithPolicy(policyText), hosttest.WithoutBot(), i.withSecret(clientSecret))
+		h := servertest.New(t, servertest.WithPolicy(policyText), servertest.WithoutBot(), i.withSecret(clientSecret))
 		for range 3 {
 			h.AskToPush("topic")
 			i.next(h)
@@ -112,7 +112,7 @@ func TestATokenIsKeptUntilItIsAboutToExpire(t *testing.T) {
 func TestARefusedSecretOrTokenLosesNoLetterAndReachesNoLog(t *testing.T) {
 	t.Parallel()
 	i := newIssuer(t, 3599)
-	h := hosttest.New(t, hosttest.WithPolicy(policyText), hosttest.WithoutBot(), i.withSecret("a stale+secret"))
+	h := servertest.New(t, servertest.WithPolicy(policyText), servertest.WithoutBot(), i.withSecret("a stale+secret"))
 	h.AskToPush("topic")
 	h.WaitForLog("invalid_client")
 	h.Restart(i.withSecret(clientSecret))

@@ -13,8 +13,8 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
 	"assent/messenger/email"
+	"assent/server/servertest"
 )
 
 func wantText(t *testing.T, text string, parts ...string) {
@@ -26,7 +26,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func approve(t *testing.T, h *hosttest.Host, l letter) {
+func approve(t *testing.T, h *servertest.Host, l letter) {
 	t.Helper()
 	b := h.Visitor()
 	_, inbox := b.SignIn(l.link())
@@ -127,11 +127,11 @@ func TestALinkEndsWhenTheAddressIsNoLongerThePersons(t *testing.T) {
 	h, server := newHost(t)
 	h.AskToPush("topic")
 	l := server.next(h)
-	h.Restart(hosttest.WithPolicy(policyText + "# edited\n"))
+	h.Restart(servertest.WithPolicy(policyText + "# edited\n"))
 	if status, _ := h.Visitor().Get(l.link()); status != http.StatusOK {
 		t.Errorf("after an unrelated edit the link gives %d", status)
 	}
-	h.Restart(hosttest.WithPolicy(strings.Replace(policyText, "developer@", "moved@", 1)))
+	h.Restart(servertest.WithPolicy(strings.Replace(policyText, "developer@", "moved@", 1)))
 	if status, _ := h.Visitor().SignIn(l.link()); status != http.StatusGone {
 		t.Errorf("the link at the old address gives %d", status)
 	}
@@ -182,7 +182,7 @@ func TestALetterGoesOutOnceThePasswordIsCorrected(t *testing.T) {
 		t.Run(complaint, func(t *testing.T) {
 			t.Parallel()
 			server := newServer(t)
-			h := hosttest.New(t, hosttest.WithPolicy(policyText), hosttest.WithoutBot(), server.as(user))
+			h := servertest.New(t, servertest.WithPolicy(policyText), servertest.WithoutBot(), server.as(user))
 			id := h.AskToPush("topic")
 			postpone(h)
 			wantText(t, h.Log(), "will keep trying", complaint)

@@ -24,9 +24,9 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
-	"assent/internal/host"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
+	"assent/server"
+	"assent/server/servertest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -66,8 +66,8 @@ var linkLine = regexp.MustCompile(`(?m)^http\S+$`)
 
 func (l letter) link() string { return linkLine.FindString(l.body) }
 
-// A server is a real SMTP server on loopback, which takes mail only after a sign-in.
-type server struct {
+// An smtpServer is a real SMTP server on loopback, which takes mail only after a sign-in.
+type smtpServer struct {
 	address string
 	letters chan letter
 
@@ -82,36 +82,38 @@ type server struct {
 	token string
 }
 
-func newServer(t *testing.T) *server {
+func newServer(t *testing.T) *smtpServer {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &server{address: listener.Addr().String(), letters: make(chan letter, 16), offered: []string{sasl.Plain}, working: sasl.Plain}
-	daemon := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &session{server: s}, nil }))
+	s := &smtpServer{address: listener.Addr().String(), letters: make(chan letter, 16), offered: []string{sasl.Plain}, working: sasl.Plain}
+	daemon := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &session{smtpServer: s}, nil }))
 	daemon.AllowInsecureAuth, daemon.MaxLineLength = true, 1000
 	go func() { _ = daemon.Serve(listener) }()
 	t.Cleanup(func() { _ = daemon.Close() })
 	return s
 }
 
-func (s *server) replyOnce(reply func() error) {
+func (s *smtpServer) replyOnce(reply func() error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reply = reply
 }
 
-func (s *server) withPassword(password string) hosttest.Option {
+func (s *smtpServer) withPassword(password string) servertest.Option {
 	return s.as(url.UserPassword("assent", password))
 }
 
-func (s *server) as(user *url.Userinfo) hosttest.Option {
+func (s *smtpServer) as(user *url.Userinfo) servertest.Option {
 	address := url.URL{Scheme: "smtp", User: user, Host: s.address}
-	return func(c *host.Config) { c.Mail = host.Mail{URL: address.String(), From: "Assent <assent@example.com>"} }
+	return func(c *server.Config) {
+		c.Mail = server.Mail{URL: address.String(), From: "Assent <assent@example.com>"}
+	}
 }
 
-func (s *server) next(h *hosttest.Host) (l letter) {
+func (s *smtpServer) next(h *servertest.Host) (l letter) {
 	select {
 	case l = <-s.letters:
 	case <-h.Ctx.Done():
@@ -121,12 +123,12 @@ func (s *server) next(h *hosttest.Host) (l letter) {
 }
 
 type session struct {
-	*server
+	*smtpServer
 	signedIn bool
 	to       []string
 }
 
-func (s *server) locked(f func()) {
+func (s *smtpServer) locked(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f()
@@ -220,21 +222,21 @@ func (s *session) Data(r io.Reader) error {
 func (s *session) Reset()      { s.to = nil }
 func (*session) Logout() error { return nil }
 
-func newHost(t *testing.T) (*hosttest.Host, *server) {
+func newHost(t *testing.T) (*servertest.Host, *smtpServer) {
 	t.Helper()
 	s := newServer(t)
-	return hosttest.New(t, hosttest.WithPolicy(policyText), hosttest.WithoutBot(), s.withPassword(password)), s
+	return servertest.New(t, servertest.WithPolicy(policyText), servertest.WithoutBot(), s.withPassword(password)), s
 }
 
 // settle waits until no letter is left to send.
-func settle(h *hosttest.Host) {
+func settle(h *servertest.Host) {
 	for tick, busy := time.Tick(20*time.Millisecond), true; busy; <-tick {
 		h.Must(h.DB.QueryRow(h.Ctx, `SELECT EXISTS (SELECT FROM river_job WHERE kind = 'mail_card' AND finalized_at IS NULL)`).Scan(&busy))
 	}
 }
 
 // postpone waits until a letter has failed, and puts its next attempt as far off as many failures would.
-func postpone(h *hosttest.Host) {
+func postpone(h *servertest.Host) {
 	for tick, done := time.Tick(20*time.Millisecond), false; !done; <-tick {
 		tag, err := h.DB.Exec(h.Ctx, `UPDATE river_job SET state = 'retryable', scheduled_at = now() + '10 minutes'
 			WHERE kind = 'mail_card' AND attempt > 0 AND state IN ('available', 'retryable')`)

@@ -11,28 +11,28 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/slacksim"
 	"assent/messenger"
 	"assent/messenger/slack"
+	"assent/messenger/slack/slacksim"
+	"assent/server/servertest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // A world is a host whose developer is in Slack alone.
 type world struct {
-	*hosttest.Host
+	*servertest.Host
 	sim       *slacksim.Server
 	developer *slacksim.Person
 }
 
 func start(t *testing.T) world {
 	t.Parallel()
-	sim, withSlack := hosttest.Slack(t)
+	sim, withSlack := servertest.Slack(t)
 	developer := sim.Person(slacksim.User{ID: "U0DEV", Name: "dev"})
-	policy := strings.Replace(hosttest.Policy, "{telegram: 1001}", "{slack: U0DEV}", 1)
-	return world{hosttest.New(t, withSlack, hosttest.WithPolicy(policy)), sim, developer}
+	policy := strings.Replace(servertest.Policy, "{telegram: 1001}", "{slack: U0DEV}", 1)
+	return world{servertest.New(t, withSlack, servertest.WithPolicy(policy)), sim, developer}
 }
 
 func (w world) wait(done func() bool) { w.Must(w.sim.Wait(w.Ctx, done)) }

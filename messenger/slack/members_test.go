@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/slacksim"
+	"assent/messenger/slack/slacksim"
 )
 
 // askAnyoneOnGrid returns a request that whoever sends the line may approve.

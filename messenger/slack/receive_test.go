@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/slacksim"
+	"assent/messenger/slack/slacksim"
 )
 
 func TestUserOfAnotherWorkspaceIsNobody(t *testing.T) {

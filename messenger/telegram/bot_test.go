@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
 	"assent/messenger"
 	"assent/messenger/telegram"
+	"assent/messenger/telegram/telegramsim"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

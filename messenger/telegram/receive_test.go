@@ -6,15 +6,15 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
 	"assent/internal/postgres/pgtest"
-	"assent/internal/telegramsim"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
 // bothWays runs a story once by long polling and once by webhook.
-func bothWays(t *testing.T, story func(*testing.T, hosttest.Option)) {
+func bothWays(t *testing.T, story func(*testing.T, servertest.Option)) {
 	t.Parallel()
-	for name, mode := range map[string]hosttest.Option{"polling": hosttest.WithPolicy(hosttest.Policy), "webhook": hosttest.WithWebhook()} {
+	for name, mode := range map[string]servertest.Option{"polling": servertest.WithPolicy(servertest.Policy), "webhook": servertest.WithWebhook()} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			story(t, mode)
@@ -23,14 +23,14 @@ func bothWays(t *testing.T, story func(*testing.T, hosttest.Option)) {
 }
 
 // press taps a button without waiting for the bot.
-func press(p *hosttest.Phone, card hosttest.Card, label string) *telegramsim.Press {
+func press(p *servertest.Phone, card servertest.Card, label string) *telegramsim.Press {
 	b, _ := card.Button(label)
 	return p.Press(card.Message, b.Data)
 }
 
 func TestChainSurvivesARestart(t *testing.T) {
-	bothWays(t, func(t *testing.T, mode hosttest.Option) {
-		h := hosttest.New(t, mode)
+	bothWays(t, func(t *testing.T, mode servertest.Option) {
+		h := servertest.New(t, mode)
 		id := h.AskToPush("main")
 		h.Phone("developer").NextCard().Tap("Approve")
 		reviewer := h.Phone("reviewer")
@@ -49,8 +49,8 @@ func TestChainSurvivesARestart(t *testing.T) {
 }
 
 func TestRepeatedUpdateChangesNothing(t *testing.T) {
-	bothWays(t, func(t *testing.T, mode hosttest.Option) {
-		h := hosttest.New(t, mode)
+	bothWays(t, func(t *testing.T, mode servertest.Option) {
+		h := servertest.New(t, mode)
 		id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 		h.WaitForEvent(id, "delivered", 3)
 		h.Phone("reviewer").NextCard().Tap("Approve")
@@ -61,8 +61,8 @@ func TestRepeatedUpdateChangesNothing(t *testing.T) {
 }
 
 func TestHopelessUpdateBlocksNothing(t *testing.T) {
-	bothWays(t, func(t *testing.T, mode hosttest.Option) {
-		h := hosttest.New(t, mode)
+	bothWays(t, func(t *testing.T, mode servertest.Option) {
+		h := servertest.New(t, mode)
 		id := h.AskToPush("fix")
 		for _, update := range []string{
 			`{"message": 7}`, `{"message": {}}`, `{"callback_query": {"id": "1"}}`, `{"something_new": {}}`,
@@ -79,9 +79,9 @@ func TestHopelessUpdateBlocksNothing(t *testing.T) {
 }
 
 func TestTapWaitsForPostgres(t *testing.T) {
-	bothWays(t, func(t *testing.T, mode hosttest.Option) {
+	bothWays(t, func(t *testing.T, mode servertest.Option) {
 		link := pgtest.Proxy(t, pgtest.URL(t))
-		h := hosttest.New(t, mode, hosttest.WithDatabase(link.URL()))
+		h := servertest.New(t, mode, servertest.WithDatabase(link.URL()))
 		phone := h.Phone("developer")
 		for _, lose := range []func(){link.LoseNextCommit, link.LoseNextCommitReply} {
 			id := h.AskToPush("fix")
@@ -111,8 +111,8 @@ func TestTapWaitsForPostgres(t *testing.T) {
 }
 
 func TestForwardedAndGroupMessagesDoNothing(t *testing.T) {
-	bothWays(t, func(t *testing.T, mode hosttest.Option) {
-		h := hosttest.New(t, mode)
+	bothWays(t, func(t *testing.T, mode servertest.Option) {
+		h := servertest.New(t, mode)
 		asked := h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5"}})
 		_, token, _ := strings.Cut(asked.ChannelEntry.URL, "start=")
 		phone := h.Phone("developer")

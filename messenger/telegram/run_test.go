@@ -9,36 +9,36 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/internal/hosttest"
-	"assent/internal/telegramsim"
 	"assent/messenger/telegram"
+	"assent/messenger/telegram/telegramsim"
+	"assent/server/servertest"
 )
 
-func conflicts(h *hosttest.Host) int {
+func conflicts(h *servertest.Host) int {
 	return len(slices.DeleteFunc(h.Telegram.Calls("getUpdates"), func(c telegramsim.Call) bool { return c.Status != http.StatusConflict }))
 }
 
-func approveAPush(h *hosttest.Host) {
+func approveAPush(h *servertest.Host) {
 	id := h.AskToPush("fix")
 	h.Phone("developer").NextCard().Tap("Approve")
 	h.WantOutcome(id, client.Confirmed, "")
 }
 
 // otherProgram calls the simulated Bot API with the host's token.
-func otherProgram(h *hosttest.Host, method string, params url.Values) {
+func otherProgram(h *servertest.Host, method string, params url.Values) {
 	resp, err := http.PostForm(h.Config.Telegram.APIURL+"/bot"+telegramsim.DefaultToken+"/"+method, params)
 	h.Must(err)
 	h.Must(resp.Body.Close())
 }
 
-func heardAt(h *hosttest.Host) (at time.Time) {
+func heardAt(h *servertest.Host) (at time.Time) {
 	h.Must(h.DB.QueryRow(h.Ctx, `SELECT coalesce(heard_at, 'epoch') FROM channels`).Scan(&at))
 	return at
 }
 
 func TestOneReplicaPollsAndTheOtherTakesOver(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Must(h.Telegram.Wait(h.Ctx, h.Telegram.Polling))
 	replica := h.Replica()
 	for range 3 {
@@ -57,7 +57,7 @@ func TestOneReplicaPollsAndTheOtherTakesOver(t *testing.T) {
 
 func TestPollerRecoversFromAnotherProgram(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	for method, params := range map[string]url.Values{"getUpdates": nil, "setWebhook": {"url": {h.URL + "/elsewhere"}}} {
 		before := conflicts(h)
 		h.Must(h.Telegram.Wait(h.Ctx, h.Telegram.Polling))
@@ -74,7 +74,7 @@ func TestPollerRecoversFromAnotherProgram(t *testing.T) {
 
 func TestDeafPollerIsNotHeard(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	h.Must(h.Telegram.Wait(h.Ctx, h.Telegram.Polling))
 	before := heardAt(h)
 	if before.Unix() == 0 {
@@ -96,7 +96,7 @@ func TestDeafPollerIsNotHeard(t *testing.T) {
 
 func TestUpdateIDsMayStartAgain(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t)
+	h := servertest.New(t)
 	approveAPush(h)
 	h.Must(h.Telegram.Settle(h.Ctx))
 	h.Telegram.RestartUpdateIDs(3)
@@ -104,8 +104,8 @@ func TestUpdateIDsMayStartAgain(t *testing.T) {
 }
 
 func TestHostStartsWhileTelegramIsAway(t *testing.T) {
-	bothWays(t, func(t *testing.T, mode hosttest.Option) {
-		h := hosttest.New(t)
+	bothWays(t, func(t *testing.T, mode servertest.Option) {
+		h := servertest.New(t)
 		h.Telegram.Fail("getMe", 2, telegramsim.Fault{LoseReply: true})
 		h.Restart(mode)
 		approveAPush(h)
@@ -114,7 +114,7 @@ func TestHostStartsWhileTelegramIsAway(t *testing.T) {
 
 func TestReplicasShareTheWebhook(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithWebhook())
+	h := servertest.New(t, servertest.WithWebhook())
 	h.Replica() // it sets the webhook last, and the first host must know its secret
 	approveAPush(h)
 	h.Must(h.Telegram.Settle(h.Ctx))
@@ -125,7 +125,7 @@ func TestReplicasShareTheWebhook(t *testing.T) {
 
 func TestWebhookWantsItsSecret(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithWebhook())
+	h := servertest.New(t, servertest.WithWebhook())
 	id := h.AskToPush("fix")
 	approve, _ := h.Phone("developer").NextCard().Button("Approve")
 	update := `{"update_id": 1, "callback_query": {"id": "1", "from": {"id": 1001}, "data": "` + approve.Data + `",
@@ -152,7 +152,7 @@ func TestWebhookWantsItsSecret(t *testing.T) {
 
 func TestWebhookThatWasTakenAwayIsSetAgain(t *testing.T) {
 	t.Parallel()
-	h := hosttest.New(t, hosttest.WithWebhook())
+	h := servertest.New(t, servertest.WithWebhook())
 	h.Telegram.Fail("getWebhookInfo", 1<<30, telegramsim.Fault{Status: 500}) // so that it looks again soon
 	h.Restart()
 	otherProgram(h, "deleteWebhook", nil)

@@ -1,0 +1,54 @@
+// Package event defines an entry of the audit log, for code that makes entries and has no database.
+package event
+
+import "time"
+
+// System is the actor of what the host does by itself, or at its operator's command.
+const System = "system"
+
+// An Entry is one event. It is stored as the exact JSON text that is hashed, so fields may be
+// added but never renamed or given another meaning.
+type Entry struct {
+	Version int `json:"version"`
+	// ID is random, so that no two entries have the same text.
+	ID    string    `json:"id"`
+	Time  time.Time `json:"time"`
+	Event string    `json:"event"`
+	// Actor is "client:ID", "person:NAME", "CHANNEL:ID" for an account that is nobody's, or [System].
+	Actor string `json:"actor"`
+
+	Transaction string `json:"transaction_id,omitempty"`
+	Client      string `json:"client,omitempty"`
+	Action      string `json:"action_type,omitempty"`
+	Requester   string `json:"requester,omitempty"`
+
+	// Person, Channel and Account say whom the event is about.
+	Person      string `json:"person,omitempty"`
+	Channel     string `json:"channel,omitempty"`
+	Account     string `json:"account,omitempty"`
+	AccountName string `json:"account_name,omitempty"`
+
+	Step      int      `json:"step,omitempty"` // from 1
+	StepName  string   `json:"step_name,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
+	Quorum    int      `json:"quorum,omitempty"`
+
+	// Answer is "approve" or "deny", on an answer that was refused.
+	Answer string `json:"answer,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Note   string `json:"note,omitempty"`
+
+	Values        map[string]string `json:"slot_values,omitempty"`
+	Question      string            `json:"question,omitempty"`
+	Binding       string            `json:"binding,omitempty"`
+	Expected      map[string]string `json:"expected_identities,omitempty"`
+	ExpiresAt     time.Time         `json:"expires_at,omitzero"`
+	CorrelationID string            `json:"correlation_id,omitempty"`
+	ClientContext string            `json:"client_context,omitempty"`
+
+	Grant      string `json:"grant,omitempty"`      // its id
+	Credential string `json:"credential,omitempty"` // its id, never its secret
+	KeyID      string `json:"key_id,omitempty"`     // of the key that a rotation brought in
+	PolicyHash string `json:"policy_hash,omitempty"`
+	PolicyText string `json:"policy_text,omitempty"`
+}

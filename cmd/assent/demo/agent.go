@@ -1,0 +1,127 @@
+package demo
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"assent/approval/client"
+	"assent/gate"
+	"assent/messenger/telegram/telegramsim"
+)
+
+// An agent is a script in place of a model. It puts each call to the real gate, as a harness does.
+type agent struct {
+	terminal
+	shop      *shop
+	developer *telegramsim.Phone
+	gate      *gate.Gate
+	ready     chan struct{} // closed once gate is set
+
+	turn    sync.Mutex // guards the fields below
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// A task returns the verdict on its call. An error is the demo's own failure, not a refusal.
+type task func(*agent, context.Context) (gate.Verdict, error)
+
+func newAgent(shop *shop) *agent {
+	return &agent{terminal: terminal{changed: make(chan struct{})}, shop: shop, ready: make(chan struct{}), cancel: func() {}}
+}
+
+// An ending is what a task returned.
+type ending struct {
+	gate.Verdict
+	err error
+}
+
+// start cancels any task in progress, and begins another on a clean screen.
+func (a *agent) start(do task) <-chan ending {
+	<-a.ready
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	a.cancel()
+	a.running.Wait()
+	ctx, cancel := context.WithCancel(context.Background())
+	a.cancel = cancel
+	a.update(func(s *screen) { *s = screen{Busy: true} })
+	ended := make(chan ending, 1)
+	a.running.Go(func() {
+		verdict, err := do(a, ctx)
+		if err != nil {
+			a.print("bad", "%v", err)
+		}
+		a.update(func(s *screen) { s.Busy, s.Link, s.WaitingFor = false, "", "" })
+		ended <- ending{verdict, err}
+	})
+	return ended
+}
+
+func (a *agent) stop() error {
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	a.cancel()
+	a.running.Wait()
+	return nil
+}
+
+var transactionID = regexp.MustCompile(`show_qr with transaction_id (\w+)`)
+
+// try puts a call to the gate. Told to show a QR code and repeat the call, it does, as a model would.
+func (a *agent) try(ctx context.Context, call func() gate.Verdict) (gate.Verdict, error) {
+	verdict := a.watch(call)
+	if id := transactionID.FindStringSubmatch(verdict.Reason); id != nil {
+		a.print("assent", "Refused for now: nobody has the card, so its QR code has to be scanned.")
+		a.print("command", "show_qr %.8s…", id[1])
+		if err := a.showQR(ctx, id[1]); err != nil {
+			return gate.Verdict{}, err
+		}
+		a.print("command", "(the same call again)")
+		verdict = a.watch(call)
+	}
+	a.update(func(s *screen) { s.Link, s.WaitingFor = "", "" })
+	if verdict.Decision == gate.Refused {
+		a.print("bad", "%s", verdict.Reason)
+	} else {
+		a.print("good", "%s", verdict.Reason)
+	}
+	return verdict, nil
+}
+
+func (a *agent) showQR(ctx context.Context, id string) error {
+	host, err := a.gate.Client()
+	if err != nil {
+		return err
+	}
+	result, err := host.Result(ctx, id)
+	if result.Step != nil {
+		a.update(func(s *screen) { s.Link = result.Step.URL })
+	}
+	return err
+}
+
+// watch says who is being waited for while a call is held, from what a status line would read.
+func (a *agent) watch(call func() gate.Verdict) gate.Verdict {
+	done := make(chan gate.Verdict)
+	go func() { done <- call() }()
+	for step := 0; ; {
+		select {
+		case verdict := <-done:
+			return verdict
+		case <-time.After(100 * time.Millisecond):
+		}
+		if waits, _ := a.gate.Waits(); len(waits) > 0 && waits[0].Step.Index != step {
+			step = waits[0].Step.Index
+			a.announce(waits[0].Step)
+		}
+	}
+}
+
+func (a *agent) announce(step client.Step) {
+	who := strings.Join(step.WaitingFor, ", ")
+	a.print("assent", "Held. Step %d of %d: waiting for the %s.", step.Index, step.Count, who)
+	a.update(func(s *screen) { s.WaitingFor = who })
+}

@@ -1,0 +1,178 @@
+package demo
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"assent/internal/qr"
+	"assent/messenger/telegram/telegramsim"
+)
+
+//go:embed static
+var static embed.FS
+
+// routes puts the page in front of the host's API.
+func (d *Demo) routes(api http.Handler, addr net.Addr) http.Handler {
+	page := http.NewServeMux()
+	page.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, static, "static/index.html") })
+	page.Handle("GET /demo/static/", http.StripPrefix("/demo", http.FileServerFS(static)))
+	page.HandleFunc("GET /demo/events", d.events)
+	page.HandleFunc("GET /demo/qr.png", d.picture)
+	page.HandleFunc("POST /demo/tasks/{task}", act(d.startTask))
+	page.HandleFunc("POST /demo/phones/{phone}/{move}", act(d.usePhone))
+
+	all, guarded := http.NewServeMux(), d.guard(page, addr)
+	all.Handle("/{$}", guarded)
+	all.Handle("/demo/", guarded)
+	all.Handle("/web/", d.guard(d.asManager(api), addr))
+	all.Handle("/", api)
+	return all
+}
+
+// asManager lends the manager's session to a browser that has none. Only a demo may.
+func (d *Demo) asManager(pages http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		if own, err := r.Cookie(sessionCookie); err != nil || !d.signedIn(r.Context(), own.Value) { // an earlier demo's is dead
+			r.Header.Set("Cookie", (&http.Cookie{Name: sessionCookie, Value: d.session.Token}).String())
+		}
+		pages.ServeHTTP(w, r)
+	})
+}
+
+const sessionCookie = "assent-session"
+
+func (d *Demo) signedIn(ctx context.Context, token string) bool {
+	_, err := d.Identities.Session(ctx, token)
+	return err == nil
+}
+
+// guard keeps other web sites from tapping the phones, whether by a form or by pointing their name at loopback.
+func (d *Demo) guard(page http.Handler, addr net.Addr) http.Handler {
+	private := onLoopback(addr.String())
+	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if private && !onLoopback(r.Host) {
+			http.Error(w, "Open the demo at the address that it printed.", http.StatusForbidden)
+			return
+		}
+		<-d.agent.ready
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-ancestors 'none'")
+		w.Header().Set("Cache-Control", "no-store")
+		r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
+		page.ServeHTTP(w, r)
+	}))
+}
+
+func onLoopback(address string) bool {
+	name := (&url.URL{Host: address}).Hostname()
+	return name == "localhost" || net.ParseIP(name).IsLoopback()
+}
+
+// A state is all that the page shows.
+type state struct {
+	Agent  screen                           `json:"agent"`
+	Phones map[string][]telegramsim.Message `json:"phones"`
+	Trail  []row                            `json:"trail"`
+}
+
+// events streams the state whenever it differs from the last one sent.
+func (d *Demo) events(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for sent := ""; ; {
+		chatChanged := d.telegram.Changed()
+		shown, agentChanged := d.agent.look()
+		trail, err := d.trail(r.Context())
+		if err != nil {
+			return // the browser connects again
+		}
+		text, _ := json.Marshal(state{shown, map[string][]telegramsim.Message{"developer": d.developer.Messages(), "manager": d.manager.Messages()}, trail})
+		if string(text) != sent {
+			sent = string(text)
+			fmt.Fprintf(w, "data: %s\n\n", text)
+			_ = http.NewResponseController(w).Flush()
+		}
+		select {
+		case <-chatChanged:
+		case <-agentChanged:
+		case <-time.After(time.Second): // the log also grows by itself
+		case <-r.Context().Done():
+			return
+		case <-d.closing:
+			return
+		}
+	}
+}
+
+func (d *Demo) picture(w http.ResponseWriter, r *http.Request) {
+	shown, _ := d.agent.look()
+	picture, err := qr.PNG(shown.Link)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	_, _ = w.Write(picture)
+}
+
+// act replies with a line for the page to flash: the toast, or what went wrong.
+func act(do func(*http.Request) (toast string, err error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		toast, err := do(r)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprint(w, toast)
+	}
+}
+
+func (d *Demo) startTask(r *http.Request) (string, error) {
+	do, ok := tasks[r.PathValue("task")]
+	if !ok {
+		return "", errors.New("there is no such demo")
+	}
+	d.agent.start(do)
+	return "", nil
+}
+
+func (d *Demo) phone(name string) *telegramsim.Phone {
+	return map[string]*telegramsim.Phone{"developer": d.developer, "manager": d.manager}[name]
+}
+
+func (d *Demo) usePhone(r *http.Request) (string, error) {
+	phone := d.phone(r.PathValue("phone"))
+	if phone == nil {
+		return "", errors.New("there is no such phone")
+	}
+	switch r.PathValue("move") {
+	case "scan":
+		shown, _ := d.agent.look()
+		return "", phone.Open(shown.Link)
+	case "send":
+		phone.Send(r.PostFormValue("text"))
+		return "", nil
+	case "tap":
+		return tap(r.Context(), phone, r.PostFormValue("message"), r.PostFormValue("button"))
+	}
+	return "", errors.New("a phone can scan, send and tap")
+}
+
+func tap(ctx context.Context, phone *telegramsim.Phone, message, button string) (string, error) {
+	messages := phone.Messages()
+	i := slices.IndexFunc(messages, func(m telegramsim.Message) bool { return strconv.Itoa(m.ID) == message })
+	if i < 0 {
+		return "", errors.New("there is no such message")
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return phone.Tap(ctx, messages[i], button)
+}

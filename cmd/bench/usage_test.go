@@ -1,0 +1,71 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A cost is CPU time, by who spent it. The callers' includes the simulator's.
+type cost struct{ replica, postgres, callers time.Duration }
+
+// each shares out what was spent since an earlier reading.
+func (c cost) each(since cost, times int64) cost {
+	n := time.Duration(times)
+	return cost{(c.replica - since.replica) / n, (c.postgres - since.postgres) / n, (c.callers - since.callers) / n}
+}
+
+func (c cost) String() string {
+	if c == (cost{}) {
+		return ""
+	}
+	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
+	return fmt.Sprintf("replica %.2f ms, Postgres %.2f, callers %.2f", ms(c.replica), ms(c.postgres), ms(c.callers))
+}
+
+// spent returns the CPU time used so far. Like all of this file, it needs Linux.
+func (r *rig) spent(p *replica) cost {
+	c := cost{replica: cpuOf(p.process.Process.Pid), callers: cpuOf(os.Getpid())}
+	var backend int
+	r.must(r.db.QueryRow(r.Context(), `SELECT pg_backend_pid()`).Scan(&backend))
+	postmaster := atoi(status(backend)[1])
+	c.postgres = cpuOf(postmaster)
+	for child := range strings.FieldsSeq(proc(postmaster, fmt.Sprintf("task/%d/children", postmaster))) {
+		c.postgres += cpuOf(atoi(child))
+	}
+	return c
+}
+
+// cpuOf counts a process and those of its children that have ended.
+func cpuOf(pid int) (cpu time.Duration) {
+	if fields := status(pid); len(fields) > 15 {
+		for _, hundredths := range fields[11:15] {
+			cpu += time.Duration(atoi(hundredths)) * 10 * time.Millisecond
+		}
+	}
+	return cpu
+}
+
+// status returns the fields that follow a process's name in its stat file.
+func status(pid int) []string {
+	_, fields, _ := strings.Cut(proc(pid, "stat"), ") ")
+	return strings.Fields(fields)
+}
+
+func (r *rig) peakMB(p *replica) float64 {
+	return float64(atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(proc(p.process.Process.Pid, "status"))[1])) / 1024
+}
+
+// proc returns nothing for a process that has just ended.
+func proc(pid int, name string) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
+	return string(text)
+}
+
+func atoi(s string) int {
+	n, _ := strconv.Atoi(s)
+	return n
+}

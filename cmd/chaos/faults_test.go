@@ -1,0 +1,141 @@
+//go:build chaos && linux
+
+package chaos
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"testing"
+	"time"
+
+	"assent/internal/postgres/pgtest"
+	"assent/messenger/telegram/telegramsim"
+)
+
+// A blow is one fault about to be dealt: on which replica, and for how long, where that matters.
+type blow struct {
+	*site
+	victim *replica
+	lasts  time.Duration
+}
+
+// A fault returns once what it stopped runs again. One that waits for a call stays armed.
+type fault struct {
+	name   string
+	strike func(blow, context.Context) error
+}
+
+var faults = []fault{
+	{"kill -9", blow.killReplica},
+	{"Postgres crash", blow.restartPostgres},
+	{"link cut", blow.cutLink},
+	{"commit lost", losing((*pgtest.Link).LoseNextCommit)},
+	{"commit's reply lost", losing((*pgtest.Link).LoseNextCommitReply)},
+	{"Telegram 429", failing(telegramsim.Fault{RetryAfter: 1})},
+	{"Telegram 500", failing(telegramsim.Fault{Status: http.StatusInternalServerError})},
+	{"Telegram's reply lost", failing(telegramsim.Fault{LoseReply: true})},
+	{"Telegram time-out", blow.stallSend},
+	{"update repeated", blow.repeatUpdates},
+}
+
+func (b blow) killReplica(ctx context.Context) error {
+	if err := b.victim.kill(); err != nil {
+		return err
+	}
+	pause(ctx, b.lasts)
+	return b.start(ctx, b.victim)
+}
+
+func (b blow) restartPostgres(ctx context.Context) error {
+	if err := b.crashPostgres(); err != nil {
+		return err
+	}
+	pause(ctx, b.lasts)
+	return b.startPostgres(ctx)
+}
+
+func (b blow) cutLink(ctx context.Context) error {
+	b.victim.link.Cut()
+	pause(ctx, b.lasts)
+	b.victim.link.Restore()
+	return nil
+}
+
+// losing arms every link, since only the replica that polls Telegram commits answers. It returns
+// once the loss has struck on one of them.
+func losing(arm func(*pgtest.Link)) func(blow, context.Context) error {
+	return func(b blow, ctx context.Context) error {
+		for i := range b.replicas {
+			arm(b.replicas[i].link)
+		}
+		struck := func() bool {
+			return !b.replicas[0].link.Armed() || !b.replicas[1].link.Armed() || !b.replicas[2].link.Armed()
+		}
+		if !eventually(ctx, time.Minute, struck) {
+			return errors.New("no commit came to be lost")
+		}
+		return nil
+	}
+}
+
+func failing(f telegramsim.Fault) func(blow, context.Context) error {
+	return func(b blow, _ context.Context) error {
+		for _, method := range []string{"sendMessage", "editMessageText", "answerCallbackQuery"} {
+			b.telegram.Fail(method, 3, f)
+		}
+		b.telegram.Fail("getUpdates", 1, f)
+		return nil
+	}
+}
+
+func (b blow) stallSend(context.Context) error {
+	select {
+	case b.telegram.stalls <- struct{}{}:
+	default: // the last one is still armed
+	}
+	return nil
+}
+
+func (b blow) repeatUpdates(ctx context.Context) error {
+	for range 5 {
+		if len(b.telegram.Calls("answerCallbackQuery")) > 0 {
+			b.telegram.RepeatUpdate()
+		}
+		pause(ctx, b.lasts/5)
+	}
+	return nil
+}
+
+// torment deals one fault for each cue, in shuffled rounds of every kind, and counts them by name.
+func (s *site) torment(ctx context.Context, random *rand.Rand, cues <-chan struct{}) (dealt map[string]int, err error) {
+	dealt = map[string]int{}
+	var round []int
+	for range cues {
+		if len(round) == 0 {
+			round = random.Perm(len(faults))
+		}
+		f := faults[round[0]]
+		round = round[1:]
+		b := blow{s, &s.replicas[random.IntN(len(s.replicas))], time.Duration(100+random.IntN(700)) * time.Millisecond}
+		if err == nil {
+			err = f.strike(b, ctx)
+			dealt[f.name]++
+		}
+	}
+	return dealt, err
+}
+
+// wantRefusalsMet fails a run in which the simulator's faults were armed but never struck.
+func (tg *telegram) wantRefusalsMet(t *testing.T) {
+	t.Helper()
+	replies := map[int]int{}
+	for _, call := range tg.Calls("") {
+		replies[call.Status]++
+	}
+	t.Logf("Telegram's replies by status: %v", replies)
+	if replies[http.StatusTooManyRequests] == 0 || replies[http.StatusInternalServerError] == 0 {
+		t.Error("the bot did not meet both a 429 and a 500")
+	}
+}

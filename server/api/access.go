@@ -1,0 +1,83 @@
+package api
+
+import (
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/labstack/echo/v4"
+
+	"assent/approval/identity"
+)
+
+const (
+	// accessKind is an access token's "typ" header (RFC 9068). No other token of the host has it.
+	accessKind    = "at+jwt"
+	tokenLifetime = time.Hour
+)
+
+// accessClaims name a credential, not only a client, so that a token dies with the secret that got it.
+type accessClaims struct {
+	jwt.RegisteredClaims
+	ClientID   string `json:"client_id"`
+	Credential string `json:"credential"`
+}
+
+func (a *api) accessToken(caller identity.Credential) (string, error) {
+	return a.keys.Sign(accessKind, accessClaims{
+		RegisteredClaims: a.registeredClaims(caller.Client, a.issuer),
+		ClientID:         caller.Client,
+		Credential:       caller.ID,
+	})
+}
+
+func (a *api) registeredClaims(subject, audience string) jwt.RegisteredClaims {
+	now := time.Now()
+	return jwt.RegisteredClaims{
+		ID: rand.Text(), Issuer: a.issuer, Subject: subject, Audience: jwt.ClaimStrings{audience},
+		IssuedAt: jwt.NewNumericDate(now), ExpiresAt: jwt.NewNumericDate(now.Add(tokenLifetime)),
+	}
+}
+
+// authorized runs handle only for the bearer of an access token whose credential is live now.
+// The two busiest routes go without it, to spare a round trip: package approval reads their
+// credential together with all else that they need.
+func (a *api) authorized(handle func(echo.Context, identity.Credential) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		claimed, err := a.bearer(c)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := storeContext(c)
+		defer cancel()
+		caller, err := a.identities.Credential(ctx, claimed.ID)
+		if err != nil {
+			return err
+		}
+		return handle(c, caller)
+	}
+}
+
+// bearer returns the id and client of the credential that the request's token was given for, live or not.
+func (a *api) bearer(c echo.Context) (claimed identity.Credential, err error) {
+	scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return claimed, refuse("unauthorized", "Get an access token from /connect/token, and send it as Authorization: Bearer TOKEN.")
+	}
+	token = strings.TrimSpace(token)
+	if claimed, ok := a.verified.get(token); ok {
+		return claimed, nil
+	}
+	var claims accessClaims
+	switch err := a.keys.Verify(accessKind, token, &claims, jwt.WithExpirationRequired()); {
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return claimed, refuse("unauthorized", "The access token has expired. Get a new one from /connect/token.")
+	case err != nil:
+		return claimed, refuse("unauthorized", "This is not an access token of this host. Get one from /connect/token with grant_type=client_credentials.")
+	}
+	claimed = identity.Credential{ID: claims.Credential, Client: claims.ClientID}
+	a.verified.put(token, verifiedToken{claimed, claims.ExpiresAt.Time})
+	return claimed, nil
+}

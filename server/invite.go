@@ -1,0 +1,104 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"assent/approval"
+	"assent/approval/identity"
+)
+
+// An Invitation registers whoever confirms it as a person, once.
+type Invitation struct {
+	Person    string
+	Links     []Link // one for each messenger; using any ends them all
+	ExpiresAt time.Time
+
+	token string
+}
+
+// A Link opens an invitation in one messenger.
+type Link struct {
+	Channel string // as people know it: "Telegram"
+	URL     string
+}
+
+// Invite opens an enrolment, in the messengers that the host has connected to.
+func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (Invitation, error) {
+	channels, err := s.Approvals.Channels(ctx)
+	if err != nil {
+		return Invitation{}, err
+	}
+	if len(channels) == 0 {
+		return Invitation{}, errors.New("the host has not reached a bot to enrol with: run assent serve with TELEGRAM_BOT_TOKEN set, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, then try again")
+	}
+	token, err := s.Identities.Invite(ctx, person, ttl)
+	if err != nil {
+		return Invitation{}, err
+	}
+	invitation := Invitation{Person: person, ExpiresAt: time.Now().Add(ttl), token: token}
+	for _, ch := range channels {
+		invitation.Links = append(invitation.Links, Link{ch.DisplayName, ch.LinkPrefix + token})
+	}
+	return invitation, nil
+}
+
+// Await calls ended once for each invitation, with the account that confirmed it, or with nil if it
+// expired or was voided. It outlasts a restart of the database.
+func (s *Store) Await(ctx context.Context, invitations []Invitation, ended func(Invitation, *identity.Account)) error {
+	open := slices.Clone(invitations)
+	return poll(ctx, func() (bool, error) {
+		for i := len(open) - 1; i >= 0; i-- {
+			challenge, err := s.Identities.Challenge(ctx, open[i].token)
+			switch {
+			case challenge.MetBy != nil || errors.Is(err, identity.ErrNoChallenge):
+				ended(open[i], challenge.MetBy)
+				open = slices.Delete(open, i, i+1)
+			case err != nil && (!approval.Unavailable(err) || time.Now().After(open[i].ExpiresAt)):
+				return false, err
+			}
+		}
+		return len(open) == 0, nil
+	})
+}
+
+// Unenrolled returns the people of the policy in force who have no messenger account, in its order.
+func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
+	p, err := s.Approvals.Policy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, person := range p.People() {
+		people = append(people, person.ID)
+	}
+	accounts, err := s.Identities.Accounts(ctx, s.DB, people...)
+	enrolled := map[string]bool{}
+	for _, a := range accounts {
+		enrolled[a.Person] = enrolled[a.Person] || a.InChat()
+	}
+	return slices.DeleteFunc(people, func(id string) bool { return enrolled[id] }), err
+}
+
+// awaitChannel returns once a messenger has been reached, which an outage at the start can delay.
+func (s *Store) awaitChannel(ctx context.Context) error {
+	return poll(ctx, func() (bool, error) {
+		channels, err := s.Approvals.Channels(ctx)
+		return len(channels) > 0, err
+	})
+}
+
+// poll repeats check, at a pace that a person takes for immediate, until it is done or fails.
+func poll(ctx context.Context, check func() (done bool, err error)) error {
+	for {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"assent/internal/atomicfile"
+)
+
+// A memory is a value that a host keeps in its data folder, where it outlasts whatever happens to the
+// database. Every process on that folder shares it. While the file cannot be written, as in a folder
+// that is mounted read-only, the value lives in this process alone.
+type memory[T any] struct {
+	path string
+	// keyFile's owner gets the file, so that the host can still write it after root has run a command.
+	keyFile string
+	// origin names the audit log. What was remembered of another log is ignored.
+	origin string
+	log    *slog.Logger
+
+	mu      sync.Mutex
+	value   T
+	unsaved bool
+}
+
+// A memoryFile is a memory as it is stored.
+type memoryFile[T any] struct {
+	Version int    `json:"version"`
+	Origin  string `json:"log"`
+	Value   T      `json:"value"`
+}
+
+const memoryVersion = 1
+
+func newMemory[T any](cfg Config, name, origin string) (*memory[T], error) {
+	m := &memory[T]{path: filepath.Join(cfg.Data, name), keyFile: cfg.keyFile(), origin: origin, log: cfg.Log}
+	return m, m.read()
+}
+
+// get returns the value, which must not be modified.
+func (m *memory[T]) get() T {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	_ = m.read() // the last value that could be read still stands
+	return m.value
+}
+
+// update replaces the value with what change makes of it, and returns once that is on the disk.
+func (m *memory[T]) update(change func(T) T) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	lock := flock.New(m.path+".lock", flock.SetPermissions(0o644))
+	err := lock.Lock()
+	defer lock.Close()
+	_ = m.read()
+	if m.value = change(m.value); err == nil {
+		err = m.write()
+	}
+	if err != nil && !m.unsaved {
+		m.log.Warn("cannot write to the data folder, so after a restart this host would not notice that its database went back in time", "error", err)
+	}
+	m.unsaved = err != nil
+}
+
+func (m *memory[T]) read() error {
+	if m.unsaved {
+		return nil
+	}
+	text, err := os.ReadFile(m.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var file memoryFile[T]
+	if json.Unmarshal(text, &file) != nil || file.Version != memoryVersion {
+		return errors.New(m.path + " is damaged, or from a newer release: delete it, and run assent restore --void in case the database went back in time")
+	}
+	if file.Origin == m.origin {
+		m.value = file.Value
+	}
+	return nil
+}
+
+func (m *memory[T]) write() error {
+	keys, err := os.Stat(m.keyFile)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(m.path, atomicfile.Options{}, func(draft *os.File) error {
+		if os.Geteuid() == 0 {
+			if err := atomicfile.KeepOwner(draft, keys); err != nil {
+				return err
+			}
+		}
+		return json.NewEncoder(draft).Encode(memoryFile[T]{memoryVersion, m.origin, m.value})
+	})
+}

@@ -1,0 +1,136 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"assent/approval"
+	"assent/approval/identity"
+	"assent/approval/policy"
+)
+
+// withSecrets checks a policy, and reads the variables that its clients name.
+func (c Config) withSecrets(text []byte, saved time.Time) (approval.PolicyFile, *policy.Policy, error) {
+	file := approval.PolicyFile{Text: text, Saved: saved, Secrets: map[string]string{}}
+	p, err := policy.Parse(text)
+	if err != nil {
+		return file, nil, err
+	}
+	for _, client := range p.Clients() {
+		if client.SecretEnv == "" {
+			continue
+		}
+		if file.Secrets[client.SecretEnv], err = c.Secret(client.SecretEnv); err != nil {
+			return file, nil, err
+		}
+		if file.Secrets[client.SecretEnv] == "" {
+			c.Log.Warn("a client cannot sign in, because its variable is not set", "client", client.ID, "variable", client.SecretEnv)
+		}
+	}
+	return file, p, nil
+}
+
+// watchPolicy loads the policy's file when it has changed and settled, and at once when asked to.
+// It goes by the path, so it follows a file that is replaced, or a link that is pointed elsewhere.
+func (h *Host) watchPolicy(ctx context.Context, cfg Config) {
+	w := newWatch(version{text: string(cfg.Policy), saved: cfg.PolicySaved.UnixNano()})
+	tick := time.NewTicker(lookEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-cfg.Reload:
+			w = newWatch(readVersion(cfg.PolicyPath))
+			h.reload(ctx, cfg, w.seen)
+		case <-tick.C:
+			if w.due(readVersion(cfg.PolicyPath), time.Now()) {
+				h.reload(ctx, cfg, w.seen)
+			}
+		}
+	}
+}
+
+// reload logs how it went. It waits out an outage of the database, unless the file changes meanwhile.
+func (h *Host) reload(ctx context.Context, cfg Config, v version) {
+	log := cfg.Log.With("file", cfg.PolicyPath)
+	p, err := h.load(ctx, cfg, v)
+	if approval.Unavailable(err) && ctx.Err() == nil {
+		log.Warn("the policy waits for the database", "error", err)
+		_ = poll(ctx, func() (bool, error) {
+			if readVersion(cfg.PolicyPath) != v {
+				return true, nil
+			}
+			p, err = h.load(ctx, cfg, v)
+			return !approval.Unavailable(err), nil
+		})
+	}
+	switch {
+	case err == nil:
+		log.Info("policy loaded", "hash", fmt.Sprintf("%x", sha256.Sum256([]byte(v.text))))
+		for _, notice := range p.Notices() {
+			log.Warn("policy notice", "notice", notice)
+		}
+	case ctx.Err() == nil && !approval.Unavailable(err):
+		log.Error("the policy is not loaded, and the last one stays in force", "error", err)
+	}
+}
+
+func (h *Host) load(ctx context.Context, cfg Config, v version) (*policy.Policy, error) {
+	f := &h.policyFile
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file, p, fault := cfg.withSecrets([]byte(v.text), time.Unix(0, v.saved))
+	if v.fault != "" {
+		fault = errors.New(v.fault)
+	}
+	if fault != nil {
+		f.refused, f.fault = []byte(v.text), fault
+		if err := h.Approvals.RefusePolicy(ctx, f.refused, fault); err != nil {
+			return nil, errors.Join(fault, err)
+		}
+		return nil, fault
+	}
+	if inForce, err := h.Approvals.PolicyStatus(ctx); err == nil && inForce.Refusal != nil && inForce.Hash == fmt.Sprintf("%x", sha256.Sum256(file.Text)) {
+		file.Saved = time.Now() // a changed file or a signal undoes a refusal, even if an older copy was moved back
+	}
+	if _, err := h.remember(ctx); err != nil {
+		return nil, err
+	}
+	file.Ended = h.memory.ended.get().Ended
+	if err := h.Approvals.LoadPolicy(ctx, file); err != nil {
+		return nil, err
+	}
+	f.sound, f.refused, f.fault = file, nil, nil
+	return p, nil
+}
+
+// A policyFile is what this replica last made of its file.
+type policyFile struct {
+	mu    sync.Mutex
+	sound approval.PolicyFile
+	// refused is a later version that could not be loaded, and fault why not.
+	refused []byte
+	fault   error
+	// loaded is set once sound has been in force. From then on another replica may replace it.
+	loaded bool
+}
+
+// putInForce tells a database of the file: at the start, and when it has gone back to an older policy.
+func (f *policyFile) putInForce(ctx context.Context, s *Store, unsure bool) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file := f.sound
+	file.Past = identity.Past{Ended: s.memory.ended.get().Ended, Unsure: unsure}
+	if err := s.Approvals.LoadPolicy(ctx, file); err != nil && (!f.loaded || !errors.Is(err, approval.ErrStalePolicy)) {
+		return err
+	}
+	if f.loaded = true; f.fault != nil {
+		return s.Approvals.RefusePolicy(ctx, f.refused, f.fault)
+	}
+	return nil
+}

@@ -1,0 +1,220 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"assent/approval"
+	"assent/approval/identity"
+	"assent/approval/rowauth"
+	"assent/audit"
+	"assent/internal/postgres"
+	"assent/migrations"
+)
+
+// A purpose is why a host's data is opened.
+type purpose int
+
+const (
+	toCommand purpose = iota // beside a running host, or with none
+	toServe
+	toRestore
+)
+
+// A Store is a host's data, with the services that work on it.
+type Store struct {
+	DB         *pgxpool.Pool
+	Keys       *identity.Keys
+	KeyFile    string
+	Audit      *audit.Log
+	Identities *identity.Store
+	Approvals  *approval.Service
+	Rows       *rowauth.Authenticator
+
+	history *rowauth.Table[historyRow]
+	memory  *folderMemory
+	// serving is set once new connections must also pass checkHistory.
+	serving atomic.Bool
+	// opened is set once the database is fit to be remembered.
+	opened bool
+	// adoptedLate is set if rows were signed that nothing vouched for, since they should have had MACs.
+	adoptedLate bool
+
+	url     string            // of the database; it may hold a password
+	cluster *postgres.Cluster // nil with a DatabaseURL
+}
+
+// Open opens a host's data for a short command, whether or not the host is running.
+// It reads only the Data, DatabaseURL and Log of cfg.
+func Open(ctx context.Context, cfg Config) (*Store, error) {
+	return open(ctx, cfg.withDefaults(), toCommand)
+}
+
+func open(ctx context.Context, cfg Config, why purpose) (_ *Store, err error) {
+	s := &Store{}
+	defer func() {
+		if err != nil {
+			err = postgres.ExplainDenied(err, s.url)
+			_ = s.Close()
+		}
+	}()
+	if err := s.connect(ctx, cfg, why); err != nil {
+		return nil, err
+	}
+	if err := cfg.refuseNewLog(ctx, s.DB); err != nil {
+		return nil, err
+	}
+	if err := s.upgrade(ctx, cfg); err != nil {
+		return nil, err
+	}
+	if err := s.load(ctx, cfg, why); err != nil {
+		return nil, err
+	}
+	s.opened = true
+	return s, nil
+}
+
+// load brings the schema up to date, and sets up the services on it.
+func (s *Store) load(ctx context.Context, cfg Config, why purpose) error {
+	if err := migrations.Apply(ctx, s.DB); err != nil {
+		return err
+	}
+	if err := s.loadKeys(ctx, cfg, why); err != nil {
+		return err
+	}
+	s.wire(cfg)
+	var isNew bool
+	if err := s.DB.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM history) AND NOT EXISTS (SELECT FROM audit_entries)`).Scan(&isNew); err != nil || !isNew {
+		return err
+	}
+	return s.saveEra(ctx, s.DB, era{})
+}
+
+func (s *Store) loadKeys(ctx context.Context, cfg Config, why purpose) (err error) {
+	s.KeyFile = cfg.keyFile()
+	if s.Keys, err = readKeys(ctx, s.DB, cfg, why); err != nil {
+		return err
+	}
+	s.memory, err = openMemory(cfg, audit.New(audit.Config{Keys: s.Keys.Audit()}).PublicKey())
+	return err
+}
+
+func (s *Store) wire(cfg Config) {
+	s.Rows = rowauth.New(s.Keys.RowKey(), cfg.Log)
+	s.history = rowauth.NewTable(s.Rows, historySchema)
+	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit()})
+	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows})
+	s.Approvals = approval.New(approval.Config{
+		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows,
+		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Committed: s.memory.committed, Revoked: s.revoked, Log: cfg.Log,
+	})
+}
+
+func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error) {
+	if s.url = cfg.DatabaseURL; s.url == "" {
+		if err := cfg.refusePrivate(); err != nil {
+			return err
+		}
+		start := postgres.Attach
+		if why != toCommand {
+			start = postgres.Start
+		}
+		if s.cluster, err = start(ctx, postgres.Config{Dir: cfg.Data, Throwaway: cfg.Throwaway, Offline: cfg.Offline, Log: cfg.Log}); err != nil {
+			return err
+		}
+		s.url = s.cluster.URL()
+	}
+	check := s.admit
+	if why == toRestore {
+		check = nil
+	}
+	s.DB, err = newPool(ctx, s.url, check)
+	return err
+}
+
+// admit also keeps a serving host from a database that is behind. A restore or a failover breaks
+// every connection, so none is used before it has passed this.
+func (s *Store) admit(ctx context.Context, conn *pgx.Conn) error {
+	if err := admit(ctx, conn); err != nil || !s.serving.Load() {
+		return err
+	}
+	_, err := s.checkHistory(ctx, conn)
+	return err
+}
+
+// readKeys reads the key file, which a host creates only along with its database.
+func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*identity.Keys, error) {
+	path := cfg.keyFile()
+	inUse, err := audit.KeyInUse(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	if why == toServe && inUse == "" {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), identity.CreateKeys(path)); err != nil {
+			return nil, err
+		}
+	}
+	keys, err := identity.ReadKeys(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && inUse == "":
+		return nil, errors.New("this database has no host yet: run assent serve first")
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("this database belongs to a host whose key file is not at %s: copy it there, or name its folder with --data", path)
+	case err != nil:
+		return nil, err
+	}
+	rotated, err := lastRotation(ctx, db)
+	for _, id := range []string{inUse, rotated} {
+		if id != "" && !slices.ContainsFunc(keys.Audit(), func(k audit.Key) bool { return k.ID == id }) {
+			return nil, fmt.Errorf("this database uses key %s, which is not in %s: all replicas need the same key file", id, path)
+		}
+	}
+	if rotated != "" && rotated != keys.SigningID() { // it is only prepared here
+		cfg.Log.Warn("this key file is from before the last rotation, and still signs with the retired key; copy the newer one, or finish with assent keys rotate",
+			"file", path, "new_key", rotated)
+	}
+	return keys, err
+}
+
+// lastRotation returns the key that the newest rotation brought in, or "". The newest entry can be
+// under an older one, from a replica that has yet to restart.
+func lastRotation(ctx context.Context, db *pgxpool.Pool) (id string, err error) {
+	err = db.QueryRow(ctx, `WITH rotations AS MATERIALIZED (SELECT id, key_id FROM audit_entries WHERE transaction_id IS NULL AND event = 'key_rotated')
+		SELECT coalesce((SELECT key_id FROM rotations ORDER BY id DESC LIMIT 1), '')`).Scan(&id)
+	if err != nil {
+		return "", fmt.Errorf("read the audit log: %w", err)
+	}
+	return id, nil
+}
+
+// Alone reports that this process started the private Postgres for itself. For a short command
+// that means that no host is running, and that none can start until Close.
+func (s *Store) Alone() bool { return s.cluster != nil && !s.cluster.Shared() }
+
+// Close seals what is waiting, notes how far the database has got, releases the database, and stops the private Postgres if this process started it.
+func (s *Store) Close() error {
+	if s.opened {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		_ = s.auditAlteredRows(ctx) // they are in the process's log too
+		_ = s.Audit.Seal(ctx)       // what is left stays in the queue for the next sealer
+		_, _ = s.remember(ctx)      // as does this, for the next process
+	}
+	if s.DB != nil {
+		s.DB.Close()
+	}
+	if s.cluster != nil {
+		return s.cluster.Close()
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+//go:build browser
+
+package browsertest_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"assent/approval/client"
+	"assent/approval/identity"
+	"assent/server/servertest"
+)
+
+// A look is one way in which people see a page.
+type look struct {
+	name, scheme string
+	width        int64
+}
+
+var looks = []look{{"light", "light", 1280}, {"dark", "dark", 1280}, {"phone", "light", 375}}
+
+// axe-core's preload would fetch the style sheets, and reads nothing in them that these rules need.
+const findFaults = `axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
+	.filter((v) => v.impact === "serious" || v.impact === "critical")
+	.flatMap((v) => v.nodes.map((node) => v.id + " at " + node.target + ": " + node.failureSummary)))`
+
+// faults returns what axe-core finds serious or critical in the page, and any need to scroll sideways.
+func (b *tab) faults(l look) []string {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: l.scheme}},
+	})
+	b.must(err)
+	b.do(chromedp.EmulateViewport(l.width, 800))
+	faults := run(b, chromedp.Evaluate[[]string](findFaults, chromedp.EvalAwaitPromise))
+	if run(b, chromedp.Evaluate[bool]("document.documentElement.scrollWidth > innerWidth")) {
+		faults = append(faults, "the page is wider than the screen")
+	}
+	return faults
+}
+
+func (b *tab) loadAxe() {
+	b.t.Helper()
+	source, err := os.ReadFile(os.Getenv("AXE"))
+	if err != nil {
+		b.t.Fatalf("read axe-core: %v; run these tests with make test-browser", err)
+	}
+	b.do(chromedp.Evaluate[chromedp.Void](string(source)))
+}
+
+// check opens a page, makes sure by a text that it is the one meant, and checks it in every look.
+func (b *tab) check(name, page, text string) {
+	b.t.Helper()
+	b.open(page)
+	b.wantText(text)
+	b.loadAxe()
+	for _, l := range looks {
+		for _, fault := range b.faults(l) {
+			b.t.Errorf("%s, %s: %s", name, l.name, fault)
+		}
+		if folder := os.Getenv("SCREENSHOTS"); folder != "" {
+			b.must(os.WriteFile(filepath.Join(folder, name+"-"+l.name+".png"), run(b, chromedp.FullScreenshot(100)), 0o644))
+		}
+	}
+}
+
+// fillLog leaves a transaction of each outcome, and returns the confirmed one.
+func fillLog(h *servertest.Host) string {
+	confirmed := h.Ask(client.Request{ActionType: "spend", SlotValues: client.Slots{"cost_usd": "42.50"}}).TransactionID
+	h.Phone("developer").NextCard().Tap("Approve")
+	h.WantOutcome(confirmed, client.Confirmed, "")
+	declined := h.AskToPush("coupons")
+	h.Phone("developer").NextCard().Tap("Deny")
+	h.WantOutcome(declined, client.Declined, client.Denied)
+	expired := h.AskToPush("receipts")
+	h.PassDeadline(expired)
+	h.WantOutcome(expired, client.Expired, client.Unanswered)
+	_, err := h.Client(servertest.Caller).Cancel(h.Ctx, h.AskToPush("refunds"))
+	h.Must(err)
+	h.AskToPush(strings.Repeat("long", 60))
+	return confirmed
+}
+
+func TestTheReviewPagesAreAccessible(t *testing.T) {
+	t.Parallel()
+	h := newHost(t)
+	id := fillLog(h)
+	b := signIn(t, h, "manager")
+	b.check("log", "/web/log", "coupons")
+	b.check("log-empty", "/web/log?q=absent", "Nothing matches")
+	b.check("transaction", "/web/transactions/"+id, "Timeline")
+	b.check("overview", "/web/overview", "42.5")
+	b.check("people", "/web/people", "newcomer")
+	b.check("policy", "/web/policy", "secret_env")
+	b.check("error", "/web/nowhere", "Not Found")
+}
+
+func TestTheInboxAndSignInPagesAreAccessible(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, servertest.WithoutBot())
+	b := newTab(t, h)
+	b.check("signin", "/web/inbox", "no passwords")
+	b.check("signin-link", h.SignInLink("developer"), "Sign in as")
+	b.press("Sign in")
+	b.check("inbox-empty", "/web/inbox?answered=approve", "Nothing waits")
+
+	h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{
+		"branch": "main", "force": "true", "command": "git add -A &&\n\tgit push --force origin main # " + strings.Repeat("long", 60),
+	}})
+	h.Ask(client.Request{ActionType: "spend", SlotValues: client.Slots{"cost_usd": "42.50"}})
+	b.check("inbox", "/web/inbox", "2 waiting")
+	b.check("inbox-not-yours", h.Ask(client.Request{ActionType: "deploy"}).ChannelEntry.URL, "not yours")
+
+	login, err := h.Approvals.StartLogin(h.Ctx, "laptop", identity.Credential{})
+	h.Must(err)
+	b.check("login", login.Link, login.UserCode)
+	b.press("Confirm")
+	b.wantText("is logged in")
+}
+
+func TestTheGrantPagesAreAccessible(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, servertest.WithoutBot(), servertest.WithPushGrant())
+	b := signIn(t, h, "developer")
+	b.check("grants-empty", "/web/grants", "No grant is in force")
+	h.AskToPush("coupons")
+	b.check("inbox-offer", "/web/inbox", "also covers")
+	b.press("Approve for 30 min")
+	b.check("transaction-granted", "/web/transactions/"+h.AskToPush("coupons"), "Nobody was asked")
+	b.check("grants", "/web/grants", "coupons")
+	b.press("Revoke")
+	b.wantText("is revoked", "No grant is in force")
+}
+
+func TestPlantedFaultsAreFound(t *testing.T) {
+	t.Parallel()
+	b := startChromium(t, newHost(t))
+	b.open("/web/log")
+	b.loadAxe()
+	b.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("main").append(document.createElement("button"))`))
+	if faults := b.faults(looks[0]); len(faults) != 1 || !strings.HasPrefix(faults[0], "button-name") {
+		t.Fatalf("a button with no name gives %q", faults)
+	}
+
+	messages := chromedp.Console(b.ctx)
+	b.do(chromedp.Evaluate[chromedp.Void](`document.body.setAttribute("style", "color: red")`))
+	for m, err := range messages {
+		b.must(err) // with no fault reported, the tab's time runs out
+		if isFault(m) {
+			break
+		}
+	}
+}
