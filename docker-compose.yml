@@ -1,4 +1,4 @@
-# Settings come from .env: start from .env.example. See docs/deployment.md.
+# Settings come from .env: start from .env.example. See docs/operations/deployment.md.
 #
 #   docker compose up -d                  the host and its Postgres
 #   docker compose --profile tls up -d    the same, behind Caddy

@@ -1,6 +1,6 @@
 package client
 
-// A Rule has one way to match a call, and one of Ask, Deny and Allow. docs/rules.md describes each field.
+// A Rule has one way to match a call, and one of Ask, Deny and Allow. docs/reference/rules.md describes each field.
 type Rule struct {
 	ID string `json:"id"`
 

@@ -191,7 +191,7 @@ func TestStarterWorksWithItsCommentsSwitchedOn(t *testing.T) {
 
 func TestManualsExampleIsAValidPolicy(t *testing.T) {
 	t.Parallel()
-	_, rest, _ := strings.Cut(read(t, "../../docs/policy.md"), "```yaml\n")
+	_, rest, _ := strings.Cut(read(t, "../../docs/reference/policy.md"), "```yaml\n")
 	example, _, _ := strings.Cut(rest, "```")
 	var out strings.Builder
 	raw := map[string]string{"service": "shop", "cost_usd": "40"}

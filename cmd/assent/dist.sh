@@ -18,7 +18,8 @@ for target; do
 	os=${target%/*} arch=${target#*/}
 	name=assent_${version}_${os}_$arch
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -X main.version=$version" -o "$stage/$name/" ./cmd/assent
-	cp -R README.md docs "$stage/$name/"
+	cp -R README.md CHANGELOG.md docs "$stage/$name/"
+	rm "$stage/$name"/docs/*_test.go
 	if [[ $os == windows ]]; then
 		(cd "$stage" && zip -qr "dist/$name.zip" "$name")
 	else

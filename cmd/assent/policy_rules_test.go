@@ -19,7 +19,7 @@ func TestGuideToARuleOfYourOwn(t *testing.T) {
 
 func TestTheExampleInTheReferenceOfRulesIsValid(t *testing.T) {
 	m := newMachine(t)
-	page, err := os.ReadFile("../../docs/rules.md")
+	page, err := os.ReadFile("../../docs/reference/rules.md")
 	m.must(err)
 	example := codeBlock.FindStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"))[2]
 	m.assent("policy", "check", m.write("rules.yaml", example)).exits(0, "is valid")

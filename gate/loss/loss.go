@@ -2,7 +2,7 @@
 //
 // A call passes only on evidence: what cannot be found or read is a loss too. Looking changes
 // nothing, takes no git lock, and runs no program that a repository names. Paths have forward slashes
-// throughout. docs/losses.md says what passes and what asks.
+// throughout. docs/reference/losses.md says what passes and what asks.
 package loss
 
 import (

@@ -2,7 +2,7 @@
 //
 // It follows quoting, variables, functions, wrappers and nested shells as far as the text allows,
 // and says so where the text does not. It reads through the project's scripts and short inline
-// programs. docs/shell.md lists what stays unseen.
+// programs. docs/reference/shell.md lists what stays unseen.
 package shell
 
 // Env is where a script starts.

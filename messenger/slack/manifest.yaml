@@ -1,4 +1,4 @@
-# Paste this at https://api.slack.com/apps, under Create New App, From a manifest. See docs/slack.md.
+# Paste this at https://api.slack.com/apps, under Create New App, From a manifest. See docs/operations/slack.md.
 display_information:
   name: Assent
   description: Holds an AI agent's action until the right people approve it.

@@ -1,5 +1,5 @@
 summary: Deleting or overwriting files that could not be had back
-# These rules match no words. The gate applies them by looking at the disk; docs/losses.md says how.
+# These rules match no words. The gate applies them by looking at the disk; docs/reference/losses.md says how.
 rules:
   - id: uncommitted-work
     consequence:

@@ -1,5 +1,5 @@
 summary: Git commands that discard work, or rewrite or prune history
-# These rules match no words. The gate applies them by looking at the repository; docs/losses.md says how.
+# These rules match no words. The gate applies them by looking at the repository; docs/reference/losses.md says how.
 rules:
   - id: uncommitted-changes
     consequence:

@@ -1,5 +1,5 @@
 // Package pattern parses the patterns with which rules name commands, such as
-// "curl -X|--request=DELETE". docs/rules.md describes the notation.
+// "curl -X|--request=DELETE". docs/reference/rules.md describes the notation.
 package pattern
 
 import (

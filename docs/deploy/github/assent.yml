@@ -1,5 +1,5 @@
 # Holds a pull request until named people approve its head commit.
-# Copy this to .github/workflows/assent.yml, and follow Assent's docs/ci.md.
+# Copy this to .github/workflows/assent.yml, and follow Assent's docs/guides/ci.md.
 name: Assent
 
 on:
