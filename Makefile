@@ -1,4 +1,4 @@
-.PHONY: help build dist surface test test-agents test-browser test-oidc lint demo bench-hook bench-audit bench chaos
+.PHONY: help build dist test test-agents test-browser test-oidc lint demo bench-hook bench-audit bench chaos
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -11,9 +11,6 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windo
 
 dist: ## Build archives and checksums in dist/; TARGETS=linux/amd64 builds one
 	cmd/assent/dist.sh "$(VERSION)" $(TARGETS)
-
-surface: ## Rewrite docs/surface.txt, the listing of commands, routes and the Go client's names
-	go test -count 1 -run '^TestSurfaceIsAsListed$$' ./cmd/assent -rewrite-surface
 
 test: ## Run every test; they start their own Postgres
 	go test ./...
