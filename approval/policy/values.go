@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/shopspring/decimal"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -99,67 +100,61 @@ type notInEnumError struct{ values []string }
 
 func (e notInEnumError) Error() string { return fmt.Sprintf("must be one of %q", e.values) }
 
-// canonical checks a value that is not blank. The error completes a sentence about the slot.
-func (s *slot) canonical(text string) (string, error) {
+// Canonical returns text in the form that a slot of the given type stores, or an error that completes a
+// sentence about the slot. It does not apply a slot's own limits. A value of an unknown type is returned as it is.
+func Canonical(slotType, text string) (string, error) {
 	if !utf8.ValidString(text) {
 		return "", errors.New("must be UTF-8 text")
 	}
-	switch s.kind {
+	switch trimmed := strings.TrimSpace(text); slotType {
 	case typeText:
 		if hasControl(text, "\n\r\t") {
 			return "", errors.New("must have no control characters but line breaks and tabs")
 		}
-		return text, s.checkLength(text)
-	case typeEnum:
-		if text = norm.NFC.String(text); !slices.Contains(s.values, text) {
-			return "", notInEnumError{s.values}
+	case typeString:
+		if !oneLine(text) {
+			return "", errors.New("must be one line, with no control characters")
 		}
-		return text, nil
+		return norm.NFC.String(text), nil
+	case typeEnum:
+		return norm.NFC.String(text), nil
 	case typeNumber:
-		return s.canonicalNumber(strings.TrimSpace(text))
-	case typeBoolean:
-		return canonicalBoolean(strings.TrimSpace(text))
-	case typeDatetime:
-		return canonicalTime(strings.TrimSpace(text))
-	}
-	if text = norm.NFC.String(text); !oneLine(text) {
-		return "", errors.New("must be one line, with no control characters")
-	}
-	return text, s.checkLength(text)
-}
-
-func (s *slot) checkLength(text string) error {
-	if s.maxLength > 0 && utf8.RuneCountInString(text) > s.maxLength {
-		return fmt.Errorf("must be at most %d characters", s.maxLength)
-	}
-	return nil
-}
-
-func (s *slot) canonicalNumber(text string) (string, error) {
-	switch number, ok := parseNumber(text); {
-	case !ok:
-		return "", fmt.Errorf("must be a plain decimal such as 1234.5, of up to %d characters, with no comma or exponent", maxNumberLength)
-	case s.min != nil && number.LessThan(*s.min):
-		return "", fmt.Errorf("must be at least %s", s.min)
-	case s.max != nil && number.GreaterThan(*s.max):
-		return "", fmt.Errorf("must be at most %s", s.max)
-	default:
+		number, ok := parseNumber(trimmed)
+		if !ok {
+			return "", fmt.Errorf("must be a plain decimal such as 1234.5, of up to %d characters, with no comma or exponent", maxNumberLength)
+		}
 		return number.String(), nil
+	case typeBoolean:
+		value, ok := parseBoolean(trimmed)
+		if !ok {
+			return "", errors.New("must be true or false")
+		}
+		return strconv.FormatBool(value), nil
+	case typeDatetime:
+		t, err := time.Parse(time.RFC3339, strings.ToUpper(trimmed))
+		if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > 9999 {
+			return "", errors.New("must be an RFC 3339 time with a zone, such as 2030-01-31T09:00:00Z")
+		}
+		return t.Format(time.RFC3339Nano), nil
 	}
+	return text, nil
 }
 
-func canonicalBoolean(text string) (string, error) {
-	value, ok := parseBoolean(text)
-	if !ok {
-		return "", errors.New("must be true or false")
+// canonical is [Canonical] followed by a check of the slot's limits.
+func (s *slot) canonical(text string) (string, error) {
+	value, err := Canonical(s.kind, text)
+	switch {
+	case err != nil:
+		return "", err
+	case s.kind == typeEnum && !slices.Contains(s.values, value):
+		return "", notInEnumError{s.values}
+	case s.maxLength > 0 && utf8.RuneCountInString(value) > s.maxLength:
+		return "", fmt.Errorf("must be at most %d characters", s.maxLength)
+	case s.kind != typeNumber:
+	case s.min != nil && decimal.RequireFromString(value).LessThan(*s.min):
+		return "", fmt.Errorf("must be at least %s", s.min)
+	case s.max != nil && decimal.RequireFromString(value).GreaterThan(*s.max):
+		return "", fmt.Errorf("must be at most %s", s.max)
 	}
-	return strconv.FormatBool(value), nil
-}
-
-func canonicalTime(text string) (string, error) {
-	t, err := time.Parse(time.RFC3339, strings.ToUpper(text))
-	if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > 9999 {
-		return "", errors.New("must be an RFC 3339 time with a zone, such as 2030-01-31T09:00:00Z")
-	}
-	return t.Format(time.RFC3339Nano), nil
+	return value, nil
 }

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-	"golang.org/x/text/unicode/norm"
-
 	"assent/approval/client"
+	"assent/approval/policy"
 )
 
 // clockSlack is how far the host's clock may be ahead before a receipt's age means nothing.
@@ -28,8 +26,8 @@ type Expected struct {
 }
 
 func (e Expected) mismatches(c Claims, now time.Time) (found Refusal) {
-	expect := func(holds bool, what, got, want string) {
-		if !holds {
+	expect := func(ok bool, what, got, want string) {
+		if !ok {
 			found = append(found, fmt.Sprintf("%s is %s, expected %s", what, quote(got), quote(want)))
 		}
 	}
@@ -38,7 +36,7 @@ func (e Expected) mismatches(c Claims, now time.Time) (found Refusal) {
 	expect(c.Binding == e.Binding, "the binding", c.Binding, e.Binding)
 	for _, name := range slices.Sorted(maps.Keys(e.Slots)) {
 		got, want := c.SlotValues[name], e.Slots[name]
-		expect(got == canonical(c.SlotTypes[name], want), "the slot "+name, got, want)
+		expect(slotEquals(c.SlotTypes[name], got, want), "the slot "+name, got, want)
 	}
 	for _, person := range e.Approvers {
 		if person == "" || !slices.ContainsFunc(c.Approvers, func(a client.Approver) bool { return a.Person == person }) {
@@ -60,28 +58,13 @@ func (e Expected) staleness(age time.Duration) Refusal {
 	return nil
 }
 
-// canonical returns text as the host stores it in a slot of that type. What the host would refuse
-// comes back unchanged, and so equals no stored value.
-func canonical(slotType, text string) string {
-	trimmed := strings.TrimSpace(text)
-	if trimmed == "" {
-		return ""
+// slotEquals reports whether the host would have stored want as got. A value that the host would refuse equals nothing.
+func slotEquals(slotType, got, want string) bool {
+	if strings.TrimSpace(want) == "" {
+		return got == ""
 	}
-	switch slotType {
-	case "string", "enum":
-		return norm.NFC.String(text)
-	case "boolean":
-		return strings.ToLower(trimmed)
-	case "number":
-		if n, err := decimal.NewFromString(trimmed); err == nil && !strings.ContainsAny(trimmed, "eE") {
-			return n.String()
-		}
-	case "datetime":
-		if t, err := time.Parse(time.RFC3339, strings.ToUpper(trimmed)); err == nil {
-			return t.UTC().Format(time.RFC3339Nano)
-		}
-	}
-	return text
+	canonical, err := policy.Canonical(slotType, want)
+	return err == nil && got == canonical
 }
 
 func quote(value string) string {
