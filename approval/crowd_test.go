@@ -136,7 +136,7 @@ func TestANoisyClientsCardsDoNotGoBeforeAnothers(t *testing.T) {
 		}
 		h.Telegram.ServeHTTP(w, r)
 	}))
-	h.Restart(func(c *server.Config) { c.Telegram.APIURL = slow.URL })
+	h.Restart(func(c *server.Config) { servertest.TelegramSettings(c).APIURL = slow.URL })
 	defer slow.Close()
 	defer func() { h.Must(h.Close()) }()
 	defer close(leave)

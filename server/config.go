@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"assent/internal/edge"
+	"assent/messenger"
 	"assent/messenger/email"
 	"assent/web"
 )
@@ -57,26 +58,11 @@ type Config struct {
 	MaxCreatesPerMinute int
 	MaxPending          int
 
-	Telegram Telegram
-	Slack    Slack
-	Mail     Mail
-	OIDC     web.OIDC
-	Log      *slog.Logger
-}
-
-// Telegram sets up the bot. With no Token there is none.
-type Telegram struct {
-	Token  string
-	APIURL string
-	// Webhook has Telegram call the public URL, in place of long polling.
-	Webhook bool
-}
-
-// Slack sets up the app. With no BotToken there is none.
-type Slack struct {
-	BotToken string
-	AppToken string
-	APIURL   string
+	// Chats has the settings of each chat channel that is set up, by its name.
+	Chats map[string]messenger.Settings
+	Mail  Mail
+	OIDC  web.OIDC
+	Log   *slog.Logger
 }
 
 // Mail sets up e-mail. With no URL none is sent.
@@ -87,7 +73,7 @@ type Mail struct {
 }
 
 // HasMessenger reports whether any chat channel is set up.
-func (c Config) HasMessenger() bool { return c.Telegram.Token != "" || c.Slack.BotToken != "" }
+func (c Config) HasMessenger() bool { return len(c.Chats) > 0 }
 
 func (c Config) withDefaults() Config {
 	if c.Log == nil {

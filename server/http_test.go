@@ -85,7 +85,7 @@ func TestShutdownAnswersAWaiterSoThatItCanAskAnotherReplica(t *testing.T) {
 // stallSends puts a proxy before the simulator that holds each card with this text until ctx ends.
 func stallSends(ctx context.Context, t *testing.T, text string) servertest.Option {
 	return func(c *server.Config) {
-		simulator, err := url.Parse(c.Telegram.APIURL)
+		simulator, err := url.Parse(servertest.TelegramSettings(c).APIURL)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -100,7 +100,7 @@ func stallSends(ctx context.Context, t *testing.T, text string) servertest.Optio
 			pass.ServeHTTP(w, r)
 		}))
 		t.Cleanup(proxy.Close)
-		c.Telegram.APIURL = proxy.URL
+		servertest.TelegramSettings(c).APIURL = proxy.URL
 	}
 }
 

@@ -3,11 +3,14 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/messenger/channels"
 )
 
 // An Invitation registers whoever confirms it as a person, once.
@@ -27,22 +30,31 @@ type Link struct {
 
 // Invite opens an enrolment, in the messengers that the host has connected to.
 func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (Invitation, error) {
-	channels, err := s.Approvals.Channels(ctx)
+	connected, err := s.Approvals.Channels(ctx)
 	if err != nil {
 		return Invitation{}, err
 	}
-	if len(channels) == 0 {
-		return Invitation{}, errors.New("the host has not reached a bot to enrol with: run assent serve with TELEGRAM_BOT_TOKEN set, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, then try again")
+	if len(connected) == 0 {
+		return Invitation{}, errNoBot()
 	}
 	token, err := s.Identities.Invite(ctx, person, ttl)
 	if err != nil {
 		return Invitation{}, err
 	}
 	invitation := Invitation{Person: person, ExpiresAt: time.Now().Add(ttl), token: token}
-	for _, ch := range channels {
+	for _, ch := range connected {
 		invitation.Links = append(invitation.Links, Link{ch.DisplayName, ch.LinkPrefix + token})
 	}
 	return invitation, nil
+}
+
+func errNoBot() error {
+	var choices []string
+	for _, channel := range channels.All {
+		choices = append(choices, strings.Join(channel.Variables, " and "))
+	}
+	choices[0] += " set"
+	return fmt.Errorf("the host has not reached a bot to enrol with: run assent serve with %s, then try again", strings.Join(choices, ", or "))
 }
 
 // Await calls ended once for each invitation, with the account that confirmed it, or with nil if it
@@ -84,8 +96,8 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 // awaitChannel returns once a messenger has been reached, which an outage at the start can delay.
 func (s *Store) awaitChannel(ctx context.Context) error {
 	return poll(ctx, func() (bool, error) {
-		channels, err := s.Approvals.Channels(ctx)
-		return len(channels) > 0, err
+		connected, err := s.Approvals.Channels(ctx)
+		return len(connected) > 0, err
 	})
 }
 

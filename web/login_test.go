@@ -7,14 +7,13 @@ import (
 
 	"assent/approval/client"
 	"assent/gate/login"
-	"assent/server"
 	"assent/server/servertest"
 )
 
 func logInWithNoMessenger(t *testing.T, confirm func(*servertest.Host, client.LoginAttempt)) (login.Login, error) {
 	t.Helper()
 	policy := strings.Replace(servertest.Policy, "    max_ttl: 1h\n", "    channels: [web]\n", 1)
-	h := servertest.New(t, servertest.WithPolicy(policy), func(c *server.Config) { c.Telegram = server.Telegram{} })
+	h := servertest.New(t, servertest.WithPolicy(policy), servertest.WithoutBot())
 	l, _, err := login.Login{URL: h.URL}.Obtain(h.Ctx, "<b>laptop", login.Login{}, func(a client.LoginAttempt) { confirm(h, a) })
 	return l, err
 }

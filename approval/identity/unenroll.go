@@ -28,7 +28,7 @@ func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u
 		return u, err
 	}
 	if only != "" && len(u.Accounts) == 0 {
-		return u, fmt.Errorf("%s has no account %s: write it as in telegram:123456789, or leave it out to end them all", person, only)
+		return u, fmt.Errorf("%s has no account %s: write it as CHANNEL:ID, or leave it out to end them all", person, only)
 	}
 	logins, err := s.revoke(ctx, tx, "unenrolled", `source = 'login' AND owner = $1`, person)
 	if err != nil {

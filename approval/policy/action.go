@@ -77,7 +77,7 @@ func (r *reader) action(n *node) *Action {
 		digest:             digest(n),
 		useWithin:          cmp.Or(r.duration(f["use_within"]), defaultUseWithin),
 		ignoreWrongAccount: r.oneOf(f["wrong_account"], "wrong_account setting", "decline", "ignore") == "ignore",
-		channels:           []string{"telegram", "slack"},
+		channels:           ChatChannels(),
 	}
 	if f["channels"] != nil {
 		a.channels = r.channels(f["channels"])
@@ -102,18 +102,6 @@ func (r *reader) lifetime(f fields, a *Action) {
 	case a.maxTTL > longestTTL:
 		r.fault(cmp.Or(f["max_ttl"], f["ttl"]), "a transaction cannot wait longer than %s; shorten this", formatDuration(longestTTL))
 	}
-}
-
-func (r *reader) channels(n *node) []string {
-	channels := some(r, n, r.channel)
-	if slices.Contains(channels, "email") { // a mail only leads to the inbox
-		channels = append(channels, "web")
-	}
-	return distinct(channels)
-}
-
-func (r *reader) channel(n *node) string {
-	return r.oneOf(n, "channel", "telegram", "slack", "web", "email")
 }
 
 // actionName reads a reference to an action, and returns the action's own spelling, or "".

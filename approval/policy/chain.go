@@ -101,15 +101,10 @@ func (s step) sums(v Values, earlier map[Window]decimal.Decimal) []Sum {
 func (p *Policy) frozen(s step, requester string) Step {
 	frozen := Step{
 		Name: s.name, Approvers: slices.Clone(s.approvers), People: p.resolve(s.approvers, requester), Quorum: s.quorum, Anyone: s.open(),
-		GroupsOnly: s.postTo.only, RemindEvery: s.remindEvery, EscalateAfter: s.escalate.after, EscalateTo: slices.Clone(s.escalate.to),
+		PostTo: slices.Clone(s.postTo.chats), GroupsOnly: s.postTo.only, RemindEvery: s.remindEvery, EscalateAfter: s.escalate.after, EscalateTo: slices.Clone(s.escalate.to),
 	}
 	if len(s.escalate.to) > 0 {
 		frozen.StandIns = slices.DeleteFunc(p.resolve(s.escalate.to, requester), setOf(frozen.People).has)
-	}
-	for _, chat := range []Account{{"telegram", s.postTo.telegram}, {"slack", s.postTo.slack}} {
-		if chat.ID != "" {
-			frozen.PostTo = append(frozen.PostTo, chat)
-		}
 	}
 	return frozen
 }

@@ -99,7 +99,7 @@ func (p *Policy) addBuiltIn(name string, s step) *Action {
 	if model, found := p.Action(toolCallAction); found {
 		a.ttl, a.maxTTL, a.useWithin, a.channels, a.ignoreWrongAccount = model.ttl, model.maxTTL, model.useWithin, model.channels, model.ignoreWrongAccount
 	} else {
-		a.channels = []string{"telegram", "slack"}
+		a.channels = ChatChannels()
 		for _, channel := range []string{"web", "email"} {
 			lacks := func(other *Action) bool { return !slices.Contains(other.channels, channel) }
 			if p.Uses(channel) && !slices.ContainsFunc(p.actions.values, lacks) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/mail"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -27,7 +26,7 @@ type Person struct {
 	Accounts           []Account
 }
 
-var personKeys = []string{"name", "language", "telegram", "slack", "email", "git"}
+var personKeys = slices.Concat([]string{"name", "language"}, ChatChannels(), []string{"email", "git"})
 
 // people returns each id under its lower-case form.
 func (r *reader) people(n *node) (spellings map[string]string) {
@@ -53,10 +52,17 @@ func (r *reader) person(n *node, owners map[Account]string) Person {
 		}
 		owners[a] = p.ID
 	}
-	for _, channel := range f.present("telegram", "slack", "email") {
-		account := Account{channel, r.accountID(f[channel])}
-		claim(f[channel], account)
-		p.Accounts = append(p.Accounts, account)
+	pin := func(at *node, id string) {
+		claim(at, Account{at.key, id})
+		p.Accounts = append(p.Accounts, Account{at.key, id})
+	}
+	for _, chat := range chatChannels {
+		if at := f[chat.name]; at != nil {
+			pin(at, r.valid(at, chat.account.hint, chat.account.valid))
+		}
+	}
+	if at := f["email"]; at != nil {
+		pin(at, strings.ToLower(r.valid(at, "a bare address, such as name@example.com", isBareAddress)))
 	}
 	for _, name := range each(r, f["git"], r.line) {
 		claim(f["git"], Account{"git", name})
@@ -65,29 +71,9 @@ func (r *reader) person(n *node, owners map[Account]string) Person {
 	return p
 }
 
-// accountID reads an id in the one spelling that its channel reports.
-func (r *reader) accountID(n *node) string {
-	switch n.key {
-	case "telegram":
-		return r.valid(n, "the account's numeric id, or leave it out and run `assent enroll`", func(id string) bool {
-			return telegramID(id) && id[0] != '-'
-		})
-	case "slack":
-		return r.valid(n, "the member id, such as U012AB3CD", slackID)
-	}
-	return strings.ToLower(r.valid(n, "a bare address, such as name@example.com", func(text string) bool {
-		address, err := mail.ParseAddress(text)
-		return err == nil && address.Address == text
-	}))
-}
-
-func telegramID(text string) bool {
-	id, err := strconv.ParseInt(text, 10, 64)
-	return err == nil && id != 0 && strconv.FormatInt(id, 10) == text
-}
-
-func slackID(text string) bool {
-	return strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
+func isBareAddress(text string) bool {
+	address, err := mail.ParseAddress(text)
+	return err == nil && address.Address == text
 }
 
 func (r *reader) groups(n *node, people map[string]string) {

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -25,8 +26,8 @@ type step struct {
 
 // postTo names the group chats that get a step's card.
 type postTo struct {
-	telegram, slack string
-	only            bool // no direct cards
+	chats []Account
+	only  bool // no direct cards
 }
 
 // An escalation adds stand-ins to a step that has waited too long.
@@ -90,17 +91,19 @@ func (r *reader) stepOf(n *node, f fields, a *Action) step {
 	return s
 }
 
-func (r *reader) postTo(n *node) postTo {
-	sound := r.watch()
-	f := r.fields(n, "post_to", "telegram", "slack", "only")
-	if sound() && len(f.present("telegram", "slack")) == 0 {
-		r.fault(n, "`post_to` names no chat; add `telegram` or `slack`")
+func (r *reader) postTo(n *node) (to postTo) {
+	sound, names := r.watch(), ChatChannels()
+	f := r.fields(n, "post_to", append(names, "only")...)
+	if sound() && !slices.ContainsFunc(names, func(name string) bool { return f[name] != nil }) {
+		r.fault(n, "`post_to` names no chat; add `%s`", strings.Join(names, "` or `"))
 	}
-	return postTo{
-		telegram: r.valid(f["telegram"], "the chat's numeric id, such as -1001234567890", telegramID),
-		slack:    r.valid(f["slack"], "the channel's id, such as C012AB3CD", slackID),
-		only:     r.boolean(f["only"]),
+	for _, chat := range chatChannels {
+		if id := r.valid(f[chat.name], chat.group.hint, chat.group.valid); id != "" {
+			to.chats = append(to.chats, Account{chat.name, id})
+		}
 	}
+	to.only = r.boolean(f["only"])
+	return to
 }
 
 func (r *reader) escalation(n *node) escalation {

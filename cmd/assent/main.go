@@ -18,6 +18,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"assent/internal/visible"
+	"assent/messenger/channels"
 )
 
 // A command's Run method may take a context.Context, which SIGINT and SIGTERM cancel, and a
@@ -47,7 +48,7 @@ func (cli) Help() string {
 	return `Examples:
 
 	assent demo
-	TELEGRAM_BOT_TOKEN=... assent serve
+	` + channels.All[0].Variables[0] + `=... assent serve
 	assent ask deploy version=1.4.2 -- ./deploy.sh 1.4.2
 	assent --version`
 }
@@ -118,6 +119,9 @@ func run(ctx context.Context, args []string) error {
 }
 
 func grammar(commands *cli, options ...kong.Option) *kong.Kong {
+	for _, channel := range channels.All {
+		commands.Serve.Plugins = append(commands.Serve.Plugins, channel.NewSettings())
+	}
 	return kong.Must(commands, append(options,
 		kong.Name("assent"),
 		kong.Description("Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof."),

@@ -15,10 +15,13 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/alecthomas/kong"
 	"github.com/mattn/go-isatty"
 
 	"assent/internal/edge"
 	"assent/internal/secret"
+	"assent/messenger"
+	"assent/messenger/channels"
 	"assent/messenger/email"
 	"assent/server"
 	"assent/web"
@@ -30,7 +33,7 @@ type serveCmd struct {
 	PublicURL           string `env:"ASSENT_PUBLIC_URL" placeholder:"URL" help:"The address at which callers reach the host. Default: the one it listens on."`
 	TLSCert             string `name:"tls-cert" env:"ASSENT_TLS_CERT" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey              string `name:"tls-key" env:"ASSENT_TLS_KEY" placeholder:"FILE" help:"The certificate's PEM key."`
-	TelegramWebhook     bool   `env:"ASSENT_TELEGRAM_WEBHOOK" help:"Have Telegram call the https public URL, in place of long polling."`
+	kong.Plugins               // the settings of each of channels.All, in order
 	MailFrom            string `env:"ASSENT_MAIL_FROM" placeholder:"ADDRESS" help:"The sender of the e-mail that goes through SMTP_URL."`
 	MailOAuthTokenURL   string `name:"mail-oauth-token-url" env:"ASSENT_MAIL_OAUTH_TOKEN_URL" placeholder:"URL" help:"Sign in to the mail server with tokens from here (XOAUTH2), as Exchange Online needs."`
 	MailOAuthClientID   string `name:"mail-oauth-client-id" env:"ASSENT_MAIL_OAUTH_CLIENT_ID" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_MAIL_OAUTH_CLIENT_SECRET."`
@@ -46,20 +49,23 @@ type serveCmd struct {
 }
 
 func (serveCmd) Help() string {
+	var chatVariables strings.Builder
+	for _, channel := range channels.All {
+		fmt.Fprintf(&chatVariables, "\t%-32s  %s\n", strings.Join(channel.Variables, ", "), channel.VariablesHelp)
+	}
+	token := channels.All[0].Variables[0]
 	return `The first run writes a starter policy, and prints a QR code to enrol with and a request to try.
 With no bot it prints a link to an inbox in the browser.
 The policy is loaded again when its file changes, and on SIGHUP.
 
-These variables are read. Each may instead name a file, as in TELEGRAM_BOT_TOKEN_FILE.
+These variables are read. Each may instead name a file, as in ` + token + `_FILE.
 
-	TELEGRAM_BOT_TOKEN                the token from @BotFather
-	SLACK_BOT_TOKEN, SLACK_APP_TOKEN  the Slack app's xoxb- and xapp- tokens
-	SMTP_URL                          smtp:// or smtps://USER:PASSWORD@HOST:PORT, with --mail-from
+` + chatVariables.String() + `	SMTP_URL                          smtp:// or smtps://USER:PASSWORD@HOST:PORT, with --mail-from
 	DATABASE_URL                      replaces the private Postgres
 
 Examples:
 
-	TELEGRAM_BOT_TOKEN=... assent serve
+	` + token + `=... assent serve
 	assent serve --policy policy.yaml --listen :8080 --public-url https://assent.example.com`
 }
 
@@ -70,8 +76,6 @@ func (c *serveCmd) Validate() error {
 	case c.PublicURL != "" && (err != nil || public.Hostname() == "" || public.User != nil ||
 		(public.Scheme != "http" && public.Scheme != "https") || strings.ContainsAny(c.PublicURL, "?#")):
 		return errors.New("--public-url should look like https://assent.example.com, with no credentials or query")
-	case c.TelegramWebhook && public.Scheme != "https":
-		return errors.New("--telegram-webhook needs an https --public-url: Telegram calls no other")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together: give both")
 	case (c.OIDCIssuer == "") != (c.OIDCClientID == ""):
@@ -161,16 +165,15 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
 		return value
 	}
 	cfg.OIDC = web.OIDC{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: read("ASSENT_OIDC_CLIENT_SECRET")}
-	cfg.Telegram = server.Telegram{Token: read("TELEGRAM_BOT_TOKEN"), APIURL: read("TELEGRAM_API_URL"), Webhook: c.TelegramWebhook}
-	cfg.Slack = server.Slack{BotToken: read("SLACK_BOT_TOKEN"), AppToken: read("SLACK_APP_TOKEN"), APIURL: read("SLACK_API_URL")}
+	chats, chatErr := c.loadChats(read)
 	cfg.Mail = server.Mail{URL: read("SMTP_URL"), From: c.MailFrom, OAuth: email.OAuth{
 		TokenURL: c.MailOAuthTokenURL, ClientID: c.MailOAuthClientID, ClientSecret: read("ASSENT_MAIL_OAUTH_CLIENT_SECRET"), Scope: c.MailOAuthScope,
 	}}
 	switch {
 	case err != nil:
 		return cfg, err
-	case (cfg.Slack.BotToken == "") != (cfg.Slack.AppToken == ""):
-		return cfg, errors.New("SLACK_BOT_TOKEN and SLACK_APP_TOKEN go together: set both")
+	case chatErr != nil:
+		return cfg, chatErr
 	case (cfg.Mail.URL == "") != (cfg.Mail.From == ""):
 		return cfg, errors.New("SMTP_URL and --mail-from go together: give both")
 	case cfg.Mail.URL == "" && cfg.Mail.OAuth != email.OAuth{}:
@@ -179,7 +182,7 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
 	if cfg.TrustedProxies, err = edge.ParseProxies(c.TrustedProxies); err != nil {
 		return cfg, fmt.Errorf("--trusted-proxies: %w", err)
 	}
-	cfg.Secret, cfg.PublicURL, cfg.LogRequests = secret.Read, c.PublicURL, c.logsJSON()
+	cfg.Chats, cfg.Secret, cfg.PublicURL, cfg.LogRequests = chats, secret.Read, c.PublicURL, c.logsJSON()
 	cfg.MaxCreatesPerMinute, cfg.MaxPending = c.MaxCreatesPerMinute, c.MaxPending
 	if c.TLSCert != "" {
 		cert, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
@@ -189,6 +192,20 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
 		cfg.TLS = &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12}
 	}
 	return cfg, nil
+}
+
+// loadChats returns the settings of the chat channels that are set up.
+func (c *serveCmd) loadChats(getenv func(string) string) (map[string]messenger.Settings, error) {
+	chats := map[string]messenger.Settings{}
+	for i, channel := range channels.All {
+		settings := c.Plugins[i].(messenger.Settings)
+		if setUp, err := settings.Load(getenv, c.PublicURL); err != nil {
+			return nil, err
+		} else if setUp {
+			chats[channel.Name] = settings
+		}
+	}
+	return chats, nil
 }
 
 func (c *serveCmd) loadPolicy(ctx context.Context, cfg server.Config) (policyFile, error) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"assent/internal/postgres/pgtest"
+	"assent/messenger/slack"
 	"assent/messenger/slack/slacksim"
 	"assent/server"
 	"assent/server/servertest"
@@ -22,7 +23,8 @@ func (m *machine) addSlack() *slacksim.Server {
 	sim, option := servertest.Slack(m.t)
 	var cfg server.Config
 	option(&cfg)
-	m.set("SLACK_API_URL="+cfg.Slack.APIURL, "SLACK_BOT_TOKEN="+cfg.Slack.BotToken, "SLACK_APP_TOKEN_FILE="+m.write("app-token", cfg.Slack.AppToken+"\n"))
+	settings := cfg.Chats["slack"].(*slack.Settings)
+	m.set("SLACK_API_URL="+settings.APIURL, "SLACK_BOT_TOKEN="+settings.BotToken, "SLACK_APP_TOKEN_FILE="+m.write("app-token", settings.AppToken+"\n"))
 	return sim
 }
 

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"assent/approval"
+	"assent/messenger/channels"
 	"assent/server"
 )
 
@@ -21,7 +22,7 @@ unused links and grants, and fails the pending requests that they have approved.
 Examples:
 
 	assent unenroll team-lead
-	assent unenroll team-lead telegram:123456789`
+	assent unenroll team-lead ` + channels.All[0].Name + `:123456789`
 }
 
 func (c *unenrollCmd) Run(ctx context.Context, log *slog.Logger) error {

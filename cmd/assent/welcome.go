@@ -5,26 +5,18 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/mattn/go-isatty"
 
 	"assent/internal/self"
+	"assent/messenger/channels"
 	"assent/server"
 	"assent/web"
 )
 
 const firstSignInTTL = 15 * time.Minute
-
-const noChannelAdvice = `
-Nobody can be asked yet: there is no Telegram bot or Slack app, and no action has web among its channels.
-To answer in a browser, add "channels: [telegram, web]" to an action in the policy, and save it.`
-
-const addTokenAdvice = `
-To answer on your phone, out of an agent's reach, add a Telegram bot:
-  1. In Telegram, send /newbot to @BotFather, and copy the token that it gives you.
-  2. Stop this host, and start it again with TELEGRAM_BOT_TOKEN set to that token.
-It then shows how to enrol your account. For Slack, set SLACK_BOT_TOKEN and SLACK_APP_TOKEN instead.`
 
 // welcome says what is left to do before the host is of use, and follows a first enrolment to its end.
 func (c *serveCmd) welcome(ctx context.Context, h *server.Host, cfg server.Config) error {
@@ -52,9 +44,9 @@ func (c *serveCmd) welcome(ctx context.Context, h *server.Host, cfg server.Confi
 }
 
 func (c *serveCmd) welcomeWithoutBot(ctx context.Context, h *server.Host, w server.Welcome) error {
-	defer say(addTokenAdvice)
+	defer adviseAddingBot()
 	if !w.Inbox {
-		say(noChannelAdvice)
+		adviseAddingInbox()
 		return nil
 	}
 	c.printNextSteps(h.URL, w)
@@ -70,6 +62,23 @@ func (c *serveCmd) welcomeWithoutBot(ctx context.Context, h *server.Host, w serv
 			w.First, firstSignInTTL.Minutes(), web.SignInLinkTo(h.URL, token, "/web/inbox"), again)
 	}
 	return err
+}
+
+func adviseAddingInbox() {
+	var bots []string
+	for _, channel := range channels.All {
+		bots = append(bots, channel.BotName)
+	}
+	say("\nNobody can be asked yet: there is no %s, and no action has web among its channels.", strings.Join(bots, " or "))
+	say(`To answer in a browser, add "channels: [%s, web]" to an action in the policy, and save it.`, channels.All[0].Name)
+}
+
+func adviseAddingBot() {
+	first, others := channels.All[0], ""
+	for _, channel := range channels.All[1:] {
+		others += fmt.Sprintf(" For %s, set %s instead.", channel.DisplayName, strings.Join(channel.Variables, " and "))
+	}
+	say("\nTo answer on your phone, out of an agent's reach, add a %s:\n%s\nIt then shows how to enrol your account.%s", first.BotName, first.FirstSteps, others)
 }
 
 // curlExample returns one line of shell that gets a token, and asks with it.

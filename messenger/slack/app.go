@@ -1,5 +1,3 @@
-// Package slack is the Slack channel. It hears people by Socket Mode, so the host needs no public
-// address, and acknowledges an envelope only once its effect is committed.
 package slack
 
 import (
@@ -7,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,43 +12,21 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/slack-go/slack"
 
 	"assent/approval"
 	"assent/messenger"
 )
 
-const (
-	name        = "slack"
-	callTimeout = 10 * time.Second
-)
+const callTimeout = 10 * time.Second
 
-// ErrBadToken means that a token is malformed, or that Slack does not accept it.
-var ErrBadToken = errors.New("a Slack token is not valid")
+var errBadToken = fmt.Errorf("a Slack %w", messenger.ErrBadToken)
 
-// Config is what an [App] needs.
-type Config struct {
-	// BotToken begins with xoxb-, and AppToken with xapp-.
-	BotToken string
-	AppToken string
-	// APIURL replaces https://slack.com/api.
-	APIURL string
-	// PublicURL is where people reach the host, which serves the App at [LinkPath].
-	PublicURL string
-	DB        *pgxpool.Pool
-	Messenger *messenger.Messenger
-	Log       *slog.Logger
-}
-
-// An App is a [messenger.Channel] in one workspace, and the [http.Handler] of the page that its links
-// lead to. Replicas may each run one with the same Config. None of its errors or log lines holds a token.
+// An App implements [messenger.Bot] for one workspace.
 type App struct {
-	botToken  string
-	appToken  string
-	publicURL string
-	messenger *messenger.Messenger
-	log       *slog.Logger
+	messenger.Deps
+	botToken string
+	appToken string
 
 	http    *http.Client
 	api     *slack.Client
@@ -66,18 +41,15 @@ type workspace struct {
 	Organisation string
 }
 
-// New checks cfg, and calls nobody.
-func New(cfg Config) (*App, error) {
-	a := &App{
-		botToken: trim(cfg.BotToken), appToken: trim(cfg.AppToken), publicURL: strings.TrimRight(cfg.PublicURL, "/"),
-		messenger: cfg.Messenger, log: cmp.Or(cfg.Log, slog.Default()), http: newHTTPClient(),
-	}
-	apiURL := strings.TrimRight(cmp.Or(trim(cfg.APIURL), slack.APIURL), "/") + "/"
+// NewBot implements [messenger.Settings].
+func (s *Settings) NewBot(deps messenger.Deps) (messenger.Bot, error) {
+	a := &App{Deps: deps, botToken: trim(s.BotToken), appToken: trim(s.AppToken), http: newHTTPClient()}
+	apiURL := strings.TrimRight(cmp.Or(trim(s.APIURL), slack.APIURL), "/") + "/"
 	switch u, err := url.Parse(apiURL); {
 	case !shaped(a.botToken, "xoxb-"):
-		return nil, fmt.Errorf("%w: the bot token should begin with xoxb-, as the app's OAuth & Permissions page gives it, with no quotes or spaces", ErrBadToken)
+		return nil, fmt.Errorf("%w: the bot token should begin with xoxb-, as the app's OAuth & Permissions page gives it, with no quotes or spaces", errBadToken)
 	case !shaped(a.appToken, "xapp-"):
-		return nil, fmt.Errorf("%w: the app token should begin with xapp-, as the app's Basic Information page gives it, with no quotes or spaces", ErrBadToken)
+		return nil, fmt.Errorf("%w: the app token should begin with xapp-, as the app's Basic Information page gives it, with no quotes or spaces", errBadToken)
 	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http":
 		return nil, errors.New("the Slack API address should look like https://slack.com/api")
 	}
@@ -100,14 +72,14 @@ func shaped(s, prefix string) bool {
 }
 
 // Connect tries both tokens, learns the workspace, and records the channel. Any error but
-// [ErrBadToken] may pass.
+// [messenger.ErrBadToken] may be temporary.
 func (a *App) Connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	me, err := a.api.AuthTestContext(ctx)
 	switch {
 	case refusedWith(err, badToken):
-		return fmt.Errorf("%w: Slack rejects the bot token (%w); copy the current one from the app's OAuth & Permissions page", ErrBadToken, a.redact(err))
+		return fmt.Errorf("%w: Slack rejects the bot token (%w); copy the current one from the app's OAuth & Permissions page", errBadToken, a.redact(err))
 	case err != nil:
 		return fmt.Errorf("reach Slack: %w", a.translate(err))
 	case me.TeamID == "":
@@ -116,7 +88,7 @@ func (a *App) Connect(ctx context.Context) error {
 	if _, err := a.socketURL(ctx); err != nil {
 		return err
 	}
-	err = a.messenger.Connected(ctx, approval.Channel{Name: name, DisplayName: "Slack", LinkPrefix: a.publicURL + LinkPath + "?start="})
+	err = a.Messenger.Connected(ctx, approval.Channel{Name: name, DisplayName: displayName, LinkPrefix: a.PublicURL + linkPath + "?start="})
 	if err != nil {
 		return err
 	}
@@ -128,7 +100,7 @@ func (a *App) Connect(ctx context.Context) error {
 func (a *App) socketURL(ctx context.Context) (string, error) {
 	_, address, err := a.api.StartSocketModeContext(ctx)
 	if refusedWith(err, badToken) {
-		return "", fmt.Errorf("%w: Slack rejects the app token (%w); make one with the scope connections:write on the app's Basic Information page", ErrBadToken, a.redact(err))
+		return "", fmt.Errorf("%w: Slack rejects the app token (%w); make one with the scope connections:write on the app's Basic Information page", errBadToken, a.redact(err))
 	} else if err != nil {
 		return "", fmt.Errorf("ask Slack for a socket: %w", a.translate(err))
 	}

@@ -2,6 +2,7 @@ package slack_test
 
 import (
 	"errors"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -59,11 +60,11 @@ func (w world) approveAPush(branch string) {
 }
 
 // newApp returns an app with no host around it.
-func newApp(t *testing.T, botToken, appToken string) (*slack.App, *slacksim.Server, error) {
+func newApp(t *testing.T, botToken, appToken string) (messenger.Bot, *slacksim.Server, error) {
 	sim := slacksim.New()
 	api := httptest.NewServer(sim)
 	t.Cleanup(api.Close)
-	app, err := slack.New(slack.Config{BotToken: botToken, AppToken: appToken, APIURL: api.URL})
+	app, err := (&slack.Settings{BotToken: botToken, AppToken: appToken, APIURL: api.URL}).NewBot(messenger.Deps{Log: slog.New(slog.DiscardHandler)})
 	return app, sim, err
 }
 
@@ -88,7 +89,7 @@ func TestBadTokensAreNamedAndNeverShown(t *testing.T) {
 		if err == nil {
 			err = app.Connect(t.Context())
 		}
-		if !errors.Is(err, slack.ErrBadToken) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "simulated") {
+		if !errors.Is(err, messenger.ErrBadToken) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "simulated") {
 			t.Errorf("%q and %q: got %v, want %q", c.bot, c.app, err, c.want)
 		}
 	}
@@ -141,7 +142,7 @@ func TestLinkPageOnlySaysWhatToSend(t *testing.T) {
 		{http.MethodPost, token, "only be read"},
 	} {
 		page := httptest.NewRecorder()
-		app.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), c.method, slack.LinkPath+"?start="+c.token, nil))
+		app.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), c.method, slack.Descriptor.Route+"?start="+c.token, nil))
 		if !strings.Contains(page.Body.String(), c.want) || page.Header().Get("Referrer-Policy") != "no-referrer" || len(sim.Calls("")) > 0 {
 			t.Errorf("%s %q: got %s", c.method, c.token, page.Body)
 		}

@@ -54,7 +54,7 @@ func (a *App) inline(s messenger.Span) slack.RichTextSectionElement {
 		return slack.NewRichTextSectionTextElement(s.Text, &slack.RichTextSectionTextStyle{Code: true})
 	case s.Style == messenger.Strong:
 		return slack.NewRichTextSectionTextElement(s.Text, &slack.RichTextSectionTextStyle{Bold: true})
-	case strings.HasPrefix(s.Text, a.publicURL+"/") && !strings.ContainsAny(s.Text, " \n"): // the host's link to itself
+	case strings.HasPrefix(s.Text, a.PublicURL+"/") && !strings.ContainsAny(s.Text, " \n"): // the host's link to itself
 		return slack.NewRichTextSectionLinkElement(s.Text, "", nil)
 	}
 	return slack.NewRichTextSectionTextElement(respell(s.Text), nil)

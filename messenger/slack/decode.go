@@ -33,7 +33,7 @@ func (a *App) decode(e envelope) (d deed) {
 		d, err = decodeAs(e, a.wrote)
 	}
 	if err != nil {
-		a.log.Error("dropped a Slack envelope that cannot be read", "type", e.Type, "error", err)
+		a.Log.Error("dropped a Slack envelope that cannot be read", "type", e.Type, "error", err)
 	}
 	return d
 }
@@ -71,7 +71,7 @@ func (a *App) pressed(i interaction) deed {
 	if direct(p.Chat) {
 		p.Chat = p.From.ID
 	}
-	return deed{p.From, i.User.Team, i.Container.Conversation, func(ctx context.Context) (string, error) { return a.messenger.Press(ctx, p) }}
+	return deed{p.From, i.User.Team, i.Container.Conversation, func(ctx context.Context) (string, error) { return a.Messenger.Press(ctx, p) }}
 }
 
 type command struct {

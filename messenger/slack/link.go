@@ -7,10 +7,6 @@ import (
 	"sync"
 )
 
-// LinkPath is where a host serves its [App]. Slack has no link that hands an app a token, so
-// links lead to a page that says what to send.
-const LinkPath = "/slack/link"
-
 //go:embed link.html
 var linkHTML string
 
@@ -19,8 +15,8 @@ var linkPage = sync.OnceValue(func() *template.Template { return template.Must(t
 // couldBeToken tells a link's token from a mistyped command, and from anything that is more than one word.
 func couldBeToken(s string) bool { return shaped(s, "") && 16 <= len(s) && len(s) <= 64 }
 
-// ServeHTTP shows what to send to the app. It looks nothing up and changes nothing, so the page
-// does not even tell whether its token is live.
+// ServeHTTP serves the page that links lead to. Slack has no link that passes a token to an app, so
+// the page shows the command to send. It looks nothing up, and so does not reveal whether a token is valid.
 func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
 	w.Header().Set("Referrer-Policy", "no-referrer")
@@ -38,7 +34,7 @@ func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			Home    *workspace
 		}{slashCommand + " " + token, a.home.Load()}
 		if err := linkPage().Execute(w, page); err != nil {
-			a.log.Debug("cannot send the Slack link's page", "error", err)
+			a.Log.Debug("cannot send the Slack link's page", "error", err)
 		}
 	}
 }

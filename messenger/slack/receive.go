@@ -47,13 +47,13 @@ func (a *App) receive(ctx context.Context, d deed) (toast string, settled bool) 
 	case err == nil:
 		return toast, true
 	case errors.Is(err, errOutsider):
-		a.log.Warn("ignored a user of another Slack workspace", "workspace", d.team, "user", d.from.ID, "cause", err)
+		a.Log.Warn("ignored a user of another Slack workspace", "workspace", d.team, "user", d.from.ID, "cause", err)
 		return otherWorkspace, true
 	case approval.Unavailable(err) || errors.Is(err, errAgain) || ctx.Err() != nil:
-		a.log.Warn("left a Slack envelope unacknowledged", "error", err)
+		a.Log.Warn("left a Slack envelope unacknowledged", "error", err)
 		return "", false
 	}
-	a.log.Error("dropped a Slack envelope that cannot be handled", "error", err)
+	a.Log.Error("dropped a Slack envelope that cannot be handled", "error", err)
 	return "", true
 }
 
@@ -77,7 +77,7 @@ func (a *App) toast(ctx context.Context, d deed, words string) {
 	defer cancel()
 	content := a.content(messenger.Message{Text: []messenger.Span{{Text: words}}})
 	if _, err := a.api.PostEphemeralContext(ctx, d.conversation, d.from.ID, content); err != nil {
-		a.log.Debug("cannot show a toast in Slack", "error", a.redact(err))
+		a.Log.Debug("cannot show a toast in Slack", "error", a.redact(err))
 	}
 }
 
@@ -86,9 +86,9 @@ func (a *App) obey(ctx context.Context, from identity.Account, ref, text string)
 	word := cmp.Or(strings.Trim(text, "`/ \t\n\u00a0"), "help")
 	named := func(c messenger.Command) bool { return strings.EqualFold(c.Name, word) }
 	if !slices.ContainsFunc(messenger.Menus()[""], named) && couldBeToken(word) {
-		return a.messenger.Open(ctx, from, word)
+		return a.Messenger.Open(ctx, from, word)
 	}
-	return a.messenger.Read(ctx, messenger.Incoming{From: from, Ref: ref, Command: strings.ToLower(word), Text: text})
+	return a.Messenger.Read(ctx, messenger.Incoming{From: from, Ref: ref, Command: strings.ToLower(word), Text: text})
 }
 
 var (
@@ -111,7 +111,7 @@ func (a *App) read(ctx context.Context, from identity.Account, m message) (err e
 			return err
 		}
 	}
-	return a.messenger.Read(ctx, in)
+	return a.Messenger.Read(ctx, in)
 }
 
 // threadHead returns the text that m replies to. It is never empty, since a reply to something

@@ -25,7 +25,7 @@ func (a *App) Run(ctx context.Context) {
 			return
 		}
 		if !errors.Is(err, errRefresh) && time.Since(logged) > time.Minute {
-			a.log.Warn("not hearing Slack; will keep trying", "error", err)
+			a.Log.Warn("not hearing Slack; will keep trying", "error", err)
 			logged = time.Now()
 		}
 		if time.Since(began) > longestPause {

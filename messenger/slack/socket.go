@@ -105,8 +105,8 @@ func (s *socket) ping(ctx context.Context) {
 func (s *socket) heard(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if err := s.messenger.Heard(ctx, name); err != nil {
-		s.log.Debug("cannot record that Slack is heard", "error", err)
+	if err := s.Messenger.Heard(ctx, name); err != nil {
+		s.Log.Debug("cannot record that Slack is heard", "error", err)
 	}
 	return s.conn.SetReadDeadline(time.Now().Add(silentFor))
 }
@@ -141,6 +141,6 @@ func (s *socket) acknowledge(id string) {
 		err = s.conn.WriteJSON(map[string]string{"envelope_id": id})
 	}
 	if err != nil {
-		s.log.Debug("cannot acknowledge an envelope to Slack", "error", err)
+		s.Log.Debug("cannot acknowledge an envelope to Slack", "error", err)
 	}
 }

@@ -1,14 +1,10 @@
-// Package telegram is the Telegram channel. It hears people by long polling or by webhook, and
-// confirms an update to Telegram only once its effect is committed.
 package telegram
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -20,46 +16,25 @@ import (
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval"
 	"assent/messenger"
 )
 
-const (
-	name        = "telegram"
-	callTimeout = 10 * time.Second
-)
+const callTimeout = 10 * time.Second
 
-// ErrBadToken means that the token is malformed, or that Telegram does not know it.
-var ErrBadToken = errors.New("the Telegram bot token is not valid")
+var errBadToken = fmt.Errorf("the Telegram bot %w", messenger.ErrBadToken)
 
-// Config is what a [Bot] needs.
-type Config struct {
-	Token string
-	// APIURL replaces https://api.telegram.org.
-	APIURL string
-	// WebhookURL is the whole public address at which the Bot is served, [WebhookPath] included.
-	// If it is empty the Bot polls.
-	WebhookURL string
-	// WebhookSecret proves that an update is Telegram's. Replicas must share it, and it must not
-	// follow from the token, whose holder could then answer as anyone. By default it is random.
-	WebhookSecret string
-	DB            *pgxpool.Pool
-	Messenger     *messenger.Messenger
-	Log           *slog.Logger
-}
-
-// A Bot is a [messenger.Channel], and the [http.Handler] of its webhook. Replicas may each run one
-// with the same Config. None of its errors or log lines holds the token.
+// A Bot implements [messenger.Bot].
 type Bot struct {
-	token         string
-	apiURL        string
-	webhookURL    string
+	messenger.Deps
+	token  string
+	apiURL string
+	// webhookURL is empty if the bot polls.
+	webhookURL string
+	// webhookSecret proves that an update is Telegram's. It must not be derived from the token, or
+	// whoever has the token could answer as anyone.
 	webhookSecret string
-	db            *pgxpool.Pool
-	messenger     *messenger.Messenger
-	log           *slog.Logger
 
 	http      *http.Client
 	api       *bot.Bot
@@ -70,21 +45,22 @@ type Bot struct {
 
 var tokenShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9]{1,18}:[A-Za-z0-9_-]+$`) })
 
-// New checks cfg, and calls nobody.
-func New(cfg Config) (*Bot, error) {
+// NewBot implements [messenger.Settings].
+func (s *Settings) NewBot(deps messenger.Deps) (messenger.Bot, error) {
 	b := &Bot{
-		token:         strings.TrimSpace(strings.TrimPrefix(cfg.Token, "\uFEFF")),
-		apiURL:        strings.TrimRight(cmp.Or(strings.TrimSpace(cfg.APIURL), "https://api.telegram.org"), "/"),
-		webhookURL:    cfg.WebhookURL,
-		webhookSecret: cmp.Or(cfg.WebhookSecret, rand.Text()),
-		db:            cfg.DB, messenger: cfg.Messenger, log: cmp.Or(cfg.Log, slog.Default()),
-		http: newHTTPClient(), toasts: make(chan struct{}, maxToasts),
+		Deps:   deps,
+		token:  strings.TrimSpace(strings.TrimPrefix(s.Token, "\uFEFF")),
+		apiURL: strings.TrimRight(cmp.Or(strings.TrimSpace(s.APIURL), "https://api.telegram.org"), "/"),
+		http:   newHTTPClient(), toasts: make(chan struct{}, maxToasts),
+	}
+	if s.Webhook {
+		b.webhookURL, b.webhookSecret = deps.PublicURL+webhookPath, deps.Secret("telegram webhook")
 	}
 	if err := b.check(); err != nil {
 		return nil, err
 	}
 	api, err := bot.New(b.token, bot.WithSkipGetMe(), bot.WithServerURL(b.apiURL), bot.WithHTTPClient(pollTimeout, b.http),
-		bot.WithErrorsHandler(func(err error) { b.log.Warn("Telegram client", "error", b.redact(err)) }))
+		bot.WithErrorsHandler(func(err error) { b.Log.Warn("Telegram client", "error", b.redact(err)) }))
 	if err != nil {
 		return nil, b.redact(err)
 	}
@@ -100,7 +76,7 @@ func newHTTPClient() *http.Client {
 
 func (b *Bot) check() error {
 	if !tokenShape().MatchString(b.token) {
-		return fmt.Errorf("%w: it should be digits, a colon and letters, as @BotFather gives it, with no quotes or spaces", ErrBadToken)
+		return fmt.Errorf("%w: it should be digits, a colon and letters, as @BotFather gives it, with no quotes or spaces", errBadToken)
 	}
 	if u, err := url.Parse(b.apiURL); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return errors.New("the Telegram API address should look like https://api.telegram.org")
@@ -118,17 +94,17 @@ func reachable(u *url.URL) bool {
 }
 
 // Connect learns the bot's name, records the channel, and tells Telegram how to deliver updates.
-// Updates that are waiting there are kept. Any error but [ErrBadToken] may pass.
+// Updates that are waiting there are kept. Any error but [messenger.ErrBadToken] may be temporary.
 func (b *Bot) Connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	me, err := b.api.GetMe(ctx)
 	if errors.Is(err, bot.ErrorUnauthorized) || errors.Is(err, bot.ErrorNotFound) {
-		return fmt.Errorf("%w: Telegram rejects it; copy the current one from @BotFather", ErrBadToken)
+		return fmt.Errorf("%w: Telegram rejects it; copy the current one from @BotFather", errBadToken)
 	} else if err != nil {
 		return fmt.Errorf("reach Telegram: %w", b.translate(err))
 	}
-	err = b.messenger.Connected(ctx, approval.Channel{Name: name, DisplayName: "Telegram", LinkPrefix: "https://t.me/" + me.Username + "?start="})
+	err = b.Messenger.Connected(ctx, approval.Channel{Name: name, DisplayName: displayName, LinkPrefix: "https://t.me/" + me.Username + "?start="})
 	if err != nil {
 		return err
 	}
@@ -162,7 +138,7 @@ func (b *Bot) setMenus(ctx context.Context) {
 			menu.Commands = append(menu.Commands, models.BotCommand{Command: c.Name, Description: c.Description})
 		}
 		if _, err := b.api.SetMyCommands(ctx, menu); err != nil {
-			b.log.Warn("cannot set the Telegram bot's menu", "error", b.redact(err))
+			b.Log.Warn("cannot set the Telegram bot's menu", "error", b.redact(err))
 			return
 		}
 	}

@@ -17,20 +17,20 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
-func newBot(t *testing.T, token string) (*telegram.Bot, *telegramsim.Server, *httptest.Server) {
+func newBot(t *testing.T, token string) (messenger.Bot, *telegramsim.Server, *httptest.Server) {
 	t.Helper()
 	sim := telegramsim.New(telegramsim.Config{})
 	sim.Phone(telegramsim.User{ID: 1}).StartedEarlier()
 	api := httptest.NewServer(sim)
 	t.Cleanup(api.Close)
-	bot, err := telegram.New(telegram.Config{Token: token, APIURL: api.URL + "/"})
+	bot, err := (&telegram.Settings{Token: token, APIURL: api.URL + "/"}).NewBot(messenger.Deps{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return bot, sim, api
 }
 
-func hello(ctx context.Context, bot *telegram.Bot, chat string) error {
+func hello(ctx context.Context, bot messenger.Bot, chat string) error {
 	_, err := bot.Show(ctx, chat, "", messenger.Message{Text: []messenger.Span{{Text: "hello"}}})
 	return err
 }
@@ -47,20 +47,20 @@ func TestBadSettingsAreNamedWithoutTheToken(t *testing.T) {
 	t.Parallel()
 	const local = "http://127.0.0.1:1"
 	for _, token := range []string{"", "hunter2", `"1:hunter2"`, "bot1:hunter2", "1:hunter2/x", "1:hunter2 x"} {
-		if _, err := telegram.New(telegram.Config{Token: token, APIURL: local}); !errors.Is(err, telegram.ErrBadToken) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := (&telegram.Settings{Token: token, APIURL: local}).NewBot(messenger.Deps{}); !errors.Is(err, messenger.ErrBadToken) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("token %q: %v", token, err)
 		}
 	}
-	for want, cfg := range map[string]telegram.Config{
+	for want, cfg := range map[string]*telegram.Settings{
 		"API address":  {Token: "1:a", APIURL: "localhost:8081"},
-		"public https": {Token: "1:a", APIURL: local, WebhookURL: "http://assent.example.com/telegram/webhook"},
+		"public https": {Token: "1:a", APIURL: local, Webhook: true},
 	} {
-		if _, err := telegram.New(cfg); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := cfg.NewBot(messenger.Deps{PublicURL: "http://assent.example.com", Secret: strings.ToUpper}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
 	bot, _, _ := newBot(t, "1:revoked")
-	if err := bot.Connect(t.Context()); !errors.Is(err, telegram.ErrBadToken) {
+	if err := bot.Connect(t.Context()); !errors.Is(err, messenger.ErrBadToken) {
 		t.Errorf("a token that Telegram rejects: %v", err)
 	}
 }
@@ -74,7 +74,7 @@ func TestPassingErrorsHoldNoToken(t *testing.T) {
 	api.Close()
 	_, secret, _ := strings.Cut(telegramsim.DefaultToken, ":")
 	for _, err := range append(errs, bot.Connect(t.Context()), hello(t.Context(), bot, "1")) {
-		if err == nil || errors.Is(err, telegram.ErrBadToken) || errors.Is(err, messenger.ErrRejected) || strings.Contains(fmt.Sprint(err), secret) {
+		if err == nil || errors.Is(err, messenger.ErrBadToken) || errors.Is(err, messenger.ErrRejected) || strings.Contains(fmt.Sprint(err), secret) {
 			t.Errorf("got %v", err)
 		}
 	}

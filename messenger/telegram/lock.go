@@ -13,7 +13,7 @@ const lockEvery = 500 * time.Millisecond
 // asOnlyPoller waits until no other replica polls for this bot, and runs poll. It ends poll's
 // context if the lock is lost. The lock dies with its connection, so a crash frees it at once.
 func (b *Bot) asOnlyPoller(ctx context.Context, poll func(context.Context) error) error {
-	pooled, err := b.db.Acquire(ctx)
+	pooled, err := b.DB.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("connect for the poller's lock: %w", err)
 	}

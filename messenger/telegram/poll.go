@@ -87,7 +87,7 @@ func (p *poller) getUpdates(ctx context.Context, wait time.Duration) ([]json.Raw
 	case reply.Code == http.StatusTooManyRequests:
 		return nil, &messenger.RetryAfterError{Wait: time.Duration(max(reply.Parameters.RetryAfter, 1)) * time.Second}
 	case reply.Code == http.StatusUnauthorized:
-		return nil, fmt.Errorf("%w: Telegram has stopped accepting it; copy the current one from @BotFather, and restart", ErrBadToken)
+		return nil, fmt.Errorf("%w: Telegram has stopped accepting it; copy the current one from @BotFather, and restart", errBadToken)
 	case reply.Code == http.StatusConflict:
 		p.contested = true
 		conflict := fmt.Errorf("another program is using this bot's token; stop it, or give Assent a bot of its own: %w", p.redact(errors.New(reply.Description)))

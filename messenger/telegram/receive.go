@@ -32,7 +32,7 @@ func (b *Bot) receive(ctx context.Context, update json.RawMessage) error {
 	if err == nil || approval.Unavailable(err) || ctx.Err() != nil {
 		return err
 	}
-	b.log.Error("dropped a Telegram update that cannot be handled", "error", err)
+	b.Log.Error("dropped a Telegram update that cannot be handled", "error", err)
 	return nil
 }
 
@@ -83,19 +83,19 @@ func (b *Bot) read(ctx context.Context, m *models.Message) error {
 		in.Quoted = m.ReplyToMessage.Text
 	}
 	if match := deepLink().FindStringSubmatch(m.Text); match != nil {
-		return b.messenger.Open(ctx, in.From, match[1])
+		return b.Messenger.Open(ctx, in.From, match[1])
 	}
 	if match := command().FindStringSubmatch(m.Text); match != nil {
 		in.Command = strings.ToLower(match[1])
 	}
-	return b.messenger.Read(ctx, in)
+	return b.Messenger.Read(ctx, in)
 }
 
 func (b *Bot) press(ctx context.Context, q *models.CallbackQuery) (err error) {
 	var toast string
 	if chat, id := tapped(q.Message); private(chat, q.From) || shared(chat) && !q.From.IsBot {
 		press := messenger.Press{From: account(q.From), Chat: strconv.FormatInt(chat.ID, 10), Ref: strconv.Itoa(id), Data: q.Data}
-		if toast, err = b.messenger.Press(ctx, press); err != nil {
+		if toast, err = b.Messenger.Press(ctx, press); err != nil {
 			return err
 		}
 	}
@@ -112,7 +112,7 @@ func (b *Bot) toast(ctx context.Context, query, text string) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), toastTimeout)
 		defer cancel()
 		if _, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: query, Text: text}); err != nil {
-			b.log.Debug("cannot show a toast in Telegram", "error", b.redact(err))
+			b.Log.Debug("cannot show a toast in Telegram", "error", b.redact(err))
 		}
 	}()
 }

@@ -34,7 +34,7 @@ func (b *Bot) Run(ctx context.Context) {
 			return
 		}
 		if time.Since(logged) > time.Minute {
-			b.log.Warn("not hearing Telegram; will keep trying", "error", err)
+			b.Log.Warn("not hearing Telegram; will keep trying", "error", err)
 			logged = time.Now()
 		}
 		if time.Since(began) > longestPause {
@@ -65,7 +65,7 @@ func (b *Bot) heard(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if err := b.messenger.Heard(ctx, name); err != nil {
+	if err := b.Messenger.Heard(ctx, name); err != nil {
 		return err
 	}
 	b.heardAt.Store(time.Now().UnixNano())

@@ -26,7 +26,7 @@ func approveAPush(h *servertest.Host) {
 
 // otherProgram calls the simulated Bot API with the host's token.
 func otherProgram(h *servertest.Host, method string, params url.Values) {
-	resp, err := http.PostForm(h.Config.Telegram.APIURL+"/bot"+telegramsim.DefaultToken+"/"+method, params)
+	resp, err := http.PostForm(servertest.TelegramSettings(&h.Config).APIURL+"/bot"+telegramsim.DefaultToken+"/"+method, params)
 	h.Must(err)
 	h.Must(resp.Body.Close())
 }
@@ -138,7 +138,7 @@ func TestWebhookWantsItsSecret(t *testing.T) {
 		{http.MethodPost, "wrong", http.StatusUnauthorized},
 		{http.MethodGet, "", http.StatusMethodNotAllowed},
 	} {
-		req, err := http.NewRequestWithContext(h.Ctx, try.method, h.URL+telegram.WebhookPath, strings.NewReader(update))
+		req, err := http.NewRequestWithContext(h.Ctx, try.method, h.URL+telegram.Descriptor.Route, strings.NewReader(update))
 		h.Must(err)
 		req.Header.Set("X-Telegram-Bot-Api-Secret-Token", try.secret)
 		resp, err := http.DefaultClient.Do(req)

@@ -10,9 +10,6 @@ import (
 	"time"
 )
 
-// WebhookPath is where a host serves its [Bot].
-const WebhookPath = "/telegram/webhook"
-
 const (
 	maxUpdate         = 1 << 20
 	checkWebhookEvery = 20 * time.Second
@@ -45,7 +42,7 @@ func (b *Bot) serveUpdate(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := b.heard(r.Context()); err != nil {
-		b.log.Debug("cannot record that Telegram is heard", "error", err)
+		b.Log.Debug("cannot record that Telegram is heard", "error", err)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"assent/approval"
 	"assent/internal/postgres/pgtest"
-	"assent/server"
 	"assent/server/servertest"
 )
 
@@ -68,7 +67,7 @@ func TestTheInboxNeedsNoBotAndNoHeartbeat(t *testing.T) {
 
 func TestHostWithNoBotSaysSoAndStoresNothing(t *testing.T) {
 	t.Parallel()
-	h := servertest.New(t, func(c *server.Config) { c.Telegram.Token = "" })
+	h := servertest.New(t, servertest.WithoutBot())
 	agent := signIn(t, h, "agent")
 	agent.get("/health/ready").want(http.StatusOK)
 	if r := agent.get("/health/channels").want(http.StatusServiceUnavailable); !strings.Contains(r.body, "no_channel") {
@@ -80,7 +79,7 @@ func TestHostWithNoBotSaysSoAndStoresNothing(t *testing.T) {
 
 func TestChannelThatHasStoppedHearingIsShown(t *testing.T) {
 	t.Parallel()
-	h := servertest.New(t, func(c *server.Config) { c.Telegram.Token = "" })
+	h := servertest.New(t, servertest.WithoutBot())
 	monitor := caller{t: t, h: h}
 	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "telegram"}))
 	monitor.get("/health/channels").want(http.StatusServiceUnavailable)

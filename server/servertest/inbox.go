@@ -13,9 +13,6 @@ func WithInbox() Option {
 	}
 }
 
-// WithoutBot leaves the host with no messenger.
-func WithoutBot() Option { return func(c *server.Config) { c.Telegram = server.Telegram{} } }
-
 // WithPushGrant has the default policy's push offer "Approve for 30 min", for one branch.
 func WithPushGrant() Option {
 	return func(c *server.Config) {

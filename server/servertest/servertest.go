@@ -18,6 +18,8 @@ import (
 
 	"assent/approval/client"
 	"assent/internal/postgres/pgtest"
+	"assent/messenger"
+	"assent/messenger/telegram"
 	"assent/messenger/telegram/telegramsim"
 	"assent/server"
 )
@@ -56,9 +58,6 @@ func WithPolicy(text string) Option { return func(c *server.Config) { c.Policy =
 // WithDatabase replaces the host's own fresh database, for example by a [pgtest.Proxy] to one.
 func WithDatabase(url string) Option { return func(c *server.Config) { c.DatabaseURL = url } }
 
-// WithWebhook has Telegram call the host, in place of long polling.
-func WithWebhook() Option { return func(c *server.Config) { c.Telegram.Webhook = true } }
-
 // New starts a host that lasts until the test ends. The people of the default policy have
 // already started the bot.
 func New(t testing.TB, options ...Option) *Host {
@@ -73,8 +72,8 @@ func New(t testing.TB, options ...Option) *Host {
 	h := &Host{Telegram: sim, Ctx: ctx, t: t, log: &logBuffer{next: make(chan struct{})}, phones: &sync.Map{}}
 	h.Config = server.Config{
 		Data: t.TempDir(), Policy: []byte(Policy), Secret: func(string) (string, error) { return Secret, nil },
-		Telegram: server.Telegram{Token: telegramsim.DefaultToken, APIURL: api.URL},
-		Log:      slog.New(slog.NewTextHandler(h.log, nil)),
+		Chats: map[string]messenger.Settings{telegram.Descriptor.Name: &telegram.Settings{Token: telegramsim.DefaultToken, APIURL: api.URL}},
+		Log:   slog.New(slog.NewTextHandler(h.log, nil)),
 	}
 	for _, option := range options {
 		option(&h.Config)

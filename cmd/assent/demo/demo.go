@@ -18,6 +18,8 @@ import (
 	"assent/approval/identity"
 	"assent/gate"
 	"assent/gate/login"
+	"assent/messenger"
+	"assent/messenger/telegram"
 	"assent/messenger/telegram/telegramsim"
 	"assent/server"
 )
@@ -75,7 +77,7 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 	d.Host, err = server.Start(ctx, server.Config{
 		Data: filepath.Join(dir, "data"), Throwaway: true, Offline: cfg.Offline, Listener: cfg.Listener, Log: cfg.Log,
 		Policy: policyText, Secret: func(string) (string, error) { return d.Secret, nil },
-		Telegram:            server.Telegram{Token: telegramsim.DefaultToken, APIURL: d.startTelegram()},
+		Chats:               map[string]messenger.Settings{telegram.Descriptor.Name: &telegram.Settings{Token: telegramsim.DefaultToken, APIURL: d.startTelegram()}},
 		MaxCreatesPerMinute: 600, MaxPending: 200,
 		Wrap: func(routes http.Handler) http.Handler {
 			api = routes

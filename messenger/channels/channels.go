@@ -1,0 +1,14 @@
+// Package channels lists the chat channels.
+package channels
+
+import (
+	"assent/messenger"
+	"assent/messenger/slack"
+	"assent/messenger/telegram"
+)
+
+// All lists every chat channel. Help and error messages suggest the first.
+var All = []*messenger.Descriptor{
+	&telegram.Descriptor,
+	&slack.Descriptor,
+}
