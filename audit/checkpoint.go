@@ -3,7 +3,6 @@ package audit
 import (
 	"bytes"
 	"context"
-	"crypto/hmac"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -32,11 +31,11 @@ type Checkpoint struct {
 
 // Checkpoint returns the newest checkpoint, or a [Fault] if this host did not sign it.
 func (l *Log) Checkpoint(ctx context.Context) (Checkpoint, error) {
-	return l.notary().newest(ctx, l.db)
+	return l.notary.newest(ctx, l.db)
 }
 
 // PublicKey returns the one line that verifies this log's checkpoints and exports. It never changes.
-func (l *Log) PublicKey() string { return l.notary().public }
+func (l *Log) PublicKey() string { return l.notary.public }
 
 // A notary signs for one log. The name of its key is the log's origin.
 type notary struct {
@@ -45,11 +44,11 @@ type notary struct {
 	public   string
 }
 
-// notary derives from the oldest key, so that adding a key does not begin another log.
-func (l *Log) notary() notary {
+// newNotary takes the log's oldest key, so that adding a key does not begin another log.
+func newNotary(oldest Key) notary {
 	// No entry's MAC can equal these: an entry is a JSON object.
-	origin := "assent/" + hex.EncodeToString(l.keys[0].mac([]byte("origin"))[:8])
-	seed := l.keys[0].mac([]byte("checkpoints"))
+	origin := "assent/" + hex.EncodeToString(oldest.mac([]byte("origin"))[:8])
+	seed := oldest.mac([]byte("checkpoints"))
 	private, public, err := note.GenerateKey(bytes.NewReader(seed), origin)
 	signer, signerErr := note.NewSigner(private)
 	verifier, verifierErr := note.NewVerifier(public)
@@ -72,9 +71,15 @@ func checkpointText(origin string, tree tlog.Tree) string {
 	return fmt.Sprintf("%s\n%d\n%s\n", origin, tree.N, tree.Hash)
 }
 
+const newestCheckpoint = `SELECT size, signed_at, note FROM audit_checkpoints ORDER BY size DESC LIMIT 1`
+
 // newest returns the checkpoint of the empty tree if none is stored.
-func (n notary) newest(ctx context.Context, db querier) (c Checkpoint, err error) {
-	err = db.QueryRow(ctx, `SELECT size, signed_at, note FROM audit_checkpoints ORDER BY size DESC LIMIT 1`).Scan(&c.Size, &c.Time, &c.Note)
+func (n notary) newest(ctx context.Context, db querier) (Checkpoint, error) {
+	return n.scanNewest(db.QueryRow(ctx, newestCheckpoint))
+}
+
+func (n notary) scanNewest(row pgx.Row) (c Checkpoint, err error) {
+	err = row.Scan(&c.Size, &c.Time, &c.Note)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return n.checkpoint(new(edge).tree())
 	} else if err != nil {
@@ -120,16 +125,6 @@ func readSaved(r io.Reader, key note.Verifier) (tlog.Tree, error) {
 
 func withoutBOM(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
-// wrote reports whether mac shows that this host wrote body.
-func (l *Log) wrote(body []byte, keyID string, mac []byte) bool {
-	for _, key := range l.keys {
-		if key.ID == keyID {
-			return hmac.Equal(key.mac(body), mac)
-		}
-	}
-	return false
 }
 
 // A Fault is a sign that the log or an export was altered, as opposed to a failure to read it.

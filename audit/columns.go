@@ -10,47 +10,39 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/shopspring/decimal"
 )
 
-// searchColumns names the columns of audit_entries that [columns] holds, in its order.
-const searchColumns = `at, event, transaction_id, place, tags, parties, words, deadline, requester, project, cost`
+// searchColumns names the fields of [columns] in audit_entries, in the same order.
+const searchColumns = `at, event, transaction_id, place, deadline`
 
-// columns is all that a search knows of an entry. It depends on the entry's text alone, so a verifier
-// can work it out again: select [searchColumns] into [columns.targets] and call [checkColumns], and
-// then call [checkSideTables] once.
+// columns are the indexed parts of an entry's row. They depend only on the entry's text, so a
+// verifier can compute them again.
 type columns struct {
-	At          time.Time   `json:"at"`
-	Event       string      `json:"event"`
-	Transaction pgtype.Text `json:"transaction,omitzero"`
-
-	// Place is set on a head: the first entry of a transaction, or one that belongs to none.
-	Place []byte `json:"place,omitempty"`
-	// Tags are what filters ask for; Parties are the tags of those who may see the transaction.
-	Tags    []string `json:"tags,omitempty"`
-	Parties []string `json:"parties,omitempty"`
-	Words   []string `json:"words,omitempty"`
-
-	// These are set on a transaction's head.
-	Deadline  pgtype.Timestamptz `json:"deadline,omitzero"`
-	Requester pgtype.Text        `json:"requester,omitzero"`
-	Project   pgtype.Text        `json:"project,omitzero"`
-	Cost      pgtype.Text        `json:"cost,omitzero"`
+	at          time.Time
+	event       string
+	transaction pgtype.Text
+	// place is set on a head, and deadline on the head of a transaction.
+	place    []byte
+	deadline pgtype.Timestamptz
 }
 
-func (c *columns) targets() []any {
-	return []any{&c.At, &c.Event, &c.Transaction, &c.Place, &c.Tags, &c.Parties, &c.Words, &c.Deadline, &c.Requester, &c.Project, &c.Cost}
+func columnsOf(e Entry) columns {
+	c := columns{at: e.Time, event: e.Event, transaction: nullable(e.Transaction)}
+	if isHead(e) {
+		c.place = placeOf(e)
+	}
+	if isHead(e) && e.Transaction != "" {
+		c.deadline = deadlineOf(e)
+	}
+	return c
 }
 
-// checkColumns names the first of the stored columns that does not say what the entry says.
-func checkColumns(e Entry, got columns) error {
+// check names the first column that differs from what the entry says.
+func (c columns) check(e Entry) error {
 	want := columnsOf(e)
 	same := []bool{
-		got.At.Equal(want.At), got.Event == want.Event, got.Transaction == want.Transaction,
-		bytes.Equal(got.Place, want.Place) && (got.Place == nil) == (want.Place == nil),
-		slices.Equal(got.Tags, want.Tags), slices.Equal(got.Parties, want.Parties), slices.Equal(got.Words, want.Words),
-		sameInstant(got.Deadline, want.Deadline),
-		got.Requester == want.Requester, got.Project == want.Project, got.Cost == want.Cost,
+		c.at.Equal(want.at), c.event == want.event, c.transaction == want.transaction,
+		bytes.Equal(c.place, want.place) && (c.place == nil) == (want.place == nil), sameInstant(c.deadline, want.deadline),
 	}
 	if i := slices.Index(same, false); i >= 0 {
 		return fmt.Errorf("its search column %q differs from its text", strings.Split(searchColumns, ", ")[i])
@@ -62,36 +54,17 @@ func sameInstant(a, b pgtype.Timestamptz) bool {
 	return a.Valid == b.Valid && a.InfinityModifier == b.InfinityModifier && a.Time.Equal(b.Time)
 }
 
-func columnsOf(e Entry) columns {
-	c := columns{At: e.Time, Event: e.Event, Transaction: nullable(e.Transaction), Words: wordsOf(e)}
-	switch {
-	case e.Transaction == "":
-		c.Place = placeOf(e)
-		c.Tags = slices.Concat(tags("outcome", hostRows), tags("action", e.Action), tags("client", e.Client), tags("person", e.Person))
-	case e.Event == "created":
-		c.Place, c.Deadline = placeOf(e), deadlineOf(e)
-		c.Tags, c.Parties = slices.Concat(tags("action", e.Action), tags("client", e.Client)), tags("person", e.Requester)
-		c.Requester, c.Project, c.Cost = nullable(e.Requester), nullable(e.Values["project"]), costOf(e)
-	case e.Event == "step_started", e.Event == "escalated":
-		c.Parties = tags("person", e.Approvers...)
-	case e.Event == "approved", e.Event == "denied", e.Event == "granted":
-		c.Parties = tags("person", e.Person)
-	case e.Event == "refused":
-		c.Tags = tags("person", e.Person)
-	case isEnding(e.Event):
-		c.Tags = tags("outcome", e.Event)
-	}
-	return c
-}
+// isHead reports whether e starts a row of the list: it creates a transaction, or belongs to none.
+func isHead(e Entry) bool { return e.Event == "created" || e.Transaction == "" }
 
 func isEnding(event string) bool {
 	return event == "confirmed" || event == "declined" || event == "expired" || event == "failed"
 }
 
-// placeLength is that of a time and a tie-breaker, 8 bytes each.
+// placeLength is the length of a time and a tie-breaker, 8 bytes each.
 const placeLength = 16
 
-// placeOf gives a head its position in the list. Places sort as times do, so that one key serves for
+// placeOf returns a head's sort key in the list. Places sort as times do, so that one key serves for
 // order, dates, cursors and joins.
 func placeOf(e Entry) []byte {
 	tie := sha256.Sum256([]byte(e.ID))
@@ -108,34 +81,6 @@ func deadlineOf(e Entry) pgtype.Timestamptz {
 		return pgtype.Timestamptz{InfinityModifier: pgtype.Infinity, Valid: true}
 	}
 	return pgtype.Timestamptz{Time: e.ExpiresAt.Truncate(time.Microsecond), Valid: true}
-}
-
-// costOf ignores what is no amount: a policy may give the name to a slot of any type.
-func costOf(e Entry) pgtype.Text {
-	const maxDigits = 100
-	text := e.Values["cost_usd"]
-	if text == "" || len(text) > maxDigits {
-		return pgtype.Text{}
-	}
-	cost, err := decimal.NewFromString(text)
-	if err != nil || cost.IsNegative() || cost.Exponent() < -maxDigits || cost.Exponent() > maxDigits {
-		return pgtype.Text{}
-	}
-	return nullable(cost.String())
-}
-
-// tags returns a tag for each value that is not empty. One too long for an index becomes its hash.
-func tags(kind string, values ...string) []string {
-	var all []string
-	for _, v := range values {
-		switch v = storable(v); {
-		case len(v) > 256:
-			all = append(all, fmt.Sprintf("%s#%x", kind, sha256.Sum256([]byte(v))))
-		case v != "":
-			all = append(all, kind+":"+v)
-		}
-	}
-	return all
 }
 
 func nullable(s string) pgtype.Text {

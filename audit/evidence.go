@@ -63,7 +63,7 @@ func (l *Log) prove(ctx context.Context, tx pgx.Tx, transaction string, p *Proof
 			return faultf("entry %d of this transaction was added: it is neither sealed nor waiting to be", i+1)
 		}
 	}
-	newest, err := l.notary().newest(ctx, tx)
+	newest, err := l.notary.newest(ctx, tx)
 	if p.TreeSize = newest.Size; err != nil || len(proof.Positions) == 0 {
 		return err
 	}

@@ -61,7 +61,7 @@ func (l *Log) export(ctx context.Context, w io.Writer, f Filter, receipt string)
 	if err := l.Seal(ctx); err != nil {
 		return err
 	}
-	x := exporter{out: bufio.NewWriterSize(w, 64<<10), notary: l.notary(), proofLines: sha256.New()}
+	x := exporter{out: bufio.NewWriterSize(w, 64<<10), notary: l.notary, proofLines: sha256.New()}
 	if err := l.snapshot(ctx, func(tx pgx.Tx) error { return x.write(ctx, tx, f, receipt) }); err != nil {
 		return fmt.Errorf("export the audit log: %w", err)
 	}

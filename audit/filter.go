@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -38,6 +40,25 @@ type Filter struct {
 
 	// Viewer, if set, admits only transactions that this person asked, was asked, or answered as an approver.
 	Viewer string
+}
+
+// ErrSearchBehind means that a search was refused because it could have missed recent entries.
+var ErrSearchBehind = errors.New("recent entries cannot be searched until they are sealed")
+
+// catchUp seals what is waiting if f needs the search tables, which lack unsealed entries.
+// A selection by dates or transaction alone works even while sealing fails.
+func (l *Log) catchUp(ctx context.Context, f Filter) error {
+	if f == (Filter{From: f.From, To: f.To, Transaction: f.Transaction}) {
+		return nil
+	}
+	return l.sealForSearch(ctx)
+}
+
+func (l *Log) sealForSearch(ctx context.Context) error {
+	if err := l.Seal(ctx); err != nil {
+		return fmt.Errorf("%w: %w", ErrSearchBehind, err)
+	}
+	return nil
 }
 
 // where returns a condition on `audit_entries e` that selects every entry of the matching rows.

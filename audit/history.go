@@ -41,14 +41,6 @@ func (l *Log) AccessChanges(ctx context.Context, afterRow int64) (entries []Entr
 	return entries, lastRow, nil
 }
 
-// ForgetTree lets the sealer go on from a log that no longer extends the one that it saw.
-// Call it only once the loss is itself in the log.
-func (l *Log) ForgetTree() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.sealing = sealing{config: l.sealing.config}
-}
-
 // A Bookmark names one stored entry.
 type Bookmark struct {
 	Row int64  `json:"row"`
@@ -75,13 +67,14 @@ func HasEntries(ctx context.Context, db querier, entries []Bookmark) (has bool, 
 	return has, nil
 }
 
-// SealedEntry returns the text of the entry at a position of the tree, or a [Fault] if this host did not write it.
-func (l *Log) SealedEntry(ctx context.Context, position int64) ([]byte, error) {
-	var e storedEntry
-	err := l.db.QueryRow(ctx, `SELECT body, key_id, mac FROM audit_leaves JOIN audit_entries ON id = entry_id WHERE position = $1`,
-		position).Scan(&e.body, &e.keyID, &e.mac)
-	if err == nil && !l.wrote(e.body, e.keyID, e.mac) {
-		return nil, Fault("this host did not write it: run assent audit verify")
+// KeysInUse returns the ids of the key of the newest entry in db, and of the key that the last rotation
+// brought in. Either is "" if there is no such entry. They differ while a replica has yet to restart.
+func KeysInUse(ctx context.Context, db querier) (newest, rotated string, err error) {
+	err = db.QueryRow(ctx, `WITH rotations AS MATERIALIZED (SELECT id, key_id FROM audit_entries WHERE transaction_id IS NULL AND event = 'key_rotated')
+		SELECT coalesce((SELECT key_id FROM audit_entries ORDER BY id DESC LIMIT 1), ''),
+			coalesce((SELECT key_id FROM rotations ORDER BY id DESC LIMIT 1), '')`).Scan(&newest, &rotated)
+	if err != nil {
+		return "", "", fmt.Errorf("read the audit log: %w", err)
 	}
-	return e.body, err
+	return newest, rotated, nil
 }

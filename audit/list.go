@@ -41,6 +41,9 @@ func (l *Log) List(ctx context.Context, f Filter, before string, limit int) ([]R
 	if err != nil {
 		return nil, err
 	}
+	if err := l.catchUp(ctx, f); err != nil {
+		return nil, err
+	}
 	s := f.search(place)
 	rows, _ := l.db.Query(ctx, `SELECT h.place, h.body, ARRAY(
 			SELECT body FROM audit_entries WHERE transaction_id = h.transaction_id
@@ -89,32 +92,4 @@ func scanRow(row pgx.CollectableRow) (Row, error) {
 	}
 	err := json.Unmarshal(head, &r.Head)
 	return r, err
-}
-
-// Stored is an entry beside the exact text that it was read from.
-type Stored struct {
-	Entry
-	Text []byte
-}
-
-// Entries returns the entries of f.Transaction, oldest first. It returns none if the transaction does not
-// match the rest of f, so a viewer cannot tell another's transaction from one that does not exist.
-func (l *Log) Entries(ctx context.Context, f Filter) ([]Stored, error) {
-	if f.Transaction == "" {
-		return nil, nil
-	}
-	condition, args := f.where()
-	rows, _ := l.db.Query(ctx, `SELECT e.body FROM audit_entries e WHERE `+condition+` ORDER BY e.id`, planAfresh, args)
-	entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Stored, error) {
-		var s Stored
-		if err := row.Scan(&s.Text); err != nil {
-			return s, err
-		}
-		err := json.Unmarshal(s.Text, &s.Entry)
-		return s, err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read a transaction's entries: %w", err)
-	}
-	return entries, nil
 }

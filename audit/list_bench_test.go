@@ -24,8 +24,12 @@ func BenchmarkSearch(b *testing.B) {
 	sizes := [2]int{100_000, 1_000_000}
 	var logs [2]*audit.Log
 	for i, size := range sizes {
-		logs[i], _ = newLog(b)
-		audit.Seed(b, logs[i], size)
+		log, db := newLog(b)
+		audit.Seed(b, log, size)
+		must(b, log.Seal(b.Context()))
+		_, err := db.Exec(b.Context(), `VACUUM ANALYZE`)
+		must(b, err)
+		logs[i] = log
 	}
 	all := readings(b)
 	for b.Loop() {

@@ -1,3 +1,8 @@
+// Package audit is the append-only record of everything that the host decides.
+//
+// An entry is appended in the commit of the change that it describes. Shortly afterwards the sealer
+// adds it to a signed Merkle tree and to the search tables. Verify checks all of that against the
+// entry's text.
 package audit
 
 import (
@@ -11,10 +16,22 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"assent/audit/event"
 )
 
-// A Key tells the host's own entries from any that are planted in the database.
+// version is the format of the entries that this release writes.
+const version = 1
+
+// An Entry is one event in the log.
+type Entry = event.Entry
+
+// System is the actor of what the host does by itself, or at its operator's command.
+const System = event.System
+
+// A Key authenticates entries, so that the host can tell its own from any that someone else inserts.
 type Key struct {
 	ID     string
 	Secret []byte
@@ -29,44 +46,42 @@ func (k Key) mac(body []byte) []byte {
 // Config is what a [Log] needs.
 type Config struct {
 	DB *pgxpool.Pool
-	// Keys holds at least one key. New entries use the last.
+	// Keys contains at least one key. New entries use the last.
 	Keys []Key
+	// CostSlot names the slot whose values an [Overview] adds up, and GroupSlot the one that it groups
+	// them by. The search tables store both, so they must stay the same for the life of a log.
+	CostSlot, GroupSlot string
+	// RedactPolicy, if set, removes secrets from a policy's text before it is shown: see [Stored].
+	RedactPolicy func(text []byte) []byte
 }
 
 // A Log stores entries in Postgres.
 type Log struct {
-	db   *pgxpool.Pool
-	keys []Key
+	config Config
+	db     *pgxpool.Pool
+	notary notary
+	// appended wakes the sealer.
+	appended chan struct{}
 
-	mu      sync.Mutex
-	sealing sealing
+	mu     sync.Mutex
+	sealer sealerState
 }
 
 // New returns the log that is kept in cfg.DB.
 func New(cfg Config) *Log {
-	return &Log{db: cfg.DB, keys: cfg.Keys}
+	return &Log{config: cfg, db: cfg.DB, notary: newNotary(cfg.Keys[0]), appended: make(chan struct{}, 1)}
 }
 
-// insertEntries leaves the new ids in a setting, which lasts until the database transaction ends.
-const insertEntries = `WITH appended AS (
-		INSERT INTO audit_entries (body, key_id, mac, ` + searchColumns + `)
-		SELECT decode(body, 'base64'), $1, decode(mac, 'base64'), at, event, transaction, decode(place, 'base64'),
-			tags, parties, words, deadline, requester, project, cost::numeric
-		FROM jsonb_to_recordset($2) r (body text, mac text, at timestamptz, event text, transaction text, place text,
-			tags text[], parties text[], words text[], deadline timestamptz, requester text, project text, cost text)
-		RETURNING id)
-	SELECT set_config('assent.appended', array_agg(id)::text, true) FROM appended`
-
-// A newRow is a row of audit_entries, as insertEntries takes it.
-type newRow struct {
-	Body []byte `json:"body"`
-	MAC  []byte `json:"mac"`
-	columns
+// WithKeys returns the same log as a process with other keys would open it.
+func (l *Log) WithKeys(keys []Key) *Log {
+	cfg := l.config
+	cfg.Keys = keys
+	return New(cfg)
 }
 
-// Append adds entries in the caller's database transaction, so that they stand or fall with the
-// change that they describe. It takes one round trip and no lock; the caller holds the lock of the
-// transaction that the entries belong to. An entry with no time gets the present one.
+// Append adds entries in the caller's database transaction, so that they commit together with the
+// change that they describe. It takes one statement and no lock; the caller must have locked the
+// transaction that the entries belong to. An entry with no time gets the current one.
 func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
 	var batch pgx.Batch
 	if err := l.Queue(&batch, entries...); err != nil {
@@ -80,8 +95,18 @@ func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
 
 // Queue is [Log.Append] for a batch that the caller will send, in the change's database transaction.
 func (l *Log) Queue(batch *pgx.Batch, entries ...Entry) error {
-	key, rows := l.keys[len(l.keys)-1], make([]newRow, len(entries))
-	for i, e := range entries {
+	if len(entries) == 0 {
+		return nil
+	}
+	var (
+		key                  = l.config.Keys[len(l.config.Keys)-1]
+		bodies, macs, places [][]byte
+		times                []time.Time
+		events               []string
+		transactions         []pgtype.Text
+		deadlines            []pgtype.Timestamptz
+	)
+	for _, e := range entries {
 		if e.Time.IsZero() {
 			e.Time = time.Now()
 		}
@@ -91,21 +116,28 @@ func (l *Log) Queue(batch *pgx.Batch, entries ...Entry) error {
 		if err != nil {
 			return fmt.Errorf("encode audit entry: %w", err)
 		}
-		rows[i] = newRow{body, key.mac(body), columnsOf(e)}
+		c := columnsOf(e)
+		bodies, macs = append(bodies, body), append(macs, key.mac(body))
+		times, events, transactions = append(times, c.at), append(events, c.event), append(transactions, c.transaction)
+		places, deadlines = append(places, c.place), append(deadlines, c.deadline)
 	}
-	if len(rows) > 0 {
-		batch.Queue(insertEntries, key.ID, rows)
-		queueSideRows(batch, rows)
+	// A trigger adds the new rows to audit_unsealed.
+	batch.Queue(`INSERT INTO audit_entries (key_id, body, mac, `+searchColumns+`)
+		SELECT $1, * FROM unnest($2::bytea[], $3::bytea[], $4::timestamptz[], $5::text[], $6::text[], $7::bytea[], $8::timestamptz[])`,
+		key.ID, bodies, macs, times, events, transactions, places, deadlines)
+	select {
+	case l.appended <- struct{}{}:
+	default:
 	}
 	return nil
 }
 
-// KeyInUse returns the id of the key of the newest entry in db, or "" if the log is empty.
-// A host without that key is not the host that wrote the log.
-func KeyInUse(ctx context.Context, db *pgxpool.Pool) (id string, err error) {
-	err = db.QueryRow(ctx, `SELECT coalesce((SELECT key_id FROM audit_entries ORDER BY id DESC LIMIT 1), '')`).Scan(&id)
-	if err != nil {
-		return "", fmt.Errorf("read the audit log: %w", err)
+// wrote reports whether mac proves that this host wrote body.
+func (l *Log) wrote(body []byte, keyID string, mac []byte) bool {
+	for _, key := range l.config.Keys {
+		if key.ID == keyID {
+			return hmac.Equal(key.mac(body), mac)
+		}
 	}
-	return id, nil
+	return false
 }

@@ -36,7 +36,7 @@ func newLog(t testing.TB, entries ...audit.Entry) (*audit.Log, *pgxpool.Pool) {
 	must(t, err)
 	t.Cleanup(db.Close)
 	must(t, migrations.Apply(t.Context(), db))
-	log := audit.New(audit.Config{DB: db, Keys: []audit.Key{{ID: "old", Secret: []byte("the older key")}, key}})
+	log := restarted(db)
 	must(t, pgx.BeginFunc(t.Context(), db, func(tx pgx.Tx) error { return log.Append(t.Context(), tx, entries...) }))
 	return log, db
 }

@@ -57,6 +57,9 @@ func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
 	if f.To.Sub(f.From) > maxDays*oneDay {
 		return Overview{}, fmt.Errorf("an overview covers at most %d days; choose a shorter range", maxDays)
 	}
+	if err := l.sealForSearch(ctx); err != nil {
+		return Overview{}, err
+	}
 	sql, args := f.endings()
 	rows, _ := l.db.Query(ctx, sql, planAfresh, args)
 	var e ending

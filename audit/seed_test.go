@@ -15,7 +15,7 @@ import (
 // Seed adds the n entries of [History] to l as [Log.Append] would, but in bulk. They are not sealed.
 func Seed(t testing.TB, l *Log, n int) {
 	t.Helper()
-	key, next := l.keys[len(l.keys)-1], History(n, time.Now())
+	key, next := l.config.Keys[len(l.config.Keys)-1], History(n, time.Now())
 	names := strings.Split("body, key_id, mac, "+searchColumns, ", ")
 	_, err := l.db.CopyFrom(t.Context(), pgx.Identifier{"audit_entries"}, names, pgx.CopyFromFunc(func() ([]any, error) {
 		e, ok := next()
@@ -24,21 +24,13 @@ func Seed(t testing.TB, l *Log, n int) {
 		}
 		body, err := json.Marshal(e)
 		c := columnsOf(e)
-		return []any{body, key.ID, key.mac(body), c.At, c.Event, c.Transaction, c.Place, c.Tags, c.Parties, c.Words, c.Deadline, c.Requester, c.Project, c.Cost}, err
+		return []any{body, key.ID, key.mac(body), c.at, c.event, c.transaction, c.place, c.deadline}, err
 	}))
+	if err == nil {
+		_, err = l.db.Exec(t.Context(), `VACUUM ANALYZE audit_entries`)
+	}
 	if err != nil {
 		t.Fatal(err)
-	}
-	for _, sql := range []string{
-		`ANALYZE audit_entries`,
-		`INSERT INTO audit_tags ` + tagRows(everyEntry) + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
-		`INSERT INTO audit_words ` + wordRows(everyEntry) + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
-		`INSERT INTO audit_endings ` + endingRows(everyEntry) + ` ORDER BY e.id ON CONFLICT DO NOTHING`,
-		`VACUUM ANALYZE audit_entries, audit_tags, audit_words, audit_endings`,
-	} {
-		if _, err := l.db.Exec(t.Context(), sql); err != nil {
-			t.Fatal(err)
-		}
 	}
 }
 
@@ -116,20 +108,20 @@ func (h *seeder) create(ttl time.Duration) {
 		ExpiresAt: h.now.Add(ttl), CorrelationID: "run-" + strconv.Itoa(h.IntN(1e6)), Binding: h.id(), PolicyHash: seededPolicy,
 		Values: map[string]string{"agent": "Claude Code", "project": h.skewed("project", 100)},
 	}
-	var deed string
+	var wish string
 	switch roll := h.IntN(1000); {
 	case roll < 600:
 		branch := fmt.Sprintf("release/%d.%d", h.IntN(5), h.IntN(20))
-		e.Action, deed, e.Values["command"] = "push", "push to "+branch, "git push origin "+branch
+		e.Action, wish, e.Values["command"] = "push", "push to "+branch, "git push origin "+branch
 	case roll < 800:
 		cost := fmt.Sprintf("%d.%02d", h.IntN(300), h.IntN(100))
-		e.Action, deed, e.Values["cost_usd"] = "spend", "spend about "+cost+" USD on an evaluation", cost
+		e.Action, wish, e.Values["cost_usd"] = "spend", "spend about "+cost+" USD on an evaluation", cost
 	case roll < 995:
-		e.Action, deed = "deploy", "deploy «Платёжный шлюз» at "+h.id()[:12]
+		e.Action, wish = "deploy", "deploy «Платёжный шлюз» at "+h.id()[:12]
 	default:
-		e.Action, deed = "drop_table", "drop the table invoices"
+		e.Action, wish = "drop_table", "drop the table invoices"
 	}
-	e.Actor, e.Question = "client:"+e.Client, fmt.Sprintf("Claude Code in %s wants to %s.", e.Values["project"], deed)
+	e.Actor, e.Question = "client:"+e.Client, fmt.Sprintf("Claude Code in %s wants to %s.", e.Values["project"], wish)
 	h.head = e
 	h.add(e)
 }

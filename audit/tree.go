@@ -138,12 +138,6 @@ func readHashes(ctx context.Context, db querier, subtrees []span) ([]tlog.Hash, 
 	return hashes, nil
 }
 
-// readEdge returns what the database claims for the tree of the first size leaves.
-func readEdge(ctx context.Context, db querier, size int64) (*edge, error) {
-	hashes, err := readHashes(ctx, db, span{0, size}.cover(nil, nil))
-	return &edge{size, hashes}, err
-}
-
 func toHash(stored []byte) (hash tlog.Hash) {
 	if len(stored) == len(hash) {
 		copy(hash[:], stored)

@@ -60,14 +60,14 @@ type Report struct {
 // its leaf and the signed checkpoints, and all that is derived from entries against their text.
 // It returns a [Fault] for the first thing that was altered. Entries are numbered from 1.
 func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
-	n := l.notary()
+	n := l.notary
 	saved, err := readSaved(cfg.Saved, n.verifier)
 	if err != nil {
 		return Report{}, err
 	}
 	r := Report{Origin: n.signer.Name(), SavedSize: saved.N}
 	err = l.snapshot(ctx, func(tx pgx.Tx) (err error) {
-		derived, err := l.alongside(ctx, tx, checkDerived)
+		derived, err := l.alongside(ctx, tx, l.checkDerived)
 		if err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func (l *Log) checkUnsealed(ctx context.Context, tx pgx.Tx) (waiting int64, err 
 }
 
 // checkDerived holds what Postgres can compare by itself against the search columns and the leaves.
-func checkDerived(ctx context.Context, tx pgx.Tx) error {
+func (l *Log) checkDerived(ctx context.Context, tx pgx.Tx) error {
 	for _, query := range []string{copiedEntry, movedEntry, wrongOutcome, repeatedEvent, forgottenUse} {
 		var fault string
 		if err := tx.QueryRow(ctx, query).Scan(&fault); err == nil {
@@ -152,11 +152,7 @@ func checkDerived(ctx context.Context, tx pgx.Tx) error {
 			return err
 		}
 	}
-	err := checkSideTables(ctx, tx)
-	if fault, ok := errors.AsType[*sideFault](err); ok {
-		return Fault(fault.Error())
-	}
-	return err
+	return l.checkSearchTables(ctx, tx)
 }
 
 // Each of these queries words the first fault of its kind, or has no row.

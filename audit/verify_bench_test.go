@@ -45,8 +45,9 @@ func proofJobs(b *testing.B, size int) []proofJob {
 	log, db := newLog(b)
 	audit.Seed(b, log, size)
 	_, err := db.Exec(b.Context(), `INSERT INTO transactions (id, client, action, requester, created_at, expires_at, terms, progress, outcome, ended_at)
-		SELECT transaction_id, '', '', '', at, deadline, '{}', '{}', coalesce(outcome, 'pending'), at + waited
-		FROM audit_entries LEFT JOIN audit_endings USING (place) WHERE event = 'created'`)
+		SELECT transaction_id, '', '', '', at, deadline, '{}', '{}', coalesce(outcome, 'pending'), ended FROM audit_entries
+		LEFT JOIN (SELECT transaction_id, event AS outcome, at AS ended FROM audit_entries
+			WHERE event IN ('confirmed', 'declined', 'expired', 'failed')) e USING (transaction_id) WHERE event = 'created'`)
 	must(b, err)
 	file, err := os.Create(filepath.Join(b.TempDir(), "export.jsonl"))
 	must(b, err)

@@ -20,7 +20,7 @@ func appendTo(t testing.TB, log *audit.Log, db *pgxpool.Pool, entries ...audit.E
 
 // restarted returns the same log as a new process sees it.
 func restarted(db *pgxpool.Pool) *audit.Log {
-	return audit.New(audit.Config{DB: db, Keys: []audit.Key{{ID: "old", Secret: []byte("the older key")}, key}})
+	return audit.New(audit.Config{DB: db, Keys: []audit.Key{{ID: "old", Secret: []byte("the older key")}, key}, CostSlot: "cost_usd", GroupSlot: "project"})
 }
 
 // tamper runs sql as a superuser who has switched the triggers off.
@@ -39,12 +39,17 @@ func threeApprovals(t *testing.T) (log *audit.Log, db *pgxpool.Pool, restore fun
 		appendTo(t, log, db, approval(fmt.Sprint("t", day), march(day))...)
 		must(t, log.Seal(t.Context()))
 	}
+	return log, db, keep(t, db, "audit_entries", "audit_leaves", "audit_checkpoints", "audit_tags")
+}
+
+// keep returns a function that puts tables back as they are now.
+func keep(t *testing.T, db *pgxpool.Pool, tables ...string) (restore func()) {
 	var undo string
-	for _, table := range []string{"audit_entries", "audit_leaves", "audit_checkpoints", "audit_tags"} {
+	for _, table := range tables {
 		tamper(t, db, `CREATE TABLE kept_%[1]s AS TABLE %[1]s`, table)
 		undo += fmt.Sprintf(`DELETE FROM %[1]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE kept_%[1]s;`, table)
 	}
-	return log, db, func() { tamper(t, db, "%s", undo) }
+	return func() { tamper(t, db, "%s", undo) }
 }
 
 func verify(t testing.TB, log *audit.Log) error {
@@ -169,6 +174,6 @@ func TestFirstOfSeveralFaultsIsNamedInALongLog(t *testing.T) {
 	audit.Seed(t, log, 2100)
 	must(t, log.Seal(t.Context()))
 	wantSealed(t, log, 2100)
-	tamper(t, db, `UPDATE audit_entries SET words = '{hidden}' WHERE id IN (700, 900); DELETE FROM audit_entries WHERE id = 950`)
-	wantFault(t, verify(t, log), `entry 700 (row 700 of audit_entries) was edited: its search column "words"`)
+	tamper(t, db, `UPDATE audit_entries SET event = 'hidden' WHERE id IN (700, 900); DELETE FROM audit_entries WHERE id = 950`)
+	wantFault(t, verify(t, log), `entry 700 (row 700 of audit_entries) was edited: its search column "event"`)
 }

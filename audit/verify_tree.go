@@ -16,11 +16,11 @@ import (
 type storedEntry struct {
 	body, mac []byte
 	keyID     string
-	columns   columns
+	columns
 }
 
 func (s *storedEntry) targets() []any {
-	return append([]any{&s.body, &s.keyID, &s.mac}, s.columns.targets()...)
+	return []any{&s.body, &s.keyID, &s.mac, &s.at, &s.event, &s.transaction, &s.place, &s.deadline}
 }
 
 func (s *storedEntry) checkColumns() error {
@@ -28,7 +28,7 @@ func (s *storedEntry) checkColumns() error {
 	if err := json.Unmarshal(s.body, &e); err != nil {
 		return err
 	}
-	return checkColumns(e, s.columns)
+	return s.check(e)
 }
 
 // A storedLeaf is a row of audit_leaves with its entry, and the checkpoint that ends at it, if any.
@@ -57,7 +57,7 @@ var errSuspect = errors.New("a checkpoint differs")
 
 // checkTree returns the size of the tree, if every leaf and entry is what the checkpoints sign.
 func (l *Log) checkTree(ctx context.Context, tx pgx.Tx, cfg VerifyConfig, saved tlog.Tree, entries *entryCheck) (int64, error) {
-	w := &walk{replay: replay{saved: saved}, log: l, notary: l.notary(), entries: entries}
+	w := &walk{replay: replay{saved: saved}, log: l, notary: l.notary, entries: entries}
 	err := w.run(ctx, tx, cfg)
 	if errors.Is(err, errSuspect) {
 		w = &walk{replay: replay{saved: saved}, log: l, notary: w.notary, entries: new(entryCheck), everySignature: true}

@@ -16,6 +16,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/policy"
 	"assent/approval/rowauth"
 	"assent/audit"
 	"assent/internal/postgres"
@@ -112,7 +113,7 @@ func (s *Store) loadKeys(ctx context.Context, cfg Config, why purpose) (err erro
 func (s *Store) wire(cfg Config) {
 	s.Rows = rowauth.New(s.Keys.RowKey(), cfg.Log)
 	s.history = rowauth.NewTable(s.Rows, historySchema)
-	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit()})
+	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", RedactPolicy: policy.Redact})
 	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows})
 	s.Approvals = approval.New(approval.Config{
 		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows,
@@ -155,7 +156,7 @@ func (s *Store) admit(ctx context.Context, conn *pgx.Conn) error {
 // readKeys reads the key file, which a host creates only along with its database.
 func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*identity.Keys, error) {
 	path := cfg.keyFile()
-	inUse, err := audit.KeyInUse(ctx, db)
+	inUse, rotated, err := audit.KeysInUse(ctx, db)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +174,6 @@ func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*
 	case err != nil:
 		return nil, err
 	}
-	rotated, err := lastRotation(ctx, db)
 	for _, id := range []string{inUse, rotated} {
 		if id != "" && !slices.ContainsFunc(keys.Audit(), func(k audit.Key) bool { return k.ID == id }) {
 			return nil, fmt.Errorf("this database uses key %s, which is not in %s: all replicas need the same key file", id, path)
@@ -184,17 +184,6 @@ func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*
 			"file", path, "new_key", rotated)
 	}
 	return keys, err
-}
-
-// lastRotation returns the key that the newest rotation brought in, or "". The newest entry can be
-// under an older one, from a replica that has yet to restart.
-func lastRotation(ctx context.Context, db *pgxpool.Pool) (id string, err error) {
-	err = db.QueryRow(ctx, `WITH rotations AS MATERIALIZED (SELECT id, key_id FROM audit_entries WHERE transaction_id IS NULL AND event = 'key_rotated')
-		SELECT coalesce((SELECT key_id FROM rotations ORDER BY id DESC LIMIT 1), '')`).Scan(&id)
-	if err != nil {
-		return "", fmt.Errorf("read the audit log: %w", err)
-	}
-	return id, nil
 }
 
 // Alone reports that this process started the private Postgres for itself. For a short command

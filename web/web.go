@@ -121,5 +121,9 @@ func (s *site) explain(err error, c echo.Context) *refusal {
 	if approval.Unavailable(err) {
 		return &refusal{http.StatusServiceUnavailable, "The database is unavailable", approval.WhyUnavailable(err) + " Try again in a moment."}
 	}
+	if errors.Is(err, audit.ErrSearchBehind) {
+		return &refusal{http.StatusServiceUnavailable, "The log cannot be searched now",
+			"The host cannot seal its newest entries, so this page could be incomplete. The host's log has the cause."}
+	}
 	return &refusal{http.StatusInternalServerError, "The host failed", "Its log has the cause."}
 }

@@ -31,7 +31,7 @@ func (s *Store) PrepareKey(ctx context.Context, path string) (id string, err err
 func (s *Store) RotateKey(ctx context.Context, path string) (id string, err error) {
 	err = s.withNextKey(ctx, path, func(f keyFile) error {
 		id, f.Keys, f.Next = f.Next.ID, f.all(), nil
-		log := audit.New(audit.Config{DB: s.db, Keys: (&Keys{file: f}).Audit()})
+		log := s.log.WithKeys((&Keys{file: f}).Audit())
 		err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 			return log.Append(ctx, tx, audit.Entry{Event: "key_rotated", Actor: audit.System, KeyID: id})
 		})

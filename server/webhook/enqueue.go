@@ -49,10 +49,8 @@ func (s *Sender) Sealed(ctx context.Context, tx pgx.Tx, c audit.Checkpoint) erro
 
 func (s *Sender) enqueue(ctx context.Context, tx pgx.Tx, c audit.Checkpoint) error {
 	var from int64
-	if err := tx.QueryRow(ctx, `SELECT position FROM webhook_cursor FOR UPDATE`).Scan(&from); err != nil || from >= c.Size {
-		return err
-	}
-	if _, err := tx.Exec(ctx, `UPDATE webhook_cursor SET position = $1`, c.Size); err != nil {
+	err := tx.QueryRow(ctx, `UPDATE webhook_cursor SET position = greatest(position, $1) RETURNING (SELECT position FROM webhook_cursor)`, c.Size).Scan(&from)
+	if err != nil || from >= c.Size {
 		return err
 	}
 	p, err := s.approvals.Policy(ctx)

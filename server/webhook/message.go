@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
-
-	"assent/audit"
 )
 
 // A message is one event as it is posted. Its id is the same on every attempt.
@@ -40,19 +38,11 @@ func (s *Sender) compose(ctx context.Context, d delivery) (*message, error) {
 }
 
 func (s *Sender) entryMessage(ctx context.Context, position int64) (*message, error) {
-	var e audit.Stored
-	text, err := s.audit.SealedEntry(ctx, position) // signing an edited entry would vouch for it
-	stored := audit.Stored{Text: text}
-	if err == nil {
-		err = json.Unmarshal(stored.Text, &stored.Entry)
-	}
-	if err == nil {
-		e, err = stored.Redacted()
-	}
+	e, err := s.audit.SealedEntry(ctx, position) // it checks the MAC: signing an edited entry would vouch for it
 	if err != nil {
 		return nil, fmt.Errorf("read entry %d: %w", position, err)
 	}
-	m := &message{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: e.Text, Redacted: !bytes.Equal(e.Text, stored.Text)}
+	m := &message{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: e.Text, Redacted: e.Redacted}
 	if e.Event == "step_started" {
 		m.Link, err = s.approvals.StepLink(ctx, e.Transaction, e.Step)
 	}
