@@ -12,20 +12,25 @@ import (
 	"assent/audit"
 )
 
-const followEvery = time.Second
+const (
+	followEvery = time.Second
+	// recheckEvery is how often the history is checked while the audit log does not change.
+	recheckEvery = 15 * time.Second
+)
 
 // follow keeps the folder's memory up to date, recovers when the database goes back in time, and
 // audits altered rows, until ctx ends. New connections are checked too, so nothing is served in between.
 func (h *Host) follow(ctx context.Context, cfg Config) {
 	tick := time.NewTicker(followEvery)
 	defer tick.Stop()
+	var last historyCheck
 	for reported := ""; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
 		}
-		err := h.catchUp(ctx, cfg)
+		err := h.catchUpIfChanged(ctx, cfg, &last)
 		if err == nil {
 			reported, err = "", h.auditAlteredRows(ctx)
 		}
@@ -38,6 +43,28 @@ func (h *Host) follow(ctx context.Context, cfg Config) {
 			cfg.Log.Warn("cannot check the database's history; will keep trying", "error", err)
 		}
 	}
+}
+
+// A historyCheck is the state of the audit log when the history was last checked without error.
+type historyCheck struct {
+	sealed, unsealed int64
+	at               time.Time
+}
+
+// catchUpIfChanged costs an idle host one query. Whatever catchUp reacts to changes the audit log,
+// or breaks the connections, and then that query fails.
+func (h *Host) catchUpIfChanged(ctx context.Context, cfg Config, last *historyCheck) error {
+	quick, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	log, err := h.Audit.Status(quick)
+	if err == nil && log.Sealed == last.sealed && log.Unsealed == last.unsealed && time.Since(last.at) < recheckEvery {
+		return nil
+	}
+	*last = historyCheck{}
+	if err = h.catchUp(ctx, cfg); err == nil {
+		*last = historyCheck{log.Sealed, log.Unsealed, time.Now()}
+	}
+	return err
 }
 
 // stillWatching renews WatchedAt through an outage: no command can end access then either.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -25,8 +26,12 @@ type memory[T any] struct {
 	origin string
 	log    *slog.Logger
 
+	changesMu sync.Mutex
+	changes   []func(T) T // not applied yet
+
 	mu      sync.Mutex
 	value   T
+	text    []byte // the file when it was last read or written, which need not be decoded again
 	unsaved bool
 }
 
@@ -53,14 +58,29 @@ func (m *memory[T]) get() T {
 }
 
 // update replaces the value with what change makes of it, and returns once that is on the disk.
+// Calls that arrive during a write share the next one.
 func (m *memory[T]) update(change func(T) T) {
+	m.changesMu.Lock()
+	m.changes = append(m.changes, change)
+	m.changesMu.Unlock()
+
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.changesMu.Lock()
+	changes := m.changes
+	m.changes = nil
+	m.changesMu.Unlock()
+	if len(changes) == 0 {
+		return // another call has written this one's change
+	}
 	lock := flock.New(m.path+".lock", flock.SetPermissions(0o644))
 	err := lock.Lock()
 	defer lock.Close()
 	_ = m.read()
-	if m.value = change(m.value); err == nil {
+	for _, change := range changes {
+		m.value = change(m.value)
+	}
+	if err == nil {
 		err = m.write()
 	}
 	if err != nil && !m.unsaved {
@@ -76,7 +96,7 @@ func (m *memory[T]) read() error {
 	text, err := os.ReadFile(m.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	} else if err != nil || m.text != nil && bytes.Equal(text, m.text) {
 		return err
 	}
 	var file memoryFile[T]
@@ -86,6 +106,7 @@ func (m *memory[T]) read() error {
 	if file.Origin == m.origin {
 		m.value = file.Value
 	}
+	m.text = text
 	return nil
 }
 
@@ -94,12 +115,16 @@ func (m *memory[T]) write() error {
 	if err != nil {
 		return err
 	}
+	if m.text, err = json.Marshal(memoryFile[T]{memoryVersion, m.origin, m.value}); err != nil {
+		return err
+	}
 	return atomicfile.Write(m.path, atomicfile.Options{}, func(draft *os.File) error {
 		if os.Geteuid() == 0 {
 			if err := atomicfile.KeepOwner(draft, keys); err != nil {
 				return err
 			}
 		}
-		return json.NewEncoder(draft).Encode(memoryFile[T]{memoryVersion, m.origin, m.value})
+		_, err := draft.Write(m.text)
+		return err
 	})
 }
