@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -27,14 +26,9 @@ func (e alteredTransaction) Unwrap() error { return e.missing }
 
 func isAltered(err error) bool { return errors.As(err, new(alteredTransaction)) }
 
-// alteredResult is all that a caller is told of such a transaction.
-func alteredResult() *client.Result {
-	return &client.Result{Outcome: client.Failed, Reason: new(client.Tampered), Audit: []json.RawMessage{}}
-}
-
 // failIfAltered returns err, after ending the altered transaction that it may name. The row keeps its
 // wrong MAC, as evidence: signing it would vouch for the rest of it.
-func (s *Service) failIfAltered(ctx context.Context, err error) error {
+func (s *store) failIfAltered(ctx context.Context, err error) error {
 	altered, ok := errors.AsType[alteredTransaction](err)
 	if !ok {
 		return err
@@ -48,10 +42,10 @@ func (s *Service) failIfAltered(ctx context.Context, err error) error {
 		if err != nil || !wasPending {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `SELECT pg_notify($1, $2)`, changesChannel, queryable(altered.id)+endedMark); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT pg_notify($1, $2)`, changesChannel, notice(queryable(altered.id), false)); err != nil {
 			return err
 		}
-		return s.audit.Append(ctx, tx, audit.Entry{Event: string(client.Failed), Actor: audit.System, Reason: string(client.Tampered), Transaction: altered.id})
+		return s.cfg.Audit.Append(ctx, tx, audit.Entry{Event: string(client.Failed), Actor: audit.System, Reason: string(client.Tampered), Transaction: altered.id})
 	})
 	if failure != nil {
 		return fmt.Errorf("end an altered transaction: %w", failure)

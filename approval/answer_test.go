@@ -10,6 +10,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/audit"
 	"assent/internal/postgres/pgtest"
 	"assent/server/servertest"
@@ -20,22 +21,22 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 func telegram(id string) identity.Account { return identity.Account{Channel: "telegram", ID: id} }
 
 // answerOf returns the answer that an account would give on the card that waits for it.
-func answerOf(t *testing.T, h *servertest.Host, id, person string, approve bool) approval.Answer {
+func answerOf(t *testing.T, h *servertest.Host, id, person string, approve bool) rules.Answer {
 	t.Helper()
 	from := telegram(id)
 	from.Person = person
-	cards, err := h.Approvals.Waiting(h.Ctx, from)
+	cards, err := h.Approvals.People.Waiting(h.Ctx, from)
 	if err != nil || len(cards) != 1 {
 		t.Fatalf("%s has %d cards waiting, want 1 (error: %v)", person, len(cards), err)
 	}
-	return approval.Answer{Token: cards[0].Token, From: from, Chat: id, Approve: approve}
+	return rules.Answer{Token: cards[0].Token, From: from, Chat: id, Approve: approve}
 }
 
 func only(entries []audit.Entry, events ...string) []audit.Entry {
 	return slices.DeleteFunc(entries, func(e audit.Entry) bool { return !slices.Contains(events, e.Event) })
 }
 
-func wantRefusal(t *testing.T, h *servertest.Host, id, actor string, why approval.Verdict) {
+func wantRefusal(t *testing.T, h *servertest.Host, id, actor string, why rules.AnswerStatus) {
 	t.Helper()
 	refused := only(h.Entries(id), "refused")
 	if len(refused) != 1 || refused[0].Actor != actor || refused[0].Reason != string(why) {
@@ -121,7 +122,7 @@ func TestNobodyApprovesTheirOwnRequest(t *testing.T) {
 	created, err := h.Client("robot").Create(h.Ctx, client.Request{ActionType: "deploy", Requester: "reviewer"})
 	h.Must(err)
 	h.Phone("reviewer").Scan(created.ChannelEntry.URL).Tap("Approve")
-	wantRefusal(t, h, created.TransactionID, "person:reviewer", approval.WrongAccount)
+	wantRefusal(t, h, created.TransactionID, "person:reviewer", rules.WrongAccount)
 
 	_, err = h.Client("robot").Create(h.Ctx, client.Request{ActionType: "lenient", Requester: "manager"})
 	wantProblem(t, err, "chain_unsatisfiable", "manager")
@@ -140,7 +141,7 @@ func TestWrongAccountDeclines(t *testing.T) {
 			}
 			card.Tap("Approve")
 			h.WantOutcome(created.TransactionID, client.Declined, client.WrongAccount)
-			wantRefusal(t, h, created.TransactionID, actor, approval.WrongAccount)
+			wantRefusal(t, h, created.TransactionID, actor, rules.WrongAccount)
 		})
 	}
 }
@@ -152,7 +153,7 @@ func TestWrongAccountCanBeIgnored(t *testing.T) {
 	card := h.Phone("stranger").Scan(created.ChannelEntry.URL)
 	card.Tap("Deny")
 	card.Tap("Deny") // adds no entry
-	wantRefusal(t, h, created.TransactionID, "telegram:666", approval.WrongAccount)
+	wantRefusal(t, h, created.TransactionID, "telegram:666", rules.WrongAccount)
 	h.Phone("manager").NextCard().Tap("Approve")
 	h.WantOutcome(created.TransactionID, client.Confirmed, "")
 }
@@ -165,10 +166,10 @@ func TestLinkEndsWithItsStep(t *testing.T) {
 	h.Phone("developer").NextCard().Tap("Approve")
 
 	early.Tap("Approve") // it is the reviewer's turn now, but this card is of the first step
-	wantRefusal(t, h, created.TransactionID, "person:reviewer", approval.StepOver)
+	wantRefusal(t, h, created.TransactionID, "person:reviewer", rules.StepOver)
 	wantPending(t, h, created.TransactionID, "reviewer")
 	_, token, _ := strings.Cut(created.ChannelEntry.URL, "start=")
-	wantError(t, h.Approvals.Open(h.Ctx, token, telegram("666")), approval.ErrNoLink)
+	wantError(t, h.Approvals.People.Open(h.Ctx, token, telegram("666")), approval.ErrNoLink)
 }
 
 func TestCardWithoutDetailsCannotApprove(t *testing.T) {
@@ -179,7 +180,7 @@ func TestCardWithoutDetailsCannotApprove(t *testing.T) {
 	onlookers := h.Phone("newcomer").Scan(created.ChannelEntry.URL)
 	enrol(h, "newcomer", "1005")
 	onlookers.Tap("Approve")
-	wantRefusal(t, h, created.TransactionID, "person:newcomer", approval.WrongCard)
+	wantRefusal(t, h, created.TransactionID, "person:newcomer", rules.WrongCard)
 
 	h.Phone("newcomer").NextCard().Tap("Approve")
 	if got := only(h.Entries(created.TransactionID), "confirmed"); len(got) != 1 {
@@ -214,13 +215,13 @@ func TestHundredRacingAnswersGiveOneOutcome(t *testing.T) {
 	h := servertest.New(t)
 	replicas := []*approval.Service{h.Approvals, h.Replica().Approvals}
 	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
-	answers := []approval.Answer{
+	answers := []rules.Answer{
 		answerOf(t, h, "1002", "reviewer", true), answerOf(t, h, "1003", "manager", true), answerOf(t, h, "1004", "translator", false),
 	}
 	var race sync.WaitGroup
 	for i := range 100 {
 		race.Go(func() {
-			if _, err := replicas[i%2].Answer(h.Ctx, answers[i%3]); err != nil {
+			if _, err := replicas[i%2].People.Answer(h.Ctx, answers[i%3]); err != nil {
 				t.Error(err)
 			}
 		})

@@ -7,24 +7,34 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/shopspring/decimal"
 
 	"assent/approval/client"
 	"assent/approval/identity"
-	"assent/audit"
+	"assent/approval/policy"
+	"assent/approval/rowauth"
+	"assent/approval/rules"
+	"assent/internal/query"
 )
 
-// Create freezes a request's question and steps, and starts asking. A refused request stores
+// Create fixes a request's question and steps, and starts asking. A refused request stores
 // nothing. A repeat with the same idempotency key returns the first transaction and sends no card.
 // The reply has no QR pictures. The caller needs only its ID and Client, and gets
 // [identity.ErrUnauthorized] unless it is live.
-func (s *Service) Create(ctx context.Context, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
-	lane := s.laneOf(caller)
-	err = errAlone
-	if !bulky(r) {
-		reply, err = lane.passShared(ctx, r)
-	}
-	if errors.Is(err, errAlone) {
-		reply, err = lane.passAlone(ctx, r)
+func (s *Clients) Create(ctx context.Context, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
+	places := s.creating.placesOf(caller.ID)
+	select {
+	case places <- struct{}{}:
+		defer func() { <-places }()
+		err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
+			reply, err = s.create(ctx, tx, caller, r)
+			return err
+		})
+	case <-ctx.Done():
+		err = ctx.Err()
 	}
 	if err != nil {
 		return client.Confirmation{}, fmt.Errorf("create transaction: %w", err)
@@ -32,99 +42,161 @@ func (s *Service) Create(ctx context.Context, caller identity.Credential, r clie
 	return reply, nil
 }
 
-// bulky reports whether storing a request, and its words for search, would keep others waiting.
-func bulky(r client.Request) bool {
-	size := 0
-	for _, value := range r.SlotValues {
-		size += len(value)
-	}
-	return size > 2<<10
+// A creationLimit lets each credential use only a few connections at a time, so that a noisy client cannot
+// take the whole pool. It is never emptied: its keys come from the host's own tokens.
+type creationLimit struct{ byCredential sync.Map }
+
+func (l *creationLimit) placesOf(credential string) chan struct{} {
+	const connections = 4
+	places, _ := l.byCredential.LoadOrStore(credential, make(chan struct{}, connections))
+	return places.(chan struct{})
 }
 
-// admit adds a request's transaction to an intake, unless it is refused or a repeat.
-func (s *Service) admit(ctx context.Context, in *intake, r client.Request) (reply client.Confirmation, err error) {
-	asker, err := clientOf(in.policy.Policy, in.caller)
+func (s *Clients) create(ctx context.Context, tx pgx.Tx, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
+	c, err := s.readForCreation(ctx, tx, caller, r.IdempotencyKey)
 	if err != nil {
 		return reply, err
 	}
-	d, err := newDraft(in.policy, asker, in.caller.Machine, r)
+	asker, err := clientOf(c.Policy, c.caller)
 	if err != nil {
 		return reply, err
 	}
-	if first, repeated := in.byKey[r.IdempotencyKey]; repeated {
-		if first == nil || first.Client != in.caller.Client || !bytes.Equal(first.Fingerprint, d.Fingerprint) {
-			return reply, problem("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
+	d, err := rules.NewDraft(c.Policy, asker, c.caller.Machine, r)
+	switch {
+	case err != nil:
+		return reply, err
+	case len(c.sameKey) > 0:
+		return s.repeated(c, d, r)
+	case len(usable(c.channels, d.Channels)) == 0 && !slices.Contains(d.Channels, rules.Web):
+		return reply, errNoChannel(d.Channels)
+	case s.cfg.MaxPending > 0 && c.pending >= s.cfg.MaxPending:
+		return reply, rules.Refuse("rate_limited", "This client has %d transactions pending, the most that the host allows. Wait for some, or cancel them.", s.cfg.MaxPending)
+	}
+	d.PolicyHash, d.Crowding = c.policyHash, crowding(c.pending)
+	u, err := s.start(ctx, tx, c.State, d)
+	if err != nil {
+		return reply, err
+	}
+	if reply, err = s.confirmation(&u.Transaction, c.channels, r.IncludeChannelEntries); err != nil {
+		return reply, err
+	}
+	return reply, s.save(ctx, tx, nil, u)
+}
+
+// A creation is what is read before a transaction is created.
+type creation struct {
+	rules.State
+	policyHash string
+	channels   []Channel
+	caller     identity.Credential
+	// pending counts the client's pending transactions, as far as the count matters. It takes no lock,
+	// so requests that overlap can pass the limit by a few.
+	pending int
+	// sameKey has the client's transaction with the request's idempotency key, if there is one.
+	sameKey []rowauth.Row[transactionRow]
+}
+
+func (s *Clients) readForCreation(ctx context.Context, tx pgx.Tx, caller identity.Credential, key string) (c creation, err error) {
+	var b query.Builder
+	sameKey := new(rowauth.Subquery[transactionRow])
+	if key != "" && rules.IsLabel(key) {
+		// Attempts with one key take turns, so that a retry that overtakes its original finds it.
+		if err := lockName(ctx, tx, "key", caller.Client, key); err != nil {
+			return c, err
 		}
-		return s.confirmation(first, in.connected, r.IncludeChannelEntries)
+		sameKey = s.transactions.Subquery(&b, `client = `+b.Arg(caller.Client)+` AND idempotency_key = `+b.Arg(key))
 	}
-	if err := s.checkRoom(in, d); err != nil {
-		return reply, err
+	credential, world := s.cfg.Identities.SelectCredential(&b, caller.ID), s.selectWorld(&b)
+	b.Select(`(SELECT count(*) FROM (SELECT FROM transactions WHERE outcome = 'pending' AND expires_at > now()
+		AND client = `+b.Arg(caller.Client)+fmt.Sprint(` LIMIT `, max(s.cfg.MaxPending, mostCrowded))+`) pending)`, &c.pending)
+	if err := b.Run(ctx, tx, ""); err != nil {
+		return c, err
 	}
-	c, err := s.start(ctx, in, d)
+	if c.caller, err = credential(); err != nil || c.caller.Client != caller.Client {
+		return c, identity.ErrUnauthorized
+	}
+	c.channels, c.sameKey = world.channels(), sameKey.Unchecked
+	c.State, c.policyHash, err = world.state(ctx, tx)
+	return c, err
+}
+
+// lockName takes a lock on a name until tx ends.
+func lockName(ctx context.Context, tx pgx.Tx, name ...string) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, strings.Join(name, "\n"))
+	return err
+}
+
+func (s *Clients) repeated(c creation, d rules.Draft, r client.Request) (client.Confirmation, error) {
+	first, err := s.decodeTransaction(c.sameKey[0])
+	if err != nil && !errors.As(err, new(rowauth.AlteredError)) {
+		return client.Confirmation{}, err
+	}
+	if err != nil || first.Client != c.caller.Client || !bytes.Equal(first.Fingerprint, d.Fingerprint) {
+		return client.Confirmation{}, rules.Refuse("idempotency_key_conflict", "This idempotency_key was used for a different request. Use a new key for each request.")
+	}
+	return s.confirmation(&first, c.channels, r.IncludeChannelEntries)
+}
+
+// start makes a transaction of a draft, and writes nothing.
+func (s *Clients) start(ctx context.Context, tx pgx.Tx, state rules.State, d rules.Draft) (update, error) {
+	earlier, err := s.earlierSums(ctx, tx, d)
 	if err != nil {
-		return reply, err
+		return update{}, err
 	}
-	if reply, err = s.confirmation(c.transaction, in.connected, r.IncludeChannelEntries); err != nil {
-		return reply, err
+	if err := s.withAccounts(ctx, tx, state, func() error { return d.Plan(state, earlier) }); err != nil {
+		return update{}, err
 	}
-	in.created = append(in.created, c)
-	if r.IdempotencyKey != "" {
-		in.byKey[r.IdempotencyKey] = c.transaction
+	grant, err := s.grantFor(ctx, tx, d)
+	if err != nil {
+		return update{}, err
+	}
+	return s.apply(ctx, tx, state, func(state rules.State) (rules.State, rules.Effects, error) { return rules.Start(state, d, grant) })
+}
+
+// earlierSums adds up what the requester has pending or had confirmed, for each of the action's
+// `over` tests. It keeps a lock until tx ends, so that requests made together see each other.
+// Requests with no requester are added up by client.
+func (s *Clients) earlierSums(ctx context.Context, tx pgx.Tx, d rules.Draft) (map[policy.Window]decimal.Decimal, error) {
+	windows := d.Windows()
+	if len(windows) == 0 {
+		return nil, nil
+	}
+	if err := lockName(ctx, tx, "sum", d.Action, d.Requester); err != nil {
+		return nil, err
+	}
+	sums := map[policy.Window]decimal.Decimal{}
+	for _, w := range windows {
+		earlier, err := s.selectTransactions(ctx, tx, `requester = $1 AND action = $2 AND ($1 <> '' OR client = $3)
+			AND (outcome = 'pending' AND expires_at > now() OR outcome = 'confirmed' AND ended_at > now() - $4::interval)`,
+			d.Requester, d.Action, d.Client, w.Over)
+		if err != nil {
+			return nil, fmt.Errorf("add up earlier requests: %w", err)
+		}
+		sums[w] = sumOf(earlier, w.Slot)
+	}
+	return sums, nil
+}
+
+func sumOf(transactions []rules.Transaction, slot string) (sum decimal.Decimal) {
+	for _, t := range transactions {
+		sum = sum.Add(rules.Amount(t.Values[slot]))
+	}
+	return sum
+}
+
+func (s *Clients) confirmation(t *rules.Transaction, all []Channel, everyChannel bool) (client.Confirmation, error) {
+	entries := s.links(t, all)
+	if len(entries) == 0 {
+		return client.Confirmation{}, errNoChannel(t.Channels)
+	}
+	deadline := t.ExpiresAt.UTC()
+	reply := client.Confirmation{TransactionID: t.ID, ExpiresAt: deadline, ResponseValidUntil: deadline, ChannelEntry: entries[0], Question: t.Question()}
+	if everyChannel {
+		reply.ChannelEntries = entries
 	}
 	return reply, nil
 }
 
-// checkRoom refuses a request that could not be shown or is one too many, or sends it on alone.
-func (s *Service) checkRoom(in *intake, d draft) error {
-	limited := s.maxPending > 0
-	switch {
-	case slices.Contains(in.contested, d.request.IdempotencyKey):
-		return errAlone
-	case len(usable(in.connected, d.Channels)) == 0 && !slices.Contains(d.Channels, Web):
-		return noChannel(d.Channels)
-	case limited && in.pending >= s.maxPending:
-		return problem("rate_limited", "This client has %d transactions pending, the most that the host allows. Wait for some, or cancel them.", s.maxPending)
-	case !in.shared:
-		return nil
-	case d.Offer != nil, len(d.action.Windows()) > 0: // it takes locks, and its sums must count each request before it
-		return errAlone
-	case limited && len(in.created) >= (s.maxPending-in.pending)/maxShared:
-		return errAlone
-	}
-	return nil
-}
-
-// start makes a transaction of a draft, and writes nothing.
-func (s *Service) start(ctx context.Context, in *intake, d draft) (_ *change, err error) {
-	if d.Steps, err = s.chain(ctx, in.tx, in.policy.Policy, d); err != nil {
-		return nil, err
-	}
-	grant, err := s.grantFor(ctx, in.tx, d)
-	if err != nil {
-		return nil, err
-	}
-	d.Crowding = crowding(in.pending + len(in.created))
-	now := in.now()
-	t := &transaction{id: newID(now), idempotencyKey: d.request.IdempotencyKey}
-	c := &change{transaction: t, now: now, policy: in.policy.Policy, connected: in.connected}
-	c.begin(d, grant)
-	return c, s.complete(ctx, in.tx, c)
-}
-
-func noChannel(wanted []string) error {
-	return problem("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set TELEGRAM_BOT_TOKEN, or add web to the action's channels.", strings.Join(wanted, " or "))
-}
-
-// begin makes a new transaction of a draft that has its steps, given any grant with its key.
-func (c *change) begin(d draft, grant *storedGrant) {
-	c.terms, c.progress = d.terms, progress{Outcome: client.Pending, Revision: 1}
-	c.createdAt, c.expiresAt = c.now, c.now.Add(d.ttl())
-	c.record(audit.Entry{
-		Event: "created", Actor: c.clientActor(),
-		Values: c.Values, Question: c.question(), Binding: c.Binding, Expected: c.Expected, ExpiresAt: c.expiresAt,
-		CorrelationID: d.request.CorrelationID, ClientContext: d.request.ClientContext, PolicyHash: c.PolicyHash,
-	})
-	if !c.useGrant(grant) {
-		c.startStep(0)
-	}
+func errNoChannel(wanted []string) error {
+	return rules.Refuse("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set TELEGRAM_BOT_TOKEN, or add web to the action's channels.", strings.Join(wanted, " or "))
 }

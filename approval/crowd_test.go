@@ -1,19 +1,12 @@
 package approval_test
 
 import (
-	"bytes"
-	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
 	"assent/approval/client"
 	"assent/approval/identity"
-	"assent/messenger/telegram/telegramsim"
 	"assent/server"
 	"assent/server/servertest"
 )
@@ -28,7 +21,7 @@ func TestEachRequestOfABurstGetsItsOwnAnswer(t *testing.T) {
 		r := []client.Request{
 			{ActionType: "refund", SlotValues: client.Slots{"amount": strconv.Itoa(i)}},
 			{ActionType: "refund"},
-			spend("10"), // takes a lock, and so an intake of its own
+			spend("10"), // takes a lock
 		}[i%3]
 		burst.Go(func() {
 			created, err := agent.Create(h.Ctx, r)
@@ -52,7 +45,7 @@ func TestEachRequestOfABurstGetsItsOwnAnswer(t *testing.T) {
 	}
 }
 
-func TestAClientWhoseRequestsAreStuckHoldsUpNoOther(t *testing.T) {
+func TestAClientWhoseRequestsAreStuckDelaysNoOther(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t)
 	obstacle, err := h.DB.Begin(h.Ctx)
@@ -70,7 +63,7 @@ func TestAClientWhoseRequestsAreStuckHoldsUpNoOther(t *testing.T) {
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&n))
 		return n
 	}
-	for blocked() == 0 {
+	for blocked() < 4 { // the test's context ends the wait
 		continue
 	}
 
@@ -78,10 +71,8 @@ func TestAClientWhoseRequestsAreStuckHoldsUpNoOther(t *testing.T) {
 		_, err = h.Client("robot").Create(h.Ctx, client.Request{ActionType: "lenient"})
 		h.Must(err)
 	}
-	_, err = h.Client("agent").Create(h.Ctx, client.Request{ActionType: "lenient"}) // nor its own other requests
-	h.Must(err)
 	if n := blocked(); n > 4 {
-		t.Errorf("one client holds %d connections", n)
+		t.Errorf("one client uses %d connections", n)
 	}
 	h.Must(obstacle.Rollback(h.Ctx))
 }
@@ -94,10 +85,10 @@ func TestABurstPassesThePendingLimitByLittle(t *testing.T) {
 	h.Must(err)
 	var burst sync.WaitGroup
 	for range 4 * limit {
-		burst.Go(func() { _, _ = h.Approvals.Create(h.Ctx, caller, client.Request{ActionType: "lenient"}) })
+		burst.Go(func() { _, _ = h.Approvals.Clients.Create(h.Ctx, caller, client.Request{ActionType: "lenient"}) })
 	}
 	burst.Wait()
-	if n := len(only(h.Entries(""), "created")); n < limit || n > limit+20 {
+	if n := len(only(h.Entries(""), "created")); n < limit || n > limit+3 {
 		t.Errorf("%d were created, with a limit of %d", n, limit)
 	}
 }
@@ -110,52 +101,24 @@ func TestACredentialCannotBeClaimedForAnotherClient(t *testing.T) {
 	robot, err := h.Identities.Authenticate(h.Ctx, "robot", servertest.Secret)
 	h.Must(err)
 	robot.Client = "agent"
-	_, err = h.Approvals.Create(h.Ctx, robot, r)
+	_, err = h.Approvals.Clients.Create(h.Ctx, robot, r)
 	wantError(t, err, identity.ErrUnauthorized)
 }
 
+// River fetches jobs by priority, and then oldest first.
 func TestANoisyClientsCardsDoNotGoBeforeAnothers(t *testing.T) {
 	t.Parallel()
-	const backlog = 150
-	var people strings.Builder
-	for i := range backlog {
-		fmt.Fprintf(&people, "  p%d: {telegram: %d}\n", i, 2000+i)
-	}
-	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy, "people:\n", "people:\n"+people.String(), 1)))
-	leave := make(chan struct{}) // each value lets one card through
-	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "/sendMessage") {
-			// A send that the host has given up on takes no turn. The server sees that only once the body is read.
-			body, _ := io.ReadAll(r.Body)
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			select {
-			case <-leave:
-			case <-r.Context().Done():
-				return
-			}
-		}
-		h.Telegram.ServeHTTP(w, r)
-	}))
-	h.Restart(func(c *server.Config) { servertest.TelegramSettings(c).APIURL = slow.URL })
-	defer slow.Close()
-	defer func() { h.Must(h.Close()) }()
-	defer close(leave)
-
-	robot := h.Client("robot")
-	for i := range backlog {
-		h.PhoneOf(telegramsim.User{ID: int64(2000 + i)}).StartedEarlier()
-		_, err := robot.Create(h.Ctx, client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "noise"}, Requester: fmt.Sprint("p", i)})
+	h := pausedHost(t, servertest.Policy)
+	for range 150 {
+		_, err := h.Client("robot").Create(h.Ctx, client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "noise"}, Requester: "manager"})
 		h.Must(err)
 	}
-	id := h.AskToPush("quiet")
+	token := cardOf(h, h.AskToPush("quiet"), "1001")
 
-	// The 32 cards that workers already hold cannot be overtaken, and each lets one more be taken up.
-	for sent := 1; len(h.Phone("developer").Messages()) == 0; sent++ {
-		if sent > backlog/2 {
-			t.Fatalf("%d of the noisy client's cards have gone first", sent)
-		}
-		leave <- struct{}{}
-		h.Must(h.Telegram.Wait(h.Ctx, func() bool { return len(h.Telegram.Calls("sendMessage")) >= sent }))
+	var place, queued int
+	h.Must(h.DB.QueryRow(h.Ctx, `SELECT place, queued FROM (SELECT args, row_number() OVER (ORDER BY priority, scheduled_at, id) AS place,
+		count(*) OVER () AS queued FROM river_job) jobs WHERE args->>'token' = $1`, token).Scan(&place, &queued))
+	if place != 11 || queued != 151 {
+		t.Errorf("the quiet client's card is number %d of %d; want only the other's first 10 before it", place, queued)
 	}
-	h.WaitForEvent(id, "delivered", 1)
 }

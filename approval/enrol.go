@@ -8,16 +8,17 @@ import (
 
 	"assent/approval/identity"
 	"assent/approval/policy"
+	"assent/approval/rules"
 )
 
 // Invitee returns whom an open enrolment would register an account as, or [identity.ErrNoChallenge].
 // The tokens of enrolments begin with [identity.EnrolPrefix], and are 28 characters long.
-func (s *Service) Invitee(ctx context.Context, token string) (policy.Person, error) {
-	challenge, err := s.identities.Challenge(ctx, token)
+func (s *People) Invitee(ctx context.Context, token string) (policy.Person, error) {
+	challenge, err := s.cfg.Identities.Challenge(ctx, token)
 	if err != nil {
 		return policy.Person{}, err
 	}
-	p, err := s.Policy(ctx)
+	p, err := s.newestPolicy(ctx)
 	if err != nil {
 		return policy.Person{}, err
 	}
@@ -31,32 +32,31 @@ func (s *Service) Invitee(ctx context.Context, token string) (policy.Person, err
 // Enrol registers the account that confirms an enrolment, has it announced to the person's other
 // accounts, and sends it the cards that wait. It returns the account with its person.
 // Repeating the call is safe. It refuses with [identity.ErrNoChallenge] or [identity.ErrAccountTaken].
-func (s *Service) Enrol(ctx context.Context, token string, a identity.Account) (identity.Account, error) {
+func (s *People) Enrol(ctx context.Context, token string, a rules.Account) (rules.Account, error) {
 	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		enrolled, fresh, err := s.identities.Enrol(ctx, tx, token, a)
+		enrolled, fresh, err := s.cfg.Identities.Enrol(ctx, tx, token, a)
 		if err != nil || !fresh {
 			return err
 		}
 		return s.announce(ctx, tx, enrolled)
 	})
 	if err != nil {
-		return identity.Account{}, fmt.Errorf("enrol: %w", err)
+		return rules.Account{}, fmt.Errorf("enrol: %w", err)
 	}
 	return s.Reached(ctx, a)
 }
 
-func (s *Service) announce(ctx context.Context, tx pgx.Tx, enrolled identity.Account) error {
-	accounts, err := s.identities.Accounts(ctx, tx, enrolled.Person)
+func (s *People) announce(ctx context.Context, tx pgx.Tx, enrolled rules.Account) error {
+	accounts, err := s.cfg.Identities.Accounts(ctx, tx, enrolled.Person)
 	if err != nil {
 		return err
 	}
-	var jobs []AnnounceAccount
 	for _, other := range accounts {
-		if other.InChat() && other.String() != enrolled.String() {
-			jobs = append(jobs, AnnounceAccount{To: other, New: enrolled})
+		if other.InChat() && !other.Is(enrolled) {
+			if _, err := s.cfg.Jobs.InsertTx(ctx, tx, AnnounceAccount{To: other, New: enrolled}, nil); err != nil {
+				return err
+			}
 		}
 	}
-	var batch pgx.Batch
-	queueJobs(&batch, jobsOf(0, jobs))
-	return tx.SendBatch(ctx, &batch).Close()
+	return nil
 }

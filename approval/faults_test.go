@@ -3,8 +3,8 @@ package approval_test
 import (
 	"testing"
 
-	"assent/approval"
 	"assent/approval/client"
+	"assent/internal/postgres"
 	"assent/internal/postgres/pgtest"
 	"assent/server/servertest"
 )
@@ -18,10 +18,10 @@ func TestNothingChangesWithoutItsAuditEntry(t *testing.T) {
 	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE audit_entries ADD CHECK (false) NOT VALID`)
 	h.Must(err)
 
-	_, answerErr := h.Approvals.Answer(h.Ctx, answer)
+	_, answerErr := h.Approvals.People.Answer(h.Ctx, answer)
 	_, createErr := h.Client("agent").Create(h.Ctx, spend("1"))
 	_, cancelErr := h.Client("agent").Cancel(h.Ctx, id)
-	_, unenrollErr := h.Approvals.Unenroll(h.Ctx, "developer", "")
+	_, unenrollErr := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "")
 	_, addErr := h.Identities.AddSecret(h.Ctx, "scripts")
 	for i, err := range []error{answerErr, createErr, cancelErr, unenrollErr, addErr, h.Identities.Revoke(h.Ctx, "agent")} {
 		if err == nil {
@@ -48,11 +48,11 @@ func TestEveryWriteSurvivesALostCommit(t *testing.T) {
 
 			lose(link)
 			answer := answerOf(t, h, "1001", "developer", true)
-			if _, err := h.Approvals.Answer(h.Ctx, answer); !approval.Unavailable(err) {
+			if _, err := h.Approvals.People.Answer(h.Ctx, answer); !postgres.Unavailable(err) {
 				t.Fatalf("the lost answer gave %v", err)
 			}
 			h.Restart()
-			_, err := h.Approvals.Answer(h.Ctx, answer)
+			_, err := h.Approvals.People.Answer(h.Ctx, answer)
 			h.Must(err)
 
 			lose(link)
@@ -83,7 +83,7 @@ func TestCallerOnAnotherReplicaIsWokenAfterAnOutage(t *testing.T) {
 	}()
 	<-waiting
 	link.Cut()
-	_, err := h.Approvals.Answer(h.Ctx, answer)
+	_, err := h.Approvals.People.Answer(h.Ctx, answer)
 	h.Must(err)
 	link.Restore()
 	if got := <-outcome; got != client.Confirmed {

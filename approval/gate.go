@@ -2,14 +2,12 @@ package approval
 
 import (
 	"context"
-	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/approval/policy"
+	"assent/approval/rules"
 )
 
 // clientOf returns what the policy lets the holder of a credential do.
@@ -20,44 +18,41 @@ func clientOf(p *policy.Policy, caller identity.Credential) (policy.Client, erro
 	if c, ok := p.LoginClient(caller.Client, caller.Owner); ok {
 		return c, nil
 	}
-	return policy.Client{}, problem("unauthorized", "The policy no longer has this client.")
+	return policy.Client{}, rules.Refuse("unauthorized", "The policy no longer has this client.")
 }
 
 // GateRules returns what the caller's gate is to guard, and notes that it asked.
-func (s *Service) GateRules(ctx context.Context, caller identity.Credential) (client.GateRules, error) {
-	p, err := s.Policy(ctx)
+func (s *Clients) GateRules(ctx context.Context, caller identity.Credential) (client.GateRules, error) {
+	p, err := s.newestPolicy(ctx)
 	if err != nil {
 		return client.GateRules{}, err
 	}
-	c, err := clientOf(p, caller)
+	c, err := clientOf(p.Policy, caller)
 	if err != nil {
 		return client.GateRules{}, err
 	}
 	// A gate that gets no rules refuses everything, which is too high a price for a lost note.
-	if err := s.identities.NoteRulesFetched(ctx, caller); err != nil && ctx.Err() == nil {
-		s.log.Warn("cannot note that rules were fetched", "client", caller.Client, "error", err)
+	if err := s.cfg.Identities.NoteRulesFetched(ctx, caller); err != nil && ctx.Err() == nil {
+		s.cfg.Log.Warn("cannot note that rules were fetched", "client", caller.Client, "error", err)
 	}
 	return p.Gate(c.Actions), nil
 }
 
 // GateStatus says who the caller is, and in which usable channels its owner has an account.
-func (s *Service) GateStatus(ctx context.Context, caller identity.Credential) (client.GateStatus, error) {
+func (s *Clients) GateStatus(ctx context.Context, caller identity.Credential) (client.GateStatus, error) {
 	status := client.GateStatus{Client: caller.Client, Person: caller.Owner, Channels: []string{}, RunsAs: client.ProcessOwner()}
-	all, err := s.Channels(ctx)
+	all, err := s.channels.List(ctx)
 	if err != nil {
 		return client.GateStatus{}, err
 	}
-	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		accounts, err := s.identities.Accounts(ctx, tx, caller.Owner)
-		for _, ch := range all {
-			if slices.ContainsFunc(accounts, func(a identity.Account) bool { return a.Channel == ch.Name }) {
-				status.Channels = append(status.Channels, ch.Name)
-			}
-		}
-		return err
-	})
+	accounts, err := s.cfg.Identities.Accounts(ctx, s.db, caller.Owner)
 	if err != nil {
-		return client.GateStatus{}, fmt.Errorf("read gate status: %w", err)
+		return client.GateStatus{}, err
+	}
+	for _, ch := range all {
+		if slices.ContainsFunc(accounts, func(a rules.Account) bool { return a.Channel == ch.Name }) {
+			status.Channels = append(status.Channels, ch.Name)
+		}
 	}
 	return status, nil
 }

@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"assent/approval/identity"
-	"assent/approval/policy"
 	"assent/approval/rowauth"
+	"assent/approval/rules"
 	"assent/audit"
 )
 
@@ -23,7 +21,7 @@ var ErrNoGrant = errors.New("no such grant")
 // A grantRow is a row of grants.
 type grantRow struct {
 	id        string
-	key       []byte // see [terms.grantKey]
+	key       []byte // see [rules.Terms.GrantKey]
 	expiresAt time.Time
 	ended     bool
 	terms     json.RawMessage
@@ -35,12 +33,26 @@ var grantSchema = rowauth.Schema[grantRow]{
 	Name:   func(r *grantRow) string { return r.id },
 }
 
+// A storedGrant is a grant with the row that it was read from.
+type storedGrant struct {
+	rules.GrantRecord
+	row grantRow
+}
+
+func (s *store) saveGrant(ctx context.Context, tx pgx.Tx, u update) error {
+	terms, err := json.Marshal(u.Grant)
+	if err != nil {
+		return err
+	}
+	return s.grants.Save(ctx, tx, grantRow{id: u.Grant.ID, key: u.GrantKey(), expiresAt: u.Grant.ExpiresAt, terms: terms})
+}
+
 // liveGrants returns the grants that meet an SQL condition, which may end in a locking clause.
-func (s *Service) liveGrants(ctx context.Context, db querier, condition string, args ...any) (grants []storedGrant, err error) {
+func (s *store) liveGrants(ctx context.Context, db querier, condition string, args ...any) (grants []storedGrant, err error) {
 	rows, err := s.grants.Select(ctx, db, `NOT ended AND expires_at > clock_timestamp() AND `+condition, args...)
 	for _, row := range rows {
 		g := storedGrant{row: row}
-		if err := json.Unmarshal(row.terms, &g); err != nil {
+		if err := json.Unmarshal(row.terms, &g.GrantRecord); err != nil {
 			return nil, fmt.Errorf("decode grant %s: %w", row.id, err)
 		}
 		if !row.ended {
@@ -51,30 +63,26 @@ func (s *Service) liveGrants(ctx context.Context, db querier, condition string, 
 }
 
 // grantFor returns a grant that covers a draft, or nil. It cannot be revoked until tx ends.
-// A grant lapses with any account that gave it.
-func (s *Service) grantFor(ctx context.Context, tx querier, d draft) (*storedGrant, error) {
+// A grant lapses when an account that gave it is unenrolled.
+func (s *store) grantFor(ctx context.Context, tx querier, d rules.Draft) (*rules.GrantRecord, error) {
 	if d.Offer == nil {
 		return nil, nil
 	}
-	grants, err := s.liveGrants(ctx, tx, `key = $1 ORDER BY expires_at DESC LIMIT 1 FOR SHARE`, d.grantKey())
-	if err != nil || len(grants) == 0 || !bytes.Equal(grants[0].row.key, d.grantKey()) {
+	grants, err := s.liveGrants(ctx, tx, `key = $1 ORDER BY expires_at DESC LIMIT 1 FOR SHARE`, d.GrantKey())
+	if err != nil || len(grants) == 0 || !bytes.Equal(grants[0].row.key, d.GrantKey()) {
 		return nil, err
 	}
 	for _, v := range grants[0].Votes {
-		if now, err := s.identities.Identify(ctx, tx, v.By); err != nil || now.Person != v.By.Person {
+		if now, err := s.cfg.Identities.Identify(ctx, tx, v.By); err != nil || now.Person != v.By.Person {
 			return nil, err
 		}
 	}
-	return &grants[0], nil
-}
-
-func (g Grant) concerns(p *policy.Policy, person string) bool {
-	return person != "" && (person == g.Requester || slices.Contains(g.Approvers, person) || p.IsAuditor(person))
+	return &grants[0].GrantRecord, nil
 }
 
 // Grants returns the live grants that a person asked for or gave, or for an auditor all, the first to end first.
-func (s *Service) Grants(ctx context.Context, person string) (grants []Grant, err error) {
-	p, err := s.Policy(ctx)
+func (s *People) Grants(ctx context.Context, person string) (grants []rules.Grant, err error) {
+	p, err := s.newestPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,33 +91,30 @@ func (s *Service) Grants(ctx context.Context, person string) (grants []Grant, er
 		return nil, fmt.Errorf("list grants: %w", err)
 	}
 	for _, g := range all {
-		if g.concerns(p, person) {
+		if g.Involves(person) || p.IsAuditor(person) {
 			grants = append(grants, g.Grant)
 		}
 	}
 	return grants, nil
 }
 
-// RevokeGrant ends one of the [Service.Grants] of an account's person, or returns [ErrNoGrant].
+// RevokeGrant ends one of the [People.Grants] of an account's person, or returns [ErrNoGrant].
 // What it has already confirmed stays confirmed.
-func (s *Service) RevokeGrant(ctx context.Context, id string, by identity.Account) error {
-	if !isToken(id) {
-		return ErrNoGrant
-	}
-	p, err := s.Policy(ctx)
+func (s *People) RevokeGrant(ctx context.Context, id string, by rules.Account) error {
+	p, err := s.newestPolicy(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.revoked(ctx)
+	defer s.cfg.Revoked(ctx)
 	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		grants, err := s.liveGrants(ctx, tx, `id = $1 FOR UPDATE`, id)
+		grants, err := s.liveGrants(ctx, tx, `id = $1 FOR UPDATE`, queryable(id))
 		if err == nil {
-			by, err = s.identities.Identify(ctx, tx, by)
+			by, err = s.cfg.Identities.Identify(ctx, tx, by)
 		}
 		switch {
 		case err != nil:
 			return fmt.Errorf("revoke grant: %w", err)
-		case len(grants) == 0 || !grants[0].concerns(p, by.Person):
+		case len(grants) == 0 || !grants[0].Involves(by.Person) && !p.IsAuditor(by.Person):
 			return ErrNoGrant
 		}
 		return s.endGrant(ctx, tx, grants[0], by.Actor(), "revoked")
@@ -117,7 +122,7 @@ func (s *Service) RevokeGrant(ctx context.Context, id string, by identity.Accoun
 }
 
 // endGrants ends the chosen live grants, and returns them.
-func (s *Service) endGrants(ctx context.Context, tx pgx.Tx, reason string, chosen func(storedGrant) bool) (ended []Grant, err error) {
+func (s *store) endGrants(ctx context.Context, tx pgx.Tx, reason string, chosen func(storedGrant) bool) (ended []rules.Grant, err error) {
 	grants, err := s.liveGrants(ctx, tx, `true ORDER BY id FOR UPDATE`)
 	for _, g := range grants {
 		if err == nil && chosen(g) {
@@ -128,7 +133,7 @@ func (s *Service) endGrants(ctx context.Context, tx pgx.Tx, reason string, chose
 }
 
 // endGrant writes its entry into the trail of the transaction that started the grant.
-func (s *Service) endGrant(ctx context.Context, tx pgx.Tx, g storedGrant, actor, reason string) error {
+func (s *store) endGrant(ctx context.Context, tx pgx.Tx, g storedGrant, actor, reason string) error {
 	g.row.ended = true
 	if err := s.grants.Save(ctx, tx, g.row); err != nil {
 		return err
@@ -137,7 +142,7 @@ func (s *Service) endGrant(ctx context.Context, tx pgx.Tx, g storedGrant, actor,
 	if _, err := tx.Exec(ctx, `SELECT FROM transactions WHERE id = $1 FOR NO KEY UPDATE`, g.Transaction); err != nil {
 		return err
 	}
-	return s.audit.Append(ctx, tx, audit.Entry{
+	return s.cfg.Audit.Append(ctx, tx, audit.Entry{
 		Event: "grant_ended", Actor: actor, Reason: reason, Grant: g.ID,
 		Transaction: g.Transaction, Client: g.Client, Action: g.Action, Requester: g.Requester,
 	})

@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
+
 	"assent/approval"
 	"assent/approval/client"
+	"assent/approval/rules"
 	"assent/server/servertest"
 )
 
@@ -30,12 +33,12 @@ actions:
 `
 }
 
-// crowdHost has Telegram as a channel but sends nothing, so that no delivery runs beside what is timed.
-func crowdHost(t testing.TB, n int) *servertest.Host {
-	h := servertest.New(t, servertest.WithPolicy(crowdPolicy(n)), servertest.WithoutBot())
-	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE river_job ALTER scheduled_at SET DEFAULT 'infinity'`)
-	h.Must(err)
-	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "telegram", DisplayName: "Telegram", LinkPrefix: h.URL + "/"}))
+// pausedHost has Telegram as a channel, but works no job.
+func pausedHost(t testing.TB, policy string) *servertest.Host {
+	h := servertest.New(t, servertest.WithPolicy(policy), servertest.WithoutBot())
+	h.Must(h.Jobs.QueuePause(h.Ctx, river.QueueDefault, nil))
+	h.Restart()
+	h.Must(h.Approvals.Channels.Record(h.Ctx, approval.Channel{Name: "telegram", DisplayName: "Telegram", LinkPrefix: h.URL + "/"}))
 	return h
 }
 
@@ -45,21 +48,21 @@ func cardOf(h *servertest.Host, id, account string) (token string) {
 }
 
 func approveAs(h *servertest.Host, token, account string) {
-	answered, err := h.Approvals.Answer(h.Ctx, approval.Answer{Token: token, From: telegram(account), Chat: account, Approve: true})
-	if h.Must(err); answered.Verdict != approval.Counted {
-		h.Must(fmt.Errorf("the answer was %s", answered.Verdict))
+	answered, err := h.Approvals.People.Answer(h.Ctx, rules.Answer{Token: token, From: telegram(account), Chat: account, Approve: true})
+	if h.Must(err); answered.Status != rules.Counted {
+		h.Must(fmt.Errorf("the answer was %s", answered.Status))
 	}
 }
 
 func TestAStepForAThousandPeopleAsksEachAndNamesAFew(t *testing.T) {
 	t.Parallel()
-	h := crowdHost(t, 1000)
+	h := pausedHost(t, crowdPolicy(1000))
 	id := h.Ask(client.Request{ActionType: "first"}).TransactionID
 	if step := h.Result(id).Step; len(step.WaitingFor) != 1000 || len(step.Unreachable) > 0 {
 		t.Fatalf("it waits for %d, and cannot reach %d", len(step.WaitingFor), len(step.Unreachable))
 	}
 	token := cardOf(h, id, "100999")
-	card, err := h.Approvals.Card(h.Ctx, token)
+	card, err := h.Approvals.Cards.Get(h.Ctx, token)
 	if h.Must(err); len(card.For) != 21 || card.For[20] != "+980" {
 		t.Errorf("the card names %v", card.For)
 	}
@@ -72,7 +75,7 @@ func TestAStepForAThousandPeopleAsksEachAndNamesAFew(t *testing.T) {
 func BenchmarkLargeGroup(b *testing.B) {
 	times := map[string]map[int]time.Duration{}
 	for _, n := range []int{500, 5000} {
-		h := crowdHost(b, n)
+		h := pausedHost(b, crowdPolicy(n))
 		browser := h.Browser("developer")
 		timed := func(name string, work func()) { // keeps the best of the rounds
 			began := time.Now()
@@ -90,9 +93,9 @@ func BenchmarkLargeGroup(b *testing.B) {
 			timed("result", func() { h.Result(id) })
 			token := cardOf(h, id, "100001")
 			timed("deliver-one", func() {
-				_, err := h.Approvals.Card(h.Ctx, token)
+				card, err := h.Approvals.Cards.Get(h.Ctx, token)
 				h.Must(err)
-				h.Must(h.Approvals.CardShown(h.Ctx, token, "ref", true))
+				h.Must(h.Approvals.Cards.Shown(h.Ctx, card, "ref", true))
 			})
 			timed("answer", func() { approveAs(h, token, "100001") })
 			token = cardOf(h, h.Ask(client.Request{ActionType: "second"}).TransactionID, "1001")

@@ -10,12 +10,13 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/server/servertest"
 )
 
 func inbox(t *testing.T, h *servertest.Host, person string, want int) []approval.Card {
 	t.Helper()
-	page, err := h.Approvals.Inbox(h.Ctx, person, 0)
+	page, err := h.Approvals.People.Inbox(h.Ctx, person, 0)
 	cards := page.Cards
 	if err != nil || len(cards) != want {
 		t.Fatalf("%s has %d in their inbox, want %d (error: %v)", person, len(cards), want, err)
@@ -24,19 +25,19 @@ func inbox(t *testing.T, h *servertest.Host, person string, want int) []approval
 }
 
 func linked(h *servertest.Host, url, person string) approval.Card {
-	card, err := h.Approvals.LinkedCard(h.Ctx, path.Base(url), person)
+	card, err := h.Approvals.People.LinkedCard(h.Ctx, path.Base(url), person)
 	h.Must(err)
 	return card
 }
 
-func approvalOnWeb(token, person string) approval.Answer {
-	return approval.Answer{Token: token, From: identity.Account{Channel: approval.Web, ID: person}, Chat: person, Approve: true}
+func approvalOnWeb(token, person string) rules.Answer {
+	return rules.Answer{Token: token, From: identity.Account{Channel: rules.Web, ID: person}, Chat: person, Approve: true}
 }
 
-func approveOnWeb(t *testing.T, h *servertest.Host, card approval.Card, want approval.Verdict) {
+func approveOnWeb(t *testing.T, h *servertest.Host, card approval.Card, want rules.AnswerStatus) {
 	t.Helper()
-	if got, err := h.Approvals.Answer(h.Ctx, approvalOnWeb(card.Token, card.Chat)); got.Verdict != want {
-		t.Fatalf("the answer of %s is %q, want %q (error: %v)", card.Chat, got.Verdict, want, err)
+	if got, err := h.Approvals.People.Answer(h.Ctx, approvalOnWeb(card.Token, card.Chat)); got.Status != want {
+		t.Fatalf("the answer of %s is %q, want %q (error: %v)", card.Chat, got.Status, want, err)
 	}
 }
 
@@ -56,13 +57,13 @@ func TestAChainIsAnsweredWithNoMessenger(t *testing.T) {
 	linked(h, entry.URL, "manager")
 	h.WantEvents(id, "created", "step_started")
 
-	approveOnWeb(t, h, first, approval.Counted)
-	approveOnWeb(t, h, first, approval.Repeated)
+	approveOnWeb(t, h, first, rules.Counted)
+	approveOnWeb(t, h, first, rules.Repeated)
 	inbox(t, h, "developer", 0)
-	if _, err := h.Approvals.LinkedCard(h.Ctx, path.Base(entry.URL), "reviewer"); !errors.Is(err, approval.ErrNoLink) {
+	if _, err := h.Approvals.People.LinkedCard(h.Ctx, path.Base(entry.URL), "reviewer"); !errors.Is(err, approval.ErrNoLink) {
 		t.Fatalf("the first step's link gives %v in the second", err)
 	}
-	approveOnWeb(t, h, inbox(t, h, "reviewer", 1)[0], approval.Counted)
+	approveOnWeb(t, h, inbox(t, h, "reviewer", 1)[0], rules.Counted)
 	h.WantEvents(id, "created", "step_started", "approved", "step_started", "approved", "confirmed")
 }
 
@@ -73,7 +74,7 @@ func TestTheInboxIsOnlyForActionsThatListIt(t *testing.T) {
 	h.AskToPush("topic")
 	inbox(t, h, "developer", 0)
 	_, token, _ := strings.Cut(link, "start=")
-	if _, err := h.Approvals.LinkedCard(h.Ctx, token, "developer"); !errors.Is(err, approval.ErrNoLink) {
+	if _, err := h.Approvals.People.LinkedCard(h.Ctx, token, "developer"); !errors.Is(err, approval.ErrNoLink) {
 		t.Fatalf("a messenger's link gives %v on the web", err)
 	}
 }
@@ -91,20 +92,20 @@ actions:
 `))
 	id := h.Ask(client.Request{ActionType: "release"}).TransactionID
 	stale := inbox(t, h, "second", 1)[0]
-	approveOnWeb(t, h, inbox(t, h, "first", 1)[0], approval.Counted)
-	approveOnWeb(t, h, stale, approval.StepOver)
+	approveOnWeb(t, h, inbox(t, h, "first", 1)[0], rules.Counted)
+	approveOnWeb(t, h, stale, rules.StepOver)
 
-	for name, a := range map[string]approval.Answer{
+	for name, a := range map[string]rules.Answer{
 		"an edited ticket":   approvalOnWeb(strings.Replace(stale.Token, ".0.", ".1.", 1), "second"),
 		"another's ticket":   approvalOnWeb(inbox(t, h, "second", 1)[0].Token, "first"),
 		"the transaction id": approvalOnWeb(id, "second"),
 	} {
-		if _, err := h.Approvals.Answer(h.Ctx, a); !errors.Is(err, approval.ErrNoCard) {
+		if _, err := h.Approvals.People.Answer(h.Ctx, a); !errors.Is(err, approval.ErrNoCard) {
 			t.Errorf("%s gives %v, want no card", name, err)
 		}
 	}
 	wantPending(t, h, id, "second")
-	wantRefusal(t, h, id, "person:second", approval.StepOver)
+	wantRefusal(t, h, id, "person:second", rules.StepOver)
 }
 
 func TestAPersonOnTwoChannelsCountsOnce(t *testing.T) {
@@ -116,10 +117,10 @@ func TestAPersonOnTwoChannelsCountsOnce(t *testing.T) {
 	}
 	card := h.Phone("reviewer").NextCard()
 	tap := answerOf(t, h, "1002", "reviewer", true)
-	approveOnWeb(t, h, inbox(t, h, "reviewer", 1)[0], approval.Counted)
+	approveOnWeb(t, h, inbox(t, h, "reviewer", 1)[0], rules.Counted)
 	card.Closed()
-	if got, err := h.Approvals.Answer(h.Ctx, tap); got.Verdict != approval.Repeated {
-		t.Fatalf("the same approval by messenger is %q (error: %v)", got.Verdict, err)
+	if got, err := h.Approvals.People.Answer(h.Ctx, tap); got.Status != rules.Repeated {
+		t.Fatalf("the same approval by messenger is %q (error: %v)", got.Status, err)
 	}
 	wantPending(t, h, created.TransactionID, "manager", "translator")
 }
@@ -128,12 +129,12 @@ func TestARequesterCannotApproveThroughTheNextStepsLink(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	id := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{"branch": "main", "command": "git push"}}).TransactionID
-	approveOnWeb(t, h, inbox(t, h, "developer", 1)[0], approval.Counted)
+	approveOnWeb(t, h, inbox(t, h, "developer", 1)[0], rules.Counted)
 	card := linked(h, h.Result(id).Step.URL, "developer")
 	if card.Entitled || !card.Declines || len(card.Question.Fields) > 0 {
 		t.Fatalf("the requester is shown %+v", card)
 	}
-	approveOnWeb(t, h, card, approval.WrongAccount)
+	approveOnWeb(t, h, card, rules.WrongAccount)
 	h.WantOutcome(id, client.Declined, client.WrongAccount)
 }
 
@@ -142,7 +143,7 @@ func TestAStepForAnyoneNeedsItsLink(t *testing.T) {
 	h := servertest.New(t, servertest.WithInbox(), servertest.WithoutBot())
 	created := h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5"}})
 	inbox(t, h, "manager", 0)
-	approveOnWeb(t, h, linked(h, created.ChannelEntry.URL, "manager"), approval.Counted)
+	approveOnWeb(t, h, linked(h, created.ChannelEntry.URL, "manager"), rules.Counted)
 	h.WantOutcome(created.TransactionID, client.Confirmed, "")
 }
 
@@ -155,7 +156,7 @@ func TestAnExpectedAccountShutsTheInbox(t *testing.T) {
 	ask("1003")
 	inbox(t, h, "manager", 0)
 	id := ask("manager")
-	approveOnWeb(t, h, inbox(t, h, "manager", 1)[0], approval.Counted)
+	approveOnWeb(t, h, inbox(t, h, "manager", 1)[0], rules.Counted)
 	if h.WantOutcome(id, client.Confirmed, "").MatchedType == nil {
 		t.Fatal("the web account was not matched")
 	}
@@ -167,7 +168,7 @@ func TestWhatWaitsInAnInboxExpiresAsUnanswered(t *testing.T) {
 	id := h.AskToPush("topic")
 	card := inbox(t, h, "developer", 1)[0]
 	h.PassDeadline(id)
-	approveOnWeb(t, h, card, approval.Ended)
+	approveOnWeb(t, h, card, rules.Ended)
 	h.WantOutcome(id, client.Expired, client.Unanswered)
 	if slices.Contains(h.Events(id), "delivery_failed") {
 		t.Fatalf("events are %v", h.Events(id))

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,160 +11,165 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/rowauth"
+	"assent/approval/rules"
+	"assent/internal/query"
 )
 
-// A handle finds one transaction.
-type handle struct {
-	idSQL   string // gives the transaction's id, with token as $1
-	token   string
-	missing error
-	card    bool // token is a card's
-	// oneCard leaves out the transaction's other cards. A step for thousands has as many, and
-	// reading them all to deliver each would take quadratic time.
+var (
+	// ErrNoCard means that no card has the token.
+	ErrNoCard = errors.New("no such card")
+
+	errNotFound = rules.Refuse("transaction_not_found", "This client has no transaction with that id.")
+)
+
+// A lookup says which transaction to load, and what to load with it.
+type lookup struct {
+	// Either id or card is set. Card is a card's token.
+	id, card string
+	// oneCard leaves out all other cards. A step for thousands of people has as many, and reading
+	// them all to deliver each would take quadratic time.
 	oneCard bool
+	// account, if set, is identified in the same statement.
+	account rules.Account
+	// also, if set, adds to the statement. It can refer to the transaction's row as t.
+	also func(*query.Builder)
 }
 
-func byID(id string) handle { return handle{idSQL: `$1`, token: queryable(id), missing: errNotFound} }
-
-func byCard(token string) handle {
-	return handle{idSQL: `(SELECT transaction_id FROM cards WHERE token = $1)`, token: queryable(token), missing: ErrNoCard, card: true}
-}
-
-func byCardAlone(token string) handle {
-	h := byCard(token)
-	h.oneCard = true
-	return h
-}
-
-// What is read with a transaction. One statement reads it all, from one snapshot: round trips and
-// statements, more than the rows in them, are what a busy host spends its time on.
-const (
-	surroundingColumns = `clock_timestamp(), (` + newestPolicyID + `), ` + usableChannels
-	itsCards           = `ARRAY(SELECT (token, card, mac) FROM cards WHERE transaction_id = t.id ORDER BY token)`
-	itsOneCard         = `ARRAY(SELECT (token, card, mac) FROM cards WHERE token = $1)`
-	itsTrail           = `ARRAY(SELECT body FROM audit_entries WHERE transaction_id = t.id ORDER BY id)`
-)
-
-// surroundings are what the rules need besides a transaction.
-type surroundings struct {
-	databaseTime time.Time
-	policyID     int64
-	channels     []loadedChannel
-}
-
-func (s *surroundings) targets() []any { return []any{&s.databaseTime, &s.policyID, &s.channels} }
-
-// maxClockLag is how far the database's clock may be behind the host's and still be believed.
-const maxClockLag = time.Minute
-
-// now is the database's time, which all replicas share. Setting that clock back extends no deadline
-// by more than maxClockLag.
-func (s *surroundings) now() time.Time {
-	if earliest := time.Now().Add(-maxClockLag).Truncate(time.Microsecond); s.databaseTime.Before(earliest) {
-		return earliest
+func (l lookup) errMissing() error {
+	if l.card != "" {
+		return ErrNoCard
 	}
-	return s.databaseTime
+	return errNotFound
 }
 
-// A load is the reading of one transaction with its surroundings.
-type load struct {
-	handle
-	// trail, unless nil, receives the text of the transaction's audit entries.
-	trail *[]json.RawMessage
+func byID(id string) lookup { return lookup{id: id} }
 
-	surroundings
-	row    rowauth.Row[transactionRow]
-	cards  []loadedCard
-	absent bool
+func byCard(token string) lookup { return lookup{card: cmp.Or(token, "none")} }
+
+// A snapshot is a transaction as one statement read it.
+type snapshot struct {
+	rules.State
+	// account is the lookup's, with the person that it is registered to.
+	account  rules.Account
+	channels []Channel
+	// terms is the JSON as it is stored. It never changes, so it is not encoded again.
+	terms json.RawMessage
+	// version is the row's xmin, which every save changes.
+	version uint32
+	readAt  time.Time
 }
 
-// queueLocked is queueLoad for a transaction and surroundings as they stand once its row's lock is held.
-func (s *Service) queueLocked(batch *pgx.Batch, l *load) {
-	batch.Queue(`SELECT FROM transactions WHERE id = `+l.idSQL+` FOR NO KEY UPDATE`, l.token).QueryRow(l.scan())
-	s.queueLoad(batch, l)
-}
+// errOutdated means that a transaction has been saved since its snapshot was taken.
+var errOutdated = errors.New("the transaction has changed meanwhile")
 
-func (s *Service) queueLoad(batch *pgx.Batch, l *load) {
-	cards := itsCards
+// load reads a transaction and all that the rules need with it in one statement: a busy host spends its time
+// on round trips and statements, more than on the rows in them. With lock, db must be a database transaction,
+// and until that ends nobody else can change the transaction or unenroll the lookup's account.
+func (s *store) load(ctx context.Context, db querier, l lookup, lock bool) (*snapshot, error) {
+	var (
+		b       query.Builder
+		row     rowauth.Row[transactionRow]
+		snap    = &snapshot{readAt: time.Now()}
+		current bool
+	)
+	token := b.Arg(queryable(l.id + l.card))
+	where, itsCards := `id = `+token, `transaction_id = t.id ORDER BY token`
+	if l.card != "" {
+		where = `id = (SELECT transaction_id FROM cards WHERE token = ` + token + `)`
+	}
 	if l.oneCard {
-		cards = itsOneCard
+		itsCards = `token = ` + token
 	}
-	columns := s.transactions.Columns() + `, ` + surroundingColumns + `, ` + cards
-	targets := append(append(s.transactions.Targets(&l.row), l.targets()...), &l.cards)
-	if l.trail != nil {
-		columns, targets = columns+`, `+itsTrail, append(targets, l.trail)
+	if lock {
+		where += ` FOR NO KEY UPDATE`
 	}
-	batch.Queue(`SELECT `+columns+` FROM transactions t WHERE id = `+l.idSQL, l.token).QueryRow(l.scan(targets...))
-}
+	b.Select(s.transactions.Columns(), s.transactions.Targets(&row)...)
+	// After a wait for the lock, Postgres returns the row's new version, but subqueries still see the old snapshot.
+	b.Select(`t.xmin, t.xmin = (SELECT xmin FROM transactions WHERE id = t.id)`, &snap.version, &current)
+	cards, world := s.cards.Subquery(&b, itsCards), s.selectWorld(&b)
+	identified := s.cfg.Identities.SelectAccount(&b, l.account, lock)
+	if l.also != nil {
+		l.also(&b)
+	}
+	switch err := b.Run(ctx, db, `FROM transactions t WHERE `+where); {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, l.errMissing()
+	case err != nil:
+		return nil, err
+	case !current:
+		return s.load(ctx, db, l, lock)
+	}
 
-func (l *load) scan(targets ...any) func(pgx.Row) error {
-	return func(row pgx.Row) error {
-		err := row.Scan(targets...)
-		if errors.Is(err, pgx.ErrNoRows) {
-			l.absent = true
-			return nil // an error would have pgx prepare the whole batch again
-		}
-		return err
-	}
-}
-
-// settled returns what a load has read, settled under the policy in force.
-func (s *Service) settled(ctx context.Context, db querier, l *load) (*change, error) {
-	if l.absent {
-		return nil, l.missing
-	}
-	t, err := s.decodeTransaction(l.row)
+	t, err := s.decodeTransaction(row)
 	if errors.As(err, new(rowauth.AlteredError)) {
-		return nil, alteredTransaction{id: l.row.Unchecked.ID, missing: l.missing}
+		return nil, alteredTransaction{id: row.Unchecked.ID, missing: l.errMissing()}
 	} else if err != nil {
 		return nil, err
 	}
-	if t.cards, err = s.decodeCards(t.id, l.cards); err != nil {
+	if t.Cards, err = decodeCards(t.ID, cards.Authentic()); err != nil {
 		return nil, err
 	}
-	if l.card && t.card(l.token) == nil || !l.card && t.id != l.token {
-		return nil, l.missing
+	if l.card != "" && t.Card(l.card) == nil || l.card == "" && t.ID != l.id {
+		return nil, l.errMissing()
 	}
-	stored, err := s.policyByID(ctx, db, l.policyID)
-	if err != nil {
-		return nil, err
-	}
-	c := &change{transaction: t, now: l.now(), policy: stored.Policy, connected: s.authenticChannels(l.channels), oneCard: l.oneCard}
-	c.settle()
-	return c, nil
+	snap.State, _, err = world.state(ctx, db)
+	snap.Transaction, snap.OneCard = t, l.oneCard
+	snap.account, snap.channels, snap.terms = identified(), world.channels(), row.Unchecked.Terms
+	return snap, err
 }
 
 // view returns a committed state of a transaction. If it is due to end, to be reminded or to
 // escalate, that is saved first.
-func (s *Service) view(ctx context.Context, h handle) (*change, error) {
-	return s.viewAfter(ctx, new(pgx.Batch), h, nil)
-}
-
-// viewAfter is view in the same round trip as batch. It also fills trail, unless that is nil.
-func (s *Service) viewAfter(ctx context.Context, batch *pgx.Batch, h handle, trail *[]json.RawMessage) (*change, error) {
-	l := &load{handle: h, trail: trail}
-	s.queueLoad(batch, l)
-	if err := s.db.SendBatch(ctx, batch).Close(); err != nil {
+func (s *store) view(ctx context.Context, l lookup) (*snapshot, error) {
+	snap, err := s.load(ctx, s.db, l, false)
+	if err != nil {
+		return nil, s.failIfAltered(ctx, err)
+	}
+	if _, due, err := rules.Apply(snap.State, nil); err == nil && len(due.Entries) == 0 {
+		return snap, nil
+	}
+	if err := s.settle(ctx, snap.ID); err != nil {
 		return nil, err
 	}
-	c, err := s.settled(ctx, s.db, l)
-	if err != nil || len(c.entries) == 0 {
-		return c, s.failIfAltered(ctx, err)
-	}
-	if err := s.settle(ctx, c.id); err != nil {
-		return nil, err
-	}
-	return s.viewAfter(ctx, new(pgx.Batch), h, trail)
+	return s.view(ctx, l)
 }
 
-// isToken keeps strangers' bytes, which Postgres may not accept as text, out of queries.
-func isToken(s string) bool {
-	return len(s) <= 64 && strings.Trim(s, "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+// A worldRow is what the rules need besides a transaction, as a statement reads it.
+type worldRow struct {
+	store    *store
+	time     time.Time
+	policyID int64
+	channels func() []Channel
 }
 
-// queryable replaces what is no token by one that nothing has.
+func (s *store) selectWorld(b *query.Builder) *worldRow {
+	w := &worldRow{store: s}
+	b.Select(`clock_timestamp(), (`+newestPolicyID+`)`, &w.time, &w.policyID)
+	w.channels = s.channels.selectUsable(b)
+	return w
+}
+
+// state returns a state that has no transaction yet. Its time is the database's, which all replicas
+// share. Setting that clock back extends no deadline by more than a minute.
+func (w *worldRow) state(ctx context.Context, db querier) (state rules.State, policyHash string, err error) {
+	stored, err := w.store.policyByID(ctx, db, w.policyID)
+	if err != nil {
+		return state, "", err
+	}
+	state = rules.State{Now: w.time, Policy: stored.Policy, Accounts: map[string][]rules.Account{}}
+	if earliest := time.Now().Add(-time.Minute).Truncate(time.Microsecond); state.Now.Before(earliest) {
+		state.Now = earliest
+	}
+	for _, ch := range w.channels() {
+		state.Connected = append(state.Connected, ch.Name)
+	}
+	return state, stored.hash, nil
+}
+
+// queryable replaces a text that is not a token by one that matches no row. That keeps strangers' bytes,
+// which Postgres may not accept as text, out of queries.
 func queryable(token string) string {
-	if !isToken(token) {
+	if len(token) > 64 || strings.Trim(token, "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
 		return ""
 	}
 	return token

@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"assent/approval/policy"
+	"assent/approval/rules"
 	"assent/audit"
 )
 
@@ -130,7 +131,7 @@ func (c *LogCheck) sumsBefore(r *loggedRequest, windows []policy.Window) map[pol
 		longest = max(longest, w.Over)
 		for _, earlier := range c.spent[r.spender] {
 			if earlier.number < r.number && earlier.confirmedAt.After(r.createdAt.Add(-w.Over)) {
-				sums[w] = sums[w].Add(amount(earlier.values[w.Slot]))
+				sums[w] = sums[w].Add(rules.Amount(earlier.values[w.Slot]))
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/server/servertest"
 )
 
@@ -19,7 +20,7 @@ func invite(h *servertest.Host, person string) string {
 }
 
 func enrol(h *servertest.Host, person, account string) {
-	_, err := h.Approvals.Enrol(h.Ctx, invite(h, person), telegram(account))
+	_, err := h.Approvals.People.Enrol(h.Ctx, invite(h, person), telegram(account))
 	h.Must(err)
 }
 
@@ -31,14 +32,14 @@ func TestEnrolmentWorksOnce(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t)
 	token := invite(h, "newcomer")
-	_, err := h.Approvals.Enrol(h.Ctx, token, telegram("1001"))
+	_, err := h.Approvals.People.Enrol(h.Ctx, token, telegram("1001"))
 	wantError(t, err, identity.ErrAccountTaken)
 	for range 2 { // Telegram may repeat the press
-		if a, err := h.Approvals.Enrol(h.Ctx, token, telegram("1005")); err != nil || a.Person != "newcomer" {
+		if a, err := h.Approvals.People.Enrol(h.Ctx, token, telegram("1005")); err != nil || a.Person != "newcomer" {
 			t.Fatalf("enrolled %+v, with error %v", a, err)
 		}
 	}
-	_, err = h.Approvals.Enrol(h.Ctx, token, telegram("666"))
+	_, err = h.Approvals.People.Enrol(h.Ctx, token, telegram("666"))
 	wantError(t, err, identity.ErrNoChallenge)
 	if got := only(h.Entries(""), "enrolled"); len(got) != 5 || got[4].Actor != "person:newcomer" {
 		t.Errorf("the log has %+v, want four pinned accounts and the newcomer's", got)
@@ -50,7 +51,7 @@ func TestEnrolmentExpires(t *testing.T) {
 	h := servertest.New(t)
 	token, err := h.Identities.Invite(h.Ctx, "newcomer", time.Microsecond)
 	h.Must(err)
-	_, err = h.Approvals.Enrol(h.Ctx, token, telegram("1005"))
+	_, err = h.Approvals.People.Enrol(h.Ctx, token, telegram("1005"))
 	wantError(t, err, identity.ErrNoChallenge)
 }
 
@@ -70,11 +71,11 @@ func TestUnenrolledAccountCannotAnswerEvenIfPinned(t *testing.T) {
 	h := servertest.New(t)
 	id := h.AskToPush("topic")
 	card := h.Phone("developer").NextCard()
-	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
+	_, err := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "")
 	h.Must(err)
 	h.Restart()
 	card.Tap("Approve")
-	wantRefusal(t, h, id, "telegram:1001", approval.WrongAccount)
+	wantRefusal(t, h, id, "telegram:1001", rules.WrongAccount)
 	wantPending(t, h, id, "developer")
 }
 
@@ -85,7 +86,7 @@ func TestLeavingAGroupEndsEntitlement(t *testing.T) {
 	card := h.Phone("reviewer").NextCard()
 	h.Restart(without("everyone: [reviewer, ", "everyone: ["))
 	card.Tap("Approve")
-	wantRefusal(t, h, id, "person:reviewer", approval.WrongAccount)
+	wantRefusal(t, h, id, "person:reviewer", rules.WrongAccount)
 	wantPending(t, h, id, "manager", "translator")
 }
 
@@ -111,9 +112,9 @@ func TestRemovingAPersonEndsTheirAccountsAndCredentials(t *testing.T) {
 
 	_, err = h.Identities.Authenticate(h.Ctx, "scripts", secret)
 	wantError(t, err, identity.ErrUnauthorized)
-	_, err = h.Approvals.Enrol(h.Ctx, unused, telegram("666"))
+	_, err = h.Approvals.People.Enrol(h.Ctx, unused, telegram("666"))
 	wantError(t, err, identity.ErrNoChallenge)
-	if a, err := h.Approvals.Reached(h.Ctx, telegram("1005")); err != nil || a.Person != "" {
+	if a, err := h.Approvals.People.Reached(h.Ctx, telegram("1005")); err != nil || a.Person != "" {
 		t.Errorf("the account is %+v, with error %v", a, err)
 	}
 	if got := only(h.Entries(""), "unenrolled", "credential_revoked"); len(got) != 2 || got[0].Reason != "person_removed" || got[1].Reason != "person_removed" {
@@ -191,20 +192,20 @@ func TestStaleFileDoesNotUndoAPolicy(t *testing.T) {
 	h := servertest.New(t)
 	old := approval.PolicyFile{Text: []byte(servertest.Policy), Saved: time.Now()}
 	h.Restart(without("everyone: [reviewer, ", "everyone: ["))
-	if err := h.Approvals.LoadPolicy(h.Ctx, old); err == nil || !strings.Contains(err.Error(), "was replaced") {
+	if err := h.Approvals.Policies.Load(h.Ctx, old); err == nil || !strings.Contains(err.Error(), "was replaced") {
 		t.Fatalf("loading the stale file gave %v", err)
 	}
 	old.Saved = time.Now()
-	h.Must(h.Approvals.LoadPolicy(h.Ctx, old))
+	h.Must(h.Approvals.Policies.Load(h.Ctx, old))
 }
 
 func TestUnenrollingVoidsUnusedLinks(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t)
 	token := invite(h, "newcomer")
-	_, err := h.Approvals.Unenroll(h.Ctx, "newcomer", "")
+	_, err := h.Approvals.Operator.Unenroll(h.Ctx, "newcomer", "")
 	h.Must(err)
-	_, err = h.Approvals.Enrol(h.Ctx, token, telegram("1005"))
+	_, err = h.Approvals.People.Enrol(h.Ctx, token, telegram("1005"))
 	wantError(t, err, identity.ErrNoChallenge)
 	if len(only(h.Entries(""), "links_voided")) != 1 {
 		t.Errorf("the log has %v", h.Events(""))

@@ -11,6 +11,7 @@ import (
 
 	"assent/approval/identity"
 	"assent/approval/policy"
+	"assent/approval/rules"
 	"assent/audit"
 )
 
@@ -20,7 +21,7 @@ type PolicyFile struct {
 	// Saved is when the file was written, if that is known. It tells going back to an earlier policy
 	// on purpose from a replica that never got the later one.
 	Saved time.Time
-	// Secrets holds the values of the variables that its clients name in secret_env.
+	// Secrets has the values of the variables that its clients name in secret_env.
 	Secrets map[string]string
 	identity.Past
 }
@@ -29,9 +30,9 @@ type PolicyFile struct {
 // replica's: the policy in force is the one that the team wants.
 var ErrStalePolicy = errors.New("this policy was replaced by another")
 
-// LoadPolicy puts a policy in force on every replica, or changes nothing. People whom it leaves out
+// Load puts a policy in force on every replica, or changes nothing. People whom it leaves out
 // lose their accounts and credentials, and pending transactions that cannot do without them fail.
-func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
+func (s *Policies) Load(ctx context.Context, f PolicyFile) error {
 	p, err := policy.Parse(f.Text)
 	if err != nil {
 		return err
@@ -41,13 +42,13 @@ func (s *Service) LoadPolicy(ctx context.Context, f PolicyFile) error {
 		if err != nil {
 			return nil, err
 		}
-		return stored, s.identities.Sync(ctx, tx, roster(p, f))
+		return stored, s.cfg.Identities.Sync(ctx, tx, roster(p, f))
 	})
 }
 
-// changePolicy shuts out other writers of the policy, gives store the newest row, and then takes
+// changePolicy locks out other writers of the policy, gives store the newest row, and then takes
 // from people whatever the policy that it returns no longer gives them.
-func (s *Service) changePolicy(ctx context.Context, store func(tx pgx.Tx, newest policyRow) (*storedPolicy, error)) error {
+func (s *Policies) changePolicy(ctx context.Context, store func(tx pgx.Tx, newest policyRow) (*storedPolicy, error)) error {
 	var stored *storedPolicy
 	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		newest, err := s.lockNewestPolicy(ctx, tx)
@@ -57,10 +58,10 @@ func (s *Service) changePolicy(ctx context.Context, store func(tx pgx.Tx, newest
 		if stored, err = store(tx, newest); err != nil {
 			return err
 		}
-		if err := s.identities.SuspendPeople(ctx, tx, stored.refusal.Suspended); err != nil {
+		if err := s.cfg.Identities.SuspendPeople(ctx, tx, stored.refusal.Suspended); err != nil {
 			return err
 		}
-		_, err = s.endGrants(ctx, tx, "policy", func(g storedGrant) bool { return !g.standsUnder(stored.Policy) })
+		_, err = s.endGrants(ctx, tx, "policy", func(g storedGrant) bool { return !g.ValidUnder(stored.Policy) })
 		return err
 	})
 	if err != nil {
@@ -68,14 +69,14 @@ func (s *Service) changePolicy(ctx context.Context, store func(tx pgx.Tx, newest
 	}
 	s.cachePolicy(stored)
 	if err := s.eachPending(ctx, s.settle, `true`); err != nil { // each is settled anyway before it is next read or answered
-		s.log.Warn("the policy is in force, but some pending transactions have yet to be checked against it", "error", err)
+		s.cfg.Log.Warn("the policy is in force, but some pending transactions have yet to be checked against it", "error", err)
 	}
 	return nil
 }
 
 // storePolicy makes a file the newest policy, unless it already is. People stay suspended until a file
 // is saved after the refusal, so that a replica which restarts with the old file does not let them back.
-func (s *Service) storePolicy(ctx context.Context, tx pgx.Tx, newest policyRow, f PolicyFile) (*storedPolicy, error) {
+func (s *Policies) storePolicy(ctx context.Context, tx pgx.Tx, newest policyRow, f PolicyFile) (*storedPolicy, error) {
 	hash, savedEarlier := policyHash(f.Text), !f.Saved.IsZero() && f.Saved.Before(newest.loadedAt)
 	if newest.hash == hash {
 		if inForce, err := s.decodePolicy(newest); err != nil || newest.refusal == nil || savedEarlier && len(inForce.refusal.Suspended) > 0 {
@@ -105,7 +106,7 @@ func roster(p *policy.Policy, f PolicyFile) identity.Roster {
 	for _, person := range p.People() {
 		r.People = append(r.People, person.ID)
 		for _, a := range person.Accounts {
-			r.Pinned = append(r.Pinned, identity.Account{Channel: a.Channel, ID: a.ID, Person: person.ID})
+			r.Pinned = append(r.Pinned, rules.Account{Channel: a.Channel, ID: a.ID, Person: person.ID})
 		}
 	}
 	for _, c := range p.Clients() {
@@ -114,14 +115,17 @@ func roster(p *policy.Policy, f PolicyFile) identity.Roster {
 	return r
 }
 
-// Policy returns the policy in force.
-func (s *Service) Policy(ctx context.Context) (*policy.Policy, error) {
+// InForce returns the policy in force.
+func (s *Policies) InForce(ctx context.Context) (*policy.Policy, error) {
 	stored, err := s.newestPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return stored.Policy, nil
 }
+
+// Forget lets an older policy come into force. Call it when the database has gone back in time.
+func (s *Policies) Forget() { s.cachedPolicy.Store(nil) }
 
 // A PolicyStatus describes the policy in force.
 type PolicyStatus struct {
@@ -134,8 +138,8 @@ type PolicyStatus struct {
 	Refusal *PolicyRefusal
 }
 
-// PolicyStatus returns the policy in force as it may be shown, or [ErrNoPolicy].
-func (s *Service) PolicyStatus(ctx context.Context) (PolicyStatus, error) {
+// Status returns the policy in force as it may be shown, or [ErrNoPolicy].
+func (s *Policies) Status(ctx context.Context) (PolicyStatus, error) {
 	stored, err := s.newestPolicy(ctx)
 	if err != nil {
 		return PolicyStatus{}, err

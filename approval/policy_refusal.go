@@ -26,10 +26,10 @@ type PolicyRefusal struct {
 	InForceSince time.Time `json:"in_force_since"`
 }
 
-// RefusePolicy records that a policy file could not be loaded, for auditors and health checks to see.
-// The last sound policy stays in force, except that anyone whom the file has deleted from people is
+// Refuse records that a policy file could not be loaded, for auditors and health checks to see.
+// The last valid policy stays in force, except that anyone whom the file has deleted from people is
 // suspended at once: removing someone must not wait for the rest of the edit to be right.
-func (s *Service) RefusePolicy(ctx context.Context, text []byte, cause error) error {
+func (s *Policies) Refuse(ctx context.Context, text []byte, cause error) error {
 	return s.changePolicy(ctx, func(tx pgx.Tx, newest policyRow) (*storedPolicy, error) {
 		if newest.text == nil {
 			return nil, errors.New("the stored policy was altered, and the file is refused too: mend the file")
@@ -57,9 +57,9 @@ func (s *Service) RefusePolicy(ctx context.Context, text []byte, cause error) er
 // leftOut returns the people of p whom a file has certainly deleted.
 func leftOut(p *policy.Policy, text []byte) (people []string) {
 	ids, certain := policy.PeopleIn(text)
-	kept := setOf(ids)
+	slices.Sort(ids)
 	for _, person := range p.People() {
-		if certain && !kept[person.ID] {
+		if _, kept := slices.BinarySearch(ids, person.ID); certain && !kept {
 			people = append(people, person.ID)
 		}
 	}

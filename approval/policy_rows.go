@@ -44,20 +44,20 @@ type storedPolicy struct {
 	row     policyRow
 }
 
-func (s *Service) encodePolicy(file []byte) (policyRow, error) {
+func (s *Policies) encodePolicy(file []byte) (policyRow, error) {
 	row := policyRow{text: policy.Redact(file), hash: policyHash(file)}
-	cipher, err := s.keys.Cipher()
+	cipher, err := s.cfg.Keys.Cipher()
 	if err == nil && !bytes.Equal(row.text, file) {
 		row.encrypted = cipher.Seal(nil, nil, file, nil)
 	}
 	return row, err
 }
 
-func (s *Service) parsePolicy(row policyRow) (*policy.Policy, error) {
+func (s *store) parsePolicy(row policyRow) (*policy.Policy, error) {
 	if row.encrypted == nil {
 		return policy.Parse(row.text)
 	}
-	cipher, err := s.keys.Cipher()
+	cipher, err := s.cfg.Keys.Cipher()
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (s *Service) parsePolicy(row policyRow) (*policy.Policy, error) {
 	return policy.Parse(file)
 }
 
-func (s *Service) decodePolicy(row policyRow) (_ *storedPolicy, err error) {
+func (s *store) decodePolicy(row policyRow) (_ *storedPolicy, err error) {
 	stored := &storedPolicy{hash: row.hash, row: row}
 	if stored.Policy, err = s.parsePolicy(row); err == nil && row.refusal != nil {
 		err = json.Unmarshal(row.refusal, &stored.refusal)
@@ -80,9 +80,9 @@ func (s *Service) decodePolicy(row policyRow) (_ *storedPolicy, err error) {
 	return stored, nil
 }
 
-// lockNewestPolicy shuts out other writers until tx ends. If the newest row was altered or deleted,
+// lockNewestPolicy locks out other writers until tx ends. If the newest row was altered or deleted,
 // the row that it returns has only an id, so that any policy file replaces it.
-func (s *Service) lockNewestPolicy(ctx context.Context, tx pgx.Tx) (newest policyRow, err error) {
+func (s *Policies) lockNewestPolicy(ctx context.Context, tx pgx.Tx) (newest policyRow, err error) {
 	if _, err := tx.Exec(ctx, `LOCK policies IN EXCLUSIVE MODE`); err != nil {
 		return newest, err
 	}
@@ -91,25 +91,25 @@ func (s *Service) lockNewestPolicy(ctx context.Context, tx pgx.Tx) (newest polic
 		newest, _ = s.policies.Check(rows[0])
 		newest.id = rows[0].Unchecked.id
 	}
-	if cached := s.parsed.Load(); cached != nil && cached.row.id > newest.id {
+	if cached := s.cachedPolicy.Load(); cached != nil && cached.row.id > newest.id {
 		newest = policyRow{id: cached.row.id}
 	}
 	return newest, err
 }
 
 // appendPolicy stores a row after the newest, with its audit entry.
-func (s *Service) appendPolicy(ctx context.Context, tx pgx.Tx, newest, row policyRow, entry audit.Entry) (*storedPolicy, error) {
+func (s *Policies) appendPolicy(ctx context.Context, tx pgx.Tx, newest, row policyRow, entry audit.Entry) (*storedPolicy, error) {
 	row.id, row.loadedAt, entry.Actor = newest.id+1, time.Now(), audit.System
 	if err := s.policies.Save(ctx, tx, row); err != nil {
 		return nil, err
 	}
-	if err := s.audit.Append(ctx, tx, entry); err != nil {
+	if err := s.cfg.Audit.Append(ctx, tx, entry); err != nil {
 		return nil, err
 	}
 	return s.decodePolicy(row)
 }
 
-func (s *Service) newestPolicy(ctx context.Context) (*storedPolicy, error) {
+func (s *store) newestPolicy(ctx context.Context) (*storedPolicy, error) {
 	var id int64
 	if err := s.db.QueryRow(ctx, newestPolicyID).Scan(&id); err != nil {
 		return nil, fmt.Errorf("read policy: %w", err)
@@ -119,8 +119,8 @@ func (s *Service) newestPolicy(ctx context.Context) (*storedPolicy, error) {
 
 // policyByID never goes back to a policy older than one that this process has used, so deleting the
 // newest row does not bring an earlier one into force.
-func (s *Service) policyByID(ctx context.Context, db querier, id int64) (*storedPolicy, error) {
-	if cached := s.parsed.Load(); cached != nil && cached.row.id >= id {
+func (s *store) policyByID(ctx context.Context, db querier, id int64) (*storedPolicy, error) {
+	if cached := s.cachedPolicy.Load(); cached != nil && cached.row.id >= id {
 		return cached, nil
 	}
 	rows, err := s.policies.Unchecked(ctx, db, `id = $1`, id)
@@ -141,17 +141,17 @@ func (s *Service) policyByID(ctx context.Context, db querier, id int64) (*stored
 	return stored, err
 }
 
-func (s *Service) cachePolicy(stored *storedPolicy) {
+func (s *store) cachePolicy(stored *storedPolicy) {
 	for {
-		cached := s.parsed.Load()
-		if cached != nil && cached.row.id > stored.row.id || s.parsed.CompareAndSwap(cached, stored) {
+		cached := s.cachedPolicy.Load()
+		if cached != nil && cached.row.id > stored.row.id || s.cachedPolicy.CompareAndSwap(cached, stored) {
 			return
 		}
 	}
 }
 
-// RedactOldPolicies takes webhooks' URLs out of the policies that have no MAC yet, and signs them.
-func (s *Service) RedactOldPolicies(ctx context.Context, tx pgx.Tx) error {
+// RedactOld takes webhooks' URLs out of the policies that have no MAC yet, and signs them.
+func (s *Policies) RedactOld(ctx context.Context, tx pgx.Tx) error {
 	old, err := s.policies.Unchecked(ctx, tx, `mac IS NULL`)
 	if err != nil {
 		return err

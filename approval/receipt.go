@@ -9,35 +9,31 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/rowauth"
+	"assent/approval/rules"
 )
 
-func (s *Service) signReceipt(c *change) (string, error) {
+func (s *store) signReceipt(t *rules.State) (string, error) {
 	r := client.Receipt{
-		TransactionID: c.id, ClientID: c.Client, ActionType: c.Action, SlotValues: c.Values, SlotTypes: c.slotTypes(),
-		Question: c.question(), Binding: c.Binding, Requester: c.Requester, PolicyHash: c.PolicyHash, Grant: c.Grant,
+		TransactionID: t.ID, ClientID: t.Client, ActionType: t.Action, SlotValues: t.Values, SlotTypes: map[string]string{},
+		Question: t.Question(), Binding: t.Binding, Requester: t.Requester, PolicyHash: t.PolicyHash, Grant: t.GrantUsed,
 	}
-	for _, v := range c.Approvals {
-		r.Approvers = append(r.Approvers, client.Approver{Step: c.Steps[v.Step].Name, Person: v.By.Person, Account: v.By.String(), Time: v.At.UTC()})
-	}
-	return s.keys.Sign(client.ReceiptType, struct {
-		jwt.RegisteredClaims
-		client.Receipt
-	}{jwt.RegisteredClaims{Issuer: s.issuer, Subject: c.id, IssuedAt: jwt.NewNumericDate(c.EndedAt)}, r})
-}
-
-// slotTypes come from the policy in force, by which Consume too compares values.
-func (c *change) slotTypes() map[string]string {
-	types := map[string]string{}
-	for name, slot := range c.policy.Gate([]string{c.Action}).Actions[c.Action] {
-		if _, given := c.Values[name]; given {
-			types[name] = slot.Type
+	// The types come from the policy in force, by which Consume also compares values.
+	for name, slot := range t.Policy.Gate([]string{t.Action}).Actions[t.Action] {
+		if _, given := t.Values[name]; given {
+			r.SlotTypes[name] = slot.Type
 		}
 	}
-	return types
+	for _, v := range t.Approvals {
+		r.Approvers = append(r.Approvers, client.Approver{Step: t.Steps[v.Step].Name, Person: v.By.Person, Account: v.By.String(), Time: v.At.UTC()})
+	}
+	return s.cfg.Keys.Sign(client.ReceiptType, struct {
+		jwt.RegisteredClaims
+		client.Receipt
+	}{jwt.RegisteredClaims{Issuer: s.cfg.Issuer, Subject: t.ID, IssuedAt: jwt.NewNumericDate(t.EndedAt)}, r})
 }
 
-// Receipt returns a transaction's receipt, or "" unless it is confirmed and not void. It does not ask who may see it.
-func (s *Service) Receipt(ctx context.Context, id string) (string, error) {
+// Receipt returns a transaction's receipt, or "" unless it is confirmed and not void. It does not check who may see it.
+func (s *Operator) Receipt(ctx context.Context, id string) (string, error) {
 	found, err := s.selectTransactions(ctx, s.db, `id = $1`, queryable(id))
 	switch {
 	case errors.As(err, new(rowauth.AlteredError)):

@@ -3,16 +3,15 @@ package approval
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
-	"assent/approval/identity"
-	"assent/audit"
+	"assent/approval/rowauth"
+	"assent/approval/rules"
 )
 
-// Voided counts what [Service.VoidRestored] ended.
+// Voided counts what [Operator.VoidRestored] ended.
 type Voided struct {
 	Pending, Confirmed, Grants int
 }
@@ -20,7 +19,7 @@ type Voided struct {
 // VoidRestored ends all that could still allow an action in a database that was restored: what
 // became of it after the backup is lost, so it may have been denied, revoked or used.
 // It may be repeated.
-func (s *Service) VoidRestored(ctx context.Context) (n Voided, err error) {
+func (s *Operator) VoidRestored(ctx context.Context) (n Voided, err error) {
 	if err := s.voidGrants(ctx, &n); err != nil {
 		return Voided{}, err
 	}
@@ -32,30 +31,23 @@ func (s *Service) VoidRestored(ctx context.Context) (n Voided, err error) {
 		return Voided{}, fmt.Errorf("void transactions: %w", err)
 	}
 	for _, id := range ids {
-		if err := s.update(ctx, byID(id), func(_ querier, c *change) error { c.void(&n); return nil }); err != nil && !isAltered(err) {
+		switch u, err := s.update(ctx, byID(id), always(rules.Restored{})); {
+		case err != nil && !isAltered(err):
 			return Voided{}, fmt.Errorf("void transaction %s: %w", id, err)
+		case len(u.Entries) == 0:
+		case u.Voided:
+			n.Confirmed++
+		case u.Reason == client.Restored:
+			n.Pending++
 		}
 	}
 	if err := s.voidGrants(ctx, &n); err != nil { // a replica that has not noticed the loss may have started one meanwhile
 		return Voided{}, err
 	}
-	return n, s.identities.VoidRestored(ctx)
+	return n, s.cfg.Identities.VoidRestored(ctx)
 }
 
-// void leaves a confirmation its stored outcome, so that it still counts in sums: it may have been used.
-func (c *change) void(n *Voided) {
-	switch {
-	case c.pending():
-		c.end(client.Failed, client.Restored, audit.System)
-		n.Pending++
-	case c.Outcome == client.Confirmed && !c.Voided && !c.stale() && (c.ConsumedAt.IsZero() || !c.Exchanged):
-		c.Voided = true
-		c.record(audit.Entry{Event: "voided", Actor: audit.System, Reason: string(client.Restored)})
-		n.Confirmed++
-	}
-}
-
-func (s *Service) voidGrants(ctx context.Context, n *Voided) error {
+func (s *Operator) voidGrants(ctx context.Context, n *Voided) error {
 	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		ended, err := s.endGrants(ctx, tx, string(client.Restored), func(storedGrant) bool { return true })
 		n.Grants += len(ended)
@@ -67,24 +59,14 @@ func (s *Service) voidGrants(ctx context.Context, n *Voided) error {
 	return nil
 }
 
-// ForgetPolicy lets an older policy come into force. Call it when the database has gone back in time.
-func (s *Service) ForgetPolicy() { s.parsed.Store(nil) }
-
 // A Revision is a state of a transaction that was once committed.
 type Revision struct {
 	Transaction string `json:"transaction"`
 	Number      int    `json:"number"`
 }
 
-// irreversible reports whether losing this change would let its transaction allow an action again.
-func (c *change) irreversible() bool {
-	return slices.ContainsFunc(c.entries, func(e audit.Entry) bool {
-		return e.Event == "consumed" || e.Event == "exchanged" || e.Event == "denied" || e.Reason == string(client.Cancelled)
-	})
-}
-
 // Lost reports whether db lacks any of these revisions, and so has gone back in time.
-func Lost(ctx context.Context, db identity.Querier, revisions []Revision) (lost bool, err error) {
+func Lost(ctx context.Context, db rowauth.Querier, revisions []Revision) (lost bool, err error) {
 	if len(revisions) == 0 {
 		return false, nil
 	}

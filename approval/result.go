@@ -1,19 +1,23 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/client"
+	"assent/approval/identity"
+	"assent/audit"
+	"assent/internal/query"
 )
 
-// A Wait says how long [Service.Result] may hold its reply. The zero value does not wait.
+// readTimeout bounds each read of a long wait.
+const readTimeout = 7 * time.Second
+
+// A Wait says how long [Clients.Result] may delay its reply. The zero value does not wait.
 type Wait struct {
 	// For is the longest time to wait for the outcome.
 	For time.Duration
@@ -23,106 +27,67 @@ type Wait struct {
 
 // Result returns a transaction of the client that has a credential with this id. Every read gives
 // [identity.ErrUnauthorized] unless that is live. A wait that runs out, or that the host's shutdown
-// ends, returns the pending result. A waiting caller holds no database connection.
-func (s *Service) Result(ctx context.Context, credential, id string, wait Wait) (*client.Result, error) {
-	// The frames from here up are kept small, which is why the result is a pointer: the collector
-	// then halves a waiting caller's stack. make bench shows the difference.
-	w := s.waiters.subscribe(id, wait.After != nil) // before the first read, so that no change falls between
+// ends, returns the pending result. A waiting client uses no database connection.
+func (s *Clients) Result(ctx context.Context, credential, id string, wait Wait) (*client.Result, error) {
+	w := s.waiters.subscribe(id, wait.After != nil) // before the first read, so that no change is missed
 	defer s.waiters.unsubscribe(id, w)
-	timeout := time.After(wait.length())
-	r, err := s.result(ctx, credential, id)
-	for waiting := wait.For > 0; waiting && err == nil && !wait.endsWith(r); {
+	timeout := time.After(wait.For)
+	for waiting := wait.For > 0; waiting; {
+		r, err := s.result(ctx, credential, id, false)
+		if err != nil || r.Outcome != client.Pending {
+			return r, err
+		}
+		if wait.After != nil && r.Revision > *wait.After {
+			break
+		}
 		select {
 		case <-w.woken:
 		case <-timeout:
 			waiting = false
 		case <-s.waiters.released:
-			return r, nil
+			waiting = false
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		if w.outdated.Swap(false) {
-			r, err = s.result(ctx, credential, id)
-		}
 	}
-	return r, err
+	return s.result(ctx, credential, id, true)
 }
 
-// length ends a long wait on a tick, up to a quarter of a second early. Polls that are renewed
-// together cost far less than ones that each wake the process.
-func (w Wait) length() time.Duration {
-	if w.For < 10*time.Second {
-		return w.For
-	}
-	return time.Until(time.Now().Add(w.For).Truncate(250 * time.Millisecond))
-}
-
-func (w Wait) endsWith(r *client.Result) bool {
-	return r.Outcome != client.Pending || w.After != nil && r.Revision > *w.After
-}
-
-func (s *Service) result(ctx context.Context, credential, id string) (*client.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+// result reads a result once. Unless whole is set, a pending one has only its outcome and revision:
+// learning that a wait goes on takes neither cards nor audit entries.
+func (s *Clients) result(ctx context.Context, credentialID, id string, whole bool) (*client.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	var (
-		batch pgx.Batch
-		trail []json.RawMessage
+		credential func() (identity.Credential, error)
+		trail      []json.RawMessage
 	)
-	checked := s.identities.QueueCredential(&batch, credential)
-	c, err := s.viewAfter(ctx, &batch, byID(id), &trail)
-	if err != nil && !errors.Is(err, errNotFound) {
+	t, err := s.view(ctx, lookup{id: id, oneCard: !whole, also: func(b *query.Builder) {
+		credential = s.cfg.Identities.SelectCredential(b, credentialID)
+		b.Select(fmt.Sprintf(`CASE WHEN %t OR outcome <> 'pending' THEN %s END`, whole, audit.TrailOf(`t.id`)), &trail)
+	}})
+	if errors.Is(err, errNotFound) {
+		return s.missingResult(ctx, credentialID, err)
+	} else if err != nil {
 		return nil, fmt.Errorf("read result: %w", err)
 	}
-	altered := isAltered(err)
-	caller, err := checked()
-	if err != nil {
-		return nil, err
+	switch caller, err := credential(); {
+	case err != nil || t.Client != caller.Client:
+		return nil, cmp.Or(err, errNotFound)
+	case t.Pending() && !whole:
+		return &client.Result{Outcome: t.Outcome, Revision: t.Revision}, nil
 	}
-	if altered {
-		return alteredResult(), nil
-	}
-	if c == nil || c.Client != caller.Client {
-		return nil, errNotFound
-	}
-	r := c.result()
-	r.Audit = trail
-	if r.Step != nil {
-		r.Step.URL = s.link(c)
+	r := t.Result()
+	if r.Audit = trail; r.Step != nil {
+		r.Step.URL = s.link(t)
 	}
 	return &r, nil
 }
 
-func (c *change) result() client.Result {
-	if c.Voided { // many callers read nothing but the outcome
-		return client.Result{Outcome: client.Failed, Reason: new(client.Restored), Revision: c.Revision}
+// missingResult tells a live credential why there is no transaction to read.
+func (s *Clients) missingResult(ctx context.Context, credential string, why error) (*client.Result, error) {
+	if _, err := s.cfg.Identities.Credential(ctx, credential); err != nil || !isAltered(why) {
+		return nil, cmp.Or(err, errNotFound)
 	}
-	r := client.Result{Outcome: c.Outcome, Receipt: c.Receipt, Revision: c.Revision}
-	if c.Reason != "" {
-		r.Reason = &c.Reason
-	}
-	switch {
-	case c.pending():
-		r.Step = c.stepStatus()
-	case c.Outcome == client.Confirmed:
-		r.Unusable = c.stale() || !c.ConsumedAt.IsZero()
-		if name, ok := c.matchedType(c.Approvals[0].By); ok {
-			r.MatchedType = &name
-		}
-	case c.Denial != nil && c.Denial.Note != "":
-		r.Note = &c.Denial.Note
-	}
-	return r
-}
-
-func (c *change) stepStatus() *client.Step {
-	status := &client.Step{Index: c.Step + 1, Count: len(c.Steps), Name: c.step().Name, WaitingFor: append([]string{}, c.candidates(c.Step)...)}
-	status.Pushed = c.step().Anyone && c.findCard((*card).underway) != nil
-	cards := c.cardsByPerson()
-	for _, person := range status.WaitingFor {
-		status.Pushed = status.Pushed || slices.ContainsFunc(cards[person], (*card).underway)
-		if why := c.failureOf(person, cards[person]); why != "" {
-			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(why)})
-		}
-	}
-	return status
+	return &client.Result{Outcome: client.Failed, Reason: new(client.Tampered), Audit: []json.RawMessage{}}, nil
 }

@@ -11,23 +11,18 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/rowauth"
+	"assent/approval/rules"
 )
 
 // A transactionRow is the authenticated part of a row of transactions. Its other columns only help
 // to find it: wake_at, link_hash and waiting_for.
 type transactionRow struct {
-	ID             string          `json:"id"`
-	Client         string          `json:"client"`
-	Action         string          `json:"action"`
-	Requester      string          `json:"requester"`
-	IdempotencyKey zeronull.Text   `json:"idempotency_key,omitempty"`
-	CreatedAt      time.Time       `json:"created_at"`
-	ExpiresAt      time.Time       `json:"expires_at"`
-	Terms          json.RawMessage `json:"terms"`
-	Progress       json.RawMessage `json:"progress"`
-	Outcome        client.Outcome  `json:"outcome"`
-
-	EndedAt zeronull.Timestamptz `json:"-"`
+	ID, Client, Action, Requester string
+	IdempotencyKey                zeronull.Text
+	CreatedAt, ExpiresAt          time.Time
+	Terms, Progress               json.RawMessage
+	Outcome                       client.Outcome
+	EndedAt                       zeronull.Timestamptz
 }
 
 var transactionSchema = rowauth.Schema[transactionRow]{
@@ -40,44 +35,26 @@ var transactionSchema = rowauth.Schema[transactionRow]{
 }
 
 // decodeTransaction returns the transaction in a row, without its cards, or a [rowauth.AlteredError].
-func (s *Service) decodeTransaction(stored rowauth.Row[transactionRow]) (*transaction, error) {
+func (s *store) decodeTransaction(stored rowauth.Row[transactionRow]) (t rules.Transaction, err error) {
 	r, err := s.transactions.Check(stored)
 	if err != nil {
-		return nil, err
+		return t, err
 	}
-	t := &transaction{id: r.ID, createdAt: r.CreatedAt, expiresAt: r.ExpiresAt, idempotencyKey: string(r.IdempotencyKey), storedTerms: r.Terms}
-	if err := errors.Join(json.Unmarshal(r.Terms, &t.terms), json.Unmarshal(r.Progress, &t.progress)); err != nil {
-		return nil, fmt.Errorf("decode transaction %s: %w", r.ID, err)
+	t = rules.Transaction{ID: r.ID, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt, IdempotencyKey: string(r.IdempotencyKey)}
+	if err := errors.Join(json.Unmarshal(r.Terms, &t.Terms), json.Unmarshal(r.Progress, &t.Progress)); err != nil {
+		return t, fmt.Errorf("decode transaction %s: %w", r.ID, err)
 	}
 	if t.Outcome != r.Outcome { // it was edited before rows were signed
-		return nil, rowauth.AlteredError{Table: transactionSchema.Table, Row: r.ID}
+		return t, rowauth.AlteredError{Table: transactionSchema.Table, Row: r.ID}
 	}
 	return t, nil
 }
 
-// encodeTransaction returns a transaction's row with its MAC.
-func (s *Service) encodeTransaction(t *transaction) (r transactionRow, mac []byte, err error) {
-	r = transactionRow{
-		ID: t.id, Client: t.Client, Action: t.Action, Requester: t.Requester, IdempotencyKey: zeronull.Text(t.idempotencyKey),
-		CreatedAt: t.createdAt, ExpiresAt: t.expiresAt, Terms: t.storedTerms, Outcome: t.Outcome, EndedAt: zeronull.Timestamptz(t.EndedAt),
-	}
-	if r.Terms == nil {
-		if r.Terms, err = json.Marshal(t.terms); err != nil {
-			return r, nil, err
-		}
-	}
-	if r.Progress, err = json.Marshal(t.progress); err != nil {
-		return r, nil, err
-	}
-	mac, err = s.transactions.MAC(&r)
-	return r, mac, err
-}
-
 // selectTransactions returns those that meet an SQL condition, without their cards. It fails if one
 // was altered, so that no total is worked out from part of them.
-func (s *Service) selectTransactions(ctx context.Context, db querier, condition string, args ...any) ([]*transaction, error) {
+func (s *store) selectTransactions(ctx context.Context, db querier, condition string, args ...any) ([]rules.Transaction, error) {
 	rows, err := s.transactions.Unchecked(ctx, db, condition, args...)
-	all := make([]*transaction, len(rows))
+	all := make([]rules.Transaction, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		all[i], err = s.decodeTransaction(rows[i])
 	}
@@ -96,26 +73,16 @@ var cardSchema = rowauth.Schema[cardRow]{
 	Name:   func(r *cardRow) string { return "a card of " + r.transaction },
 }
 
-// A loadedCard is a card as it is read along with its transaction.
-type loadedCard struct {
-	Token string
-	Card  json.RawMessage
-	MAC   []byte
-}
-
-// decodeCards leaves out the cards that were altered.
-func (s *Service) decodeCards(transaction string, loaded []loadedCard) ([]*card, error) {
-	cards := make([]*card, 0, len(loaded))
-	for _, l := range loaded {
-		r, err := s.cards.Check(rowauth.Row[cardRow]{Unchecked: cardRow{l.Token, transaction, l.Card}, MAC: l.MAC})
-		if err != nil {
-			continue
-		}
-		k := new(card)
+// decodeCards checks again whose the cards are: a MAC does not prove that a row meets a query's condition.
+func decodeCards(transaction string, rows []cardRow) (cards []*rules.CardState, err error) {
+	for _, r := range rows {
+		k := new(rules.CardState)
 		if err := json.Unmarshal(r.card, k); err != nil {
 			return nil, fmt.Errorf("decode a card of %s: %w", transaction, err)
 		}
-		cards = append(cards, k)
+		if r.transaction == transaction {
+			cards = append(cards, k)
+		}
 	}
 	return cards, nil
 }

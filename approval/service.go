@@ -1,29 +1,22 @@
-// Package approval decides transactions: it freezes a question, asks its people step by step, and
-// records one outcome. Every change commits together with its audit entries and delivery jobs.
+// Package approval stores transactions. It loads one, applies package rules to it, and saves the new state
+// in the same commit as its audit entries and delivery jobs. Every change takes that one path, in update.go.
 //
-// The rules are pure, in change.go and answer.go. The rest is the I/O around them.
-// A refusal of a caller's request is a [*client.Problem] with no status.
+// A refusal of a client's request is a [*client.Problem] with no status.
 package approval
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
 
-	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/approval/rowauth"
 	"assent/audit"
 )
-
-// storeTimeout bounds the database work that a caller's context does not: a shared intake, which is many
-// callers', and each read of a long wait.
-const storeTimeout = 7 * time.Second
 
 // Config is what a [Service] needs.
 type Config struct {
@@ -32,80 +25,75 @@ type Config struct {
 	Identities *identity.Store
 	Keys       *identity.Keys
 	Rows       *rowauth.Authenticator
+	Jobs       *river.Client[pgx.Tx]
 	// Issuer is the host's public URL. It names the host in receipts, and begins links to its pages.
 	Issuer string
 	// MaxPending limits each client's pending transactions. Zero means no limit.
 	MaxPending int
 	// Committed is told of each change that must never be undone, after its commit and before
-	// its caller hears of it: a use, a denial or a cancellation. See [Lost].
+	// its client hears of it: a use, a denial or a cancellation. See [Lost].
 	Committed func(Revision)
 	// Revoked is likewise called once a grant or a person's access has been ended.
 	Revoked func(context.Context)
 	Log     *slog.Logger
 }
 
-// A Service holds no state that matters: any number of them may share one database.
+// A Service has one part for each kind of caller. All its state is in the database, which any number
+// of services may share.
 type Service struct {
-	db         *pgxpool.Pool
-	audit      *audit.Log
-	identities *identity.Store
-	keys       *identity.Keys
-	issuer     string
-	maxPending int
-	committed  func(Revision)
-	revoked    func(context.Context)
-	log        *slog.Logger
+	Clients  *Clients
+	People   *People
+	Cards    *Cards
+	Operator *Operator
+	Policies *Policies
+	Channels *Channels
+}
+
+// Clients is what programs do through the API: ask, wait, cancel and consume.
+type Clients struct {
+	*store
+	creating creationLimit
+}
+
+// People is what people do in a messenger or on the web: see what waits for them, and answer.
+type People struct{ *store }
+
+// Cards is for the jobs that deliver cards.
+type Cards struct{ *store }
+
+// Operator is for the host's own upkeep, and for the commands of whoever runs it.
+type Operator struct{ *store }
+
+// Policies loads the policy, and tells which is in force.
+type Policies struct{ *store }
+
+// A store is the tables, and the way to update them, that all parts share.
+type store struct {
+	cfg Config
+	db  *pgxpool.Pool
 
 	transactions *rowauth.Table[transactionRow]
 	cards        *rowauth.Table[cardRow]
 	grants       *rowauth.Table[grantRow]
 	policies     *rowauth.Table[policyRow]
-	channels     *rowauth.Table[channelRow]
+	channels     *Channels
 
-	parsed  atomic.Pointer[storedPolicy]
-	waiters *waiters
-	lanes   lanes
+	cachedPolicy atomic.Pointer[storedPolicy]
+	waiters      *waiters
 }
 
-// New returns a service on a migrated database. Call [Service.Run] to serve waiting callers.
+// A querier is the pool, or a database transaction.
+type querier = rowauth.Querier
+
+// New returns a service on a migrated database. Call [Operator.Run] to serve waiting clients.
 func New(cfg Config) *Service {
-	return &Service{
-		db: cfg.DB, audit: cfg.Audit, identities: cfg.Identities, keys: cfg.Keys,
-		issuer: cfg.Issuer, maxPending: cfg.MaxPending, committed: cfg.Committed, revoked: cfg.Revoked, log: cfg.Log,
-		transactions: rowauth.NewTable(cfg.Rows, transactionSchema), cards: rowauth.NewTable(cfg.Rows, cardSchema),
-		grants: rowauth.NewTable(cfg.Rows, grantSchema), policies: rowauth.NewTable(cfg.Rows, policySchema),
-		channels: rowauth.NewTable(cfg.Rows, channelSchema),
-		waiters:  newWaiters(), lanes: lanes{byCaller: map[identity.Credential]*lane{}},
+	s := &store{
+		cfg: cfg, db: cfg.DB, waiters: newWaiters(),
+		transactions: rowauth.NewTable(cfg.Rows, transactionSchema),
+		cards:        rowauth.NewTable(cfg.Rows, cardSchema),
+		grants:       rowauth.NewTable(cfg.Rows, grantSchema),
+		policies:     rowauth.NewTable(cfg.Rows, policySchema),
+		channels:     &Channels{cfg.DB, rowauth.NewTable(cfg.Rows, channelSchema)},
 	}
+	return &Service{Clients: &Clients{store: s}, People: &People{s}, Cards: &Cards{s}, Operator: &Operator{s}, Policies: &Policies{s}, Channels: s.channels}
 }
-
-// Run expires transactions and wakes waiting callers until ctx ends, and then releases them all.
-// It outlasts any outage of the database.
-func (s *Service) Run(ctx context.Context) {
-	var wg sync.WaitGroup
-	wg.Go(func() { s.keepDoing(ctx, "listen for changes", s.listen) })
-	wg.Go(func() { s.keepDoing(ctx, "expire transactions", s.sweep) })
-	wg.Wait()
-	s.waiters.release()
-}
-
-// keepDoing repeats work, with a pause, until ctx ends. It logs one line for a run of failures.
-func (s *Service) keepDoing(ctx context.Context, what string, work func(context.Context) error) {
-	var logged time.Time
-	for ctx.Err() == nil {
-		if err := work(ctx); err != nil && ctx.Err() == nil && time.Since(logged) > time.Minute {
-			s.log.Warn("cannot "+what+"; will keep trying", "error", err)
-			logged = time.Now()
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(500 * time.Millisecond):
-		}
-	}
-}
-
-func problem(code, format string, args ...any) error {
-	return &client.Problem{Code: code, Detail: fmt.Sprintf(format, args...)}
-}
-
-var errNotFound = problem("transaction_not_found", "This client has no transaction with that id.")

@@ -8,14 +8,15 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 const maxConversation = 64
 
 // Spend adds up what the caller has had approved, and has consumed, for one conversation.
-func (s *Service) Spend(ctx context.Context, caller identity.Credential, conversation string) (client.Spend, error) {
+func (s *Clients) Spend(ctx context.Context, caller identity.Credential, conversation string) (client.Spend, error) {
 	if !isConversation(conversation) {
-		return client.Spend{}, problem("request_malformed", "conversation must be 1 to %d letters, digits and hyphens.", maxConversation)
+		return client.Spend{}, rules.Refuse("request_malformed", "conversation must be 1 to %d letters, digits and hyphens.", maxConversation)
 	}
 	approved, err := s.approvedSpend(ctx, conversation, caller.Client, "")
 	return client.Spend{ApprovedUSD: approved}, err
@@ -23,8 +24,8 @@ func (s *Service) Spend(ctx context.Context, caller identity.Credential, convers
 
 // approvedSpend adds up the consumed approvals that are bound to a conversation or a day. It takes
 // those of one client and, unless person is empty, those that the person requested through any other.
-func (s *Service) approvedSpend(ctx context.Context, name, clientID, person string) (usd string, err error) {
-	p, err := s.Policy(ctx)
+func (s *Clients) approvedSpend(ctx context.Context, name, clientID, person string) (usd string, err error) {
+	p, err := s.newestPolicy(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -38,9 +39,9 @@ func (s *Service) approvedSpend(ctx context.Context, name, clientID, person stri
 		return "", fmt.Errorf("add up approved spending: %w", err)
 	}
 	counted := map[string]bool{} // the database cannot raise a budget by returning other rows, or one row twice
-	approved = slices.DeleteFunc(approved, func(t *transaction) bool {
-		repeated, parts := counted[t.id], strings.Split(t.Binding, ":")
-		counted[t.id] = true
+	approved = slices.DeleteFunc(approved, func(t rules.Transaction) bool {
+		repeated, parts := counted[t.ID], strings.Split(t.Binding, ":")
+		counted[t.ID] = true
 		return repeated || t.ConsumedAt.IsZero() || len(parts) < 2 || parts[1] != name || t.Client != clientID && (person == "" || t.Requester != person)
 	})
 	return sumOf(approved, "cost_usd").String(), nil

@@ -12,13 +12,14 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 var reportedUSD = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{1,18}(\.\d{1,18})?$`) })
 
 // ReportSpend records what the caller's conversations have spent unasked in a day, and returns that
 // day's totals for its owner. Repeating a report changes nothing.
-func (s *Service) ReportSpend(ctx context.Context, caller identity.Credential, r client.SpendReport) (total client.DaySpend, err error) {
+func (s *Clients) ReportSpend(ctx context.Context, caller identity.Credential, r client.SpendReport) (total client.DaySpend, err error) {
 	if err := checkReport(r, time.Now()); err != nil {
 		return total, err
 	}
@@ -47,14 +48,14 @@ func (s *Service) ReportSpend(ctx context.Context, caller identity.Credential, r
 // checkReport allows for a question that is answered on the day after it was put.
 func checkReport(r client.SpendReport, now time.Time) error {
 	if day, err := time.Parse(time.DateOnly, r.Day); err != nil || now.Sub(day).Abs() > 48*time.Hour {
-		return problem("request_malformed", "day must be today's date in UTC, which is %s. Check this machine's clock.", now.UTC().Format(time.DateOnly))
+		return rules.Refuse("request_malformed", "day must be today's date in UTC, which is %s. Check this machine's clock.", now.UTC().Format(time.DateOnly))
 	}
 	if len(r.UnaskedUSD) > client.MaxReported {
-		return problem("request_malformed", "unasked_usd has more than %d conversations. Send them in several reports.", client.MaxReported)
+		return rules.Refuse("request_malformed", "unasked_usd has more than %d conversations. Send them in several reports.", client.MaxReported)
 	}
 	for conversation, usd := range r.UnaskedUSD {
 		if !isConversation(conversation) || !reportedUSD().MatchString(usd) {
-			return problem("request_malformed", "unasked_usd must map names of 1 to %d letters, digits and hyphens to decimals of 0 or more.", maxConversation)
+			return rules.Refuse("request_malformed", "unasked_usd must map names of 1 to %d letters, digits and hyphens to decimals of 0 or more.", maxConversation)
 		}
 	}
 	return nil

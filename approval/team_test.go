@@ -6,6 +6,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
+	"assent/approval/rules"
 	"assent/server/servertest"
 )
 
@@ -28,7 +29,7 @@ func TestStandInsJoinAfterTheDelayButNeverTheRequester(t *testing.T) {
 	created := h.Ask(client.Request{ActionType: "lenient"})
 	id := created.TransactionID
 	h.Phone("reviewer").Scan(created.ChannelEntry.URL).Tap("Approve")
-	wantRefusal(t, h, id, "person:reviewer", approval.WrongAccount)
+	wantRefusal(t, h, id, "person:reviewer", rules.WrongAccount)
 
 	h.Restart()
 	rewind(h, id)
@@ -82,7 +83,7 @@ func approveMain(t *testing.T, h *servertest.Host, developer, reviewer bool) str
 	}{{"1001", "developer", developer}, {"1002", "reviewer", reviewer}} {
 		answer := answerOf(t, h, by.account, by.person, true)
 		answer.Grant = by.grant
-		_, err := h.Approvals.Answer(h.Ctx, answer)
+		_, err := h.Approvals.People.Answer(h.Ctx, answer)
 		h.Must(err)
 	}
 	h.WantOutcome(id, client.Confirmed, "")
@@ -125,23 +126,23 @@ func TestGrantCoversOnlyItsLike(t *testing.T) {
 
 func TestGrantEnds(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(*testing.T, *servertest.Host, approval.Grant){
-		"when revoked": func(t *testing.T, h *servertest.Host, g approval.Grant) {
-			wantError(t, h.Approvals.RevokeGrant(h.Ctx, g.ID, telegram("1004")), approval.ErrNoGrant)
-			h.Must(h.Approvals.RevokeGrant(h.Ctx, g.ID, telegram("1002")))
+	for name, end := range map[string]func(*testing.T, *servertest.Host, rules.Grant){
+		"when revoked": func(t *testing.T, h *servertest.Host, g rules.Grant) {
+			wantError(t, h.Approvals.People.RevokeGrant(h.Ctx, g.ID, telegram("1004")), approval.ErrNoGrant)
+			h.Must(h.Approvals.People.RevokeGrant(h.Ctx, g.ID, telegram("1002")))
 		},
-		"at its time": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
+		"at its time": func(_ *testing.T, h *servertest.Host, _ rules.Grant) {
 			h.Rewrite("grants", `expires_at = now()`)
 		},
-		"for good when the action changes": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
+		"for good when the action changes": func(_ *testing.T, h *servertest.Host, _ rules.Grant) {
 			h.Restart(without("    max_ttl: 1h\n", grantKeys+"    use_within: 1m\n"))
 			h.Restart(without("    max_ttl: 1h\n", grantKeys))
 		},
-		"when an approver leaves the group": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
+		"when an approver leaves the group": func(_ *testing.T, h *servertest.Host, _ rules.Grant) {
 			h.Restart(without("    max_ttl: 1h\n", grantKeys, "team: [developer, reviewer]", "team: [developer, manager]"))
 		},
-		"with an approver's account": func(_ *testing.T, h *servertest.Host, _ approval.Grant) {
-			_, err := h.Approvals.Unenroll(h.Ctx, "reviewer", "")
+		"with an approver's account": func(_ *testing.T, h *servertest.Host, _ rules.Grant) {
+			_, err := h.Approvals.Operator.Unenroll(h.Ctx, "reviewer", "")
 			h.Must(err)
 		},
 	} {
@@ -151,7 +152,7 @@ func TestGrantEnds(t *testing.T) {
 			approveMain(t, h, true, true)
 			h.Restart(without("    max_ttl: 1h\n", grantKeys+"    # a comment changes nothing\n"))
 			wantCovered(t, h, "agent", pushOf("main", "false"), true)
-			grants, err := h.Approvals.Grants(h.Ctx, "developer")
+			grants, err := h.Approvals.People.Grants(h.Ctx, "developer")
 			h.Must(err)
 			end(t, h, grants[0])
 			wantCovered(t, h, "agent", pushOf("main", "false"), false)
@@ -162,7 +163,7 @@ func TestGrantEnds(t *testing.T) {
 func TestCallerCannotHurryTheStandInsByLeavingOutAChannel(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t, lenientWith("escalate: {after: 1h, to: [translator]}"))
-	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "slack", DisplayName: "Slack", LinkPrefix: h.URL + "/"}))
+	h.Must(h.Approvals.Channels.Record(h.Ctx, approval.Channel{Name: "slack", DisplayName: "Slack", LinkPrefix: h.URL + "/"}))
 	wantPending(t, h, h.Ask(client.Request{ActionType: "lenient", RequestedChannelType: "slack"}).TransactionID, "manager")
 }
 

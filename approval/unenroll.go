@@ -3,49 +3,45 @@ package approval
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
 	"assent/approval/identity"
-	"assent/audit"
+	"assent/approval/rules"
 )
 
-// Unenrolled is all that [Service.Unenroll] ended.
+// Unenrolled is all that [Operator.Unenroll] ended.
 type Unenrolled struct {
 	identity.Unenrolled
-	Grants []Grant
-	// Failed lists the pending transactions that rested on the person's approval.
+	Grants []rules.Grant
+	// Failed lists the pending transactions that the person had approved.
 	Failed []string
 }
 
-// Unenroll is [identity.Store.Unenroll], and also takes back the person's word wherever it could still
-// allow something: the grants that they gave or asked for, and their approvals in pending transactions.
+// Unenroll is [identity.Store.Unenroll], and also ends what could still allow an action in the
+// person's name: the grants that they gave or asked for, and the pending transactions that they approved.
 // It may be repeated.
-func (s *Service) Unenroll(ctx context.Context, person, only string) (u Unenrolled, err error) {
-	byPerson := func(v vote) bool { return v.By.Person == person }
+func (s *Operator) Unenroll(ctx context.Context, person, only string) (u Unenrolled, err error) {
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
-		u.Unenrolled, err = s.identities.Unenroll(ctx, tx, person, only)
+		u.Unenrolled, err = s.cfg.Identities.Unenroll(ctx, tx, person, only)
 		return err
 	})
 	if err != nil {
 		return u, fmt.Errorf("unenroll: %w", err)
 	}
-	defer s.revoked(ctx)
+	defer s.cfg.Revoked(ctx)
 	// Transactions go before grants: one that is confirmed meanwhile may start a grant.
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		return s.update(ctx, byID(id), func(_ querier, c *change) error {
-			if c.pending() && slices.ContainsFunc(c.Approvals, byPerson) {
-				c.end(client.Failed, client.NoApprover, audit.System)
-				u.Failed = append(u.Failed, id)
-			}
-			return nil
-		})
+		after, err := s.update(ctx, byID(id), always(rules.Unenrolled{Person: person}))
+		if len(after.Entries) > 0 && after.Reason == client.NoApprover {
+			u.Failed = append(u.Failed, id)
+		}
+		return err
 	}, `progress @> jsonb_build_object('approvals', jsonb_build_array(jsonb_build_object('by', jsonb_build_object('person', $1::text))))`, person)
 	if err == nil {
 		err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
-			u.Grants, err = s.endGrants(ctx, tx, "unenrolled", func(g storedGrant) bool { return g.Requester == person || slices.ContainsFunc(g.Votes, byPerson) })
+			u.Grants, err = s.endGrants(ctx, tx, "unenrolled", func(g storedGrant) bool { return g.Involves(person) })
 			return err
 		})
 	}

@@ -118,9 +118,9 @@ func TestAResultSaysWhenItsConfirmationIsBeyondUse(t *testing.T) {
 	}
 
 	voided := confirm()
-	_, err := h.Approvals.VoidRestored(h.Ctx)
+	_, err := h.Approvals.Operator.VoidRestored(h.Ctx)
 	h.Must(err)
-	receipt, err := h.Approvals.Receipt(h.Ctx, voided)
+	receipt, err := h.Approvals.Operator.Receipt(h.Ctx, voided)
 	h.Must(err)
 	if r := h.Result(voided); r.Outcome != client.Failed || *r.Reason != client.Restored || r.Receipt != "" || receipt != "" {
 		t.Errorf("a voided confirmation reads %+v, and the page has the receipt %q", r, receipt)

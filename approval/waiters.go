@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,33 +17,29 @@ const (
 	endedMark      = " ended"
 )
 
-func (t *transaction) notice() string {
-	if t.pending() {
-		return t.id
+func notice(id string, pending bool) string {
+	if pending {
+		return id
 	}
-	return t.id + endedMark
+	return id + endedMark
 }
 
-// waiters wakes this replica's callers when their transactions change on any replica.
+// waiters wakes this replica's waiting clients when their transactions change on any replica.
 type waiters struct {
 	mu   sync.Mutex
 	byID map[string][]*waiter
 
-	released chan struct{}
-	release  func()
+	released chan struct{} // closed at shutdown
 }
 
-// A waiter is one caller. A wake-up only means "read again".
+// A waiter is one waiting request. A wake-up only means "read again".
 type waiter struct {
 	everyChange bool // or else only an ending wakes it
 	woken       chan struct{}
-	outdated    atomic.Bool // something has changed, whether or not that woke it
 }
 
 func newWaiters() *waiters {
-	w := &waiters{byID: map[string][]*waiter{}, released: make(chan struct{})}
-	w.release = sync.OnceFunc(func() { close(w.released) })
-	return w
+	return &waiters{byID: map[string][]*waiter{}, released: make(chan struct{})}
 }
 
 func (w *waiters) subscribe(id string, everyChange bool) *waiter {
@@ -68,20 +63,19 @@ func (w *waiters) wake(notice string) {
 	id, ended := strings.CutSuffix(notice, endedMark)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	nudge(w.byID[id], ended)
+	wakeEach(w.byID[id], ended)
 }
 
 func (w *waiters) wakeAll() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, subscribers := range w.byID {
-		nudge(subscribers, true)
+		wakeEach(subscribers, true)
 	}
 }
 
-func nudge(subscribers []*waiter, mayHaveEnded bool) {
+func wakeEach(subscribers []*waiter, mayHaveEnded bool) {
 	for _, one := range subscribers {
-		one.outdated.Store(true)
 		if mayHaveEnded || one.everyChange {
 			select {
 			case one.woken <- struct{}{}:
@@ -92,7 +86,7 @@ func nudge(subscribers []*waiter, mayHaveEnded bool) {
 }
 
 // listen passes notifications to the waiters, on a connection of its own, until that fails.
-func (s *Service) listen(ctx context.Context) error {
+func (s *store) listen(ctx context.Context) error {
 	conn, err := pgx.ConnectConfig(ctx, s.db.Config().ConnConfig)
 	if err != nil {
 		return err
@@ -103,14 +97,14 @@ func (s *Service) listen(ctx context.Context) error {
 	}
 	s.waiters.wakeAll() // anything may have changed while nobody listened
 	for {
-		if err := s.hearOne(ctx, conn); err != nil {
+		if err := s.receiveOne(ctx, conn); err != nil {
 			return err
 		}
 	}
 }
 
-// hearOne waits for a notification. After a silence it checks that the connection still lives.
-func (s *Service) hearOne(ctx context.Context, conn *pgx.Conn) error {
+// receiveOne waits for a notification. After a silence it checks that the connection still lives.
+func (s *store) receiveOne(ctx context.Context, conn *pgx.Conn) error {
 	const silence = 15 * time.Second
 	quiet, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()

@@ -7,26 +7,27 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 // answer records an answer, and says what became of it.
-func (m *Messenger) answer(ctx context.Context, a approval.Answer) (string, error) {
-	answered, err := m.approvals.Answer(ctx, a)
+func (m *Messenger) answer(ctx context.Context, a rules.Answer) (string, error) {
+	answered, err := m.approvals.People.Answer(ctx, a)
 	if err != nil {
 		return "", err
 	}
-	verdict, card, w := answered.Verdict, answered.Card, m.wordsForAnswer(ctx, a.From, answered)
-	if a.Approve && card.Outcome == client.Pending && (verdict == approval.Counted || verdict == approval.Repeated) {
+	status, card, w := answered.Status, answered.Card, m.wordsForAnswer(ctx, a.From, answered)
+	if a.Approve && card.Outcome == client.Pending && (status == rules.Counted || status == rules.Repeated) {
 		if err := m.dropNote(ctx, a.From, card); err != nil {
 			return "", err
 		}
 	}
-	return report(w, verdict, a, card), nil
+	return report(w, status, a, card), nil
 }
 
 func (m *Messenger) wordsForAnswer(ctx context.Context, from identity.Account, answered approval.Answered) *words {
 	switch {
-	case answered.Verdict == approval.WrongCard:
+	case answered.Status == rules.WrongCard:
 		return wordsIn(from.Language)
 	case answered.Card.Group:
 		return m.wordsForMember(ctx, from, answered.Card)
@@ -34,28 +35,28 @@ func (m *Messenger) wordsForAnswer(ctx context.Context, from identity.Account, a
 	return wordsOf(answered.Card)
 }
 
-func report(w *words, verdict approval.Verdict, a approval.Answer, card approval.Card) string {
+func report(w *words, status rules.AnswerStatus, a rules.Answer, card approval.Card) string {
 	switch {
-	case verdict == approval.Counted && a.Approve:
+	case status == rules.Counted && a.Approve:
 		return join(" ", plain(w.youApproved), reportGrant(w, a, card)).String()
-	case verdict == approval.Counted:
+	case status == rules.Counted:
 		return w.youDenied
-	case verdict == approval.Repeated:
+	case status == rules.Repeated:
 		return w.repeated
-	case verdict == approval.Ended:
+	case status == rules.Ended:
 		return fill(w.tooLate, plain(headline(w, card))).String()
-	case verdict == approval.StepOver:
+	case status == rules.StepOver:
 		return w.stepOver
-	case verdict == approval.WrongAccount && card.Reason == client.WrongAccount:
+	case status == rules.WrongAccount && card.Reason == client.WrongAccount:
 		return w.wrongAccountDeclined
-	case verdict == approval.WrongAccount:
+	case status == rules.WrongAccount:
 		return w.wrongAccount
 	}
 	return w.unknownButton
 }
 
 // reportGrant tells someone who chose the grant whether it has started.
-func reportGrant(w *words, a approval.Answer, card approval.Card) text {
+func reportGrant(w *words, a rules.Answer, card approval.Card) text {
 	switch {
 	case !a.Grant:
 		return nil

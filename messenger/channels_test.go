@@ -14,7 +14,7 @@ func TestLinkOpensInAnyOfTheHostsChannels(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t)
 	const prefix = "http://127.0.0.1/slack/"
-	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "slack", DisplayName: "Slack", LinkPrefix: prefix}))
+	h.Must(h.Approvals.Channels.Record(h.Ctx, approval.Channel{Name: "slack", DisplayName: "Slack", LinkPrefix: prefix}))
 	asked := h.Ask(client.Request{ActionType: "refund", SlotValues: client.Slots{"amount": "5"}})
 	link := strings.Replace(asked.ChannelEntry.URL, prefix, "https://t.me/assent_bot?start=", 1)
 	h.Phone("stranger").Scan(link).Tap("Approve")

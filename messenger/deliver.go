@@ -10,13 +10,15 @@ import (
 
 	"assent/approval"
 	"assent/approval/client"
+	"assent/approval/rules"
+	"assent/internal/postgres"
 )
 
 // A long card stops sending when less than this is left of its turn, and goes on in the next.
 const timeForOnePart = 7 * time.Second
 
-// progress is what a card's Ref holds.
-type progress struct {
+// sentParts is stored as a card's Ref.
+type sentParts struct {
 	Sent   int    `json:"sent"`   // parts
 	Latest string `json:"latest"` // the ref of the latest of them
 	Layout string `json:"layout"`
@@ -25,9 +27,9 @@ type progress struct {
 // A delivery is one turn's work on one card.
 type delivery struct {
 	layout
-	progress
-	channel   Channel
-	approvals *approval.Service
+	sentParts
+	channel Channel
+	cards   *approval.Cards
 }
 
 func (m *Messenger) showCard(ctx context.Context, job approval.ShowCard) error {
@@ -60,7 +62,7 @@ func (m *Messenger) moveCard(ctx context.Context, job moveCard) error {
 
 // deliver is deliverIn for a job that does not know its card's chat.
 func (m *Messenger) deliver(ctx context.Context, token string, work func(context.Context, *delivery) error) error {
-	card, err := m.approvals.Card(ctx, token)
+	card, err := m.approvals.Cards.Get(ctx, token)
 	if errors.Is(err, approval.ErrNoCard) {
 		return river.JobCancel(err)
 	} else if err != nil {
@@ -73,13 +75,13 @@ func (m *Messenger) deliver(ctx context.Context, token string, work func(context
 // that has a job of its own, which runs later, so the last drawing is always of the last state.
 func (m *Messenger) deliverIn(ctx context.Context, channel, chat, token string, work func(context.Context, *delivery) error) error {
 	return m.inTurn(ctx, channel, chat, func(ctx context.Context, ch Channel) error {
-		card, err := m.approvals.Card(ctx, token)
+		card, err := m.approvals.Cards.GetIn(ctx, token, rules.Account{Channel: channel, ID: chat})
 		if err != nil {
 			return err
 		}
-		d := &delivery{layout: layOut(card, ch.Limits()), channel: ch, approvals: m.approvals}
+		d := &delivery{layout: layOut(card, ch.Limits()), channel: ch, cards: m.approvals.Cards}
 		d.resume()
-		if err = work(ctx, d); !incurable(err) {
+		if err = work(ctx, d); !isPermanent(err) {
 			return err
 		}
 		m.log.Warn("cannot show a card", "channel", card.Channel, "chat", card.Chat, "error", err)
@@ -87,13 +89,13 @@ func (m *Messenger) deliverIn(ctx context.Context, channel, chat, token string, 
 	})
 }
 
-func incurable(err error) bool { return errors.Is(err, ErrBlocked) || errors.Is(err, ErrRejected) }
+func isPermanent(err error) bool { return errors.Is(err, ErrBlocked) || errors.Is(err, ErrRejected) }
 
 // resume reads how far the card has got. An open card whose parts were broken elsewhere starts
 // again, since old and new parts together might leave something out.
 func (d *delivery) resume() {
-	if json.Unmarshal([]byte(d.Ref), &d.progress) != nil || d.Answerable && d.Layout != d.fingerprint() {
-		d.progress = progress{}
+	if json.Unmarshal([]byte(d.Ref), &d.sentParts) != nil || d.Answerable && d.Layout != d.fingerprint() {
+		d.sentParts = sentParts{}
 	}
 	d.Sent = min(d.Sent, len(d.parts))
 }
@@ -103,7 +105,7 @@ func (d *delivery) update(ctx context.Context, tapped string) error {
 	last := len(d.parts) - 1
 	switch {
 	case tapped == "" || tapped == d.Latest:
-	case d.Sent == last: // the last part arrived, but the word that it had did not
+	case d.Sent == last: // the last part arrived, but the messenger's reply was lost
 		if err := d.save(ctx, last+1, tapped); err != nil {
 			return err
 		}
@@ -116,7 +118,7 @@ func (d *delivery) update(ctx context.Context, tapped string) error {
 		if err := d.redraw(ctx, d.Latest, d.Sent-1); !errors.Is(err, ErrGone) {
 			return err
 		}
-		d.progress = progress{}
+		d.sentParts = sentParts{}
 	}
 	return d.send(ctx)
 }
@@ -125,7 +127,7 @@ func (d *delivery) update(ctx context.Context, tapped string) error {
 func (d *delivery) send(ctx context.Context) error {
 	for first := d.Sent; d.Answerable && d.Sent < len(d.parts); {
 		if end, _ := ctx.Deadline(); d.Sent > first && time.Until(end) < timeForOnePart {
-			return errNotNow
+			return errChatBusy
 		}
 		m := d.message(d.Sent, d.Sent == len(d.parts)-1)
 		m.ReplyTo = d.Latest
@@ -154,7 +156,7 @@ func (d *delivery) repair(ctx context.Context, ref string) (err error) {
 	return err
 }
 
-// redraw falls back on the bare status, so that a closed card loses its buttons whatever it holds.
+// redraw falls back on the bare status, so that a closed card loses its buttons whatever its text is.
 func (d *delivery) redraw(ctx context.Context, ref string, part int) error {
 	_, err := d.channel.Show(ctx, d.Chat, ref, d.message(part, true))
 	if errors.Is(err, ErrRejected) && !d.Answerable {
@@ -164,13 +166,13 @@ func (d *delivery) redraw(ctx context.Context, ref string, part int) error {
 }
 
 func (d *delivery) save(ctx context.Context, sent int, latest string) error {
-	d.progress = progress{Sent: sent, Latest: latest, Layout: d.fingerprint()}
-	ref, err := json.Marshal(d.progress)
+	d.sentParts = sentParts{Sent: sent, Latest: latest, Layout: d.fingerprint()}
+	ref, err := json.Marshal(d.sentParts)
 	if err != nil {
 		return err
 	}
-	return approval.RecordSent(runOf(ctx).whole, func(ctx context.Context) error {
-		return d.approvals.CardShown(ctx, d.Token, string(ref), sent == len(d.parts))
+	return postgres.Insist(runOf(ctx).whole, func(ctx context.Context) error {
+		return d.cards.Shown(ctx, d.Card, string(ref), sent == len(d.parts))
 	})
 }
 
@@ -183,7 +185,7 @@ func (d *delivery) giveUp(ctx context.Context, cause error) error {
 		}
 	}
 	if errors.Is(cause, ErrBlocked) {
-		return d.approvals.CardFailed(ctx, d.Token, approval.Blocked)
+		return d.cards.Failed(ctx, d.Card, rules.Blocked)
 	}
-	return d.approvals.CardFailed(ctx, d.Token, approval.Rejected)
+	return d.cards.Failed(ctx, d.Card, rules.Rejected)
 }

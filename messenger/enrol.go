@@ -15,7 +15,7 @@ func nameOf(p policy.Person) string { return cmp.Or(p.Name, p.ID) }
 
 // offerEnrolment asks before it registers, so that nobody becomes an approver by following a link.
 func (m *Messenger) offerEnrolment(ctx context.Context, to identity.Account, token string) error {
-	person, err := m.approvals.Invitee(ctx, token)
+	person, err := m.approvals.People.Invitee(ctx, token)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (m *Messenger) offer(ctx context.Context, to identity.Account, w *words, of
 }
 
 func (m *Messenger) enrol(ctx context.Context, p Press, token string) (string, error) {
-	enrolled, refusal := m.approvals.Enrol(ctx, token, p.From)
+	enrolled, refusal := m.approvals.People.Enrol(ctx, token, p.From)
 	w, name, err := m.wordsFor(ctx, cmp.Or(enrolled, p.From))
 	if err != nil {
 		return "", err
@@ -70,7 +70,7 @@ func (m *Messenger) conclude(ctx context.Context, p Press, result text) (string,
 
 // announce drops the news for a channel that the whole host lacks, where it would be retried in vain.
 func (m *Messenger) announce(ctx context.Context, job approval.AnnounceAccount) error {
-	channels, err := m.approvals.Channels(ctx)
+	channels, err := m.approvals.Channels.List(ctx)
 	if err != nil || !slices.ContainsFunc(channels, func(ch approval.Channel) bool { return ch.Name == job.To.Channel }) {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 var scopeRoom = Limits{Size: 700, Spans: 24}
@@ -16,7 +17,7 @@ func (m *Messenger) listGrants(ctx context.Context, a identity.Account, w *words
 	if err != nil {
 		return err
 	}
-	grants, err := m.approvals.Grants(ctx, a.Person)
+	grants, err := m.approvals.People.Grants(ctx, a.Person)
 	if err != nil {
 		return err
 	}
@@ -25,7 +26,7 @@ func (m *Messenger) listGrants(ctx context.Context, a identity.Account, w *words
 	return m.enqueue(ctx, job)
 }
 
-func grantList(w *words, grants []approval.Grant, limits Limits) Message {
+func grantList(w *words, grants []rules.Grant, limits Limits) Message {
 	if len(grants) == 0 {
 		return Message{Text: plain(w.noGrants)}
 	}
@@ -36,7 +37,7 @@ func grantList(w *words, grants []approval.Grant, limits Limits) Message {
 	return numbered(fill(w.liveGrants, number(len(grants))), entries, w.moreGrants, limits)
 }
 
-func describeGrant(w *words, g approval.Grant) text {
+func describeGrant(w *words, g rules.Grant) text {
 	var scope []text
 	for _, f := range g.Scope {
 		scope = append(scope, append(plain(f.Label+": "), value(f.Text).clip(summaryRoom)...))
@@ -56,7 +57,7 @@ func (m *Messenger) revoke(ctx context.Context, p Press, id string) (string, err
 		return "", err
 	}
 	toast := w.revoked
-	if err := m.approvals.RevokeGrant(ctx, id, from); errors.Is(err, approval.ErrNoGrant) {
+	if err := m.approvals.People.RevokeGrant(ctx, id, from); errors.Is(err, approval.ErrNoGrant) {
 		toast = w.noSuchGrant
 	} else if err != nil {
 		return "", err

@@ -6,6 +6,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 // promptWithin bounds the attempt to reach a direct chat while its owner waits for a toast.
@@ -15,8 +16,8 @@ func (p Press) inGroup() bool { return p.Chat != p.From.ID }
 
 // answerInGroup records any member's answer, but believes only an entitled one about which message
 // was tapped. Anyone else could name another card's message, and have it redrawn as a stray copy.
-func (m *Messenger) answerInGroup(ctx context.Context, a approval.Answer) (string, error) {
-	may, err := m.approvals.MayAnswer(ctx, a.Token, a.From)
+func (m *Messenger) answerInGroup(ctx context.Context, a rules.Answer) (string, error) {
+	may, err := m.approvals.People.MayAnswer(ctx, a.Token, a.From)
 	if err != nil {
 		return "", err
 	}
@@ -46,7 +47,7 @@ func (m *Messenger) promptNow(ctx context.Context, to identity.Account, prompt M
 	}
 	sending, cancel := context.WithTimeout(ctx, promptWithin)
 	defer cancel()
-	if _, err = ch.Show(sending, to.ID, "", prompt); err == nil || incurable(err) {
+	if _, err = ch.Show(sending, to.ID, "", prompt); err == nil || isPermanent(err) {
 		return err == nil, nil
 	}
 	return true, m.enqueue(ctx, replyTo(to, prompt))
@@ -56,7 +57,7 @@ func (m *Messenger) promptNow(ctx context.Context, to identity.Account, prompt M
 // Their answer is committed by then, so if their own language cannot be read the group's will do.
 func (m *Messenger) wordsForMember(ctx context.Context, a identity.Account, card approval.Card) *words {
 	a, err := m.identities.Identify(ctx, m.db, a)
-	p, policyErr := m.approvals.Policy(ctx)
+	p, policyErr := m.approvals.Policies.InForce(ctx)
 	if err != nil || policyErr != nil {
 		return wordsOf(card)
 	}

@@ -26,7 +26,7 @@ type Incoming struct {
 
 // Read acts on a message. Only a note that was asked for decides anything, and only as a denial.
 func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
-	if in.From, err = m.approvals.Reached(ctx, in.From); err != nil {
+	if in.From, err = m.approvals.People.Reached(ctx, in.From); err != nil {
 		return err
 	}
 	w, name, err := m.wordsFor(ctx, in.From)
@@ -63,13 +63,13 @@ func (m *Messenger) Open(ctx context.Context, from identity.Account, token strin
 	case strings.HasPrefix(token, identity.LoginPrefix):
 		err = m.offerLogin(ctx, from, token)
 	default:
-		err = m.approvals.Open(ctx, token, from)
+		err = m.approvals.People.Open(ctx, token, from)
 	}
 	dead := errors.Is(err, approval.ErrNoLink) || errors.Is(err, identity.ErrNoChallenge)
 	if err != nil && !dead {
 		return err
 	}
-	if from, err = m.approvals.Reached(ctx, from); err != nil || !dead {
+	if from, err = m.approvals.People.Reached(ctx, from); err != nil || !dead {
 		return err
 	}
 	w, _, err := m.wordsFor(ctx, from)

@@ -12,6 +12,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/policy"
+	"assent/approval/rules"
 	"assent/internal/visible"
 )
 
@@ -232,8 +233,8 @@ func TestGrantListFitsAndShowsAtLeastOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		card, long, limits := awkwardCard(t), awkward(300).Draw(t, "long"), Limits{Size: 2000, Spans: 50}
 		scope := slices.Repeat([]policy.Field{{Label: "slot", Text: long}}, rapid.IntRange(1, 20).Draw(t, "slots"))
-		grant := approval.Grant{ID: card.Token, Action: long, Client: card.Client, Requester: card.Requester, Approvers: card.For, Scope: scope}
-		m := grantList(&russian, slices.Repeat([]approval.Grant{grant}, rapid.IntRange(1, 30).Draw(t, "grants")), limits)
+		grant := rules.Grant{ID: card.Token, Action: long, Client: card.Client, Requester: card.Requester, Approvers: card.For, Scope: scope}
+		m := grantList(&russian, slices.Repeat([]rules.Grant{grant}, rapid.IntRange(1, 30).Draw(t, "grants")), limits)
 		if wantFits(t, m, limits); len(m.Buttons) == 0 {
 			t.Fatal("nothing can be revoked")
 		}

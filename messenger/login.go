@@ -13,7 +13,7 @@ func (m *Messenger) offerLogin(ctx context.Context, to identity.Account, token s
 	if err != nil {
 		return err
 	}
-	login, err := m.approvals.Login(ctx, token, to)
+	login, err := m.identities.Login(ctx, token, to)
 	if errors.Is(err, identity.ErrMayNotLogIn) {
 		return m.say(ctx, to, plain(w.mayNotLogIn))
 	}
@@ -36,7 +36,7 @@ func (m *Messenger) answerLogin(ctx context.Context, p Press, token string, conf
 		return "", err
 	}
 	var result text
-	switch login, err := m.approvals.AnswerLogin(ctx, token, from, confirm); {
+	switch login, err := m.identities.AnswerLogin(ctx, token, from, confirm); {
 	case errors.Is(err, identity.ErrNoChallenge):
 		result = plain(w.deadLink)
 	case errors.Is(err, identity.ErrMayNotLogIn):
@@ -53,7 +53,7 @@ func (m *Messenger) answerLogin(ctx context.Context, p Press, token string, conf
 
 // reached returns an account with its person, the words that they read, and their name.
 func (m *Messenger) reached(ctx context.Context, a identity.Account) (_ identity.Account, w *words, name string, err error) {
-	if a, err = m.approvals.Reached(ctx, a); err == nil {
+	if a, err = m.approvals.People.Reached(ctx, a); err == nil {
 		w, name, err = m.wordsFor(ctx, a)
 	}
 	return a, w, name, err

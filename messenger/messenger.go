@@ -1,8 +1,8 @@
 // Package messenger puts transactions before people in chats, and takes their answers back to
-// [approval.Service]. It holds all that is the same in every messenger: how a card reads, what the
+// [approval.People]. It has all that is the same in every messenger: how a card reads, what the
 // bot says, and delivery. A child package for each messenger implements [Channel].
 //
-// Whatever a person does may be reported twice. If [approval.Unavailable] holds for the error of
+// Whatever a person does may be reported twice. If [postgres.Unavailable] is true of the error of
 // such a report, the channel must make it again later, or it is lost.
 package messenger
 
@@ -11,21 +11,20 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/internal/postgres"
 )
 
 // Config is what a [Messenger] needs.
 type Config struct {
 	DB         *pgxpool.Pool
+	Jobs       *river.Client[pgx.Tx]
 	Approvals  *approval.Service
 	Identities *identity.Store
 	// SignInLink returns the address at which a token signs a browser in.
@@ -41,20 +40,21 @@ type Messenger struct {
 	signInLink func(token string) string
 	log        *slog.Logger
 	channels   map[string]Channel
-	jobs       func() (*river.Client[pgx.Tx], error)
+	jobs       *river.Client[pgx.Tx]
+	turns      *turns
 }
 
 // New returns a Messenger with no channels.
 func New(cfg Config) *Messenger {
-	m := &Messenger{
-		db: cfg.DB, approvals: cfg.Approvals, identities: cfg.Identities, signInLink: cfg.SignInLink,
-		log: cmp.Or(cfg.Log, slog.Default()), channels: map[string]Channel{},
+	return &Messenger{
+		db: cfg.DB, jobs: cfg.Jobs, approvals: cfg.Approvals, identities: cfg.Identities, signInLink: cfg.SignInLink,
+		log: cmp.Or(cfg.Log, slog.Default()), channels: map[string]Channel{}, turns: &turns{db: cfg.DB, byChat: map[chatKey]*localTurn{}},
 	}
-	m.jobs = sync.OnceValues(func() (*river.Client[pgx.Tx], error) {
-		// This client only inserts. Its cooldown is how often it may wake the workers.
-		return river.NewClient(riverpgxv5.New(m.db), &river.Config{Logger: m.log, FetchCooldown: time.Millisecond})
-	})
-	return m
+}
+
+// Run frees the chats of jobs that have ended, until ctx ends.
+func (m *Messenger) Run(ctx context.Context) {
+	postgres.Repeat(ctx, m.log, "free chats", freeEvery, m.turns.free)
 }
 
 // Add makes a channel usable. Call it before the workers or the channel start.
@@ -72,12 +72,12 @@ func (m *Messenger) AddWorkers(workers *river.Workers) {
 
 // Connected lets every replica make links to a channel.
 func (m *Messenger) Connected(ctx context.Context, ch approval.Channel) error {
-	return m.approvals.RecordChannel(ctx, ch)
+	return m.approvals.Channels.Record(ctx, ch)
 }
 
 // Heard notes, for health checks, that a channel is receiving now.
 func (m *Messenger) Heard(ctx context.Context, channel string) error {
-	return m.approvals.ChannelHeard(ctx, channel)
+	return m.approvals.Channels.Heard(ctx, channel)
 }
 
 func (m *Messenger) channel(name string) (Channel, error) {
@@ -89,11 +89,7 @@ func (m *Messenger) channel(name string) (Channel, error) {
 }
 
 func (m *Messenger) enqueue(ctx context.Context, job river.JobArgs) error {
-	jobs, err := m.jobs()
-	if err == nil {
-		_, err = jobs.Insert(ctx, job, nil)
-	}
-	if err != nil {
+	if _, err := m.jobs.Insert(ctx, job, nil); err != nil {
 		return fmt.Errorf("queue %s: %w", job.Kind(), err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 const (
@@ -36,15 +37,15 @@ func summary(card approval.Card) text {
 // denyWithNote asks for the note, and the card stays open until that arrives. A press whose denial
 // would not count is refused and logged at once, as one of "Deny" is.
 func (m *Messenger) denyWithNote(ctx context.Context, p Press, token string) (string, error) {
-	a := approval.Answer{Token: token, From: p.From, Chat: p.Chat, Tapped: p.Ref, NoteFollows: true}
-	answered, err := m.approvals.Answer(ctx, a)
+	a := rules.Answer{Token: token, From: p.From, Chat: p.Chat, Tapped: p.Ref, NoteFollows: true}
+	answered, err := m.approvals.People.Answer(ctx, a)
 	if err != nil {
 		return "", err
 	}
 	card, w := answered.Card, m.wordsForAnswer(ctx, p.From, answered)
 	switch {
-	case answered.Verdict != approval.NoteAwaited:
-		return report(w, answered.Verdict, a, card), nil
+	case answered.Status != rules.NoteAwaited:
+		return report(w, answered.Status, a, card), nil
 	case !card.Answerable:
 		return headline(w, card), nil
 	}
@@ -105,11 +106,11 @@ func (m *Messenger) takeNote(ctx context.Context, in Incoming, w *words) (bool, 
 	if err := m.moveOn(ctx, in, token); err != nil {
 		return true, err
 	}
-	card, err := m.approvals.Card(ctx, token) // for its chat, which may be a group
+	card, err := m.approvals.Cards.Get(ctx, token) // for its chat, which may be a group
 	if err != nil {
 		return true, err
 	}
-	result, err := m.answer(ctx, approval.Answer{Token: token, From: in.From, Chat: card.Chat, Note: in.Text})
+	result, err := m.answer(ctx, rules.Answer{Token: token, From: in.From, Chat: card.Chat, Note: in.Text})
 	if err != nil {
 		return true, err
 	}
@@ -131,7 +132,7 @@ func (m *Messenger) noteFor(ctx context.Context, in Incoming) (string, error) {
 		return "", errWhichRequest
 	}
 	// Someone who has since approved is only chatting.
-	if card, err := m.approvals.Card(ctx, recent[0]); err != nil || !card.Answerable {
+	if card, err := m.approvals.Cards.Get(ctx, recent[0]); err != nil || !card.Answerable {
 		return "", err
 	}
 	return recent[0], nil

@@ -12,7 +12,7 @@ func (m *Messenger) listPending(ctx context.Context, a identity.Account, w *word
 	if err != nil {
 		return err
 	}
-	cards, err := m.approvals.Waiting(ctx, a)
+	cards, err := m.approvals.People.Waiting(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -36,14 +36,14 @@ func pendingList(w *words, cards []approval.Card, limits Limits) Message {
 // showAgain brings a listed card to the foot of the presser's direct chat. A group's card stays
 // where it is, and the presser gets a copy.
 func (m *Messenger) showAgain(ctx context.Context, p Press, token string) (string, error) {
-	card, err := m.approvals.Card(ctx, token)
+	card, err := m.approvals.Cards.Get(ctx, token)
 	switch {
 	case err != nil:
 		return "", err
 	case !card.Group && (card.Channel != p.From.Channel || card.Chat != p.Chat):
 		return "", approval.ErrNoCard
 	case card.Group:
-		if card, err = m.approvals.DirectCard(ctx, token, p.From); err != nil {
+		if card, err = m.approvals.People.DirectCard(ctx, token, p.From); err != nil {
 			return "", err
 		}
 	case !card.Answerable:

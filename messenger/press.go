@@ -7,6 +7,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 // A button's data is one of these, a colon and a token. Buttons outlive versions: keep the letters.
@@ -52,7 +53,7 @@ func (m *Messenger) Press(ctx context.Context, p Press) (toast string, err error
 func (m *Messenger) route(ctx context.Context, p Press) (string, error) {
 	switch kind, token, _ := strings.Cut(p.Data, ":"); {
 	case kind == approveButton, kind == grantButton, kind == denyButton:
-		a := approval.Answer{Token: token, From: p.From, Chat: p.Chat, Tapped: p.Ref, Approve: kind != denyButton, Grant: kind == grantButton}
+		a := rules.Answer{Token: token, From: p.From, Chat: p.Chat, Tapped: p.Ref, Approve: kind != denyButton, Grant: kind == grantButton}
 		if p.inGroup() {
 			return m.answerInGroup(ctx, a)
 		}

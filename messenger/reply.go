@@ -47,7 +47,7 @@ func (m *Messenger) send(ctx context.Context, r reply) error {
 // write needs the chat's turn. It gives up on what trying again does not cure.
 func (m *Messenger) write(ctx context.Context, ch Channel, r reply) error {
 	_, err := ch.Show(ctx, r.Chat, r.Replaces, r.Message)
-	if incurable(err) || errors.Is(err, ErrGone) {
+	if isPermanent(err) || errors.Is(err, ErrGone) {
 		m.log.Warn("cannot write to a chat", "channel", r.Channel, "chat", r.Chat, "error", err)
 		return nil
 	}

@@ -53,7 +53,7 @@ var spoken = map[string]*words{"en": &english, "ru": &russian}
 
 // wordsFor prefers the language that the policy gives an account's person to their messenger's.
 func (m *Messenger) wordsFor(ctx context.Context, a identity.Account) (w *words, name string, err error) {
-	p, err := m.approvals.Policy(ctx)
+	p, err := m.approvals.Policies.InForce(ctx)
 	if err != nil {
 		return nil, "", err
 	}

@@ -16,6 +16,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/audit"
 	"assent/internal/postgres/pgtest"
 	"assent/server"
@@ -164,10 +165,10 @@ func (r *recording) workGoesOn(t *testing.T, h *servertest.Host) {
 func approveFromChat(t *testing.T, h *servertest.Host) {
 	t.Helper()
 	reviewer := identity.Account{Channel: "telegram", ID: "1002", Person: "reviewer"}
-	cards, err := h.Approvals.Waiting(h.Ctx, reviewer)
+	cards, err := h.Approvals.People.Waiting(h.Ctx, reviewer)
 	if err != nil || len(cards) != 1 {
 		t.Fatalf("the reviewer has %d cards waiting, %v", len(cards), err)
 	}
-	_, err = h.Approvals.Answer(h.Ctx, approval.Answer{Token: cards[0].Token, From: reviewer, Chat: reviewer.ID, Approve: true})
+	_, err = h.Approvals.People.Answer(h.Ctx, rules.Answer{Token: cards[0].Token, From: reviewer, Chat: reviewer.ID, Approve: true})
 	h.Must(err)
 }

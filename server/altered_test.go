@@ -11,6 +11,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/audit"
 	"assent/messenger/telegram/telegramsim"
 	"assent/server"
@@ -175,7 +176,7 @@ func TestSessionsAndLinksCannotBeMadeSomeoneElses(t *testing.T) {
 	if status, _ := h.Visitor().SignIn(link); status != http.StatusGone {
 		t.Errorf("the sign-in link gave %d", status)
 	}
-	if _, err := h.Approvals.Enrol(h.Ctx, invitation, identity.Account{Channel: "telegram", ID: "1005"}); !errors.Is(err, identity.ErrNoChallenge) {
+	if _, err := h.Approvals.People.Enrol(h.Ctx, invitation, identity.Account{Channel: "telegram", ID: "1005"}); !errors.Is(err, identity.ErrNoChallenge) {
 		t.Errorf("the invitation gave %v", err)
 	}
 	wantReported(t, h, "sessions")
@@ -199,9 +200,9 @@ func TestARevokedGrantCannotBeRevivedByAnEdit(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t, servertest.WithPushGrant())
 	approvedPush(h, "topic", "Approve for 30 min")
-	grants, err := h.Approvals.Grants(h.Ctx, "developer")
+	grants, err := h.Approvals.People.Grants(h.Ctx, "developer")
 	h.Must(err)
-	h.Must(h.Approvals.RevokeGrant(h.Ctx, grants[0].ID, identity.WebAccount("developer")))
+	h.Must(h.Approvals.People.RevokeGrant(h.Ctx, grants[0].ID, rules.WebAccount("developer")))
 	alter(h, `UPDATE grants SET ended = false`)
 	if got := h.Result(askToPush(h, "topic")).Outcome; got != client.Pending {
 		t.Errorf("a push is %s", got)

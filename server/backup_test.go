@@ -103,7 +103,7 @@ func TestNothingOpenInABackupWorksAfterItsRestore(t *testing.T) {
 
 	wantCode(t, h.Client("agent").Consume(h.Ctx, unused, pushTo("unused")), "approval_stale")
 	wantCode(t, h.Client("agent").Consume(h.Ctx, used, pushTo("used")), "already_consumed")
-	_, err = h.Approvals.Exchange(h.Ctx, identity.Credential{Client: "agent"}, used)
+	_, err = h.Approvals.Clients.Exchange(h.Ctx, identity.Credential{Client: "agent"}, used)
 	wantCode(t, err, "invalid_grant")
 	h.WantOutcome(pending, client.Failed, client.Restored)
 	card.Closed()

@@ -8,35 +8,36 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"assent/internal/jobs"
 	"assent/messenger"
 	"assent/messenger/channels"
 	"assent/web"
 )
 
 // connectChats returns a bot for each chat channel that is set up, and marks the others unusable.
-func (h *Host) connectChats(ctx context.Context, cfg Config, routes *http.ServeMux, jobs *queues) (bots []messenger.Bot, err error) {
-	chat := messenger.New(messenger.Config{
-		DB: h.DB, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
+func (h *Host) connectChats(ctx context.Context, cfg Config, routes *http.ServeMux, queues *jobs.Queues) (chat *messenger.Messenger, bots []messenger.Bot, err error) {
+	chat = messenger.New(messenger.Config{
+		DB: h.DB, Jobs: h.Jobs, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
 		SignInLink: func(token string) string { return web.SignInLink(h.URL, token) },
 	})
-	jobs.add(river.QueueDefault, cardWorkers, cardPoll, chat.AddWorkers)
+	queues.Add(river.QueueDefault, cardWorkers, cardPoll, chat.AddWorkers)
 	deps := messenger.Deps{Messenger: chat, DB: h.DB, Log: cfg.Log, PublicURL: h.URL, Secret: h.Keys.Token}
 	for _, channel := range channels.All {
 		settings, setUp := cfg.Chats[channel.Name]
 		if !setUp {
-			if err := h.Approvals.ForgetChannel(ctx, channel.Name); err != nil {
-				return nil, err
+			if err := h.Approvals.Channels.Forget(ctx, channel.Name); err != nil {
+				return nil, nil, err
 			}
 			continue
 		}
 		bot, err := connectBot(ctx, settings, deps)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		routes.Handle(channel.Route, bot)
 		bots = append(bots, bot)
 	}
-	return bots, nil
+	return chat, bots, nil
 }
 
 // connectBot fails only for bad settings or a rejected token. If the messenger is down, the host

@@ -16,6 +16,7 @@ import (
 	"assent/approval"
 	"assent/approval/policy"
 	"assent/approval/rowauth"
+	"assent/approval/rules"
 )
 
 // StarterClient is the one client of the starter policy.
@@ -90,7 +91,7 @@ func (s *Store) refuseStrayStarter(ctx context.Context, text []byte) error {
 	if person == "" {
 		return nil
 	}
-	inForce, err := s.Approvals.PolicyStatus(ctx)
+	inForce, err := s.Approvals.Policies.Status(ctx)
 	switch {
 	case errors.Is(err, approval.ErrNoPolicy), errors.As(err, new(rowauth.AlteredError)):
 		return nil
@@ -139,7 +140,7 @@ func (h *Host) Welcome(ctx context.Context, cfg Config) (w Welcome, err error) {
 	if err != nil {
 		return w, err
 	}
-	w = Welcome{Starter: starterFor(cfg.Policy) != "", First: firstPerson(p), Inbox: p.Uses(approval.Web), Login: len(p.LoginPeople()) > 0}
+	w = Welcome{Starter: starterFor(cfg.Policy) != "", First: firstPerson(p), Inbox: p.Uses(rules.Web), Login: len(p.LoginPeople()) > 0}
 	if cfg.HasMessenger() {
 		err = h.welcomePeople(ctx, &w, p)
 	}

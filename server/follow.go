@@ -82,13 +82,13 @@ func (h *Host) catchUp(ctx context.Context, cfg Config) error {
 		if err := h.recoverAside(ctx, cfg); err != nil {
 			return err
 		}
-		h.Approvals.ForgetPolicy()
+		h.Approvals.Policies.Forget()
 		now, err = h.rememberInTime(ctx)
 	}
 	if err != nil || h.era != nil && h.era.RestoredAt.Equal(now.RestoredAt) {
 		return err
 	}
-	h.Approvals.ForgetPolicy()
+	h.Approvals.Policies.Forget()
 	h.Audit.ForgetTree()
 	// This folder may know of an ending that the replica which recovered did not.
 	if err := h.Identities.EndAgain(ctx, h.memory.ended.get().Ended); err != nil {
@@ -135,7 +135,7 @@ func (h *Host) warnOfSuspensions(ctx context.Context, cfg Config) {
 	if waiting, err := h.Identities.Unconfirmed(ctx); err == nil && len(waiting) > 0 {
 		cfg.Log.Warn("restored accounts and secrets do not work until you confirm them: run assent access list", "waiting", len(waiting))
 	}
-	if p, err := h.Approvals.PolicyStatus(ctx); err == nil && p.Refusal != nil {
+	if p, err := h.Approvals.Policies.Status(ctx); err == nil && p.Refusal != nil {
 		cfg.Log.Warn("a policy file that is newer than this one was refused: if this one is right, save it again or send SIGHUP", "suspended", p.Refusal.Suspended)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"assent/approval"
 	"assent/audit"
+	"assent/internal/jobs"
 	"assent/server/metrics"
 )
 
@@ -23,7 +24,7 @@ type Host struct {
 	era        *era // the last that this replica has adjusted to
 
 	servers []*http.Server
-	jobs    crew
+	jobs    *jobs.Runner
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	failed  chan error
@@ -71,31 +72,32 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	if err := h.Identities.RecordPublicURL(ctx, h.URL); err != nil {
 		return err
 	}
-	routes, jobs := h.routes(cfg), newQueues()
-	bots, err := h.connectChats(ctx, cfg, routes, jobs)
+	routes, queues := h.routes(cfg), jobs.NewQueues()
+	chat, bots, err := h.connectChats(ctx, cfg, routes, queues)
 	if err != nil {
 		return err
 	}
-	if err := h.connectMail(ctx, cfg, jobs); err != nil {
+	if err := h.connectMail(ctx, cfg, queues); err != nil {
 		return err
 	}
-	hooks, err := h.connectWebhooks(cfg, jobs)
+	hooks, err := h.connectWebhooks(cfg, queues)
 	if err != nil {
 		return err
 	}
-	scrapes, err := metrics.New(ctx, h.DB, cfg.Log)
+	scrapes, err := metrics.New(ctx, h.DB, h.Approvals.Operator, cfg.Log)
 	if err != nil {
 		return err
 	}
-	if h.jobs, err = jobs.start(context.WithoutCancel(ctx), h.DB, cfg.Log); err != nil {
+	if h.jobs, err = queues.Start(context.WithoutCancel(ctx), h.DB, cfg.Log); err != nil {
 		return err
 	}
 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	h.stop = stop
-	h.running.Go(func() { h.Approvals.Run(background) })
+	h.running.Go(func() { h.Approvals.Operator.Run(background) })
 	h.running.Go(func() { h.follow(background, cfg) })
 	h.running.Go(func() { h.Audit.RunSealer(background, audit.SealerConfig{Log: cfg.Log, OnCheckpoint: hooks.Sealed}) })
+	h.running.Go(func() { chat.Run(background) })
 	for _, bot := range bots {
 		h.running.Go(func() { bot.Run(background) })
 	}
@@ -133,6 +135,6 @@ func (h *Host) shutDown() error {
 			_ = server.Close()
 		}
 	}
-	h.jobs.stop(grace)
+	h.jobs.Stop(grace)
 	return h.Store.Close()
 }

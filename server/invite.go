@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"assent/approval"
 	"assent/approval/identity"
+	"assent/internal/postgres"
 	"assent/messenger/channels"
 )
 
@@ -30,7 +30,7 @@ type Link struct {
 
 // Invite opens an enrolment, in the messengers that the host has connected to.
 func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (Invitation, error) {
-	connected, err := s.Approvals.Channels(ctx)
+	connected, err := s.Approvals.Channels.List(ctx)
 	if err != nil {
 		return Invitation{}, err
 	}
@@ -68,7 +68,7 @@ func (s *Store) Await(ctx context.Context, invitations []Invitation, ended func(
 			case challenge.MetBy != nil || errors.Is(err, identity.ErrNoChallenge):
 				ended(open[i], challenge.MetBy)
 				open = slices.Delete(open, i, i+1)
-			case err != nil && (!approval.Unavailable(err) || time.Now().After(open[i].ExpiresAt)):
+			case err != nil && (!postgres.Unavailable(err) || time.Now().After(open[i].ExpiresAt)):
 				return false, err
 			}
 		}
@@ -78,7 +78,7 @@ func (s *Store) Await(ctx context.Context, invitations []Invitation, ended func(
 
 // Unenrolled returns the people of the policy in force who have no messenger account, in its order.
 func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
-	p, err := s.Approvals.Policy(ctx)
+	p, err := s.Approvals.Policies.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 // awaitChannel returns once a messenger has been reached, which an outage at the start can delay.
 func (s *Store) awaitChannel(ctx context.Context) error {
 	return poll(ctx, func() (bool, error) {
-		connected, err := s.Approvals.Channels(ctx)
+		connected, err := s.Approvals.Channels.List(ctx)
 		return len(connected) > 0, err
 	})
 }

@@ -7,18 +7,18 @@ import (
 	"strings"
 	"testing"
 
-	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/audit"
 	"assent/server"
 	"assent/server/servertest"
 )
 
 func approveOnTheWeb(h *servertest.Host, person string) {
-	inbox, err := h.Approvals.Inbox(h.Ctx, person, 0)
+	inbox, err := h.Approvals.People.Inbox(h.Ctx, person, 0)
 	h.Must(err)
-	_, err = h.Approvals.Answer(h.Ctx, approval.Answer{Token: inbox.Cards[0].Token, From: identity.WebAccount(person), Chat: person, Approve: true, Grant: true})
+	_, err = h.Approvals.People.Answer(h.Ctx, rules.Answer{Token: inbox.Cards[0].Token, From: rules.WebAccount(person), Chat: person, Approve: true, Grant: true})
 	h.Must(err)
 }
 
@@ -32,9 +32,9 @@ func TestUnenrollEndsEveryKindOfAccess(t *testing.T) {
 	halfApproved := askToPush(h, "main")
 	approveOnTheWeb(h, "developer")
 
-	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "telegram:1")
+	_, err := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "telegram:1")
 	wantRefusal(t, err, "has no account telegram:1")
-	ended, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
+	ended, err := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "")
 	h.Must(err)
 	if len(ended.Accounts) != 1 || len(ended.Logins) != 1 || len(ended.Grants) != 1 || ended.Sessions != 1 || !slices.Equal(ended.Failed, []string{halfApproved}) {
 		t.Errorf("it lists %+v", ended)
@@ -110,7 +110,7 @@ func TestNoTableHasAWebhooksURL(t *testing.T) {
 	store, err := server.Open(h.Ctx, h.Config) // as any other replica reads it
 	h.Must(err)
 	defer store.Close()
-	if p, err := store.Approvals.Policy(h.Ctx); err != nil || p.Webhooks()[0].URL != address {
+	if p, err := store.Approvals.Policies.InForce(h.Ctx); err != nil || p.Webhooks()[0].URL != address {
 		t.Fatalf("the policy in force has lost the address: %v", err)
 	}
 	var found bool

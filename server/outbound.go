@@ -2,18 +2,33 @@ package server
 
 import (
 	"context"
-	"fmt"
+	"time"
 
 	"assent/approval"
+	"assent/approval/rules"
+	"assent/internal/jobs"
 	"assent/messenger/email"
 	"assent/server/webhook"
 	"assent/web"
 )
 
+// Workers spend most of their time waiting for another service, and use no connection meanwhile.
+const (
+	cardWorkers    = 32
+	webhookWorkers = 32
+	mailWorkers    = 4
+)
+
+// A job that was postponed starts at its queue's next poll. A card is postponed when its chat is busy.
+const (
+	cardPoll     = 250 * time.Millisecond
+	outboundPoll = time.Second
+)
+
 // connectMail makes e-mail usable if it is set up, and forgets it if not. It calls no mail server.
-func (h *Host) connectMail(ctx context.Context, cfg Config, jobs *queues) error {
+func (h *Host) connectMail(ctx context.Context, cfg Config, queues *jobs.Queues) error {
 	if cfg.Mail.URL == "" {
-		return h.Approvals.ForgetChannel(ctx, approval.Email)
+		return h.Approvals.Channels.Forget(ctx, rules.Email)
 	}
 	mail, err := email.New(email.Config{
 		URL: cfg.Mail.URL, From: cfg.Mail.From, OAuth: cfg.Mail.OAuth, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
@@ -22,29 +37,20 @@ func (h *Host) connectMail(ctx context.Context, cfg Config, jobs *queues) error 
 	if err != nil {
 		return err
 	}
-	if err := h.retryMail(ctx); err != nil {
+	// A start may bring corrected settings, and a step could close before its email is next tried.
+	if err := jobs.RetryNow(ctx, h.DB, email.Queue); err != nil {
 		return err
 	}
-	jobs.add(email.Queue, mailWorkers, outboundPoll, mail.AddWorkers)
-	return h.Approvals.RecordChannel(ctx, approval.Channel{Name: approval.Email, DisplayName: "E-mail"})
-}
-
-// retryMail ends the wait of letters that have failed. A start may bring corrected settings,
-// and their steps could close before the next attempt is due.
-func (h *Host) retryMail(ctx context.Context) error {
-	_, err := h.DB.Exec(ctx, `UPDATE river_job SET state = 'available', scheduled_at = now() WHERE queue = $1 AND state IN ('retryable', 'scheduled')`, email.Queue)
-	if err != nil {
-		return fmt.Errorf("retry waiting mail: %w", err)
-	}
-	return nil
+	queues.Add(email.Queue, mailWorkers, outboundPoll, mail.AddWorkers)
+	return h.Approvals.Channels.Record(ctx, approval.Channel{Name: rules.Email, DisplayName: "E-mail"})
 }
 
 // connectWebhooks does so even for a policy with none, since the next one may bring some.
-func (h *Host) connectWebhooks(cfg Config, jobs *queues) (*webhook.Sender, error) {
+func (h *Host) connectWebhooks(cfg Config, queues *jobs.Queues) (*webhook.Sender, error) {
 	hooks, err := webhook.New(webhook.Config{DB: h.DB, Approvals: h.Approvals, Audit: h.Audit, Secret: cfg.Secret, Log: cfg.Log})
 	if err != nil {
 		return nil, err
 	}
-	jobs.add(webhook.Queue, webhookWorkers, outboundPoll, hooks.AddWorkers)
+	queues.Add(webhook.Queue, webhookWorkers, outboundPoll, hooks.AddWorkers)
 	return hooks, nil
 }

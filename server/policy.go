@@ -11,6 +11,7 @@ import (
 	"assent/approval"
 	"assent/approval/identity"
 	"assent/approval/policy"
+	"assent/internal/postgres"
 )
 
 // withSecrets checks a policy, and reads the variables that its clients name.
@@ -59,14 +60,14 @@ func (h *Host) watchPolicy(ctx context.Context, cfg Config) {
 func (h *Host) reload(ctx context.Context, cfg Config, v version) {
 	log := cfg.Log.With("file", cfg.PolicyPath)
 	p, err := h.load(ctx, cfg, v)
-	if approval.Unavailable(err) && ctx.Err() == nil {
+	if postgres.Unavailable(err) && ctx.Err() == nil {
 		log.Warn("the policy waits for the database", "error", err)
 		_ = poll(ctx, func() (bool, error) {
 			if readVersion(cfg.PolicyPath) != v {
 				return true, nil
 			}
 			p, err = h.load(ctx, cfg, v)
-			return !approval.Unavailable(err), nil
+			return !postgres.Unavailable(err), nil
 		})
 	}
 	switch {
@@ -75,7 +76,7 @@ func (h *Host) reload(ctx context.Context, cfg Config, v version) {
 		for _, notice := range p.Notices() {
 			log.Warn("policy notice", "notice", notice)
 		}
-	case ctx.Err() == nil && !approval.Unavailable(err):
+	case ctx.Err() == nil && !postgres.Unavailable(err):
 		log.Error("the policy is not loaded, and the last one stays in force", "error", err)
 	}
 }
@@ -90,19 +91,19 @@ func (h *Host) load(ctx context.Context, cfg Config, v version) (*policy.Policy,
 	}
 	if fault != nil {
 		f.refused, f.fault = []byte(v.text), fault
-		if err := h.Approvals.RefusePolicy(ctx, f.refused, fault); err != nil {
+		if err := h.Approvals.Policies.Refuse(ctx, f.refused, fault); err != nil {
 			return nil, errors.Join(fault, err)
 		}
 		return nil, fault
 	}
-	if inForce, err := h.Approvals.PolicyStatus(ctx); err == nil && inForce.Refusal != nil && inForce.Hash == fmt.Sprintf("%x", sha256.Sum256(file.Text)) {
+	if inForce, err := h.Approvals.Policies.Status(ctx); err == nil && inForce.Refusal != nil && inForce.Hash == fmt.Sprintf("%x", sha256.Sum256(file.Text)) {
 		file.Saved = time.Now() // a changed file or a signal undoes a refusal, even if an older copy was moved back
 	}
 	if _, err := h.remember(ctx); err != nil {
 		return nil, err
 	}
 	file.Ended = h.memory.ended.get().Ended
-	if err := h.Approvals.LoadPolicy(ctx, file); err != nil {
+	if err := h.Approvals.Policies.Load(ctx, file); err != nil {
 		return nil, err
 	}
 	f.sound, f.refused, f.fault = file, nil, nil
@@ -126,11 +127,11 @@ func (f *policyFile) putInForce(ctx context.Context, s *Store, unsure bool) erro
 	defer f.mu.Unlock()
 	file := f.sound
 	file.Past = identity.Past{Ended: s.memory.ended.get().Ended, Unsure: unsure}
-	if err := s.Approvals.LoadPolicy(ctx, file); err != nil && (!f.loaded || !errors.Is(err, approval.ErrStalePolicy)) {
+	if err := s.Approvals.Policies.Load(ctx, file); err != nil && (!f.loaded || !errors.Is(err, approval.ErrStalePolicy)) {
 		return err
 	}
 	if f.loaded = true; f.fault != nil {
-		return s.Approvals.RefusePolicy(ctx, f.refused, f.fault)
+		return s.Approvals.Policies.Refuse(ctx, f.refused, f.fault)
 	}
 	return nil
 }

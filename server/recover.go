@@ -89,7 +89,7 @@ func (s *Store) voidAll(ctx context.Context, sure bool) (r Recovery, err error) 
 			return r, fmt.Errorf("suspend restored access: %w", err)
 		}
 	}
-	if r.Voided, err = s.Approvals.VoidRestored(ctx); err != nil {
+	if r.Voided, err = s.Approvals.Operator.VoidRestored(ctx); err != nil {
 		return r, err
 	}
 	r.Unconfirmed, err = s.Identities.Unconfirmed(ctx)

@@ -15,6 +15,7 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/audit"
 	"assent/internal/postgres"
 	"assent/internal/postgres/pgtest"
@@ -59,7 +60,7 @@ func useAndEnd(h *servertest.Host, id string) {
 	h.Must(h.Client("agent").Consume(h.Ctx, id, pushTo("topic")))
 	store, err := server.Open(h.Ctx, h.Config)
 	h.Must(err)
-	_, err = store.Approvals.Unenroll(h.Ctx, "manager", "")
+	_, err = store.Approvals.Operator.Unenroll(h.Ctx, "manager", "")
 	h.Must(errors.Join(err, store.Identities.Revoke(h.Ctx, "robot"), store.Close()))
 }
 
@@ -122,7 +123,7 @@ func TestAnAccountThatWasEnrolledAgainStaysEnrolled(t *testing.T) {
 	useAndEnd(h, approvedPush(h, "topic", "Approve"))
 	token, err := h.Identities.Invite(h.Ctx, "manager", time.Hour)
 	h.Must(err)
-	_, err = h.Approvals.Enrol(h.Ctx, token, identity.Account{Channel: "telegram", ID: "1003"})
+	_, err = h.Approvals.People.Enrol(h.Ctx, token, identity.Account{Channel: "telegram", ID: "1003"})
 	h.Must(err)
 	h.Must(h.Close())
 	file := backUp(t, h) // a move: nothing is lost
@@ -312,7 +313,7 @@ func TestPinningDoesNotReviveAnAccountThatWasUnenrolledInTheLostTime(t *testing.
 	h := servertest.New(t, servertest.WithPolicy(edited(", telegram: 1003}", "}")))
 	token, err := h.Identities.Invite(h.Ctx, "manager", time.Hour)
 	h.Must(err)
-	_, err = h.Approvals.Enrol(h.Ctx, token, identity.Account{Channel: "telegram", ID: "1003"})
+	_, err = h.Approvals.People.Enrol(h.Ctx, token, identity.Account{Channel: "telegram", ID: "1003"})
 	h.Must(err)
 	file := backUp(t, h)
 	h.Restart(servertest.WithPolicy(servertest.Policy))
@@ -349,9 +350,9 @@ func TestAFailoverThatLosesOnlyARevocationIsNoticed(t *testing.T) {
 	standby := snapshot(t, h)
 	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE audit_checkpoints ADD CHECK (false) NOT VALID`)
 	h.Must(err)
-	grants, err := h.Approvals.Grants(h.Ctx, "developer")
+	grants, err := h.Approvals.People.Grants(h.Ctx, "developer")
 	h.Must(err)
-	h.Must(h.Approvals.RevokeGrant(h.Ctx, grants[0].ID, identity.WebAccount("developer")))
+	h.Must(h.Approvals.People.RevokeGrant(h.Ctx, grants[0].ID, rules.WebAccount("developer")))
 	failOver(t, h, h.Config.DatabaseURL, standby)
 	h.WaitForLog("what was open in it is void")
 	if got := h.Result(askToPush(h, "topic")).Outcome; got != client.Pending {

@@ -13,12 +13,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
 
 	"assent/approval"
 	"assent/approval/identity"
 	"assent/approval/policy"
 	"assent/approval/rowauth"
 	"assent/audit"
+	"assent/internal/jobs"
 	"assent/internal/postgres"
 	"assent/migrations"
 )
@@ -41,6 +43,7 @@ type Store struct {
 	Identities *identity.Store
 	Approvals  *approval.Service
 	Rows       *rowauth.Authenticator
+	Jobs       *river.Client[pgx.Tx]
 
 	history *rowauth.Table[historyRow]
 	memory  *folderMemory
@@ -116,7 +119,7 @@ func (s *Store) wire(cfg Config) {
 	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", RedactPolicy: policy.Redact})
 	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows})
 	s.Approvals = approval.New(approval.Config{
-		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows,
+		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows, Jobs: s.Jobs,
 		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Committed: s.memory.committed, Revoked: s.revoked, Log: cfg.Log,
 	})
 }
@@ -139,7 +142,10 @@ func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error
 	if why == toRestore {
 		check = nil
 	}
-	s.DB, err = newPool(ctx, s.url, check)
+	if s.DB, err = newPool(ctx, s.url, check); err != nil {
+		return err
+	}
+	s.Jobs, err = jobs.NewInserter(s.DB, cfg.Log)
 	return err
 }
 

@@ -81,7 +81,7 @@ func (s *Store) signedBefore() bool {
 // signRows signs all rows or none.
 func (s *Store) signRows(ctx context.Context) error {
 	err := pgx.BeginFunc(ctx, s.DB, func(tx pgx.Tx) error {
-		if err := s.Approvals.RedactOldPolicies(ctx, tx); err != nil {
+		if err := s.Approvals.Policies.RedactOld(ctx, tx); err != nil {
 			return err
 		}
 		if err := s.Rows.Adopt(ctx, tx); err != nil {

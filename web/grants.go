@@ -8,6 +8,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 func (s *site) grantRoutes(e *echo.Echo) {
@@ -16,13 +17,13 @@ func (s *site) grantRoutes(e *echo.Echo) {
 }
 
 type grantsPage struct {
-	Grants []approval.Grant
+	Grants []rules.Grant
 	// Revoked says that the viewer has just ended one.
 	Revoked bool
 }
 
 func (s *site) showGrants(c echo.Context, v viewer) error {
-	grants, err := s.approvals.Grants(c.Request().Context(), v.Person)
+	grants, err := s.approvals.People.Grants(c.Request().Context(), v.Person)
 	if err != nil {
 		return err
 	}
@@ -30,8 +31,8 @@ func (s *site) showGrants(c echo.Context, v viewer) error {
 }
 
 func (s *site) revokeGrant(c echo.Context, v viewer) error {
-	by := identity.Account{Channel: approval.Web, ID: v.Person, Person: v.Person}
-	switch err := s.approvals.RevokeGrant(c.Request().Context(), c.FormValue("grant"), by); {
+	by := identity.Account{Channel: rules.Web, ID: v.Person, Person: v.Person}
+	switch err := s.approvals.People.RevokeGrant(c.Request().Context(), c.FormValue("grant"), by); {
 	case errors.Is(err, approval.ErrNoGrant):
 		return refuse(http.StatusNotFound, "No such grant", "It has already ended, or is not yours to revoke. The Grants page lists those in force.")
 	case err != nil:

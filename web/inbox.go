@@ -13,6 +13,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 const maxNote = 1000 // characters
@@ -40,18 +41,18 @@ func (s *site) inbox(c echo.Context, v viewer) error {
 	ctx := c.Request().Context()
 	page, _ := strconv.Atoi(c.QueryParam("page"))
 	page = min(max(page, 1), math.MaxInt32)
-	inbox, err := s.approvals.Inbox(ctx, v.Person, page-1)
+	inbox, err := s.approvals.People.Inbox(ctx, v.Person, page-1)
 	if err != nil {
 		return err
 	}
 	if len(inbox.Cards) == 0 && page > 1 {
 		return c.Redirect(http.StatusSeeOther, "/web/inbox")
 	}
-	p, err := s.approvals.Policy(ctx)
+	p, err := s.approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}
-	shown := inboxPage{Inbox: inbox, Previous: page - 1, InUse: p.Uses(approval.Web), Answered: c.QueryParam("answered"), MaxNote: maxNote}
+	shown := inboxPage{Inbox: inbox, Previous: page - 1, InUse: p.Uses(rules.Web), Answered: c.QueryParam("answered"), MaxNote: maxNote}
 	if page*approval.InboxPageSize < inbox.Total {
 		shown.Next = page + 1
 	}
@@ -59,7 +60,7 @@ func (s *site) inbox(c echo.Context, v viewer) error {
 }
 
 func (s *site) linkedCard(c echo.Context, v viewer) error {
-	card, err := s.approvals.LinkedCard(c.Request().Context(), c.Param("token"), v.Person)
+	card, err := s.approvals.People.LinkedCard(c.Request().Context(), c.Param("token"), v.Person)
 	if errors.Is(err, approval.ErrNoLink) {
 		return refuse(http.StatusNotFound, "This link has ended", "A link lasts only as long as its step. Whatever waits for you now is in your inbox.")
 	} else if err != nil {
@@ -73,22 +74,22 @@ func (s *site) answer(c echo.Context, v viewer) error {
 	if err != nil {
 		return err
 	}
-	answered, err := s.approvals.Answer(c.Request().Context(), answer)
-	switch verdict := answered.Verdict; {
+	answered, err := s.approvals.People.Answer(c.Request().Context(), answer)
+	switch status := answered.Status; {
 	case errors.Is(err, approval.ErrNoCard):
-		return notCounted(approval.WrongCard)
+		return notCounted(rules.WrongCard)
 	case err != nil:
 		return err
-	case verdict != approval.Counted && verdict != approval.Repeated:
-		return notCounted(verdict)
+	case status != rules.Counted && status != rules.Repeated:
+		return notCounted(status)
 	}
 	return c.Redirect(http.StatusSeeOther, "/web/inbox?answered="+c.FormValue("answer"))
 }
 
-func readAnswer(c echo.Context, v viewer) (approval.Answer, error) {
+func readAnswer(c echo.Context, v viewer) (rules.Answer, error) {
 	choice := c.FormValue("answer")
-	a := approval.Answer{
-		Token: c.FormValue("card"), From: identity.Account{Channel: approval.Web, ID: v.Person}, Chat: v.Person,
+	a := rules.Answer{
+		Token: c.FormValue("card"), From: identity.Account{Channel: rules.Web, ID: v.Person}, Chat: v.Person,
 		Approve: choice != "deny", Grant: choice == "grant", Note: strings.ReplaceAll(c.FormValue("note"), "\r\n", "\n"),
 	}
 	switch {
@@ -100,14 +101,14 @@ func readAnswer(c echo.Context, v viewer) (approval.Answer, error) {
 	return a, nil
 }
 
-func notCounted(why approval.Verdict) error {
+func notCounted(why rules.AnswerStatus) error {
 	const title = "Your answer did not count"
 	switch why {
-	case approval.Ended:
+	case rules.Ended:
 		return refuse(http.StatusConflict, title, "The request had already ended. The log shows how.")
-	case approval.StepOver:
+	case rules.StepOver:
 		return refuse(http.StatusConflict, title, "That step was already over. If a later one is yours, it is in your inbox.")
-	case approval.WrongAccount:
+	case rules.WrongAccount:
 		return refuse(http.StatusForbidden, title, "This step is not yours to answer.")
 	}
 	return refuse(http.StatusConflict, title, "That page was out of date, or drawn for someone else. Open your inbox, and answer there.")

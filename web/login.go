@@ -8,6 +8,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
 )
 
 // loginPath is where a person confirms `assent login`. That gives a machine a credential for the
@@ -21,7 +22,7 @@ type loginPage struct {
 }
 
 func (s *site) offerLogin(c echo.Context, v viewer) error {
-	login, err := s.identities.Login(c.Request().Context(), c.Param("token"), identity.WebAccount(v.Person))
+	login, err := s.identities.Login(c.Request().Context(), c.Param("token"), rules.WebAccount(v.Person))
 	if err != nil {
 		return explainLogin(err)
 	}
@@ -33,7 +34,7 @@ func (s *site) answerLogin(c echo.Context, v viewer) error {
 	if answer != "confirm" && answer != "refuse" {
 		return refuse(http.StatusBadRequest, "The form held no answer", "Go back, and press Confirm or Refuse.")
 	}
-	login, err := s.identities.AnswerLogin(c.Request().Context(), c.Param("token"), identity.WebAccount(v.Person), answer == "confirm")
+	login, err := s.identities.AnswerLogin(c.Request().Context(), c.Param("token"), rules.WebAccount(v.Person), answer == "confirm")
 	if err != nil {
 		return explainLogin(err)
 	}

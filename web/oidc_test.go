@@ -28,7 +28,7 @@ func TestProviderSignsInThePersonWithThatEmail(t *testing.T) {
 	}
 	wantSessionsAudited(t, h, "signed_in reviewer oidc", "signed_in reviewer oidc")
 
-	_, err := h.Approvals.Unenroll(h.Ctx, "reviewer", "")
+	_, err := h.Approvals.Operator.Unenroll(h.Ctx, "reviewer", "")
 	h.Must(err)
 	sees(t, 403, "Nobody here is registered")(h.Visitor().Get(singleSignOn))
 }

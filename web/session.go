@@ -78,7 +78,7 @@ func (s *site) viewer(c echo.Context) (viewer, error) {
 	if err != nil {
 		return viewer{}, err
 	}
-	p, err := s.approvals.PolicyStatus(ctx)
+	p, err := s.approvals.Policies.Status(ctx)
 	if err != nil {
 		return viewer{}, err
 	}

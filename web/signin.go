@@ -76,7 +76,7 @@ func (s *site) renderSignIn(c echo.Context, status int, problem, next string) er
 	if s.sso != nil {
 		page.SSO = withNext(oidcPath, url.Values{}, next)
 	}
-	channels, err := s.approvals.Channels(c.Request().Context())
+	channels, err := s.approvals.Channels.List(c.Request().Context())
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (s *site) offerSignIn(c echo.Context) error {
 	if err != nil {
 		return s.explainDeadLink(c, err, next)
 	}
-	p, err := s.approvals.Policy(ctx)
+	p, err := s.approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}

@@ -236,7 +236,7 @@ func TestUnenrollingOrRemovingAPersonEndsTheirSessionsAndLinks(t *testing.T) {
 	browsers := []*servertest.Browser{h.Browser("developer"), h.Browser("leaver")}
 	links := []string{h.SignInLink("developer"), h.SignInLink("leaver")}
 
-	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
+	_, err := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "")
 	h.Must(err)
 	h.Restart(servertest.WithPolicy(servertest.Policy))
 	h.Restart(servertest.WithPolicy(string(with)))

@@ -63,7 +63,7 @@ func (s *site) exportEvidence(c echo.Context, v viewer) error {
 		return err
 	}
 	ctx, id := c.Request().Context(), c.Param("id")
-	receipt, err := s.approvals.Receipt(ctx, id)
+	receipt, err := s.approvals.Operator.Receipt(ctx, id)
 	if err != nil {
 		return err
 	}

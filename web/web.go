@@ -17,6 +17,7 @@ import (
 	"assent/approval/identity"
 	"assent/audit"
 	"assent/internal/edge"
+	"assent/internal/postgres"
 )
 
 //go:embed static templates
@@ -118,8 +119,8 @@ func (s *site) explain(err error, c echo.Context) *refusal {
 		return &refusal{e.Code, http.StatusText(e.Code), "Check the address, or start again from the log."}
 	}
 	s.log.ErrorContext(c.Request().Context(), "page failed", "route", c.Path(), "error", err)
-	if approval.Unavailable(err) {
-		return &refusal{http.StatusServiceUnavailable, "The database is unavailable", approval.WhyUnavailable(err) + " Try again in a moment."}
+	if postgres.Unavailable(err) {
+		return &refusal{http.StatusServiceUnavailable, "The database is unavailable", postgres.WhyUnavailable(err) + " Try again in a moment."}
 	}
 	if errors.Is(err, audit.ErrSearchBehind) {
 		return &refusal{http.StatusServiceUnavailable, "The log cannot be searched now",

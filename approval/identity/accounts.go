@@ -8,43 +8,17 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/rowauth"
+	"assent/approval/rules"
 	"assent/audit"
+	"assent/internal/query"
 )
 
-// The two channels that are no chat.
-const (
-	webChannel   = "web"
-	emailChannel = "email"
-)
+// An Account is someone's address in one channel.
+type Account = rules.Account
 
-// An Account is someone's address in one channel. Only Channel and ID prove anything.
-type Account struct {
-	Channel string `json:"channel"`
-	ID      string `json:"id"`
-	// Name and Language are what the messenger says of the account. Its holder chooses both.
-	Name     string `json:"name,omitempty"`
-	Language string `json:"language,omitempty"`
-	// Person is whom the account is registered to, or empty. The store sets it, and ignores it as input.
-	Person string `json:"person,omitempty"`
-}
+func withPerson(a Account) string { return a.String() + " " + a.Person }
 
-// String returns the account as "telegram:12345".
-func (a Account) String() string { return a.Channel + ":" + a.ID }
-
-func (a Account) withPerson() string { return a.String() + " " + a.Person }
-
-// InChat reports whether the account is a messenger's, and so can be written to.
-func (a Account) InChat() bool { return a.Channel != webChannel && a.Channel != emailChannel }
-
-// Actor names the account's holder in the audit log.
-func (a Account) Actor() string {
-	if a.Person == "" {
-		return a.String()
-	}
-	return "person:" + a.Person
-}
-
-func (a Account) entry(event, actor, reason string) audit.Entry {
+func accountEntry(a Account, event, actor, reason string) audit.Entry {
 	return audit.Entry{Event: event, Actor: actor, Reason: reason, Person: a.Person, Channel: a.Channel, Account: a.ID, AccountName: a.Name}
 }
 
@@ -71,23 +45,42 @@ func (r accountRow) usable() bool { return r.active && r.suspended == "" }
 
 // Identify returns a with its person, if it is registered. It stays registered until any database
 // transaction that db is in ends.
-func (s *Store) Identify(ctx context.Context, db Querier, a Account) (_ Account, err error) {
-	a.Person = ""
-	if a.Channel == webChannel {
-		var exists bool
-		if err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM people WHERE id = $1 FOR KEY SHARE)`, a.ID).Scan(&exists); exists {
-			a.Person = a.ID
-		}
-	} else {
-		var row accountRow
-		if row, err = s.account(ctx, db, a); row.usable() {
-			a.Person = row.Person
-		}
-	}
-	if err != nil {
+func (s *Store) Identify(ctx context.Context, db Querier, a Account) (Account, error) {
+	var b query.Builder
+	identified := s.SelectAccount(&b, a, true)
+	if err := b.Run(ctx, db, ""); err != nil {
 		return Account{}, fmt.Errorf("identify account: %w", err)
 	}
-	return a, nil
+	return identified(), nil
+}
+
+// SelectAccount is [Store.Identify] as part of a larger statement, and locks only if asked to.
+// Call its result once the statement has run.
+func (s *Store) SelectAccount(b *query.Builder, a Account, lock bool) func() Account {
+	var (
+		onWeb   bool
+		rows    = new(rowauth.Subquery[accountRow])
+		locking string
+	)
+	if a.Person = ""; lock {
+		locking = ` FOR SHARE`
+	}
+	if a.Channel == rules.Web {
+		b.Select(`EXISTS (SELECT FROM people WHERE id = `+b.Arg(a.ID)+locking+`)`, &onWeb)
+	} else if a.Channel != "" {
+		rows = s.accounts.Subquery(b, `(channel, id) = (`+b.Args(a.Channel, a.ID)+`)`+locking)
+	}
+	return func() Account {
+		if onWeb {
+			a.Person = a.ID
+		}
+		for _, r := range rows.Authentic() {
+			if r.Is(a) && r.usable() {
+				a.Person = r.Person
+			}
+		}
+		return a
+	}
 }
 
 // account locks and returns a's row, or the zero row if it has none.
@@ -137,7 +130,7 @@ func (s *Store) endAccounts(ctx context.Context, tx pgx.Tx, reason, condition st
 		r := f.Unchecked
 		r.active, r.suspended = false, ""
 		a := Account{Channel: r.Channel, ID: r.ID, Person: r.Person}
-		rows, ended, entries = append(rows, r), append(ended, a), append(entries, a.entry("unenrolled", audit.System, reason))
+		rows, ended, entries = append(rows, r), append(ended, a), append(entries, accountEntry(a, "unenrolled", audit.System, reason))
 	}
 	if err := s.accounts.Save(ctx, tx, rows...); err != nil {
 		return nil, err

@@ -151,7 +151,7 @@ func (s *Store) Enrol(ctx context.Context, tx pgx.Tx, token string, a Account) (
 	if err := s.meet(ctx, tx, row, a); err != nil {
 		return Account{}, false, err
 	}
-	return a, true, s.log.Append(ctx, tx, a.entry("enrolled", a.Actor(), "link"))
+	return a, true, s.log.Append(ctx, tx, accountEntry(a, "enrolled", a.Actor(), "link"))
 }
 
 // register takes over no account that is another person's, or that the policy pins to another.

@@ -14,6 +14,7 @@ import (
 
 	"assent/approval/rowauth"
 	"assent/audit"
+	"assent/internal/query"
 )
 
 // ErrUnauthorized means that a credential is unknown, wrong or revoked.
@@ -88,23 +89,19 @@ func (r credentialRow) live() (Credential, error) {
 
 // Credential returns the credential with this id, or [ErrUnauthorized] if it is no longer live.
 func (s *Store) Credential(ctx context.Context, id string) (Credential, error) {
-	var batch pgx.Batch
-	result := s.QueueCredential(&batch, id)
-	if err := s.db.SendBatch(ctx, &batch).Close(); err != nil {
+	var b query.Builder
+	credential := s.SelectCredential(&b, id)
+	if err := b.Run(ctx, s.db, ""); err != nil {
 		return Credential{}, fmt.Errorf("read credential: %w", err)
 	}
-	return result()
+	return credential()
 }
 
-// QueueCredential is [Store.Credential] for a batch. Call result once that has been sent with no error.
-func (s *Store) QueueCredential(batch *pgx.Batch, id string) (result func() (Credential, error)) {
-	var found []rowauth.Row[credentialRow]
-	batch.Queue(s.credentials.Query(`id = $1`), id).Query(func(rows pgx.Rows) (err error) {
-		found, err = pgx.CollectRows(rows, s.credentials.Scan)
-		return err
-	})
+// SelectCredential is [Store.Credential] as part of a larger statement. Call its result once that has run.
+func (s *Store) SelectCredential(b *query.Builder, id string) func() (Credential, error) {
+	found := s.credentials.Subquery(b, `id = `+b.Arg(id))
 	return func() (Credential, error) {
-		if rows := s.credentials.Authentic(found); len(rows) == 1 && rows[0].ID == id {
+		if rows := found.Authentic(); len(rows) == 1 && rows[0].ID == id {
 			return rows[0].live()
 		}
 		return Credential{}, ErrUnauthorized

@@ -41,7 +41,7 @@ func (s *Store) ReadEnded(ctx context.Context, known Ended, afterRow int64) (_ E
 	var revoked []string
 	for _, e := range entries {
 		a := Account{Channel: e.Channel, ID: e.Account, Person: e.Person}
-		switch key := a.withPerson(); {
+		switch key := withPerson(a); {
 		case e.Event == "credential_revoked":
 			revoked = append(revoked, e.Credential)
 		case e.Time.Before(ended.Accounts[key].At):

@@ -143,7 +143,7 @@ func (s *Store) recordAnswer(ctx context.Context, tx pgx.Tx, row challengeRow, a
 	if err := s.meet(ctx, tx, row, a); err != nil {
 		return err
 	}
-	entry := a.entry("login_"+string(row.state), a.Actor(), "")
+	entry := accountEntry(a, "login_"+string(row.state), a.Actor(), "")
 	entry.Note = string(row.machine)
 	return s.log.Append(ctx, tx, entry)
 }

@@ -80,7 +80,7 @@ func (s *Store) dropAccounts(ctx context.Context, tx pgx.Tx, reason, condition s
 func (s *Store) unpin(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) ([]Account, error) {
 	unenrolled, err := s.accounts.Select(ctx, tx, `pinned AND NOT active AND `+condition, args...)
 	for i := 0; i < len(unenrolled) && err == nil; i++ {
-		err = s.log.Append(ctx, tx, unenrolled[i].entry("unenrolled", audit.System, reason))
+		err = s.log.Append(ctx, tx, accountEntry(unenrolled[i].Account, "unenrolled", audit.System, reason))
 	}
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (s *Store) syncPeople(ctx context.Context, tx pgx.Tx, r Roster) error {
 func (s *Store) syncPins(ctx context.Context, tx pgx.Tx, r Roster) error {
 	pins, accounts := []string{}, []string{}
 	for _, a := range r.Pinned {
-		pins, accounts = append(pins, a.withPerson()), append(accounts, a.String())
+		pins, accounts = append(pins, withPerson(a)), append(accounts, a.String())
 	}
 	const isPinnedNow = `channel || ':' || id IN (SELECT unnest($2::text[]))`
 	ended, err := s.unpin(ctx, tx, "policy", `channel || ':' || id || ' ' || person `+notAmong+` AND (pinned OR `+isPinnedNow+`)`, pins, accounts)
@@ -145,11 +145,11 @@ func (s *Store) pin(ctx context.Context, tx pgx.Tx, r Roster) error {
 			}
 		}
 		row.Channel, row.ID, row.Person, row.pinned = a.Channel, a.ID, a.Person, true
-		if !row.active && !r.Ended.Accounts[a.withPerson()].Unenrolled {
+		if !row.active && !r.Ended.Accounts[withPerson(a)].Unenrolled {
 			row.active, row.suspended = true, r.suspension()
 		}
 		if rows = append(rows, row); row.active {
-			entries = append(entries, a.entry("enrolled", audit.System, "policy"))
+			entries = append(entries, accountEntry(a, "enrolled", audit.System, "policy"))
 		}
 	}
 	if err := s.accounts.Save(ctx, tx, rows...); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/rowauth"
+	"assent/approval/rules"
 	"assent/audit"
 )
 
@@ -29,12 +30,6 @@ type Session struct {
 	CSRF string
 }
 
-// WebAccount is the account through which a signed-in person acts. Everyone in the policy has one
-// without enrolling, so the caller must hold that person's [Session].
-func WebAccount(person string) Account {
-	return Account{Channel: webChannel, ID: person, Person: person}
-}
-
 // A sessionRow is a row of sessions.
 type sessionRow struct {
 	tokenHash []byte
@@ -50,7 +45,7 @@ var sessionSchema = rowauth.Schema[sessionRow]{
 
 // startSession also clears away the sessions that have run out.
 func (s *Store) startSession(ctx context.Context, tx pgx.Tx, a Account, how string) (Session, error) {
-	token, entry := rand.Text()+rand.Text(), a.entry("signed_in", a.Actor(), how)
+	token, entry := rand.Text()+rand.Text(), accountEntry(a, "signed_in", a.Actor(), how)
 	entry.ExpiresAt = after(SessionTTL)
 	if _, err := tx.Exec(ctx, `DELETE FROM sessions WHERE expires_at < now()`); err != nil {
 		return Session{}, err
@@ -95,11 +90,11 @@ func (s *Store) endSessions(ctx context.Context, tx pgx.Tx, reason, condition st
 	entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (audit.Entry, error) {
 		var person string
 		err := row.Scan(&person)
-		a, actor := WebAccount(person), audit.System
+		a, actor := rules.WebAccount(person), audit.System
 		if reason == "" {
 			actor = a.Actor()
 		}
-		return a.entry("signed_out", actor, reason), err
+		return accountEntry(a, "signed_out", actor, reason), err
 	})
 	if err != nil {
 		return 0, err

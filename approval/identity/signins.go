@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"assent/approval/rules"
 	"assent/audit"
 )
 
@@ -46,7 +47,7 @@ func (s *Store) RequestSignIn(ctx context.Context, a Account) (token string, err
 		if a.Person == "" {
 			return ErrNoPerson
 		}
-		token, err = s.openSignIn(ctx, tx, a.entry("", a.Actor(), ""), SignInTTL)
+		token, err = s.openSignIn(ctx, tx, accountEntry(a, "", a.Actor(), ""), SignInTTL)
 		return err
 	})
 	if err != nil {
@@ -89,7 +90,7 @@ func (s *Store) SignIn(ctx context.Context, token string) (session Session, err 
 		if _, err := tx.Exec(ctx, `DELETE FROM challenges WHERE token_hash = $1`, row.tokenHash); err != nil {
 			return err
 		}
-		session, err = s.startSession(ctx, tx, WebAccount(string(row.person)), "link")
+		session, err = s.startSession(ctx, tx, rules.WebAccount(string(row.person)), "link")
 		return err
 	})
 	if err != nil {
@@ -101,7 +102,7 @@ func (s *Store) SignIn(ctx context.Context, token string) (session Session, err 
 // SignInByEmail starts a session for the person who has this address, in any letter case, or
 // refuses with [ErrNoPerson]. The caller must have proof that the browser's user holds the address.
 func (s *Store) SignInByEmail(ctx context.Context, address string) (session Session, err error) {
-	a := Account{Channel: emailChannel, ID: strings.ToLower(address)}
+	a := Account{Channel: rules.Email, ID: strings.ToLower(address)}
 	// Lower-casing makes ASCII of the Kelvin sign and the dotted I, and so one mailbox another.
 	// Postgres takes no NUL.
 	if strings.ContainsAny(address, "\u212a\u0130\x00") {

@@ -126,7 +126,7 @@ func (s *Store) setSuspension(ctx context.Context, tx pgx.Tx, from, to Suspensio
 	var entries []audit.Entry
 	for i, r := range accounts {
 		accounts[i].suspended = to
-		changed, entries = append(changed, r.access()), append(entries, r.entry(event, audit.System, reason))
+		changed, entries = append(changed, r.access()), append(entries, accountEntry(r.Account, event, audit.System, reason))
 	}
 	for i, r := range credentials {
 		credentials[i].suspended = to

@@ -68,7 +68,7 @@ func (c *auditExportCmd) exportTransaction(ctx context.Context, store *server.St
 	case c.Format == "csv":
 		return store.Audit.ExportCSV(ctx, os.Stdout, audit.Filter{Transaction: id})
 	}
-	receipt, err := store.Approvals.Receipt(ctx, id)
+	receipt, err := store.Approvals.Operator.Receipt(ctx, id)
 	if err != nil {
 		return err
 	}

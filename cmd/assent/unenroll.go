@@ -27,7 +27,7 @@ Examples:
 
 func (c *unenrollCmd) Run(ctx context.Context, log *slog.Logger) error {
 	return c.withStore(ctx, log, func(store *server.Store) error {
-		ended, err := store.Approvals.Unenroll(ctx, c.Person, c.Account)
+		ended, err := store.Approvals.Operator.Unenroll(ctx, c.Person, c.Account)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 
 // link is the address that opens a token in the channel under test.
 func (w world) link(token string) string {
-	channels, err := w.Approvals.Channels(w.Ctx)
+	channels, err := w.Approvals.Channels.List(w.Ctx)
 	w.Must(err)
 	prefixes := map[string]string{}
 	for _, ch := range channels {

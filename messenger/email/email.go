@@ -15,10 +15,12 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/rules"
+	"assent/internal/postgres"
 )
 
 // Queue is the River queue of [approval.MailCard].
-const Queue = approval.Email
+const Queue = rules.Email
 
 const (
 	inboxPage = "/web/inbox"
@@ -118,20 +120,20 @@ func (m *Mailer) mail(ctx context.Context, token string) error {
 	err = m.relay.send(sending, func() (*letter, error) { return m.write(sending, card) })
 	switch {
 	case err == nil:
-		return approval.RecordSent(ctx, func(ctx context.Context) error { return m.approvals.CardShown(ctx, token, "", true) })
+		return postgres.Insist(ctx, func(ctx context.Context) error { return m.approvals.Cards.Shown(ctx, card, "", true) })
 	case errors.Is(err, errUndeliverable):
 		m.log.Warn("mail was refused, and will not be tried again", "person", card.Person, "transaction", card.Transaction, "error", err)
-		return m.approvals.CardFailed(ctx, token, approval.Rejected)
+		return m.approvals.Cards.Failed(ctx, card, rules.Rejected)
 	case errors.Is(err, errRefused):
 		m.log.Warn("mail was refused; will try again later, while the step is open", "person", card.Person, "transaction", card.Transaction, "error", err)
-		return cmp.Or(m.approvals.CardFailed(ctx, token, approval.Rejected), err)
+		return cmp.Or(m.approvals.Cards.Failed(ctx, card, rules.Rejected), err)
 	}
 	return err
 }
 
 // openCard returns errClosed unless the address is still that of a person who may answer.
 func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, error) {
-	card, err := m.approvals.Card(ctx, token)
+	card, err := m.approvals.Cards.Get(ctx, token)
 	if err == nil && (!card.Answerable || !card.Entitled || card.Person == "") {
 		err = errClosed
 	}

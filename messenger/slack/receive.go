@@ -15,8 +15,8 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"assent/approval"
 	"assent/approval/identity"
+	"assent/internal/postgres"
 	"assent/messenger"
 )
 
@@ -49,7 +49,7 @@ func (a *App) receive(ctx context.Context, d deed) (toast string, settled bool) 
 	case errors.Is(err, errOutsider):
 		a.Log.Warn("ignored a user of another Slack workspace", "workspace", d.team, "user", d.from.ID, "cause", err)
 		return otherWorkspace, true
-	case approval.Unavailable(err) || errors.Is(err, errAgain) || ctx.Err() != nil:
+	case postgres.Unavailable(err) || errors.Is(err, errAgain) || ctx.Err() != nil:
 		a.Log.Warn("left a Slack envelope unacknowledged", "error", err)
 		return "", false
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
-	"assent/approval"
 	"assent/approval/identity"
+	"assent/internal/postgres"
 	"assent/messenger"
 )
 
@@ -29,7 +29,7 @@ const (
 // any cause but an absent database is logged and dropped, or it would block all that follow it.
 func (b *Bot) receive(ctx context.Context, update json.RawMessage) error {
 	err := b.handle(ctx, update)
-	if err == nil || approval.Unavailable(err) || ctx.Err() != nil {
+	if err == nil || postgres.Unavailable(err) || ctx.Err() != nil {
 		return err
 	}
 	b.Log.Error("dropped a Telegram update that cannot be handled", "error", err)

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"assent/approval"
+	"assent/internal/postgres"
 	"assent/messenger"
 )
 
@@ -40,7 +40,7 @@ func (b *Bot) Run(ctx context.Context) {
 		if time.Since(began) > longestPause {
 			pause = shortestPause
 		}
-		if approval.Unavailable(err) { // taps are waiting at Telegram for Postgres to come back
+		if postgres.Unavailable(err) { // taps are waiting at Telegram for Postgres to come back
 			pause = min(pause, time.Second)
 		}
 		if limited, ok := errors.AsType[*messenger.RetryAfterError](err); ok {

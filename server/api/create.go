@@ -31,7 +31,7 @@ func (a *api) create(c echo.Context) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	confirmation, err := a.approvals.Create(ctx, caller, request)
+	confirmation, err := a.approvals.Clients.Create(ctx, caller, request)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"assent/approval"
+	"assent/approval/rules"
 )
 
 // maxSilence is how long a channel may go without proof that it is receiving.
@@ -37,7 +38,7 @@ func live(c echo.Context) error { return reply(c, http.StatusOK, health{Status: 
 func (a *api) ready(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	if err := a.approvals.Ready(ctx); err != nil {
+	if err := a.approvals.Operator.Ready(ctx); err != nil {
 		return err
 	}
 	return a.reportPolicy(ctx, c, http.StatusOK) // the last sound policy still serves
@@ -51,7 +52,7 @@ func (a *api) policy(c echo.Context) error {
 }
 
 func (a *api) reportPolicy(ctx context.Context, c echo.Context, statusIfRefused int) error {
-	p, err := a.approvals.PolicyStatus(ctx)
+	p, err := a.approvals.Policies.Status(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -65,15 +66,15 @@ func (a *api) reportPolicy(ctx context.Context, c echo.Context, statusIfRefused 
 func (a *api) channels(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	channels, err := a.approvals.Channels(ctx)
+	channels, err := a.approvals.Channels.List(ctx)
 	if err != nil {
 		return err
 	}
-	p, err := a.approvals.Policy(ctx)
+	p, err := a.approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}
-	report := judge(channels, p.Uses(approval.Web))
+	report := judge(channels, p.Uses(rules.Web))
 	if report.Status != healthy {
 		return reply(c, http.StatusServiceUnavailable, report)
 	}
@@ -97,7 +98,7 @@ func judge(channels []approval.Channel, web bool) health {
 		report.Channels = append(report.Channels, one)
 	}
 	if web {
-		report.Channels = append(report.Channels, channelHealth{Name: approval.Web, Status: healthy})
+		report.Channels = append(report.Channels, channelHealth{Name: rules.Web, Status: healthy})
 	}
 	return report
 }

@@ -81,10 +81,10 @@ func TestChannelThatHasStoppedHearingIsShown(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t, servertest.WithoutBot())
 	monitor := caller{t: t, h: h}
-	h.Must(h.Approvals.RecordChannel(h.Ctx, approval.Channel{Name: "telegram"}))
+	h.Must(h.Approvals.Channels.Record(h.Ctx, approval.Channel{Name: "telegram"}))
 	monitor.get("/health/channels").want(http.StatusServiceUnavailable)
 
-	h.Must(h.Approvals.ChannelHeard(h.Ctx, "telegram"))
+	h.Must(h.Approvals.Channels.Heard(h.Ctx, "telegram"))
 	monitor.get("/health/channels").want(http.StatusOK)
 
 	_, err := h.DB.Exec(h.Ctx, `UPDATE channels SET heard_at = now() - interval '3 minutes'`)

@@ -28,7 +28,7 @@ func (a *api) startLogin(c echo.Context) error {
 	if err != nil && !errors.Is(err, identity.ErrUnauthorized) {
 		return err
 	}
-	attempt, err := a.approvals.StartLogin(ctx, form.Get("machine"), held)
+	attempt, err := a.approvals.Clients.StartLogin(ctx, form.Get("machine"), held)
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/internal/postgres"
 )
 
 // statuses maps a problem's code to its status. Every other code is a 400.
@@ -89,9 +89,9 @@ func (a *api) explain(err error, c echo.Context) *client.Problem {
 		return refuse("method_not_allowed", "This route takes another method. The Allow header names it.")
 	case c.Request().Context().Err() != nil:
 		return refuse("store_unavailable", "The request was interrupted. Try again.")
-	case approval.Unavailable(err):
+	case postgres.Unavailable(err):
 		a.log.WarnContext(c.Request().Context(), "the database is unavailable", "route", c.Path(), "error", err)
-		return refuse("store_unavailable", approval.WhyUnavailable(err)+" Try again shortly, with the same key if the call has one.")
+		return refuse("store_unavailable", postgres.WhyUnavailable(err)+" Try again shortly, with the same key if the call has one.")
 	}
 	a.log.ErrorContext(c.Request().Context(), "request failed", "route", c.Path(), "error", err)
 	return refuse("internal_error", "The host failed. Its log has the cause.")

@@ -12,9 +12,9 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/labstack/echo/v4"
 
-	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/approval/rules"
 	"assent/internal/edge"
 )
 
@@ -123,7 +123,7 @@ func (a *api) exchange(ctx context.Context, caller identity.Credential, form url
 	if !slices.Contains(strings.Fields(form.Get("scope")), "openid") {
 		return "", refuse("invalid_scope", "scope must include openid. Send scope=openid channel.")
 	}
-	last, err := a.approvals.Exchange(ctx, caller, id)
+	last, err := a.approvals.Clients.Exchange(ctx, caller, id)
 	if p, ok := errors.AsType[*client.Problem](err); ok {
 		return "", refuse("invalid_grant", p.Detail)
 	}
@@ -133,13 +133,13 @@ func (a *api) exchange(ctx context.Context, caller identity.Credential, form url
 	return a.idToken(caller, id, last)
 }
 
-func (a *api) idToken(caller identity.Credential, transaction string, by approval.Approver) (string, error) {
+func (a *api) idToken(caller identity.Credential, transaction string, last rules.Vote) (string, error) {
 	return a.keys.Sign("JWT", idClaims{
-		RegisteredClaims: a.registeredClaims(by.Account.String(), caller.Client),
-		AuthTime:         by.At.Unix(),
-		Methods:          []string{by.Account.Channel},
-		ChannelType:      by.Account.Channel,
-		ChannelUserID:    by.Account.ID,
+		RegisteredClaims: a.registeredClaims(last.By.String(), caller.Client),
+		AuthTime:         last.At.Unix(),
+		Methods:          []string{last.By.Channel},
+		ChannelType:      last.By.Channel,
+		ChannelUserID:    last.By.ID,
 		TransactionID:    transaction,
 	})
 }

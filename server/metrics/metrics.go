@@ -13,27 +13,29 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval"
+	"assent/internal/jobs"
 )
 
 // scrapeTimeout is under Prometheus's default of 10 seconds.
 const scrapeTimeout = 5 * time.Second
 
 type scraper struct {
-	db  *pgxpool.Pool
-	log *slog.Logger
+	db       *pgxpool.Pool
+	operator *approval.Operator
+	log      *slog.Logger
 
 	mu    sync.Mutex // scrapes take turns, and so one connection between them
 	tally *tally
 }
 
 // New returns the handler of /metrics. Its counters start from what is sealed now.
-func New(ctx context.Context, db *pgxpool.Pool, log *slog.Logger) (http.Handler, error) {
+func New(ctx context.Context, db *pgxpool.Pool, operator *approval.Operator, log *slog.Logger) (http.Handler, error) {
 	var size int64
 	if err := db.QueryRow(ctx, treeSize).Scan(&size); err != nil {
 		return nil, fmt.Errorf("start the metrics: %w", err)
 	}
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", &scraper{db: db, log: log, tally: newTally(size)})
+	routes.Handle("GET /metrics", &scraper{db: db, operator: operator, log: log, tally: newTally(size)})
 	return routes, nil
 }
 
@@ -65,26 +67,29 @@ func (s *scraper) scrape(ctx context.Context, p *page) error {
 }
 
 // backlogs reads only what is unfinished, so its cost does not grow with history.
-const backlogs = `SELECT (SELECT count(*) FROM transactions WHERE outcome = 'pending'),
-		cards.waiting, cards.failing, greatest(now() - cards.oldest, '0'),
-		(SELECT count(*) FROM audit_unsealed),
-		greatest(now() - (SELECT at FROM audit_entries WHERE id = (SELECT min(entry_id) FROM audit_unsealed)), '0')
-	FROM (SELECT count(*) AS waiting, count(*) FILTER (WHERE cardinality(errors) > 0) AS failing, min(created_at) AS oldest
-		FROM river_job WHERE state IN ('available', 'running', 'retryable', 'scheduled') AND kind = ANY($1)) cards`
+const backlogs = `SELECT (SELECT count(*) FROM audit_unsealed),
+		greatest(now() - (SELECT at FROM audit_entries WHERE id = (SELECT min(entry_id) FROM audit_unsealed)), '0')`
 
 func (s *scraper) writeBacklogs(ctx context.Context, p *page) error {
 	var (
-		pending, waiting, failing, unsealed float64
-		deliveryLag, sealingLag             time.Duration
+		unsealed   float64
+		sealingLag time.Duration
 	)
-	kinds := []string{approval.ShowCard{}.Kind(), approval.MailCard{}.Kind()}
-	if err := s.db.QueryRow(ctx, backlogs, kinds).Scan(&pending, &waiting, &failing, &deliveryLag, &unsealed, &sealingLag); err != nil {
+	if err := s.db.QueryRow(ctx, backlogs).Scan(&unsealed, &sealingLag); err != nil {
 		return err
 	}
-	p.gauge("assent_transactions_pending", "Transactions that wait for an answer.", pending)
-	p.gauge("assent_deliveries_waiting", "Cards that wait to be sent or redrawn.", waiting)
-	p.gauge("assent_deliveries_failing", "Waiting cards that have met an error, and will be tried again.", failing)
-	p.gauge("assent_delivery_lag_seconds", "How long the oldest waiting card has waited.", deliveryLag.Seconds())
+	pending, err := s.operator.Pending(ctx)
+	if err != nil {
+		return err
+	}
+	cards, err := jobs.BacklogOf(ctx, s.db, approval.ShowCard{}.Kind(), approval.MailCard{}.Kind())
+	if err != nil {
+		return err
+	}
+	p.gauge("assent_transactions_pending", "Transactions that wait for an answer.", float64(pending))
+	p.gauge("assent_deliveries_waiting", "Cards that wait to be sent or redrawn.", float64(cards.Waiting))
+	p.gauge("assent_deliveries_failing", "Waiting cards that have met an error, and will be tried again.", float64(cards.Failing))
+	p.gauge("assent_delivery_lag_seconds", "How long the oldest waiting card has waited.", cards.Oldest.Seconds())
 	p.gauge("assent_audit_unsealed_entries", "Audit entries that no checkpoint covers yet.", unsealed)
 	p.gauge("assent_audit_sealing_lag_seconds", "The age of the oldest unsealed entry.", sealingLag.Seconds())
 	return nil

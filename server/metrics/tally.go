@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"assent/approval"
 	"assent/approval/client"
+	"assent/approval/rules"
 	"assent/audit"
 )
 
@@ -30,7 +30,7 @@ func newTally(from int64) *tally {
 	return &tally{
 		next:     from,
 		outcomes: map[string]float64{string(client.Confirmed): 0, string(client.Declined): 0, string(client.Expired): 0, string(client.Failed): 0},
-		failures: map[string]float64{string(approval.Blocked): 0, string(approval.Rejected): 0, "no_account": 0},
+		failures: map[string]float64{string(rules.Blocked): 0, string(rules.Rejected): 0, "no_account": 0},
 		answer:   newHistogram(5, 15, 30, 60, 120, 300, 900, 3600, 14400, 86400),
 		delivery: newHistogram(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
 	}

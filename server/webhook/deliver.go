@@ -37,7 +37,7 @@ func spread(d time.Duration) time.Duration { return d + rand.N(d/10+1) } //nolin
 
 // Work goes by the newest policy, so a webhook that has left it hears no more.
 func (w *worker) Work(ctx context.Context, job *river.Job[delivery]) error {
-	p, err := w.approvals.Policy(ctx)
+	p, err := w.approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}

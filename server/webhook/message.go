@@ -44,7 +44,7 @@ func (s *Sender) entryMessage(ctx context.Context, position int64) (*message, er
 	}
 	m := &message{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: e.Text, Redacted: e.Redacted}
 	if e.Event == "step_started" {
-		m.Link, err = s.approvals.StepLink(ctx, e.Transaction, e.Step)
+		m.Link, err = s.approvals.Operator.StepLink(ctx, e.Transaction, e.Step)
 	}
 	return m, err
 }

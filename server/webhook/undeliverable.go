@@ -9,8 +9,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
-	"assent/approval"
 	"assent/approval/policy"
+	"assent/audit"
 )
 
 // The reasons for which an event is dropped.
@@ -18,6 +18,9 @@ const (
 	removed     = "removed"
 	unreachable = "unreachable"
 )
+
+// droppedEvent is the audit event for an entry that a webhook will never be sent.
+const droppedEvent = "webhook_dropped"
 
 // reroute handles a delivery whose endpoint has left the policy, or no longer takes its event.
 // A new address with the same secret_env is the same webhook, and gets the event. Otherwise it is dropped.
@@ -44,14 +47,16 @@ func (w *worker) reroute(ctx context.Context, job *river.Job[delivery], hooks []
 // such a record: each record brings one of both, so a dead endpoint would fill the log for ever.
 func (w *worker) drop(ctx context.Context, job *river.Job[delivery], reason string) error {
 	d := job.Args
-	if d.Event == checkpointEvent || d.Event == approval.WebhookDropped {
+	if d.Event == checkpointEvent || d.Event == droppedEvent {
 		return nil
 	}
 	note := fmt.Sprintf("%s at position %d", d.Event, d.Position)
 	if d.SecretEnv != "" {
 		note += ", for the webhook with secret_env " + d.SecretEnv
 	}
-	return w.finish(ctx, job, func(tx pgx.Tx) error { return w.approvals.RecordWebhookDropped(ctx, tx, reason, note) })
+	return w.finish(ctx, job, func(tx pgx.Tx) error {
+		return w.audit.Append(ctx, tx, audit.Entry{Event: droppedEvent, Actor: audit.System, Reason: reason, Note: note})
+	})
 }
 
 // finish commits last together with the job's end, so that a crash neither loses nor repeats it.

@@ -116,7 +116,7 @@ func TestTheInboxAndSignInPagesAreAccessible(t *testing.T) {
 	b.check("inbox", "/web/inbox", "2 waiting")
 	b.check("inbox-not-yours", h.Ask(client.Request{ActionType: "deploy"}).ChannelEntry.URL, "not yours")
 
-	login, err := h.Approvals.StartLogin(h.Ctx, "laptop", identity.Credential{})
+	login, err := h.Approvals.Clients.StartLogin(h.Ctx, "laptop", identity.Credential{})
 	h.Must(err)
 	b.check("login", login.Link, login.UserCode)
 	b.press("Confirm")

@@ -1,4 +1,4 @@
-package server
+package jobs
 
 import (
 	"context"
@@ -14,8 +14,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
-
-	"assent/messenger"
 )
 
 const (
@@ -73,21 +71,7 @@ func (r *rescuer) Work(ctx context.Context, job *rivertype.JobRow, work func(con
 	return work(ctx)
 }
 
-// run sweeps until ctx ends. Its queries also keep this replica connected, and so known to be alive.
-func (r *rescuer) run(ctx context.Context) {
-	var logged time.Time
-	for ctx.Err() == nil {
-		if err := r.sweep(ctx); err != nil && ctx.Err() == nil && time.Since(logged) > time.Minute {
-			r.log.Warn("cannot look for abandoned jobs; will keep trying", "error", err)
-			logged = time.Now()
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(sweepEvery):
-		}
-	}
-}
-
+// sweep's queries also keep this replica connected, and so known to be alive.
 func (r *rescuer) sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, sweepWithin)
 	defer cancel()
@@ -101,9 +85,6 @@ func (r *rescuer) sweep(ctx context.Context) error {
 		r.suspects[run] = earlier[run] + 1
 	}
 	if err := r.putBack(ctx, slices.DeleteFunc(abandoned, func(run jobRun) bool { return r.suspects[run] < sweepsToRescue })); err != nil {
-		return err
-	}
-	if err := messenger.FreeChats(ctx, r.db); err != nil {
 		return err
 	}
 	return r.releaseDue(ctx)

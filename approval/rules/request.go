@@ -1,4 +1,4 @@
-package approval
+package rules
 
 import (
 	"encoding/json"
@@ -24,27 +24,27 @@ const (
 	minTTL           = time.Minute
 )
 
-// A draft is a request that the policy allows, with all of its terms but the steps.
-type draft struct {
-	terms
+// A Draft is a request that the policy allows, on its way to becoming a transaction.
+type Draft struct {
+	Terms
 	request client.Request
 	action  *policy.Action
 }
 
-// newDraft checks everything about a request that needs no database.
-func newDraft(p *storedPolicy, caller policy.Client, machine string, r client.Request) (d draft, err error) {
+// NewDraft checks a client's request against the policy, and works out all of its terms but the steps.
+func NewDraft(p *policy.Policy, caller policy.Client, machine string, r client.Request) (d Draft, err error) {
 	d.request = r
-	if d.action, err = allowedAction(p.Policy, caller, r.ActionType); err != nil {
+	if d.action, err = allowedAction(p, caller, r.ActionType); err != nil {
 		return d, err
 	}
-	d.terms = terms{
+	d.Terms = Terms{
 		Client: caller.ID, Machine: machine, Action: d.action.Name(), Binding: r.Binding, Locale: r.Locale, TimeZone: r.TimeZone, Expected: r.ExpectedIdentities,
-		UseWithin: d.action.UseWithin(), IgnoreWrongAccount: d.action.IgnoresWrongAccount(), PolicyHash: p.hash,
+		UseWithin: d.action.UseWithin(), IgnoreWrongAccount: d.action.IgnoresWrongAccount(),
 	}
 	if d.Values, err = checkSlots(d.action, r.SlotValues); err != nil {
 		return d, err
 	}
-	if d.Requester, err = requester(p.Policy, caller, r.Requester); err != nil {
+	if d.Requester, err = requester(p, caller, r.Requester); err != nil {
 		return d, err
 	}
 	if d.Channels, err = narrowChannels(d.action.Channels(), r); err != nil {
@@ -59,15 +59,18 @@ func newDraft(p *storedPolicy, caller policy.Client, machine string, r client.Re
 	}
 	zone, err := time.LoadLocation(r.TimeZone)
 	if err != nil || r.TimeZone == "Local" {
-		return d, problem("time_zone_invalid", "time_zone must be an IANA name, such as Europe/Berlin.")
+		return d, Refuse("time_zone_invalid", "time_zone must be an IANA name, such as Europe/Berlin.")
 	}
 	d.Questions, d.Offer = d.action.Questions(d.worded(), zone), d.action.Offer(d.Values)
-	d.Fingerprint, err = fingerprint(d.terms)
+	d.Fingerprint, err = fingerprint(d.Terms)
 	return d, err
 }
 
+// Windows lists the sums over time that the action's steps test.
+func (d Draft) Windows() []policy.Window { return d.action.Windows() }
+
 // worded returns the values for the question, less a machine's name that the card gives anyway.
-func (d draft) worded() policy.Values {
+func (d Draft) worded() policy.Values {
 	if d.Machine == "" || d.Values[client.SlotMachine] != d.Machine {
 		return d.Values
 	}
@@ -79,11 +82,11 @@ func (d draft) worded() policy.Values {
 func allowedAction(p *policy.Policy, caller policy.Client, name string) (*policy.Action, error) {
 	allowed := strings.Join(caller.Actions, ", ")
 	if strings.TrimSpace(name) == "" {
-		return nil, problem("action_type_missing", "action_type is required. This client may use: %s.", allowed)
+		return nil, Refuse("action_type_missing", "action_type is required. This client may use: %s.", allowed)
 	}
 	action, ok := p.Action(name)
 	if !ok || !p.MayAsk(caller.Actions, action) {
-		return nil, problem("action_type_unknown", "action_type is not one of this client's actions: %s.", allowed)
+		return nil, Refuse("action_type_unknown", "action_type is not one of this client's actions: %s.", allowed)
 	}
 	return action, nil
 }
@@ -91,7 +94,7 @@ func allowedAction(p *policy.Policy, caller policy.Client, name string) (*policy
 func checkSlots(action *policy.Action, raw client.Slots) (policy.Values, error) {
 	values, err := action.Check(raw)
 	if bad, ok := errors.AsType[*policy.SlotError](err); ok {
-		return nil, problem(bad.Code, "%s", bad.Detail)
+		return nil, Refuse(bad.Code, "%s", bad.Detail)
 	}
 	return values, err
 }
@@ -101,34 +104,34 @@ func requester(p *policy.Policy, caller policy.Client, named string) (string, er
 		return caller.Owner, nil
 	}
 	if !caller.NamesRequester {
-		return "", problem("request_malformed", "This client may not say who is asking. Leave requester out, or give the client names_requester in the policy.")
+		return "", Refuse("request_malformed", "This client may not say who is asking. Leave requester out, or give the client names_requester in the policy.")
 	}
 	if name, ok := strings.CutPrefix(named, "git:"); ok {
 		return pusher(p, name)
 	}
 	if _, ok := p.Person(named); !ok {
-		return "", problem("request_malformed", "requester is not one of the policy's people.")
+		return "", Refuse("request_malformed", "requester is not one of the policy's people.")
 	}
 	return named, nil
 }
 
 func pusher(p *policy.Policy, name string) (string, error) {
 	if name == "" {
-		return "", problem("request_malformed", "requester has no name after git:. Send the name that the git server gives the pusher.")
+		return "", Refuse("request_malformed", "requester has no name after git:. Send the name that the git server gives the pusher.")
 	}
 	person, ok := p.Pusher(name)
 	if !ok {
-		return "", problem("request_malformed", "Nobody in the policy pushes as %.64q. Add that name to a person's `git:` list.", name)
+		return "", Refuse("request_malformed", "Nobody in the policy pushes as %.64q. Add that name to a person's `git:` list.", name)
 	}
 	return person, nil
 }
 
-// narrowChannels keeps the action's channels that the caller allows. A name that is no channel
-// of Assent's is read as if it were not there.
+// narrowChannels keeps the action's channels that the caller allows. It ignores a name that is
+// none of Assent's channels.
 func narrowChannels(offered []string, r client.Request) ([]string, error) {
 	kept := slices.DeleteFunc(slices.Clone(offered), func(name string) bool { return name == Email })
 	for _, names := range [][]string{r.AllowedChannelTypes, {r.RequestedChannelType}} {
-		named := slices.DeleteFunc([]string{"telegram", "slack", "web"}, func(known string) bool {
+		named := slices.DeleteFunc(append(policy.ChatChannels(), Web), func(known string) bool {
 			return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, known) })
 		})
 		if len(named) > 0 {
@@ -136,7 +139,7 @@ func narrowChannels(offered []string, r client.Request) ([]string, error) {
 		}
 	}
 	if len(kept) == 0 {
-		return nil, problem("channel_not_allowed", "allowed_channel_types and requested_channel_type leave none of this action's channels: %s.", strings.Join(offered, ", "))
+		return nil, Refuse("channel_not_allowed", "allowed_channel_types and requested_channel_type leave none of this action's channels: %s.", strings.Join(offered, ", "))
 	}
 	if slices.Contains(kept, Web) {
 		kept = append(kept, Email)
@@ -147,10 +150,10 @@ func narrowChannels(offered []string, r client.Request) ([]string, error) {
 func checkExpected(caller policy.Client, expected map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(expected)) {
 		if !slices.Contains(caller.IdentityTypes, name) {
-			return problem("candidate_type_undeclared", "expected_identities has the key %.64q. This client may use: %s.", name, strings.Join(caller.IdentityTypes, ", "))
+			return Refuse("candidate_type_undeclared", "expected_identities has the key %.64q. This client may use: %s.", name, strings.Join(caller.IdentityTypes, ", "))
 		}
-		if id := expected[name]; id == "" || strings.ContainsFunc(id, unicode.IsSpace) || !isLabel(id) {
-			return problem("candidate_value_invalid", "expected_identities.%s must be an account's id: 1 to %d characters, with no spaces.", name, maxKeyLength)
+		if id := expected[name]; id == "" || strings.ContainsFunc(id, unicode.IsSpace) || !IsLabel(id) {
+			return Refuse("candidate_value_invalid", "expected_identities.%s must be an account's id: 1 to %d characters, with no spaces.", name, maxKeyLength)
 		}
 	}
 	return nil
@@ -159,27 +162,28 @@ func checkExpected(caller policy.Client, expected map[string]string) error {
 // checkLabels checks the caller's own strings, which no card shows.
 func checkLabels(r client.Request) error {
 	switch {
-	case !isLabel(r.IdempotencyKey):
-		return problem("invalid_idempotency_key", "idempotency_key must be one line of up to %d characters.", maxKeyLength)
-	case !isLabel(r.Binding):
-		return problem("request_malformed", "binding must be one line of up to %d characters. Send a hash of anything longer.", maxKeyLength)
+	case !IsLabel(r.IdempotencyKey):
+		return Refuse("invalid_idempotency_key", "idempotency_key must be one line of up to %d characters.", maxKeyLength)
+	case !IsLabel(r.Binding):
+		return Refuse("request_malformed", "binding must be one line of up to %d characters. Send a hash of anything longer.", maxKeyLength)
 	case len(r.CorrelationID) > maxCorrelationID:
-		return problem("request_malformed", "correlation_id may have up to %d bytes.", maxCorrelationID)
+		return Refuse("request_malformed", "correlation_id may have up to %d bytes.", maxCorrelationID)
 	case len(r.ClientContext) > maxClientContext:
-		return problem("client_context_too_large", "client_context may have up to %d bytes.", maxClientContext)
+		return Refuse("client_context_too_large", "client_context may have up to %d bytes.", maxClientContext)
 	}
-	if _, err := language.Parse(r.Locale); r.Locale != "" && (err != nil || !isLabel(r.Locale)) {
-		return problem("locale_invalid", "locale must be a BCP 47 tag, such as en or ru-RU.")
+	if _, err := language.Parse(r.Locale); r.Locale != "" && (err != nil || !IsLabel(r.Locale)) {
+		return Refuse("locale_invalid", "locale must be a BCP 47 tag, such as en or ru-RU.")
 	}
 	return nil
 }
 
-func isLabel(s string) bool {
+// IsLabel reports whether a text is fit to be a key or a binding: one short line.
+func IsLabel(s string) bool {
 	return utf8.ValidString(s) && utf8.RuneCountInString(s) <= maxKeyLength && !strings.ContainsFunc(s, unicode.IsControl)
 }
 
 // fingerprint covers what a repeat must not change.
-func fingerprint(t terms) ([]byte, error) {
+func fingerprint(t Terms) ([]byte, error) {
 	text, err := json.Marshal(struct {
 		Action, Binding, Requester string
 		Values, Expected           map[string]string `json:",omitempty"`
@@ -188,7 +192,7 @@ func fingerprint(t terms) ([]byte, error) {
 	return digest(string(text)), err
 }
 
-func (d draft) ttl() time.Duration {
+func (d Draft) ttl() time.Duration {
 	if d.request.TTLSeconds == nil {
 		return d.action.TTL()
 	}

@@ -1,6 +1,9 @@
-package approval
+package rules_test
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -11,15 +14,19 @@ import (
 	"pgregory.net/rapid"
 
 	"assent/approval/client"
-	"assent/approval/identity"
 	"assent/approval/policy"
+	"assent/approval/rules"
+	"assent/audit/event"
 )
 
 var cast = []string{"a", "b", "c", "d", "e", "f"} // a is the requester
 
 // A world drives the pure rules with random answers, and keeps its own account of who may approve.
 type world struct {
-	*change
+	rules.State
+	entries []event.Entry
+	grant   *rules.GrantRecord
+
 	allowed  [][]string // by step, worked out without the policy package
 	standIns [][]string
 	quorums  []int
@@ -28,7 +35,9 @@ type world struct {
 	approved []map[string]bool
 	denied   bool
 	// began is when the current step did, and forAWhile whether every approval so far was.
-	began     time.Time
+	began time.Time
+	// short is set once the current step has had too few people of its own left, so that stand-ins join at once.
+	short     bool
 	forAWhile bool
 	first     *policy.Policy
 }
@@ -46,29 +55,65 @@ func drawWorld(t *rapid.T) *world {
 	if err != nil {
 		t.Skip("nobody can complete this chain")
 	}
-	if w.first, w.change = p, ask(t, p, client.Slots{"branch": "topic", "force": "false"}, w.began, nil); w.change == nil {
+	s, effects, ok := ask(t, p, client.Slots{"branch": "topic", "force": "false"}, w.began, nil)
+	if !ok {
 		t.Skip("nobody can complete this chain")
 	}
+	w.first, w.State, w.entries = p, s, effects.Entries
+	w.noteShortage()
 	return w
 }
 
-// ask begins a transaction, with the grant of an earlier one if it has the same key.
-func ask(t *rapid.T, p *policy.Policy, values client.Slots, now time.Time, earlier *change) *change {
+// ask starts a transaction, with the grant of an earlier one if it has the same key.
+func ask(t *rapid.T, p *policy.Policy, values client.Slots, now time.Time, earlier *world) (_ rules.State, _ rules.Effects, ok bool) {
 	caller, _ := p.Client("c")
-	d, err := newDraft(&storedPolicy{Policy: p}, caller, "", client.Request{ActionType: "x", SlotValues: values})
+	d, err := rules.NewDraft(p, caller, "", client.Request{ActionType: "x", SlotValues: values})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if d.Steps, err = p.Chain(d.action, d.Values, "a", nil); err != nil {
-		return nil
+	s := rules.State{Now: now, Policy: p, Connected: d.Channels, Accounts: map[string][]rules.Account{}}
+	for _, person := range cast {
+		s.Accounts[person] = []rules.Account{{Channel: "telegram", ID: "id-" + person, Person: person}}
 	}
-	var grant *storedGrant
-	if earlier != nil && d.Offer != nil && slices.Equal(d.grantKey(), earlier.grantKey()) {
-		grant = earlier.newGrant
+	if d.Plan(s, nil) != nil {
+		return s, rules.Effects{}, false
 	}
-	c := &change{transaction: &transaction{id: "t"}, policy: p, now: now}
-	c.begin(d, grant)
-	return c
+	var grant *rules.GrantRecord
+	if earlier != nil && d.Offer != nil && slices.Equal(d.GrantKey(), earlier.GrantKey()) {
+		grant = earlier.grant
+	}
+	s, effects, err := rules.Start(s, d, grant)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s, effects, true
+}
+
+// apply also checks that the rules leave the state that they are given as it was.
+func (w *world) apply(t *rapid.T, e rules.Event) {
+	describe := func() string {
+		text, err := json.Marshal([]any{w.Progress, w.Cards})
+		return fmt.Sprint(string(text), err)
+	}
+	before := describe()
+	after, effects, err := rules.Apply(w.State, e)
+	switch {
+	case describe() != before:
+		t.Fatalf("%T modified its state", e)
+	case errors.Is(err, rules.ErrNotAsked):
+		return
+	case err != nil:
+		t.Fatal(err)
+	case after.Step != w.Step:
+		w.began, w.short = w.Now, false
+	}
+	w.State, w.entries, w.grant = after, append(w.entries, effects.Entries...), cmp.Or(effects.Grant, w.grant)
+	w.noteShortage()
+}
+
+func (w *world) noteShortage() {
+	left := slices.DeleteFunc(slices.Clone(cast), func(person string) bool { return !w.isOwn(w.Step, person) || w.countedAt(person) < w.Step })
+	w.short = w.short || len(left) < w.quorums[w.Step]
 }
 
 func (w *world) policyWithout(removed []string) (*policy.Policy, error) {
@@ -92,60 +137,60 @@ func (w *world) policyWithout(removed []string) (*policy.Policy, error) {
 	return policy.Parse([]byte(text.String()))
 }
 
-func (w *world) mayApprove(step int, person string) bool {
+// isOwn reports whether a person is one of a step's own people, rather than a stand-in.
+func (w *world) isOwn(step int, person string) bool {
 	if person == "a" {
 		return slices.Contains(w.allowed[step], "requester")
 	}
-	standsIn := slices.Contains(w.standIns[step], person) && w.now.Sub(w.began) >= time.Minute
-	return (standsIn || slices.Contains(w.allowed[step], person)) && !slices.Contains(w.removed, person)
+	return slices.Contains(w.allowed[step], person) && !slices.Contains(w.removed, person)
+}
+
+func (w *world) mayApprove(step int, person string) bool {
+	standsIn := slices.Contains(w.standIns[step], person) && (w.short || w.Now.Sub(w.began) >= time.Minute)
+	return w.isOwn(step, person) || standsIn && person != "a" && !slices.Contains(w.removed, person)
 }
 
 // drawAccount gives each person two accounts. The empty person is a stranger.
-func drawAccount(t *rapid.T) identity.Account {
+func drawAccount(t *rapid.T) rules.Account {
 	person := rapid.SampledFrom(append([]string{""}, cast...)).Draw(t, "person")
-	return identity.Account{Channel: rapid.SampledFrom([]string{"telegram", "slack"}).Draw(t, "channel"), ID: "id-" + person, Person: person}
+	return rules.Account{Channel: rapid.SampledFrom([]string{"telegram", "slack"}).Draw(t, "channel"), ID: "id-" + person, Person: person}
 }
 
 func (w *world) move(t *rapid.T) {
-	w.settle()
-	if w.pending() {
-		w.open(drawAccount(t))
-	}
+	w.apply(t, nil)
+	w.apply(t, rules.LinkOpened{By: drawAccount(t)})
 	switch roll := rapid.IntRange(0, 59).Draw(t, "roll"); {
 	case roll == 59:
-		w.now = w.expiresAt
+		w.Now = w.ExpiresAt
 	case roll >= 56:
 		removed := append(slices.Clone(w.removed), rapid.SampledFrom(cast[1:]).Draw(t, "removed"))
 		if p, err := w.policyWithout(removed); err == nil {
-			w.policy, w.removed = p, removed
+			w.Policy, w.removed = p, removed
 		}
-	case roll >= 41 && roll < 45:
-		w.now = w.now.Add(30 * time.Second)
-	case roll == 0 && len(w.cards) > 0: // whoever has this card is enrolled, after it was drawn
-		if k := w.cards[len(w.cards)-1]; k.To.Person == "" {
-			w.answer(k, Answer{From: identity.Account{Channel: k.To.Channel, ID: k.To.ID, Person: "b"}, Chat: k.To.ID, Approve: true})
+	case roll == 1, roll >= 41 && roll < 45:
+		w.Now = w.Now.Add(30 * time.Second)
+	case roll == 0 && len(w.Cards) > 0: // whoever has this card is enrolled, after it was drawn
+		if k := w.Cards[len(w.Cards)-1]; k.To.Person == "" {
+			w.apply(t, rules.Answer{Token: k.Token, From: rules.Account{Channel: k.To.Channel, ID: k.To.ID, Person: "b"}, Chat: k.To.ID, Approve: true})
 		}
-	case len(w.cards) > 0:
+	case len(w.Cards) > 0:
 		w.press(t, roll != 55, roll >= 45 && roll < 55)
 	}
 }
 
 func (w *world) press(t *rapid.T, approve, forged bool) {
-	k := w.cards[len(w.cards)-1-rapid.IntRange(0, len(w.cards)-1).Draw(t, "card")]
-	from, grant, step := k.To, rapid.IntRange(0, 3).Draw(t, "grant") < 3, w.Step
+	k := w.Cards[len(w.Cards)-1-rapid.IntRange(0, len(w.Cards)-1).Draw(t, "card")]
+	from, grant := k.To, rapid.IntRange(0, 3).Draw(t, "grant") < 3
 	if forged {
 		from = drawAccount(t)
 	}
-	if from == k.To && k.Entitled && w.pending() && w.now.Before(w.expiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
+	if from == k.To && k.Entitled && w.Pending() && w.Now.Before(w.ExpiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
 		own := from.Person == "a" || slices.Contains(w.allowed[w.Step], from.Person)
 		w.forAWhile = w.forAWhile && (grant && own || w.approved[w.Step][from.Person])
 		w.approved[w.Step][from.Person] = w.approved[w.Step][from.Person] || approve
 		w.denied = w.denied || !approve
 	}
-	w.answer(k, Answer{From: from, Chat: from.ID, Approve: approve, Grant: grant})
-	if w.Step != step {
-		w.began = w.now
-	}
+	w.apply(t, rules.Answer{Token: k.Token, From: from, Chat: from.ID, Approve: approve, Grant: grant})
 }
 
 func (w *world) countedAt(person string) int {
@@ -169,16 +214,16 @@ func (w *world) check(t *rapid.T) {
 			endings = append(endings, e.Event)
 		}
 	}
-	if w.pending() && len(endings) > 0 || !w.pending() && !slices.Equal(endings, []string{string(w.Outcome)}) {
+	if w.Pending() && len(endings) > 0 || !w.Pending() && !slices.Equal(endings, []string{string(w.Outcome)}) {
 		t.Fatalf("outcome is %s, and the log has the endings %v", w.Outcome, endings)
 	}
 }
 
-// checkGrant holds that only a unanimous chain starts a grant, and that it covers just its like, in time.
+// checkGrant checks that only a unanimous chain starts a grant, and that it covers only requests like it, until it ends.
 func (w *world) checkGrant(t *rapid.T) {
 	then, _ := w.first.Action("x")
-	now, _ := w.policy.Action("x")
-	granted, unchanged := w.newGrant != nil, then.Digest() == now.Digest()
+	now, _ := w.Policy.Action("x")
+	granted, unchanged := w.grant != nil, then.Digest() == now.Digest()
 	if unanimous := w.Outcome == client.Confirmed && w.forAWhile; granted && !unanimous || unanimous && unchanged && !granted {
 		t.Fatalf("granted is %v, and unanimous %v", granted, unanimous)
 	}
@@ -187,7 +232,7 @@ func (w *world) checkGrant(t *rapid.T) {
 	}).Draw(t, "next values")
 	later := rapid.SampledFrom([]time.Duration{0, 30 * time.Minute}).Draw(t, "later")
 	covered := granted && unchanged && later == 0 && values["force"] == "false" && values["branch"] == "topic"
-	if next := ask(t, w.policy, values, w.EndedAt.Add(later), w.change); next != nil && (next.Outcome == client.Confirmed) != covered || next != nil && next.newGrant != nil {
+	if next, effects, ok := ask(t, w.Policy, values, w.EndedAt.Add(later), w); ok && ((next.Outcome == client.Confirmed) != covered || effects.Grant != nil) {
 		t.Fatalf("%v after %s is %s, and covered is %v", values, later, next.Outcome, covered)
 	}
 }
@@ -209,7 +254,7 @@ func TestOnlyAQuorumOfDistinctEntitledPeopleConfirms(t *testing.T) {
 		}
 		w.checkGrant(t)
 		seen[w.Outcome]++
-		if w.newGrant != nil && len(w.Escalated) > 0 {
+		if w.grant != nil && len(w.Escalated) > 0 {
 			rich++
 		}
 	})

@@ -1,9 +1,10 @@
-package server
+package jobs
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"testing"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	"assent/internal/postgres/pgtest"
 	"assent/migrations"
 )
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // A sweeper is a replica whose sweeps the test makes itself, so that nothing depends on time.
 type sweeper struct {
@@ -28,7 +31,7 @@ func newSweeper(t *testing.T, url string) sweeper {
 	defer shared.Close()
 	s.must(migrations.Apply(t.Context(), shared))
 	replica := newReplicaID()
-	db, err := queuePool(t.Context(), shared, replica)
+	db, err := newPool(t.Context(), shared, replica)
 	s.must(err)
 	t.Cleanup(db.Close)
 	s.rescuer = newRescuer(replica, db, slog.New(slog.DiscardHandler))
@@ -95,7 +98,7 @@ func TestAReplicaThatReconnectsKeepsItsJobs(t *testing.T) {
 	other.replica = newReplicaID() // which no connection has yet
 	s.fetch(other.replica, "card")
 	s.wantAfter(sweepsToRescue-1, "")
-	db, err := queuePool(t.Context(), other.db, other.replica)
+	db, err := newPool(t.Context(), other.db, other.replica)
 	s.must(err)
 	defer db.Close()
 	s.must(db.Ping(t.Context()))

@@ -1,4 +1,4 @@
-package approval
+package postgres
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // Postgres's codes for a server that answers, but cannot store anything.
@@ -22,16 +23,13 @@ const (
 // A small insert would prove less: it fits in pages that are already on the disk.
 const diskProbe = `SELECT count(*) > 0 AND current_setting('transaction_read_only') = 'off' FROM generate_series(1, 8000)`
 
-// Ready returns nil if the database answers, contains a policy, takes writes and has room on its disk.
-func (s *Service) Ready(ctx context.Context) error {
-	if _, err := s.Policy(ctx); err != nil {
-		return err
-	}
+// CheckWritable returns nil if a database takes writes, and has room on its disk.
+func CheckWritable(ctx context.Context, db *pgxpool.Pool) error {
 	var writable bool
 	var probe pgx.Batch // one transaction, which the setting does not outlast
 	probe.Queue(`SELECT set_config('work_mem', '64kB', true)`)
 	probe.Queue(diskProbe).QueryRow(func(row pgx.Row) error { return row.Scan(&writable) })
-	if err := s.db.SendBatch(ctx, &probe).Close(); err != nil {
+	if err := db.SendBatch(ctx, &probe).Close(); err != nil {
 		return fmt.Errorf("test the database's disk: %w", err)
 	}
 	if !writable {
@@ -40,7 +38,7 @@ func (s *Service) Ready(ctx context.Context) error {
 	return nil
 }
 
-// Unavailable reports whether err means that the database is away, so that the same call may work
+// Unavailable reports whether err means that the database cannot be used now, so that the same call may work
 // later. The call may or may not have taken effect.
 func Unavailable(err error) bool {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {

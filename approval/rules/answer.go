@@ -1,0 +1,175 @@
+package rules
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"assent/approval/client"
+	"assent/audit/event"
+)
+
+// An Answer is one press of a card's button.
+type Answer struct {
+	// Token is the card's. It comes from the person's app, so it proves nothing by itself.
+	Token string
+	// From is who pressed, according to the messenger, or on the [Web] to their session.
+	From Account
+	// Chat is where they pressed. An account's direct chat with the bot has the account's id, and so has its inbox.
+	Chat string
+	// Tapped names the message that was pressed, in the channel's own terms.
+	Tapped  string
+	Approve bool
+	// Grant, with Approve, approves "for a while".
+	Grant bool
+	// Note goes to the client with a denial.
+	Note string
+	// NoteFollows marks a denial that has yet to get its note. It is refused as any denial would be,
+	// but where one would count it changes nothing, and its status is [NoteAwaited].
+	NoteFollows bool
+}
+
+// An AnswerStatus says what became of an answer. All but [Counted], [Repeated] and [NoteAwaited] are
+// logged as refused, with the status as the reason.
+type AnswerStatus string
+
+// The statuses.
+const (
+	Counted      AnswerStatus = "counted"
+	Repeated     AnswerStatus = "repeated"      // the same person gave the same answer before
+	NoteAwaited  AnswerStatus = "note_awaited"  // see [Answer.NoteFollows]
+	Ended        AnswerStatus = "ended"         // the transaction is over
+	StepOver     AnswerStatus = "step_over"     // the card's step is over
+	WrongAccount AnswerStatus = "wrong_account" // the account is not entitled to the current step
+	WrongCard    AnswerStatus = "wrong_card"    // the card is another chat's, or does not show every value
+)
+
+func (a Answer) apply(c *change) error {
+	c.Answered = c.Card(a.Token)
+	c.Status = c.answer(c.Answered, a)
+	return nil
+}
+
+// A PageAnswer is an answer on the [Web]. Showing a page stores nothing, so the answer says what was
+// shown, and the card is stored from its first answer on.
+type PageAnswer struct {
+	Answer
+	Step             int
+	Linked, Entitled bool
+}
+
+func (e PageAnswer) apply(c *change) error {
+	k := c.findCard(func(k *CardState) bool {
+		return k.To.Is(e.From) && k.Step == e.Step && k.Linked == e.Linked && k.Entitled == e.Entitled
+	})
+	if k == nil {
+		k = &CardState{Token: rand.Text(), Step: e.Step, To: WebAccount(e.From.ID), Linked: e.Linked, Entitled: e.Entitled, Delivered: true}
+		c.Cards = append(c.Cards, k)
+		c.edit(k)
+	}
+	e.Token = k.Token
+	return e.Answer.apply(c)
+}
+
+// MayAnswer reports whether an account's denial on a card would count now.
+func (s *State) MayAnswer(k *CardState, from Account) bool {
+	return k.isFor(from, k.To.ID) && s.judge(k, Answer{From: from}) == Counted
+}
+
+// isFor reports whether an account can have pressed the card in a chat.
+func (k *CardState) isFor(a Account, chat string) bool {
+	return k.To.Channel == a.Channel && k.To.ID == chat && (k.Group || k.To.ID == a.ID)
+}
+
+func (c *change) answer(k *CardState, a Answer) AnswerStatus {
+	if !k.isFor(a.From, a.Chat) {
+		c.refuse(k, a, WrongCard)
+		return WrongCard
+	}
+	c.markDelivered(k) // a tap can arrive before the messenger's reply to the send
+	status := c.judge(k, a)
+	if !k.Group || status != WrongAccount && !a.NoteFollows { // a bystander cannot use up the group's rate limit on edits
+		c.draw(k, a.Tapped)
+	}
+	switch {
+	case status == Repeated:
+	case status != Counted:
+		c.refuse(k, a, status)
+		if status == WrongAccount && k.Linked && !c.IgnoreWrongAccount {
+			c.end(client.Declined, client.WrongAccount, event.System)
+		}
+	case a.NoteFollows:
+		return NoteAwaited
+	case a.Approve:
+		c.approve(a)
+	default:
+		c.deny(a)
+	}
+	return status
+}
+
+func (s *State) judge(k *CardState, a Answer) AnswerStatus {
+	earlier, approved := s.approvalBy(a.From)
+	switch {
+	case a.Approve && approved && earlier.Step == k.Step, !a.Approve && s.Denial != nil && sameOwner(s.Denial.By, a.From):
+		return Repeated
+	case !s.Pending():
+		return Ended
+	case k.Step != s.Step:
+		return StepOver
+	case !s.Entitled(a.From):
+		return WrongAccount
+	case !k.Entitled:
+		return WrongCard
+	}
+	return Counted
+}
+
+func (c *change) approve(a Answer) {
+	c.Approvals = append(c.Approvals, Vote{Step: c.Step, By: a.From, At: c.Now, Grant: a.Grant})
+	c.record(c.accountEntry("approved", a.From.Actor(), c.Step, a.From))
+	c.redrawAll()
+	switch stepDone := c.needed(c.Step) == 0; {
+	case stepDone && c.Step == len(c.Steps)-1:
+		c.end(client.Confirmed, "", event.System)
+		if c.GrantOffered() {
+			c.startGrant()
+		}
+	case !c.completable():
+		c.end(client.Failed, client.NoApprover, event.System)
+	case stepDone:
+		c.startStep(c.Step + 1)
+	}
+}
+
+func (c *change) deny(a Answer) {
+	entry := c.accountEntry("denied", a.From.Actor(), c.Step, a.From)
+	entry.Note = strings.TrimSpace(strings.ReplaceAll(a.Note, "\x00", "")) // jsonb cannot store a NUL
+	c.Denial = &Vote{Step: c.Step, By: a.From, At: c.Now, Note: entry.Note}
+	c.record(entry)
+	c.end(client.Declined, client.Denied, event.System)
+}
+
+// refuse logs an answer that does not count, once: pressing again and again cannot flood the log.
+func (c *change) refuse(k *CardState, a Answer, why AnswerStatus) {
+	entry := c.accountEntry("refused", a.From.Actor(), k.Step, a.From)
+	entry.Reason, entry.Answer = string(why), "deny"
+	if a.Approve {
+		entry.Answer = "approve"
+	}
+	if refusal := strings.Join([]string{a.From.String(), entry.Answer, entry.Reason}, " "); !slices.Contains(k.Refused, refusal) {
+		k.Refused = append(k.Refused, refusal)
+		c.edit(k)
+		c.record(entry)
+	}
+}
+
+// Unenrolled is a person losing their accounts. A pending transaction that they have approved fails.
+type Unenrolled struct{ Person string }
+
+func (e Unenrolled) apply(c *change) error {
+	if c.Pending() && slices.ContainsFunc(c.Approvals, func(v Vote) bool { return v.By.Person == e.Person }) {
+		c.end(client.Failed, client.NoApprover, event.System)
+	}
+	return nil
+}

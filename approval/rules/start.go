@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"assent/approval/client"
+	"assent/approval/policy"
+	"assent/audit/event"
+)
+
+// Plan gives a draft its steps, or refuses a request that nobody could complete. Earlier has the sums for
+// [Draft.Windows]. Of s it reads only the policy and the accounts, and it may give [MissingAccounts].
+func (d *Draft) Plan(s State, earlier map[policy.Window]decimal.Decimal) error {
+	steps, err := s.Policy.Chain(d.action, d.Values, d.Requester, earlier)
+	if err != nil {
+		return Refuse("chain_unsatisfiable", "%s", err)
+	}
+	if d.Steps = steps; len(d.Expected) == 0 || steps[0].Anyone {
+		return nil
+	}
+	if err := s.requireAccounts(steps[0].People); err != nil {
+		return err
+	}
+	expected := func(a Account) bool { return d.admits(0, a) }
+	steps[0].StandIns, steps[0].People = nil, slices.DeleteFunc(slices.Clone(steps[0].People), func(person string) bool {
+		return !expected(WebAccount(person)) && !slices.ContainsFunc(s.Accounts[person], expected)
+	})
+	if i, stuck := policy.Unfillable(steps); stuck {
+		return Refuse("chain_unsatisfiable", "Step %q has too few approvers once expected_identities narrows the first step. "+
+			"It must name a registered account of someone whom the policy entitles to that step.", steps[i].Name)
+	}
+	return nil
+}
+
+// Start is [Apply] for a new transaction, which it makes from a draft that has its steps.
+// A grant with the draft's [Terms.GrantKey] may confirm it at once.
+func Start(s State, d Draft, grant *GrantRecord) (State, Effects, error) {
+	s.Transaction = Transaction{
+		ID: newID(s.Now), CreatedAt: s.Now, ExpiresAt: s.Now.Add(d.ttl()), IdempotencyKey: d.request.IdempotencyKey,
+		Terms: d.Terms, Progress: Progress{Outcome: client.Pending},
+	}
+	c := newChange(s)
+	c.record(event.Entry{
+		Event: "created", Actor: c.clientActor(),
+		Values: c.Values, Question: c.Question(), Binding: c.Binding, Expected: c.Expected, ExpiresAt: c.ExpiresAt,
+		CorrelationID: d.request.CorrelationID, ClientContext: d.request.ClientContext, PolicyHash: c.PolicyHash,
+	})
+	if !c.useGrant(grant) {
+		c.startStep(0)
+	}
+	return c.finish()
+}
+
+// Amount is what a slot's value adds to a sum. That is zero for a negative number, and for a value from
+// when the slot was not a number.
+func Amount(value string) decimal.Decimal {
+	number, err := decimal.NewFromString(value)
+	if err != nil || strings.Trim(value, "0123456789.") != "" {
+		return decimal.Zero
+	}
+	return number
+}

@@ -1,0 +1,134 @@
+package rules
+
+import (
+	"slices"
+
+	"assent/approval/client"
+	"assent/approval/policy"
+	"assent/audit/event"
+)
+
+// members returns the people of a step whom the policy in force still entitles and, once the step has
+// escalated, its stand-ins too.
+func (s *State) members(step int) []string {
+	if slices.Contains(s.Escalated, step) {
+		return everyoneOf(s.Policy, s.Action, s.Requester, s.Steps[step])
+	}
+	return s.Policy.Entitled(s.Action, s.Steps[step], s.Requester)
+}
+
+func everyoneOf(p *policy.Policy, action, requester string, step policy.Step) []string {
+	return append(p.Entitled(action, step, requester), p.StandIns(action, step, requester)...)
+}
+
+// WaitingFor returns the members of the current step who have yet to approve any step.
+func (s *State) WaitingFor() []string { return s.withoutApprovers(s.members(s.Step)) }
+
+func (t *Transaction) withoutApprovers(people []string) []string {
+	approved := map[string]bool{}
+	for _, v := range t.Approvals {
+		approved[v.By.Person] = true
+	}
+	return slices.DeleteFunc(people, func(person string) bool { return approved[person] })
+}
+
+// Entitled reports whether an account may answer the current step. Someone who has approved this
+// step still may, since until the step is complete they can think again and deny.
+func (s *State) Entitled(a Account) bool { return s.entitlement()(a) }
+
+// entitlement is Entitled for many accounts: it works out the step's members once.
+func (s *State) entitlement() func(Account) bool {
+	members := setOf(s.members(s.Step))
+	return func(a Account) bool {
+		if earlier, ok := s.approvalBy(a); ok && earlier.Step != s.Step || !s.admits(s.Step, a) {
+			return false
+		}
+		return s.Current().Anyone || members[a.Person]
+	}
+}
+
+// hasInbox reports whether a person can answer the current step on the web.
+func (t *Transaction) hasInbox(person string) bool { return t.admits(t.Step, WebAccount(person)) }
+
+// completable is false if too few people are left, or if someone who has approved has since lost the
+// right to: a policy that removes a person also takes back their approval.
+func (s *State) completable() bool {
+	if s.Current().Anyone {
+		return s.Policy.StillOpen(s.Action)
+	}
+	rest := slices.Clone(s.Steps[s.Step:])
+	for i := range rest {
+		rest[i].People = s.withoutApprovers(everyoneOf(s.Policy, s.Action, s.Requester, rest[i]))
+		rest[i].StandIns, rest[i].Quorum = nil, s.needed(s.Step+i)
+	}
+	_, stuck := policy.Unfillable(rest)
+	return !stuck && votesStillCount(s.Policy, s.Action, s.Requester, s.Steps, s.Approvals)
+}
+
+func votesStillCount(p *policy.Policy, action, requester string, steps []policy.Step, votes []Vote) bool {
+	entitled := map[int][]string{} // by step
+	return !slices.ContainsFunc(votes, func(v Vote) bool {
+		if entitled[v.Step] == nil {
+			entitled[v.Step] = everyoneOf(p, action, requester, steps[v.Step])
+		}
+		return !slices.Contains(entitled[v.Step], v.By.Person)
+	})
+}
+
+func (c *change) startStep(index int) {
+	c.Step, c.StepStartedAt, c.AskedAt = index, c.Now, c.Now
+	c.toAsk, c.toPost = c.WaitingFor(), c.Current().PostTo
+	entry := c.stepEntry("step_started", c.WaitingFor())
+	if entry.Quorum = c.Current().Quorum; c.Current().Anyone {
+		entry.Approvers = c.Current().Approvers
+	}
+	c.record(entry)
+}
+
+// end is the only way out of pending.
+func (c *change) end(outcome client.Outcome, reason client.Reason, actor string) {
+	c.Outcome, c.Reason, c.EndedAt = outcome, reason, c.Now
+	c.record(event.Entry{Event: string(outcome), Actor: actor, Reason: string(reason)})
+	c.redrawAll()
+}
+
+// settle ends a pending transaction that is past its deadline, or that nobody can complete. Otherwise it
+// sends the reminder and makes the escalation that are due: once each, however long the host was down.
+func (c *change) settle() {
+	switch {
+	case !c.Pending():
+	case c.isDue(c.ExpiresAt):
+		c.end(client.Expired, c.expiryReason(), event.System)
+	case !c.completable():
+		c.end(client.Failed, client.NoApprover, event.System)
+	default:
+		if c.isDue(c.remindAt()) {
+			c.remind()
+		}
+		if c.isDue(c.escalateAt()) {
+			c.escalate("timeout")
+		}
+	}
+}
+
+// expiryReason is unanswered only if the question reached enough people to make the quorum.
+func (s *State) expiryReason() client.Reason {
+	delivered := func(k *CardState) bool { return k.Delivered }
+	if s.Current().Anyone {
+		// Showing the link is the client's part, so only a card that someone asked for can fail to arrive.
+		if len(s.Cards) > 0 && s.findCard(delivered) == nil {
+			return client.Undelivered
+		}
+		return client.Unanswered
+	}
+	reached, cards := 0, s.cardsByPerson()
+	for _, person := range s.WaitingFor() {
+		if s.hasInbox(person) || slices.ContainsFunc(cards[person], delivered) {
+			reached++
+		}
+	}
+	if reached < s.needed(s.Step) {
+		return client.Undelivered
+	}
+	return client.Unanswered
+}
