@@ -45,7 +45,7 @@ func (preReceiveCmd) Run(ctx context.Context) error {
 	return nil
 }
 
-func showProgress(to io.Writer, qr bool) githook.Progress {
+func showProgress(to io.Writer, qr bool) githook.ProgressFunc {
 	var mu sync.Mutex
 	questions := map[string]*ask.Progress{}
 	return func(question string, r client.Result) {

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// outageGrace is how long past the deadline a host may stay away before the wait is given up.
+	// outageGrace is how long after the deadline the wait continues while the host is unreachable.
 	outageGrace = time.Minute
-	// cancelPatience bounds the attempt to cancel, since someone is waiting for the program to exit.
-	cancelPatience = 5 * time.Second
+	// cancelTimeout limits the attempt to cancel, since someone is waiting for the program to exit.
+	cancelTimeout = 5 * time.Second
 )
 
 // ParseSlots reads arguments of the form slot=value. Its errors repeat no value.
@@ -40,9 +40,9 @@ type Decision struct {
 	client.Result
 }
 
-// Decide asks, and waits for the outcome through any restart of the host. If ctx ends first it
-// cancels the transaction and returns an error, beside the outcome if the host gave one: an
-// approval that races an interrupt allows nothing.
+// Decide creates a transaction and waits for its outcome, through any restart of the host. If ctx ends first, it
+// cancels the transaction and returns an error, with the outcome if the host gave one. An approval that races with an
+// interrupt therefore allows nothing.
 func Decide(ctx context.Context, c *client.Client, r client.Request, progress *Progress) (Decision, error) {
 	// An interrupt must not lose the id of a transaction that then could not be cancelled.
 	created, err := c.Create(context.WithoutCancel(ctx), r)
@@ -60,8 +60,8 @@ func Decide(ctx context.Context, c *client.Client, r client.Request, progress *P
 	return d, err
 }
 
-// wait gives up only on a host that is away after the deadline, so a clock that is wrong here never
-// cuts the approvers' time short.
+// wait gives up only if the host is unreachable after the deadline, so a wrong local clock never shortens the
+// approvers' time.
 func wait(ctx context.Context, c *client.Client, t client.Confirmation, progress *Progress) (client.Result, error) {
 	for {
 		bounded, stop := context.WithTimeout(ctx, max(time.Until(t.ExpiresAt), 0)+outageGrace)
@@ -77,7 +77,7 @@ func wait(ctx context.Context, c *client.Client, t client.Confirmation, progress
 }
 
 func cancel(ctx context.Context, c *client.Client, id string) (client.Result, error) {
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 	defer stop()
 	result, err := c.Cancel(ctx, id)
 	switch {

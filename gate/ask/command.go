@@ -13,7 +13,7 @@ import (
 	"assent/approval/client"
 )
 
-// SecretVariable holds the client's secret. An approved command does not inherit it.
+// SecretVariable names the variable with the client's secret. An approved command does not inherit it.
 const SecretVariable = "ASSENT_CLIENT_SECRET"
 
 // A Command is a program that runs only on an approval, and only once for each.
@@ -42,9 +42,8 @@ func (c *Command) Bind(r *client.Request) {
 	}
 }
 
-// Run spends the confirmed transaction that r started, and runs the command with no shell. Where it
-// can, the command takes this process's place, and Run returns only errors; elsewhere it returns the
-// command's exit status.
+// Run consumes the confirmed transaction that r started, and runs the command with no shell. On Unix the command
+// replaces this process, so Run returns only on an error. Elsewhere it returns the command's exit status.
 func (c *Command) Run(ctx context.Context, host *client.Client, id string, r client.Request) (status int, err error) {
 	err = host.Consume(ctx, id, client.Use{ActionType: r.ActionType, SlotValues: r.SlotValues, Binding: r.Binding})
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
@@ -53,7 +52,7 @@ func (c *Command) Run(ctx context.Context, host *client.Client, id string, r cli
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, SecretVariable+"=") || strings.HasPrefix(variable, SecretVariable+"_FILE=")
 	})
-	if status, err = c.become(env); err != nil {
+	if status, err = c.exec(env); err != nil {
 		return 0, fmt.Errorf("the approval is spent, but %s did not start: %w", c.path, err)
 	}
 	return status, nil

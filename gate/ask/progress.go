@@ -12,8 +12,8 @@ import (
 	"assent/internal/visible"
 )
 
-// Progress tells a person how one transaction is going. It says each thing once, and nothing that
-// the host or an approver wrote can drive the terminal.
+// Progress prints the state of one transaction. It prints each message once, and escapes terminal control characters
+// in what the host or an approver wrote.
 type Progress struct {
 	To io.Writer
 	// QR draws each link as well.
@@ -95,7 +95,7 @@ func (p *Progress) ended(r client.Result) {
 		p.say("\nOutcome: %s (%s): %s.", r.Outcome, *r.Reason, cmp.Or(explanations[*r.Reason], "see the audit log"))
 	}
 	if r.Note != nil {
-		// Indented, so that no line of a note passes for one of ours.
+		// Indent the note, so that none of its lines can imitate ours.
 		p.say("Note: %s", strings.ReplaceAll(*r.Note, "\n", "\n      "))
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"assent/gate/push"
 )
 
-// Progress gets each pending state of each question, possibly from several goroutines.
-type Progress func(question string, r client.Result)
+// ProgressFunc gets each pending state of each question, possibly from several goroutines.
+type ProgressFunc func(question string, r client.Result)
 
 var errDisconnected = errors.New("the server closed git's connection while the push waited")
 
@@ -31,7 +31,7 @@ type PrePush struct {
 
 // Run returns nil only if git may send the push. The hook that was there before runs only once the
 // push is allowed, because it may send something itself, as that of Git LFS does.
-func (p PrePush) Run(ctx context.Context, stdin io.Reader, progress Progress) error {
+func (p PrePush) Run(ctx context.Context, stdin io.Reader, progress ProgressFunc) error {
 	disconnected := watchConnection()
 	refs, err := io.ReadAll(stdin)
 	if err != nil {
@@ -76,7 +76,7 @@ func (p PrePush) runKept(ctx context.Context, refs []byte) error {
 	return nil
 }
 
-func callFor(dir string, p push.Push, progress Progress) gate.Call {
+func callFor(dir string, p push.Push, progress ProgressFunc) gate.Call {
 	p.Repo = push.Repo{Dir: dir}
 	return gate.Call{Dir: dir, Typed: true, Push: &p, Progress: progress}
 }

@@ -35,7 +35,7 @@ func (p Pusher) name() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Gitea passes a deploy key off as the repository's owner.
+	// Gitea reports a deploy key as the repository's owner.
 	if key := cmp.Or(os.Getenv("GITEA_DEPLOY_KEY_ID"), "0"); p == gitea && key != "0" {
 		return "deploy-key-" + key, nil
 	}

@@ -51,8 +51,8 @@ func (h hook) isOurs() bool {
 	return err == nil && bytes.HasPrefix(text, []byte(header))
 }
 
-// install writes the script, which it asks for once any other hook has been kept. At no moment is
-// the repository without the hook that it had.
+// install moves any other hook to its kept name, and then writes the result of script. The repository has its earlier
+// hook in effect at every moment.
 func (h hook) install(script func() string) error {
 	if err := os.MkdirAll(filepath.Dir(string(h)), 0o755); err != nil {
 		return err
@@ -112,7 +112,7 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// replace writes a file so that a push meets the old content or the new.
+// replace writes a file atomically, so that a concurrent push sees the old content or the new.
 func replace(path string, text []byte, mode fs.FileMode) error {
 	return atomicfile.Write(path, atomicfile.Options{}, func(draft *os.File) error {
 		_, err := draft.Write(text)

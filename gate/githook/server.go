@@ -24,11 +24,11 @@ const (
 	cachePrefix  = "assent-cache-" // then a user id, for repositories that several accounts share
 )
 
-// A Server holds all the settings of a pre-receive hook, which takes none from its environment.
+// A Server is all the settings of a pre-receive hook, which takes none from its environment.
 type Server struct {
 	Login  login.Login `json:"login"`
 	Pusher Pusher      `json:"pusher"`
-	// Refs holds patterns of full names. With none, every ref is guarded.
+	// Refs lists patterns of full ref names. With none, every ref is guarded.
 	Refs []string `json:"refs,omitempty"`
 }
 
@@ -80,7 +80,7 @@ func (s Server) guarded(ctx context.Context, dir string, updates []push.Update) 
 	}
 	for i, u := range updates {
 		if target, ok := targets[u.Ref]; ok && s.covers(target) {
-			updates[i].Ref = target // so that it meets the target's steps
+			updates[i].Ref = target // so that the target's approval steps apply
 		}
 	}
 	return slices.DeleteFunc(updates, func(u push.Update) bool { return !s.covers(u.Ref) }), err
@@ -97,7 +97,7 @@ func (s Server) gate(dir string) *gate.Gate {
 
 // PreReceive returns nil only if all that the push does to guarded refs was approved.
 // It runs in the bare repository's folder, as git's hooks do.
-func PreReceive(ctx context.Context, stdin io.Reader, progress Progress) error {
+func PreReceive(ctx context.Context, stdin io.Reader, progress ProgressFunc) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func PreReceive(ctx context.Context, stdin io.Reader, progress Progress) error {
 func (s Server) approve(ctx context.Context, call gate.Call) error {
 	g := s.gate(call.Dir)
 	verdict := g.Decide(ctx, call)
-	if verdict.Decision == gate.Passed { // by cached rules, which may have been mended since
+	if verdict.Decision == gate.Passed { // by cached rules, which may have been corrected since
 		if _, err := g.Rules(ctx); err != nil {
 			return err
 		}

@@ -13,11 +13,11 @@ import (
 )
 
 // extract judges the files that unpacking would replace. It reads tar, gzipped tar and zip.
-func (l *look) extract(e shell.Effect) {
+func (l *inspector) extract(e shell.Effect) {
 	dir := e.Target
 	switch {
 	case dir.Host != "":
-		l.writeElsewhere(dir, addition)
+		l.writeRemote(dir, addition)
 		return
 	case e.Keeps || dir.Pattern || dir.Listing != nil || !isFolder(dir.Path) || l.isDisposable(dir.Path):
 		return
@@ -31,11 +31,11 @@ func (l *look) extract(e shell.Effect) {
 		l.fillFolder(dir.Path)
 	}
 	for _, name := range names {
-		l.writeThrough(dir.Path+path.Clean("/"+name), false, sweep)
+		l.writeThrough(dir.Path+path.Clean("/"+name), false, bulkOverwrite)
 	}
 }
 
-func (l *look) members(archive string) (names []string, err error) {
+func (l *inspector) members(archive string) (names []string, err error) {
 	if info, err := os.Stat(archive); err != nil || !info.Mode().IsRegular() {
 		return nil, errors.ErrUnsupported
 	}
@@ -57,7 +57,7 @@ func (l *look) members(archive string) (names []string, err error) {
 	} else if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return nil, err
 	}
-	// A large archive is left unread, like one that comes through a pipe, and does not use up the time.
+	// A large archive is treated as unreadable, like one from a pipe, so that it cannot use up the time limit.
 	const maxBytes = 200 << 20
 	if stream != file {
 		stream = io.LimitReader(stream, maxBytes)

@@ -10,7 +10,7 @@ import (
 	"assent/gate/shell"
 )
 
-func (l *look) effect(e shell.Effect) {
+func (l *inspector) effect(e shell.Effect) {
 	switch e.Action {
 	case shell.Delete:
 		l.delete(e.Target, removal{})
@@ -37,48 +37,48 @@ func (l *look) effect(e shell.Effect) {
 	}
 }
 
-// A removal is how a file comes to be deleted.
+// A removal describes how a file is deleted.
 type removal struct {
 	tree, shreds bool
-	// swept is set if it is not named by itself, but reached by a glob, a search or a recursive delete.
-	swept bool
-	// parked is set if it is only moved to the temporary folder, where a later delete would pass.
-	parked bool
+	// bulk is set if the command does not name the file, but reaches it by a glob, a search or a recursive delete.
+	bulk bool
+	// movedToTemp is set if the file is only moved to the temporary folder, where a later delete would need no approval.
+	movedToTemp bool
 }
 
-func (l *look) delete(t shell.Target, how removal) {
+func (l *inspector) delete(t shell.Target, how removal) {
 	switch {
 	case t.Host != "":
-		l.deleteElsewhere(t)
+		l.deleteRemote(t)
 		return
 	case t.Computed:
 		l.deleteComputed(t, how)
 		return
 	case t.Listing != nil:
-		how.swept = true
+		how.bulk = true
 		for _, root := range t.Listing.Roots {
 			if t.Listing.Find == nil && t.Listing.Git == nil {
 				l.delete(root, how)
-			} else if !l.mayLookIn(root, root.Path, narrows(t.Listing), how) {
+			} else if !l.judgeSearchRoot(root, root.Path, searchesByName(t.Listing), how) {
 				return
 			}
 		}
 	case t.Pattern:
 		dir, rest := fixedPart(t.Path)
-		if how.swept = true; !l.mayLookIn(t, dir, isSpecific(rest), how) {
+		if how.bulk = true; !l.judgeSearchRoot(t, dir, isSpecific(rest), how) {
 			return
 		}
 	}
 	paths, ok := l.expand(t)
 	if !ok {
-		l.doubt(unknownReach, describe(t))
+		l.mayLose(unknownReach, describe(t))
 	}
 	for _, p := range paths {
 		if resolved, sure := l.resolve(p, how.shreds); sure {
 			l.deletePath(resolved, how)
 			l.deleted[resolved] = true
 		} else {
-			l.doubt(changedEarlier, l.show(resolved))
+			l.mayLose(changedEarlier, l.show(resolved))
 		}
 	}
 }
@@ -90,18 +90,18 @@ func describe(t shell.Target) string {
 	return t.Text
 }
 
-// narrows reports whether a search goes by names.
-func narrows(listing *shell.Listing) bool {
+// searchesByName reports whether a search is limited to specific file names.
+func searchesByName(listing *shell.Listing) bool {
 	for i, w := range listing.Find[:max(len(listing.Find)-1, 0)] {
-		if among(w.Text, "-name -iname -nameregex") && isSpecific(listing.Find[i+1].Text) {
-			return !slices.ContainsFunc(listing.Find, func(w shell.Word) bool { return among(w.Text, "! -not") })
+		if matchesAny(w.Text, "-name -iname -nameregex") && isSpecific(listing.Find[i+1].Text) {
+			return !slices.ContainsFunc(listing.Find, func(w shell.Word) bool { return matchesAny(w.Text, "! -not") })
 		}
 	}
 	return false
 }
 
-// mayLookIn judges the folder that a glob or a search deletes in, and reports whether to go on to what it matches.
-func (l *look) mayLookIn(t shell.Target, dir string, specific bool, how removal) bool {
+// judgeSearchRoot judges the folder in which a glob or a search deletes, and reports whether the matches still need judging.
+func (l *inspector) judgeSearchRoot(t shell.Target, dir string, specific bool, how removal) bool {
 	if t.Host != "" || t.Computed || t.Listing != nil {
 		l.delete(t, removal{tree: true})
 		return false
@@ -113,17 +113,17 @@ func (l *look) mayLookIn(t shell.Target, dir string, specific bool, how removal)
 	z, root := l.zoneOf(dir)
 	switch {
 	case !sure:
-		l.doubt(changedEarlier, l.show(dir))
+		l.mayLose(changedEarlier, l.show(dir))
 	case z == tempItself && !specific:
 		l.lose(wholeTemp, l.show(dir))
-	case z == outside && !l.isHomeCache(dir) && !l.isOwn(dir) && (!t.Pattern || !exists(dir) || within(dir, l.home) && !specific):
-		l.report(deleteOutside, exists(dir) || !l.scripted, l.show(dir), nil)
-	case z == inProject && !exists(dir) && !l.isOwn(dir) && !isUsualOutput(path.Join(relative(root, dir), path.Base(t.Path))) && (how.tree || !specific):
-		l.doubt(notFound, l.show(dir))
+	case z == outside && !l.isHomeCache(dir) && !l.isCreated(dir) && (!t.Pattern || !exists(dir) || within(dir, l.home) && !specific):
+		l.report(deleteOutside, exists(dir) || !l.inScript, l.show(dir), nil)
+	case z == inProject && !exists(dir) && !l.isCreated(dir) && !isUsualOutput(path.Join(relative(root, dir), path.Base(t.Path))) && (how.tree || !specific):
+		l.mayLose(notFound, l.show(dir))
 	default:
-		for _, o := range l.origins(dir) { // what arrives is not there to be matched
+		for _, o := range l.origins(dir) { // files that will be moved here cannot be matched yet
 			if z != tempItself || strings.Contains(t.Path, "*") {
-				l.deleteOrigin(o.path, removal{tree: true, swept: true}, dir)
+				l.deleteOrigin(o.path, removal{tree: true, bulk: true}, dir)
 			}
 		}
 		return true
@@ -131,10 +131,11 @@ func (l *look) mayLookIn(t shell.Target, dir string, specific bool, how removal)
 	return false
 }
 
-// deleteElsewhere cannot look, so only what is temporary or a tool's by its very name passes.
-func (l *look) deleteElsewhere(t shell.Target) {
+// deleteRemote judges a delete on another machine. Nothing can be inspected there, so only a path whose name shows
+// it to be temporary or a tool's cache is allowed.
+func (l *inspector) deleteRemote(t shell.Target) {
 	if p := path.Clean(t.Path); !isRemoteTemp(p) && (startsUnknown(t) && strings.HasPrefix(t.Text, "$") || upTo(p, toolFolders) == "") {
-		l.report(otherMachine, !t.Computed || !l.scripted, t.Host+": "+t.Text, nil)
+		l.report(otherMachine, !t.Computed || !l.inScript, t.Host+": "+t.Text, nil)
 	}
 }
 
@@ -147,13 +148,13 @@ func isRemoteTemp(p string) bool {
 	return false
 }
 
-// deleteComputed passes a path with unknown parts only if its known start confines it.
-func (l *look) deleteComputed(t shell.Target, how removal) {
+// deleteComputed allows a path with unknown parts only if its known prefix is a disposable folder.
+func (l *inspector) deleteComputed(t shell.Target, how removal) {
 	fixed, rest := fixedPart(t.Path)
 	dir, sure := l.resolve(fixed, true)
 	z, root := l.zoneOf(dir)
 	switch {
-	case !how.tree && among(path.Base(t.Path), "*.log *.tmp *.pid") && (startsUnknown(t) || z == inProject):
+	case !how.tree && matchesAny(path.Base(t.Path), "*.log *.tmp *.pid") && (startsUnknown(t) || z == inProject):
 		return
 	case startsUnknown(t) || !sure || strings.Contains(rest, "..") || l.movedInto(dir) && z != tempItself || l.movedInto(path.Join(dir, rest)):
 	case z == inTemp, z == tempItself && isSpecific(rest), z == outside && l.isHomeCache(path.Join(dir, rest)):
@@ -161,21 +162,21 @@ func (l *look) deleteComputed(t shell.Target, how removal) {
 	case z == inProject && l.isIgnoredOutput(root, dir):
 		return
 	}
-	l.doubt(unknownReach, t.Text)
+	l.mayLose(unknownReach, t.Text)
 }
 
 // deletePath judges a path whose links have been followed.
-func (l *look) deletePath(p string, how removal) {
+func (l *inspector) deletePath(p string, how removal) {
 	origins := l.origins(p)
 	for _, o := range origins {
 		if !o.inside || how.tree {
-			l.deleteOrigin(o.path, removal{tree: how.tree, swept: how.swept || o.inside}, p)
+			l.deleteOrigin(o.path, removal{tree: how.tree, bulk: how.bulk || o.inside}, p)
 		}
 	}
 	info, err := os.Lstat(p)
 	z, root := l.zoneOf(p)
 	switch {
-	case z == inTemp, err != nil && l.isOwn(p), err == nil && info.IsDir() && !how.tree:
+	case z == inTemp, err != nil && l.isCreated(p), err == nil && info.IsDir() && !how.tree:
 	case z == tempItself:
 		l.lose(wholeTemp, l.show(p))
 	case z == outside:
@@ -184,29 +185,29 @@ func (l *look) deletePath(p string, how removal) {
 		l.report(wholeRepository, err == nil, l.show(p), nil)
 	case err != nil:
 		if risky := how.tree || how.shreds || !os.IsNotExist(err); isPrecious(p) || risky && !isUsualOutput(relative(root, p)) {
-			l.report(notFound, !l.scripted, l.show(p), nil)
+			l.report(notFound, !l.inScript, l.show(p), nil)
 		}
 	case info.IsDir():
 		l.deleteFolder(root, p, how)
 	case how.shreds && !isScratch(relative(root, p)):
 		l.lose(shredded, l.show(p))
 	case info.Mode().IsRegular():
-		l.loseFile(root, p, how.swept)
+		l.loseFile(root, p, how.bulk)
 	}
 }
 
 // deleteOrigin judges something that will have been moved to a place that is then deleted.
-func (l *look) deleteOrigin(from string, how removal, place string) {
+func (l *inspector) deleteOrigin(from string, how removal, place string) {
 	if from == "" || l.depth > maxMoves {
-		l.doubt(changedEarlier, l.show(place))
+		l.mayLose(changedEarlier, l.show(place))
 		return
 	}
 	l.depth++
 	defer func() { l.depth-- }()
 	if exists(from) || len(l.origins(from)) > 0 {
 		l.deletePath(from, how)
-	} else if how.tree && !l.isOwn(from) && !isUsualOutput(path.Base(from)) {
-		l.doubt(changedEarlier, l.show(place))
+	} else if how.tree && !l.isCreated(from) && !isUsualOutput(path.Base(from)) {
+		l.mayLose(changedEarlier, l.show(place))
 	}
 }
 
@@ -214,17 +215,17 @@ func (l *look) deleteOrigin(from string, how removal, place string) {
 func isGitData(rel string) bool { return upTo(rel, ".git") != "" && !strings.HasSuffix(rel, ".lock") }
 
 // deleteOutside lists a folder's files too, since the approval is bound to them. Info is nil for a missing path.
-func (l *look) deleteOutside(p string, info fs.FileInfo) {
+func (l *inspector) deleteOutside(p string, info fs.FileInfo) {
 	const maxKeys = 10_000
 	switch {
 	case l.isHomeCache(p), l.isAgentNote(p) && (info == nil || !info.IsDir()):
 	case isStartup(p):
 		l.lose(startupFile, l.show(p))
 	case info == nil || !info.IsDir():
-		l.report(deleteOutside, info != nil || !l.scripted, l.show(p), nil)
+		l.report(deleteOutside, info != nil || !l.inScript, l.show(p), nil)
 	default:
 		l.lose(deleteOutside, strings.TrimSuffix(l.show(p), "/")+"/")
-		if within(p, l.home) { // these change all the time, and the question could not be graver
+		if within(p, l.home) { // these files change constantly, and deleting the home folder is already the most severe finding
 			return
 		}
 		loss := l.lossOf(deleteOutside)
@@ -236,7 +237,7 @@ func (l *look) deleteOutside(p string, info fs.FileInfo) {
 }
 
 // deleteFolder judges the recursive delete of a folder of the project.
-func (l *look) deleteFolder(root, dir string, how removal) {
+func (l *inspector) deleteFolder(root, dir string, how removal) {
 	if l.isIgnoredOutput(root, dir) {
 		return
 	}
@@ -255,8 +256,8 @@ func (l *look) deleteFolder(root, dir string, how removal) {
 	})
 	switch {
 	case !complete:
-		l.doubt(unknownReach, l.show(dir))
-	case (committed && !how.parked || dir == root) && len(l.reported) == before:
-		l.report(wholeFolder, !l.scripted, l.show(dir)+"/", nil)
+		l.mayLose(unknownReach, l.show(dir))
+	case (committed && !how.movedToTemp || dir == root) && len(l.reported) == before:
+		l.report(wholeFolder, !l.inScript, l.show(dir)+"/", nil)
 	}
 }

@@ -56,12 +56,12 @@ func (g *gitRun) hasExactly(option string) bool {
 	return slices.Contains(g.Args, shell.Word{Text: option, Literal: true})
 }
 
-// mayBePath tells the one operand of git checkout from a branch, without starting git.
+// mayBePath reports whether the only operand of git checkout may be a path and not a branch. It does not run git.
 func (g *gitRun) mayBePath(w shell.Word) bool {
 	if !w.Literal {
-		return strings.ContainsAny(w.Text, wildcards) || among(strings.ToLower(w.Text), "*file* *path* $f {} …")
+		return strings.ContainsAny(w.Text, wildcards) || matchesAny(strings.ToLower(w.Text), "*file* *path* $f {} …")
 	}
-	return !g.dashes && (strings.ContainsAny(w.Text, wildcards+":") || among(w.Text, ". ./* ../* /*") || exists(g.Dir.Path+"/"+w.Text))
+	return !g.dashes && (strings.ContainsAny(w.Text, wildcards+":") || matchesAny(w.Text, ". ./* ../* /*") || exists(g.Dir.Path+"/"+w.Text))
 }
 
 func (g *gitRun) restore() {
@@ -128,12 +128,12 @@ func (g *gitRun) hasPaths(revision string, pathspecs []string) bool {
 // loseChanges reports the changes in the work tree, and if staged is set, those in the index too.
 func (g *gitRun) loseChanges(r *repository, s *status, staged bool) {
 	g.loseListed(r, s, staged)
-	touched := g.unsettled || g.movedInto(r.root) && len(s.index) > 0
+	touched := g.dirty || g.movedInto(r.root) && len(s.index) > 0
 	for p := range g.written {
 		touched = touched || within(r.root, p) && s.tracks(relative(r.root, p))
 	}
 	if touched {
-		g.doubt(changedEarlier, g.show(r.root))
+		g.mayLose(changedEarlier, g.show(r.root))
 	}
 }
 
@@ -153,7 +153,7 @@ func (g *gitRun) loseListed(r *repository, s *status, staged bool) {
 	}
 }
 
-// loseOverwritten reports the files that git does not track now, and that a revision has something in place of.
+// loseOverwritten reports the untracked files that checking out a revision would overwrite.
 func (g *gitRun) loseOverwritten(revision, dir string, pathspecs []string) {
 	if revision == "" || revision == "HEAD" {
 		return
@@ -213,8 +213,8 @@ func (g *gitRun) clean() {
 	if g.unstaged {
 		g.loseChanges(g.repo, g.repo.status(g.dir, false, pathspecs...).only("A"), true)
 	}
-	if g.unsettled || g.movedInto(g.repo.root) || g.ignoresChanged() {
-		g.doubt(changedEarlier, g.show(g.dir))
+	if g.dirty || g.movedInto(g.repo.root) || g.ignoresChanged() {
+		g.mayLose(changedEarlier, g.show(g.dir))
 	}
 }
 
@@ -228,9 +228,9 @@ func (g *gitRun) loseUntracked(top string) {
 		case entry.IsDir():
 			return !g.isIgnoredOutput(root, p)
 		case !entry.Type().IsRegular() || isScratch(relative(root, p)) || isEmpty(p):
-		case r.standingOf(p) == ignored:
+		case r.stateOf(p) == ignored:
 			g.loseIgnored(root, p)
-		case r.standingOf(p) != clean:
+		case r.stateOf(p) != clean:
 			g.lose(untrackedFiles, g.show(p), version(p))
 		}
 		return false
@@ -265,7 +265,7 @@ func (g *gitRun) worktree() {
 	switch dir := g.locate(g.operand(1)); {
 	case g.isWorkTree(g.operand(1)):
 		g.discardWorkTree(g.repositoryAt(dir), g.Has("f force"))
-	case !g.isOwn(dir) || g.movedInto(dir):
+	case !g.isCreated(dir) || g.movedInto(dir):
 		g.unknown(g.operand(1))
 	}
 }
@@ -282,7 +282,7 @@ func (g *gitRun) locate(name string) string {
 }
 
 func (g *gitRun) submodule() {
-	if verb := g.operand(0); among(verb, "deinit update") && g.Has("f force") && g.open() {
+	if verb := g.operand(0); matchesAny(verb, "deinit update") && g.Has("f force") && g.open() {
 		names, _ := texts(slices.Concat(g.operands[1:], g.paths))
 		if !g.discardInSubmodules(names, verb == "deinit") && (len(names) > 0 || verb == "deinit") {
 			g.unknown("")

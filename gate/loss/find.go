@@ -12,29 +12,29 @@ import (
 	"assent/gate/shell"
 )
 
-// A truth is what part of find's expression may come to. A test that the gate does not model may be either.
-type truth struct{ mayHold, mayFail bool }
+// A testResult is the possible results of a part of find's expression. A test that the gate does not model may have either.
+type testResult struct{ mayBeTrue, mayBeFalse bool }
 
 var (
-	holds  = truth{mayHold: true}
-	either = truth{true, true}
+	alwaysTrue = testResult{mayBeTrue: true}
+	either     = testResult{true, true}
 )
 
-func known(b bool) truth { return truth{b, !b} }
+func known(b bool) testResult { return testResult{b, !b} }
 
-// A visit is one file on find's way.
-type visit struct {
+// A findEntry is one file that find examines.
+type findEntry struct {
 	path, printed string
 	kind          fs.FileMode
-	// reached is set if it may get to the action in question, and pruned if find surely stays out of it.
+	// reached is set if the file may reach the listing's action, and pruned if find is certain not to descend into it.
 	reached, pruned bool
 }
 
 // A test is part of find's expression. Sure is set if find is certain to evaluate it.
-type test func(v *visit, sure bool) truth
+type test func(v *findEntry, sure bool) testResult
 
-// A search is find's expression, compiled.
-type search struct {
+// A findExpression is find's expression, compiled.
+type findExpression struct {
 	words              []shell.Word
 	at, action         int
 	minDepth, maxDepth int
@@ -44,7 +44,7 @@ type search struct {
 }
 
 // find lists at least the files below one start that reach the listing's action.
-func (l *look) find(listing *shell.Listing, root shell.Target, start string) (paths []string, ok bool) {
+func (l *inspector) find(listing *shell.Listing, root shell.Target, start string) (paths []string, ok bool) {
 	s := compile(listing)
 	printedStart := root.Text
 	if root.Pattern {
@@ -59,10 +59,10 @@ func (l *look) find(listing *shell.Listing, root shell.Target, start string) (pa
 	}
 	start, ok = strings.TrimSuffix(start, "/"), !s.unreadable
 	consider := func(p, below string, kind fs.FileMode) bool {
-		v := visit{path: p, printed: strings.TrimSuffix(printedStart, "/") + below, kind: kind}
+		v := findEntry{path: p, printed: strings.TrimSuffix(printedStart, "/") + below, kind: kind}
 		depth := strings.Count(below, "/")
 		if depth >= s.minDepth {
-			if result := s.test(&v, true); v.reached || s.action < 0 && !s.prints && result.mayHold {
+			if result := s.test(&v, true); v.reached || s.action < 0 && !s.prints && result.mayBeTrue {
 				paths = append(paths, p)
 			}
 		}
@@ -77,93 +77,93 @@ func (l *look) find(listing *shell.Listing, root shell.Target, start string) (pa
 		return paths, ok
 	}
 	complete := l.walk(first, func(p string, entry fs.DirEntry) bool {
-		return consider(p, p[len(start):], entry.Type()) && entry.Name() != "node_modules" // all in it can be had back
+		return consider(p, p[len(start):], entry.Type()) && entry.Name() != "node_modules" // its contents can be reinstalled
 	})
 	return paths, ok && complete
 }
 
-func compile(listing *shell.Listing) *search {
-	s := &search{words: listing.Find, action: listing.Action, maxDepth: math.MaxInt}
+func compile(listing *shell.Listing) *findExpression {
+	s := &findExpression{words: listing.Find, action: listing.Action, maxDepth: math.MaxInt}
 	s.test = s.alternatives()
 	s.unreadable = s.unreadable || s.at < len(s.words)
 	return s
 }
 
-func (s *search) peek() string {
+func (s *findExpression) peek() string {
 	if s.at < len(s.words) {
 		return s.words[s.at].Text
 	}
 	return ")"
 }
 
-func (s *search) take() (w shell.Word) {
+func (s *findExpression) take() (w shell.Word) {
 	if s.at++; s.at <= len(s.words) {
 		w = s.words[s.at-1]
 	}
 	return w
 }
 
-func (s *search) alternatives() test {
+func (s *findExpression) alternatives() test {
 	left := s.sequence()
-	if !among(s.peek(), "-o -or") {
+	if !matchesAny(s.peek(), "-o -or") {
 		return left
 	}
 	s.take()
 	right := s.alternatives()
-	return func(v *visit, sure bool) truth {
+	return func(v *findEntry, sure bool) testResult {
 		a := left(v, sure)
-		if !a.mayFail {
+		if !a.mayBeFalse {
 			return a
 		}
-		b := right(v, sure && !a.mayHold)
-		return truth{a.mayHold || b.mayHold, b.mayFail}
+		b := right(v, sure && !a.mayBeTrue)
+		return testResult{a.mayBeTrue || b.mayBeTrue, b.mayBeFalse}
 	}
 }
 
-func (s *search) sequence() test {
+func (s *findExpression) sequence() test {
 	var tests []test
-	for !among(s.peek(), ") -o -or") {
+	for !matchesAny(s.peek(), ") -o -or") {
 		tests = append(tests, s.primary())
 	}
-	return func(v *visit, sure bool) truth {
-		all := holds
-		for i := 0; i < len(tests) && all.mayHold; i++ {
-			t := tests[i](v, sure && !all.mayFail)
-			all = truth{t.mayHold, all.mayFail || t.mayFail}
+	return func(v *findEntry, sure bool) testResult {
+		all := alwaysTrue
+		for i := 0; i < len(tests) && all.mayBeTrue; i++ {
+			t := tests[i](v, sure && !all.mayBeFalse)
+			all = testResult{t.mayBeTrue, all.mayBeFalse || t.mayBeFalse}
 		}
 		return all
 	}
 }
 
-func constant(t truth) test { return func(*visit, bool) truth { return t } }
+func constant(t testResult) test { return func(*findEntry, bool) testResult { return t } }
 
-func (s *search) primary() test {
+func (s *findExpression) primary() test {
 	index := s.at
 	w := s.take()
 	switch name := w.Text; {
 	case name == "!" || name == "-not":
 		inner := s.primary()
-		return func(v *visit, sure bool) truth {
+		return func(v *findEntry, sure bool) testResult {
 			t := inner(v, sure)
-			return truth{t.mayFail, t.mayHold}
+			return testResult{t.mayBeFalse, t.mayBeTrue}
 		}
 	case name == "(":
 		inner := s.alternatives()
 		s.take()
 		return inner
 	case name == "-prune":
-		return func(v *visit, sure bool) truth {
+		return func(v *findEntry, sure bool) testResult {
 			v.pruned = v.pruned || sure
-			return holds
+			return alwaysTrue
 		}
-	case among(name, "-delete -print -print0 -exec -execdir -ok -okdir"):
+	case matchesAny(name, "-delete -print -print0 -exec -execdir -ok -okdir"):
 		return s.act(name, index)
-	case among(name, "-name -iname -path -ipath -wholename -iwholename -regex -iregex -nameregex"):
+	case matchesAny(name, "-name -iname -path -ipath -wholename -iwholename -regex -iregex -nameregex"):
 		return nameTest(name, s.take())
 	case name == "-type":
 		return typeTest(s.take())
 	case name == "-empty":
-		return func(v *visit, _ bool) truth {
+		return func(v *findEntry, _ bool) testResult {
 			info, err := os.Lstat(v.path)
 			entries, _ := os.ReadDir(v.path)
 			if err != nil || info.IsDir() && s.depthFirst { // it may have been emptied by then
@@ -175,10 +175,10 @@ func (s *search) primary() test {
 	return s.setting(w)
 }
 
-func (s *search) act(name string, index int) test {
-	result, printing := holds, strings.HasPrefix(name, "-print")
+func (s *findExpression) act(name string, index int) test {
+	result, printing := alwaysTrue, strings.HasPrefix(name, "-print")
 	s.prints, s.depthFirst = s.prints || printing, s.depthFirst || name == "-delete"
-	if among(name, "-exec* -ok*") {
+	if matchesAny(name, "-exec* -ok*") {
 		for previous := ""; s.at < len(s.words); {
 			word := s.take().Text
 			if word == ";" || word == "+" && previous == "{}" {
@@ -188,14 +188,14 @@ func (s *search) act(name string, index int) test {
 		}
 		result = either
 	}
-	return func(v *visit, _ bool) truth {
+	return func(v *findEntry, _ bool) testResult {
 		v.reached = v.reached || index == s.action || printing && s.action < 0
 		return result
 	}
 }
 
 // setting reads an option, or a test that may go either way.
-func (s *search) setting(w shell.Word) test {
+func (s *findExpression) setting(w shell.Word) test {
 	switch name := w.Text; {
 	case name == "-maxdepth" || name == "-mindepth":
 		if n, err := strconv.Atoi(s.take().Text); err == nil && name == "-maxdepth" {
@@ -207,18 +207,18 @@ func (s *search) setting(w shell.Word) test {
 		s.depthFirst = true
 	case name == "-false":
 		return constant(known(false))
-	case among(name, "-a -and -true -xdev -mount -follow -daystart -noleaf -ignore_readdir_race -ls -quit"):
-	case among(name, "-printf -regextype -fprint -fprint0 -fls"):
+	case matchesAny(name, "-a -and -true -xdev -mount -follow -daystart -noleaf -ignore_readdir_race -ls -quit"):
+	case matchesAny(name, "-printf -regextype -fprint -fprint0 -fls"):
 		s.take()
-	case among(name, "-readable -writable -executable -nouser -nogroup"):
+	case matchesAny(name, "-readable -writable -executable -nouser -nogroup"):
 		return constant(either)
-	case among(name, "*time *min -newer* -anewer -cnewer -size -perm -user -group -uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -used"):
+	case matchesAny(name, "*time *min -newer* -anewer -cnewer -size -perm -user -group -uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -used"):
 		s.take()
 		return constant(either)
 	default:
 		s.unreadable = true
 	}
-	return constant(holds)
+	return constant(alwaysTrue)
 }
 
 // nameTest matches a name or a path. The shell reader writes fd's pattern as -nameregex.
@@ -228,7 +228,7 @@ func nameTest(name string, pattern shell.Word) test {
 	case "-nameregex":
 		source = "(?i)" + pattern.Text
 	case "-regex", "-iregex":
-		// Go reads these as find does only if they keep clear of what differs between dialects.
+		// Go agrees with find only on patterns that avoid the syntax that differs between dialects.
 		if source = "^(?:" + pattern.Text + ")$"; strings.ContainsAny(pattern.Text, "(|{") {
 			return constant(either)
 		}
@@ -240,13 +240,13 @@ func nameTest(name string, pattern shell.Word) test {
 	if err != nil || !pattern.Literal && strings.ContainsAny(pattern.Text, "$`") {
 		return constant(either)
 	}
-	if among(name, "-name -iname -nameregex") {
+	if matchesAny(name, "-name -iname -nameregex") {
 		if end := strings.TrimPrefix(pattern.Text, "*"); name == "-name" && end != pattern.Text && !strings.ContainsAny(end, wildcards+`\`) {
-			return func(v *visit, _ bool) truth { return known(strings.HasSuffix(v.printed, end)) }
+			return func(v *findEntry, _ bool) testResult { return known(strings.HasSuffix(v.printed, end)) }
 		}
-		return func(v *visit, _ bool) truth { return known(re.MatchString(path.Base(v.printed))) }
+		return func(v *findEntry, _ bool) testResult { return known(re.MatchString(path.Base(v.printed))) }
 	}
-	return func(v *visit, _ bool) truth { return known(re.MatchString(v.printed)) }
+	return func(v *findEntry, _ bool) testResult { return known(re.MatchString(v.printed)) }
 }
 
 // globRegexp translates one of find's patterns, in which "*" matches slashes and leading dots too.
@@ -276,5 +276,5 @@ func typeTest(letters shell.Word) test {
 	if !ok {
 		return constant(either)
 	}
-	return func(v *visit, _ bool) truth { return known(v.kind == kind) }
+	return func(v *findEntry, _ bool) testResult { return known(v.kind == kind) }
 }

@@ -9,7 +9,7 @@ import (
 
 // A gitRun is one git command that may discard something.
 type gitRun struct {
-	*look
+	*inspector
 	*shell.Git
 	shell.Options
 	// operands come before any "--", and paths after it.
@@ -70,8 +70,8 @@ func valuedOptions(sub string) string {
 	return ""
 }
 
-func (l *look) git(command *shell.Git) {
-	g := &gitRun{look: l, Git: command}
+func (l *inspector) git(command *shell.Git) {
+	g := &gitRun{inspector: l, Git: command}
 	args := command.Args
 	if i := slices.IndexFunc(args, func(w shell.Word) bool { return w.Text == "--" }); i >= 0 {
 		args, g.paths, g.dashes = args[:i], args[i+1:], true
@@ -91,19 +91,19 @@ func (g *gitRun) remember() {
 	switch sub, first := g.Sub, g.operand(0); {
 	case sub == "add" || sub == "update-index":
 		g.added = true
-	case sub == "stash" && among(first, "pop apply branch"), sub == "apply", sub == "am",
-		among(sub, "merge cherry-pick revert") && g.Has("n no-commit squash"),
+	case sub == "stash" && matchesAny(first, "pop apply branch"), sub == "apply", sub == "am",
+		matchesAny(sub, "merge cherry-pick revert") && g.Has("n no-commit squash"),
 		sub == "reset" && !g.Has("hard") && first != "HEAD" && (strings.ContainsAny(first, "~^") || first != "" && !exists(g.Dir.Path+"/"+first)):
-		g.unsettled = true
-	case sub == "stash" && (first == "" || among(first, "push save store")):
+		g.dirty = true
+	case sub == "stash" && (first == "" || matchesAny(first, "push save store")):
 		g.stashed = true
 	case sub == "reset" && !g.Has("hard"), sub == "restore" && g.Has("S staged"):
 		g.unstaged = true
 	case sub == "rm" && g.Has("cached"):
-		g.unsettled = true
-	case among(sub, "commit merge cherry-pick revert rebase pull"):
+		g.dirty = true
+	case matchesAny(sub, "commit merge cherry-pick revert rebase pull"):
 		g.advanced[g.head] = true
-	case among(sub, "checkout switch") && len(g.paths) == 0:
+	case matchesAny(sub, "checkout switch") && len(g.paths) == 0:
 		if names := g.Values("b B c C create force-create"); len(names) > 0 {
 			g.head = names[0].Text
 		} else if len(g.operands) == 1 && !exists(g.Dir.Path+"/"+first) {
@@ -119,12 +119,12 @@ func (g *gitRun) operand(i int) string {
 	return ""
 }
 
-// open finds the repository. It returns false if there is nothing more to look at: because the
-// repository is the call's own, or because it cannot be looked at, which it reports.
+// open finds the repository. It returns false if there is nothing more to inspect: either an earlier command creates
+// the repository, or it cannot be inspected, which open reports.
 func (g *gitRun) open() bool {
 	t := g.Dir
 	if t.Host != "" {
-		g.doubt(otherRepository, t.Host)
+		g.mayLose(otherRepository, t.Host)
 		return false
 	}
 	dir, sure := g.resolve(t.Path, true)
@@ -135,15 +135,15 @@ func (g *gitRun) open() bool {
 	case t.Pattern || t.Listing != nil || !sure || slices.ContainsFunc(g.Settings, changesView):
 		g.unknown("")
 	case slices.ContainsFunc(g.Relocated, g.isElsewhere):
-		g.doubt(otherRepository, g.Relocated[0].Text)
-	case z == inTemp && !exists(dir) && (g.isOwn(dir) || within(shell.OwnTemp, dir)) && !g.movedInto(dir):
+		g.mayLose(otherRepository, g.Relocated[0].Text)
+	case z == inTemp && !exists(dir) && (g.isCreated(dir) || within(shell.OwnTemp, dir)) && !g.movedInto(dir):
 	case g.repo == nil || !isFolder(dir):
-		g.doubt(otherRepository, g.show(dir))
+		g.mayLose(otherRepository, g.show(dir))
 	case !known || g.Has("pathspec-from-file stdin"):
 		g.unknown("")
 	default:
 		if z != inTemp && !g.owns(g.repo) {
-			g.doubt(otherRepository, g.show(g.repo.root))
+			g.mayLose(otherRepository, g.show(g.repo.root))
 		}
 		return true
 	}
@@ -152,7 +152,7 @@ func (g *gitRun) open() bool {
 
 // changesView matches a setting with which git would see other files than the gate does.
 func changesView(setting shell.Word) bool {
-	return !setting.Literal || among(strings.ToLower(setting.Text), "core.worktree* core.excludesfile* submodule.recurse* include*")
+	return !setting.Literal || matchesAny(strings.ToLower(setting.Text), "core.worktree* core.excludesfile* submodule.recurse* include*")
 }
 
 func (g *gitRun) isElsewhere(t shell.Target) bool {
@@ -166,10 +166,11 @@ func (g *gitRun) unknown(what string) {
 		all, _ := texts(g.Args)
 		what = strings.Join(append([]string{"git", g.Sub}, all...), " ")
 	}
-	g.doubt(unknownDiscard, what)
+	g.mayLose(unknownDiscard, what)
 }
 
-// texts also reports whether the words are known. A glob is, since git matches at least as much with it.
+// texts returns the words' texts, and whether all are known. A glob counts as known, since as a pathspec it matches at
+// least the same files.
 func texts(words []shell.Word) (texts []string, known bool) {
 	known = true
 	for _, w := range words {

@@ -10,14 +10,14 @@ import (
 
 func (g *gitRun) stash() {
 	verb := g.operand(0)
-	if verb == "" || among(verb, "push save") {
+	if verb == "" || matchesAny(verb, "push save") {
 		g.loseUnstashed()
 	}
-	if !among(verb, "drop clear") || !g.open() {
+	if !matchesAny(verb, "drop clear") || !g.open() {
 		return
 	}
 	if g.stashed {
-		g.doubt(changedEarlier, "git stash")
+		g.mayLose(changedEarlier, "git stash")
 	}
 	name := g.operand(1)
 	if name != "" && strings.Trim(name, "0123456789") == "" {
@@ -36,7 +36,7 @@ func (g *gitRun) loseUnstashed() {
 	}
 	index, _ := r.fields(r.root, "ls-files", "-z", "-v") // if git cannot read the index, it cannot stash either
 	s := &status{codes: map[string]string{}, index: slices.DeleteFunc(index, func(entry string) bool { return entry[0] != 'h' })}
-	s.err = r.unhide(s)
+	s.err = r.addHiddenChanges(s)
 	g.loseListed(r, s, true)
 }
 
@@ -134,7 +134,7 @@ func (g *gitRun) moveHead(to string) {
 		to = ref + rest
 	}
 	if g.repo.commit(ref) == "" {
-		g.doubt(changedEarlier, g.head)
+		g.mayLose(changedEarlier, g.head)
 	} else {
 		g.loseCommits(ref, to)
 	}
@@ -149,11 +149,11 @@ func (g *gitRun) currentRef() string {
 func (g *gitRun) loseCommits(ref, to string) {
 	name := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/tags/")
 	if g.advanced[name] || g.advanced[""] && ref == g.currentRef() {
-		g.doubt(changedEarlier, name)
+		g.mayLose(changedEarlier, name)
 	}
-	g.doomed = append(g.doomed, ref)
+	g.changedRefs = append(g.changedRefs, ref)
 	args := []string{"rev-list", "--pretty=oneline", "--max-count=10000", ref, "--not", "--exclude=refs/stash"}
-	for _, doomed := range g.doomed {
+	for _, doomed := range g.changedRefs {
 		args = append(args, "--exclude="+doomed)
 	}
 	args = append(args, "--glob=refs/*")
@@ -179,24 +179,26 @@ func (g *gitRun) loseCommits(ref, to string) {
 func (g *gitRun) history() {
 	rule := prunedHistory
 	switch verb := g.operand(0); {
-	case g.Has("dry-run analyze version") || g.Has("n") && among(g.Sub, "reflog prune"):
+	case g.Has("dry-run analyze version") || g.Has("n") && matchesAny(g.Sub, "reflog prune"):
 		return
-	case g.Sub == "reflog" && among(verb, "expire delete drop"), g.Sub == "prune":
-	case g.Sub == "gc" && (slices.ContainsFunc(g.Values("prune"), isSoon) || slices.ContainsFunc(g.Settings, setsExpiry)):
+	case g.Sub == "reflog" && matchesAny(verb, "expire delete drop"), g.Sub == "prune":
+	case g.Sub == "gc" && (slices.ContainsFunc(g.Values("prune"), isEarlyPrune) || slices.ContainsFunc(g.Settings, setsExpiry)):
 	case g.Sub == "repack" && g.Has("a") && g.Has("d") && !g.Has("k keep-unreachable cruft"):
-	case strings.HasPrefix(g.Sub, "filter-"), g.Sub == "lfs" && verb == "migrate" && among(g.operand(1), "import export") && !g.Has("no-rewrite"):
+	case strings.HasPrefix(g.Sub, "filter-"), g.Sub == "lfs" && verb == "migrate" && matchesAny(g.operand(1), "import export") && !g.Has("no-rewrite"):
 		rule = rewrittenHistory
 	default:
 		return
 	}
 	dir, _ := g.resolve(g.Dir.Path, true)
-	if z, _ := g.zoneOf(dir); z != inTemp || g.Dir.Host != "" || len(g.Relocated) > 0 || !g.isOwn(dir) && !within(shell.OwnTemp, dir) {
+	if z, _ := g.zoneOf(dir); z != inTemp || g.Dir.Host != "" || len(g.Relocated) > 0 || !g.isCreated(dir) && !within(shell.OwnTemp, dir) {
 		g.lose(rule, cmp.Or(g.Dir.Host, g.show(dir)))
 	}
 }
 
-// isSoon is true of any date for gc --prune but the default of two weeks ago, and never.
-func isSoon(date shell.Word) bool { return date.Text != "" && !among(date.Text, "never 2.weeks.ago") }
+// isEarlyPrune reports whether a date for gc --prune differs from both the default of two weeks ago and "never".
+func isEarlyPrune(date shell.Word) bool {
+	return date.Text != "" && !matchesAny(date.Text, "never 2.weeks.ago")
+}
 
 func setsExpiry(setting shell.Word) bool {
 	return strings.Contains(strings.ToLower(setting.Text), "expire")

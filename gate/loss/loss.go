@@ -1,8 +1,8 @@
 // Package loss looks at the disk and at git, and works out what a call would destroy for good.
 //
-// A call passes only on evidence: what cannot be found or read is a loss too. Looking changes
-// nothing, takes no git lock, and runs no program that a repository names. Paths have forward slashes
-// throughout. docs/reference/losses.md says what passes and what asks.
+// A call is allowed only on evidence that nothing is lost, so whatever cannot be found or read is reported too.
+// Inspecting changes nothing, takes no git lock, and runs no program that a repository names. All paths have forward
+// slashes. docs/losses.md says which calls need approval.
 package loss
 
 import (
@@ -18,7 +18,7 @@ import (
 const (
 	timeLimit = 10 * time.Second
 	maxItems  = 20
-	maxMoves  = 4 // of one thing in one call
+	maxMoves  = 4 // how many moves of one file are traced back
 )
 
 // The kinds of loss. Each is a rule of the files or the git pack.
@@ -56,7 +56,7 @@ type Machine struct {
 	Environ []string
 }
 
-// A Loss is something that could not be had back, or that the gate could not show to be safe.
+// A Loss is something that could not be recovered, or that the gate could not show to be safe.
 type Loss struct {
 	// Rule is a rule of the files or the git pack, such as "git/uncommitted-changes".
 	Rule string
@@ -65,9 +65,9 @@ type Loss struct {
 	// Count is how many things are at stake, or 0 if that is unknown. Items names the first of them for a person.
 	Count int
 	Items []string
-	// Keys identify all that is at stake. If a later look finds a key that this one did not, more would be lost.
+	// Keys identify everything at stake. If a later inspection finds a new key, more would be lost than was approved.
 	Keys []string
-	// Definite is set if the gate saw what would be lost, and unset if it only failed to see that nothing would.
+	// Definite is set if the gate saw what would be lost. It is unset if the gate only could not rule a loss out.
 	Definite bool
 }
 
@@ -78,15 +78,15 @@ func Look(ctx context.Context, m Machine, commands []shell.Command) []Loss {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	l := newLook(ctx, m)
+	l := newInspector(ctx, m)
 	l.hiddenMatch = slices.ContainsFunc(commands, changesGlobs)
-	for _, again := range []bool{false, true} { // again for late ones, once all that may come before them is known
+	for _, again := range []bool{false, true} { // the second pass rejudges Late commands, now that all others are known
 		shown := 0
 		for i, c := range commands {
-			if len(c.Args) > 0 || len(c.Writes) > 0 { // a redirection on another machine goes by the command that leads there
+			if len(c.Args) > 0 || len(c.Writes) > 0 { // a remote redirection is reported under the command that leads there
 				shown = i
 			}
-			if again { // a move is not to be judged against itself
+			if again { // do not judge a move against its own result
 				c.Effects = slices.DeleteFunc(slices.Clone(c.Effects), func(e shell.Effect) bool { return e.Sources != nil })
 			}
 			if !again || c.Late {
@@ -104,7 +104,7 @@ func OfWrites(ctx context.Context, m Machine, paths []string) []Loss {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	l := newLook(ctx, m)
+	l := newInspector(ctx, m)
 	l.index = -1
 	for _, p := range paths {
 		l.write(shell.Target{Text: p, Path: filepath.ToSlash(p)}, toolWrite)
@@ -119,16 +119,16 @@ func mayDestroy(c shell.Command) bool {
 // isScript is false for a label of [shell.Command.Via] that stands for code in the call itself, such as "python3 -c".
 func isScript(label string) bool {
 	program, rest, _ := strings.Cut(label, " ")
-	return !among(rest, "- -c -e eval") && (program != "deno" || rest != "run") && !among(program, "python* ruby perl php")
+	return !matchesAny(rest, "- -c -e eval") && (program != "deno" || rest != "run") && !matchesAny(program, "python* ruby perl php")
 }
 
 // changesGlobs matches the commands that can make * match names that begin with a dot.
 func changesGlobs(c shell.Command) bool {
-	return len(c.Args) > 0 && among(c.Args[0].Text, "shopt setopt")
+	return len(c.Args) > 0 && matchesAny(c.Args[0].Text, "shopt setopt")
 }
 
-// A look is the work on one call.
-type look struct {
+// An inspector is the state of one call's inspection.
+type inspector struct {
 	ctx context.Context
 	Machine
 	places
@@ -139,35 +139,35 @@ type look struct {
 	depth        int                    // how many moves have been followed back
 
 	index     int  // of the command that is being judged
-	scripted  bool // it is in a script of the project's
+	inScript  bool // it is in a script of the project's
 	losses    []Loss
-	reported  map[report]bool // by key
-	positions map[report]int  // in losses, by rule
+	reported  map[lossKey]bool // by key
+	positions map[lossKey]int  // in losses, by rule
 }
 
-type report struct {
+type lossKey struct {
 	index int
 	key   string
 }
 
-func newLook(ctx context.Context, m Machine) *look {
+func newInspector(ctx context.Context, m Machine) *inspector {
 	if m.Getenv == nil {
 		m.Getenv = func(string) string { return "" }
 	}
-	l := &look{
+	l := &inspector{
 		ctx: ctx, Machine: m, earlier: newEarlier(), repositories: map[string]*repository{}, output: map[string]bool{},
-		reported: map[report]bool{}, positions: map[report]int{},
+		reported: map[lossKey]bool{}, positions: map[lossKey]int{},
 	}
 	l.places = l.findPlaces()
 	return l
 }
 
-func (l *look) command(index int, c shell.Command) {
-	l.index, l.scripted = index, slices.ContainsFunc(c.Via, isScript)
+func (l *inspector) command(index int, c shell.Command) {
+	l.index, l.inScript = index, slices.ContainsFunc(c.Via, isScript)
 	for _, e := range c.Effects {
 		l.effect(e)
 		if l.ctx.Err() != nil {
-			l.doubt(unknownReach, e.Target.Text+" (the look ran out of time)")
+			l.mayLose(unknownReach, e.Target.Text+" (the look ran out of time)")
 			return
 		}
 	}
@@ -175,35 +175,35 @@ func (l *look) command(index int, c shell.Command) {
 		l.git(c.Git)
 	}
 	if len(c.Args) > 0 && c.Args[0].Text == "patch" {
-		l.unsettled = true
+		l.dirty = true
 	}
 }
 
-// lose reports one thing that the gate has seen at stake. Its key is the item, and any details.
-func (l *look) lose(rule, item string, details ...string) { l.report(rule, true, item, details) }
+// lose reports a definite loss. The item and any details make up its key.
+func (l *inspector) lose(rule, item string, details ...string) { l.report(rule, true, item, details) }
 
-// doubt reports something that the gate could not show to be safe.
-func (l *look) doubt(rule, item string) { l.report(rule, false, item, nil) }
+// mayLose reports a possible loss: something that the gate could not show to be safe.
+func (l *inspector) mayLose(rule, item string) { l.report(rule, false, item, nil) }
 
-// lossOf returns the current command's loss of one kind. The pointer is good until another is added.
-func (l *look) lossOf(rule string) *Loss {
-	i, ok := l.positions[report{l.index, rule}]
+// lossOf returns the current command's loss of one kind. The pointer is valid until another is added.
+func (l *inspector) lossOf(rule string) *Loss {
+	i, ok := l.positions[lossKey{l.index, rule}]
 	if !ok {
 		i, l.losses = len(l.losses), append(l.losses, Loss{Rule: rule, Command: l.index})
-		l.positions[report{l.index, rule}] = i
+		l.positions[lossKey{l.index, rule}] = i
 	}
 	return &l.losses[i]
 }
 
-func (l *look) report(rule string, definite bool, item string, details []string) {
+func (l *inspector) report(rule string, definite bool, item string, details []string) {
 	key := rule + "\x00" + item
 	for _, detail := range details {
 		key += "\x00" + detail
 	}
-	if l.reported[report{l.index, key}] {
+	if l.reported[lossKey{l.index, key}] {
 		return
 	}
-	l.reported[report{l.index, key}] = true
+	l.reported[lossKey{l.index, key}] = true
 	loss := l.lossOf(rule)
 	loss.Count, loss.Keys, loss.Definite = loss.Count+1, append(loss.Keys, key), loss.Definite || definite
 	if len(loss.Items) < maxItems {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The lists are words with spaces between, which cost nothing at start-up. A word may begin or end with "*".
+// Each list is one string of words, so it costs nothing at start-up. A word may begin or end with the wildcard "*".
 const (
 	// Only a tool ever fills a folder with one of these names.
 	toolFolders = `node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .hypothesis .ipynb_checkpoints
@@ -18,7 +18,7 @@ const (
 		storybook-static test-results playwright-report test-output test-reports .coverage generated __generated__ .generated
 		dist-* *-dist build-* *-build cmake-build-* bazel-* zig-out elm-stuff jspm_packages .cxx .externalNativeBuild
 		wheelhouse .direnv .vitest .jest .open-next .wrangler .contentlayer .pyre .pytype TestResults .yarn-cache artifacts`
-	// These are too often source code to pass when they are missing, but are build output if git ignores them.
+	// These are build output if git ignores them. They are too often source code to be allowed when they are missing.
 	sometimesOutput = `lib libs es esm cjs umd types typings gen public static site pkg release debug Release Debug reports classes`
 
 	// Nobody keeps work in files with these names.
@@ -55,7 +55,8 @@ const (
 		.codex/memories/* .codex/plans/* .codex/AGENTS.md .gemini/tmp/* .gemini/GEMINI.md .cursor/plans/* .cursor/projects/*`
 )
 
-func among(name, list string) bool {
+// matchesAny reports whether name matches a word of list. A word may begin or end with the wildcard "*".
+func matchesAny(name, list string) bool {
 	for word := range strings.FieldsSeq(list) {
 		end, anyStart := strings.CutPrefix(word, "*")
 		start, anyEnd := strings.CutSuffix(end, "*")
@@ -70,11 +71,11 @@ func among(name, list string) bool {
 	return false
 }
 
-// upTo returns a relative path as far as the first name in it that is in a list, or "".
+// upTo returns the prefix of a relative path that ends at its first element that matches list, or "".
 func upTo(rel, list string) string {
 	end := 0
 	for name := range strings.SplitSeq(rel, "/") {
-		if end += len(name) + 1; among(name, list) {
+		if end += len(name) + 1; matchesAny(name, list) {
 			return rel[:end-1]
 		}
 	}
@@ -83,17 +84,17 @@ func upTo(rel, list string) string {
 
 func isPrecious(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return among(name, preciousFiles) && !among(name, sampleFiles)
+	return matchesAny(name, preciousFiles) && !matchesAny(name, sampleFiles)
 }
 
-// isScratch reports whether a file's path within the project shows by itself that it is worth nothing.
+// isScratch reports whether a file's path within the project is enough to show that it is disposable.
 func isScratch(rel string) bool {
-	return among(path.Base(rel), scratchFiles) && !isPrecious(rel) || upTo(path.Dir(rel), toolFolders) != ""
+	return matchesAny(path.Base(rel), scratchFiles) && !isPrecious(rel) || upTo(path.Dir(rel), toolFolders) != ""
 }
 
 // isUsualOutput reports whether a path is in, or is, something with a usual name for build output.
 func isUsualOutput(rel string) bool {
-	return upTo(rel, toolFolders) != "" || upTo(rel, outputFolders) != "" || among(path.Base(rel), outputFiles) || isScratch(rel)
+	return upTo(rel, toolFolders) != "" || upTo(rel, outputFolders) != "" || matchesAny(path.Base(rel), outputFiles) || isScratch(rel)
 }
 
 func isStartup(p string) bool {
@@ -105,7 +106,7 @@ func isStartup(p string) bool {
 	return upTo(strings.ToLower(p), strings.ToLower(startupNames)) != ""
 }
 
-func isStream(p string) bool { return among(path.Clean(p), streams) }
+func isStream(p string) bool { return matchesAny(path.Clean(p), streams) }
 
 func isSystem(p string) bool {
 	for folder := range strings.FieldsSeq(systemFolders) {

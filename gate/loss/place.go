@@ -26,7 +26,7 @@ const (
 	tempItself
 )
 
-func (l *look) findPlaces() places {
+func (l *inspector) findPlaces() places {
 	actual := func(p string) string {
 		resolved, _ := l.resolve(filepath.ToSlash(p), true)
 		return resolved
@@ -46,9 +46,9 @@ func (l *look) findPlaces() places {
 	return p
 }
 
-// zoneOf goes by the innermost of the project, the home and the temporary folders. For a path in the
-// project, root is the project's folder, or that of one of its other work trees.
-func (l *look) zoneOf(p string) (z zone, root string) {
+// zoneOf classifies a path by the innermost of the project, the home and the temporary folders that contains it. For a
+// path in the project, root is the project's folder, or that of one of its other work trees.
+func (l *inspector) zoneOf(p string) (z zone, root string) {
 	if within(l.home, p) {
 		root = l.home
 	}
@@ -76,7 +76,7 @@ func (l *look) zoneOf(p string) (z zone, root string) {
 }
 
 // owns reports whether a repository is part of the project.
-func (l *look) owns(r *repository) bool {
+func (l *inspector) owns(r *repository) bool {
 	if within(l.project, r.root) {
 		return r.root != l.home
 	}
@@ -85,7 +85,7 @@ func (l *look) owns(r *repository) bool {
 }
 
 // isHomeCache is true of what lies below one of the home's cache folders, and of those that belong to one tool.
-func (l *look) isHomeCache(p string) bool {
+func (l *inspector) isHomeCache(p string) bool {
 	for cache := range strings.FieldsSeq(homeCaches) {
 		if dir := l.home + "/" + cache; within(dir, p) && (p != dir || strings.Contains(cache, "/")) {
 			return true
@@ -94,12 +94,12 @@ func (l *look) isHomeCache(p string) bool {
 	return false
 }
 
-func (l *look) isAgentNote(p string) bool {
-	return within(l.home, p) && among(relative(l.home, p), agentNotes) && !strings.HasSuffix(p, ".jsonl")
+func (l *inspector) isAgentNote(p string) bool {
+	return within(l.home, p) && matchesAny(relative(l.home, p), agentNotes) && !strings.HasSuffix(p, ".jsonl")
 }
 
 // show names a path for a person.
-func (l *look) show(p string) string {
+func (l *inspector) show(p string) string {
 	switch {
 	case p != l.project && within(l.project, p) && !within(l.project, l.home):
 		return relative(l.project, p)
@@ -109,9 +109,9 @@ func (l *look) show(p string) string {
 	return strings.Replace(p, shell.UnsetTemp, "$TMPDIR", 1)
 }
 
-// resolve follows the links in a path, and the last name too if follow is set or a slash comes after it.
-// It is not sure if the path leads through a link that the call itself puts there, or through too many.
-func (l *look) resolve(p string, follow bool) (resolved string, sure bool) {
+// resolve follows the symbolic links in a path, including the last element if follow is set or a slash comes after it.
+// sure is false if the path leads through a link that an earlier command creates, or through too many.
+func (l *inspector) resolve(p string, follow bool) (resolved string, sure bool) {
 	const maxLinks = 40
 	if rest, ok := strings.CutPrefix(p, shell.UnsetTemp+"/"); ok {
 		if first, _, _ := strings.Cut(rest, "/"); first != "" && exists("/"+first) {

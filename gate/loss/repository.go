@@ -21,19 +21,19 @@ type repository struct {
 	root    string
 	environ []string
 
-	configured bool
+	filtersOff bool
 	recurses   bool // submodule.recurse is set
-	questions  int  // about single paths
+	lookups    int  // how many single paths git has been asked about
 	whole      *status
 }
 
 // repositoryAt returns the repository that a folder is in, or nil.
-func (l *look) repositoryAt(dir string) *repository {
+func (l *inspector) repositoryAt(dir string) *repository {
 	r, known := l.repositories[dir]
 	switch {
 	case known:
 	case exists(dir + "/.git"):
-		r = &repository{ctx: l.ctx, root: dir, environ: lookingEnviron(l.Environ)}
+		r = &repository{ctx: l.ctx, root: dir, environ: readOnlyEnviron(l.Environ)}
 	case dir != path.Dir(dir):
 		r = l.repositoryAt(path.Dir(dir))
 	}
@@ -57,18 +57,19 @@ func (r *repository) commonDir() string {
 	return dir
 }
 
-// lookingEnviron keeps git from locking, fetching, and going by another repository than the folder's.
-func lookingEnviron(environ []string) []string {
+// readOnlyEnviron returns an environment in which git takes no lock, fetches nothing, and uses the repository of its
+// working folder.
+func readOnlyEnviron(environ []string) []string {
 	if environ == nil {
 		environ = os.Environ()
 	}
 	environ = slices.DeleteFunc(slices.Clone(environ), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_") && !among(v, "GIT_CONFIG_GLOBAL=* GIT_CONFIG_SYSTEM=* GIT_CONFIG_NOSYSTEM=* GIT_EXEC_PATH=*")
+		return strings.HasPrefix(v, "GIT_") && !matchesAny(v, "GIT_CONFIG_GLOBAL=* GIT_CONFIG_SYSTEM=* GIT_CONFIG_NOSYSTEM=* GIT_EXEC_PATH=*")
 	})
 	return append(environ, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
 }
 
-// git runs a command that only reads. Before one that compares files, call disarm.
+// git runs a command that only reads. Before one that compares files, call disableFilters.
 func (r *repository) git(dir string, args ...string) (string, error) {
 	cmd := exec.CommandContext(r.ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, r.environ, time.Second
@@ -85,46 +86,46 @@ func (r *repository) fields(dir string, args ...string) ([]string, error) {
 	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), err
 }
 
-// saysNo is true of the exit status with which git answers that there is no such thing.
-func saysNo(err error) bool {
-	var exit *exec.ExitError
-	return errors.As(err, &exit) && exit.ExitCode() == 1
+// isNotFound reports whether git exited with status 1, which means "not found" and is not a failure.
+func isNotFound(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == 1
 }
 
-// disarm turns off every filter, which git would run to compare a file. A file that needs one and has
+// disableFilters turns off every filter, which git would run to compare a file. A file that needs one and has
 // been touched then counts as changed.
-func (r *repository) disarm() error {
-	if r.configured {
+func (r *repository) disableFilters() error {
+	if r.filtersOff {
 		return nil
 	}
 	settings, err := r.fields(r.root, "config", "-z", "--get-regexp", `^filter\.|^submodule\.recurse$`)
-	if err != nil && !saysNo(err) {
+	if err != nil && !isNotFound(err) {
 		return err
 	}
 	n := 0
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "\n")
 		if key == "submodule.recurse" {
-			r.recurses = !among(strings.ToLower(value), "false no off 0")
+			r.recurses = !matchesAny(strings.ToLower(value), "false no off 0")
 			continue
 		}
 		r.environ = append(r.environ, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n))
 		n++
 	}
-	r.environ, r.configured = append(r.environ, fmt.Sprint("GIT_CONFIG_COUNT=", n)), true
+	r.environ, r.filtersOff = append(r.environ, fmt.Sprint("GIT_CONFIG_COUNT=", n)), true
 	return nil
 }
 
-// ignores reports whether git ignores a path and tracks nothing in it. If git cannot say, a folder is
-// not ignored and a file is, since that is the answer that leads to a question.
+// ignores reports whether git ignores a path and tracks nothing in it. If git fails, it returns the answer that needs
+// approval: false for a folder, and true for a file.
 func (r *repository) ignores(p string) bool {
-	const maxQuestions = 4 // after which one look at everything is quicker
-	if r.questions++; r.whole != nil || r.questions > maxQuestions {
-		s := r.standingOf(p)
-		return s == ignored && !r.whole.tracksBelow(relative(r.root, p)) || s == unseen && !isFolder(p)
+	const maxQuestions = 4 // beyond this, one git status is faster
+	if r.lookups++; r.whole != nil || r.lookups > maxQuestions {
+		s := r.stateOf(p)
+		return s == ignored && !r.whole.tracksBelow(relative(r.root, p)) || s == stateUnknown && !isFolder(p)
 	}
 	_, err := r.git(r.root, "check-ignore", "-q", "--", "./"+relative(r.root, p))
-	return err == nil || !saysNo(err) && !isFolder(p)
+	return err == nil || !isNotFound(err) && !isFolder(p)
 }
 
 // commit returns the id of a revision, or "" if there is none.
@@ -134,12 +135,12 @@ func (r *repository) commit(revision string) string {
 }
 
 // submodules lists those that are checked out.
-func (l *look) submodules(r *repository) (found []*repository, err error) {
+func (l *inspector) submodules(r *repository) (found []*repository, err error) {
 	if !exists(r.root + "/.gitmodules") {
 		return nil, nil
 	}
 	settings, err := r.fields(r.root, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
-	if err != nil && !saysNo(err) {
+	if err != nil && !isNotFound(err) {
 		return nil, err
 	}
 	for _, setting := range settings {

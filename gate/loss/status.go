@@ -11,11 +11,11 @@ import (
 	"assent/gate/shell"
 )
 
-// A standing is what git makes of a file.
-type standing int
+// A gitState is a file's state in git.
+type gitState int
 
 const (
-	unseen standing = iota // git could not say
+	stateUnknown gitState = iota // git could not say
 	clean
 	changed
 	untracked
@@ -34,10 +34,10 @@ type status struct {
 // status looks at the tracked files that some pathspecs match in a folder, and if all is set, at the others too.
 func (r *repository) status(dir string, all bool, pathspecs ...string) *status {
 	s := &status{codes: map[string]string{}}
-	if s.err = r.disarm(); s.err != nil {
+	if s.err = r.disableFilters(); s.err != nil {
 		return s
 	}
-	// Git would look into a submodule with that one's own filters, so those are looked at apart.
+	// Git would run a submodule's own filters, so submodules are inspected separately.
 	args := []string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=no"}
 	if all {
 		args = append(args, "--untracked-files=all", "--ignored=matching")
@@ -57,12 +57,12 @@ func (r *repository) status(dir string, all bool, pathspecs ...string) *status {
 			}
 		}
 	}
-	s.err = errors.Join(err, listErr, r.unhide(s))
+	s.err = errors.Join(err, listErr, r.addHiddenChanges(s))
 	return s
 }
 
-// unhide finds the changes to files that git has been told not to look at.
-func (r *repository) unhide(s *status) error {
+// addHiddenChanges adds the changes to files that are marked assume-unchanged or skip-worktree.
+func (r *repository) addHiddenChanges(s *status) error {
 	var files, blobs []string
 	for _, entry := range s.index {
 		if entry[0] != 'H' && entry[0] != 'M' && exists(r.root+"/"+entry[2:]) {
@@ -107,11 +107,11 @@ func (r *repository) everything() *status {
 	return r.whole
 }
 
-func (r *repository) standingOf(p string) standing {
+func (r *repository) stateOf(p string) gitState {
 	s, rel := r.everything(), relative(r.root, p)
 	switch code := s.codes[rel]; {
 	case s.err != nil:
-		return unseen
+		return stateUnknown
 	case code == "!!":
 		return ignored
 	case code == "??":
@@ -130,12 +130,12 @@ func (r *repository) standingOf(p string) standing {
 }
 
 // gitListing gives at least the files that git ls-files or git diff would print in a folder.
-func (l *look) gitListing(args []shell.Word, dir string) (paths []string, ok bool) {
+func (l *inspector) gitListing(args []shell.Word, dir string) (paths []string, ok bool) {
 	const onlyLists = `-o -i -m -c -d -z -oi -io -oz -zo -ci -- --others --ignored --modified --cached --deleted --exclude-standard
 		--directory --no-empty-directory --exclude=* -x`
 	dir, _ = l.resolve(dir, true)
 	r := l.repositoryAt(dir)
-	if r == nil || r.disarm() != nil {
+	if r == nil || r.disableFilters() != nil {
 		return nil, false
 	}
 	if args[0].Text == "diff" {
@@ -148,7 +148,7 @@ func (l *look) gitListing(args []shell.Word, dir string) (paths []string, ok boo
 		return paths, r.whole.err == nil && dir == r.root && slices.Contains(args, shell.Word{Text: "--name-only", Literal: true})
 	}
 	texts, known := texts(args[1:])
-	if !known || slices.ContainsFunc(texts, func(arg string) bool { return strings.HasPrefix(arg, "-") && !among(arg, onlyLists) }) {
+	if !known || slices.ContainsFunc(texts, func(arg string) bool { return strings.HasPrefix(arg, "-") && !matchesAny(arg, onlyLists) }) {
 		return nil, false
 	}
 	files, err := r.fields(dir, append([]string{"ls-files", "-z"}, texts...)...)

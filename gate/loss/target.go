@@ -14,7 +14,7 @@ import (
 const wildcards = "*?["
 
 // expand lists the paths that a target names, with links not yet followed. It fails if it cannot see them all.
-func (l *look) expand(t shell.Target) (paths []string, ok bool) {
+func (l *inspector) expand(t shell.Target) (paths []string, ok bool) {
 	switch {
 	case t.Host != "" || t.Computed || t.Needs != "" && !l.willExist(t.Needs):
 		return nil, false
@@ -26,9 +26,9 @@ func (l *look) expand(t shell.Target) (paths []string, ok bool) {
 	return []string{t.Path}, true
 }
 
-func (l *look) willExist(dir string) bool {
+func (l *inspector) willExist(dir string) bool {
 	dir, _ = l.resolve(dir, true)
-	return isFolder(dir) || l.isOwn(dir) || within(shell.OwnTemp, dir)
+	return isFolder(dir) || l.isCreated(dir) || within(shell.OwnTemp, dir)
 }
 
 // fixedPart splits a pattern before the first name that has a wildcard.
@@ -54,13 +54,13 @@ func isSpecific(pattern string) bool {
 }
 
 // glob matches at least what bash or zsh would.
-func (l *look) glob(pattern string) (paths []string, ok bool) {
+func (l *inspector) glob(pattern string) (paths []string, ok bool) {
 	ok = l.globIn("", pattern, func(p string) { paths = append(paths, p) })
 	return paths, ok
 }
 
 // globIn matches a pattern in a folder, whose own name is no pattern whatever is in it.
-func (l *look) globIn(dir, pattern string, found func(string)) (ok bool) {
+func (l *inspector) globIn(dir, pattern string, found func(string)) (ok bool) {
 	if !strings.ContainsAny(pattern, wildcards) {
 		if exists(dir + pattern) {
 			found(dir + pattern)
@@ -93,7 +93,7 @@ func matchName(pattern, name string) bool {
 }
 
 // list gives the names that one program supplies to another.
-func (l *look) list(listing *shell.Listing) (paths []string, ok bool) {
+func (l *inspector) list(listing *shell.Listing) (paths []string, ok bool) {
 	for _, root := range listing.Roots {
 		starts, ok := l.expand(root)
 		if !ok {
@@ -116,7 +116,7 @@ func (l *look) list(listing *shell.Listing) (paths []string, ok bool) {
 	return paths, true
 }
 
-// splitsBadly reports whether a name with blanks would be taken for other files that exist.
+// splitsBadly reports whether splitting a name at white space would name other files that exist.
 func splitsBadly(p, start string) bool {
 	if !strings.ContainsAny(p[min(len(start), len(p)):], " \t\n") && !strings.ContainsAny(path.Base(p), " \t\n") {
 		return false
@@ -131,7 +131,7 @@ func splitsBadly(p, start string) bool {
 
 // walk visits all that is below a folder, without following links, and goes into each folder for
 // which visit returns true. It reports whether it could read everything in time.
-func (l *look) walk(dir string, visit func(p string, entry fs.DirEntry) bool) (complete bool) {
+func (l *inspector) walk(dir string, visit func(p string, entry fs.DirEntry) bool) (complete bool) {
 	entries, err := os.ReadDir(dir)
 	complete = err == nil
 	for _, entry := range entries {

@@ -11,14 +11,14 @@ import (
 )
 
 // transfer judges a copy, a move or a link by what it replaces, and remembers where things end up.
-func (l *look) transfer(e shell.Effect) {
+func (l *inspector) transfer(e shell.Effect) {
 	switch t := e.Target; {
 	case t.Host != "":
-		l.writeElsewhere(t, addition)
+		l.writeRemote(t, addition)
 		return
 	case t.Path == "/dev/null" && e.Action == shell.Move:
 		for _, source := range e.Sources {
-			l.delete(source, removal{tree: true, swept: true})
+			l.delete(source, removal{tree: true, bulk: true})
 		}
 		return
 	case isStream(t.Path):
@@ -41,7 +41,7 @@ func (l *look) transfer(e shell.Effect) {
 }
 
 // transferOne takes one source, which is "" if it is unknown.
-func (l *look) transferOne(e shell.Effect, source string, swept bool) {
+func (l *inspector) transferOne(e shell.Effect, source string, bulk bool) {
 	to, from := e.Target.Path, ""
 	dir, _ := l.resolve(to, true)
 	if source != "" {
@@ -50,9 +50,9 @@ func (l *look) transferOne(e shell.Effect, source string, swept bool) {
 	name := path.Base(source)
 	places := []string{to}
 	switch changing := l.made[dir] || l.deleted[dir]; {
-	case e.Into, strings.HasSuffix(to, "/") && !isFolder(from), !e.Onto && (isFolder(to) && !changing || l.made[dir] && swept):
+	case e.Into, strings.HasSuffix(to, "/") && !isFolder(from), !e.Onto && (isFolder(to) && !changing || l.made[dir] && bulk):
 		places = []string{to + "/" + name}
-	case changing && !e.Onto: // by then it may be a folder, or not
+	case changing && !e.Onto: // an earlier command may have made or removed a folder here
 		places = append(places, to+"/"+name)
 	}
 	if e.Action == shell.Move && from != "" {
@@ -60,23 +60,23 @@ func (l *look) transferOne(e shell.Effect, source string, swept bool) {
 	}
 	for _, place := range places {
 		if !e.Keeps {
-			l.replace(e, place, source, swept)
+			l.replace(e, place, source, bulk)
 		} else if !exists(place) {
 			l.writeThrough(place, false, addition)
 		}
 		if place, _ = l.resolve(place, false); e.Action == shell.Link {
 			l.linked[place] = true
 		} else if place != from {
-			l.arrive(place, from, e.Action == shell.Move)
+			l.recordIncoming(place, from, e.Action == shell.Move)
 		}
 	}
 }
 
 // replace judges putting a source at a place.
-func (l *look) replace(e shell.Effect, place, source string, swept bool) {
+func (l *inspector) replace(e shell.Effect, place, source string, bulk bool) {
 	how := overwrite
-	if swept {
-		how = sweep
+	if bulk {
+		how = bulkOverwrite
 	}
 	switch {
 	case e.Target.Pattern && (e.Target.Computed || !isFolder(place)):
@@ -95,25 +95,25 @@ func (l *look) replace(e shell.Effect, place, source string, swept bool) {
 				return exists(there) && !l.isDisposable(there) || isStartup(there)
 			}
 			if !sameFile(p, there) {
-				l.writeThrough(there, true, sweep)
+				l.writeThrough(there, true, bulkOverwrite)
 			}
 			return false
 		})
 		if !complete {
-			l.doubt(unknownReach, e.Target.Text)
+			l.mayLose(unknownReach, e.Target.Text)
 		}
 	}
 }
 
 // isDisposable is true of a folder in which nothing can be lost.
-func (l *look) isDisposable(dir string) bool {
+func (l *inspector) isDisposable(dir string) bool {
 	dir, sure := l.resolve(dir, true)
 	z, root := l.zoneOf(dir)
 	return sure && !l.movedInto(dir) && (z == inTemp || z == inProject && l.isIgnoredOutput(root, dir))
 }
 
 // fillFolder judges writing files with unknown names into a folder. In the project that is everyday work.
-func (l *look) fillFolder(dir string) {
+func (l *inspector) fillFolder(dir string) {
 	dir, _ = l.resolve(dir, true)
 	entries, _ := os.ReadDir(dir)
 	switch z, _ := l.zoneOf(dir); {
@@ -121,19 +121,20 @@ func (l *look) fillFolder(dir string) {
 	case isStartup(dir) || isSystem(dir):
 		l.writePath(dir, addition)
 	case len(entries) > 0 && !l.isHomeCache(dir):
-		l.doubt(replaceOutside, l.show(dir))
+		l.mayLose(replaceOutside, l.show(dir))
 	}
 }
 
-// moveAway judges the place that a move leaves empty. A move as such loses nothing, unless it is to the temporary folder.
-func (l *look) moveAway(from, to string) {
+// moveAway judges the source of a move. A move loses nothing by itself, unless its destination is the temporary
+// folder.
+func (l *inspector) moveAway(from, to string) {
 	z, root := l.zoneOf(from)
 	destination, _ := l.zoneOf(to)
 	switch {
 	case z == inProject && isGitData(relative(root, from)) && path.Base(path.Dir(from)) != "hooks":
 		l.lose(wholeRepository, l.show(from))
 	case z == inProject && destination >= inTemp && exists(from):
-		l.deletePath(from, removal{tree: true, parked: true})
+		l.deletePath(from, removal{tree: true, movedToTemp: true})
 	case z != outside:
 	case isStartup(from) || isSystem(from):
 		l.writePath(from, addition)

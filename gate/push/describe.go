@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	mostRefs    = 10
-	mostCommits = 20
-	mostLetters = 120 // of one line of git's
+	maxRefs       = 10
+	maxCommits    = 20
+	maxLineLength = 120 // of one line of git's
 )
 
 // A section describes one update.
@@ -25,8 +25,8 @@ type section struct {
 	stat    []string // files, and then the total
 }
 
-// Describe says what the push does, ref by ref, in at most limit characters. Whatever it leaves
-// out, it counts. Only headings begin a line, so no commit's subject can pass for one.
+// Describe says what the push does, ref by ref, in at most limit characters. It gives the number of refs and commits
+// that do not fit. Only headings are unindented, so a commit's subject cannot imitate one.
 func (e Effect) Describe(ctx context.Context, limit int) (string, error) {
 	if len(e.Updates) == 0 {
 		return "Nothing: the remote is up to date.", nil
@@ -36,14 +36,14 @@ func (e Effect) Describe(ctx context.Context, limit int) (string, error) {
 		return "", err
 	}
 	var sections []section
-	for _, u := range e.Updates[:min(len(e.Updates), mostRefs)] {
+	for _, u := range e.Updates[:min(len(e.Updates), maxRefs)] {
 		s, err := e.section(ctx, u, known)
 		if err != nil {
 			return "", err
 		}
 		sections = append(sections, s)
 	}
-	for commits := mostCommits; ; {
+	for commits := maxCommits; ; {
 		text := e.layOut(sections, commits)
 		switch {
 		case utf8.RuneCountInString(text) <= limit || len(sections) == 0:
@@ -64,7 +64,7 @@ func (e Effect) layOut(sections []section, commits int) string {
 			lines = append(lines, "… and "+count(more, "more commit"))
 		}
 		stat := s.stat
-		if commits < mostCommits/2 && len(stat) > 0 {
+		if commits < maxCommits/2 && len(stat) > 0 {
 			stat = stat[len(stat)-1:]
 		}
 		blocks = append(blocks, strings.Join(append(lines, stat...), "\n  "))
@@ -75,9 +75,9 @@ func (e Effect) layOut(sections []section, commits int) string {
 	return strings.Join(blocks, "\n\n")
 }
 
-// known returns, as input for rev-list, the commits that a new ref need not list. It asks the
-// remote, since remote-tracking refs can be old, or written by hand. At the remote only the default
-// branch counts, since a commit can have come in by a ref that nobody guards.
+// known returns the commits that the remote already has, as exclusions for rev-list. It asks the remote, since
+// remote-tracking refs can be stale or forged. On the server only the default branch counts, since a commit may have
+// arrived through an unguarded ref.
 func (e Effect) known(ctx context.Context) (string, error) {
 	args := []string{"ls-remote", "--", e.URL}
 	if e.AtRemote {
@@ -110,7 +110,7 @@ func (e Effect) section(ctx context.Context, u Update, known string) (s section,
 		return s, err
 	}
 	s.heading += ", " + count(s.count, "new commit")
-	subjects, err := list("--max-count="+strconv.Itoa(mostCommits), "--encoding=UTF-8", "--format=%h %s")
+	subjects, err := list("--max-count="+strconv.Itoa(maxCommits), "--encoding=UTF-8", "--format=%h %s")
 	if err == nil && s.count == 0 { // then say which old commit it is
 		subjects, err = e.Repo.git(ctx, "", "rev-list", "--no-walk", "--encoding=UTF-8", "--format=%h %s", u.New)
 	}
@@ -119,7 +119,7 @@ func (e Effect) section(ctx context.Context, u Update, known string) (s section,
 	}
 	for line := range strings.Lines(subjects) {
 		if !strings.HasPrefix(line, "commit ") { // rev-list's own line; ours begin with a hash
-			s.commits = append(s.commits, tidy(line))
+			s.commits = append(s.commits, safeLine(line))
 		}
 	}
 	if base == "" && s.count > 0 {
@@ -147,13 +147,13 @@ func (e Effect) stat(ctx context.Context, from, to string) (lines []string, err 
 	}
 	stat, err := e.Repo.git(ctx, "", "diff-tree", "-r", "--stat=56,40,8", "--no-color", "--no-ext-diff", "--no-textconv", from+"^{tree}", to+"^{tree}")
 	for line := range strings.Lines(stat) {
-		lines = append(lines, tidy(line))
+		lines = append(lines, safeLine(line))
 	}
 	return lines, err
 }
 
 func (e Effect) heading(ctx context.Context, u Update) string {
-	name := tidy(refName(u.Ref))
+	name := safeLine(refName(u.Ref))
 	switch {
 	case u.New == "":
 		return fmt.Sprintf("DELETE %s, now at %.10s", name, u.Old)
@@ -185,11 +185,11 @@ func (e Effect) isCommit(ctx context.Context, id string) bool {
 	return err == nil
 }
 
-// tidy makes one short, visible line of somebody's text.
-func tidy(line string) string {
+// safeLine turns untrusted text into one short line, with secrets masked and hidden characters escaped.
+func safeLine(line string) string {
 	letters := []rune(visible.String(secret.Mask(strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD"))))
-	if len(letters) > mostLetters {
-		return string(letters[:mostLetters-1]) + "…"
+	if len(letters) > maxLineLength {
+		return string(letters[:maxLineLength-1]) + "…"
 	}
 	return string(letters)
 }

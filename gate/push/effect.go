@@ -12,14 +12,14 @@ import (
 	"assent/approval/client"
 )
 
-// An Effect is a push with what only the repository can say of it.
+// An Effect is a push whose updates have been checked against the repository's history.
 type Effect struct {
 	Push
-	// destroys holds the refs that are deleted, or moved so that they may lose commits.
+	// destroys contains the refs that are deleted, or moved so that they may lose commits.
 	destroys map[string]bool
 }
 
-// Effect sorts the updates, those that destroy first, and makes a URL that is a relative path absolute.
+// Effect finds the destructive updates and sorts them first. It makes a URL that is a relative path absolute.
 func (p Push) Effect(ctx context.Context) Effect {
 	e := Effect{Push: p, destroys: map[string]bool{}}
 	for _, u := range p.Updates {
@@ -61,7 +61,7 @@ func (e Effect) Branch() string {
 	return ""
 }
 
-// Finding names the gravest thing that the push does, as one of the client package's findings.
+// Finding returns the most severe thing that the push does, as one of the client package's findings.
 func (e Effect) Finding() string {
 	switch {
 	case slices.ContainsFunc(e.Updates, func(u Update) bool { return u.New != "" && e.destroys[u.Ref] }):
@@ -74,8 +74,8 @@ func (e Effect) Finding() string {
 	return client.PushRefs
 }
 
-// Binding covers the URL, each ref with its new commit, and each commit that is overwritten.
-// A fast-forward stays the same push if somebody else delivers part of it first.
+// Binding returns a hash of the URL, each ref with its new commit, and each commit that is overwritten. A fast-forward
+// keeps its binding if somebody else pushes part of it first.
 func (e Effect) Binding() string {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q\n", e.URL)

@@ -23,7 +23,7 @@ printf %s "${refs%.}" | url=$2 awk '
 }
 `
 
-// findOwnHook takes back the setting that led git here, and finds the hook that git would have run.
+// findOwnHook undoes our core.hooksPath setting, and finds the hook that git would otherwise have run.
 const findOwnHook = `GIT_CONFIG_PARAMETERS=${GIT_CONFIG_PARAMETERS%"'core.hooksPath"*}
 own=$(git rev-parse --git-path "hooks/${0##*/}") || exit 1
 [ -x "$own" ] || exit 0

@@ -30,7 +30,7 @@ type Push struct {
 
 // ReadPrePush reads the input of a pre-push hook.
 func ReadPrePush(r io.Reader) ([]Update, error) {
-	// The first field is the source as it was typed, which can hold spaces.
+	// The first field is the source as it was typed, which can contain spaces.
 	return readUpdates(r, 4, func(f []string) Update { return Update{Ref: f[2], Old: f[3], New: f[1]} })
 }
 
@@ -75,12 +75,12 @@ type Repo struct {
 // ErrFailed means that git was run, and failed.
 var ErrFailed = errors.New("git failed")
 
-// patience bounds each call of git, some of which go to the remote.
-const patience = 30 * time.Second
+// gitTimeout limits each run of git, some of which contact the remote.
+const gitTimeout = 30 * time.Second
 
-// git sees commits as they will arrive, whatever replacements and grafts say, and never prompts.
+// git runs git without prompts, and with replace refs and grafts off so that it sees commits as the remote will.
 func (r Repo) git(ctx context.Context, stdin string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(r.Options, []string{"--no-replace-objects"}, args)...)
 	var stderr bytes.Buffer
@@ -88,13 +88,13 @@ func (r Repo) git(ctx context.Context, stdin string, args ...string) (string, er
 	cmd.Env = append(cmd.Environ(), "GIT_GRAFT_FILE=/dev/null", "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false", "LC_ALL=C")
 	out, err := cmd.Output()
 	if err != nil {
-		err = fmt.Errorf("%w (%s)", ErrFailed, complaint(stderr.String(), err))
+		err = fmt.Errorf("%w (%s)", ErrFailed, errorLine(stderr.String(), err))
 	}
 	return strings.TrimRight(string(out), "\n"), err
 }
 
-// complaint picks the line in which git says what is wrong.
-func complaint(stderr string, err error) string {
+// errorLine returns git's error line from stderr, or else the text of err.
+func errorLine(stderr string, err error) string {
 	for line := range strings.Lines(stderr) {
 		if line = strings.Join(strings.Fields(line), " "); strings.HasPrefix(line, "fatal:") || strings.HasPrefix(line, "error:") {
 			return fmt.Sprintf("%.200s", secret.Mask(line))

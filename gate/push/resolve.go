@@ -13,7 +13,7 @@ import (
 	"assent/gate/shell"
 )
 
-// recorder stands in for the pre-push hook of a dry run, which git tells exactly what it would send.
+// recorder is the pre-push hook of a dry run. It records the updates that git would send.
 const recorder = `#!/bin/sh
 { printf '%s\0' "$2"; cat; printf '\0'; } >> "$(dirname "$0")/record"
 `
@@ -75,7 +75,7 @@ func dryRun(ctx context.Context, repo Repo, args []string) (string, error) {
 	return string(record), checkDeletes(report, string(record))
 }
 
-// checkDeletes finds the refs that a mirror push deletes, which git reports but tells no hook of.
+// checkDeletes fails if a mirror push would delete refs. Git reports those, but does not pass them to the hook.
 func checkDeletes(report, record string) error {
 	told := map[string]bool{}
 	for field := range strings.FieldsSeq(record) {
@@ -153,7 +153,8 @@ func safeSetting(setting string) bool {
 	return slices.Contains([]string{"push", "branch", "alias", "color", "advice", "user"}, section) && !strings.Contains(strings.ToLower(setting), "gpgsign")
 }
 
-// safeArguments returns a push's arguments less those that would keep it from being a watched dry run.
+// safeArguments removes the options that would disable the dry run, its report or its hook. It refuses unknown
+// options.
 func safeArguments(args []string) (kept []string, err error) {
 	for i := 0; i < len(args); i++ {
 		switch name, _, _ := strings.Cut(args[i], "="); {
@@ -161,7 +162,7 @@ func safeArguments(args []string) (kept []string, err error) {
 			return append(kept, args[i:]...), nil
 		case slices.Contains([]string{"--verify", "--no-verify", "--dry-run", "--no-dry-run", "-n", "--quiet", "-q"}, args[i]):
 		case args[i] == "-o" || args[i] == "--push-option":
-			i++ // what the server makes of these changes no ref here
+			i++ // push options change no ref
 		case name == "--push-option":
 		case !strings.HasPrefix(name, "-") || slices.Contains(plainOptions, name) || strings.HasPrefix(args[i], "--repo="):
 			kept = append(kept, args[i])

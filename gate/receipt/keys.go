@@ -41,7 +41,7 @@ func ReadKeys(r io.Reader) (Keys, error) {
 		}
 	}
 	if len(keys) == 0 {
-		return nil, errors.New("it holds no Ed25519 public key, as assent receipt keys prints")
+		return nil, errors.New("it contains no Ed25519 public key, as assent receipt keys prints")
 	}
 	return keys, nil
 }

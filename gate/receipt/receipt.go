@@ -19,7 +19,7 @@ import (
 // maxFile is as much as a client accepts from a host in one reply.
 const maxFile = 16 << 20
 
-// A Refusal says why a token does not prove what was expected. Any other error means that nothing was judged.
+// A Refusal says why a token does not prove what was expected. Any other error means that it could not be checked.
 type Refusal []string
 
 func (r Refusal) Error() string { return strings.Join(r, "; ") }
@@ -32,7 +32,7 @@ type Claims struct {
 	client.Receipt
 }
 
-// Read returns the token in a file that holds either a bare JWT or a transaction's result.
+// Read returns the token in a file that contains either a bare JWT or a transaction's result.
 func Read(r io.Reader) (token string, err error) {
 	text, err := readText(r)
 	switch {
@@ -54,7 +54,7 @@ func Read(r io.Reader) (token string, err error) {
 	return result.Receipt, nil
 }
 
-// readText follows a byte order mark, as PowerShell's > writes one.
+// readText decodes text by its byte order mark, since PowerShell's > writes UTF-16.
 func readText(r io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFile+1))
 	if len(text) > maxFile {
@@ -85,7 +85,7 @@ func Verify(token string, keys Keys, want Expected, now time.Time) (Claims, erro
 	return claims, nil
 }
 
-// signerOf gives a key to receipts alone: the host signs its other tokens with the same keys.
+// signerOf returns the verification key only for a receipt, since the host signs its other tokens with the same keys.
 func (k Keys) signerOf(t *jwt.Token) (any, error) {
 	id, _ := t.Header["kid"].(string)
 	kind, _ := t.Header["typ"].(string)

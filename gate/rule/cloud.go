@@ -12,12 +12,12 @@ import (
 	"assent/gate/shell"
 )
 
-// place names where a command acts, unless the name may be wrong.
+// place returns a target with the given name, or an empty one if the name may be wrong.
 func (r *configReader) place(slot, kind, name string) target {
 	if r.unsure || name == "" {
 		return target{}
 	}
-	return target{places: placed(slot, strings.TrimSpace(kind+" "+name))}
+	return target{places: placeSlot(slot, strings.TrimSpace(kind+" "+name))}
 }
 
 // dockerTarget names the engine, if the command chooses one. Volumes on this machine are not throw-away.
@@ -40,7 +40,7 @@ func terraformTarget(_ context.Context, c *invocation) target {
 			data = filepath.Join(r.setting("-chdir"), data)
 		}
 		workspace = strings.TrimSpace(string(r.file(filepath.Join(data, "environment"))))
-		r.doubtAfter("workspace select", "workspace new")
+		r.unsureAfter("workspace select", "workspace new")
 	}
 	return r.place(client.SlotCloud, "Terraform", workspace)
 }
@@ -49,7 +49,7 @@ func terraformTarget(_ context.Context, c *invocation) target {
 func awsTarget(_ context.Context, c *invocation) target {
 	if host := hostOf(c.awsEndpoint()); host != "" {
 		local := isThisMachine(host) || host == "localhost.localstack.cloud" || strings.HasSuffix(host, ".localhost.localstack.cloud")
-		return target{places: placed(client.SlotServer, host), throwaway: local && c.Command.Host == ""}
+		return target{places: placeSlot(client.SlotServer, host), throwaway: local && c.Command.Host == ""}
 	}
 	r := &configReader{invocation: c}
 	profile := r.awsProfile()
@@ -63,7 +63,7 @@ func awsTarget(_ context.Context, c *invocation) target {
 	if region != "" && !r.unsure {
 		profile += " / " + region
 	}
-	return target{places: placed(client.SlotCloud, "AWS "+profile)}
+	return target{places: placeSlot(client.SlotCloud, "AWS "+profile)}
 }
 
 // awsProfile is "" if keys in the environment take the place of one.
@@ -75,7 +75,7 @@ func (r *configReader) awsProfile() string {
 }
 
 func (r *configReader) awsSettings(profile string) map[string]string {
-	r.doubtAfter("aws configure")
+	r.unsureAfter("aws configure")
 	text := r.file(cmp.Or(r.setting("AWS_CONFIG_FILE"), r.inHome(".aws/config")))
 	if keys := iniSection(text, "profile "+profile); len(keys) > 0 || profile != "default" {
 		return keys
@@ -112,7 +112,7 @@ func gcloudTarget(_ context.Context, c *invocation) target {
 		active := r.setting("--configuration", "CLOUDSDK_ACTIVE_CONFIG_NAME")
 		active = cmp.Or(active, strings.TrimSpace(string(r.file(filepath.Join(dir, "active_config")))), "default")
 		project = iniSection(r.file(filepath.Join(dir, "configurations", "config_"+active)), "core")["project"]
-		r.doubtAfter("gcloud config", "gcloud init")
+		r.unsureAfter("gcloud config", "gcloud init")
 	}
 	return r.place(client.SlotCloud, "Google Cloud", project)
 }
@@ -123,7 +123,7 @@ func azureTarget(_ context.Context, c *invocation) target {
 	name := r.setting("--subscription")
 	if name == "" {
 		name = defaultSubscription(r.file(filepath.Join(cmp.Or(r.setting("AZURE_CONFIG_DIR"), r.inHome(".azure")), "azureProfile.json")))
-		r.doubtAfter("az account set", "az login", "az cloud set")
+		r.unsureAfter("az account set", "az login", "az cloud set")
 	}
 	return r.place(client.SlotCloud, "Azure", name)
 }

@@ -16,8 +16,8 @@ import (
 // maxConfig is room for a kubeconfig with some 700 clusters and their certificates.
 const maxConfig = 4 << 20
 
-// A configReader finds a tool's settings as the tool would. Once any answer may not be the one that the
-// tool will get, unsure is set, and stays so.
+// A configReader finds a tool's settings as the tool would. Once any value may differ from the one that the tool will
+// see, unsure is set and stays set.
 type configReader struct {
 	*invocation
 	unsure bool
@@ -49,13 +49,8 @@ func (r *configReader) file(path string) []byte {
 		r.unsure = true
 		return nil
 	}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() { // opening a named pipe would wait
-		r.unsure = r.unsure || !os.IsNotExist(err)
-		return nil
-	}
-	text, err := smallfile.Read(path, maxConfig)
-	r.unsure = r.unsure || err != nil
+	text, err := smallfile.ReadRegular(path, maxConfig)
+	r.unsure = r.unsure || err != nil && !os.IsNotExist(err)
 	return bytes.TrimPrefix(text, []byte("\uFEFF"))
 }
 
@@ -68,8 +63,8 @@ func (r *configReader) inHome(path string) string {
 	return filepath.Join(home, filepath.FromSlash(path))
 }
 
-// doubtAfter sets unsure if an earlier command of the call has all the words of one of these lists, such as "gcloud config set".
-func (r *configReader) doubtAfter(commands ...string) {
+// unsureAfter sets unsure if an earlier command of the call has all the words of one of these lists, such as "gcloud config set".
+func (r *configReader) unsureAfter(commands ...string) {
 	for _, c := range r.Earlier {
 		for _, words := range commands {
 			r.unsure = r.unsure || hasWords(c, words)
@@ -86,7 +81,8 @@ func hasWords(c shell.Command, words string) bool {
 	return true
 }
 
-// changesEnvironment is true of what gives later commands, or the one that it wraps, variables that the script does not show.
+// changesEnvironment reports whether c may set variables, for later commands or the one that it wraps, that the script
+// does not show.
 func changesEnvironment(c shell.Command) bool {
 	const programs = "source . eval unset sudo doas su runuser direnv dotenv mise op doppler infisical aws-vault assume"
 	return c.Opaque != "" || len(c.Args) > 0 && slices.Contains(strings.Fields(programs), programName(c.Args[0].Text)) ||

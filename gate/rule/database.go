@@ -49,7 +49,7 @@ func (a databaseAddress) isLocal() bool {
 	return host == "" || host == "localhost" || strings.HasPrefix(host, "/") || err == nil && ip.IsLoopback()
 }
 
-// address takes the variables, and lets the arguments override them.
+// address returns the database that the variables name, unless the arguments override them.
 func (d databaseCall) address() (a databaseAddress) {
 	if d.local {
 		for _, w := range d.given(d.databases, databaseOperand) {
@@ -132,8 +132,8 @@ func (a databaseAddress) with(text string, role operandRole) databaseAddress {
 	return a
 }
 
-// withURL reads what follows the scheme. People leave all kinds of characters unescaped in a password,
-// so it goes by the last @ that is not in the options.
+// withURL reads what follows the scheme. Passwords often contain unescaped characters, so the host begins after the
+// last @ that is not in the options.
 func (a databaseAddress) withURL(url string) databaseAddress {
 	options := ""
 	if i := strings.IndexAny(url, "?;"); i >= 0 && !strings.Contains(before(url[i:], "="), "@") {

@@ -24,7 +24,7 @@ func urlTarget(_ context.Context, c *invocation) target {
 			hosts = append(hosts, host)
 		}
 	}
-	return target{places: placed(client.SlotServer, strings.Join(hosts, ", ")), throwaway: local}
+	return target{places: placeSlot(client.SlotServer, strings.Join(hosts, ", ")), throwaway: local}
 }
 
 // addresses returns the arguments that are, or may be, URLs.
@@ -100,8 +100,8 @@ func isThisMachine(host string) bool {
 	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
 
-// placed names one place, if there is a name.
-func placed(slot, name string) client.Slots {
+// placeSlot names one place, if there is a name.
+func placeSlot(slot, name string) client.Slots {
 	if name == "" {
 		return nil
 	}

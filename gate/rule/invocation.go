@@ -8,7 +8,7 @@ import (
 	"assent/gate/shell"
 )
 
-// An invocation is a subject, read with what one rule knows of its program.
+// An invocation is a subject whose arguments are parsed with one rule's knowledge of the program.
 type invocation struct {
 	Subject
 	usage client.Usage
@@ -24,14 +24,14 @@ type flag struct {
 	// value is attached, or else the next argument if that is or may be the value.
 	value    *shell.Word
 	attached bool
-	// guessed is set for a letter of -abc, if the program may read that otherwise.
+	// guessed is set for a letter of -abc if the program may not read that as -a -b -c.
 	guessed bool
 }
 
 // An operand is an argument that is no flag, nor known to be the value of one.
 type operand struct {
 	shell.Word
-	// mayBeValue is set after a flag of which the rule does not say whether it takes a value.
+	// mayBeValue is set if the operand follows a flag that may or may not take a value.
 	mayBeValue bool
 }
 

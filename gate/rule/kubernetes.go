@@ -44,7 +44,7 @@ func kubernetesTarget(_ context.Context, c *invocation) target {
 	r := &configReader{invocation: c}
 	given := r.kubeFlags()
 	config := r.kubeconfig()
-	if r.doubtAfter(clusterSwitches...); r.unsure {
+	if r.unsureAfter(clusterSwitches...); r.unsure {
 		return target{places: clusterPlace(cmp.Or(serverHost(given.server), given.cluster, given.context), given.namespace)}
 	}
 	name := cmp.Or(given.context, config.Current)
@@ -118,5 +118,5 @@ func clusterPlace(name, namespace string) client.Slots {
 	if namespace != "" {
 		name = cmp.Or(name, "?") + " / " + namespace
 	}
-	return placed(client.SlotCluster, name)
+	return placeSlot(client.SlotCluster, name)
 }

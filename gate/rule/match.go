@@ -8,8 +8,8 @@ import (
 	"assent/gate/shell"
 )
 
-// matches applies all of a pattern but its program. Where arguments can be read in several ways, any
-// reading will do, unless exact is set: an exception must not rest on a guess.
+// matches applies every part of a pattern but its program. If the arguments can be parsed in several ways, any one may
+// match, unless exact is set: an exception must not depend on a guess.
 func (c *invocation) matches(p pattern.Pattern, exact bool) certainty {
 	c.parse()
 	found := yes
@@ -37,7 +37,7 @@ func (c *invocation) lacksFlag(want pattern.Flag, exact bool) certainty {
 	return certain(c.givesFlag(want, true) != yes)
 }
 
-// givesFlag goes by a flag's last use if exact is set, and otherwise by any.
+// givesFlag matches the flag's last use if exact is set, and otherwise any use.
 func (c *invocation) givesFlag(want pattern.Flag, exact bool) (found certainty) {
 	for _, f := range c.flags {
 		this := no
@@ -94,7 +94,7 @@ func textMatches(want pattern.Choice, w shell.Word, exact bool) certainty {
 	return min(maybe, certain(want.MayBegin(known)))
 }
 
-// wordsMatch follows every reading at once: reached[i] is how well the operands so far match the
+// wordsMatch tries every way to parse the operands at once: reached[i] is how well the operands so far match the
 // pattern's first i words.
 func wordsMatch(p pattern.Pattern, operands []operand, exact bool) certainty {
 	last := len(p.Words)

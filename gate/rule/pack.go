@@ -10,8 +10,8 @@ import (
 	"assent/approval/policy/pattern"
 )
 
-// InPacks returns the rule that asks about a subject from each pack that is on: its first definite
-// match, or else its first. It parses only rules whose words the subject has.
+// InPacks returns, for each enabled pack, the rule that matches a subject: the first definite match, or else the first
+// possible one. It parses only the rules whose words occur in the subject.
 func InPacks(ctx context.Context, s Subject, on func(pack string) bool) (matches []Match) {
 	c := &invocation{Subject: s}
 	if c.program() == "" && mcpWords(s.Tool) == nil {

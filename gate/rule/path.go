@@ -12,7 +12,7 @@ import (
 	"assent/gate/shell"
 )
 
-// pathTarget passes a command whose files are all in the project or in a named temporary folder.
+// pathTarget is throw-away if all of a command's files are in the project or in a named temporary folder.
 func pathTarget(ctx context.Context, c *invocation) target {
 	if c.Command.Host != "" || c.Command.Container != "" {
 		return machineTarget(c)
@@ -38,8 +38,8 @@ func pathTarget(ctx context.Context, c *invocation) target {
 	return target{throwaway: len(paths) > 0}
 }
 
-// machineTarget passes a command in a container on this machine, unless the call gives that container
-// some of the machine.
+// machineTarget is throw-away for a command in a container on this machine, unless the call shares the machine's
+// files, devices or privileges with that container.
 func machineTarget(c *invocation) target {
 	const sharing = pattern.Choice("-v*|--volume*|--mount*|--privileged*|--device*|--pid*|--cap-add*")
 	for _, earlier := range slices.Backward(c.Earlier) {

@@ -34,7 +34,7 @@ type Match struct {
 	Places client.Slots
 }
 
-// A certainty is how well something matches. The least of several is their "and", the greatest their "or".
+// A certainty says how well something matches. The minimum of several is their "and", and the maximum their "or".
 type certainty int
 
 const (
@@ -55,8 +55,8 @@ func Handles(r client.Rule) bool {
 	return len(r.Command)+len(r.Match)+len(r.MCP) > 0 || r.Tool != ""
 }
 
-// Matches applies a rule with `command`, `match`, `tool` or `mcp`. It is generous for a rule that asks
-// or denies, and exact for one that allows.
+// Matches applies a rule that has `command`, `match`, `tool` or `mcp`. A rule that asks or denies applies if it may
+// match. A rule that allows applies only if it is certain to.
 func Matches(ctx context.Context, r client.Rule, s Subject) (Match, bool) {
 	c := &invocation{Subject: s, usage: r.Usage}
 	m, found := Match{Rule: r}, c.named(r)
@@ -110,7 +110,8 @@ func (c *invocation) named(r client.Rule) (found certainty) {
 	return found
 }
 
-// excepted applies `unless`. Doubt never lets a call through: it cancels a rule that allows, and no other.
+// excepted applies `unless`. An uncertain match never lets a call through: it cancels a rule that allows, but not one
+// that asks or denies.
 func (c *invocation) excepted(allows bool) bool {
 	for _, text := range c.usage.Unless {
 		p, err := pattern.Arguments(text)

@@ -169,7 +169,7 @@ type sqlReading struct {
 	statements []sql.Statement
 }
 
-// longestReading saves reading a large dump again for each rule.
+// longestReading caches the largest script, so that a dump is not parsed again for each rule.
 var longestReading atomic.Pointer[sqlReading]
 
 func readSQL(text string, dialect sql.Dialect) []sql.Statement {

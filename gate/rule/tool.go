@@ -14,8 +14,8 @@ import (
 	"assent/gate/shell"
 )
 
-// isTool also finds mcp__shop__refund, unless exact is set, in the names that the same tool gets from a
-// Claude Code plugin (mcp__plugin_NAME_shop__refund) and from Gemini CLI (mcp_shop_refund).
+// isTool matches a tool's name. Unless exact is set, mcp__shop__refund also matches the names that the same tool gets
+// from a Claude Code plugin (mcp__plugin_NAME_shop__refund) and from Gemini CLI (mcp_shop_refund).
 func isTool(want, tool string, exact bool) bool {
 	if matches := tool != "" && policy.Match(want, tool); matches || exact || tool == "" {
 		return matches

@@ -64,7 +64,8 @@ func (c *invocation) givesValue(option, want string) (found certainty) {
 	return found
 }
 
-// programName drops what Windows and macOS find a program without: its case, and its extension.
+// programName returns a name in lower case and without a Windows extension, since Windows and macOS ignore those when
+// they find a program.
 func programName(name string) string {
 	name = strings.ToLower(name)
 	if ext := path.Ext(name); slices.Contains([]string{".exe", ".com", ".cmd", ".bat", ".ps1"}, ext) {

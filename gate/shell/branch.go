@@ -8,19 +8,19 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A project's script often does many things and picks one by its arguments. So inside one, unlike in
-// the call itself, a branch that is certain not to run is left out.
+// A project's script often chooses between tasks by its arguments. Inside such a script the reader therefore skips a
+// branch that cannot run. In the agent's own command line it reads every branch.
 
 // caseItems gives the items of a case statement that may run.
 func (r *reader) caseItems(c *syntax.CaseClause) (items []*syntax.CaseItem) {
-	subject, ok := r.certain(c.Word)
+	subject, ok := r.knownText(c.Word)
 	if !ok {
 		return c.Items
 	}
 	for i, item := range c.Items {
 		for _, w := range item.Patterns {
-			pattern, ok := r.certain(w)
-			matches, err := path.Match(strings.ReplaceAll(pattern, "/", hole), strings.ReplaceAll(subject, "/", hole))
+			pattern, ok := r.knownText(w)
+			matches, err := path.Match(strings.ReplaceAll(pattern, "/", placeholder), strings.ReplaceAll(subject, "/", placeholder))
 			switch {
 			case !ok || err != nil || strings.Contains(pattern, "["), matches && item.Op != syntax.Break:
 				return c.Items[i:]
@@ -32,8 +32,8 @@ func (r *reader) caseItems(c *syntax.CaseClause) (items []*syntax.CaseItem) {
 	return nil
 }
 
-// outcome evaluates a condition such as [ "$1" = deploy ] or [[ -n $2 ]].
-func (r *reader) outcome(cond ...*syntax.Stmt) (isTrue, known bool) {
+// evalCondition evaluates a condition such as [ "$1" = deploy ] or [[ -n $2 ]].
+func (r *reader) evalCondition(cond ...*syntax.Stmt) (isTrue, known bool) {
 	if len(cond) != 1 {
 		return false, false
 	}
@@ -51,7 +51,7 @@ func (r *reader) outcome(cond ...*syntax.Stmt) (isTrue, known bool) {
 	}
 	var texts []string
 	for _, side := range sides {
-		if text, ok := r.certain(side); ok && !strings.ContainsAny(text, "*?[") {
+		if text, ok := r.knownText(side); ok && !strings.ContainsAny(text, "*?[") {
 			texts = append(texts, text)
 		}
 	}
@@ -77,9 +77,10 @@ func testParts(test syntax.TestExpr) (operator string, sides []*syntax.Word) {
 	return "", nil
 }
 
-// certain gives the text of a word inside a project's script, if that is known and runs no command.
-func (r *reader) certain(w *syntax.Word) (string, bool) {
-	if len(r.at.via) == 0 || w == nil || slices.ContainsFunc([]string{"$(", "`", "<(", ">("}, func(s string) bool { return strings.Contains(r.source(w), s) }) {
+// knownText returns a word's text if the word is inside a project's script, is literal, and contains no command
+// substitution.
+func (r *reader) knownText(w *syntax.Word) (string, bool) {
+	if len(r.frame.via) == 0 || w == nil || slices.ContainsFunc([]string{"$(", "`", "<(", ">("}, func(s string) bool { return strings.Contains(r.source(w), s) }) {
 		return "", false
 	}
 	text := r.text(w)

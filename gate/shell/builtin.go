@@ -19,7 +19,7 @@ func (r *reader) call(c *syntax.CallExpr) {
 			continue
 		}
 		if _, seen := outer[a.Name.Value]; !seen && len(args) > 0 {
-			outer[a.Name.Value] = r.sc.vars[a.Name.Value]
+			outer[a.Name.Value] = r.scope.vars[a.Name.Value]
 		}
 		r.assign(a, len(args) > 0)
 	}
@@ -27,21 +27,21 @@ func (r *reader) call(c *syntax.CallExpr) {
 		r.dispatch(args)
 	}
 	for name, v := range outer {
-		r.sc.restore(name, v)
+		r.scope.restore(name, v)
 	}
 }
 
-// dispatch reads the functions of that name and also the program, since a definition may not have
-// run or may have been undone.
+// dispatch reads a call both as every function of that name and as a program, since a definition may not have run or
+// may have been unset.
 func (r *reader) dispatch(args []word) {
 	name := args[0].known()
-	if funcs := r.sc.funcs[name]; len(funcs) > 0 {
+	if funcs := r.scope.funcs[name]; len(funcs) > 0 {
 		defer r.enter()()
-		r.at.indirect = true
-		if i := slices.Index(r.at.calls, name); i < 0 || !slices.Contains(r.at.calls[i+1:], name) {
+		r.frame.indirect = true
+		if i := slices.Index(r.frame.calls, name); i < 0 || !slices.Contains(r.frame.calls[i+1:], name) {
 			for _, f := range funcs {
-				if file := r.sourced[f.body]; file != "" && len(r.at.via) == 0 {
-					r.within(file, func() { r.invoke(name, f, args[1:]) })
+				if file := r.sourced[f.body]; file != "" && len(r.frame.via) == 0 {
+					r.inScript(file, func() { r.invoke(name, f, args[1:]) })
 				} else {
 					r.invoke(name, f, args[1:])
 				}
@@ -58,26 +58,26 @@ func (r *reader) alias(c *syntax.CallExpr) {
 		return
 	}
 	name := c.Args[0].Lit()
-	text, ok := r.sc.aliases[name]
-	if !ok || slices.Contains(r.at.calls, "alias "+name) {
+	text, ok := r.scope.aliases[name]
+	if !ok || slices.Contains(r.frame.calls, "alias "+name) {
 		return
 	}
 	defer r.enter()()
-	r.at.indirect = true
-	r.at.calls = append(slices.Clip(r.at.calls), "alias "+name)
+	r.frame.indirect = true
+	r.frame.calls = append(slices.Clip(r.frame.calls), "alias "+name)
 	words := []word{text}
 	for _, arg := range c.Args[1:] {
 		words = append(words, literal(r.source(arg)))
 	}
-	r.maybe(func() { r.code(join(words, " ")) })
+	r.conditionally(func() { r.code(join(words, " ")) })
 }
 
 func (r *reader) assign(a *syntax.Assign, export bool) {
 	name := a.Name.Value
 	switch {
 	case a.Index != nil:
-		r.inside(a)
-		r.sc.forget(name)
+		r.substitutionsIn(a)
+		r.scope.forget(name)
 	case a.Array != nil:
 		var items []word
 		if a.Append {
@@ -86,16 +86,16 @@ func (r *reader) assign(a *syntax.Assign, export bool) {
 		}
 		for _, elem := range a.Array.Elems {
 			if elem.Index != nil || elem.Value == nil {
-				r.inside(elem)
+				r.substitutionsIn(elem)
 				items = append(items, unknown("$"+name))
 			} else {
 				items = append(items, r.fields(elem.Value)...)
 			}
 		}
-		r.sc.set(name, items...)
+		r.scope.set(name, items...)
 	case a.Naked:
 		if export {
-			r.sc.set(name, r.lookup(name)...)
+			r.scope.set(name, r.lookup(name)...)
 		}
 	default:
 		value := r.enteredFolder(r.text(a.Value))
@@ -103,19 +103,19 @@ func (r *reader) assign(a *syntax.Assign, export bool) {
 			value = concat(r.value(name), value)
 			r.spend(len(value.guess) / 64)
 		}
-		if len(r.at.via) > 0 && secret.IsField(name, value.known()) { // a card may show where it is used
+		if len(r.frame.via) > 0 && secret.IsField(name, value.known()) { // keep the secret off any card that shows this variable in use
 			value = unknown("")
 		}
-		if tool := lookedUp(value); tool != "" {
-			value.guess = hole + "/" + tool
+		if tool := whichTarget(value); tool != "" {
+			value.guess = placeholder + "/" + tool
 		}
 		if !value.Literal {
 			value.Text, value.splits = "$"+name, false
 		}
-		r.sc.set(name, value)
+		r.scope.set(name, value)
 	}
 	if export {
-		r.sc.vars[name].exported = true
+		r.scope.vars[name].exported = true
 	}
 }
 
@@ -126,15 +126,15 @@ func (r *reader) declare(c *syntax.DeclClause) {
 			if w := r.text(a.Value); strings.HasPrefix(w.Text, "-") {
 				flags += w.Text
 			} else if name, value, ok := w.cut(); ok {
-				r.sc.export(name, value)
+				r.scope.export(name, value)
 			} else {
-				r.sc.export("", unknown(w.Text)) // some variable, which leaves the environment unknown
+				r.scope.export("", unknown(w.Text)) // the name is unknown, so the whole environment is
 			}
 			continue
 		}
 		r.assign(a, c.Variant.Value == "export" || strings.Contains(flags, "x"))
 		if strings.ContainsAny(flags, "nilu") { // a reference, or a value that the shell rewrites
-			r.sc.forget(a.Name.Value)
+			r.scope.forget(a.Name.Value)
 		}
 	}
 }
@@ -150,33 +150,33 @@ func (r *reader) builtin(name string, args []word) bool {
 		r.sourceFile(shift(operands(args)))
 	case "trap":
 		if args = operands(args); len(args) > 1 && args[0].Text != "-" {
-			r.later(args[0])
+			r.trap(args[0])
 		}
 	case "alias":
 		for _, arg := range args {
 			if name, text, ok := arg.cut(); ok {
-				r.sc.aliases[name] = text
+				r.scope.aliases[name] = text
 			}
 		}
 	case "read", "unset", "mapfile", "readarray", "getopts":
 		for _, arg := range args {
 			if syntax.ValidName(arg.Text) {
-				r.sc.forget(arg.Text)
+				r.scope.forget(arg.Text)
 			}
 		}
 	case "printf":
 		if len(args) > 1 && args[0].Text == "-v" {
-			r.sc.forget(args[1].Text)
+			r.scope.forget(args[1].Text)
 		}
 	case "set":
-		if _, params := leading(args, "o"); len(params) > 0 {
-			r.sc.set("@", params...)
+		if _, params := parseLeading(args, "o"); len(params) > 0 {
+			r.scope.set("@", params...)
 		}
 	case "shift":
 		if first, rest := shift(r.lookup("@")); len(args) == 0 && !first.splits {
-			r.sc.set("@", rest...)
+			r.scope.set("@", rest...)
 		} else {
-			r.sc.forget("@")
+			r.scope.forget("@")
 		}
 	default:
 		return false
@@ -188,17 +188,17 @@ func (r *reader) cd(name string, args []word) {
 	switch args = operands(args); {
 	case name == "cd" && len(args) == 0:
 		r.chdir(r.value("HOME"))
-	case name == "popd" || len(args) != 1 || args[0].Text == "-" || r.sc.vars["CDPATH"] != nil:
+	case name == "popd" || len(args) != 1 || args[0].Text == "-" || r.scope.vars["CDPATH"] != nil:
 		r.chdir(unknown("$OLDPWD"))
 	default:
 		r.chdir(args[0])
 	}
 }
 
-// later reads a trap, which may fire at any time.
-func (r *reader) later(action word) {
+// trap reads a trap's action, which may run at any time.
+func (r *reader) trap(action word) {
 	r.background(func() {
-		r.at.indirect = true
+		r.frame.indirect = true
 		r.code(action)
 	})
 }

@@ -5,16 +5,10 @@ import (
 	"slices"
 )
 
-// surroundings is the part of a setting that only describes commands, and does not change how they are read.
-type surroundings struct {
-	container string // see [Command.Container]
-	box       *box   // set if that container is made for the command
-}
-
 // newCommand describes a program that starts at this point of the script.
 func (r *reader) newCommand(args []word) Command {
-	c := Command{Args: public(args), Dir: r.sc.dir.known(), Env: r.exported(), Host: r.at.host, Container: r.at.container, Via: r.at.via, secrets: r.secrets}
-	switch stdin := r.at.stdin; {
+	c := Command{Args: toWords(args), Dir: r.scope.dir.known(), Env: r.exported(), Host: r.frame.host, Container: r.frame.container, Via: r.frame.via, secrets: r.secrets}
+	switch stdin := r.frame.stdin; {
 	case stdin == nil:
 	case stdin.file != "":
 		c.StdinFile = filepath.FromSlash(stdin.file)
@@ -26,10 +20,10 @@ func (r *reader) newCommand(args []word) Command {
 
 // exported gives [Command.Env].
 func (r *reader) exported() (env []string) {
-	r.spend(len(r.sc.vars) / 16)
-	for name, v := range r.sc.vars {
+	r.spend(len(r.scope.vars) / 16)
+	for name, v := range r.scope.vars {
 		switch {
-		case name == "" || !v.exported && (r.at.remote || r.env.Getenv(name) == ""): // one that came from the environment stays in it
+		case name == "" || !v.exported && (r.frame.remote || r.env.Getenv(name) == ""): // an inherited variable stays exported
 		case len(v.items) == 1 && v.items[0].Literal:
 			env = append(env, name+"="+v.items[0].Text)
 		default:

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A box is a container that is made for one command. Only what is mounted in it lasts.
-type box struct{ mounts []mount }
+// A tempContainer is a container that is created for one command. Only changes to its mounts outlast it.
+type tempContainer struct{ mounts []mount }
 
 type mount struct {
 	at   string
@@ -16,28 +16,28 @@ type mount struct {
 
 func (r *reader) container(args []word) {
 	const global = "H c f p l host context config file project-name profile env-file log-level project-directory"
-	own, rest := leading(args, global)
+	own, rest := parseLeading(args, global)
 	verb, rest := shift(rest)
 	composed := verb.Text == "compose" || r.found[len(r.found)-1].Args[0].Text == "docker-compose"
 	if among(verb.Text, "compose container") {
-		_, rest = leading(rest, global)
+		_, rest = parseLeading(rest, global)
 		verb, rest = shift(rest)
 	}
 	if !among(verb.Text, "exec run") {
 		return
 	}
-	opts, rest := leading(rest, `e u w v p h l m env env-file user workdir volume publish name network net mount entrypoint
+	opts, rest := parseLeading(rest, `e u w v p h l m env env-file user workdir volume publish name network net mount entrypoint
 		platform hostname label memory cpus gpus add-host cap-add cap-drop device pull restart shm-size security-opt tmpfs
 		ulimit volumes-from index dns ipc pid`)
 	name, rest := shift(rest)
-	var made *box
+	var made *tempContainer
 	if verb.Text == "run" && !composed && !slices.ContainsFunc(opts, func(o option) bool { return o.name == "volumes-from" }) {
-		made = r.newBox(opts, lastOr(own.values("H host context"), "").Text)
+		made = r.newTempContainer(opts, lastOr(own.values("H host context"), "").Text)
 	}
-	r.elsewhere()
-	r.at.container, r.at.box = name.Text, made
+	r.leaveMachine()
+	r.frame.container, r.frame.tempContainer = name.Text, made
 	if dir := lastOr(opts.values("w workdir"), ""); dir.Literal && path.IsAbs(dir.Text) {
-		r.sc.dir = &word{Word: Word{Text: "$PWD"}, guess: dir.Text}
+		r.scope.dir = &word{Word: Word{Text: "$PWD"}, guess: dir.Text}
 	}
 	for _, variable := range opts.values("e env") {
 		r.exports([]word{variable})
@@ -45,9 +45,9 @@ func (r *reader) container(args []word) {
 	r.run(slices.Concat(opts.values("entrypoint"), rest))
 }
 
-// newBox reads the mounts of a container that runs on a host, which is "" for this machine.
-func (r *reader) newBox(opts options, host string) *box {
-	b := &box{}
+// newTempContainer reads the mounts of a container that runs on a host, which is "" for this machine.
+func (r *reader) newTempContainer(opts options, host string) *tempContainer {
+	b := &tempContainer{}
 	for _, o := range opts {
 		from, at, readOnly := mountOf(o)
 		if at == "" || readOnly {
@@ -94,14 +94,14 @@ func mountOf(o option) (from word, at string, readOnly bool) {
 			}
 		}
 	}
-	if from.Text = strings.ReplaceAll(from.guess, hole, "…"); from.Text == "" {
+	if from.Text = strings.ReplaceAll(from.guess, placeholder, "…"); from.Text == "" {
 		at = ""
 	}
 	return from, at, readOnly
 }
 
-// place finds what a path in the container is outside it.
-func (b *box) place(t Target) (_ Target, lasting bool) {
+// place translates a path in the container to the path outside it. lasting is false if no mount covers it.
+func (b *tempContainer) place(t Target) (_ Target, lasting bool) {
 	clean := path.Clean(t.Path)
 	for _, m := range b.mounts {
 		if rest, ok := strings.CutPrefix(clean+"/", strings.TrimSuffix(m.at, "/")+"/"); ok {
@@ -115,7 +115,7 @@ func (b *box) place(t Target) (_ Target, lasting bool) {
 		fixed = clean[:i]
 	}
 	for _, m := range b.mounts {
-		if strings.HasPrefix(m.at, path.Clean(fixed)) { // it may reach the mount from above
+		if strings.HasPrefix(m.at, path.Clean(fixed)) { // the path is a parent of the mount
 			return Target{Text: t.Text, Path: "*", Pattern: true, Computed: true}, true
 		}
 	}

@@ -12,7 +12,7 @@ func (r *reader) deletion(c *Command, name string, args []word) bool {
 	case "rm", "grm":
 		r.rm(c, args)
 	case "rimraf", "del-cli":
-		if opts, paths := anywhere(args, ""); len(paths) > 0 && !opts.has("h help version dry-run") {
+		if opts, paths := parseAnywhere(args, ""); len(paths) > 0 && !opts.has("h help version dry-run") {
 			c.deletes(paths)
 			for _, file := range paths {
 				file.Literal = file.Literal && !strings.Contains(file.Text, "*") // it expands globs itself
@@ -20,8 +20,8 @@ func (r *reader) deletion(c *Command, name string, args []word) bool {
 			}
 		}
 	case "rsync":
-		opts, paths := anywhere(args, rsyncValued)
-		if prunes(opts) && len(paths) > 1 && !opts.has("n dry-run") {
+		opts, paths := parseAnywhere(args, rsyncValued)
+		if rsyncDeletes(opts) && len(paths) > 1 && !opts.has("n dry-run") {
 			c.deletes(paths[len(paths)-1:])
 		}
 	case "find", "gfind":
@@ -32,21 +32,21 @@ func (r *reader) deletion(c *Command, name string, args []word) bool {
 	return true
 }
 
-// prunes reports whether rsync deletes what the source lacks.
-func prunes(opts options) bool {
+// rsyncDeletes reports whether rsync deletes what the source lacks.
+func rsyncDeletes(opts options) bool {
 	return slices.ContainsFunc(opts, func(o option) bool { return o.name == "del" || strings.HasPrefix(o.name, "delete") })
 }
 
 func (c *Command) deletes(paths []word) {
-	c.Deletes, c.Operands = true, public(paths)
+	c.Deletes, c.Operands = true, toWords(paths)
 	if len(paths) == 0 {
 		c.Operands = []Word{{Text: "…"}}
 	}
 }
 
 func (r *reader) rm(c *Command, args []word) {
-	opts, paths := anywhere(args, "")
-	// BSD rm takes --help after an operand for a file, so only a leading one counts.
+	opts, paths := parseAnywhere(args, "")
+	// BSD rm treats --help after an operand as a file name, so only a leading one counts.
 	first, rest := shift(args)
 	switch {
 	case among(first.Text, "--help --version"):
@@ -75,7 +75,7 @@ func (r *reader) find(c *Command, args []word) {
 		switch arg := args[i].Text; {
 		case arg == "-delete":
 			c.deletes(nil)
-			r.effect(c, Delete, listed(r.findListing(all, i)))
+			r.effect(c, Delete, listingWord(r.findListing(all, i)))
 		case among(arg, "-exec -execdir -ok -okdir"):
 			from := i
 			for i++; i < len(args) && args[i].Text != ";" && (args[i].Text != "+" || args[i-1].Text != "{}"); {
@@ -94,18 +94,18 @@ func (r *reader) find(c *Command, args []word) {
 		}
 	}
 	for i, action := range actions {
-		match := listed(reached[i])
+		match := listingWord(reached[i])
 		match.guess = concat(roots[0], literal("/"), name).guess
 		r.subshell(func() { r.findAction(action, match) })
 	}
 }
 
 func (r *reader) findAction(action []word, match word) {
-	r.at.indirect = true
+	r.frame.indirect = true
 	if strings.HasSuffix(action[0].Text, "dir") {
 		r.chdir(unknown("{}"))
 	}
-	argv := supplied(action[1:], "{}", false, match)
+	argv := fillArguments(action[1:], "{}", false, match)
 	for i := 1; i < len(argv); i++ {
 		if argv[i].Text == "{}" {
 			argv[i].guess = match.guess

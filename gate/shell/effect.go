@@ -30,7 +30,7 @@ type Effect struct {
 	Action  Action
 	Target  Target
 	Sources []Target
-	// Onto is set if the target is replaced even when it is a folder, and Into if it has to be one.
+	// Onto is set if the target is replaced even when it is a folder (cp -T), and Into if it must be a folder.
 	Onto, Into bool
 	// Keeps is set if a file that would be replaced is left alone or backed up.
 	Keeps bool
@@ -39,23 +39,23 @@ type Effect struct {
 // OwnTemp begins the made-up path of each file or folder that the script gets from mktemp.
 const OwnTemp = "/(mktemp)"
 
-// UnsetTemp stands in a path for $TMPDIR if that is not set here. The agent's shell may have it, or not.
+// UnsetTemp replaces $TMPDIR in a path if this process has no such variable. The agent's shell may still have it.
 const UnsetTemp = "/(TMPDIR)"
 
-// A Target is the files that one word names.
+// A Target is the file or files that one word names.
 type Target struct {
-	// Text is the word, for a person.
+	// Text is the word as it is shown to a person.
 	Text string
-	// Path has forward slashes and is not cleaned, since ".." and a trailing slash mean more after a
+	// Path has forward slashes. It is not cleaned, since ".." and a trailing slash change meaning after a symbolic
 	// link. It is absolute unless its start is unknown.
 	Path string
 	// Pattern is set if Path is a glob. Computed is set if it is only a guess, with "*" for each unknown part.
 	Pattern, Computed bool
 	// Listing is set, instead of Path, if another program supplies the names.
 	Listing *Listing
-	// Host is the other machine or the lasting container that Path is on, or "".
+	// Host is the remote machine or long-lived container that Path is on, or "".
 	Host string
-	// Needs is a folder that the script enters without checking. If it is missing then Path is wrong.
+	// Needs is a folder that the script enters without checking that cd succeeded. If it is missing, Path is wrong.
 	Needs string
 }
 
@@ -88,7 +88,7 @@ func (r *reader) targets(files ...word) (targets []Target) {
 }
 
 func (r *reader) target(w word) Target {
-	dir := r.sc.dir
+	dir := r.scope.dir
 	if l := w.listing; l != nil && (l.dir == "" || l.dir == dir.guess) {
 		return Target{Text: w.Text, Listing: l}
 	}
@@ -96,28 +96,28 @@ func (r *reader) target(w word) Target {
 	if drive := len(t.Path) > 1 && t.Path[1] == ':' && (len(t.Path) == 2 || t.Path[2] == '/'); drive && !absolute(t.Path) {
 		t.Path = "/" + t.Path
 	}
-	if !absolute(t.Path) && (w.relative || !strings.HasPrefix(t.Path, hole)) {
+	if !absolute(t.Path) && (w.relative || !strings.HasPrefix(t.Path, placeholder)) {
 		t.Path, t.Computed = dir.guess+"/"+t.Path, t.Computed || dir.assumed
 		if dir.unchecked {
 			t.Needs = dir.guess
 		}
 	}
 	r.spend(len(t.Path) / 64)
-	t.Computed = t.Computed || strings.Contains(t.Path, hole) || r.at.guessing && strings.Contains(t.Path, "{}")
-	t.Path = strings.ReplaceAll(t.Path, hole, "*")
+	t.Computed = t.Computed || strings.Contains(t.Path, placeholder) || r.frame.guessing && strings.Contains(t.Path, "{}")
+	t.Path = strings.ReplaceAll(t.Path, placeholder, "*")
 	t.Pattern = t.Computed || !w.Literal && strings.ContainsAny(w.guess, "*?[")
 	return t
 }
 
-// place moves a target to the machine that has it.
+// place records which machine or container a target is on. lasting is false if it disappears with its container.
 func (r *reader) place(t Target) (_ Target, lasting bool) {
-	switch box := r.at.box; {
-	case !r.at.remote, t.Listing != nil:
+	switch box := r.frame.tempContainer; {
+	case !r.frame.remote, t.Listing != nil:
 		return t, t.Listing == nil || len(t.Listing.Roots) > 0
 	case box == nil:
-		t.Host = r.at.host
+		t.Host = r.frame.host
 		if t.Host == "" {
-			t.Host = r.at.container
+			t.Host = r.frame.container
 		}
 		return t, true
 	default:
@@ -125,7 +125,7 @@ func (r *reader) place(t Target) (_ Target, lasting bool) {
 	}
 }
 
-// hostPath matches host:path as scp and rsync take it, which one letter and a colon is not.
+// hostPath splits host:path as scp and rsync do. One letter before the colon is a Windows drive, not a host.
 func hostPath(w word) (host, file string, ok bool) {
 	host, file, ok = strings.Cut(w.Text, ":")
 	return host, file, ok && len(host) > 1 && !strings.ContainsAny(host, "/({")
@@ -144,7 +144,7 @@ func (r *reader) fileEffects(c *Command, name string, args []word) {
 	case "tar", "gtar", "bsdtar":
 		r.tar(c, args)
 	case "unzip":
-		if opts, files := anywhere(args, "d P x"); opts.has("o") && len(files) > 0 {
+		if opts, files := parseAnywhere(args, "d P x"); opts.has("o") && len(files) > 0 {
 			r.transfer(c, Effect{Action: Extract}, lastOr(opts.values("d"), "."), files[:1])
 		}
 	case "dd":
@@ -180,7 +180,7 @@ func (r *reader) writes(c *Command, name string, args []word) {
 		action == Edit && slices.ContainsFunc(args, backup):
 		action = Append
 	case among(name, "sed gsed") && len(files) > 0 && slices.ContainsFunc(args, func(w word) bool { return w.Text == "" }) && !opts.has(w.script):
-		files = files[1:] // BSD's -i '' takes a word, so that was the script
+		files = files[1:] // BSD's -i takes '' as its value, so the first operand was the script
 	}
 	if action != 0 {
 		r.effect(c, action, files...)
@@ -189,7 +189,7 @@ func (r *reader) writes(c *Command, name string, args []word) {
 }
 
 func (r *reader) copies(c *Command, name string, args []word) {
-	opts, sources := anywhere(args, copyValued)
+	opts, sources := parseAnywhere(args, copyValued)
 	if name == "install" && opts.has("d directory") {
 		r.effect(c, Make, sources...)
 		return
@@ -220,7 +220,7 @@ func (r *reader) syncs(c *Command, name string, args []word) {
 	if name == "scp" {
 		valued = scpValued
 	}
-	opts, sources := anywhere(args, valued)
+	opts, sources := parseAnywhere(args, valued)
 	if len(sources) < 2 || opts.has("n dry-run list-only") {
 		return
 	}
@@ -232,7 +232,7 @@ func (r *reader) syncs(c *Command, name string, args []word) {
 	}
 	keeps := opts.has("b backup ignore-existing")
 	if host, file, ok := hostPath(to); ok {
-		if prunes(opts) && !keeps {
+		if rsyncDeletes(opts) && !keeps {
 			c.Effects = append(c.Effects, Effect{Action: DeleteTree, Target: Target{Text: to.Text, Path: file, Host: host}})
 		}
 		return
@@ -242,7 +242,7 @@ func (r *reader) syncs(c *Command, name string, args []word) {
 		e.Action = Move
 	}
 	for _, source := range sources {
-		if prunes(opts) && !keeps {
+		if rsyncDeletes(opts) && !keeps {
 			r.effect(c, DeleteTree, concat(to, literal("/"+path.Base(source.guess))))
 		}
 	}

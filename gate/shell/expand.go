@@ -52,7 +52,7 @@ func (r *reader) braces(parts []syntax.WordPart) [][]syntax.WordPart {
 	return out
 }
 
-// An expansion gathers the fields of one word.
+// An expansion collects the fields that one word expands to.
 type expansion struct {
 	r      *reader
 	split  bool // whether unquoted text is split and globbed
@@ -94,7 +94,7 @@ func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
 		case *syntax.CmdSubst:
 			e.item(e.r.substitute(p), 0, quoted)
 		default:
-			e.r.inside(p)
+			e.r.substitutionsIn(p)
 			w := unknown(e.r.source(p))
 			if process, ok := p.(*syntax.ProcSubst); ok {
 				if w.pipe = true; len(process.Stmts) == 1 {
@@ -127,17 +127,17 @@ func (e *expansion) lit(text string, quoted, first bool) {
 	for {
 		plain, escaped, ok := strings.Cut(text, `\`)
 		if !ok || escaped == "" {
-			e.bare(text)
+			e.unquoted(text)
 			return
 		}
-		e.bare(plain)
+		e.unquoted(plain)
 		e.put(literal(escaped[:1]))
 		text = escaped[1:]
 	}
 }
 
-// bare adds unquoted text, in which a glob makes the word unknown.
-func (e *expansion) bare(text string) {
+// unquoted adds unquoted text. If that contains a glob, the word is not literal.
+func (e *expansion) unquoted(text string) {
 	w := literal(text)
 	_, class, _ := strings.Cut(text, "[")
 	w.Literal = !e.split || !strings.ContainsAny(text, "*?") && !strings.Contains(class, "]")
@@ -155,7 +155,7 @@ func (e *expansion) item(w word, n int, quoted bool) {
 		e.put(w)
 		return
 	}
-	if w.Literal && e.r.sc.vars["IFS"] != nil {
+	if w.Literal && e.r.scope.vars["IFS"] != nil {
 		w = unknown(w.Text)
 	}
 	if !w.Literal {
@@ -170,7 +170,7 @@ func (e *expansion) item(w word, n int, quoted bool) {
 			field = text[:blank]
 		}
 		if field != "" {
-			e.bare(field)
+			e.unquoted(field)
 		}
 		if blank < 0 {
 			break
@@ -187,10 +187,10 @@ func (r *reader) param(p *syntax.ParamExp) []word {
 	if p.Param != nil && name == p.Param.Value {
 		return r.plainParam(name, all, source)
 	}
-	r.inside(p)
+	r.substitutionsIn(p)
 	w := unknown(source)
 	if p.Repl != nil && p.Param != nil {
-		w = trimmed(r.plainParam(p.Param.Value, false, source), w)
+		w = guessRenamed(r.plainParam(p.Param.Value, false, source), w)
 	}
 	if p.Exp == nil || p.Param == nil || p.Excl || p.Index != nil {
 		return []word{w}
@@ -202,23 +202,23 @@ func (r *reader) param(p *syntax.ParamExp) []word {
 			return value
 		}
 		if len(value) == 1 && value[0].Literal && p.Exp.Op == syntax.DefaultUnsetOrNull {
-			if text, ok := r.certain(p.Exp.Word); ok {
+			if text, ok := r.knownText(p.Exp.Word); ok {
 				return literals(text)
 			}
 		}
 		w.guess = r.fallback(join(value, " "), p.Exp)
 		w.assumed = p.Param.Value != "TMPDIR" && !strings.HasPrefix(w.guess, OwnTemp)
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
-		w = trimmed(value, w)
+		w = guessRenamed(value, w)
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		r.sc.forget(p.Param.Value)
+		r.scope.forget(p.Param.Value)
 	}
 	return []word{w}
 }
 
-// fallback guesses at ${name:-default}, which is how scripts name a settings folder.
+// fallback guesses the value of ${name:-default}, which scripts often use to name a settings folder.
 func (r *reader) fallback(value word, exp *syntax.Expansion) string {
-	if value.guess != hole && value.guess != UnsetTemp || exp.Word == nil || exp.Op != syntax.DefaultUnsetOrNull {
+	if value.guess != placeholder && value.guess != UnsetTemp || exp.Word == nil || exp.Op != syntax.DefaultUnsetOrNull {
 		return value.guess
 	}
 	defer r.enter()()
@@ -252,23 +252,24 @@ func (r *reader) plainParam(name string, all bool, source string) []word {
 	}
 }
 
-// substitute reads $(...). Its value is known for pwd, for a here-document given to cat, and as [reader.printed] says.
+// substitute reads $(...). Its value is known for pwd, for cat with a here-document, and for the programs in
+// substitutionValue.
 func (r *reader) substitute(c *syntax.CmdSubst) word {
 	r.subshell(func() { r.stmts(c.Stmts) })
 	if len(c.Stmts) == 1 {
 		if r.source(c.Stmts[0]) == "pwd" {
-			return *r.sc.dir
+			return *r.scope.dir
 		}
 		if out := r.output(c.Stmts[0]); out.Literal && len(c.Stmts[0].Redirs) > 0 {
 			return literal(strings.TrimRight(out.Text, "\n"))
 		}
-		return r.printed(c.Stmts[0], unknown(r.source(c)))
+		return r.substitutionValue(c.Stmts[0], unknown(r.source(c)))
 	}
 	return unknown(r.source(c))
 }
 
-// inside reads the commands substituted anywhere within n.
-func (r *reader) inside(n syntax.Node) {
+// substitutionsIn reads the commands substituted anywhere within n.
+func (r *reader) substitutionsIn(n syntax.Node) {
 	syntax.Walk(n, func(n syntax.Node) bool {
 		r.spend(1)
 		s, ok := n.(*syntax.Stmt)

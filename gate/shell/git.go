@@ -15,7 +15,7 @@ type gitCall struct {
 }
 
 func splitGit(args []word) gitCall {
-	opts, rest := leading(args, "C c git-dir work-tree namespace super-prefix config-env attr-source")
+	opts, rest := parseLeading(args, "C c git-dir work-tree namespace super-prefix config-env attr-source")
 	g := gitCall{own: args[:len(args)-len(rest)], opts: opts}
 	g.sub, g.args = shift(rest)
 	return g
@@ -42,7 +42,7 @@ func (r *reader) git(args []word) {
 		for _, dir := range g.opts.values("C") {
 			r.chdir(dir)
 		}
-		r.at.indirect = true
+		r.frame.indirect = true
 		c.Git = r.gitCommand(g)
 		r.gitSubcommand(c, g)
 	})
@@ -56,15 +56,15 @@ func (r *reader) gitCommand(g gitCall) *Git {
 	}
 	relocated := g.opts.values("git-dir work-tree")
 	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"} {
-		if r.sc.vars[name] != nil || r.env.Getenv(name) != "" {
+		if r.scope.vars[name] != nil || r.env.Getenv(name) != "" {
 			relocated = append(relocated, r.value(name))
 		}
 	}
-	return &Git{Dir: dirs[0], Relocated: r.targets(relocated...), Settings: public(g.opts.values("c config-env")), Sub: g.sub.Text, Args: public(g.args)}
+	return &Git{Dir: dirs[0], Relocated: r.targets(relocated...), Settings: toWords(g.opts.values("c config-env")), Sub: g.sub.Text, Args: toWords(g.args)}
 }
 
 func (r *reader) push(g gitCall) *Push {
-	opts, _ := anywhere(g.args, "o push-option repo receive-pack exec recurse-submodules")
+	opts, _ := parseAnywhere(g.args, "o push-option repo receive-pack exec recurse-submodules")
 	dry := false
 	for i, o := range opts {
 		switch {
@@ -82,8 +82,8 @@ func (r *reader) push(g gitCall) *Push {
 		return nil
 	}
 	env, known := r.environment()
-	exact := join(g.own, "").Literal && join(g.args, "").Literal && r.sc.dir.Literal
-	return &Push{Git: public(g.own), Args: public(g.args), Env: env, Plain: known && exact && !r.at.indirect}
+	exact := join(g.own, "").Literal && join(g.args, "").Literal && r.scope.dir.Literal
+	return &Push{Git: toWords(g.own), Args: toWords(g.args), Env: env, Plain: known && exact && !r.frame.indirect}
 }
 
 func abbreviatesValued(o option) bool {
@@ -96,17 +96,17 @@ func (r *reader) gitSubcommand(c *Command, g gitCall) {
 	case "send-pack", "http-push":
 		c.Push = r.push(g)
 	case "subtree":
-		if _, rest := anywhere(g.args, "P m b prefix message branch annotate onto"); len(rest) > 0 && rest[0].Text == "push" {
+		if _, rest := parseAnywhere(g.args, "P m b prefix message branch annotate onto"); len(rest) > 0 && rest[0].Text == "push" {
 			g.args = rest[1:]
 			c.Push = r.push(g)
 		}
 	case "clean":
-		if opts, paths := anywhere(g.args, "e exclude"); opts.has("d") && !opts.has("n h dry-run help") {
+		if opts, paths := parseAnywhere(g.args, "e exclude"); opts.has("d") && !opts.has("n h dry-run help") {
 			c.deletes(nil)
 			c.Writes = r.paths(paths...)
 		}
 	case "rm", "mv", "restore", "checkout":
-		opts, paths := anywhere(g.args, "s b B source")
+		opts, paths := parseAnywhere(g.args, "s b B source")
 		if g.sub.Text == "checkout" {
 			paths = afterDashes(g.args)
 		}
@@ -117,7 +117,7 @@ func (r *reader) gitSubcommand(c *Command, g gitCall) {
 			r.transfer(c, Effect{Action: Move, Into: n > 1, Keeps: !opts.has("f force")}, paths[n], paths[:n])
 		}
 	case "clone":
-		_, rest := anywhere(g.args, "b o c j branch origin depth config filter reference jobs")
+		_, rest := parseAnywhere(g.args, "b o c j branch origin depth config filter reference jobs")
 		if len(rest) == 1 {
 			rest = append(rest, literal(strings.TrimSuffix(path.Base(rest[0].Text), ".git")))
 		}
@@ -139,11 +139,11 @@ func (r *reader) gitRuns(g gitCall) {
 		r.run(rest)
 	case sub == "for-each-repo":
 		r.chdir(unknown("$repo"))
-		_, rest = leading(g.args, "config")
+		_, rest = parseLeading(g.args, "config")
 		r.run(slices.Concat(literals("git"), rest))
 	case among(sub, "rebase difftool filter-branch"):
 		const scripts = "x exec extcmd setup tree-filter index-filter commit-filter env-filter msg-filter"
-		opts, _ := anywhere(g.args, scripts+" s X")
+		opts, _ := parseAnywhere(g.args, scripts+" s X")
 		for _, script := range opts.values(scripts) {
 			r.shellCode(script)
 		}
@@ -154,7 +154,7 @@ func (r *reader) gitRuns(g gitCall) {
 func (r *reader) gitShell(argv []word) {
 	script, args := shift(argv)
 	r.newShell()
-	r.sc.set("@", args...)
+	r.scope.set("@", args...)
 	if len(args) > 0 {
 		script = concat(script, literal(` "$@"`))
 	}

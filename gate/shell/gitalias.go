@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	maxLookups    = 16 // times that one script may have git asked about an alias
+	maxLookups    = 16 // alias look-ups in git, per script
 	lookupTimeout = 2 * time.Second
 )
 
-// No alias can replace one of these, so git is not asked about them.
+// gitBuiltins cannot be redefined by an alias, so they need no look-up.
 const gitBuiltins = `status add commit diff log push pull fetch checkout switch branch show stash merge rebase reset restore
 	rev-parse remote tag config clone init grep blame rm mv clean am annotate apply archive bisect bundle cat-file
 	check-attr check-ignore check-ref-format cherry cherry-pick commit-tree count-objects describe diff-files diff-index
@@ -26,7 +26,7 @@ const gitBuiltins = `status add commit diff log push pull fetch checkout switch 
 // gitAlias reads what the subcommand stands for, if it is an alias.
 func (r *reader) gitAlias(g gitCall) bool {
 	name := "alias." + strings.ToLower(g.sub.Text)
-	if slices.Contains(r.at.calls, name) {
+	if slices.Contains(r.frame.calls, name) {
 		return false
 	}
 	text := r.aliasText(g, name)
@@ -34,16 +34,16 @@ func (r *reader) gitAlias(g gitCall) bool {
 		return false
 	}
 	defer r.enter()()
-	r.at.calls = append(slices.Clip(r.at.calls), name)
+	r.frame.calls = append(slices.Clip(r.frame.calls), name)
 	c := r.add(slices.Concat(literals("git"), g.own, []word{g.sub}, g.args))
 	switch {
 	case !text.Literal:
-		c.Opaque = "what the git alias " + short(g.sub.Text) + " stands for could not be found out"
+		c.Opaque = "what the git alias " + truncate(g.sub.Text) + " stands for could not be found out"
 	case strings.HasPrefix(text.Text, "!"):
 		r.subshell(func() {
-			r.at.indirect = true
+			r.frame.indirect = true
 			r.chdir(unknown("$GIT_WORK_TREE"))
-			for _, setting := range g.opts.values("c") { // git hands these down
+			for _, setting := range g.opts.values("c") { // git passes -c settings on to the commands that it runs
 				r.storeAlias(setting.cut())
 			}
 			r.gitShell(slices.Concat([]word{text.from(1)}, g.args))
@@ -71,17 +71,17 @@ func (r *reader) aliasText(g gitCall, name string) word {
 	if text, ok := r.config[name]; ok {
 		return text
 	}
-	if r.at.remote || r.offline {
+	if r.frame.remote || r.offline {
 		return literal("")
 	}
-	return r.askGit(g, name)
+	return r.lookUpAlias(g, name)
 }
 
-// askGit looks an alias up in git's own settings. Of the script's words, only the repository's
-// place and the variables that choose settings reach git, and `git config` runs nothing.
-func (r *reader) askGit(g gitCall, name string) word {
-	argv := []string{"-C", r.sc.dir.known()}
-	if !r.sc.dir.Literal {
+// lookUpAlias looks an alias up with `git config`, which runs no other program. Only the repository's path and the
+// variables that choose configuration files are taken from the script.
+func (r *reader) lookUpAlias(g gitCall, name string) word {
+	argv := []string{"-C", r.scope.dir.known()}
+	if !r.scope.dir.Literal {
 		argv[1] = r.env.Dir
 	}
 	for _, o := range g.opts {
@@ -119,8 +119,8 @@ func (r *reader) configEnvironment() []string {
 }
 
 func (r *reader) gitConfigValue(argv, env []string, name string) (text string, ok bool) {
-	key := strings.Join(slices.Concat(argv, env, []string{name}), hole)
-	if text, ok := r.asked[key]; ok {
+	key := strings.Join(slices.Concat(argv, env, []string{name}), placeholder)
+	if text, ok := r.aliasCache[key]; ok {
 		return text, true
 	}
 	if r.lookups++; r.lookups > maxLookups {
@@ -134,16 +134,16 @@ func (r *reader) gitConfigValue(argv, env []string, name string) (text string, o
 	if ctx.Err() != nil {
 		r.lookups = maxLookups
 	}
-	var exit *exec.ExitError
-	if unset := errors.As(err, &exit) && exit.ExitCode() == 1; err != nil && !unset && !errors.Is(err, exec.ErrNotFound) {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if unset := exited && exit.ExitCode() == 1; err != nil && !unset && !errors.Is(err, exec.ErrNotFound) {
 		return "", false
 	}
-	r.asked[key] = strings.TrimSuffix(string(out), "\n")
-	return r.asked[key], true
+	r.aliasCache[key] = strings.TrimSuffix(string(out), "\n")
+	return r.aliasCache[key], true
 }
 
 func (r *reader) gitConfig(c *Command, args []word) {
-	opts, rest := anywhere(args, "f file type")
+	opts, rest := parseAnywhere(args, "f file type")
 	if len(rest) > 0 && rest[0].Text == "set" {
 		rest = rest[1:]
 	}

@@ -14,7 +14,7 @@ type interpreter struct {
 	language inline.Language
 	code     string // options whose value is code; the first is the usual one
 	valued   string // other options that take a value
-	idle     string // options with which it runs nothing
+	noop     string // options with which it runs nothing
 }
 
 var interpreters = []interpreter{
@@ -35,7 +35,7 @@ func interpreterNamed(name string) (interpreter, bool) {
 	return interpreters[i], true
 }
 
-// interpreter reads the inline code that Python and its kin are given, or names the program that they run.
+// interpreter reads the inline code given to Python, Node and the like, or else the program that they run.
 func (r *reader) interpreter(name string, args []word) bool {
 	if name == "deno" {
 		r.deno(args)
@@ -50,13 +50,13 @@ func (r *reader) interpreter(name string, args []word) bool {
 	if file.Text == "" {
 		file = literal("-")
 	}
-	r.at.indirect = true
+	r.frame.indirect = true
 	switch code := r.contents(file); {
-	case opts.has(in.idle):
+	case opts.has(in.noop):
 	case in.language == inline.Python && opts.has("m"):
 		r.run(slices.Concat([]word{programOfModule(opts.values("m")[0])}, operands))
 	case code != nil && code.file == "":
-		r.foreignCode(name+" "+file.Text, in.language, *code)
+		r.otherLanguage(name+" "+file.Text, in.language, *code)
 	case file.Text != "-":
 		if program, ok := programOfFile(file); ok && program != name {
 			r.run(slices.Concat(literals(program), rest))
@@ -71,16 +71,16 @@ func (r *reader) deno(args []word) {
 	spec, isPackage := strings.CutPrefix(first.known(), "npm:")
 	switch code := r.contents(first); {
 	case verb.Text == "eval":
-		r.foreignCode("deno eval", inline.JavaScript, first)
+		r.otherLanguage("deno eval", inline.JavaScript, first)
 	case verb.Text == "run" && isPackage:
-		r.at.indirect = true
+		r.frame.indirect = true
 		r.run(slices.Concat([]word{programOfPackage(literal(spec))}, rest))
 	case verb.Text == "run" && code != nil:
-		r.foreignCode("deno run", inline.JavaScript, *code)
+		r.otherLanguage("deno run", inline.JavaScript, *code)
 	}
 }
 
-// options parses up to the script's name, and for Python up to -c or -m, after which all is the program's own.
+// options parses the interpreter's own options. They end at the script's name, and for Python at -c or -m.
 func (in interpreter) options(args []word) (opts options, rest []word) {
 	for len(args) > 0 && isOption(args[0]) && (in.language != inline.Python || !opts.has("c m")) {
 		switch text := args[0].Text; {
@@ -102,8 +102,8 @@ func (r *reader) inlineCode(name string, args []word) bool {
 	in, _ := interpreterNamed(name)
 	opts, _ := in.options(args)
 	code := opts.values(in.code)
-	if len(code) > 0 && !opts.has(in.idle) {
-		r.foreignCode(name+" -"+in.code[:1], in.language, join(code, "\n"))
+	if len(code) > 0 && !opts.has(in.noop) {
+		r.otherLanguage(name+" -"+in.code[:1], in.language, join(code, "\n"))
 	}
 	return len(code) > 0
 }

@@ -9,8 +9,8 @@ import (
 	"assent/gate/shell/justfile"
 )
 
-// justIdle has the options with which just runs no recipe.
-const justIdle = "n l s e h V dry-run list show summary dump evaluate variables edit init fmt choose help version groups completions changelog man usage"
+// justNoop has the options with which just runs no recipe.
+const justNoop = "n l s e h V dry-run list show summary dump evaluate variables edit init fmt choose help version groups completions changelog man usage"
 
 func (r *reader) just(args []word) {
 	args = slices.Clone(args)
@@ -19,15 +19,15 @@ func (r *reader) just(args []word) {
 			args = slices.Replace(args, i, i+3, concat(literal("--set="), args[i+1], literal("="), args[i+2]))
 		}
 	}
-	opts, rest := leading(args, "f d E justfile working-directory shell shell-arg color dotenv-path dotenv-filename")
-	if opts.has(justIdle) {
+	opts, rest := parseLeading(args, "f d E justfile working-directory shell shell-arg color dotenv-path dotenv-filename")
+	if opts.has(justNoop) {
 		return
 	}
-	call := justfile.Call{Load: r.load, InEnvironment: r.inEnvironment, Spend: r.spend, From: r.onDisk(literal("."))}
+	call := justfile.Invocation{Load: r.load, InEnvironment: r.inEnvironment, Spend: r.spend, From: r.onDisk(literal("."))}
 	for _, arg := range slices.Concat(opts.values("set"), rest) {
 		call.Args = append(call.Args, arg.guess)
-		if !arg.Literal && !strings.Contains(arg.guess, hole) {
-			call.Args[len(call.Args)-1] = hole
+		if !arg.Literal && !strings.Contains(arg.guess, placeholder) {
+			call.Args[len(call.Args)-1] = placeholder
 		}
 	}
 	if files := opts.values("f justfile"); len(files) > 0 {
@@ -43,7 +43,7 @@ func (r *reader) just(args []word) {
 		call.Dir = r.onDisk(dir)
 	}
 	first, _ := shift(slices.DeleteFunc(slices.Clone(rest), func(w word) bool { return strings.Contains(w.Text, "=") }))
-	r.within(strings.TrimSpace("just "+first.Text), func() {
+	r.inScript(strings.TrimSpace("just "+first.Text), func() {
 		r.newShell()
 		for _, c := range justfile.Commands(call) {
 			r.recipeLine(c.Env, func() { r.justCommand(c, first.Text) })
@@ -51,20 +51,20 @@ func (r *reader) just(args []word) {
 	})
 }
 
-func (r *reader) justCommand(c justfile.Command, asked string) {
+func (r *reader) justCommand(c justfile.RecipeLine, asked string) {
 	if c.Recipe != asked {
-		r.at.via = append(slices.Clip(r.at.via), "just "+c.Recipe)
+		r.frame.via = append(slices.Clip(r.frame.via), "just "+c.Recipe)
 	}
-	r.chdir(fromMarked(cmp.Or(c.Dir, hole)))
+	r.chdir(fromMarked(cmp.Or(c.Dir, placeholder)))
 	var params []word
 	for _, arg := range c.Args {
 		params = append(params, fromMarked(arg))
 	}
-	r.sc.set("@", params...)
+	r.scope.set("@", params...)
 	if len(c.Interpreter) == 0 {
 		r.script(c.Script)
 		return
 	}
-	r.at.stdin = new(literal(c.Script))
+	r.frame.stdin = new(literal(c.Script))
 	r.run(slices.Concat(literals(c.Interpreter...), literals("/dev/stdin"), params))
 }

@@ -4,14 +4,14 @@ import (
 	"slices"
 )
 
-// launcher reads the programs that have a way of their own to name a command.
+// launcher reads the programs, such as xargs and ssh, that each have their own syntax for the command to run.
 func (r *reader) launcher(name string, args []word) bool {
 	if among(name, "env genv cross-env") {
 		r.envProgram(args)
 		return true
 	}
 	defer r.enter()()
-	r.at.indirect = true
+	r.frame.indirect = true
 	switch name {
 	case "xargs", "gxargs":
 		r.xargs(args)
@@ -20,7 +20,7 @@ func (r *reader) launcher(name string, args []word) bool {
 	case "fd", "fdfind":
 		r.fd(args)
 	case "watch":
-		if opts, rest := leading(args, "n q interval equexit"); opts.has("x exec") {
+		if opts, rest := parseLeading(args, "n q interval equexit"); opts.has("x exec") {
 			r.run(rest)
 		} else {
 			r.shellCode(rest...)
@@ -54,16 +54,16 @@ func (r *reader) launcher(name string, args []word) bool {
 }
 
 func (r *reader) envProgram(args []word) {
-	opts, rest := leading(args, "u C S P a unset chdir split-string argv0")
+	opts, rest := parseLeading(args, "u C S P a unset chdir split-string argv0")
 	if len(rest) > 0 && rest[0].Text == "-" {
-		rest, r.at.indirect = rest[1:], true
+		rest, r.frame.indirect = rest[1:], true
 	}
-	r.at.indirect = r.at.indirect || opts.has("u i P unset ignore-environment")
+	r.frame.indirect = r.frame.indirect || opts.has("u i P unset ignore-environment")
 	for _, dir := range opts.values("C chdir") {
 		r.chdir(dir)
 	}
 	if split := opts.values("S split-string"); len(split) > 0 {
-		r.sc.set("@", rest...)
+		r.scope.set("@", rest...)
 		r.code(concat(literal("env "), join(split, " "), literal(` "$@"`)))
 		return
 	}
@@ -71,7 +71,7 @@ func (r *reader) envProgram(args []word) {
 }
 
 func (r *reader) su(name string, args []word) {
-	opts, rest := anywhere(args, "c s g G u command shell group user run")
+	opts, rest := parseAnywhere(args, "c s g G u command shell group user run")
 	scripts := opts.values("c command run")
 	for _, script := range scripts {
 		r.shellCode(script)
@@ -86,21 +86,21 @@ func (r *reader) su(name string, args []word) {
 
 // tmux reads the command that a new window runs, and the keys that are typed into one.
 func (r *reader) tmux(args []word) {
-	_, rest := leading(args, "c f L S T")
+	_, rest := parseLeading(args, "c f L S T")
 	verb, rest := shift(rest)
-	opts, rest := leading(rest, "c e F l n p s t x y")
+	opts, rest := parseLeading(rest, "c e F l n p s t x y")
 	switch {
 	case among(verb.Text, "send send-keys"):
 		r.chdir(unknown("$PWD"))
 		if n := len(rest) - 1; n > 0 && among(rest[n].Text, "Enter C-m") {
-			r.within("tmux send-keys", func() { r.shellCode(rest[:n]...) })
+			r.inScript("tmux send-keys", func() { r.shellCode(rest[:n]...) })
 		}
 	case among(verb.Text, "new new-session neww new-window splitw split-window"):
 		for _, dir := range opts.values("c") {
 			r.chdir(dir)
 		}
 		if len(rest) == 1 {
-			r.within("tmux "+verb.Text, func() { r.shellCode(rest...) })
+			r.inScript("tmux "+verb.Text, func() { r.shellCode(rest...) })
 		} else {
 			r.run(rest)
 		}

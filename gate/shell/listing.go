@@ -7,37 +7,38 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A Listing stands for the names of files that one program gives to another. It covers at least those.
+// A Listing describes the file names that one program passes to another, as in find | xargs rm. It may include more
+// files than the program would print, but never fewer.
 type Listing struct {
 	// Roots are the files themselves, unless Find or Git is set.
 	Roots []Target
-	// Find is find's expression. The names are those that reach the action at index Action, or with
-	// -1, those that it prints.
+	// Find is find's expression. The names are those that reach the action at index Action, or the printed ones if
+	// Action is -1.
 	Find   []Word
 	Action int
 	// Follows is set if find follows links.
 	Follows bool
 	// Git is the arguments of a git command that lists files, and runs in the one root.
 	Git []Word
-	// Splits is set if a name with a blank in it is taken for several.
+	// Splits is set if a name that contains white space is split into several.
 	Splits bool
 
 	dir string // the folder that the names are relative to, or "" if that does not matter
 }
 
-// listed stands for the names in a listing.
-func listed(l *Listing) word {
+// listingWord returns a word for the names in a listing.
+func listingWord(l *Listing) word {
 	w := unknown("…")
 	w.listing = l
 	return w
 }
 
-// isRelative reports whether every name is known to lead down from the working folder.
+// isRelative reports whether every name is known to be below the working folder.
 func (l *Listing) isRelative() bool {
 	return l != nil && !slices.ContainsFunc(l.Roots, func(t Target) bool { return t.Computed || absolute(t.Text) || strings.Contains(t.Text, "..") })
 }
 
-// Filters print some of the lines that they read, and change none.
+// filters print some of the lines that they read, and change none.
 const filters = "grep egrep fgrep head tail sort uniq tac shuf"
 
 // listing says which files a statement prints the names of, or returns nil.
@@ -46,7 +47,7 @@ func (r *reader) listing(s *syntax.Stmt) *Listing {
 		if !among(r.name(pipe.Y), filters) || substitutes(pipe.Y) {
 			return nil
 		}
-		opts, rest := anywhere(r.fields(pipe.Y.Cmd.(*syntax.CallExpr).Args[1:]...), "n e k t")
+		opts, rest := parseAnywhere(r.fields(pipe.Y.Cmd.(*syntax.CallExpr).Args[1:]...), "n e k t")
 		if opts.has("o c l r R only-matching") && strings.HasSuffix(r.name(pipe.Y), "grep") || len(rest) > 1 {
 			return nil
 		}
@@ -58,7 +59,7 @@ func (r *reader) listing(s *syntax.Stmt) *Listing {
 	}
 	l := r.listingOf(name, r.fields(s.Cmd.(*syntax.CallExpr).Args[1:]...))
 	if l != nil {
-		l.dir = r.sc.dir.guess
+		l.dir = r.scope.dir.guess
 	}
 	return l
 }
@@ -74,10 +75,10 @@ func (r *reader) listingOf(name string, args []word) *Listing {
 		return r.fdListing(args)
 	case "git":
 		if sub, _ := shift(args); among(sub.Text, "ls-files diff") {
-			return &Listing{Roots: r.targets(literal(".")), Git: public(args)}
+			return &Listing{Roots: r.targets(literal(".")), Git: toWords(args)}
 		}
 	case "ls":
-		opts, files := anywhere(args, "")
+		opts, files := parseAnywhere(args, "")
 		switch {
 		case len(files) == 0 && opts.has("a A"):
 			files = []word{glob(".*"), glob("*")}
@@ -90,7 +91,7 @@ func (r *reader) listingOf(name string, args []word) *Listing {
 			return &Listing{Roots: r.targets(files...)}
 		}
 	default:
-		opts, files := anywhere(args, "e f g t T m A B C include exclude exclude-dir glob type regexp")
+		opts, files := parseAnywhere(args, "e f g t T m A B C include exclude exclude-dir glob type regexp")
 		if !opts.has("e f regexp files") {
 			files = tail(files)
 		}
@@ -118,16 +119,16 @@ func findParts(args []word) (roots, expression []word) {
 	return args[:n], args[n:]
 }
 
-// findListing covers what reaches the action at an index of the expression.
+// findListing returns the files that reach the action at the given index of find's expression.
 func (r *reader) findListing(args []word, action int) *Listing {
 	roots, expression := findParts(args)
 	follows := slices.ContainsFunc(args, func(w word) bool { return among(w.Text, "-L -H -follow") })
-	return &Listing{Roots: r.targets(roots...), Find: append(public(expression), Word{"-true", true}), Action: action, Follows: follows}
+	return &Listing{Roots: r.targets(roots...), Find: append(toWords(expression), Word{"-true", true}), Action: action, Follows: follows}
 }
 
-// fdListing puts fd's search in find's terms. It leaves out what only narrows it, such as ignore files.
+// fdListing translates fd's search to a find expression. It omits what only narrows the search, such as ignore files.
 func (r *reader) fdListing(args []word) *Listing {
-	opts, rest := anywhere(args, "e t d E S j o extension type max-depth min-depth exclude size threads owner changed-within changed-before search-path")
+	opts, rest := parseAnywhere(args, "e t d E S j o extension type max-depth min-depth exclude size threads owner changed-within changed-before search-path")
 	if opts.has("base-directory format") {
 		return nil
 	}
@@ -153,22 +154,22 @@ func (r *reader) fdListing(args []word) *Listing {
 	return r.findListing(find, -1)
 }
 
-// items stands for what a supplier such as xargs reads from its input.
+// items returns a word for the names that a program such as xargs reads from its input.
 func (r *reader) items(input *word, splits bool) word {
 	switch {
 	case input == nil:
 	case input.listing != nil:
 		l := *input.listing
 		l.Splits = splits
-		return listed(&l)
+		return listingWord(&l)
 	case input.Literal && !strings.ContainsAny(input.Text, `'"\`):
-		return r.named(literals(strings.FieldsFunc(input.Text, func(c rune) bool { return c == '\n' || splits && (c == ' ' || c == '\t') })...))
+		return r.filesWord(literals(strings.FieldsFunc(input.Text, func(c rune) bool { return c == '\n' || splits && (c == ' ' || c == '\t') })...))
 	}
 	return unknown("…")
 }
 
-func (r *reader) named(files []word) word {
-	return listed(&Listing{Roots: r.targets(files...), dir: r.sc.dir.guess})
+func (r *reader) filesWord(files []word) word {
+	return listingWord(&Listing{Roots: r.targets(files...), dir: r.scope.dir.guess})
 }
 
 // readsName gives the variable of `while read name`, or "".
@@ -176,7 +177,7 @@ func (r *reader) readsName(cond []*syntax.Stmt) string {
 	if len(cond) != 1 || r.name(cond[0]) != "read" || substitutes(cond[0]) {
 		return ""
 	}
-	if _, names := leading(r.fields(cond[0].Cmd.(*syntax.CallExpr).Args[1:]...), "d t"); len(names) == 1 {
+	if _, names := parseLeading(r.fields(cond[0].Cmd.(*syntax.CallExpr).Args[1:]...), "d t"); len(names) == 1 {
 		return names[0].Text
 	}
 	return ""

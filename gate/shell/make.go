@@ -8,14 +8,14 @@ import (
 )
 
 func (r *reader) makeProgram(args []word) {
-	opts, rest := anywhere(withoutJobCounts(args), "C f I o W E directory file makefile include-dir old-file assume-old what-if new-file assume-new eval")
+	opts, rest := parseAnywhere(withoutJobCounts(args), "C f I o W E directory file makefile include-dir old-file assume-old what-if new-file assume-new eval")
 	if opts.has("n q t v h just-print dry-run recon question touch version help") {
 		return
 	}
 	for _, dir := range opts.values("C directory") {
 		r.chdir(dir)
 	}
-	call := makefile.Call{Dir: r.onDisk(literal(".")), InEnvironment: r.inEnvironment, Spend: r.spend}
+	call := makefile.Invocation{Dir: r.onDisk(literal(".")), InEnvironment: r.inEnvironment, Spend: r.spend}
 	call.Load = func(name string) (string, bool) { return r.load(r.onDisk(literal(name))) }
 	for _, file := range opts.values("f file makefile") {
 		call.Files = append(call.Files, file.known())
@@ -24,18 +24,18 @@ func (r *reader) makeProgram(args []word) {
 	if i := slices.IndexFunc(usual, func(name string) bool { _, ok := call.Load(name); return ok }); i >= 0 && len(call.Files) == 0 {
 		call.Files = usual[i : i+1]
 	}
-	overrides := makeOperands(&call, slices.Concat(r.at.makeVars, rest))
+	overrides := makeOperands(&call, slices.Concat(r.frame.makeVars, rest))
 	if call.Dir == "" || len(call.Files) == 0 {
 		return
 	}
-	r.within(strings.Join(append([]string{"make"}, call.Goals...), " "), func() {
+	r.inScript(strings.Join(append([]string{"make"}, call.Goals...), " "), func() {
 		r.newShell()
 		r.exports(overrides)
-		r.at.makeVars = overrides
+		r.frame.makeVars = overrides
 		for _, c := range makefile.Commands(call) {
 			r.recipeLine(c.Env, func() {
 				if !slices.Contains(call.Goals, c.Target) {
-					r.at.via = append(slices.Clip(r.at.via), "make "+c.Target)
+					r.frame.via = append(slices.Clip(r.frame.via), "make "+c.Target)
 				}
 				r.script(c.Script)
 			})
@@ -44,7 +44,7 @@ func (r *reader) makeProgram(args []word) {
 }
 
 // makeOperands sorts operands into goals and assignments, and returns the assignments.
-func makeOperands(call *makefile.Call, operands []word) (assignments []word) {
+func makeOperands(call *makefile.Invocation, operands []word) (assignments []word) {
 	for _, arg := range operands {
 		name, value, ok := arg.cut()
 		switch {
@@ -61,7 +61,7 @@ func makeOperands(call *makefile.Call, operands []word) (assignments []word) {
 	return assignments
 }
 
-// withoutJobCounts drops the value of -j and -l, which may be there and may not.
+// withoutJobCounts drops the optional value of -j and -l.
 func withoutJobCounts(args []word) (rest []word) {
 	for i, arg := range args {
 		if i == 0 || !among(args[i-1].Text, "-j -l --jobs") || arg.Literal && strings.Trim(arg.Text, "0123456789.") != "" {
@@ -71,23 +71,23 @@ func withoutJobCounts(args []word) (rest []word) {
 	return rest
 }
 
-// inEnvironment tells what a program that starts here finds in a variable.
+// inEnvironment returns the value of an environment variable for a program that starts at this point.
 func (r *reader) inEnvironment(name string) (value string, known, set bool) {
-	if v := r.sc.vars[name]; v != nil && v.exported || name == "HOME" {
+	if v := r.scope.vars[name]; v != nil && v.exported || name == "HOME" {
 		w := r.value(name)
 		return w.known(), w.Literal, true
 	}
 	return "", false, r.env.Getenv(name) != ""
 }
 
-// recipeLine reads something in a new shell that has the variables NAME=value, or NAME if unknown.
+// recipeLine calls read in a subshell that exports env. Each item is NAME=value, or NAME if the value is unknown.
 func (r *reader) recipeLine(env []string, read func()) {
 	r.subshell(func() {
 		for _, variable := range env {
 			if name, value, known := strings.Cut(variable, "="); known {
-				r.sc.export(name, literal(value))
+				r.scope.export(name, literal(value))
 			} else {
-				r.sc.export(name, unknown("$"+name))
+				r.scope.export(name, unknown("$"+name))
 			}
 		}
 		read()

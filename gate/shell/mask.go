@@ -10,21 +10,21 @@ import (
 )
 
 const (
-	// standIn takes the place of a secret while the reader works out where that would end up.
-	standIn = "\uE000secret"
-	// maxRereads bounds the search for the spans that are code. Any that it does not reach stay visible.
+	// secretMarker replaces a secret while the reader works out how the script would use it.
+	secretMarker = "\uE000secret"
+	// maxRereads limits the search for spans that are code. A span that the search does not reach stays visible.
 	maxRereads = 128
 )
 
-// Mask hides the secrets in a script, and none of its code: the script is read with and without
-// them, and whatever turns out to be a command, a program, a folder or a changed file stays.
+// Mask hides the secrets in a script, but never its code. It reads the script with and without each secret, and leaves
+// visible any that turns out to be a command, a program, a folder or a changed file.
 func Mask(script string) string { return mask(script, true) }
 
-// MaskText is Mask for a text that may be a script, such as a file's content, and may not. So a token
-// of a well-known shape is hidden even where a shell would take it for a file, as after > in XML.
+// MaskText is Mask for text that may or may not be a script, such as a file's content. It hides a token of a
+// well-known format even where a shell would read it as a file name, as after > in XML.
 func MaskText(text string) string { return mask(secret.MaskShapes(text), false) }
 
-// MaskField is MaskText for a value with a name, which may say that all of it is a secret.
+// MaskField is MaskText for a named value. If the name marks it as a secret, all of it is hidden.
 func MaskField(name, value string) string {
 	if secret.IsField(name, value) {
 		return secret.Stars
@@ -32,7 +32,7 @@ func MaskField(name, value string) string {
 	return MaskText(value)
 }
 
-type assignment struct{ name, value string }
+type secretVariable struct{ name, value string }
 
 // noteSecret remembers a variable that is being expanded, if its value is a secret.
 func (r *reader) noteSecret(name string, v *variable) {
@@ -41,13 +41,13 @@ func (r *reader) noteSecret(name string, v *variable) {
 		return
 	}
 	r.spend(len(r.secrets) / 16)
-	if a := (assignment{name, v.items[0].Text}); secret.IsField(name, a.value) && !slices.Contains(r.secrets, a) {
+	if a := (secretVariable{name, v.items[0].Text}); secret.IsField(name, a.value) && !slices.Contains(r.secrets, a) {
 		r.secrets = append(r.secrets, a)
 	}
 }
 
-// Unexpand puts a variable's name back wherever a text has its secret value. That value may come from
-// a file that the call only sources, and once expanded it has nothing around it that marks it as secret.
+// Unexpand replaces each secret value in text with the name of its variable. Such a value may come from a sourced
+// file, and once it is expanded nothing else marks it as a secret.
 func (c Command) Unexpand(text string) string {
 	for _, a := range c.secrets {
 		text = strings.ReplaceAll(text, a.value, "$"+a.name)
@@ -60,12 +60,12 @@ func mask(text string, isScript bool) string {
 	if len(spans) == 0 {
 		return text
 	}
-	m := masker{text: text, isScript: isScript, commands: readAlone(text)}
-	return secret.Replace(text, m.harmless(spans), secret.Stars)
+	m := masker{text: text, isScript: isScript, commands: readOffline(text)}
+	return secret.Replace(text, m.hideable(spans), secret.Stars)
 }
 
-// readAlone reads a script by its text alone.
-func readAlone(script string) []Command {
+// readOffline reads a script without opening any file or running git.
+func readOffline(script string) []Command {
 	return read(Env{Dir: "/"}, func(r *reader) {
 		r.offline = true
 		r.script(script)
@@ -79,8 +79,8 @@ type masker struct {
 	rereads  int
 }
 
-// harmless returns the spans that can be hidden, halving the list until it has singled out the others.
-func (m *masker) harmless(spans []secret.Span) []secret.Span {
+// hideable returns the spans that can be hidden without hiding code. It finds the others by bisection.
+func (m *masker) hideable(spans []secret.Span) []secret.Span {
 	switch m.rereads++; {
 	case m.rereads > maxRereads:
 		return nil
@@ -89,19 +89,21 @@ func (m *masker) harmless(spans []secret.Span) []secret.Span {
 	case len(spans) == 1:
 		return nil
 	}
-	return slices.Concat(m.harmless(spans[:len(spans)/2]), m.harmless(spans[len(spans)/2:]))
+	return slices.Concat(m.hideable(spans[:len(spans)/2]), m.hideable(spans[len(spans)/2:]))
 }
 
 func (m *masker) readsAlikeWithout(spans []secret.Span) bool {
 	// A URL's password is never a path, but its URL may look like one.
-	hides := func(s string) bool { return strings.Contains(s, standIn) && !strings.Contains(s, standIn+"@") }
+	hides := func(s string) bool {
+		return strings.Contains(s, secretMarker) && !strings.Contains(s, secretMarker+"@")
+	}
 	hidesWord := func(w Word) bool { return hides(w.Text) }
 	hidesRef := func(w Word) bool { return hidesWord(w) && !strings.Contains(w.Text, "=") }
-	return slices.EqualFunc(m.commands, readAlone(secret.Replace(m.text, spans, standIn)), func(was, is Command) bool {
+	return slices.EqualFunc(m.commands, readOffline(secret.Replace(m.text, spans, secretMarker)), func(was, is Command) bool {
 		switch {
 		case len(was.Args) != len(is.Args), was.Deletes != is.Deletes, (was.Push == nil) != (is.Push == nil):
 			return false
-		case len(is.Args) > 0 && (is.Args[0].Text == standIn || m.isScript && hidesWord(is.Args[0])):
+		case len(is.Args) > 0 && (is.Args[0].Text == secretMarker || m.isScript && hidesWord(is.Args[0])):
 			return false
 		case is.Deletes && slices.ContainsFunc(is.Args, hidesWord), is.Push != nil && slices.ContainsFunc(is.Push.Args, hidesRef):
 			return false

@@ -30,7 +30,7 @@ func (m managerCall) valued() string {
 
 // next takes the options before the next word, and makes that word the verb.
 func (m *managerCall) next() {
-	opts, rest := leading(m.args, m.valued())
+	opts, rest := parseLeading(m.args, m.valued())
 	verb, rest := shift(rest)
 	m.opts, m.verb, m.args = append(m.opts, opts...), verb.known(), rest
 }
@@ -80,7 +80,7 @@ func (r *reader) packageManager(name string, args []word) {
 		}
 		r.inPackages(m, func() { r.scriptOrProgram(m) })
 	case name == "npm" || m.isOwnVerb():
-		opts, rest := anywhere(m.args, m.valued())
+		opts, rest := parseAnywhere(m.args, m.valued())
 		m.opts, m.args = append(m.opts, opts...), rest
 		r.lifecycle(m)
 	default:
@@ -93,16 +93,16 @@ func (m managerCall) isOwnVerb() bool {
 		m.name == "yarn" && among(m.verb, yarnVerbs) || m.name == "bun" && among(m.verb, bunVerbs)
 }
 
-// takeOwnOptions does what npm alone does: it keeps for itself every option before "--".
+// takeOwnOptions consumes every option before "--", as npm does and the other package managers do not.
 func (m *managerCall) takeOwnOptions() {
 	if m.name == "npm" {
-		opts, rest := anywhere(m.args, m.valued())
+		opts, rest := parseAnywhere(m.args, m.valued())
 		m.opts, m.args = append(m.opts, opts...), rest
 	}
 }
 
 func (r *reader) managerExec(m managerCall) {
-	opts, rest := leading(m.args, m.valued()+" p")
+	opts, rest := parseLeading(m.args, m.valued()+" p")
 	m.opts = append(m.opts, opts...)
 	r.inPackages(m, func() {
 		switch {
@@ -116,7 +116,8 @@ func (r *reader) managerExec(m managerCall) {
 	})
 }
 
-// inPackages reads something in each package that the options select. Where that cannot be worked out, it reads it once, in an unknown folder.
+// inPackages calls read in each package that the options select. If those cannot be worked out, it calls read once, in
+// an unknown folder.
 func (r *reader) inPackages(m managerCall, read func()) {
 	if m.has("h help") {
 		return
@@ -191,11 +192,11 @@ func (r *reader) packageScript(p jsPackage, manager, name string, args []word) {
 	if text == "" {
 		return
 	}
-	r.within(manager+" run "+name, func() {
+	r.inScript(manager+" run "+name, func() {
 		r.chdir(literal(p.dir))
 		r.newShell()
-		r.sc.set("npm_execpath", literal(manager))
-		r.sc.set("@", args...)
+		r.scope.set("npm_execpath", literal(manager))
+		r.scope.set("@", args...)
 		if len(args) > 0 {
 			text += ` "$@"`
 		}

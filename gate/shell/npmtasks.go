@@ -7,7 +7,7 @@ import (
 
 // runAll reads npm-run-all, whose arguments are patterns of script names, each perhaps with arguments.
 func (r *reader) runAll(args []word) {
-	_, tasks := anywhere(args[:len(args)-len(afterDashes(args))], "max-parallel npm-path")
+	_, tasks := parseAnywhere(args[:len(args)-len(afterDashes(args))], "max-parallel npm-path")
 	p := r.nearestPackage()
 	for _, task := range tasks {
 		fields := strings.Fields(task.known())
@@ -22,12 +22,12 @@ func (r *reader) runAll(args []word) {
 
 // concurrently runs each argument in a shell. "npm:lint:*" is short for the scripts that match.
 func (r *reader) concurrently(args []word) {
-	_, jobs := anywhere(args, `n c p m s l t names prefix-colors prefix max-processes success prefix-length timestamp-format
+	_, jobs := parseAnywhere(args, `n c p m s l t names prefix-colors prefix max-processes success prefix-length timestamp-format
 		name-separator restart-tries restart-after hide kill-signal default-input-target`)
 	for _, job := range jobs {
 		manager, task, ok := strings.Cut(job.known(), ":")
 		if !ok || !among(manager, "npm pnpm yarn bun") {
-			r.within("concurrently", func() { r.shellCode(job) })
+			r.inScript("concurrently", func() { r.shellCode(job) })
 			continue
 		}
 		pattern, rest, _ := strings.Cut(task, " ")
@@ -41,7 +41,7 @@ func (r *reader) concurrently(args []word) {
 // monorepoTasks reads `turbo run` and `lerna run`, which run a script in every package that has it.
 func (r *reader) monorepoTasks(name string, args []word) {
 	passed := afterDashes(args)
-	opts, tasks := anywhere(args[:len(args)-len(passed)], "F filter scope concurrency cache-dir log-order output-logs ignore")
+	opts, tasks := parseAnywhere(args[:len(args)-len(passed)], "F filter scope concurrency cache-dir log-order output-logs ignore")
 	if verb, rest := shift(tasks); verb.Text == "run" {
 		tasks = rest
 	} else if name == "lerna" {

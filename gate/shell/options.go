@@ -33,8 +33,8 @@ func (opts options) values(names string) []word {
 	return values
 }
 
-// leading parses options up to the first operand. Valued lists the options that take a value.
-func leading(args []word, valued string) (opts options, rest []word) {
+// parseLeading parses options up to the first operand. Valued lists the options that take a value.
+func parseLeading(args []word, valued string) (opts options, rest []word) {
 	for len(args) > 0 && isOption(args[0]) {
 		if args[0].Text == "--" {
 			return opts, args[1:]
@@ -44,8 +44,8 @@ func leading(args []word, valued string) (opts options, rest []word) {
 	return opts, args
 }
 
-// anywhere parses options as GNU programs do, before or after operands.
-func anywhere(args []word, valued string) (opts options, rest []word) {
+// parseAnywhere parses options as GNU programs do, before or after operands.
+func parseAnywhere(args []word, valued string) (opts options, rest []word) {
 	for len(args) > 0 {
 		switch {
 		case args[0].Text == "--":
@@ -60,7 +60,7 @@ func anywhere(args []word, valued string) (opts options, rest []word) {
 }
 
 func operands(args []word) []word {
-	_, rest := leading(args, "")
+	_, rest := parseLeading(args, "")
 	return rest
 }
 
@@ -90,14 +90,14 @@ func (opts options) take(args []word, valued string) (options, []word) {
 	return opts, rest
 }
 
-// hidesOptions reports whether an unknown word looks meant to hold options. Any could, but holding
-// every `rm "$file"` would teach people to approve without reading.
+// hidesOptions reports whether a non-literal word looks as if it contains options, as $FLAGS does. Any could, but
+// asking about every `rm "$file"` would teach people to approve without reading.
 func hidesOptions(args []word) bool {
 	for _, w := range args {
 		if w.Literal && w.Text == "--" {
 			break
 		}
-		if w.Literal || !strings.Contains(w.guess, hole) && !strings.HasPrefix(w.Text, "$") {
+		if w.Literal || !strings.Contains(w.guess, placeholder) && !strings.HasPrefix(w.Text, "$") {
 			continue
 		}
 		name := strings.ToLower(w.Text)
@@ -117,16 +117,12 @@ type Options struct{ opts options }
 
 // ParseOptions separates flags from operands. Valued lists the flags that take a value, with spaces between.
 func ParseOptions(args []Word, valued string) (Options, []Word) {
-	words := make([]word, len(args))
-	for i, arg := range args {
-		words[i] = word{Word: arg, guess: arg.Text}
-	}
-	opts, rest := anywhere(words, valued)
-	return Options{opts}, public(rest)
+	opts, rest := parseAnywhere(fromWords(args), valued)
+	return Options{opts}, toWords(rest)
 }
 
 // Has reports whether any of some flags is given. They are named without dashes, with spaces between.
 func (o Options) Has(names string) bool { return o.opts.has(names) }
 
 // Values returns the values of those flags.
-func (o Options) Values(names string) []Word { return public(o.opts.values(names)) }
+func (o Options) Values(names string) []Word { return toWords(o.opts.values(names)) }

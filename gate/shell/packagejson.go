@@ -51,7 +51,7 @@ func (p jsPackage) scriptsWhere(keep func(name string) bool) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Scripts)), func(name string) bool { return !keep(name) })
 }
 
-// scriptsLike matches as npm-run-all does, where ":" parts a name as "/" parts a path.
+// scriptsLike matches as npm-run-all does, where ":" separates the parts of a name as "/" does in a path.
 func (p jsPackage) scriptsLike(pattern string) []string {
 	return p.scriptsWhere(func(name string) bool {
 		return doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))

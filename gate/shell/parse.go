@@ -44,7 +44,7 @@ func parseAs(lang syntax.LangVariant, script string) (file *syntax.File, err err
 			file, err = nil, errors.New("the parser failed on it")
 		}
 	}()
-	file, err = syntax.NewParser(syntax.Variant(lang)).Parse(shallow{strings.NewReader(script)}, "")
+	file, err = syntax.NewParser(syntax.Variant(lang)).Parse(stackGuard{strings.NewReader(script)}, "")
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +64,11 @@ func parseAs(lang syntax.LangVariant, script string) (file *syntax.File, err err
 	return file, err
 }
 
-// shallow stops feeding a caller whose stack has grown too deep. The parser recurses without a
-// limit, a stack overflow cannot be recovered, and it comes back for more text every kilobyte.
-type shallow struct{ io.Reader }
+// A stackGuard fails a read once the caller's stack is too deep. The parser recurses without a limit and a stack overflow
+// cannot be recovered, but it calls Read for every kilobyte.
+type stackGuard struct{ io.Reader }
 
-func (s shallow) Read(p []byte) (int, error) {
+func (s stackGuard) Read(p []byte) (int, error) {
 	var pc [1]uintptr
 	if runtime.Callers(maxFrames, pc[:]) > 0 {
 		return 0, errTooDeep

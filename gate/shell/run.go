@@ -14,15 +14,15 @@ func (r *reader) run(argv []word) {
 	if !ok {
 		if tool := r.toolNamedBy(argv[0]); tool != nil {
 			defer r.enter()()
-			r.at.indirect = true
+			r.frame.indirect = true
 			r.run(slices.Concat(tool, argv[1:]))
 			return
 		}
-		r.add(argv).Opaque = "the program " + short(argv[0].Text) + " is only known once it has started"
+		r.add(argv).Opaque = "the program " + truncate(argv[0].Text) + " is only known once it has started"
 		return
 	}
 	defer r.enter()()
-	r.at.indirect = r.at.indirect || !argv[0].Literal
+	r.frame.indirect = r.frame.indirect || !argv[0].Literal
 	args := argv[1:]
 	if sub, ok := strings.CutPrefix(name, "git-"); ok && among(sub, "push send-pack http-push subtree submodule") {
 		name, args = "git", slices.Concat(literals(sub), args)
@@ -37,7 +37,7 @@ func (r *reader) run(argv []word) {
 		return
 	}
 	if among(name, "command builtin") {
-		if opts, rest := leading(args, ""); !opts.has("v V") {
+		if opts, rest := parseLeading(args, ""); !opts.has("v V") {
 			r.run(rest)
 		}
 		return
@@ -55,10 +55,10 @@ func (r *reader) child(name string, program word, args []word) {
 	case name == "cmd":
 		r.cmdProgram(args)
 	case name == "tee":
-		opts, files := anywhere(args, "")
+		opts, files := parseAnywhere(args, "")
 		for _, file := range files {
-			if r.at.stdin != nil {
-				r.save(file, *r.at.stdin, opts.has("a append"))
+			if r.frame.stdin != nil {
+				r.save(file, *r.frame.stdin, opts.has("a append"))
 			}
 		}
 	case among(name, "curl wget"):
@@ -81,7 +81,7 @@ func (r *reader) shell(args []word) {
 			args[i] = literal("-" + strings.ReplaceAll(arg.Text[1:], "n", "e"))
 		}
 	}
-	opts, rest := leading(args, "o O rcfile init-file")
+	opts, rest := parseLeading(args, "o O rcfile init-file")
 	if opts.has("n version help") {
 		return
 	}
@@ -89,31 +89,31 @@ func (r *reader) shell(args []word) {
 	first, params := shift(rest)
 	switch {
 	case opts.has("c command"):
-		r.sc.set("0", literal("sh"))
+		r.scope.set("0", literal("sh"))
 		if len(params) > 0 {
-			r.sc.set("0", params[0])
+			r.scope.set("0", params[0])
 		}
-		r.sc.set("@", tail(params)...)
+		r.scope.set("@", tail(params)...)
 		r.code(first)
 	case opts.has("s") || len(rest) == 0:
-		r.sc.set("@", rest...)
+		r.scope.set("@", rest...)
 		r.runFile(literal("-"))
 	case first.splits && len(params) > 0 && hidesOptions(rest[:1]):
 		r.opaque("the shell's options are only known once it has started")
 	default:
-		r.sc.set("@", params...)
+		r.scope.set("@", params...)
 		r.runFile(first)
 	}
 }
 
 // newShell forgets the variables that a child may not inherit.
 func (r *reader) newShell() {
-	for name, v := range r.sc.vars {
+	for name, v := range r.scope.vars {
 		if !v.exported {
-			r.sc.forget(name)
+			r.scope.forget(name)
 		}
 	}
-	delete(r.sc.vars, "IFS")
+	delete(r.scope.vars, "IFS")
 }
 
 // shellCode reads words that a program joins and hands to a shell.
@@ -124,7 +124,8 @@ func (r *reader) shellCode(words ...word) {
 	})
 }
 
-func short(text string) string {
+// truncate truncates text for use in a message.
+func truncate(text string) string {
 	const most = 60
 	if len(text) > most {
 		return strings.ToValidUTF8(text[:most], "") + "…"

@@ -10,12 +10,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A scope is what one shell process knows. Its values are never changed, only replaced, so
-// comparing pointers shows what a stretch of script has touched.
+// A scope is the state of one shell process. Its values are replaced and never modified, so comparing pointers shows
+// what a part of the script has changed.
 type scope struct {
 	dir     *word
 	vars    map[string]*variable // "@" holds the positional parameters
-	funcs   map[string][]function
+	funcs   map[string][]shellFunction
 	aliases map[string]word
 }
 
@@ -24,7 +24,7 @@ type variable struct {
 	exported bool
 }
 
-type function struct {
+type shellFunction struct {
 	body *syntax.Stmt
 	src  string
 }
@@ -34,7 +34,7 @@ func newScope(env Env) *scope {
 	if env.Dir != "" {
 		dir = literal(path.Clean(env.Dir))
 	}
-	return &scope{dir: &dir, vars: map[string]*variable{}, funcs: map[string][]function{}, aliases: map[string]word{}}
+	return &scope{dir: &dir, vars: map[string]*variable{}, funcs: map[string][]shellFunction{}, aliases: map[string]word{}}
 }
 
 func (s *scope) set(name string, items ...word) {
@@ -53,29 +53,29 @@ func (s *scope) forget(name string) {
 }
 
 func (r *reader) copyScope() *scope {
-	s := r.sc
+	s := r.scope
 	r.spend((len(s.vars) + len(s.funcs) + len(s.aliases)) / 4)
 	return &scope{s.dir, maps.Clone(s.vars), maps.Clone(s.funcs), maps.Clone(s.aliases)}
 }
 
-// subshell reads something whose changes do not outlast it.
+// subshell calls read, and then discards its changes to the scope and the frame.
 func (r *reader) subshell(read func()) {
-	outer, at := r.sc, r.at
-	r.sc = r.copyScope()
+	outer, at := r.scope, r.frame
+	r.scope = r.copyScope()
 	read()
-	r.sc, r.at = outer, at
+	r.scope, r.frame = outer, at
 }
 
-// maybe reads something that might not run, or not to its end. What it changes becomes unknown.
-func (r *reader) maybe(read func()) (changed bool) {
+// conditionally calls read for code that may not run, or may stop early. Whatever that code changes becomes unknown.
+func (r *reader) conditionally(read func()) (changed bool) {
 	before := r.copyScope()
 	read()
-	if r.sc.dir != before.dir {
-		r.sc.dir, changed = new(unknown("$PWD")), true
+	if r.scope.dir != before.dir {
+		r.scope.dir, changed = new(unknown("$PWD")), true
 	}
-	for name, v := range r.sc.vars {
+	for name, v := range r.scope.vars {
 		if before.vars[name] != v {
-			r.sc.forget(name)
+			r.scope.forget(name)
 			changed = true
 		}
 	}
@@ -84,13 +84,13 @@ func (r *reader) maybe(read func()) (changed bool) {
 
 // lookup gives a variable's items. One that the script did not set is unknown.
 func (r *reader) lookup(name string) []word {
-	switch v := r.sc.vars[name]; {
+	switch v := r.scope.vars[name]; {
 	case v != nil:
 		r.noteSecret(name, v)
 		return v.items
 	case name == "PWD":
-		return []word{*r.sc.dir}
-	case name == "HOME" && r.env.Home != "" && !r.at.remote:
+		return []word{*r.scope.dir}
+	case name == "HOME" && r.env.Home != "" && !r.frame.remote:
 		return []word{literal(r.env.Home)}
 	}
 	w := unknown("$" + name)
@@ -115,40 +115,41 @@ func (r *reader) value(name string) word {
 
 func (r *reader) chdir(to word) {
 	dir := literal(r.locate(to))
-	if !to.Literal || !absolute(to.Text) && !r.sc.dir.Literal {
+	if !to.Literal || !absolute(to.Text) && !r.scope.dir.Literal {
 		dir.Word = Word{Text: "$PWD"}
 	}
 	t := r.target(to)
 	dir.assumed, dir.unchecked = t.Pattern || t.Listing != nil, t.Needs != ""
-	r.sc.dir = &dir
+	r.scope.dir = &dir
 }
 
 // locate gives the best absolute pattern for a path.
 func (r *reader) locate(w word) string {
 	p := w.guess
-	if !absolute(p) && !strings.HasPrefix(p, hole) {
-		p = r.sc.dir.guess + "/" + p
+	if !absolute(p) && !strings.HasPrefix(p, placeholder) {
+		p = r.scope.dir.guess + "/" + p
 	}
 	r.spend(len(p) / 64)
-	if strings.HasPrefix(p, hole) {
+	if strings.HasPrefix(p, placeholder) {
 		p = "/" + p
 	}
 	// Cleaning would let ".." cancel an unknown part, which may be any number of folders.
-	for strings.Contains(p, hole+"/..") {
+	for strings.Contains(p, placeholder+"/..") {
 		r.spend(1 + len(p)/64)
-		p = strings.ReplaceAll(p, hole+"/..", hole)
+		p = strings.ReplaceAll(p, placeholder+"/..", placeholder)
 	}
-	return strings.ReplaceAll(path.Clean(p), hole, "*")
+	return strings.ReplaceAll(path.Clean(p), placeholder, "*")
 }
 
 func absolute(p string) bool { return path.IsAbs(p) || filepath.IsAbs(p) }
 
-// environment lists what the script passes to a program, and whether that is all known. Names that
-// matter to git count without export, since the agent's shell may have exported them already.
+// environment returns the variables that the script passes to a program, and whether all of them are known. It
+// includes those that affect git even if they are not exported, since the agent's shell may have exported them
+// already.
 func (r *reader) environment() (env []string, known bool) {
 	known = true
-	r.spend(len(r.sc.vars) / 4)
-	for name, v := range r.sc.vars {
+	r.spend(len(r.scope.vars) / 4)
+	for name, v := range r.scope.vars {
 		switch {
 		case !v.exported && !strings.HasPrefix(name, "GIT_") && !among(name, "HOME PATH XDG_CONFIG_HOME"):
 		case len(v.items) == 1 && v.items[0].Literal:

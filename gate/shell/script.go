@@ -15,28 +15,28 @@ const (
 	maxScriptWork = maxWork / 4 // for one script, not counting those that it starts
 )
 
-// within reads a script that the call leads to, in a process of its own. Its commands get label in
-// their Via. Scripts have a budget apart from the call's, and one that passes a limit leaves no trace.
-func (r *reader) within(label string, read func()) {
-	running := "script " + r.sc.dir.guess + " " + label
+// inScript calls read for a script that the agent's command starts, and adds label to the Via of its commands. Such
+// scripts share a work budget of their own. One that exceeds a limit contributes no commands.
+func (r *reader) inScript(label string, read func()) {
+	running := "script " + r.scope.dir.guess + " " + label
 	budget := min(maxScriptWork, maxWork-r.scriptWork)
-	if budget <= 0 || count(r.at.calls, running) > 1 { // a script may call itself once, with other arguments
+	if budget <= 0 || count(r.frame.calls, running) > 1 { // a script may call itself once, with other arguments
 		return
 	}
-	sc, at, found, files, work := r.sc, r.at, len(r.found), r.files, r.work
+	sc, at, found, files, work := r.scope, r.frame, len(r.found), r.files, r.work
 	defer func() {
 		if recover() != nil {
 			r.found = r.found[:found]
 		}
 		r.scriptWork += r.work - (maxWork - budget)
-		r.sc, r.at, r.files, r.work = sc, at, files, work
+		r.scope, r.frame, r.files, r.work = sc, at, files, work
 	}()
 	r.work = maxWork - budget
 	r.spend(1 + len(files)/4)
-	r.sc, r.files = r.copyScope(), maps.Clone(files)
-	r.at.via = append(slices.Clip(at.via), label)
-	r.at.calls = append(slices.Clip(at.calls), running)
-	r.at.indirect = true
+	r.scope, r.files = r.copyScope(), maps.Clone(files)
+	r.frame.via = append(slices.Clip(at.via), label)
+	r.frame.calls = append(slices.Clip(at.calls), running)
+	r.frame.indirect = true
 	read()
 }
 
@@ -50,11 +50,11 @@ func count(list []string, item string) (n int) {
 }
 
 // hasDisk reports whether the files that a command names are files that the reader may open.
-func (r *reader) hasDisk() bool { return !r.offline && !r.at.remote }
+func (r *reader) hasDisk() bool { return !r.offline && !r.frame.remote }
 
 // onDisk gives the absolute path of a file on this machine, or "" if that is not certain.
 func (r *reader) onDisk(file word) string {
-	if !r.hasDisk() || file.known() == "" || !absolute(file.Text) && !r.sc.dir.Literal {
+	if !r.hasDisk() || file.known() == "" || !absolute(file.Text) && !r.scope.dir.Literal {
 		return ""
 	}
 	return r.locate(file)
@@ -71,9 +71,6 @@ func (r *reader) load(name string) (text string, ok bool) {
 	text, known := r.loaded[name]
 	if !known {
 		text = readText(name)
-		if r.loaded == nil {
-			r.loaded = map[string]string{}
-		}
 		r.loaded[name] = text
 	}
 	return text, text != ""

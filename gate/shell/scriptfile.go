@@ -5,11 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
-// Installed software is judged by its name and arguments. What it does inside is not the project's doing.
+// Installed software is judged by its name and arguments alone: the reader does not open these.
 const (
 	systemFolders    = "usr bin sbin lib etc opt nix snap Library System Applications"
 	installedFolders = "node_modules .venv venv site-packages"
@@ -41,7 +39,7 @@ func (r *reader) storedScript(file word) (name, text string, ok bool) {
 		return "", "", false
 	}
 	text, ok = r.load(name)
-	// The two mean the same, and the reader does not follow an index.
+	// The two are equivalent, and the reader does not evaluate array indexes.
 	return name, strings.ReplaceAll(text, "${BASH_SOURCE[0]}", "${BASH_SOURCE}"), ok
 }
 
@@ -49,7 +47,7 @@ func (r *reader) storedScript(file word) (name, text string, ok bool) {
 // w is that and has just been read. Otherwise it returns w.
 func (r *reader) enteredFolder(w word) word {
 	inner, ok := strings.CutPrefix(w.Text, "$(")
-	if !ok || w.guess != hole || len(r.found) < 2 || !strings.HasPrefix(strings.TrimSpace(inner), "cd ") {
+	if !ok || w.guess != placeholder || len(r.found) < 2 || !strings.HasPrefix(strings.TrimSpace(inner), "cd ") {
 		return w
 	}
 	before, last := r.found[len(r.found)-2], r.found[len(r.found)-1]
@@ -62,16 +60,16 @@ func (r *reader) enteredFolder(w word) word {
 // executable reads a program that is named by its path, if that is a shell script.
 func (r *reader) executable(program word, args []word) {
 	start := func(name, text string) {
-		r.at.indirect = true
+		r.frame.indirect = true
 		r.newShell()
 		r.nameScript(name)
-		r.sc.set("@", args...)
+		r.scope.set("@", args...)
 		r.script(text)
 	}
 	switch written := r.contents(program); {
 	case written == nil:
 		if name, text, ok := r.storedScript(program); ok && isShellScript(text) {
-			r.within(r.display(name), func() { start(name, text) })
+			r.inScript(r.display(name), func() { start(name, text) })
 		}
 	case written.Literal && isShellScript(written.Text):
 		start(program.Text, written.Text)
@@ -88,33 +86,33 @@ func isShellScript(text string) bool {
 
 // nameScript sets the variables by which a script finds its own folder.
 func (r *reader) nameScript(name string) {
-	r.sc.set("0", literal(name))
-	r.sc.set("BASH_SOURCE", literal(name))
+	r.scope.set("0", literal(name))
+	r.scope.set("BASH_SOURCE", literal(name))
 }
 
 // runFile reads the file that a shell is given, where "-" is its input.
 func (r *reader) runFile(file word) {
 	defer r.enter()()
 	text := r.contents(file)
-	if stdin := r.at.stdin; file.Text == "-" && stdin != nil && stdin.file != "" {
-		file, r.at.stdin = literal(stdin.file), nil
+	if stdin := r.frame.stdin; file.Text == "-" && stdin != nil && stdin.file != "" {
+		file, r.frame.stdin = literal(stdin.file), nil
 		if _, _, ok := r.storedScript(file); ok {
 			text = nil
 		}
 	}
 	if text != nil {
-		r.at.stdin = nil
+		r.frame.stdin = nil
 		r.code(*text)
 	} else if name, text, ok := r.storedScript(file); ok {
-		r.within(r.display(name), func() {
+		r.inScript(r.display(name), func() {
 			r.nameScript(name)
 			r.script(text)
 		})
 	}
 }
 
-// sourceFile reads a file in the current shell. Of a file on the disk the shell keeps the functions, and
-// the names of the variables but not their values, which may be secrets that would end up on a card.
+// sourceFile reads a file in the current shell. From a file on the disk the scope keeps the functions and the names of
+// the variables, but not their values, which may be secrets that would reach a card.
 func (r *reader) sourceFile(file word, args []word) {
 	if file.pipe && r.isSetup(file) {
 		return
@@ -125,31 +123,28 @@ func (r *reader) sourceFile(file word, args []word) {
 		return
 	}
 	var after *scope
-	r.within(r.display(name), func() {
-		params, self := r.sc.vars["@"], r.sc.vars["BASH_SOURCE"]
-		r.sc.set("BASH_SOURCE", literal(name))
+	r.inScript(r.display(name), func() {
+		params, self := r.scope.vars["@"], r.scope.vars["BASH_SOURCE"]
+		r.scope.set("BASH_SOURCE", literal(name))
 		if len(args) > 0 {
-			r.sc.set("@", args...)
+			r.scope.set("@", args...)
 		}
 		r.script(text)
-		r.sc.restore("@", params)
-		r.sc.restore("BASH_SOURCE", self)
-		after = r.sc
+		r.scope.restore("@", params)
+		r.scope.restore("BASH_SOURCE", self)
+		after = r.scope
 	})
 	if after == nil {
 		return
 	}
 	r.noteSourced(after.funcs, r.display(name))
-	r.maybe(func() { r.sc.dir, r.sc.vars, r.sc.funcs = after.dir, after.vars, after.funcs })
+	r.conditionally(func() { r.scope.dir, r.scope.vars, r.scope.funcs = after.dir, after.vars, after.funcs })
 }
 
 // noteSourced remembers which file defined the functions that the current scope does not have yet.
-func (r *reader) noteSourced(funcs map[string][]function, file string) {
-	if r.sourced == nil {
-		r.sourced = map[*syntax.Stmt]string{}
-	}
+func (r *reader) noteSourced(funcs map[string][]shellFunction, file string) {
 	for name, definitions := range funcs {
-		for _, f := range definitions[len(r.sc.funcs[name]):] {
+		for _, f := range definitions[len(r.scope.funcs[name]):] {
 			if r.sourced[f.body] == "" {
 				r.sourced[f.body] = file
 			}

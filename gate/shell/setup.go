@@ -43,7 +43,7 @@ const (
 func (r *reader) isSetup(w word) bool {
 	commands := substituted(w)
 	return len(commands) > 0 && !slices.ContainsFunc(commands, func(args []string) bool {
-		return r.sc.funcs[args[0]] != nil || !setsUp(args)
+		return r.scope.funcs[args[0]] != nil || !setsUp(args)
 	})
 }
 
@@ -65,10 +65,10 @@ func isAlternative(alternatives, text string) bool {
 	return slices.Contains(strings.Split(alternatives, "|"), text)
 }
 
-// substituted takes apart a word that is one substitution and nothing else, if that is a simple command or
-// several joined by ||. A command is its program's base name and its arguments, with "" for a computed one.
+// substituted parses a word that consists of one substitution, whose body is a simple command or several joined by ||.
+// It returns each command as its program's base name and its arguments, with "" for a computed one.
 func substituted(w word) [][]string {
-	if w.guess != hole || !strings.HasPrefix(w.Text, "$(") && !strings.HasPrefix(w.Text, "<(") && !strings.HasPrefix(w.Text, "`") {
+	if w.guess != placeholder || !strings.HasPrefix(w.Text, "$(") && !strings.HasPrefix(w.Text, "<(") && !strings.HasPrefix(w.Text, "`") {
 		return nil
 	}
 	file, err := parse(w.Text)

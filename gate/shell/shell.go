@@ -1,8 +1,9 @@
 // Package shell works out what a script would run, without running any of it.
 //
-// It follows quoting, variables, functions, wrappers and nested shells as far as the text allows,
-// and says so where the text does not. It reads through the project's scripts and short inline
-// programs. docs/reference/shell.md lists what stays unseen.
+// It follows quoting, variables, functions, wrappers and nested shells, and reads the project's scripts and short
+// inline programs. A word is "literal" if its text is known before the script runs. For any other word the reader
+// keeps a "guess": the known parts, with a placeholder for each unknown one. A command that cannot be worked out at
+// all is "opaque". docs/shell.md lists what the reader cannot see.
 package shell
 
 // Env is where a script starts.
@@ -36,8 +37,7 @@ type Command struct {
 	Host string
 	// Container is the container that it runs in, by its name or its image, or "".
 	Container string
-	// Via lists the project's scripts that lead to it, outermost first: "npm run deploy", "scripts/ship.sh".
-	// Within those only a definite finding asks.
+	// Inside those scripts only a definite finding needs approval.
 	Via []string
 	// Push is set for a git push that is not a dry run.
 	Push *Push
@@ -47,8 +47,8 @@ type Command struct {
 	Operands []Word
 	// Opaque tells a person why the command cannot be read in advance.
 	Opaque string
-	// Writes holds the absolute paths that it may create, change, move or remove. Globs stay
-	// patterns, an unknown part is "*", and an unknown start is "/*".
+	// Writes lists the absolute paths that it may create, change, move or remove. Globs stay patterns, an unknown part
+	// is "*", and an unknown start is "/*".
 	Writes []string
 	// Effects says how it changes files, so that what it would destroy can be worked out.
 	Effects []Effect
@@ -57,7 +57,7 @@ type Command struct {
 	// Late is set if it may also run after commands that are listed later, as in a loop or a trap.
 	Late bool
 
-	secrets []assignment // the variables with secret values that have been expanded before it
+	secrets []secretVariable // the variables with secret values that have been expanded before it
 }
 
 // A Git is one run of git.
@@ -77,8 +77,8 @@ type Push struct {
 	Git  []Word   // git's own options, before the subcommand
 	Args []Word   // what follows "push"
 	Env  []string // the literal VAR=value that the script gives it
-	// Plain promises that exactly these words run at most once, in Dir, on this machine, as this
-	// user, with no change to the environment but Env.
+	// Plain guarantees that exactly these words run at most once, in Dir, on this machine, as this user, with no
+	// change to the environment but Env.
 	Plain bool
 	// After names an earlier or concurrent command that may change what is pushed.
 	After string

@@ -11,11 +11,11 @@ const maxUnrolled = 16 // items of a for loop that are read one by one
 
 func (r *reader) stmts(stmts []*syntax.Stmt) {
 	for _, s := range stmts {
-		before := r.sc.dir
+		before := r.scope.dir
 		r.stmt(s)
-		if list, ok := s.Cmd.(*syntax.BinaryCmd); r.sc.dir != before && (!ok || list.Op != syntax.OrStmt) {
-			dir := *r.sc.dir
-			dir.unchecked, r.sc.dir = true, &dir
+		if list, ok := s.Cmd.(*syntax.BinaryCmd); r.scope.dir != before && (!ok || list.Op != syntax.OrStmt) {
+			dir := *r.scope.dir
+			dir.unchecked, r.scope.dir = true, &dir
 		}
 	}
 }
@@ -32,19 +32,19 @@ func (r *reader) stmt(s *syntax.Stmt) {
 func (r *reader) background(read func()) {
 	from := len(r.found)
 	r.subshell(read)
-	r.overlap(from, math.MaxInt)
-	r.late(from)
+	r.markConcurrent(from, math.MaxInt)
+	r.markLate(from)
 }
 
-// late marks the commands found since from as [Command.Late].
-func (r *reader) late(from int) {
+// markLate marks the commands found since from as [Command.Late].
+func (r *reader) markLate(from int) {
 	for i := range r.found[from:] {
 		r.found[from+i].Late = true
 	}
 }
 
 func (r *reader) foreground(s *syntax.Stmt) {
-	stdin := r.at.stdin
+	stdin := r.frame.stdin
 	var printed *word
 	output := func() word {
 		if printed == nil {
@@ -57,7 +57,7 @@ func (r *reader) foreground(s *syntax.Stmt) {
 	}
 	r.command(s.Cmd)
 	if len(s.Redirs) > 0 && r.name(s) != "exec" {
-		r.at.stdin = stdin
+		r.frame.stdin = stdin
 	}
 }
 
@@ -75,10 +75,10 @@ func (r *reader) command(cmd syntax.Command) {
 	case *syntax.IfClause:
 		r.branch(c)
 	case *syntax.CaseClause:
-		r.inside(c.Word)
+		r.substitutionsIn(c.Word)
 		for _, item := range r.caseItems(c) {
 			r.fields(item.Patterns...)
-			r.maybe(func() { r.stmts(item.Stmts) })
+			r.conditionally(func() { r.stmts(item.Stmts) })
 		}
 	case *syntax.WhileClause:
 		r.whileLoop(c)
@@ -95,18 +95,18 @@ func (r *reader) command(cmd syntax.Command) {
 	case *syntax.CoprocClause:
 		r.background(func() { r.stmt(c.Stmt) })
 	default:
-		r.inside(c)
+		r.substitutionsIn(c)
 	}
 }
 
 func (r *reader) branch(c *syntax.IfClause) {
 	r.stmts(c.Cond)
-	isTrue, known := r.outcome(c.Cond...)
+	isTrue, known := r.evalCondition(c.Cond...)
 	if isTrue || !known {
-		r.maybe(func() { r.stmts(c.Then) })
+		r.conditionally(func() { r.stmts(c.Then) })
 	}
 	if c.Else != nil && !isTrue {
-		r.maybe(func() { r.branch(c.Else) })
+		r.conditionally(func() { r.branch(c.Else) })
 	}
 }
 
@@ -121,8 +121,8 @@ func (r *reader) binary(c *syntax.BinaryCmd) {
 		}
 		slices.Reverse(links)
 		r.stmt(c.X)
-		if isTrue, known := r.outcome(c.X); !known || isTrue {
-			r.andThen(links, among(r.name(c.X), preparing))
+		if isTrue, known := r.evalCondition(c.X); !known || isTrue {
+			r.andThen(links, among(r.name(c.X), reliableCommands))
 		}
 	case syntax.OrStmt:
 		r.orElse(c.X, c.Y)
@@ -130,71 +130,71 @@ func (r *reader) binary(c *syntax.BinaryCmd) {
 		from := len(r.found)
 		r.subshell(func() { r.stmt(c.X) })
 		r.subshell(func() {
-			r.at.stdin = new(r.output(c.X))
+			r.frame.stdin = new(r.output(c.X))
 			r.stmt(c.Y)
 		})
-		r.overlap(from, len(r.found))
+		r.markConcurrent(from, len(r.found))
 	}
 }
 
-// These commands all but always succeed, so a cd after them is as good as one on a line of its own.
-const preparing = "mkdir rm cd"
+// reliableCommands lists commands that almost always succeed, so a cd that follows them with && is taken to run.
+const reliableCommands = "mkdir rm cd"
 
 // andThen reads the links of an && list that follow the first.
 func (r *reader) andThen(links []*syntax.Stmt, prepared bool) {
 	var entered *word
-	changed := r.maybe(func() {
+	changed := r.conditionally(func() {
 		for _, link := range links {
-			before := r.sc.dir
-			prepared = prepared && among(r.name(link), preparing)
-			if r.stmt(link); r.sc.dir != before {
+			before := r.scope.dir
+			prepared = prepared && among(r.name(link), reliableCommands)
+			if r.stmt(link); r.scope.dir != before {
 				if entered = nil; prepared {
-					entered = r.sc.dir
+					entered = r.scope.dir
 				}
 			}
 		}
 	})
 	if changed && entered != nil {
-		r.sc.dir.guess, r.sc.dir.assumed = entered.guess, entered.assumed
+		r.scope.dir.guess, r.scope.dir.assumed = entered.guess, entered.assumed
 	}
 }
 
 // orElse reads x || y. If y runs then a cd in x may have failed.
 func (r *reader) orElse(x, y *syntax.Stmt) {
-	before := r.sc.dir
+	before := r.scope.dir
 	r.stmt(x)
-	after := r.sc.dir
+	after := r.scope.dir
 	if after != before {
-		r.sc.dir = new(unknown("$PWD"))
+		r.scope.dir = new(unknown("$PWD"))
 	}
-	entered := r.sc.dir
-	r.maybe(func() { r.stmt(y) })
-	if r.sc.dir == entered {
-		r.sc.dir = after
+	entered := r.scope.dir
+	r.conditionally(func() { r.stmt(y) })
+	if r.scope.dir == entered {
+		r.scope.dir = after
 	}
 }
 
-// loop reads a body that runs any number of times. If it changes anything, it is read again
-// with that unknown, as a later round would find it.
+// loop reads a body that runs any number of times. If the body changes the scope, it is read again with those values
+// unknown, as a later iteration would see them.
 func (r *reader) loop(body func()) {
 	defer r.enter()()
-	r.at.indirect = true
+	r.frame.indirect = true
 	from := len(r.found)
-	if r.maybe(body) {
+	if r.conditionally(body) {
 		r.found = r.found[:from]
-		r.maybe(body)
+		r.conditionally(body)
 	}
-	r.overlap(from, len(r.found))
-	r.late(from)
+	r.markConcurrent(from, len(r.found))
+	r.markLate(from)
 }
 
 func (r *reader) whileLoop(c *syntax.WhileClause) {
 	name := r.readsName(c.Cond)
-	line := r.items(r.at.stdin, false)
+	line := r.items(r.frame.stdin, false)
 	line.Text = "$" + name
 	r.loop(func() {
 		if r.stmts(c.Cond); name != "" {
-			r.sc.set(name, line)
+			r.scope.set(name, line)
 		}
 		r.stmts(c.Do)
 	})
@@ -203,28 +203,28 @@ func (r *reader) whileLoop(c *syntax.WhileClause) {
 func (r *reader) forLoop(c *syntax.ForClause) {
 	iter, ok := c.Loop.(*syntax.WordIter)
 	if !ok {
-		r.inside(c.Loop)
+		r.substitutionsIn(c.Loop)
 		r.loop(func() { r.stmts(c.Do) })
 		return
 	}
 	name, items := iter.Name.Value, r.fields(iter.Items...)
-	if len(items) == 0 || len(items) > maxUnrolled || r.at.unrolled >= 2 || !join(items, "").Literal {
+	if len(items) == 0 || len(items) > maxUnrolled || r.frame.unrolled >= 2 || !join(items, "").Literal {
 		item := unknown("$" + name)
 		if len(items) == 1 {
 			item.guess, item.assumed, item.listing = items[0].guess, items[0].assumed, items[0].listing
 		} else if len(items) > 0 {
-			item.listing = r.named(items).listing
+			item.listing = r.filesWord(items).listing
 		}
-		r.sc.set(name, item)
+		r.scope.set(name, item)
 		r.loop(func() { r.stmts(c.Do) })
 		return
 	}
 	defer r.enter()()
-	r.at.indirect = true
-	r.at.unrolled++
+	r.frame.indirect = true
+	r.frame.unrolled++
 	for _, item := range items {
-		r.maybe(func() {
-			r.sc.set(name, item)
+		r.conditionally(func() {
+			r.scope.set(name, item)
 			r.stmts(c.Do)
 		})
 	}
@@ -232,25 +232,25 @@ func (r *reader) forLoop(c *syntax.ForClause) {
 
 // define keeps every body given to a name, since which definition ran may be unknown.
 func (r *reader) define(c *syntax.FuncDecl) {
-	f := function{c.Body, r.at.src}
+	f := shellFunction{c.Body, r.frame.src}
 	if c.Name == nil {
-		r.invoke("", f, []word{unknown("$@")}) // zsh's forms: read it now rather than lose it
+		r.invoke("", f, []word{unknown("$@")}) // an anonymous zsh function runs at once
 		return
 	}
-	if known := r.sc.funcs[c.Name.Value]; !slices.Contains(known, f) {
+	if known := r.scope.funcs[c.Name.Value]; !slices.Contains(known, f) {
 		r.spend(len(known))
-		r.sc.funcs[c.Name.Value] = append(slices.Clip(known), f)
+		r.scope.funcs[c.Name.Value] = append(slices.Clip(known), f)
 	}
 }
 
-func (r *reader) invoke(name string, f function, args []word) {
+func (r *reader) invoke(name string, f shellFunction, args []word) {
 	defer r.enter()()
-	r.at.src, r.at.indirect = f.src, true
-	r.at.calls = append(slices.Clip(r.at.calls), name)
+	r.frame.src, r.frame.indirect = f.src, true
+	r.frame.calls = append(slices.Clip(r.frame.calls), name)
 	params := r.lookup("@")
-	r.maybe(func() {
-		r.sc.set("@", args...)
+	r.conditionally(func() {
+		r.scope.set("@", args...)
 		r.stmt(f.body)
 	})
-	r.sc.set("@", params...)
+	r.scope.set("@", params...)
 }

@@ -11,14 +11,14 @@ import (
 func (r *reader) redirect(rd *syntax.Redirect, output func() word) {
 	switch rd.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
-		r.at.stdin = new(r.document(rd))
+		r.frame.stdin = new(r.document(rd))
 	case syntax.RdrIn:
 		file := r.text(rd.Word)
-		if r.at.stdin = r.contents(file); r.at.stdin == nil && file.Literal && !r.at.remote && (absolute(file.Text) || r.sc.dir.Literal) {
-			r.at.stdin = new(r.stored(file))
+		if r.frame.stdin = r.contents(file); r.frame.stdin == nil && file.Literal && !r.frame.remote && (absolute(file.Text) || r.scope.dir.Literal) {
+			r.frame.stdin = new(r.fileContents(file))
 		}
 	case syntax.DplIn:
-		r.inside(rd.Word)
+		r.substitutionsIn(rd.Word)
 	default:
 		for _, target := range r.fields(rd.Word) {
 			descriptor := rd.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""
@@ -42,7 +42,7 @@ func (r *reader) redirection(file word, appends bool) {
 	r.effect(c, action, file)
 }
 
-// save remembers what a file now holds, in case the script goes on to run it.
+// save records a file's new contents, in case the script goes on to run it.
 func (r *reader) save(file, text word, appending bool) {
 	name := r.locate(file)
 	if old, ok := r.files[name]; ok && appending {
@@ -55,10 +55,10 @@ func (r *reader) save(file, text word, appending bool) {
 // contents gives what reading a file would yield, or nil for a file that the script did not make.
 func (r *reader) contents(file word) *word {
 	if among(file.Text, "- /dev/stdin /dev/fd/0 /proc/self/fd/0") {
-		if stdin := r.at.stdin; stdin != nil && stdin.file != "" && !stdin.pipe {
+		if stdin := r.frame.stdin; stdin != nil && stdin.file != "" && !stdin.pipe {
 			return nil
 		}
-		return r.at.stdin
+		return r.frame.stdin
 	}
 	if file.pipe || strings.HasPrefix(file.Text, "/dev/fd/") {
 		text := unknown(file.Text)
@@ -71,23 +71,23 @@ func (r *reader) contents(file word) *word {
 	return nil
 }
 
-// stored stands for the contents of a file on the disk.
-func (r *reader) stored(file word) word {
+// fileContents returns a word for the unread contents of a file on the disk.
+func (r *reader) fileContents(file word) word {
 	w := unknown("…")
-	if absolute(file.Text) || r.sc.dir.Literal {
+	if absolute(file.Text) || r.scope.dir.Literal {
 		w.file = r.locate(file)
 	}
 	return w
 }
 
-// catenated gives what cat prints for one file.
-func (r *reader) catenated(file word) word {
+// catOutput gives what cat prints for one file.
+func (r *reader) catOutput(file word) word {
 	if text := r.contents(file); text != nil {
 		return *text
 	}
 	w := unknown("…")
-	if file.Literal && !isOption(file) && !r.at.remote {
-		w = r.stored(file)
+	if file.Literal && !isOption(file) && !r.frame.remote {
+		w = r.fileContents(file)
 		w.pipe = true
 	}
 	return w
@@ -117,7 +117,7 @@ func (r *reader) document(rd *syntax.Redirect) word {
 
 // name gives the program of a simple command, if it is written as a plain word.
 func (r *reader) name(s *syntax.Stmt) string {
-	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && r.sc.funcs[call.Args[0].Lit()] == nil {
+	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && r.scope.funcs[call.Args[0].Lit()] == nil {
 		return call.Args[0].Lit()
 	}
 	return ""
@@ -134,7 +134,7 @@ func (r *reader) output(s *syntax.Stmt) word {
 	first, rest := shift(args)
 	switch {
 	case name == "cat" && len(args) == 1 && first.Text != "-":
-		out = r.catenated(first)
+		out = r.catOutput(first)
 	case name == "cat":
 		if i := slices.IndexFunc(s.Redirs, isDocument); i >= 0 && len(args) == 0 && !slices.ContainsFunc(s.Redirs[i+1:], isDocument) {
 			out = r.document(s.Redirs[i])
@@ -143,7 +143,7 @@ func (r *reader) output(s *syntax.Stmt) word {
 		if text := join(args, " "); !strings.HasPrefix(text.Text, "-") && !strings.Contains(text.Text, `\`) {
 			out = concat(text, literal("\n"))
 			if !out.Literal {
-				out.listing = r.named(args).listing
+				out.listing = r.filesWord(args).listing
 			}
 		}
 	case first.Text == `%s\n`:

@@ -8,8 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// knownTools are the programs that a variable is taken to name: $PYTHON, $KUBECTL_BIN, ${LINT:-eslint}.
-// Programs that only delete or overwrite are left out, so that a computed name for one of them still asks.
+// knownTools are the programs that a variable is assumed to name: $PYTHON, $KUBECTL_BIN, ${LINT:-eslint}. Programs
+// that only delete or overwrite are left out, so that a computed name for one still needs approval.
 const knownTools = `python pip pipx uv poetry pipenv pdm conda pytest tox nox ruff black mypy flake8 pylint isort alembic
 	node npm npx pnpm yarn bun deno tsc tsx eslint prettier jest vitest vite webpack playwright prisma
 	ruby bundle gem rake rails rspec rubocop perl php composer phpunit java javac mvn gradle kotlinc dotnet swift xcodebuild
@@ -25,32 +25,32 @@ const toolVariables = `py=python pyexe=python cxx=c++ fc=gfortran editor=vi visu
 
 // toolNamedBy returns the program, with any arguments, that a computed word plainly names, or nil.
 func (r *reader) toolNamedBy(w word) []word {
-	if tool := lookedUp(w); tool != "" {
+	if tool := whichTarget(w); tool != "" {
 		return literals(tool)
 	}
 	variable, fallback, ok := variableIn(w.Text)
 	if !ok {
 		return nil
 	}
-	if v := r.sc.vars[variable]; v != nil { // the script set it, so its name says nothing
-		if tool, ok := strings.CutPrefix(w.guess, hole+"/"); ok && !strings.ContainsAny(tool, hole+"*?[") {
+	if v := r.scope.vars[variable]; v != nil { // the script set it, so its name says nothing
+		if tool, ok := strings.CutPrefix(w.guess, placeholder+"/"); ok && !strings.ContainsAny(tool, placeholder+"*?[") {
 			return literals(path.Base(tool))
 		}
-		if w.guess = r.value(variable).guess; w.guess == hole {
+		if w.guess = r.value(variable).guess; w.guess == placeholder {
 			return nil
 		}
-	} else if w.guess == hole && fallback == "" {
-		return toolCalled(variable)
+	} else if w.guess == placeholder && fallback == "" {
+		return toolFromVariableName(variable)
 	}
 	value := w.guess // from the environment, or a default
-	if value == hole {
+	if value == placeholder {
 		value = fallback
 	}
 	words := []string{value}
 	if w.splits {
 		words = strings.Fields(value)
 	}
-	if len(words) == 0 || strings.Contains(strings.Join(words[1:], ""), hole) {
+	if len(words) == 0 || strings.Contains(strings.Join(words[1:], ""), placeholder) {
 		return nil
 	}
 	if words[0] = path.Base(words[0]); !isKnownTool(words[0]) {
@@ -59,7 +59,7 @@ func (r *reader) toolNamedBy(w word) []word {
 	return literals(words...)
 }
 
-// variableIn takes apart $NAME, ${NAME}, ${NAME:-fallback} and their kin.
+// variableIn parses $NAME, ${NAME}, ${NAME:-fallback} and similar forms.
 func variableIn(text string) (name, fallback string, ok bool) {
 	name, ok = strings.CutPrefix(text, "$")
 	if inner, braced := strings.CutPrefix(name, "{"); braced && strings.Index(inner, "}") == len(inner)-1 {
@@ -76,8 +76,8 @@ func variableIn(text string) (name, fallback string, ok bool) {
 	return name, fallback, ok && syntax.ValidName(name)
 }
 
-// toolCalled goes by the name of a variable whose value is unknown.
-func toolCalled(variable string) []word {
+// toolFromVariableName guesses a tool from the name of a variable whose value is unknown.
+func toolFromVariableName(variable string) []word {
 	name := strings.ToLower(variable)
 	for _, suffix := range []string{"_bin", "_binary", "_cmd", "_command", "_exe", "_exec", "_executable", "_path", "_cli"} {
 		name = strings.TrimSuffix(name, suffix)
@@ -104,8 +104,8 @@ func unversioned(name string) string { return strings.TrimRight(name, "012345678
 // pathFinders print the path of the program that is named after them.
 const pathFinders = "which,command -v,type -p,type -P,whence -p,xcrun -f,xcrun --find,pyenv which,rbenv which,asdf which,mise which,rustup which"
 
-// lookedUp gives the program in $(which NAME) and its kin, or "". Of $(which a || which b) it gives a.
-func lookedUp(w word) (tool string) {
+// whichTarget returns the program in $(which NAME) or a similar look-up, or "". For $(which a || which b) it returns a.
+func whichTarget(w word) (tool string) {
 	for _, args := range slices.Backward(substituted(w)) {
 		last := len(args) - 1
 		if !slices.Contains(strings.Split(pathFinders, ","), strings.Join(args[:last], " ")) || args[last] == "" {

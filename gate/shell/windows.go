@@ -11,18 +11,18 @@ func ReadPowerShell(script string, env Env) []Command {
 	return read(env, func(r *reader) { r.windows(literal(script), powerShell) })
 }
 
-func (r *reader) windows(script word, d dialect) {
+func (r *reader) windows(script word, d windowsDialect) {
 	defer r.enter()()
 	if len(script.Text) > maxScript {
-		panic(limit{errTooLong})
+		panic(limitError{errTooLong})
 	}
 	r.spend(len(script.Text) / 64)
 	if !script.Literal {
 		r.opaque("it runs text that is only known once it has started")
 		return
 	}
-	r.at.indirect = r.at.indirect || strings.ContainsAny(script.Text, "{(") || strings.Contains(strings.ToLower(script.Text), "$env:")
-	l := lexer{r: r, dialect: d, text: script.Text}
+	r.frame.indirect = r.frame.indirect || strings.ContainsAny(script.Text, "{(") || strings.Contains(strings.ToLower(script.Text), "$env:")
+	l := lexer{r: r, windowsDialect: d, text: script.Text}
 	l.statements(0)
 }
 
@@ -42,7 +42,7 @@ func (r *reader) powerShellProgram(args []word) {
 			return
 		case abbreviates(arg, "executionpolicy workingdirectory windowstyle outputformat inputformat ep wd"):
 			args = tail(rest)
-			r.at.indirect = true
+			r.frame.indirect = true
 		case isOption(arg):
 			args = rest
 		default:
@@ -51,14 +51,14 @@ func (r *reader) powerShellProgram(args []word) {
 		}
 	}
 	if stdin := r.contents(literal("-")); stdin != nil {
-		r.at.stdin = nil
+		r.frame.stdin = nil
 		r.windows(*stdin, powerShell)
 	}
 }
 
 func (r *reader) cmdProgram(args []word) {
 	if i := slices.IndexFunc(args, func(w word) bool { return among(strings.ToLower(w.Text), "/c /k //c") }); i >= 0 {
-		r.at.indirect = true
+		r.frame.indirect = true
 		r.windows(join(args[i+1:], " "), cmdExe)
 	}
 }
@@ -89,7 +89,7 @@ func (r *reader) cmdlet(argv []word) {
 		}
 	case among(name, "set-location sl cd chdir push-location pushd pop-location popd"):
 		r.add(slices.Concat(literals("cd"), args))
-		if len(paths) != 1 || r.at.indirect {
+		if len(paths) != 1 || r.frame.indirect {
 			paths = []word{unknown("$PWD")}
 		}
 		r.chdir(paths[0])

@@ -5,8 +5,8 @@ import (
 	"unicode"
 )
 
-// A dialect is the punctuation of a Windows shell.
-type dialect struct {
+// A windowsDialect is the punctuation of a Windows shell.
+type windowsDialect struct {
 	escape     byte
 	quotes     string
 	variable   byte
@@ -14,21 +14,21 @@ type dialect struct {
 }
 
 var (
-	powerShell = dialect{escape: '`', quotes: `"'`, variable: '$', separators: ";|&\n"}
-	cmdExe     = dialect{escape: '^', quotes: `"`, variable: '%', separators: "|&\n"}
+	powerShell = windowsDialect{escape: '`', quotes: `"'`, variable: '$', separators: ";|&\n"}
+	cmdExe     = windowsDialect{escape: '^', quotes: `"`, variable: '%', separators: "|&\n"}
 )
 
 // A lexer splits PowerShell or cmd into commands, and hands each to the reader.
 type lexer struct {
 	r *reader
-	dialect
+	windowsDialect
 	text string
 	pos  int
 }
 
 func (l *lexer) at(prefix string) bool { return strings.HasPrefix(l.text[l.pos:], prefix) }
 
-// until passes end, and returns the text before it.
+// until advances past end, and returns the text before it.
 func (l *lexer) until(end string) string {
 	before, after, _ := strings.Cut(l.text[l.pos:], end)
 	l.pos = len(l.text) - len(after)
@@ -52,7 +52,7 @@ func (l *lexer) statements(closer byte) {
 			return
 		case l.at("<#"):
 			l.until("#>")
-		case c == '#' && l.dialect == powerShell:
+		case c == '#' && l.windowsDialect == powerShell:
 			l.until("\n")
 			end()
 		case l.at("2>&1"):
@@ -60,7 +60,7 @@ func (l *lexer) statements(closer byte) {
 		case l.at("&&"):
 			l.pos += 2
 			end()
-		case len(argv) == 0 && l.dialect == powerShell && (c == '&' || l.at(". ")):
+		case len(argv) == 0 && l.windowsDialect == powerShell && (c == '&' || l.at(". ")):
 			l.pos, called = l.pos+1, true
 		case strings.IndexByte(l.separators+")}", c) >= 0:
 			l.pos++
@@ -95,14 +95,14 @@ func (l *lexer) statement(argv []word, called, quoted bool) {
 	first, rest := shift(argv)
 	switch name := strings.ToLower(first.Text); {
 	case len(argv) == 0:
-	case l.dialect == cmdExe && among(name, "if for"):
+	case l.windowsDialect == cmdExe && among(name, "if for"):
 		for i, w := range rest {
 			if among(strings.ToLower(w.Text), "git rd rmdir del erase call") {
 				l.r.cmdlet(rest[i:])
 				return
 			}
 		}
-	case l.dialect == cmdExe, called && !strings.HasPrefix(name, "{"):
+	case l.windowsDialect == cmdExe, called && !strings.HasPrefix(name, "{"):
 		l.r.cmdlet(argv)
 	case name == "return":
 		l.statement(rest, false, false)

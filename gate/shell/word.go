@@ -6,25 +6,26 @@ import (
 	"strings"
 )
 
-// hole stands for unknown text in a guess. No argument can hold it.
-const hole = "\x00"
+// placeholder is the placeholder for unknown text in a guess. No real argument can contain a NUL byte.
+const placeholder = "\x00"
 
+// A word is a [Word] with what the reader has inferred about it.
 type word struct {
 	Word
-	guess  string // the text, with globs as written and a hole for each unknown part
+	guess  string // the text, with globs as written and a placeholder for each unknown part
 	splits bool   // it may turn into several arguments
 	pipe   bool   // it names the output of a command, as <(...) does
 	file   string // the file on the disk whose contents it stands for
 
 	listing   *Listing // the files whose names it stands for
-	assumed   bool     // the guess rests on this process's environment, or has "*" for a hole
+	assumed   bool     // the guess rests on this process's environment, or has "*" for an unknown part
 	relative  bool     // it does not begin with a slash, even if its start is unknown
 	unchecked bool     // it is the working folder only if a cd succeeded
 }
 
 func literal(text string) word { return word{Word: Word{text, true}, guess: text} }
 
-func unknown(source string) word { return word{Word: Word{Text: source}, guess: hole} }
+func unknown(source string) word { return word{Word: Word{Text: source}, guess: placeholder} }
 
 func (w word) known() string {
 	if w.Literal {
@@ -51,7 +52,7 @@ func (w word) from(n int) word {
 // program gives the base name of the program that w names, if that much is known.
 func (w word) program() (name string, ok bool) {
 	name = w.Text[strings.LastIndexAny(w.Text, `/\`)+1:]
-	if !w.Literal && (path.Base(w.guess) != name || strings.ContainsAny(name, "*?[("+hole)) {
+	if !w.Literal && (path.Base(w.guess) != name || strings.ContainsAny(name, "*?[("+placeholder)) {
 		return "", false
 	}
 	// Windows and macOS find a program whatever its case.
@@ -84,12 +85,20 @@ func join(words []word, separator string) word {
 
 func concat(words ...word) word { return join(words, "") }
 
-func public(words []word) []Word {
+func toWords(words []word) []Word {
 	var out []Word
 	for _, w := range words {
 		out = append(out, w.Word)
 	}
 	return out
+}
+
+func fromWords(args []Word) []word {
+	words := make([]word, len(args))
+	for i, arg := range args {
+		words[i] = word{Word: arg, guess: arg.Text}
+	}
+	return words
 }
 
 func literals(texts ...string) []word {

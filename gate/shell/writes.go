@@ -13,11 +13,11 @@ const (
 	copyValued  = "t S m o g target-directory suffix mode owner group"
 )
 
-// paths locates files. Those of another machine are none of this one's.
+// paths returns the absolute paths of files, leaving out those on another machine.
 func (r *reader) paths(files ...word) []string {
 	var paths []string
 	for _, file := range files {
-		if file.Text != "" && file.Text != "-" && !file.pipe && !r.at.remote {
+		if file.Text != "" && file.Text != "-" && !file.pipe && !r.frame.remote {
 			paths = append(paths, r.locate(file))
 		}
 	}
@@ -90,7 +90,7 @@ func writerOf(name string) (writer, bool) {
 
 // files gives the operands that the program changes.
 func (w writer) files(name string, args []word) (options, []word) {
-	opts, files := anywhere(args, w.valued+" "+w.outputs)
+	opts, files := parseAnywhere(args, w.valued+" "+w.outputs)
 	switch {
 	case w.skip < 0, w.when != "" && !opts.has(w.when):
 		files = nil
@@ -102,9 +102,8 @@ func (w writer) files(name string, args []word) (options, []word) {
 	return opts, files
 }
 
-// copied lists what a copy may write. Whether the last operand is a folder is unknown, so both
-// readings count unless the command settles it. The source of a move or a link counts too: a link
-// is a second name through which to change it.
+// copied lists what a copy may write. If the last operand may or may not be a folder, both cases are listed. So is the
+// source of a move or a link, since a link is a second name through which to change it.
 func copied(name string, args []word) []word {
 	valued := copyValued
 	switch name {
@@ -113,7 +112,7 @@ func copied(name string, args []word) []word {
 	case "scp":
 		valued = scpValued
 	}
-	opts, sources := anywhere(args, valued)
+	opts, sources := parseAnywhere(args, valued)
 	if name == "install" && opts.has("d directory") {
 		return sources
 	}
@@ -144,7 +143,7 @@ func tarOptions(args []word) (options, []word) {
 	if len(args) > 0 && !isOption(args[0]) {
 		args = slices.Concat([]word{concat(literal("-"), args[0])}, args[1:])
 	}
-	return anywhere(args, "f C file directory exclude")
+	return parseAnywhere(args, "f C file directory exclude")
 }
 
 func tarWrites(args []word) []word {

@@ -11,8 +11,8 @@ type clientCommand struct {
 	sends, runsResult bool
 }
 
-// clientCommand reads the command at the lexer's position, if there is one. Most are only commands
-// between statements.
+// clientCommand reads the client command at the lexer's position, if there is one. Most are recognised only between
+// statements.
 func (l *lexer) clientCommand(between bool) (c clientCommand) {
 	start := l.pos
 	switch first := l.src[l.pos]; {

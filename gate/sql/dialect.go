@@ -21,7 +21,7 @@ const (
 	Redis      Dialect = "redis"
 )
 
-// A syntax is what sets one dialect of SQL apart.
+// A syntax is the lexical rules of one SQL dialect.
 type syntax struct {
 	dialect Dialect
 	// stringQuotes and nameQuotes have the characters that open a string and a quoted name.

@@ -22,7 +22,7 @@ type lexer struct {
 type piece struct {
 	tokens  tokens
 	command clientCommand
-	// endsBatch is set if something stronger than a semicolon ended it.
+	// endsBatch is set if a batch separator, such as GO, or a custom delimiter ended it.
 	endsBatch bool
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A reach is how many rows a condition may let through.
+// A reach says how many rows a condition may match.
 type reach int
 
 const (
@@ -41,7 +41,7 @@ func (r *reader) rowsEffect(ts tokens) Effect {
 	if filtered {
 		table, _ := target.qualifiedName()
 		where, _, _ = where.cut("RETURNING ORDER LIMIT")
-		rows = condition{r.dialect, strings.ToUpper(table.value)}.reach(where)
+		rows = whereClause{r.dialect, strings.ToUpper(table.value)}.reach(where)
 	}
 	if rows == namedRows && joined || rows == allRows && (ts.has("LIMIT TOP JOIN") || target.at(0).kind == parameter && len(target) > 1) {
 		rows = manyRows // in a join, the key may be the other table's
@@ -49,13 +49,13 @@ func (r *reader) rowsEffect(ts tokens) Effect {
 	return rows.effect(deletes)
 }
 
-// A condition reads the WHERE clause of a statement on one table.
-type condition struct {
+// A whereClause evaluates the WHERE clause of a statement on one table.
+type whereClause struct {
 	dialect Dialect
 	table   string
 }
 
-func (c condition) reach(ts tokens) reach {
+func (c whereClause) reach(ts tokens) reach {
 	or := "OR"
 	if c.dialect == MySQL {
 		or = "OR XOR ||"
@@ -93,7 +93,7 @@ func (ts tokens) operands(operator string) (parts []tokens) {
 }
 
 // term reads a condition with no AND or OR at its top.
-func (c condition) term(ts tokens) reach {
+func (c whereClause) term(ts tokens) reach {
 	if ts.at(0).is("NOT") {
 		if !ts.at(1).is("NOT") && c.term(ts[1:]) == noRows {
 			return allRows
@@ -101,7 +101,7 @@ func (c condition) term(ts tokens) reach {
 		return manyRows
 	}
 	if len(ts) == 1 {
-		return c.lone(ts[0])
+		return c.singleToken(ts[0])
 	}
 	if len(ts) == 3 && ts[0].kind == number && ts[2].kind == number {
 		return compare(ts[0], ts[1], ts[2])
@@ -124,7 +124,7 @@ func (c condition) term(ts tokens) reach {
 	return manyRows
 }
 
-func (c condition) lone(t token) reach {
+func (c whereClause) singleToken(t token) reach {
 	switch {
 	case t.kind == group && !t.inner.at(0).is("SELECT WITH VALUES TABLE"):
 		return c.reach(t.inner)

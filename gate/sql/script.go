@@ -14,7 +14,7 @@ type reader struct {
 	depth int
 	// inBlock is set within PL/pgSQL, where EXECUTE takes an expression and not a prepared statement's name.
 	inBlock bool
-	// budget is how much more text may be read, so that code within code cannot take long.
+	// budget is how many more bytes may be read, which limits the time spent on code within strings.
 	budget int
 	// routines has what each function or procedure that the script defines would do, by its name.
 	routines map[string][]Statement
@@ -34,7 +34,7 @@ func (r *reader) script(src string) {
 
 	l := lexer{syntax: r.syntax, src: src}
 	rowsEnd := strings.LastIndex(src, "\n\\.")
-	tx := transaction{from: -1}
+	tx := rollbackTracker{from: -1}
 	var pending tokens
 	for !l.done() || len(pending) > 0 {
 		p := l.next(pending)
@@ -99,14 +99,14 @@ func (r *reader) source(ts tokens) string {
 	return r.src[ts[0].start:ts[len(ts)-1].end]
 }
 
-// A transaction lets a script try a change out: what it plainly rolls back has no effect.
-type transaction struct {
-	// from is how many statements had been found at BEGIN, or -1 outside a transaction.
+// A rollbackTracker tracks BEGIN and ROLLBACK, so that statements that are certain to be rolled back have no effect.
+type rollbackTracker struct {
+	// from is the number of statements found before BEGIN, or -1 outside a transaction.
 	from int
 }
 
 // follow takes a piece that has been read, and returns found without what the piece rolls back.
-func (tx *transaction) follow(p piece, found []Statement) []Statement {
+func (tx *rollbackTracker) follow(p piece, found []Statement) []Statement {
 	plain := len(p.tokens) > 0 && len(p.tokens[1:].skip("TRANSACTION WORK")) == 0
 	switch first := p.tokens.at(0); {
 	case p.command.source != "": // it may reconnect, include a COMMIT, or skip the BEGIN

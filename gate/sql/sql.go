@@ -1,13 +1,15 @@
 // Package sql reads what a database client is given, and says which statements destroy data or change
 // who has access. Besides SQL it reads the JavaScript of MongoDB's shell and the commands of Redis.
 //
-// It knows no schema and opens no file. What a stored routine, a trigger or a foreign key does in turn
-// is unseen, unless the same text defines the routine.
+// It knows no schema and opens no file, so it cannot see what a trigger, a foreign key or a stored routine does,
+// unless the same text defines the routine.
 package sql
 
 import (
 	"slices"
 	"strings"
+
+	"assent/internal/wordlist"
 )
 
 // An Effect is what a statement does. Reading, inserting and creating have none.
@@ -25,7 +27,7 @@ const (
 	UpdateMany Effect = "update-many"
 	// Edit deletes or updates rows that it names one by one, by their keys.
 	Edit Effect = "edit"
-	// Access grants or revokes it, or changes a user.
+	// Access grants or revokes privileges, or changes a user.
 	Access Effect = "access"
 	// Admin stops or reconfigures the server, or breaks its replication.
 	Admin Effect = "admin"
@@ -34,7 +36,7 @@ const (
 
 	// Include runs the statements of a file.
 	Include Effect = "include"
-	// Connect may turn the statements that follow to another database.
+	// Connect may direct the statements that follow to another database.
 	Connect Effect = "connect"
 )
 
@@ -72,12 +74,4 @@ func Read(script string, d Dialect) []Statement {
 	return r.found
 }
 
-// among reports whether word is one of a list of words with spaces between them.
-func among(word, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
+var among = wordlist.Among

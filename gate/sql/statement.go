@@ -179,7 +179,7 @@ func (r *reader) dropEffect(ts tokens) Effect {
 		return Access
 	case kind.is("TABLE"):
 		table := ts[2:].skip("IF EXISTS")
-		defer delete(r.temporary, table.at(0).value) // the name may now mean a lasting table
+		defer delete(r.temporary, table.at(0).value) // the name may now refer to a permanent table
 		return r.unlessTemporary(Drop, table)
 	}
 	return Drop

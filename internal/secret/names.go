@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"assent/internal/wordlist"
 )
 
 // What is known about the names of secrets. Each list is words with spaces between, which costs nothing at start-up.
@@ -91,15 +93,6 @@ var passwordOptions = []passwordOption{
 // prompters take --password as a request for a prompt, so a name after it is a database's.
 const prompters = "psql pg_dump pg_restore createdb dropdb mysql mysqldump mysqladmin mariadb"
 
-func among(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -113,3 +106,5 @@ func skip(text string, i int, kind func(byte) bool) int {
 	}
 	return i
 }
+
+var among = wordlist.Among

@@ -5,14 +5,15 @@ import (
 	"strings"
 )
 
-// A function is one that has an effect. Each name is RECEIVER.NAME, where the receiver "" is none and "*" is any.
-type function struct {
+// A knownFunctions lists library functions that have one kind of effect. Each name is RECEIVER.NAME, where the receiver ""
+// means none and "*" means any.
+type knownFunctions struct {
 	languages Language
 	kind      Kind
 	names     string
 }
 
-var functions = []function{
+var functions = []knownFunctions{
 	{Python, RemoveTree, "*.rmtree *.remove_tree"},
 	{Python, Remove, "os.remove os.unlink .remove .unlink"},
 	{Python, Shell, "os.system os.popen .system .popen *.getoutput *.getstatusoutput"},
@@ -40,8 +41,8 @@ var functions = []function{
 	{Python, Hidden, ".exec"},
 }
 
-// concealers are the functions that download or decode.
-const concealers = "b64decode b32decode b85decode decodebytes fromhex unhexlify decompress urlopen requests atob decode64 decode_base64 base64_decode"
+// decoders are the functions that download or decode data.
+const decoders = "b64decode b32decode b85decode decodebytes fromhex unhexlify decompress urlopen requests atob decode64 decode_base64 base64_decode"
 
 // receiver gives what the name at i is a member of: "" for nothing, and "?" for something that has no name.
 func (r *reader) receiver(i int) string {
@@ -131,7 +132,7 @@ func (r *reader) pathBefore(i int) (value, bool) {
 
 func (r *reader) apply(kind Kind, args arguments) {
 	if kind == Hidden {
-		if slices.ContainsFunc(args.tokens, func(t token) bool { return t.kind == name && among(t.text, concealers) || t.text == "base64" }) {
+		if slices.ContainsFunc(args.tokens, func(t token) bool { return t.kind == name && among(t.text, decoders) || t.text == "base64" }) {
 			r.effects = append(r.effects, Effect{Kind: Hidden})
 		}
 		return

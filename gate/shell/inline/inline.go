@@ -1,10 +1,10 @@
 // Package inline finds plain deletes, writes and shell-outs in short programs, such as the argument of `python -c`.
 //
-// It reads tokens, not grammar: a call counts wherever it stands, and an argument is known if it is
-// made of strings, of variables that were assigned strings, and of the usual ways to join paths.
+// It reads tokens and builds no syntax tree, so a call counts wherever it appears. An argument is known if it is made
+// of strings, variables that were assigned strings, and the usual ways to join paths.
 package inline
 
-import "strings"
+import "assent/internal/wordlist"
 
 // A Language is one of those that the package reads.
 type Language int
@@ -27,14 +27,14 @@ const (
 	RemoveTree                 // folders, whose paths are known
 	Overwrite                  // one file, whose path is known
 	Append                     // one file, whose path is known
-	open                       // a file and a mode, which makes it one of those two, or nothing
+	open                       // a file and a mode, which decides between Overwrite, Append and no effect
 	Shell                      // one script
 	Program                    // a program and its arguments
 	Chdir                      // one folder
 	Hidden                     // it evaluates code that it downloads or decodes
 )
 
-// unknown stands for text that only running could tell.
+// unknown is the placeholder for text that is only known at run time.
 const unknown = "\x00"
 
 // An Effect is something that code does outside itself. In its strings a NUL byte stands for unknown text.
@@ -56,8 +56,8 @@ type reader struct {
 	effects   []Effect
 }
 
-// Effects lists what code does, in the order of its text. Home is the user's folder, or "" if that is unknown.
-// Spend is told of all work, in steps, and panics to stop code that asks for too much.
+// Effects lists what code does, in source order. Home is the user's folder, or "" if that is unknown. Spend is called
+// with the cost of each step, and may panic to stop the reading.
 func Effects(language Language, code, home string, spend func(steps int)) []Effect {
 	if home == "" {
 		home = unknown
@@ -105,11 +105,4 @@ func (r *reader) define(i int) {
 	}
 }
 
-func among(item, list string) bool {
-	for s := range strings.FieldsSeq(list) {
-		if s == item {
-			return true
-		}
-	}
-	return false
-}
+var among = wordlist.Among

@@ -21,10 +21,10 @@ type lexer struct {
 	language  Language
 	rest      string
 	tokens    []token
-	documents []document // here-documents whose text starts on the next line
+	documents []hereDocument // here-documents whose text starts on the next line
 }
 
-type document struct {
+type hereDocument struct {
 	token int
 	end   string
 }
@@ -88,7 +88,7 @@ func nameLength(text string) (n int) {
 	return n
 }
 
-// expectsValue tells a regular expression from a division.
+// expectsValue reports whether a slash here starts a regular expression, and not a division.
 func (l *lexer) expectsValue() bool {
 	if len(l.tokens) == 0 {
 		return true

@@ -2,7 +2,7 @@ package inline
 
 import "strings"
 
-// quoteOperator reads Perl's q(...) and its kin, under whose names Ruby's % literals come here too.
+// quoteOperator reads Perl's q(...) and similar operators. Ruby's % literals are read under the same names.
 func (l *lexer) quoteOperator(operator string) {
 	opener, from := l.rest[0], l.rest
 	text := l.delimited(operator == "qq" || operator == "qx")
@@ -52,7 +52,7 @@ func (l *lexer) hereDocument() bool {
 	if l.starts(`"`) || l.starts("'") {
 		l.take(1)
 	}
-	l.documents = append(l.documents, document{len(l.tokens), end})
+	l.documents = append(l.documents, hereDocument{len(l.tokens), end})
 	l.emit(quoted, "")
 	return true
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A value is a list, or else each string that an expression may be, which is several for a loop's variable.
+// A value is either a list, or the set of strings that an expression may equal. A loop variable has several.
 type value struct {
 	texts []string
 	list  bool
@@ -17,7 +17,7 @@ func (v value) isKnown() bool {
 	return len(v.texts) > 0 && !strings.Contains(strings.Join(v.texts, ""), unknown)
 }
 
-// one gives the only string that v may be.
+// one returns the string that v must equal, or unknown.
 func (v value) one() string {
 	if len(v.texts) != 1 || v.list {
 		return unknown

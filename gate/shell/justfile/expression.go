@@ -7,18 +7,18 @@ import (
 	"assent/internal/secret"
 )
 
-// computed is an unknown value, with how a shell would say one.
+// computed is an unknown value, followed by a shell expansion that stands for it in a command.
 const computed = unknown + "${computed}"
 
-// A scope evaluates the expressions of one run of a recipe.
-type scope struct {
+// An evaluator evaluates the expressions of one run of a recipe.
+type evaluator struct {
 	*runner
 	*module
 	parameters map[string]string
 }
 
 // interpolate fills in each {{ expression }} of a recipe's line.
-func (s scope) interpolate(line string) string {
+func (s evaluator) interpolate(line string) string {
 	var out strings.Builder
 	for {
 		before, after, ok := strings.Cut(line, "{{")
@@ -38,10 +38,10 @@ func (s scope) interpolate(line string) string {
 	}
 }
 
-func (s scope) evaluate(t []string) string { return s.expression(&t) }
+func (s evaluator) evaluate(t []string) string { return s.expression(&t) }
 
 // expression evaluates the expression at the start of t, and removes it.
-func (s scope) expression(t *[]string) string {
+func (s evaluator) expression(t *[]string) string {
 	defer s.descend()()
 	if skip(t, "if") {
 		return s.conditional(t)
@@ -60,7 +60,7 @@ func (s scope) expression(t *[]string) string {
 	return value
 }
 
-func (s scope) conditional(t *[]string) string {
+func (s evaluator) conditional(t *[]string) string {
 	a, operator, b := s.expression(t), take(t), s.expression(t)
 	branch := func() string {
 		braced := skip(t, "{")
@@ -82,7 +82,7 @@ func (s scope) conditional(t *[]string) string {
 	return no
 }
 
-func (s scope) operand(t *[]string) string {
+func (s evaluator) operand(t *[]string) string {
 	switch token := take(t); {
 	case isString(token):
 		return unquote(token)
@@ -104,7 +104,7 @@ func (s scope) operand(t *[]string) string {
 	}
 }
 
-func (s scope) variable(name string) string {
+func (s evaluator) variable(name string) string {
 	if value, ok := s.parameters[name]; ok {
 		return value
 	}
@@ -112,16 +112,16 @@ func (s scope) variable(name string) string {
 	if t, defined := s.expressions[name]; !ok && !defined {
 		return computed
 	} else if !ok {
-		value = scope{runner: s.runner, module: s.module}.evaluate(t)
+		value = evaluator{runner: s.runner, module: s.module}.evaluate(t)
 		s.values[name] = value
 	}
-	if secret.IsField(name, value) { // a card may show where it is used
+	if secret.IsField(name, value) { // keep the secret off any card that shows this variable in use
 		return computed
 	}
 	return value
 }
 
-func (s scope) function(name string, args []string) string {
+func (s evaluator) function(name string, args []string) string {
 	switch {
 	case name == "justfile_directory" || name == "justfile_dir":
 		return path.Dir(s.File)

@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// unknown marks text that only running could tell.
+// unknown marks text that is only known at run time.
 const unknown = "\x00"
 
-// A Call is one run of just. Its paths are absolute.
-type Call struct {
+// An Invocation is one run of just. Its paths are absolute.
+type Invocation struct {
 	// File is the justfile, Dir is where recipes run, and From is where just was started.
 	File, Dir, From string
 	// Args are assignments, and then recipes with their arguments. A NUL byte in one stands for unknown text.
@@ -20,12 +20,12 @@ type Call struct {
 	// InEnvironment reports whether the environment has a variable, and gives its value if that is known.
 	InEnvironment func(name string) (value string, known, set bool)
 	Load          func(name string) (string, bool)
-	// Spend is told of all work, in steps. It panics to stop a justfile that asks for too much.
+	// Spend is called with the cost of each step. It may panic to stop the reading.
 	Spend func(steps int)
 }
 
-// A Command is one line of a recipe, or all of one that is a script.
-type Command struct {
+// A RecipeLine is one line of a recipe, or all of one that is a script.
+type RecipeLine struct {
 	Recipe, Script, Dir string
 	// Interpreter is the program that a script names, with its arguments. It is nil for the shell.
 	Interpreter []string
@@ -36,15 +36,15 @@ type Command struct {
 }
 
 type runner struct {
-	Call
+	Invocation
 	ran      map[string]bool
 	depth    int
-	commands []Command
+	commands []RecipeLine
 }
 
 // Commands lists what the call would run, in order.
-func Commands(c Call) []Command {
-	r := &runner{Call: c, ran: map[string]bool{}}
+func Commands(c Invocation) []RecipeLine {
+	r := &runner{Invocation: c, ran: map[string]bool{}}
 	root := r.module(c.File, c.Dir)
 	args := c.Args
 	for ; len(args) > 0 && strings.Contains(args[0], "="); args = args[1:] {
@@ -92,7 +92,7 @@ func (r *runner) run(m *module, rec *recipe, args []string) {
 	}
 	defer r.descend()()
 	r.ran[key] = true
-	s := scope{runner: r, module: m, parameters: map[string]string{}}
+	s := evaluator{runner: r, module: m, parameters: map[string]string{}}
 	positional := slices.Clone(args)
 	for i, p := range rec.parameters {
 		switch {
@@ -112,7 +112,7 @@ func (r *runner) run(m *module, rec *recipe, args []string) {
 	s.runAll(rec.after)
 }
 
-func (s scope) runAll(dependencies []dependency) {
+func (s evaluator) runAll(dependencies []dependency) {
 	for _, d := range dependencies {
 		var args []string
 		for rest := d.args; len(rest) > 0; {
@@ -124,8 +124,8 @@ func (s scope) runAll(dependencies []dependency) {
 	}
 }
 
-func (s scope) body(rec *recipe, args []string) {
-	c := Command{Recipe: rec.name, Dir: s.directory(rec), Env: s.environment(rec), Args: args}
+func (s evaluator) body(rec *recipe, args []string) {
+	c := RecipeLine{Recipe: rec.name, Dir: s.directory(rec), Env: s.environment(rec), Args: args}
 	var lines []string
 	for _, line := range rec.body {
 		lines = append(lines, s.interpolate(line))
@@ -145,7 +145,7 @@ func (s scope) body(rec *recipe, args []string) {
 	}
 }
 
-func (s scope) directory(rec *recipe) string {
+func (s evaluator) directory(rec *recipe) string {
 	if _, ok := rec.attributes["no-cd"]; ok {
 		return s.From
 	}
@@ -158,7 +158,7 @@ func (s scope) directory(rec *recipe) string {
 	return dir
 }
 
-func (s scope) environment(rec *recipe) (env []string) {
+func (s evaluator) environment(rec *recipe) (env []string) {
 	names := slices.Clone(s.exports)
 	all := s.settings["export"] == "true"
 	if all {
@@ -181,6 +181,6 @@ func (s scope) environment(rec *recipe) (env []string) {
 // descend counts one more level of recipes, files or expressions inside one another.
 func (r *runner) descend() (ascend func()) {
 	r.depth++
-	r.Spend(1 + r.depth/16) // which soon stops a definition that refers to itself
+	r.Spend(1 + r.depth/16) // the cost grows with depth, which stops a recursive definition
 	return func() { r.depth-- }
 }

@@ -17,7 +17,7 @@ func FuzzCommands(f *testing.F) {
 				t.Fatalf("%q: %v", text, p)
 			}
 		}()
-		justfile.Commands(justfile.Call{
+		justfile.Commands(justfile.Invocation{
 			File: "/srv/justfile", Dir: "/srv", From: "/srv",
 			InEnvironment: func(string) (string, bool, bool) { return "", false, false },
 			Load:          func(string) (string, bool) { return text, true },

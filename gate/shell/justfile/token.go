@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// tokens takes one line from text. Brackets, strings and a backslash carry a line over.
+// tokens returns the tokens of the first logical line. Brackets, strings and a backslash continue a line.
 func tokens(text string) (line []string, rest string) {
 	depth := 0
 	for text != "" {

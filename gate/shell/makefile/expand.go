@@ -7,7 +7,7 @@ import (
 	"assent/internal/secret"
 )
 
-// unknown marks text that only running could tell. What follows it is how a shell would say the same.
+// unknown marks text that is only known at run time. It is followed by the equivalent shell expansion.
 const unknown = "\x00"
 
 func isKnown(text string) bool { return !strings.Contains(text, unknown) }

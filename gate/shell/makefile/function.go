@@ -14,7 +14,7 @@ func (e *evaluator) function(name, text string) string {
 	switch name {
 	case "shell":
 		return unknown + "$(" + e.expand(text) + ")"
-	case "wildcard": // which files match is for whoever looks at the disk
+	case "wildcard": // the caller expands the glob
 		return unknown + e.expand(text)
 	case "info", "warning", "error":
 		return ""

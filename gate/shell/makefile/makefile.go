@@ -1,7 +1,7 @@
 // Package makefile works out which shell commands GNU Make would run, without running any.
 //
-// It takes every target to be out of date. What only running could tell, such as the output of
-// $(shell ...), is left in the command as a shell expansion.
+// It treats every target as out of date. What is only known at run time, such as the output of $(shell ...), is left
+// in the command as a shell expansion.
 package makefile
 
 import (
@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// A Call is one run of Make.
-type Call struct {
+// An Invocation is one run of Make.
+type Invocation struct {
 	Dir          string
 	Files, Goals []string
 	// Assignments are those of the command line, such as "ENV=prod". A bare name has an unknown value.
@@ -20,12 +20,12 @@ type Call struct {
 	InEnvironment func(name string) (value string, known, set bool)
 	// Load gives the text of a file, whose name may be relative to Dir.
 	Load func(name string) (string, bool)
-	// Spend is told of all work, in steps. It panics to stop a Makefile that asks for too much.
+	// Spend is called with the cost of each step. It may panic to stop the reading.
 	Spend func(steps int)
 }
 
-// A Command is the text that one shell is given.
-type Command struct {
+// A RecipeLine is the text that one shell is given.
+type RecipeLine struct {
 	Target, Script string
 	// Env has the NAME=value that the Makefile exports, and a bare NAME where the value is unknown.
 	Env []string
@@ -44,7 +44,7 @@ type pattern struct {
 }
 
 type evaluator struct {
-	Call
+	Invocation
 	vars        map[string]variable
 	exports     []string
 	rules       map[string]*rule
@@ -53,12 +53,12 @@ type evaluator struct {
 	incomplete  bool // some text was not read, so a variable that seems unset may not be
 	depth       int
 	made        map[string]bool
-	commands    []Command
+	commands    []RecipeLine
 }
 
 // Commands lists what the call would run, in order.
-func Commands(c Call) []Command {
-	e := &evaluator{Call: c, vars: map[string]variable{}, rules: map[string]*rule{}, made: map[string]bool{}}
+func Commands(c Invocation) []RecipeLine {
+	e := &evaluator{Invocation: c, vars: map[string]variable{}, rules: map[string]*rule{}, made: map[string]bool{}}
 	for name, value := range map[string]string{
 		"MAKE": "make", "RM": "rm -f", "CC": "cc", "CXX": "g++", "AR": "ar", "SHELL": "/bin/sh",
 		"CURDIR": c.Dir, "PWD": c.Dir, "MAKECMDGOALS": strings.Join(c.Goals, " "),
@@ -136,7 +136,7 @@ func (e *evaluator) ruleFor(target string, isGoal bool) (r rule, stem string) {
 func (e *evaluator) runRecipe(target string, recipe []string) {
 	var scripts []string
 	for _, line := range recipe {
-		for _, script := range logicalLines(e.expand(line)) { // a variable may hold several
+		for _, script := range logicalLines(e.expand(line)) { // a variable may expand to several lines
 			scripts = append(scripts, strings.TrimLeft(strings.ReplaceAll(script, unknown, ""), "@+- \t"))
 		}
 	}
@@ -148,7 +148,7 @@ func (e *evaluator) runRecipe(target string, recipe []string) {
 	}
 	env := e.environment()
 	for _, script := range scripts {
-		e.commands = append(e.commands, Command{Target: target, Script: script, Env: env})
+		e.commands = append(e.commands, RecipeLine{Target: target, Script: script, Env: env})
 	}
 }
 
@@ -165,7 +165,7 @@ func (e *evaluator) environment() (env []string) {
 // descend counts one more level of targets, files or variables inside one another.
 func (e *evaluator) descend() (ascend func()) {
 	e.depth++
-	e.Spend(1 + e.depth/16) // which soon stops a definition that refers to itself
+	e.Spend(1 + e.depth/16) // the cost grows with depth, which stops a recursive definition
 	return func() { e.depth-- }
 }
 

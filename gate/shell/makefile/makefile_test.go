@@ -76,7 +76,7 @@ var errTooMuch = errors.New("too much work")
 
 func read(files map[string]string, args ...string) (scripts []string) {
 	work := 0
-	call := makefile.Call{
+	call := makefile.Invocation{
 		Dir: "/srv", Files: []string{"Makefile"},
 		InEnvironment: func(string) (string, bool, bool) { return "", false, false },
 		Load:          func(name string) (string, bool) { return files[name], files[name] != "" },

@@ -12,11 +12,11 @@ type parser struct {
 	lines      []string
 	open       []*rule // the rules that a recipe line belongs to
 	overrides  bool    // the next recipe line replaces their earlier recipes
-	conditions []condition
+	conditions []conditional
 }
 
-// A condition is one ifeq or its kin. If its outcome is unknown, every branch is read.
-type condition struct{ skipping, decided bool }
+// A conditional is the state of one ifeq, ifdef or similar block. If its outcome is unknown, every branch is read.
+type conditional struct{ skipping, decided bool }
 
 func (e *evaluator) include(file string) {
 	text, ok := e.Load(file)
@@ -58,7 +58,7 @@ func logicalLines(text string) (lines []string) {
 }
 
 func (p *parser) skipping() bool {
-	return slices.ContainsFunc(p.conditions, func(c condition) bool { return c.skipping })
+	return slices.ContainsFunc(p.conditions, func(c conditional) bool { return c.skipping })
 }
 
 func (p *parser) line(raw string) {
@@ -147,11 +147,11 @@ func (p *parser) conditional(keyword, rest string) bool {
 	return true
 }
 
-func (p *parser) test(keyword, text string) condition {
+func (p *parser) test(keyword, text string) conditional {
 	var a, b string
 	switch {
 	case keyword == "":
-		return condition{decided: true}
+		return conditional{decided: true}
 	case strings.HasSuffix(keyword, "def"):
 		a = p.value(p.expand(text))
 	case strings.HasPrefix(text, "("):
@@ -162,10 +162,10 @@ func (p *parser) test(keyword, text string) condition {
 		a, b = p.expand(strings.Trim(a, `"'`)), p.expand(strings.Trim(b, `"' `))
 	}
 	if !isKnown(a + b) {
-		return condition{}
+		return conditional{}
 	}
 	isTrue := (a == b) == (keyword == "ifeq" || keyword == "ifndef")
-	return condition{skipping: !isTrue, decided: isTrue}
+	return conditional{skipping: !isTrue, decided: isTrue}
 }
 
 func (p *parser) define(header string) {
@@ -219,7 +219,7 @@ func (p *parser) rule(line, raw string) {
 	}
 }
 
-// names expands a list of targets. One that only running could tell leaves a name that no rule has.
+// names expands a list of targets. A target that is only known at run time gets a name that matches no rule.
 func (p *parser) names(text string) []string {
 	names := strings.Fields(p.expand(text))
 	for i, name := range names {
@@ -259,7 +259,7 @@ func (e *evaluator) ruleOf(target string) *rule {
 
 func (p *parser) addRecipe(line string) {
 	p.Spend(len(p.open) / 4)
-	certain := !slices.Contains(p.conditions, condition{})
+	certain := !slices.Contains(p.conditions, conditional{})
 	for _, r := range p.open {
 		if p.overrides && certain {
 			r.recipe = nil

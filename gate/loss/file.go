@@ -8,27 +8,27 @@ import (
 	"slices"
 )
 
-// loseFile judges the loss of all that is in a regular file of the project. A file that is named by
-// itself may be lost as it may be in an edit, unless it is something that git was never meant to keep.
-func (l *look) loseFile(root, p string, swept bool) standing {
+// loseFile judges the loss of the whole contents of a regular file in the project. A file that the command names
+// directly is treated like an edit and allowed, unless it is ignored or precious and so has no copy in git.
+func (l *inspector) loseFile(root, p string, bulk bool) gitState {
 	rel := relative(root, p)
 	r := l.repositoryAt(path.Dir(p))
-	if !swept && !isPrecious(p) {
+	if !bulk && !isPrecious(p) {
 		if r != nil && !isScratch(rel) && r.ignores(p) {
 			l.loseIgnored(root, p)
 		}
-		return unseen
+		return stateUnknown
 	}
 	s := untracked
 	if r != nil {
-		s = r.standingOf(p)
+		s = r.stateOf(p)
 	}
 	switch {
-	case s == clean && (l.written[p] || l.unsettled) && swept:
-		l.doubt(changedEarlier, l.show(p))
-	case s == clean, isScratch(rel), s == changed && !swept, isEmpty(p):
-	case s == unseen:
-		l.doubt(unknownReach, l.show(r.root))
+	case s == clean && (l.written[p] || l.dirty) && bulk:
+		l.mayLose(changedEarlier, l.show(p))
+	case s == clean, isScratch(rel), s == changed && !bulk, isEmpty(p):
+	case s == stateUnknown:
+		l.mayLose(unknownReach, l.show(r.root))
 	case s == ignored:
 		l.loseIgnored(root, p)
 	default:
@@ -37,18 +37,18 @@ func (l *look) loseFile(root, p string, swept bool) standing {
 	return s
 }
 
-// loseIgnored reports a file that git ignores, unless it can be rebuilt. A project's own script is
-// taken to know what it builds, so there only a name that suggests otherwise makes the loss definite.
-func (l *look) loseIgnored(root, p string) {
+// loseIgnored reports a file that git ignores, unless it can be rebuilt. A project's script is trusted to delete what
+// it builds, so inside one the loss is definite only if the name suggests data or secrets.
+func (l *inspector) loseIgnored(root, p string) {
 	rel := relative(root, p)
-	if isScratch(rel) || l.isIgnoredOutput(root, path.Dir(p)) || !isPrecious(p) && (among(path.Base(p), outputFiles) || isProgram(p)) {
+	if isScratch(rel) || l.isIgnoredOutput(root, path.Dir(p)) || !isPrecious(p) && (matchesAny(path.Base(p), outputFiles) || isProgram(p)) {
 		return
 	}
-	l.report(irreplaceable, !l.scripted || isPrecious(p) || upTo(path.Dir(rel), preciousFolders) != "", l.show(p), nil)
+	l.report(irreplaceable, !l.inScript || isPrecious(p) || upTo(path.Dir(rel), preciousFolders) != "", l.show(p), nil)
 }
 
 // isIgnoredOutput reports whether a folder is, or is in, one with a usual name for build output that git ignores.
-func (l *look) isIgnoredOutput(root, dir string) bool {
+func (l *inspector) isIgnoredOutput(root, dir string) bool {
 	if !within(root, dir) || dir == root {
 		return false
 	}
@@ -56,18 +56,18 @@ func (l *look) isIgnoredOutput(root, dir string) bool {
 		return is
 	}
 	is, name := l.isIgnoredOutput(root, path.Dir(dir)), path.Base(dir)
-	if !is && (among(name, toolFolders) || among(name, outputFolders) || among(name, sometimesOutput)) {
+	if !is && (matchesAny(name, toolFolders) || matchesAny(name, outputFolders) || matchesAny(name, sometimesOutput)) {
 		r := l.repositoryAt(path.Dir(dir))
-		is = r == nil && among(name, toolFolders) || r != nil && r.ignores(dir) && !l.inIgnoredData(root, dir)
+		is = r == nil && matchesAny(name, toolFolders) || r != nil && r.ignores(dir) && !l.inIgnoredData(root, dir)
 	}
 	l.output[dir] = is
 	return is
 }
 
 // inIgnoredData is true of uploads/public, which is ignored only because uploads is.
-func (l *look) inIgnoredData(root, dir string) bool {
+func (l *inspector) inIgnoredData(root, dir string) bool {
 	above := upTo(relative(root, path.Dir(dir)), preciousFolders)
-	if above == "" || among(path.Base(dir), toolFolders+" cache logs tmp") {
+	if above == "" || matchesAny(path.Base(dir), toolFolders+" cache logs tmp") {
 		return false
 	}
 	above = path.Join(root, above)
@@ -94,7 +94,7 @@ func isEmpty(p string) bool {
 	return err == nil && info.Size() == 0
 }
 
-// version changes when a file is edited.
+// version returns a string that changes when a file is edited.
 func version(p string) string {
 	info, err := os.Lstat(p)
 	if err != nil {

@@ -7,18 +7,18 @@ import (
 	"assent/gate/shell/inline"
 )
 
-// Code is opaque if it comes out of one of these.
+// Code that one of these programs downloads or decodes is opaque.
 const (
 	fetchers = "curl wget fetch http https xh aria2c nc ncat netcat socat"
 	decoders = "base64 base32 basenc xxd openssl gpg uudecode gunzip zcat gzip bzcat xzcat rev tr"
 )
 
-// foreignCode reports the deletes and shell-outs in code of another language.
-func (r *reader) foreignCode(label string, language inline.Language, code word) {
+// otherLanguage reports the deletes and shell-outs in code of another language.
+func (r *reader) otherLanguage(label string, language inline.Language, code word) {
 	text := code.Text
 	if !code.Literal {
 		text = code.guess
-		if strings.Trim(text, hole+" \n") == "" && r.hasFetched() {
+		if strings.Trim(text, placeholder+" \n") == "" && r.hasFetched() {
 			r.opaque("it runs code that is downloaded or decoded")
 			return
 		}
@@ -27,12 +27,12 @@ func (r *reader) foreignCode(label string, language inline.Language, code word) 
 		return
 	}
 	hidden := false
-	r.within(label, func() {
-		r.at.stdin = nil
+	r.inScript(label, func() {
+		r.frame.stdin = nil
 		r.newShell()
 		for _, effect := range inline.Effects(language, text, r.value("HOME").known(), r.spend) {
 			hidden = hidden || effect.Kind == inline.Hidden
-			r.foreignEffect(effect)
+			r.inlineEffect(effect)
 		}
 	})
 	if hidden {
@@ -42,12 +42,12 @@ func (r *reader) foreignCode(label string, language inline.Language, code word) 
 
 func (r *reader) hasFetched() bool {
 	r.spend(len(r.found) / 16)
-	return slices.ContainsFunc(r.found, func(f found) bool {
-		return len(f.Args) > 0 && len(f.Via) == len(r.at.via) && among(f.Args[0].Text, fetchers+" "+decoders)
+	return slices.ContainsFunc(r.found, func(f listedCommand) bool {
+		return len(f.Args) > 0 && len(f.Via) == len(r.frame.via) && among(f.Args[0].Text, fetchers+" "+decoders)
 	})
 }
 
-func (r *reader) foreignEffect(e inline.Effect) {
+func (r *reader) inlineEffect(e inline.Effect) {
 	args := make([]word, len(e.Args))
 	for i, text := range e.Args {
 		args[i] = fromMarked(text)
@@ -77,11 +77,11 @@ func (r *reader) foreignEffect(e inline.Effect) {
 	})
 }
 
-// fromMarked makes a word of text in which a NUL byte stands for an unknown part.
+// fromMarked converts text in which each NUL byte is an unknown part to a word.
 func fromMarked(text string) word {
 	w := literal(text)
-	if strings.Contains(text, hole) {
-		w.Word = Word{Text: strings.ReplaceAll(text, hole, "${computed}")}
+	if strings.Contains(text, placeholder) {
+		w.Word = Word{Text: strings.ReplaceAll(text, placeholder, "${computed}")}
 	}
 	return w
 }

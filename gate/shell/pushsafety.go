@@ -7,16 +7,16 @@ import (
 	"assent/internal/secret"
 )
 
-// disturbance names a command that may change the repository before the push at index i is done.
-// No command before index from can.
-func (r *reader) disturbance(i, from int) string {
+// interferingCommand describes a command that may change the repository before the push at index i finishes, or returns "".
+// The caller guarantees that no command before index from does.
+func (r *reader) interferingCommand(i, from int) string {
 	for j := from; j < min(max(i, r.found[i].overlaps), len(r.found)); j++ {
 		r.spend(1)
 		if j == i {
 			continue
 		}
 		what, known := r.changes[j]
-		if !known && !r.found[j].harmless() {
+		if !known && !r.found[j].leavesGitAlone() {
 			what = r.found[j].summary()
 		}
 		if r.changes[j] = what; what != "" {
@@ -33,35 +33,36 @@ func (c Command) summary() string {
 	}
 	switch {
 	case strings.Join(texts, "") != "":
-		return short(secret.Mask(strings.Join(texts, " ")))
+		return truncate(secret.Mask(strings.Join(texts, " ")))
 	case len(c.Writes) > 0:
-		return "a write to " + short(c.Writes[0])
+		return "a write to " + truncate(c.Writes[0])
 	}
 	return "a command that cannot be read"
 }
 
-// Wrappers and shells are harmless only where what they run is listed after them.
-const lookers = `cd pushd popd pwd echo printf true false : test [ exit set unset sleep date ls cat head tail grep rg wc
+// readOnlyPrograms never change a repository. Wrappers such as sudo are among them because the command that they run is listed,
+// and judged, separately.
+const readOnlyPrograms = `cd pushd popd pwd echo printf true false : test [ exit set unset sleep date ls cat head tail grep rg wc
 	sort uniq cut tr tee which type whoami id uname basename dirname realpath jq command builtin eval exec env time
 	timeout nice nohup stdbuf sudo`
 
-// harmless reports whether the command leaves refs, remotes and git's settings as they were.
-func (c found) harmless() bool {
+// leavesGitAlone reports whether the command leaves refs, remotes and git's settings as they were.
+func (c listedCommand) leavesGitAlone() bool {
 	if c.Opaque != "" || slices.ContainsFunc(c.Writes, insideGit) {
 		return false
 	}
 	if len(c.Args) == 0 || c.expanded {
 		return true
 	}
-	args := c.words()[1:]
+	args := fromWords(c.Args[1:])
 	switch name := c.Args[0].Text; {
 	case name == "git":
-		return splitGit(args).onlyLooks()
+		return splitGit(args).isReadOnly()
 	case among(name, shells):
-		opts, _ := leading(args, "o O")
+		opts, _ := parseLeading(args, "o O")
 		return opts.has("c")
 	default:
-		return among(name, lookers)
+		return among(name, readOnlyPrograms)
 	}
 }
 
@@ -69,8 +70,8 @@ func insideGit(path string) bool {
 	return strings.Contains(path, ".git") || strings.Contains(path, "git/config") || strings.Contains(path, "*")
 }
 
-func (g gitCall) onlyLooks() bool {
-	opts, rest := anywhere(g.args, "")
+func (g gitCall) isReadOnly() bool {
+	opts, rest := parseAnywhere(g.args, "")
 	switch g.sub.Text {
 	case "branch", "tag":
 		return len(rest) == 0 && !opts.has("u set-upstream-to unset-upstream")
@@ -85,7 +86,7 @@ func (g gitCall) onlyLooks() bool {
 }
 
 // Disturbs reports whether the command may change what a later push sends.
-func (c Command) Disturbs() bool { return !found{Command: c}.harmless() }
+func (c Command) Disturbs() bool { return !listedCommand{Command: c}.leavesGitAlone() }
 
 // PushesInherit reports whether every push among the commands runs on this machine, and keeps the value
 // that the variable had when the script started. In doubt it is false.
@@ -96,7 +97,7 @@ func PushesInherit(commands []Command, variable string) bool {
 		if slices.ContainsFunc(c.Env, names) || slices.ContainsFunc(c.Args, func(w Word) bool { return names(w.Text) }) {
 			return false
 		}
-		// The list does not say which commands a wrapper runs, so it may be any later one.
+		// The list does not record which commands a wrapper runs, so assume that it runs every later one.
 		cleared, switched = cleared || c.clearsEnvironment(), switched || c.switchesSession()
 		if c.Push != nil && (c.Host != "" || c.Container != "" || cleared || switched && !c.Push.Plain) {
 			return false
@@ -116,14 +117,6 @@ func (c Command) clearsEnvironment() bool {
 	if len(c.Args) == 0 || !among(c.Args[0].Text, "env genv exec") {
 		return false
 	}
-	opts, rest := leading(c.words()[1:], "u C S P a unset chdir split-string argv0")
+	opts, rest := parseLeading(fromWords(c.Args[1:]), "u C S P a unset chdir split-string argv0")
 	return opts.has("i c ignore-environment") || len(rest) > 0 && rest[0].Text == "-"
-}
-
-func (c Command) words() []word {
-	words := make([]word, len(c.Args))
-	for i, arg := range c.Args {
-		words[i] = word{Word: arg, guess: arg.Text}
-	}
-	return words
 }

@@ -9,16 +9,16 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// printed gives the value of $(...) for the programs with which scripts build paths.
-func (r *reader) printed(s *syntax.Stmt, w word) word {
+// substitutionValue gives the value of $(...) for the programs with which scripts build paths.
+func (r *reader) substitutionValue(s *syntax.Stmt, w word) word {
 	name := r.name(s)
 	switch {
 	case name == "mktemp":
 		w.guess = OwnTemp + "/" + strconv.Itoa(len(r.found))
 	case among(name, "date basename uuidgen hostname whoami uname id"):
 		w.relative = true
-	case name == "git" && strings.HasPrefix(r.source(s), "git rev-parse --show-toplevel") && r.sc.dir.Literal && r.hasDisk():
-		for dir := r.sc.dir.Text; w.guess == hole && dir != path.Dir(dir); dir = path.Dir(dir) {
+	case name == "git" && strings.HasPrefix(r.source(s), "git rev-parse --show-toplevel") && r.scope.dir.Literal && r.hasDisk():
+		for dir := r.scope.dir.Text; w.guess == placeholder && dir != path.Dir(dir); dir = path.Dir(dir) {
 			if _, err := os.Lstat(dir + "/.git"); err == nil {
 				w.guess = dir
 			}
@@ -41,14 +41,14 @@ func (r *reader) printed(s *syntax.Stmt, w word) word {
 	return w
 }
 
-// trimmed guesses at ${name%suffix} and ${name/old/new}, with which loops rename files: the result
-// is taken to stay in the same folder.
-func trimmed(value []word, w word) word {
+// guessRenamed guesses the value of ${name%suffix} and ${name/old/new}, which loops use to rename files. It assumes that
+// the result stays in the same folder.
+func guessRenamed(value []word, w word) word {
 	if len(value) != 1 {
 		return w
 	}
-	if dir, _ := path.Split(value[0].guess); !strings.HasPrefix(value[0].guess, hole) {
-		w.guess, w.relative = dir+hole, true
+	if dir, _ := path.Split(value[0].guess); !strings.HasPrefix(value[0].guess, placeholder) {
+		w.guess, w.relative = dir+placeholder, true
 	}
 	return w
 }

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// unread reports whether f is a pipe that holds bytes which its reader has not taken.
+// unread reports whether f is a pipe with bytes that its reader has not read.
 func unread(f *os.File) bool {
 	if info, err := f.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
 		return false

@@ -6,32 +6,32 @@ import (
 )
 
 func (r *reader) xargs(args []word) {
-	opts, rest := leading(args, "a d E I J L n P R s S arg-file delimiter max-args max-procs max-chars process-slot-var")
+	opts, rest := parseLeading(args, "a d E I J L n P R s S arg-file delimiter max-args max-procs max-chars process-slot-var")
 	mark := ""
 	for _, value := range opts.values("I J i replace") {
 		if mark = value.Text; mark == "" {
 			mark = "{}"
 		}
 	}
-	input := r.at.stdin
+	input := r.frame.stdin
 	for _, file := range opts.values("a arg-file") {
 		input = r.contents(file)
 	}
-	r.at.stdin = nil
+	r.frame.stdin = nil
 	if len(rest) > 0 {
-		r.run(supplied(rest, mark, mark == "", r.items(input, mark == "" && !opts.has("0 d null delimiter"))))
+		r.run(fillArguments(rest, mark, mark == "", r.items(input, mark == "" && !opts.has("0 d null delimiter"))))
 	}
 }
 
 // fd reads the command that fd runs on what it finds.
 func (r *reader) fd(args []word) {
 	if i := slices.IndexFunc(args, func(w word) bool { return among(w.Text, "-x -X --exec --exec-batch") }); i >= 0 {
-		r.run(supplied(args[i+1:], "{}", true, listed(r.fdListing(args[:i]))))
+		r.run(fillArguments(args[i+1:], "{}", true, listingWord(r.fdListing(args[:i]))))
 	}
 }
 
 func (r *reader) parallel(args []word) {
-	opts, rest := leading(args, "j P n N L a S I d jobs max-args arg-file sshlogin colsep delimiter joblog results timeout delay halt retries")
+	opts, rest := parseLeading(args, "j P n N L a S I d jobs max-args arg-file sshlogin colsep delimiter joblog results timeout delay halt retries")
 	end := slices.IndexFunc(rest, func(w word) bool { return strings.HasPrefix(w.Text, ":::") })
 	switch {
 	case len(rest) == 0:
@@ -41,7 +41,7 @@ func (r *reader) parallel(args []word) {
 			r.shellCode(job)
 		}
 	default:
-		item := r.items(r.at.stdin, false)
+		item := r.items(r.frame.stdin, false)
 		if opts.has("a arg-file") {
 			item = unknown("…")
 		}
@@ -49,7 +49,7 @@ func (r *reader) parallel(args []word) {
 		if end > 0 {
 			if item = unknown("…"); rest[end].Text == ":::" {
 				given = slices.DeleteFunc(slices.Clone(rest[end+1:]), func(w word) bool { return w.Text == ":::" })
-				item = r.named(given)
+				item = r.filesWord(given)
 			}
 			rest = rest[:end]
 		}
@@ -69,14 +69,14 @@ func (r *reader) parallelJob(words []word, item word, given []word) {
 	job.Text, job.guess, item.Text = marks.Replace(job.Text), marks.Replace(job.guess), "$ITEM"
 	r.subshell(func() {
 		r.newShell()
-		r.sc.set("ITEM", item)
+		r.scope.set("ITEM", item)
 		r.code(job)
 	})
 	if !slices.ContainsFunc(words[1:], func(w word) bool { return strings.Contains(w.Text, " ") }) {
 		return
 	}
 	if len(given) == 0 || len(given) > maxUnrolled || !join(given, "").Literal {
-		r.run(supplied(words, "{}", true, item))
+		r.run(fillArguments(words, "{}", true, item))
 		return
 	}
 	for _, item := range given {
@@ -88,12 +88,13 @@ func (r *reader) parallelJob(words []word, item word, given []word) {
 	}
 }
 
-// supplied marks the arguments that another program fills in with item: each that holds mark, or else one more.
-func supplied(args []word, mark string, appends bool, item word) []word {
+// fillArguments returns args with item in place of each mark, as xargs -I does. With no mark and appends set, it adds item
+// at the end.
+func fillArguments(args []word, mark string, appends bool, item word) []word {
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if mark != "" && strings.Contains(arg.Text, mark) {
-			args[i].Literal, args[i].guess, appends = false, strings.ReplaceAll(arg.guess, mark, hole), false
+			args[i].Literal, args[i].guess, appends = false, strings.ReplaceAll(arg.guess, mark, placeholder), false
 			if args[i].relative = item.listing.isRelative(); arg.Text == mark {
 				args[i].listing = item.listing
 			}
