@@ -66,11 +66,13 @@ func (s *Store) Sync(ctx context.Context, tx pgx.Tx, r Roster) error {
 	return nil
 }
 
-// dropAccounts is endAccounts for accounts that need no row afterwards.
+// dropAccounts is endAccounts, and then deletes the rows. A person who loses an e-mail address also
+// loses their sign-in links, because one may be waiting in that mailbox.
 func (s *Store) dropAccounts(ctx context.Context, tx pgx.Tx, reason, condition string, args ...any) ([]Account, error) {
 	ended, err := s.endAccounts(ctx, tx, reason, condition, args...)
 	if err == nil {
-		_, err = tx.Exec(ctx, `DELETE FROM accounts WHERE `+condition, args...)
+		_, err = tx.Exec(ctx, `WITH dropped AS (DELETE FROM accounts WHERE `+condition+` RETURNING channel, person)
+			DELETE FROM challenges WHERE kind = 'signin' AND person IN (SELECT person FROM dropped WHERE channel = 'email')`, args...)
 	}
 	return ended, err
 }

@@ -141,7 +141,7 @@ func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, err
 }
 
 // write reads the card again once the link exists. If the address is taken from the person before
-// that, nothing is sent; if after, the database voids the link.
+// that, nothing is sent; if after, the identity store deletes the link.
 func (m *Mailer) write(ctx context.Context, card approval.Card) (*letter, error) {
 	now := time.Now()
 	life := min(card.Deadline.Sub(now), maxLinkLife)

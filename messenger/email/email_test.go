@@ -137,6 +137,19 @@ func TestALinkEndsWhenTheAddressIsNoLongerThePersons(t *testing.T) {
 	}
 }
 
+// The address is already unenrolled, so only the rule for dropped addresses can end the link.
+func TestLinksEndWhenThePolicyDropsAnUnenrolledAddress(t *testing.T) {
+	t.Parallel()
+	h, _ := newHost(t)
+	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
+	h.Must(err)
+	link := h.SignInLink("developer")
+	h.Restart(servertest.WithPolicy(strings.Replace(policyText, "developer@", "moved@", 1)))
+	if status, _ := h.Visitor().Get(link); status != http.StatusGone {
+		t.Errorf("the link gives %d", status)
+	}
+}
+
 func TestATemporaryRefusalIsRetried(t *testing.T) {
 	t.Parallel()
 	h, server := newHost(t)
