@@ -37,10 +37,9 @@ type Bot struct {
 	webhookSecret string
 
 	http      *http.Client
-	api       *bot.Bot
-	toasts    chan struct{} // holds one for each that is under way
+	toasts    chan struct{} // a semaphore for the toasts in flight
 	connected atomic.Bool
-	heardAt   atomic.Int64 // when this replica last recorded it, in Unix nanoseconds
+	heardAt   atomic.Int64 // when this replica last called Messenger.Heard, in Unix nanoseconds
 }
 
 var tokenShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9]{1,18}:[A-Za-z0-9_-]+$`) })
@@ -56,16 +55,7 @@ func (s *Settings) NewBot(deps messenger.Deps) (messenger.Bot, error) {
 	if s.Webhook {
 		b.webhookURL, b.webhookSecret = deps.PublicURL+webhookPath, deps.Secret("telegram webhook")
 	}
-	if err := b.check(); err != nil {
-		return nil, err
-	}
-	api, err := bot.New(b.token, bot.WithSkipGetMe(), bot.WithServerURL(b.apiURL), bot.WithHTTPClient(pollTimeout, b.http),
-		bot.WithErrorsHandler(func(err error) { b.Log.Warn("Telegram client", "error", b.redact(err)) }))
-	if err != nil {
-		return nil, b.redact(err)
-	}
-	b.api = api
-	return b, nil
+	return b, b.check()
 }
 
 func newHTTPClient() *http.Client {
@@ -94,15 +84,16 @@ func reachable(u *url.URL) bool {
 }
 
 // Connect learns the bot's name, records the channel, and tells Telegram how to deliver updates.
-// Updates that are waiting there are kept. Any error but [messenger.ErrBadToken] may be temporary.
+// Pending updates are kept. Any error but [messenger.ErrBadToken] may be temporary.
 func (b *Bot) Connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	me, err := b.api.GetMe(ctx)
-	if errors.Is(err, bot.ErrorUnauthorized) || errors.Is(err, bot.ErrorNotFound) {
+	var me models.User
+	err := b.call(ctx, "getMe", struct{}{}, &me)
+	if refusedWith(err, http.StatusUnauthorized, "") || refusedWith(err, http.StatusNotFound, "") {
 		return fmt.Errorf("%w: Telegram rejects it; copy the current one from @BotFather", errBadToken)
 	} else if err != nil {
-		return fmt.Errorf("reach Telegram: %w", b.translate(err))
+		return fmt.Errorf("reach Telegram: %w", err)
 	}
 	err = b.Messenger.Connected(ctx, approval.Channel{Name: name, DisplayName: displayName, LinkPrefix: "https://t.me/" + me.Username + "?start="})
 	if err != nil {
@@ -120,12 +111,12 @@ var wantedUpdates = []string{"message", "callback_query"}
 
 func (b *Bot) routeUpdates(ctx context.Context) (err error) {
 	if b.webhookURL == "" {
-		_, err = b.api.DeleteWebhook(ctx, &bot.DeleteWebhookParams{})
+		err = b.call(ctx, "deleteWebhook", bot.DeleteWebhookParams{}, nil)
 	} else {
-		_, err = b.api.SetWebhook(ctx, &bot.SetWebhookParams{URL: b.webhookURL, SecretToken: b.webhookSecret, AllowedUpdates: wantedUpdates})
+		err = b.call(ctx, "setWebhook", bot.SetWebhookParams{URL: b.webhookURL, SecretToken: b.webhookSecret, AllowedUpdates: wantedUpdates}, nil)
 	}
 	if err != nil {
-		return fmt.Errorf("tell Telegram where updates go: %w", b.translate(err))
+		return fmt.Errorf("tell Telegram where updates go: %w", err)
 	}
 	return nil
 }
@@ -137,8 +128,8 @@ func (b *Bot) setMenus(ctx context.Context) {
 		for _, c := range commands {
 			menu.Commands = append(menu.Commands, models.BotCommand{Command: c.Name, Description: c.Description})
 		}
-		if _, err := b.api.SetMyCommands(ctx, menu); err != nil {
-			b.Log.Warn("cannot set the Telegram bot's menu", "error", b.redact(err))
+		if err := b.call(ctx, "setMyCommands", menu, nil); err != nil {
+			b.Log.Warn("cannot set the Telegram bot's menu", "error", err)
 			return
 		}
 	}

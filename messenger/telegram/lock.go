@@ -3,12 +3,17 @@ package telegram
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
-const lockEvery = 500 * time.Millisecond
+const (
+	lockEvery = 500 * time.Millisecond
+	pingEvery = 5 * time.Second // well within the session's idle timeout
+)
 
 // asOnlyPoller waits until no other replica polls for this bot, and runs poll. It ends poll's
 // context if the lock is lost. The lock dies with its connection, so a crash frees it at once.
@@ -27,7 +32,7 @@ func (b *Bot) asOnlyPoller(ctx context.Context, poll func(context.Context) error
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		stop(fmt.Errorf("hold the poller's lock: %w", keepAlive(ctx, conn)))
+		stop(fmt.Errorf("keep the poller's lock: %w", keepAlive(ctx, conn)))
 	}()
 	stop(poll(ctx))
 	<-done
@@ -39,10 +44,11 @@ func (b *Bot) awaitLock(ctx context.Context, conn *pgx.Conn) error {
 	if _, err := conn.Exec(ctx, `SET idle_session_timeout = '15s'`); err != nil {
 		return err
 	}
+	botID, _, _ := strings.Cut(b.token, ":")
 	for {
 		var held bool
 		attempt, cancel := context.WithTimeout(ctx, callTimeout)
-		err := conn.QueryRow(attempt, `SELECT pg_try_advisory_lock(hashtextextended('telegram poller', $1))`, b.api.ID()).Scan(&held)
+		err := conn.QueryRow(attempt, `SELECT pg_try_advisory_lock(hashtextextended('telegram poller', $1::text::bigint))`, botID).Scan(&held)
 		cancel()
 		if err != nil || held {
 			return err
@@ -53,14 +59,20 @@ func (b *Bot) awaitLock(ctx context.Context, conn *pgx.Conn) error {
 	}
 }
 
+// keepAlive returns when the connection is lost. Between pings it blocks in a read, and so learns at once
+// if Postgres closes the session.
 func keepAlive(ctx context.Context, conn *pgx.Conn) error {
-	for sleep(ctx, lockEvery) {
-		ping, cancel := context.WithTimeout(ctx, callTimeout)
-		err := conn.Ping(ping)
+	for {
+		idle, cancel := context.WithTimeout(ctx, pingEvery)
+		err := conn.PgConn().WaitForNotification(idle) // none ever comes
 		cancel()
+		if pgconn.Timeout(err) {
+			ping, cancel := context.WithTimeout(ctx, callTimeout)
+			err = conn.Ping(ping)
+			cancel()
+		}
 		if err != nil {
 			return err
 		}
 	}
-	return ctx.Err()
 }

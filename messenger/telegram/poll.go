@@ -1,21 +1,18 @@
 package telegram
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"time"
-
-	"assent/messenger"
 )
 
-// pollTimeout is how long Telegram holds a poll open, and so how old "heard" gets on a quiet day.
+// pollTimeout is how long Telegram keeps a poll open, and so how often an idle bot reports its health.
 const pollTimeout = 20 * time.Second
 
-// A poller stands in for the library's, which confirms an update before it has been handled.
+// A poller replaces the library's, which confirms an update before it has been handled.
 type poller struct {
 	*Bot
 	// offset confirms the updates that are handled. It is sent until one poll succeeds and then
@@ -28,7 +25,7 @@ type poller struct {
 
 func (p *poller) run(ctx context.Context) error {
 	return p.asOnlyPoller(ctx, func(ctx context.Context) error {
-		var wait time.Duration // none at first, to know at once that Telegram is heard
+		var wait time.Duration // the first poll returns at once, so that the channel is reported healthy early
 		for ; ; wait = pollTimeout {
 			if p.contested {
 				wait = pollTimeout
@@ -46,6 +43,8 @@ func (p *poller) poll(ctx context.Context, wait time.Duration) error {
 		return err
 	}
 	p.offset, p.contested = 0, false
+	// One at a time: taps from different chats may be for the same transaction, and an approval must not
+	// overtake an earlier denial.
 	for _, update := range updates {
 		var head struct {
 			ID int64 `json:"update_id"`
@@ -67,52 +66,18 @@ type pollRequest struct {
 	Allowed []string `json:"allowed_updates"`
 }
 
-type pollReply struct {
-	OK          bool              `json:"ok"`
-	Updates     []json.RawMessage `json:"result"` // raw, so that one odd update spoils no other
-	Code        int               `json:"error_code"`
-	Description string            `json:"description"`
-	Parameters  struct {
-		RetryAfter int `json:"retry_after"`
-	} `json:"parameters"`
-}
-
-func (p *poller) getUpdates(ctx context.Context, wait time.Duration) ([]json.RawMessage, error) {
-	reply, err := p.post(ctx, pollRequest{Offset: p.offset, Timeout: int(wait.Seconds()), Allowed: wantedUpdates})
+// getUpdates leaves the updates undecoded, so that a malformed one does not spoil the others.
+func (p *poller) getUpdates(ctx context.Context, wait time.Duration) (updates []json.RawMessage, err error) {
+	err = p.call(ctx, "getUpdates", pollRequest{Offset: p.offset, Timeout: int(wait.Seconds()), Allowed: wantedUpdates}, &updates)
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("poll Telegram: %w", p.redact(err))
-	case reply.OK:
-		return reply.Updates, nil
-	case reply.Code == http.StatusTooManyRequests:
-		return nil, &messenger.RetryAfterError{Wait: time.Duration(max(reply.Parameters.RetryAfter, 1)) * time.Second}
-	case reply.Code == http.StatusUnauthorized:
+	case err == nil:
+		return updates, nil
+	case refusedWith(err, http.StatusUnauthorized, ""):
 		return nil, fmt.Errorf("%w: Telegram has stopped accepting it; copy the current one from @BotFather, and restart", errBadToken)
-	case reply.Code == http.StatusConflict:
+	case refusedWith(err, http.StatusConflict, ""):
 		p.contested = true
-		conflict := fmt.Errorf("another program is using this bot's token; stop it, or give Assent a bot of its own: %w", p.redact(errors.New(reply.Description)))
+		conflict := fmt.Errorf("another program is using this bot's token; stop it, or give Assent a bot of its own: %w", err)
 		return nil, errors.Join(conflict, p.routeUpdates(ctx)) // the cause may be a webhook
 	}
-	return nil, fmt.Errorf("poll Telegram: %d %w", reply.Code, p.redact(errors.New(reply.Description)))
-}
-
-func (p *poller) post(ctx context.Context, params pollRequest) (reply pollReply, err error) {
-	body, err := json.Marshal(params)
-	if err != nil {
-		return reply, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.apiURL+"/bot"+p.token+"/getUpdates", bytes.NewReader(body))
-	if err != nil {
-		return reply, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := p.http.Do(req)
-	if err != nil {
-		return reply, err
-	}
-	defer func() { _ = resp.Body.Close() }()
-	if err := json.NewDecoder(resp.Body).Decode(&reply); err != nil {
-		return reply, fmt.Errorf("read the reply (%s): %w", resp.Status, err)
-	}
-	return reply, nil
+	return nil, fmt.Errorf("poll Telegram: %w", err)
 }

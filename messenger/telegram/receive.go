@@ -22,11 +22,11 @@ import (
 const (
 	handleTimeout = 30 * time.Second
 	toastTimeout  = 3 * time.Second
-	maxToasts     = 32 // under way at once
+	maxToasts     = 32 // in flight at once
 )
 
-// receive acts on one update. An error means that the update must come again. One that failed for
-// any cause but an absent database is logged and dropped, or it would block all that follow it.
+// receive acts on one update. An error means that Telegram must send it again. Unless the database
+// is unavailable, a failed update is logged and dropped, or it would block all that follow it.
 func (b *Bot) receive(ctx context.Context, update json.RawMessage) error {
 	err := b.handle(ctx, update)
 	if err == nil || postgres.Unavailable(err) || ctx.Err() != nil {
@@ -46,7 +46,7 @@ func (b *Bot) handle(ctx context.Context, raw json.RawMessage) (err error) {
 	defer cancel()
 	var update models.Update
 	if err := json.Unmarshal(raw, &update); err != nil {
-		return fmt.Errorf("decode the update: %w", b.redact(err))
+		return fmt.Errorf("decode the update: %s", b.redact(err.Error()))
 	}
 	switch {
 	case update.CallbackQuery != nil:
@@ -66,7 +66,7 @@ func private(chat models.Chat, user models.User) bool {
 	return chat.Type == models.ChatTypePrivate && chat.ID == user.ID && !user.IsBot
 }
 
-// shared reports whether many people see a chat. Only their presses are heard there.
+// shared reports whether many people see a chat. The bot takes only button presses from there.
 func shared(chat models.Chat) bool {
 	return chat.Type == models.ChatTypeGroup || chat.Type == models.ChatTypeSupergroup || chat.Type == models.ChatTypeChannel
 }
@@ -103,21 +103,21 @@ func (b *Bot) press(ctx context.Context, q *models.CallbackQuery) (err error) {
 	return nil
 }
 
-// toast does not wait for Telegram, so that the next update need not either. What the press decided
-// is committed, and stands whether or not the toast arrives.
+// toast answers a press in the background, so that the next update need not wait. The press is
+// already committed, whether or not the toast arrives.
 func (b *Bot) toast(ctx context.Context, query, text string) {
 	b.toasts <- struct{}{}
 	go func() {
 		defer func() { <-b.toasts }()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), toastTimeout)
 		defer cancel()
-		if _, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: query, Text: text}); err != nil {
-			b.Log.Debug("cannot show a toast in Telegram", "error", b.redact(err))
+		if err := b.call(ctx, "answerCallbackQuery", bot.AnswerCallbackQueryParams{CallbackQueryID: query, Text: text}, nil); err != nil {
+			b.Log.Debug("cannot show a toast in Telegram", "error", err)
 		}
 	}()
 }
 
-// awaitToasts returns once none is under way.
+// awaitToasts returns once none is in flight.
 func (b *Bot) awaitToasts() {
 	for range maxToasts {
 		b.toasts <- struct{}{}

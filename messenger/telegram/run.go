@@ -16,8 +16,7 @@ const (
 	heardEvery = time.Second
 )
 
-// Run hears people until ctx ends, and outlasts any outage of Telegram or Postgres. It connects
-// first, unless [Bot.Connect] has succeeded. The channel counts as heard only while updates can arrive.
+// Run implements [messenger.Bot]. It reports the channel healthy only while updates can arrive.
 func (b *Bot) Run(ctx context.Context) {
 	defer b.http.CloseIdleConnections()
 	defer b.awaitToasts()

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -26,11 +26,14 @@ func (b *Bot) Show(ctx context.Context, chat, ref string, m messenger.Message) (
 	text, entities := styled(m.Text)
 	noPreviews := &models.LinkPreviewOptions{IsDisabled: bot.True()}
 	if ref == "" {
-		sent, err := b.api.SendMessage(ctx, &bot.SendMessageParams{
+		var sent struct {
+			ID int `json:"message_id"`
+		}
+		err := b.call(ctx, "sendMessage", bot.SendMessageParams{
 			ChatID: chat, Text: text, Entities: entities, LinkPreviewOptions: noPreviews, ReplyMarkup: markup(m), ReplyParameters: quote(m.ReplyTo),
-		})
+		}, &sent)
 		if err != nil {
-			return "", fmt.Errorf("send to Telegram: %w", b.translate(err))
+			return "", fmt.Errorf("send to Telegram: %w", translate(err))
 		}
 		return strconv.Itoa(sent.ID), nil
 	}
@@ -38,11 +41,11 @@ func (b *Bot) Show(ctx context.Context, chat, ref string, m messenger.Message) (
 	if err != nil {
 		return "", messenger.ErrGone
 	}
-	_, err = b.api.EditMessageText(ctx, &bot.EditMessageTextParams{
+	err = b.call(ctx, "editMessageText", bot.EditMessageTextParams{
 		ChatID: chat, MessageID: id, Text: text, Entities: entities, LinkPreviewOptions: noPreviews, ReplyMarkup: markup(m),
-	})
-	if err != nil && !refusedWith(err, "message is not modified") {
-		return "", fmt.Errorf("edit in Telegram: %w", b.translate(err))
+	}, nil)
+	if err != nil && !refusedWith(err, http.StatusBadRequest, "message is not modified") {
+		return "", fmt.Errorf("edit in Telegram: %w", translate(err))
 	}
 	return ref, nil
 }
@@ -100,32 +103,18 @@ func quote(ref string) *models.ReplyParameters {
 	return &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
 }
 
-// translate turns an error of the Bot API into one of the channel contract.
-func (b *Bot) translate(err error) error {
-	if limited, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
-		return &messenger.RetryAfterError{Wait: time.Duration(max(limited.RetryAfter, 1)) * time.Second}
-	}
-	if moved, ok := errors.AsType[*bot.MigrateError](err); ok {
-		return fmt.Errorf("%w: the group has a new id; put %d in post_to", messenger.ErrRejected, moved.MigrateToChatID)
-	}
-	switch {
-	case errors.Is(err, bot.ErrorForbidden), refusedWith(err, "chat not found"):
-		return fmt.Errorf("%w: %w", messenger.ErrBlocked, b.redact(err))
-	case refusedWith(err, "message to edit not found"), refusedWith(err, "MESSAGE_ID_INVALID"):
+// translate returns the error that [messenger.Channel] defines for a refusal, if there is one.
+func translate(err error) error {
+	const bad = http.StatusBadRequest
+	switch refusal, ok := errors.AsType[*apiError](err); {
+	case ok && refusal.Parameters.MigratedTo != 0:
+		return fmt.Errorf("%w: the group has a new id; put %d in post_to", messenger.ErrRejected, refusal.Parameters.MigratedTo)
+	case refusedWith(err, http.StatusForbidden, ""), refusedWith(err, bad, "chat not found"):
+		return fmt.Errorf("%w: %w", messenger.ErrBlocked, err)
+	case refusedWith(err, bad, "message to edit not found"), refusedWith(err, bad, "MESSAGE_ID_INVALID"):
 		return messenger.ErrGone
-	case errors.Is(err, bot.ErrorBadRequest):
-		return fmt.Errorf("%w: %w", messenger.ErrRejected, b.redact(err))
+	case refusedWith(err, bad, ""):
+		return fmt.Errorf("%w: %w", messenger.ErrRejected, err)
 	}
-	return b.redact(err)
-}
-
-func refusedWith(err error, description string) bool {
-	return errors.Is(err, bot.ErrorBadRequest) && strings.Contains(err.Error(), description)
-}
-
-// redact returns err's words without the token, which is in every request's path and so in whatever
-// echoes one. It wraps nothing, so that the token cannot be unwrapped either.
-func (b *Bot) redact(err error) error {
-	_, secret, _ := strings.Cut(b.token, ":")
-	return fmt.Errorf("%.500s", strings.ReplaceAll(err.Error(), secret, "***"))
+	return err
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/go-telegram/bot/models"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 	checkWebhookEvery = 20 * time.Second
 )
 
-// ServeHTTP takes an update from Telegram. It answers 200 only once the update is dealt with;
+// ServeHTTP takes an update from Telegram. It answers 200 only once the update is handled;
 // Telegram sends it again after any other answer.
 func (b *Bot) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
@@ -38,15 +40,15 @@ func (b *Bot) serveUpdate(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := b.receive(r.Context(), update); err != nil {
-		http.Error(w, "The database is away. Send the update again.", http.StatusServiceUnavailable)
+		http.Error(w, "The database is unavailable. Send the update again.", http.StatusServiceUnavailable)
 		return
 	}
 	if err := b.heard(r.Context()); err != nil {
-		b.Log.Debug("cannot record that Telegram is heard", "error", err)
+		b.Log.Debug("cannot record that the Telegram channel is healthy", "error", err)
 	}
 }
 
-// watchWebhook tells a quiet bot from a deaf one, by asking Telegram whether updates are stuck.
+// watchWebhook asks Telegram whether updates are stuck, since a broken webhook looks like an idle one.
 func (b *Bot) watchWebhook(ctx context.Context) error {
 	for {
 		if err := b.checkWebhook(ctx); err != nil {
@@ -61,17 +63,17 @@ func (b *Bot) watchWebhook(ctx context.Context) error {
 func (b *Bot) checkWebhook(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	info, err := b.api.GetWebhookInfo(ctx)
-	switch {
+	var info models.WebhookInfo
+	switch err := b.call(ctx, "getWebhookInfo", struct{}{}, &info); {
 	case err != nil:
-		return fmt.Errorf("check the webhook: %w", b.translate(err))
+		return fmt.Errorf("check the webhook: %w", err)
 	case info.URL != b.webhookURL:
 		b.connected.Store(false)
 		return errors.New("another program has changed this bot's webhook; stop it, or give Assent a bot of its own")
 	case info.PendingUpdateCount == 0:
 		return b.heard(ctx)
 	case time.Since(time.Unix(int64(info.LastErrorDate), 0)) < 2*checkWebhookEvery:
-		return fmt.Errorf("%d updates cannot be delivered to %s: %w", info.PendingUpdateCount, b.webhookURL, b.redact(errors.New(info.LastErrorMessage)))
+		return fmt.Errorf("%d updates cannot be delivered to %s: %s", info.PendingUpdateCount, b.webhookURL, b.redact(info.LastErrorMessage))
 	}
 	return nil // some are on their way, and will count when they arrive
 }

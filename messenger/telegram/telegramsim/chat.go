@@ -17,14 +17,15 @@ type chat struct {
 	title   string
 
 	// The server's lock guards the rest.
-	messages   []Message
+	messages   []Message     // in order of ID
+	changed    chan struct{} // closed and replaced when a message is added, edited or deleted
 	lastID     int
 	limit      *rate.Limiter
 	quietUntil time.Time
 }
 
 func (s *Server) newChat(address wireChat, title string, limit *rate.Limiter) *chat {
-	s.chats[address.ID] = &chat{server: s, address: address, title: title, limit: limit}
+	s.chats[address.ID] = &chat{server: s, address: address, title: title, limit: limit, changed: make(chan struct{})}
 	return s.chats[address.ID]
 }
 
@@ -32,6 +33,7 @@ func (s *Server) newChat(address wireChat, title string, limit *rate.Limiter) *c
 func (c *chat) Delete(m Message) {
 	c.change(func() {
 		c.messages = slices.DeleteFunc(c.messages, func(o Message) bool { return o.ID == m.ID })
+		c.notify()
 	})
 }
 
@@ -44,20 +46,21 @@ func (c *chat) Messages() []Message {
 
 // Wait returns the newest message from the bot that matches, as soon as there is one.
 func (c *chat) Wait(ctx context.Context, match func(Message) bool) (Message, error) {
-	var found Message
-	err := c.server.Wait(ctx, func() bool {
-		for _, m := range slices.Backward(c.Messages()) {
+	for {
+		c.server.mu.Lock()
+		messages, changed := slices.Clone(c.messages), c.changed
+		c.server.mu.Unlock()
+		for _, m := range slices.Backward(messages) {
 			if m.FromBot && match(m) {
-				found = m
-				return true
+				return m, nil
 			}
 		}
-		return false
-	})
-	if err != nil {
-		return found, fmt.Errorf("wait for a message in the chat of %s: %w; the chat holds:%s", c.title, err, c)
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return Message{}, fmt.Errorf("wait for a message in the chat of %s: %w; the chat contains:%s", c.title, ctx.Err(), c)
+		}
 	}
-	return found, nil
 }
 
 // String draws the chat, for a failing test to print.
@@ -76,15 +79,21 @@ func (c *chat) change(f func()) {
 	c.server.notify()
 }
 
+func (c *chat) notify() {
+	close(c.changed)
+	c.changed = make(chan struct{})
+}
+
 func (c *chat) add(m Message) Message {
 	c.lastID++
 	m.ID, m.At = c.lastID, time.Now()
 	c.messages = append(c.messages, m)
+	c.notify()
 	return m
 }
 
 func (c *chat) find(id int) *Message {
-	if i := slices.IndexFunc(c.messages, func(m Message) bool { return m.ID == id }); i >= 0 {
+	if i, found := slices.BinarySearchFunc(c.messages, id, func(m Message, id int) int { return m.ID - id }); found {
 		return &c.messages[i]
 	}
 	return nil

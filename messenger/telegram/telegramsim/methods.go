@@ -84,6 +84,7 @@ func (s *Server) edit(p params, change func(Message) (Message, *refusal)) (*wire
 	}
 	m.Text, m.Entities, m.Buttons, m.Previews = next.Text, next.Entities, next.Buttons, next.Previews
 	m.Edits++
+	c.notify()
 	return c.wire(*m), nil
 }
 
