@@ -10,7 +10,7 @@ import (
 
 // A Call is something that an agent is about to do, in terms that no harness owns.
 type Call struct {
-	// Agent is "Claude Code", "Codex", "Cursor" or "Gemini CLI"; or empty for somebody's own loop.
+	// Agent is the title of a [Profile], or empty for a user's own loop.
 	Agent   string
 	Session string
 	// Prompt identifies what the person last typed, if the harness says so with each call. Otherwise

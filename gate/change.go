@@ -25,7 +25,7 @@ type edit struct {
 	NewString  string  `json:"new_string"`
 	ReplaceAll bool    `json:"replace_all"`
 	Edits      []edit  `json:"edits"`
-	// A patch in Codex's format is one of these.
+	// A patch for apply_patch is one of these.
 	Command, Input, Patch string
 }
 

@@ -24,10 +24,9 @@ const notAskedAgain = " This call was denied earlier, so nobody was asked again,
 
 func (c Call) isPrompt() bool { return c.Typed && c.Tool == "" && c.Push == nil }
 
-// tellsOfPrompts reports whether the gate will learn of the next prompt in a call's conversation.
-// Codex's turn id would not do, since each subagent has its own.
-func (c Call) tellsOfPrompts() bool {
-	return c.Session != "" && (c.Prompt != "" || c.Agent == "Codex" || c.Agent == "Gemini CLI")
+// seesNextPrompt reports whether the gate will learn of the next prompt in a call's conversation.
+func (g *Gate) seesNextPrompt(c Call) bool {
+	return c.Session != "" && (c.Prompt != "" || g.profile(c.Agent).ReportsPrompts)
 }
 
 // denialsDir is shared by a conversation and its subagents.
@@ -53,7 +52,7 @@ func (g *Gate) earlierDenial(j *judgement, asks []Ask) (reason string, denied bo
 }
 
 func (g *Gate) rememberDenial(j *judgement, asks []Ask, reason string) {
-	if j.call.Typed || !j.call.tellsOfPrompts() {
+	if j.call.Typed || !g.seesNextPrompt(j.call) {
 		return
 	}
 	_ = writeJSON(g.denialPath(j, asks), denial{j.call.Prompt, reason})

@@ -35,31 +35,38 @@ type Config struct {
 	Getenv              func(string) string
 	// Environ is the environment to run git in. Nil means this process's.
 	Environ []string
+	// Agents is needed to judge agents' calls. A gate that only judges pushes for git can do without.
+	Agents []Profile
 	// RefreshLater, if set, has [Gate.Rules] called without holding up the caller.
 	RefreshLater func()
 }
 
 // A Gate is safe for concurrent use, and any number of processes may share its folders.
 type Gate struct {
-	cfg    Config
-	client func() (*client.Client, error)
+	cfg     Config
+	client  func() (*client.Client, error)
+	guarded func() guardedSettings
 }
 
 var errNoLogin = errors.New("this machine is not logged in to an Assent host; a person has to run: assent login URL")
 
 // New returns a gate. It reads nothing yet.
 func New(cfg Config) *Gate {
-	return &Gate{cfg: cfg, client: sync.OnceValues(func() (*client.Client, error) {
+	g := &Gate{cfg: cfg, client: sync.OnceValues(func() (*client.Client, error) {
 		if cfg.Login == nil {
 			return nil, errNoLogin
 		}
 		return cfg.Login.Client()
 	})}
+	g.guarded = sync.OnceValue(func() guardedSettings {
+		return guardedSettings{g.settingNames(), g.settingPlaces(), g.administration()}
+	})
+	return g
 }
 
 // Open returns the gate of this process's user.
-func Open() (*Gate, error) {
-	cfg := Config{Getenv: os.Getenv, RefreshLater: refreshInAnotherProcess}
+func Open(agents []Profile) (*Gate, error) {
+	cfg := Config{Getenv: os.Getenv, Agents: agents, RefreshLater: refreshInAnotherProcess}
 	var noHome, noConfig, noCache error
 	cfg.Home, noHome = os.UserHomeDir()
 	cfg.ConfigDir, noConfig = login.Dir()

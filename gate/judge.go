@@ -159,7 +159,7 @@ func packOf(ruleID string) string {
 
 // lossHits looks at the disk and at git. A user's rule can name a kind of loss as its detector.
 func (g *Gate) lossHits(ctx context.Context, j *judgement, layers []layer, commands []shell.Command, operations []*operation) (hits []hit) {
-	machine := loss.Machine{Home: g.cfg.Home, Project: j.root, Getenv: g.cfg.Getenv, Environ: g.cfg.Environ}
+	machine := loss.Machine{Home: g.cfg.Home, Project: j.root, Getenv: g.cfg.Getenv, Environ: g.cfg.Environ, AgentNotes: g.agentNotes()}
 	byCommand := map[int]*operation{}
 	for _, op := range operations {
 		byCommand[op.index] = op

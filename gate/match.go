@@ -16,7 +16,7 @@ func (g *Gate) matchesCommand(ctx context.Context, r client.Rule, j *judgement, 
 	m, c := rule.Match{Rule: r, Definite: true}, op.command
 	switch {
 	case r.Detect != "":
-		return m, detects(r, j.root, c)
+		return m, g.detects(r, j.root, c)
 	case rule.Handles(r):
 		m, ok := rule.Matches(ctx, r, g.subject(j, op))
 		return m, ok && (m.Definite || len(c.Via) == 0)
@@ -37,7 +37,7 @@ func (g *Gate) subject(j *judgement, op *operation) rule.Subject {
 
 // detects applies a detector that goes by a command's words. Those two that are never definite do not
 // look inside the project's scripts.
-func detects(r client.Rule, root string, c shell.Command) bool {
+func (g *Gate) detects(r client.Rule, root string, c shell.Command) bool {
 	switch r.Detect {
 	case "git-push":
 		return c.Push != nil
@@ -46,7 +46,7 @@ func detects(r client.Rule, root string, c shell.Command) bool {
 	case "opaque-command":
 		return c.Opaque != "" && len(c.Via) == 0
 	case "gate-settings":
-		return administers(c.Args)
+		return g.administers(c.Args)
 	}
 	return !r.Allow && !strings.Contains(r.Detect, "/") // from a newer host, unless it names a kind of loss
 }

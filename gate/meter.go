@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	meteredAgent = "Claude Code"
 	// keepCount is how long the files of an idle conversation stay in the cache.
 	keepCount = 30 * 24 * time.Hour
 )
@@ -70,18 +69,26 @@ func (t tab) over() bool { return t.spent.GreaterThan(t.limit()) }
 // A conversation is one session of an agent, as the meter knows it.
 type conversation struct {
 	account
-	gate                *Gate
-	session, transcript string
+	gate                       *Gate
+	agent, session, transcript string
 }
 
-func (g *Gate) conversation(session, transcript string) conversation {
-	return conversation{g.account(conversationName(session), session), g, session, transcript}
+func (g *Gate) conversation(agent, session, transcript string) conversation {
+	return conversation{g.account(conversationName(session), session), g, agent, session, transcript}
 }
 
 func conversationName(session string) string { return hash(session)[:32] }
 
+func (c conversation) read(ctx context.Context) (meter.Reading, error) {
+	format := c.gate.profile(c.agent).Meter
+	if format == nil {
+		return meter.Reading{}, fmt.Errorf("the spending of %q cannot be counted", c.agent)
+	}
+	return format.Read(ctx, c.dir, c.transcript)
+}
+
 func (c conversation) tab(ctx context.Context, budget *client.Budget) (t tab, err error) {
-	if t.Reading, err = meter.Read(ctx, c.dir, c.transcript); err != nil {
+	if t.Reading, err = c.read(ctx); err != nil {
 		return t, fmt.Errorf("count what this conversation has spent: %w", err)
 	}
 	if t.spent, err = t.Cost(budget.Prices); err != nil {
@@ -110,7 +117,7 @@ func (c conversation) fetch(ctx context.Context) error {
 // a limit has been passed.
 func (g *Gate) withinBudget(ctx context.Context, j judgement) error {
 	call := j.call
-	if j.host.Budget == nil || call.Agent != meteredAgent || call.Tool == "" || call.Session == "" {
+	if j.host.Budget == nil || g.profile(call.Agent).Meter == nil || call.Tool == "" || call.Session == "" {
 		return nil
 	}
 	if isOwnTool(call.Tool, "approve_run") {
@@ -119,7 +126,7 @@ func (g *Gate) withinBudget(ctx context.Context, j judgement) error {
 	if call.Transcript == "" || call.Tool == "ToolSearch" || isOwnTool(call.Tool, "show_qr") {
 		return nil
 	}
-	c := g.conversation(call.Session, call.Transcript)
+	c := g.conversation(call.Agent, call.Session, call.Transcript)
 	if _, err := os.Stat(c.dir); err != nil {
 		g.forgetIdle()
 	}

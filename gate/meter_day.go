@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -48,6 +49,7 @@ type dayCount struct {
 
 // A dayShare is one conversation's part in a day.
 type dayShare struct {
+	Agent      string          `json:"agent"` // older gates, which metered only one, left it out
 	Transcript string          `json:"transcript"`
 	Prompt     string          `json:"prompt"`
 	Unasked    decimal.Decimal `json:"unasked"`
@@ -100,7 +102,7 @@ func (d day) enter(ctx context.Context, current tab, budget *client.Budget) (tab
 func (d day) share(count *dayCount, c conversation, t tab, budget *client.Budget) (*dayShare, error) {
 	earlier, err := t.Before(d.date).Cost(budget.Prices)
 	unasked := t.spent.Sub(decimal.Max(earlier, t.approved))
-	share := &dayShare{Transcript: c.transcript, Prompt: t.prompt, Unasked: decimal.Max(unasked, decimal.Zero).RoundCeil(6)}
+	share := &dayShare{Agent: c.agent, Transcript: c.transcript, Prompt: t.prompt, Unasked: decimal.Max(unasked, decimal.Zero).RoundCeil(6)}
 	if last, ok := count.Conversations[c.session]; ok {
 		share.Reported = last.Reported
 	}
@@ -111,7 +113,7 @@ func (d day) share(count *dayCount, c conversation, t tab, budget *client.Budget
 // short ones is most of it. One that cannot be read keeps its last figure.
 func (d day) catchUp(ctx context.Context, count *dayCount, budget *client.Budget) {
 	for session, last := range count.Conversations {
-		c := d.gate.conversation(session, last.Transcript)
+		c := d.gate.conversation(cmp.Or(last.Agent, d.current.agent), session, last.Transcript)
 		if t, err := c.tab(ctx, budget); err == nil {
 			if share, err := d.share(count, c, t, budget); err == nil {
 				count.Conversations[session] = share

@@ -35,10 +35,10 @@ func runFile(input json.RawMessage) string {
 // noteRun keeps the basis of a run's first call, so that a repeat has the same price and can go on
 // with the same question.
 func (g *Gate) noteRun(ctx context.Context, call Call) error {
-	c, name := g.conversation(call.Session, call.Transcript), runFile(call.Input)
+	c, name := g.conversation(call.Agent, call.Session, call.Transcript), runFile(call.Input)
 	basis, known := readJSON[RunBasis](c.file(name))
 	if !known {
-		reading, err := meter.Read(ctx, c.dir, c.transcript)
+		reading, err := c.read(ctx)
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (g *Gate) ApproveRun(ctx context.Context, input json.RawMessage, ask Ask) V
 	if !seen || os.Remove(path) != nil {
 		return g.Approve(ctx, ask)
 	}
-	c := g.conversation(note.Session, "")
+	c := g.conversation("", note.Session, "")
 	ask.Session, ask.Binding = note.Session, client.SpendBinding(c.name, ask.Binding)
 	verdict := g.Approve(ctx, ask)
 	if verdict.Decision == Approved {

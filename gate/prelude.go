@@ -24,8 +24,8 @@ const keepShim = 7 * 24 * time.Hour
 
 // A Prelude is a harness's offer to run shell code before a call's script.
 type Prelude struct {
-	// Patience is how long the script may wait for an answer.
-	Patience time.Duration
+	// MaxWait is how long the script may wait for an answer.
+	MaxWait time.Duration
 	// OtherHook names a file with another hook, whose answer could make the harness drop the code; or returns "".
 	OtherHook func() string
 	// Code is set by the gate. Unless it is empty, the call must run with it or not at all.
@@ -38,7 +38,7 @@ type deferredCall struct {
 	Dir, Project, Transcript string
 	// Login identifies the hook's login. The script's shell may see other variables and files.
 	Login         string
-	Patience      time.Duration
+	MaxWait       time.Duration `json:"Patience"`
 	AllowProtocol string
 	Pushes        []expectedPush
 	// Root is the project's folder, if every push that the script shows is known to start inside it.
@@ -100,7 +100,7 @@ func (g *Gate) deferred(j *judgement, commands []shell.Command) deferredCall {
 	c := j.call
 	d := deferredCall{
 		Agent: c.Agent, Session: c.Session, Tool: c.Tool, Dir: c.Dir, Project: c.Project, Transcript: c.Transcript,
-		Login: g.cachePath(), Patience: c.Prelude.Patience, AllowProtocol: g.cfg.Getenv(allowProtocol), Root: j.root,
+		Login: g.cachePath(), MaxWait: c.Prelude.MaxWait, AllowProtocol: g.cfg.Getenv(allowProtocol), Root: j.root,
 	}
 	var previous *shell.Command
 	for _, command := range commands {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"assent/gate"
+	"assent/gate/agents"
 	"assent/internal/postgres/pgtest"
 )
 
@@ -26,7 +27,7 @@ func newLaptop(t testing.TB) *laptop {
 	home := t.TempDir()
 	l := &laptop{t: t, project: filepath.Join(home, "shop"), cfg: gate.Config{
 		Home: home, ConfigDir: filepath.Join(home, "config", "assent"), CacheDir: filepath.Join(home, "cache", "assent"),
-		Getenv: func(string) string { return "" },
+		Getenv: func(string) string { return "" }, Agents: agents.Profiles(),
 	}}
 	l.write("shop/README", "")
 	return l

@@ -7,23 +7,25 @@ import (
 	"slices"
 	"strings"
 
-	"assent/gate/rule"
-
 	"github.com/bmatcuk/doublestar/v4"
 
+	"assent/gate/rule"
 	"assent/gate/shell"
 )
 
-// settingNames are the files, wherever they lie, through which a hook can be switched off.
-var settingNames = []string{
-	"**/.assent.{yaml,yml}",
-	"**/.{claude,claude.json,codex,gemini}",
-	"**/.claude/{settings*.json,plugins/**}",
-	"**/.codex/{hooks.json,config.toml}",
-	"**/.cursor/hooks.json",
-	"**/.gemini/{settings.json,trustedfolders.json,extensions,extensions/extension-enablement.json,extensions/assent/**}",
-	"**/.git/hooks/pre-push",
-	"**/{.config,.cache,.local/share}/assent/**",
+// guardedSettings lists the ways to change who is asked. A gate builds it once, when it is first needed.
+type guardedSettings struct {
+	names, places []string
+	commands      [][]string
+}
+
+// settingNames returns patterns for the files, wherever they are, through which a hook can be switched off.
+func (g *Gate) settingNames() []string {
+	names := []string{"**/.assent.{yaml,yml}", "**/.git/hooks/pre-push", "**/{.config,.cache,.local/share}/assent/**"}
+	for _, p := range g.cfg.Agents {
+		names = append(names, p.SettingsNames...)
+	}
+	return names
 }
 
 // settingPlaces returns the files and folders of this machine that the gate or a local host relies on.
@@ -32,11 +34,10 @@ func (g *Gate) settingPlaces() []string {
 	places := []string{
 		program, g.cfg.ConfigDir, g.cfg.CacheDir, g.cfg.Getenv("ASSENT_DATA"), g.cfg.Getenv("ASSENT_POLICY"), "/var/lib/assent",
 		filepath.Join(cmp.Or(g.cfg.Getenv("XDG_DATA_HOME"), filepath.Join(g.cfg.Home, ".local", "share")), "assent"),
-		"/etc/claude-code", "/etc/codex", "/etc/cursor", "/etc/gemini-cli", "/Library/Application Support/ClaudeCode", "/Library/Application Support/GeminiCli",
 	}
-	for variable, files := range map[string][]string{"CLAUDE_CONFIG_DIR": {"settings.json", "plugins"}, "CODEX_HOME": {"hooks.json", "config.toml"}} {
-		for _, file := range files {
-			places = append(places, filepath.Join(g.cfg.Getenv(variable), file))
+	for _, p := range g.cfg.Agents {
+		for _, path := range p.SettingsPaths { // an unset variable leaves a relative path, which is dropped
+			places = append(places, filepath.Clean(os.Expand(path, func(name string) string { return cmp.Or(g.cfg.Getenv(name), ".") })))
 		}
 	}
 	return slices.DeleteFunc(places, func(place string) bool { return !filepath.IsAbs(place) })
@@ -54,7 +55,7 @@ func (g *Gate) isSetting(d deed) bool {
 			place = strings.ToLower(place)
 			return within(place, lower) || d.takesAway() && within(lower, place)
 		}
-		if slices.ContainsFunc(settingNames, named) || slices.ContainsFunc(g.settingPlaces(), placed) || inDataFolder(path) {
+		if slices.ContainsFunc(g.guarded().names, named) || slices.ContainsFunc(g.guarded().places, placed) || inDataFolder(path) {
 			return true
 		}
 	}
@@ -76,19 +77,22 @@ func inDataFolder(path string) bool {
 }
 
 // administration lists the commands that change who is asked, or whether anyone is.
-var administration = [][]string{
-	{"assent", "serve"}, {"assent", "enroll"}, {"assent", "unenroll"}, {"assent", "login"}, {"assent", "signin-link"},
-	{"assent", "backup"}, {"assent", "restore"}, {"assent", "access", "confirm"}, {"assent", "keys", "rotate"},
-	{"assent", "client", "add"}, {"assent", "client", "revoke"},
-	{"assent", "gate", "install"}, {"assent", "gate", "uninstall"}, {"assent", "git", "install"}, {"assent", "git", "uninstall"},
-	{"claude", "plugin", "disable"}, {"claude", "plugin", "uninstall"}, {"claude", "plugin", "remove"}, {"claude", "plugin", "marketplace", "remove"},
-	{"claude", "plugins", "disable"}, {"claude", "plugins", "uninstall"}, {"claude", "config", "set"},
-	{"claude", "--bare"}, {"claude", "--safe-mode"},
-	{"gemini", "hooks", "disable"}, {"gemini", "extensions", "disable"}, {"gemini", "extensions", "uninstall"},
-	{"gemini", "extension", "disable"}, {"gemini", "extension", "uninstall"},
+func (g *Gate) administration() (commands [][]string) {
+	lines := []string{
+		"assent serve", "assent enroll", "assent unenroll", "assent login", "assent signin-link", "assent backup", "assent restore",
+		"assent access confirm", "assent keys rotate", "assent client add", "assent client revoke",
+		"assent gate install", "assent gate uninstall", "assent git install", "assent git uninstall",
+	}
+	for _, p := range g.cfg.Agents {
+		lines = append(lines, p.SettingsCommands...)
+	}
+	for _, line := range lines {
+		commands = append(commands, strings.Fields(line))
+	}
+	return commands
 }
 
-func administers(args []shell.Word) bool {
+func (g *Gate) administers(args []shell.Word) bool {
 	if rule.StartsWith(args, []string{"go", "run"}) {
 		if i := slices.IndexFunc(args, func(arg shell.Word) bool { return filepath.Base(arg.Text) == "assent" }); i >= 0 {
 			args = append([]shell.Word{{Text: "assent", Literal: true}}, args[i+1:]...)
@@ -99,5 +103,5 @@ func administers(args []shell.Word) bool {
 	} else if n := len(args); args[n-1].Text == "--help" && !slices.ContainsFunc(args[:n-1], func(arg shell.Word) bool { return strings.HasPrefix(arg.Text, "-") }) {
 		return false
 	}
-	return slices.ContainsFunc(administration, func(words []string) bool { return rule.MayRun(args, words) })
+	return slices.ContainsFunc(g.guarded().commands, func(words []string) bool { return rule.MayRun(args, words) })
 }

@@ -19,8 +19,9 @@ import (
 
 // A Shim is one run of the git that a [Prelude] puts first on PATH.
 type Shim struct {
-	dir  string
-	call deferredCall
+	dir    string
+	call   deferredCall
+	agents []Profile
 	// stderr is read by the agent.
 	stderr io.Writer
 }
@@ -32,8 +33,8 @@ type reachedPush struct {
 }
 
 // OpenShim reads a shim's folder, and takes the prelude back out of this process's environment.
-func OpenShim(dir string, stderr io.Writer) (*Shim, error) {
-	s := &Shim{dir: dir, stderr: stderr}
+func OpenShim(dir string, agents []Profile, stderr io.Writer) (*Shim, error) {
+	s := &Shim{dir: dir, agents: agents, stderr: stderr}
 	text, err := os.ReadFile(filepath.Join(dir, "call.json"))
 	if err == nil {
 		err = json.Unmarshal(text, &s.call)
@@ -133,7 +134,7 @@ func (s *Shim) push(ctx context.Context, dir string, args []string, c shell.Comm
 
 // openGate checks that this process can do what the agent's hook could: use its login, its host and its files.
 func (s *Shim) openGate(ctx context.Context) (*Gate, error) {
-	g, err := Open()
+	g, err := Open(s.agents)
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +203,7 @@ func (s *Shim) ask(ctx context.Context, g *Gate, dir string, lines []string, rea
 		Script: strings.Join(lines, " && "), reached: reached,
 	}
 	call.Input, _ = json.Marshal(map[string]string{"command": call.Script}) // strings always encode
-	ctx, cancel := context.WithTimeoutCause(ctx, d.Patience, ErrCutOff)
+	ctx, cancel := context.WithTimeoutCause(ctx, d.MaxWait, ErrCutOff)
 	defer cancel()
 	notice := time.AfterFunc(3*time.Second, func() {
 		_, _ = fmt.Fprintln(s.stderr, "Assent is waiting for a person to approve this push. Let this command finish.")

@@ -12,7 +12,8 @@ import (
 
 	"assent/approval/policy"
 	"assent/gate"
-	"assent/gate/harness"
+	"assent/gate/agent"
+	"assent/gate/agents"
 	"assent/internal/self"
 )
 
@@ -39,7 +40,7 @@ func (c *gateExplainCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	g, err := gate.Open()
+	g, err := agents.OpenGate()
 	if err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ func (c *gateExplainCmd) call() (gate.Call, error) {
 	case (c.Tool == "") == (len(c.Command) == 0), c.Tool == "" && c.Input != "":
 		return gate.Call{}, errors.New("give either a shell command after --, or --tool with its --input")
 	case c.Tool != "":
-		return harness.ToolCall("", c.Tool, []byte(cmp.Or(c.Input, "{}")))
+		return agent.ToolCall("", c.Tool, []byte(cmp.Or(c.Input, "{}")))
 	case len(c.Command) == 1:
 		return gate.Call{Tool: "Bash", Script: c.Command[0]}, nil
 	}
@@ -82,7 +83,7 @@ func (gatePacksCmd) Help() string {
 }
 
 func (c *gatePacksCmd) Run() error {
-	g, err := gate.Open()
+	g, err := agents.OpenGate()
 	if err != nil {
 		return err
 	}

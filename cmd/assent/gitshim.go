@@ -9,11 +9,12 @@ import (
 	"syscall"
 
 	"assent/gate"
+	"assent/gate/agents"
 )
 
 // runGitShim becomes the real git, once any push among the arguments is approved.
 func runGitShim(ctx context.Context, dir string, args []string) error {
-	shim, err := gate.OpenShim(dir, os.Stderr)
+	shim, err := gate.OpenShim(dir, agents.Profiles(), os.Stderr)
 	if err != nil {
 		return err
 	}

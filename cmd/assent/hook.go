@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"os"
 
-	"assent/gate"
+	"assent/gate/agents"
 	"assent/gate/harness"
 )
 
 type hookCmd struct {
-	Harness string `required:"" placeholder:"NAME" help:"Who wrote the input: claude, codex or gemini for a hook's payload; openai or anthropic for a model's reply."`
+	Harness string `required:"" placeholder:"NAME" help:"Who wrote the input: ${agent_names} for a hook's payload; openai or anthropic for a model's reply."`
 }
 
 func (hookCmd) Help() string {
-	return `"assent gate install" has Claude Code, Codex and Gemini CLI run this. In a loop of your own:
+	return `"assent gate install" has ` + agents.Join(agents.Installable().Titles(), "and") + ` run this. In a loop of your own:
 
 	assent gate hook --harness openai < reply.json
 
@@ -23,7 +23,7 @@ prints one line of JSON for each tool call, and exits 0 if all may run, 1 if one
 }
 
 func (c hookCmd) Run(ctx context.Context) error {
-	hook := harness.Hook{Harness: c.Harness, Getenv: os.Getenv, Open: func() (harness.Gate, error) { return gate.Open() }}
+	hook := harness.Hook{Harness: c.Harness, Getenv: os.Getenv, Open: func() (harness.Gate, error) { return agents.OpenGate() }}
 	err := hook.Answer(ctx, os.Stdin, os.Stdout)
 	if errors.Is(err, harness.ErrRefused) {
 		return exitStatus(1)

@@ -5,41 +5,41 @@ import (
 	"fmt"
 	"os"
 
+	"assent/gate/agent"
+	"assent/gate/agents"
 	"assent/gate/install"
 	"assent/gate/login"
 	"assent/internal/self"
 )
 
 type installTarget struct {
-	Harnesses []string `arg:"" optional:"" name:"harness" enum:"claude,codex,gemini" help:"claude, codex or gemini. Default: each one found on this machine."`
-	Managed   bool     `help:"Work on the administrator's files, which hold for every user."`
-	Root      string   `type:"path" placeholder:"DIR" help:"Put this before the paths of the administrator's files, as when building an image."`
+	Agents  []string `arg:"" optional:"" name:"harness" enum:"${agent_enum}" help:"${agent_names}. Default: each one found on this machine."`
+	Managed bool     `help:"Work on the administrator's files, which apply to every user."`
+	Root    string   `type:"path" placeholder:"DIR" help:"Put this before the paths of the administrator's files, as when building an image."`
 }
 
-func (t installTarget) machine() install.Machine {
-	return install.Machine{Getenv: os.Getenv, Root: t.Root, Managed: t.Managed}
-}
-
-// each goes on after a failure, so that one broken file leaves no other harness unguarded.
-func (t installTarget) each(done string, do func(harness string) (install.Report, error)) error {
-	harnesses := t.Harnesses
-	if len(harnesses) == 0 {
-		harnesses = t.machine().Found()
+// each goes on after a failure, so that one broken file leaves no other agent unguarded.
+func (t installTarget) each(done string, do func(install.Installer) (install.Report, error)) error {
+	machine, all := install.Machine{Getenv: os.Getenv, Root: t.Root, Managed: t.Managed}, agents.Installable()
+	names := t.Agents
+	if len(names) == 0 {
+		names = all.Where(func(a agent.Agent) bool { return a.Installer(machine).Found() }).Names()
 	}
-	if len(harnesses) == 0 {
-		return errors.New("found no Claude Code, Codex or Gemini CLI here: name one as claude, codex or gemini")
+	if len(names) == 0 {
+		return fmt.Errorf("found no %s here: name one as %s", agents.Join(all.Titles(), "or"), agents.Join(all.Names(), "or"))
 	}
 	var failures []error
-	for _, harness := range harnesses {
-		report, err := do(harness)
+	for _, name := range names {
+		a, _ := all.Named(name) // the grammar has checked it
+		report, err := do(a.Installer(machine))
 		switch {
 		case err != nil:
-			failures = append(failures, fmt.Errorf("%s: %w", report.Title, err))
-			say("%s: failed.", report.Title)
+			failures = append(failures, fmt.Errorf("%s: %w", a.Title, err))
+			say("%s: failed.", a.Title)
 		case len(report.Changed) == 0:
-			say("%s: nothing to change.", report.Title)
+			say("%s: nothing to change.", a.Title)
 		default:
-			say("%s: %s. Restart any session that is open.", report.Title, done)
+			say("%s: %s. Restart any session that is open.", a.Title, done)
 		}
 		for _, path := range report.Changed {
 			say("  changed %s", path)
@@ -60,26 +60,24 @@ func (c installCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	machine := c.Target.machine()
-	err = c.Target.each("installed", func(harness string) (install.Report, error) {
-		report, err := machine.Install(harness, binary)
-		if err == nil && !machine.Managed {
-			err = checkInstalled(machine, harness, &report)
+	err = c.Target.each("installed", func(i install.Installer) (install.Report, error) {
+		report, err := i.Install(binary)
+		if err == nil && !c.Target.Managed {
+			err = checkInstalled(i, &report)
 		}
 		return report, err
 	})
-	if _, missing := login.Find(); err == nil && errors.Is(missing, login.ErrNone) && !machine.Managed {
+	if _, missing := login.Find(); err == nil && errors.Is(missing, login.ErrNone) && !c.Target.Managed {
 		say("Guarded calls are refused until you log in: %s", self.Command("login", "URL"))
 	}
 	return err
 }
 
 // checkInstalled fails if the gate would not work although its files are written. A step that every
-// installation leaves to the person is only added to the report.
-func checkInstalled(machine install.Machine, harness string, report *install.Report) error {
+// installation leaves to the user is only added to the report.
+func checkInstalled(i install.Installer, report *install.Report) error {
 	var faults []error
-	_, findings := machine.Check(harness, "")
-	for _, f := range findings {
+	for _, f := range i.Check("") {
 		switch {
 		case f.Expected:
 			report.Notes = append(report.Notes, fmt.Sprintf("Still to do: %s: %s.", f.Text, f.Fix))
@@ -95,5 +93,5 @@ type uninstallCmd struct {
 }
 
 func (c uninstallCmd) Run() error {
-	return c.Target.each("uninstalled", c.Target.machine().Uninstall)
+	return c.Target.each("uninstalled", install.Installer.Uninstall)
 }

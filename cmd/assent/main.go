@@ -125,6 +125,7 @@ func grammar(commands *cli, options ...kong.Option) *kong.Kong {
 	return kong.Must(commands, append(options,
 		kong.Name("assent"),
 		kong.Description("Assent holds an AI agent's action until named people approve it in a messenger, and keeps proof."),
+		agentVars(),
 		kong.DefaultEnvars("ASSENT"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 	)...)

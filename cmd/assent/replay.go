@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"os"
 
-	"assent/gate"
+	"assent/gate/agents"
 	"assent/gate/replay"
 	"assent/internal/period"
 )
@@ -18,7 +18,7 @@ type gateReplayCmd struct {
 }
 
 func (gateReplayCmd) Help() string {
-	return `It reads the transcripts that Claude Code, Codex and Gemini CLI keep on this machine. It runs
+	return `It reads the transcripts that ` + agents.Join(replay.Agents().Titles(), "and") + ` keep on this machine. It runs
 nothing from them, sends nothing anywhere, and needs no login. It judges by the cached rules, or
 else the starter's, and by the disk as it is today.
 
@@ -33,7 +33,7 @@ func (c *gateReplayCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g, err := gate.Open()
+	g, err := agents.OpenGate()
 	if err != nil {
 		return err
 	}

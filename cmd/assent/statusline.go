@@ -18,7 +18,7 @@ import (
 type statuslineCmd struct{}
 
 func (statuslineCmd) Help() string {
-	return `Prints one line while an approval is awaited on this machine, and nothing otherwise. In Claude Code's settings:
+	return `Prints one line while an approval is awaited on this machine, and nothing otherwise. In an agent's settings:
 
 	"statusLine": {"type": "command", "command": "assent gate statusline", "refreshInterval": 1}`
 }

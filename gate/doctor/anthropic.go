@@ -12,7 +12,7 @@ type anthropic struct{}
 
 func (anthropic) path() string { return "/messages" }
 
-// authorise sends the key both ways, as Claude Code does with a key helper: gateways differ in which they read.
+// authorise sends the key both ways, since gateways differ in which they read.
 func (anthropic) authorise(h http.Header, key string) {
 	h.Set("Anthropic-Version", "2023-06-01")
 	if key != "" {

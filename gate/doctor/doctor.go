@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"assent/approval/client"
-	"assent/gate"
+	"assent/gate/agents"
 	"assent/gate/githook"
 	"assent/gate/install"
 	"assent/gate/login"
@@ -39,10 +40,10 @@ func Check(ctx context.Context, dir string, report Report) {
 	if reached {
 		report("rules", checkRules(hostCtx, dir))
 	}
-	if harnesses := checkHarnesses(dir, report); reached {
+	if found := checkAgents(dir, report); reached {
 		meterCtx, cancel := context.WithTimeout(ctx, hostTimeout) // the agents may have been slow to start
 		defer cancel()
-		checkMeter(meterCtx, harnesses, report)
+		checkMeter(meterCtx, found, report)
 	}
 	switch kept, err := githook.Upgrade(ctx, dir); {
 	case err != nil:
@@ -73,7 +74,7 @@ func checkHost(ctx context.Context, report Report) (reached bool) {
 		return false
 	}
 	report("host", fine(l.URL+" accepts the login"))
-	if status.RunsAs != "" && status.RunsAs == login.ProcessOwner() {
+	if status.RunsAs != "" && status.RunsAs == client.ProcessOwner() {
 		report("host", warning("it runs on this machine as this user, so an agent could change its policy and approve itself",
 			"run the host as another user or on another machine"))
 	}
@@ -108,7 +109,7 @@ func checkAccount(status client.GateStatus) Finding {
 }
 
 func checkRules(ctx context.Context, dir string) Finding {
-	g, err := gate.Open()
+	g, err := agents.OpenGate()
 	if err != nil {
 		return failure(err.Error(), "correct that, and run assent doctor again")
 	}
@@ -143,19 +144,17 @@ func checkRules(ctx context.Context, dir string) Finding {
 	return fine(fmt.Sprintf("%d from the host, and %d packs; any of the project's and your own are valid", len(rules.Rules), len(rules.Packs)))
 }
 
-func checkHarnesses(dir string, report Report) (found []string) {
-	for _, harness := range []string{"claude", "codex", "gemini"} {
-		present, findings := install.Check(harness, dir)
-		if !present {
-			continue
-		}
-		found = append(found, harness)
-		for _, f := range findings {
-			report(harness, f)
+func checkAgents(dir string, report Report) (found agents.List) {
+	for _, a := range agents.Installable() {
+		if installer := a.Installer(install.Machine{Getenv: os.Getenv}); installer.Found() {
+			found = append(found, a)
+			for _, f := range installer.Check(dir) {
+				report(a.Name, f)
+			}
 		}
 	}
 	if len(found) == 0 {
-		report("agents", warning("none of Claude Code, Codex and Gemini CLI was found", "install one, then run: assent gate install"))
+		report("agents", warning("none of "+agents.Join(agents.Installable().Titles(), "and")+" was found", "install one, then run: assent gate install"))
 	}
 	return found
 }

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -11,16 +10,17 @@ import (
 	"time"
 
 	"assent/approval/client"
-	"assent/gate"
-	"assent/gate/meter"
+	"assent/gate/agent"
+	"assent/gate/agents"
+	"assent/gate/install"
 )
 
 // recentTranscripts is how many the doctor opens in search of one with a reply.
 const recentTranscripts = 5
 
-// checkMeter says whose spending is counted, of the harnesses that are present.
-func checkMeter(ctx context.Context, harnesses []string, report Report) {
-	g, err := gate.Open()
+// checkMeter says whose spending is counted, of the agents that were found.
+func checkMeter(ctx context.Context, found agents.List, report Report) {
+	g, err := agents.OpenGate()
 	var rules client.GateRules
 	if err == nil {
 		rules, err = g.Rules(ctx)
@@ -32,11 +32,12 @@ func checkMeter(ctx context.Context, harnesses []string, report Report) {
 		report("meter", f)
 		return
 	}
-	for _, harness := range harnesses {
-		if harness == "claude" {
-			report("meter", checkTranscripts(ctx, rules.Budget))
+	metered := agents.All().Where(func(a agent.Agent) bool { return a.Meter != nil })
+	for _, a := range found {
+		if a.Meter != nil {
+			report("meter", checkTranscripts(ctx, a, rules.Budget))
 		} else {
-			report("meter", warning(harness+" is unmetered: only Claude Code's spending is counted", "set a spending limit with its model's provider"))
+			report("meter", warning(a.Name+" is unmetered: only "+agents.Join(metered.Titles(), "and")+"'s spending is counted", "set a spending limit with its model's provider"))
 		}
 	}
 }
@@ -52,15 +53,15 @@ func checkBudget(rules client.GateRules) (f Finding, usable bool) {
 	return Finding{}, true
 }
 
-func checkTranscripts(ctx context.Context, budget *client.Budget) Finding {
-	metered := fmt.Sprintf("claude may spend %s USD a conversation unasked", budget.USD)
+func checkTranscripts(ctx context.Context, a agent.Agent, budget *client.Budget) Finding {
+	metered := fmt.Sprintf("%s may spend %s USD a conversation unasked", a.Name, budget.USD)
 	if budget.DailyUSD != "" {
 		metered += fmt.Sprintf(", and %s USD a day", budget.DailyUSD)
 	}
-	for _, path := range newestTranscripts() {
-		switch used, err := meter.Check(ctx, path); {
+	for _, path := range newestTranscripts(a.Transcripts) {
+		switch used, err := a.Meter.Check(ctx, path); {
 		case err != nil:
-			return warning(fmt.Sprintf("claude is unmetered: the transcript %s cannot be read: %v", path, err),
+			return warning(fmt.Sprintf("%s is unmetered: the transcript %s cannot be read: %v", a.Name, path, err),
 				"update Assent; until then, set a spending limit with the model's provider")
 		case used:
 			return fine(metered + "; its latest transcript can be priced")
@@ -69,10 +70,9 @@ func checkTranscripts(ctx context.Context, budget *client.Budget) Finding {
 	return fine(metered + "; there is no transcript to check yet")
 }
 
-func newestTranscripts() []string {
-	home, _ := os.UserHomeDir() // without it none is found
-	dir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
-	names, _ := fs.Glob(os.DirFS(dir), "projects/*/*.jsonl")
+func newestTranscripts(t *agent.Transcripts) []string {
+	dir := t.Dir(install.Machine{Getenv: os.Getenv})
+	names, _ := fs.Glob(os.DirFS(dir), t.Metered)
 	var paths []string
 	modified := map[string]time.Time{}
 	for _, name := range names {

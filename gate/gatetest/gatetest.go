@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"assent/gate"
+	"assent/gate/agents"
 )
 
 //go:embed sample_home.sh
@@ -52,16 +53,17 @@ func (h Home) environ() []string {
 func (h Home) Config() gate.Config {
 	return gate.Config{
 		Home: h.Dir, ConfigDir: filepath.Join(h.Dir, ".config", "assent"), CacheDir: filepath.Join(h.Dir, ".cache", "assent"), Environ: h.environ(),
+		Agents: agents.Profiles(),
 		Getenv: func(name string) string { return map[string]string{"HOME": h.Dir, "PATH": os.Getenv("PATH")}[name] },
 	}
 }
 
-// Bash returns Claude Code's call to run a script in the project.
+// Bash returns an agent's call to run a script in the project.
 func (h Home) Bash(script string) gate.Call {
-	return gate.Call{Agent: "Claude Code", Session: "s", Dir: h.Project, Project: h.Project, Tool: "Bash", Script: script}
+	return gate.Call{Agent: agents.Example, Session: "s", Dir: h.Project, Project: h.Project, Tool: "Bash", Script: script}
 }
 
-// Tool returns Claude Code's call to any other tool. In a file_path, ~ is the home.
+// Tool returns an agent's call to any other tool. In a file_path, ~ is the home.
 func (h Home) Tool(name string, input json.RawMessage) gate.Call {
 	call := h.Bash("")
 	call.Tool, call.Input = name, bytes.Replace(input, []byte(`"~/`), []byte(`"`+filepath.ToSlash(h.Dir)+"/"), 1)

@@ -48,7 +48,7 @@ func (p PrePush) Run(ctx context.Context, stdin io.Reader, progress ProgressFunc
 	if err != nil {
 		return err
 	}
-	g, err := gate.Open()
+	g, err := gate.Open(nil)
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,23 @@
-// Package harness translates between the gate and the programs that run agents: it reads what a
-// harness is about to do, and answers in the one form that this harness obeys.
+// Package harness runs the gate as a hook. A harness is the program that runs a model's tool calls:
+// a coding agent, or a user's own loop. The hook reads what it is about to do, and answers in the form that it obeys.
 package harness
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"assent/approval/client"
 	"assent/gate"
+	"assent/gate/agent"
+	"assent/gate/agents"
+	"assent/gate/install"
 )
 
 const (
@@ -33,7 +39,7 @@ type Gate interface {
 
 // A Hook answers for one harness.
 type Hook struct {
-	// Harness is claude, codex or gemini for a hook's payload; openai or anthropic for a model's reply.
+	// Harness is an agent's name for a hook's payload, and openai or anthropic for a model's reply.
 	Harness string
 	Getenv  func(string) string
 	// Open is called only if there is something to decide.
@@ -48,52 +54,78 @@ func (h Hook) Answer(ctx context.Context, in io.Reader, out io.Writer) (err erro
 			err = errors.New(crashed(cause))
 		}
 	}()
-	d, known := dialectOf(h.Harness)
+	a, known := agents.Installable().Named(h.Harness)
 	if !known && h.Harness != "openai" && h.Harness != "anthropic" {
-		return fmt.Errorf("unknown harness %q: use claude, codex, gemini, openai or anthropic", h.Harness)
+		return fmt.Errorf("unknown harness %q: use %s, openai or anthropic", h.Harness, strings.Join(agents.Installable().Names(), ", "))
 	}
 	payload, err := readPayload(in, maxPayload)
 	if err != nil {
 		return err
 	}
 	if known {
-		return h.answerEvent(ctx, d, payload, out)
+		return h.answerEvent(ctx, a, agent.ParseObject(payload), out)
 	}
 	return h.answerReply(ctx, payload, out)
 }
 
-func (h Hook) answerEvent(ctx context.Context, d dialect, payload []byte, out io.Writer) error {
-	e, err := d.read(payload, h.Getenv)
+func readPayload(in io.Reader, limit int64) ([]byte, error) {
+	payload, err := io.ReadAll(io.LimitReader(in, limit+1))
 	if err != nil {
-		return fmt.Errorf("cannot read the hook's payload from %s: %w", d.agent, err)
+		return nil, fmt.Errorf("read standard input: %w", err)
 	}
-	if e.name == "SessionStart" {
-		h.refresh(ctx)
+	if int64(len(payload)) > limit {
+		return nil, fmt.Errorf("the payload is over %d MiB: do the work in smaller calls", limit>>20)
 	}
-	if e.call == nil {
-		return nil
-	}
-	g, err := h.Open()
-	if err != nil && e.call.Tool == "" && e.call.Slash == "" && len(e.call.Mentions) == 0 {
-		return nil // an ordinary prompt runs nothing
-	} else if err != nil {
-		return err
-	}
-	e.call.Prelude = d.prelude(h, *e.call)
-	verdict := explained(g.Decide(ctx, *e.call))
-	answer := d.answer(e.name, verdict)
-	if p := e.call.Prelude; p != nil && p.Code != "" && verdict.Decision != gate.Refused {
-		if answer, err = d.rewritten(answer, *e.call); err != nil {
-			return err
+	return bytes.TrimPrefix(payload, []byte("\uFEFF")), nil // PowerShell's pipes add the mark
+}
+
+func (h Hook) answerEvent(ctx context.Context, a agent.Agent, payload agent.Object, out io.Writer) error {
+	for _, other := range agents.All() {
+		if other.Dialect.Borrows == h.Harness && other.Dialect.Sent(payload) {
+			a = other
 		}
 	}
-	if answer == nil {
+	event, call := a.Dialect.Read(payload, h.Getenv)
+	if call == nil && !agent.RunsNothing(event) {
+		payload.Fail("the event %.80q is not one of its own: check --harness, or run `assent gate install` again", event)
+	}
+	if err := payload.Err(); err != nil {
+		return fmt.Errorf("cannot read the hook's payload from %s: %w", a.Title, err)
+	}
+	if event == install.SessionStart {
+		h.refresh(ctx)
+	}
+	if call == nil {
 		return nil
+	}
+	call.Agent, call.Project = a.Title, cmp.Or(call.Project, h.Getenv(a.ProjectVariable))
+	answer, err := h.decide(ctx, a.Dialect, event, *call)
+	if answer == nil || err != nil {
+		return err
 	}
 	return json.NewEncoder(out).Encode(answer)
 }
 
-// refresh may fail in silence: the cached rules stay in force.
+// decide returns the answer to print, or nil for none.
+func (h Hook) decide(ctx context.Context, d agent.Dialect, event string, call gate.Call) (any, error) {
+	plainPrompt := call.Tool == "" && call.Slash == "" && len(call.Mentions) == 0
+	g, err := h.Open()
+	switch {
+	case plainPrompt && (err != nil || !call.Typed): // it runs nothing, and matters to the gate only if a person typed it
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	call.Prelude = h.prelude(d.Rewriting, call)
+	verdict := explained(g.Decide(ctx, call))
+	if call.Prelude == nil || call.Prelude.Code == "" || verdict.Decision == gate.Refused {
+		return d.Answer(event, verdict, nil), nil
+	}
+	input, err := rewritten(d.Rewriting, call)
+	return d.Answer(event, verdict, input), err
+}
+
+// refresh ignores failure: the cached rules stay in force.
 func (h Hook) refresh(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
@@ -103,7 +135,7 @@ func (h Hook) refresh(ctx context.Context) {
 }
 
 // explained makes anything but a pass or an approval a refusal with a reason, without which
-// Codex would run the call.
+// an agent may run the call.
 func explained(v gate.Verdict) gate.Verdict {
 	if v.Decision == gate.Passed || v.Decision == gate.Approved {
 		return v

@@ -11,12 +11,13 @@ import (
 	"sync"
 
 	"assent/gate"
+	"assent/gate/agent"
 )
 
-// A ruling is the verdict on one call of a reply, as somebody's own loop reads it.
+// A ruling is the verdict on one call of a reply, as a user's own loop reads it.
 type ruling struct {
 	ID string `json:"id"`
-	// Decision is "pass" (no rule holds it), "allow" (approved) or "deny".
+	// Decision is "pass" (it needs no approval), "allow" (approved) or "deny".
 	Decision string `json:"decision"`
 	Reason   string `json:"reason,omitempty"`
 }
@@ -63,7 +64,7 @@ func rule(id string, v gate.Verdict) ruling {
 	}
 }
 
-func (r request) decide(ctx context.Context, g Gate, dir string) (v gate.Verdict) {
+func (r toolRequest) decide(ctx context.Context, g Gate, dir string) (v gate.Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			v = gate.Verdict{Reason: crashed(cause)}
@@ -76,22 +77,22 @@ func (r request) decide(ctx context.Context, g Gate, dir string) (v gate.Verdict
 	return g.Decide(ctx, call)
 }
 
-// call takes any tool that it does not know for a shell, if that tool is given a command.
-func (r request) call(dir string) (gate.Call, error) {
+// call treats an unknown tool as a shell, if that tool is given a command.
+func (r toolRequest) call(dir string) (gate.Call, error) {
 	if len(r.arguments) == 0 { // how some gateways write a call with no arguments
 		r.arguments = []byte("{}")
 	}
 	if !json.Valid(r.arguments) {
 		return gate.Call{}, fmt.Errorf("the arguments of %.80q are not one valid JSON value; a gateway may have glued two calls together, or cut one short", r.tool)
 	}
-	call, input := gate.Call{Dir: dir, Tool: r.tool, Input: r.arguments}, parseObject(r.arguments)
-	if !readTool(r.tool, input, &call) && !readShell(input, &call) && takesScript(r.tool) {
-		if call.Script = input.text(firstKey(input, "input", "script", "code")); call.Script == "" && !input.has("restart") {
-			input.fail(`the shell tool has no "command"`)
+	call, input := gate.Call{Dir: dir, Tool: r.tool, Input: r.arguments}, agent.ParseObject(r.arguments)
+	if !agent.ReadTool(r.tool, input, &call) && !agent.ReadShell(input, &call) && takesScript(r.tool) {
+		if call.Script = input.Text(input.OneOf("input", "script", "code")); call.Script == "" && !input.Has("restart") {
+			input.Fail(`the shell tool has no "command"`)
 		}
 	}
-	if *input.err != nil {
-		return gate.Call{}, fmt.Errorf("the arguments of %.80q cannot be read: %w", r.tool, *input.err)
+	if input.Err() != nil {
+		return gate.Call{}, fmt.Errorf("the arguments of %.80q cannot be read: %w", r.tool, input.Err())
 	}
 	return call, nil
 }

@@ -3,99 +3,101 @@ package harness
 import (
 	"encoding/json"
 	"strings"
+
+	"assent/gate/agent"
 )
 
 // maxCalls bounds how many cards one reply can send.
 const maxCalls = 256
 
-// A request is one tool call in a model's reply. Its arguments are not yet known to be JSON.
-type request struct {
+// A toolRequest is one tool call in a model's reply. Its arguments are not yet known to be JSON.
+type toolRequest struct {
 	id, tool  string
 	arguments []byte
 }
 
 // readReply finds the calls in a reply or a message. It takes either API's shapes, so that naming
 // the wrong one hides no call.
-func readReply(payload []byte) ([]request, error) {
-	o := parseObject(payload)
-	var requests []request
-	for _, choice := range o.objects("choices") {
-		if !choice.has("message") {
-			o.fail(`a choice has no "message": join a stream's chunks first`)
+func readReply(payload []byte) ([]toolRequest, error) {
+	o := agent.ParseObject(payload)
+	var requests []toolRequest
+	for _, choice := range o.Objects("choices") {
+		if !choice.Has("message") {
+			o.Fail(`a choice has no "message": join a stream's chunks first`)
 		}
-		requests = append(requests, readMessage(choice.object("message"))...)
+		requests = append(requests, readMessage(choice.Object("message"))...)
 	}
-	for _, item := range o.objects("output") {
+	for _, item := range o.Objects("output") {
 		requests = append(requests, readItem(item)...)
 	}
 	requests = append(requests, readMessage(o)...)
-	if len(requests) == 0 && !o.has("choices") && !o.has("output") && !o.has("content") && !o.has("role") {
-		o.fail(`it has no "choices", "output", "content" or "tool_calls": pass the whole reply, or its message`)
+	if len(requests) == 0 && !o.Has("choices") && !o.Has("output") && !o.Has("content") && !o.Has("role") {
+		o.Fail(`it has no "choices", "output", "content" or "tool_calls": pass the whole reply, or its message`)
 	}
 	if len(requests) > maxCalls {
-		o.fail("it has %d calls, and the limit is %d", len(requests), maxCalls)
+		o.Fail("it has %d calls, and the limit is %d", len(requests), maxCalls)
 	}
 	seen := map[string]bool{}
 	for _, r := range requests {
 		if seen[r.id] {
-			o.fail("two calls have the id %.80q, so their verdicts could not be told apart", r.id)
+			o.Fail("two calls have the id %.80q, so their verdicts could not be told apart", r.id)
 		}
 		seen[r.id] = true
 	}
-	return requests, *o.err
+	return requests, o.Err()
 }
 
-func readMessage(message object) (requests []request) {
-	if message.has("function_call") {
-		message.fail(`"function_call" has no id: ask the model with "tools", not "functions"`)
+func readMessage(message agent.Object) (requests []toolRequest) {
+	if message.Has("function_call") {
+		message.Fail(`"function_call" has no id: ask the model with "tools", not "functions"`)
 	}
-	for _, call := range message.objects("tool_calls") {
-		if custom := call.object("custom"); call.has("custom") && !call.has("function") {
-			requests = append(requests, request{call.need("id"), custom.need("name"), freeText(custom)})
+	for _, call := range message.Objects("tool_calls") {
+		if custom := call.Object("custom"); call.Has("custom") && !call.Has("function") {
+			requests = append(requests, toolRequest{call.Need("id"), custom.Need("name"), freeText(custom)})
 			continue
 		}
-		function := call.object("function")
-		requests = append(requests, request{call.need("id"), function.need("name"), arguments(function)})
+		function := call.Object("function")
+		requests = append(requests, toolRequest{call.Need("id"), function.Need("name"), arguments(function)})
 	}
-	if message.isText("content") {
+	if message.IsText("content") {
 		return requests
 	}
-	for _, block := range message.objects("content") {
-		if block.need("type") == "tool_use" {
-			requests = append(requests, request{block.need("id"), block.need("name"), block.raw("input")})
+	for _, block := range message.Objects("content") {
+		if block.Need("type") == "tool_use" {
+			requests = append(requests, toolRequest{block.Need("id"), block.Need("name"), block.Raw("input")})
 		}
 	}
 	return requests
 }
 
 // readItem reads one item of the Responses API. What the caller must run has a call_id.
-func readItem(item object) []request {
-	kind := item.need("type")
-	if !item.has("call_id") && kind != "function_call" {
+func readItem(item agent.Object) []toolRequest {
+	kind := item.Need("type")
+	if !item.Has("call_id") && kind != "function_call" {
 		return nil
 	}
-	r := request{id: item.need("call_id"), tool: strings.TrimSuffix(kind, "_call")}
+	r := toolRequest{id: item.Need("call_id"), tool: strings.TrimSuffix(kind, "_call")}
 	switch kind {
 	case "function_call":
-		r.tool, r.arguments = item.need("name"), arguments(item)
+		r.tool, r.arguments = item.Need("name"), arguments(item)
 	case "custom_tool_call":
-		r.tool, r.arguments = item.need("name"), freeText(item)
+		r.tool, r.arguments = item.Need("name"), freeText(item)
 	default:
-		r.arguments = item.raw(firstKey(item, "action", "operation"))
+		r.arguments = item.Raw(item.OneOf("action", "operation"))
 	}
-	return []request{r}
+	return []toolRequest{r}
 }
 
 // arguments takes JSON in a string, as OpenAI sends it, or in place, as some gateways do.
-func arguments(function object) []byte {
-	if function.isText("arguments") {
-		return []byte(function.text("arguments"))
+func arguments(function agent.Object) []byte {
+	if function.IsText("arguments") {
+		return []byte(function.Text("arguments"))
 	}
-	return function.raw("arguments")
+	return function.Raw("arguments")
 }
 
 // freeText gives a custom tool's input the shape of any other tool's.
-func freeText(call object) []byte {
-	text, _ := json.Marshal(map[string]string{"input": call.text("input")})
+func freeText(call agent.Object) []byte {
+	text, _ := json.Marshal(map[string]string{"input": call.Text("input")})
 	return text
 }

@@ -2,211 +2,189 @@ package install
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"assent/gate"
+	"assent/gate/settings"
 )
 
-// A Finding is one result of Check. If neither OK nor Warning is set, the gate does not work as it should.
+// A Finding is one result of a check. If neither OK nor Warning is set, the gate does not work as it should.
 type Finding struct {
 	OK, Warning bool
-	// Expected marks a failure that follows every installation, until the person takes the next step.
+	// Expected marks a failure that follows every installation, until the user takes the next step.
 	Expected  bool
 	Text, Fix string
 }
 
-// Check is Machine.Check for this machine.
-func Check(harness, projectDir string) (present bool, findings []Finding) {
-	return Machine{Getenv: os.Getenv}.Check(harness, projectDir)
+// A SettingsFile is one of the files that an agent reads. Managed marks the administrator's.
+type SettingsFile struct {
+	*settings.Document
+	Managed bool
 }
 
-// Check reports whether a harness is here, and what would keep it from running the gate in a project.
-// The harnesses themselves say nothing of these. projectDir may be empty.
-func (m Machine) Check(harness, projectDir string) (present bool, findings []Finding) {
-	if !slices.Contains(m.Found(), harness) {
-		return false, nil
+// A Checker collects the findings about one agent's settings, as they apply in one project.
+type Checker struct {
+	Layout
+	// ProjectDir may be empty.
+	ProjectDir string
+	// Files runs from the weakest file to the strongest. Those with the gate's hooks are also in Gated.
+	Files, Gated []SettingsFile
+	// Plugin is set if the gate is enabled as a plugin.
+	Plugin   bool
+	findings []Finding
+}
+
+// Check implements [Installer]. The agents themselves report none of these faults.
+func (l Layout) Check(projectDir string) []Finding {
+	c := l.checker(projectDir)
+	for _, file := range c.Files {
+		c.checkFile(file)
 	}
-	l, _ := m.layout(harness)
-	c := &checker{Machine: m, layout: l, projectDir: projectDir, reinstall: "run `assent gate install " + harness + "`"}
-	c.read()
-	switch c.checkHooks(); harness {
-	case "claude":
-		c.checkClaude()
-	case "codex":
-		c.checkCodex()
-	case "gemini":
-		c.checkGemini()
-	}
+	c.checkHooks()
+	c.Inspect(c)
 	c.checkVersion()
-	return true, c.result()
-}
-
-// A source is one settings file.
-type source struct {
-	*document
-	path    string
-	managed bool
-}
-
-type checker struct {
-	Machine
-	layout
-	reinstall string
-	// projectDir may be empty.
-	projectDir string
-	// sources runs from the weakest file to the strongest. Those with the gate's hooks are also in gated.
-	sources, gated []source
-	plugin         bool
-	findings       []Finding
-}
-
-func (c *checker) fail(fix, format string, args ...any) {
-	c.note(Finding{Text: fmt.Sprintf(format, args...), Fix: fix})
-}
-
-func (c *checker) warn(fix, format string, args ...any) {
-	c.note(Finding{Warning: true, Text: fmt.Sprintf(format, args...), Fix: fix})
-}
-
-func (c *checker) note(f Finding) {
-	if !slices.Contains(c.findings, f) {
-		c.findings = append(c.findings, f)
-	}
-}
-
-func (c *checker) result() []Finding {
 	if slices.ContainsFunc(c.findings, func(f Finding) bool { return !f.Warning }) {
 		return c.findings
 	}
 	return append([]Finding{{OK: true, Text: "the gate's hooks are in " + c.places()[0]}}, c.findings...)
 }
 
-func (c *checker) places() (places []string) {
-	for _, s := range c.gated {
-		places = append(places, s.path)
+func (l Layout) checker(projectDir string) *Checker {
+	c, paths := &Checker{Layout: l, ProjectDir: projectDir}, []string{l.HooksFile}
+	for _, name := range l.ProjectFiles {
+		if path := filepath.Join(projectDir, name); projectDir != "" && path != l.HooksFile {
+			paths = append(paths, path)
+		}
 	}
-	if c.plugin {
-		places = append(places, "the plugin")
+	for i, path := range append(paths, l.SystemFiles...) {
+		file := SettingsFile{settings.Load(path), i >= len(paths)}
+		if c.Files = append(c.Files, file); len(OurHandlers(file.Document, l.Events[0])) > 0 {
+			c.Gated = append(c.Gated, file)
+		}
 	}
-	return places
+	c.Plugin = l.HasPlugin != nil && l.HasPlugin(c)
+	return c
 }
 
-func load(path string) *document {
-	content, err := readFile(path)
-	if err != nil {
-		return &document{err: err}
-	}
-	return parseDocument(content)
+// Fail records a fault, with its fix.
+func (c *Checker) Fail(fix, format string, args ...any) {
+	c.Note(Finding{Text: fmt.Sprintf(format, args...), Fix: fix})
 }
 
-func (c *checker) read() {
-	paths := []string{c.hooks}
-	if dir := filepath.Join(c.projectDir, "."+c.name); c.projectDir != "" {
-		if dir != c.dir {
-			paths = append(paths, filepath.Join(dir, filepath.Base(c.hooks)))
-		}
-		if c.name == "claude" {
-			paths = append(paths, filepath.Join(dir, "settings.local.json"))
-		}
-	}
-	managed := []string{c.managed}
-	if dir := filepath.Dir(c.managed); c.name == "claude" {
-		dropIns, _ := filepath.Glob(filepath.Join(dir, "*.json"))
-		managed = append([]string{filepath.Join(dir, "..", "managed-settings.json")}, dropIns...)
-	}
-	for i, path := range append(paths, managed...) {
-		s := source{load(path), path, i >= len(paths)}
-		if c.sources = append(c.sources, s); len(ourHandlers(s.document, c.events[0])) > 0 {
-			c.gated = append(c.gated, s)
-		}
-		c.checkFile(s)
-	}
-	if c.name == "claude" {
-		c.plugin = c.pluginEnabled()
+// Warn records a warning, with its fix.
+func (c *Checker) Warn(fix, format string, args ...any) {
+	c.Note(Finding{Warning: true, Text: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+// Note records a finding, unless it is a repeat.
+func (c *Checker) Note(f Finding) {
+	if !slices.Contains(c.findings, f) {
+		c.findings = append(c.findings, f)
 	}
 }
 
-// setting returns the strongest file's value, and that file.
-func setting[T any](c *checker, pointer string) (value T, from source) {
-	for _, s := range c.sources {
-		if s.find(pointer) != nil {
-			value, from = get[T](s.document, pointer), s
+// Reinstall is the fix for most faults.
+func (c *Checker) Reinstall() string { return "run `assent gate install " + c.Name + "`" }
+
+// Rewrite is the fix for faulty hooks in a file.
+func (c *Checker) Rewrite(file SettingsFile) string {
+	if file.Managed {
+		return "run `sudo assent gate install --managed " + c.Name + "`"
+	}
+	return c.Reinstall()
+}
+
+// HasManagedHooks reports whether the administrator has installed the gate.
+func (c *Checker) HasManagedHooks() bool {
+	return slices.ContainsFunc(c.Gated, func(file SettingsFile) bool { return file.Managed })
+}
+
+// Setting returns a value from the strongest file that has it, and that file.
+func Setting[T any](c *Checker, pointer string) (value T, from SettingsFile) {
+	for _, file := range c.Files {
+		if file.Has(pointer) {
+			value, from = settings.Get[T](file.Document, pointer), file
 		}
 	}
 	return value, from
 }
 
-// checkFile looks for what makes a harness drop a whole file.
-func (c *checker) checkFile(s source) {
+// places names where the gate's hooks are.
+func (c *Checker) places() (places []string) {
+	for _, file := range c.Gated {
+		places = append(places, file.Path)
+	}
+	if c.Plugin {
+		places = append(places, "the plugin")
+	}
+	return places
+}
+
+// checkFile looks for what makes an agent ignore a whole file. A mistyped hook does, whoever added it.
+func (c *Checker) checkFile(file SettingsFile) {
 	switch {
-	case s.err != nil:
-		c.fail("correct the file", "%s cannot be read: %v", s.path, s.err)
-	case len(c.gated) == 0 || c.gated[len(c.gated)-1].path != s.path:
-	case c.name == "gemini" && hasTrailingComma(s.document):
-		c.fail("remove it", "%s has a trailing comma, which %s cannot read", s.path, c.title)
-	case c.name != "gemini" && !s.root.IsStandard():
-		c.fail("remove them", "%s has comments or trailing commas, which %s cannot read", s.path, c.title)
-	case c.name != "claude" && s.mark != "":
-		c.fail("save it as UTF-8 without one", "%s starts with a byte order mark, which %s cannot read", s.path, c.title)
+	case file.Err != nil:
+		c.Fail("correct the file", "%s cannot be read: %v", file.Path, file.Err)
+	case !slices.Contains(c.Gated, file):
+	case c.AllowsComments && file.HasTrailingComma():
+		c.Fail("remove it", "%s has a trailing comma, which %s cannot read", file.Path, c.Title)
+	case !c.AllowsComments && !file.IsStandard():
+		c.Fail("remove them", "%s has comments or trailing commas, which %s cannot read", file.Path, c.Title)
+	case !c.AllowsMark && file.HasMark():
+		c.Fail("save it as UTF-8 without one", "%s starts with a byte order mark, which %s cannot read", file.Path, c.Title)
 	default:
-		for _, fault := range mistyped(s.document, c.name) {
-			c.fail("correct it", "in %s, %s; one such field can make %s drop the file's hooks", s.path, fault, c.title)
+		hooks := settings.Schema{
+			settings.Object: {"/hooks/*/*/hooks/*"},
+			settings.List:   {"/hooks/*/*/hooks"},
+			settings.String: {"/hooks/*/*/matcher", "/hooks/*/*/hooks/*/type", "/hooks/*/*/hooks/*/command"},
+			settings.Number: {"/hooks/*/*/hooks/*/timeout"},
+		}
+		for _, fault := range append(file.Mistyped(hooks), file.Mistyped(c.Schema)...) {
+			c.Fail("correct it", "in %s, %s; one such field can make %s drop the file's hooks", file.Path, fault, c.Title)
 		}
 	}
 }
 
-func (c *checker) checkHooks() {
+func (c *Checker) checkHooks() {
 	switch places := c.places(); {
 	case len(places) == 0:
-		c.fail(c.reinstall, "the gate is not installed")
+		c.Fail(c.Reinstall(), "the gate is not installed")
 	case len(places) > 1:
-		fix := "keep one; `assent gate uninstall " + c.name + "` removes your own"
-		if c.hasManagedHooks() && c.gated[0].path == c.hooks {
-			fix = c.reinstall + ", which keeps only the administrator's"
+		fix := "keep one; `assent gate uninstall " + c.Name + "` removes your own"
+		if c.HasManagedHooks() && c.Gated[0].Path == c.HooksFile {
+			fix = c.Reinstall() + ", which keeps only the administrator's"
 		}
-		c.fail(fix, "the gate's hooks are in both %s, so people may be asked twice", strings.Join(places, " and "))
+		c.Fail(fix, "the gate's hooks are in both %s, so people may be asked twice", strings.Join(places, " and "))
 	}
-	for _, s := range c.gated {
-		for _, event := range c.events {
-			c.checkEvent(s, event)
+	for _, file := range c.Gated {
+		for _, event := range c.Events {
+			c.CheckEvent(file, event)
 		}
 	}
 }
 
-// rewrite is the fix for faulty hooks in s.
-func (c *checker) rewrite(s source) string {
-	if s.managed {
-		return "run `sudo assent gate install --managed " + c.name + "`"
-	}
-	return c.reinstall
-}
-
-func (c *checker) checkEvent(s source, event string) {
-	fix, found := c.rewrite(s), ourHandlers(s.document, event)
+// CheckEvent checks that a file has exactly one of the gate's hooks for an event, and that it works.
+func (c *Checker) CheckEvent(file SettingsFile, event string) {
+	fix, found := c.Rewrite(file), OurHandlers(file.Document, event)
 	if len(found) != 1 {
-		c.fail(fix, "%s has %d of the gate's hooks for %s, and needs one", s.path, len(found), event)
+		c.Fail(fix, "%s has %d of the gate's hooks for %s, and needs one", file.Path, len(found), event)
 		return
 	}
-	if !matchesAll(s.document, found[0]) || s.find(found[0]+"/if") != nil {
-		c.fail(fix, "in %s, a matcher or condition keeps some calls from the gate", s.path)
+	if !matchesAll(file.Document, found[0]) || file.Has(found[0]+"/if") {
+		c.Fail(fix, "in %s, a matcher or condition keeps some calls from the gate", file.Path)
 	}
-	h := get[handler](s.document, found[0])
-	for _, fault := range c.faults(h) {
-		c.fail(fix, "in %s, the hook %s", s.path, fault)
-	}
-	if c.name == "claude" && !c.noShell && !h.shellBlocks() {
-		c.warn(fix, "if the hook in %s crashes, Cursor lets the call run", s.path)
+	for _, fault := range c.faults(settings.Get[Handler](file.Document, found[0])) {
+		c.Fail(fix, "in %s, the hook %s", file.Path, fault)
 	}
 }
 
-func (c *checker) faults(h handler) (faults []string) {
-	if program := h.program(); !c.canRun(program) {
+func (c *Checker) faults(h Handler) (faults []string) {
+	if program := h.Program(); !c.CanRun(program) {
 		faults = append(faults, "names "+program+", which cannot be run")
 	}
-	if !strings.Contains(h.Command+" "+strings.Join(h.Args, " "), "--harness "+c.name) {
+	if !strings.Contains(h.Command+" "+strings.Join(h.Args, " "), "--harness "+c.Name) {
 		faults = append(faults, "answers in another harness's form")
 	}
 	if h.Type != "command" || h.Async {
@@ -215,7 +193,7 @@ func (c *checker) faults(h handler) (faults []string) {
 	if want := c.timeout(gate.HookTimeout); h.Timeout < want || h.Timeout >= 1<<31 {
 		faults = append(faults, fmt.Sprintf("has timeout %.0f, not %.0f, so it can be dropped or cut off while people decide", h.Timeout, want))
 	}
-	if c.name == "gemini" && !h.shellBlocks() || c.name != "gemini" && h.OnFailure != "block" {
+	if c.IgnoresOnFailure && !h.ShellBlocks() || !c.IgnoresOnFailure && h.OnFailure != "block" {
 		faults = append(faults, "lets the call run if it crashes")
 	}
 	return faults

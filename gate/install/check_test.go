@@ -1,4 +1,4 @@
-package install
+package install_test
 
 import (
 	"fmt"
@@ -7,19 +7,22 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"assent/gate/install"
+	"assent/gate/settings"
 )
 
 func (l *laptop) wantHealthy(harness string) {
 	l.t.Helper()
-	if present, findings := l.Check(harness, l.path("shop")); !present || !findings[0].OK {
+	if findings := l.agent(harness).Check(l.path("shop")); !l.agent(harness).Found() || !findings[0].OK {
 		l.t.Fatalf("%s: %+v", harness, findings)
 	}
 }
 
 func (l *laptop) wantFailure(harness, text string) {
 	l.t.Helper()
-	_, findings := l.Check(harness, l.path("shop"))
-	found := slices.ContainsFunc(findings, func(f Finding) bool { return !f.Warning && f.Fix != "" && strings.Contains(f.Text, text) })
+	findings := l.agent(harness).Check(l.path("shop"))
+	found := slices.ContainsFunc(findings, func(f install.Finding) bool { return !f.Warning && f.Fix != "" && strings.Contains(f.Text, text) })
 	if !found || findings[0].OK {
 		l.t.Errorf("%s: no failure with %q in %+v", harness, text, findings)
 	}
@@ -57,7 +60,7 @@ func TestEachSilentFailureIsNamed(t *testing.T) {
 		{"codex", "shop/.codex/config.toml", "", "features.hooks = false", "features.hooks"},
 		{"codex", codex, `"timeout": 86400,`, "", "timeout"},
 		{"codex", codex, "--harness codex", "--harness claude", "another harness"},
-		{"codex", codex, "{", byteOrderMark + "{", "byte order mark"},
+		{"codex", codex, "{", settings.ByteOrderMark + "{", "byte order mark"},
 		{"gemini", gemini, "86400000", "86400", "timeout 86400, not 86400000"},
 		{"gemini", gemini, "86400000", "2147483648", "timeout 2147483648"},
 		{"gemini", gemini, "{", `{"list": [1,],`, "trailing comma"},
@@ -72,7 +75,7 @@ func TestEachSilentFailureIsNamed(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.harness, i), func(t *testing.T) {
 			l := newLaptop(t)
-			if present, _ := l.Check(c.harness, ""); present {
+			if l.agent(c.harness).Found() {
 				t.Error("found on an empty machine")
 			}
 			l.install(c.harness)
@@ -115,7 +118,7 @@ func TestUnknownVersionIsAWarning(t *testing.T) {
 	l := newLaptop(t)
 	l.install("claude")
 	l.wantHealthy("claude")
-	if _, findings := l.Check("claude", ""); !slices.ContainsFunc(findings, func(f Finding) bool { return strings.Contains(f.Fix, "2.1.295 or later") }) {
+	if findings := l.agent("claude").Check(""); !slices.ContainsFunc(findings, func(f install.Finding) bool { return strings.Contains(f.Fix, "2.1.295 or later") }) {
 		t.Errorf("got %+v", findings)
 	}
 }

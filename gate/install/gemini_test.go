@@ -1,36 +1,40 @@
-package install
+package install_test
 
 import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"assent/gate/install"
+	"assent/gate/settings"
 )
 
 const extensionHooks = ".gemini/extensions/assent/hooks/hooks.json"
 
 func TestGeminiRunsOneHookWhoeverInstalledIt(t *testing.T) {
 	l := newLaptop(t)
-	wantTwins := func(settings string) {
+	wantTwins := func(file string) {
 		t.Helper()
 		for _, event := range []string{"BeforeTool", "BeforeAgent", "SessionStart"} {
-			own, other := firstHandler(load(l.path(extensionHooks)), event), firstHandler(load(l.path(settings)), event)
+			own, other := install.FirstHandler(settings.Load(l.path(extensionHooks)), event), install.FirstHandler(settings.Load(l.path(file)), event)
 			if own.Command == "" || own.Command != other.Command || own.Name != other.Name || own.Env != nil {
-				t.Errorf("%s: the extension has %+v, and %s has %+v", event, own, settings, other)
+				t.Errorf("%s: the extension has %+v, and %s has %+v", event, own, file, other)
 			}
 		}
 	}
 	l.install("gemini")
 	wantTwins(".gemini/settings.json")
 	l.uninstall("gemini")
-	if exists(l.path(".gemini/extensions/assent")) {
+	if _, err := os.Stat(l.path(".gemini/extensions/assent")); err == nil {
 		t.Error("the extension's folder is left, and Gemini CLI warns of an empty one")
 	}
 
 	l.Managed = true
-	_, err := l.Install("gemini", "/usr/bin/false")
+	_, err := l.agent("gemini").Install("/usr/bin/false")
 	l.must(err)
 	l.Managed = false
 	l.wantFailure("gemini", "does not trust")
@@ -47,7 +51,8 @@ func TestExtensionCountsWhereGeminiWouldLoadIt(t *testing.T) {
 	override := func(rules ...string) {
 		l.write(".gemini/extensions/extension-enablement.json", fmt.Sprintf(`{"assent": {"overrides": ["%s"]}}`, strings.Join(rules, `","`)))
 	}
-	home := realPath(l.Root)
+	home, err := filepath.EvalSymlinks(l.Root)
+	l.must(err)
 	l.must(os.Mkdir(l.path("shop"), 0o700))
 	override("!" + home + "/*")
 	l.wantFailure("gemini", "disabled for")
@@ -62,15 +67,15 @@ func TestGeminiIsToldToPassOnTheLogin(t *testing.T) {
 	maps.Copy(l.env, map[string]string{"ASSENT_CLIENT_ID": "cli", "ASSENT_CLIENT_SECRET": "hunter2"})
 	l.write(".gemini/settings.json", `{"mcpServers": {"assent": {"command": "old", "args": ["gate", "mcp"], "env": {"ASSENT_URL": "https://mine.example.com"}}}}`)
 	l.install("gemini")
-	settings := load(l.path(".gemini/settings.json"))
+	file := settings.Load(l.path(".gemini/settings.json"))
 	for pointer, want := range map[string]string{
-		serverPointer + "/env/ASSENT_URL":                        "https://mine.example.com",
-		serverPointer + "/env/ASSENT_CLIENT_SECRET":              "${ASSENT_CLIENT_SECRET:-}",
-		serverPointer + "/env/ASSENT_CLIENT_SECRET_FILE":         "${ASSENT_CLIENT_SECRET_FILE:-}",
+		install.ServerPointer + "/env/ASSENT_URL":                "https://mine.example.com",
+		install.ServerPointer + "/env/ASSENT_CLIENT_SECRET":      "${ASSENT_CLIENT_SECRET:-}",
+		install.ServerPointer + "/env/ASSENT_CLIENT_SECRET_FILE": "${ASSENT_CLIENT_SECRET_FILE:-}",
 		"/hooks/BeforeTool/0/hooks/0/env/ASSENT_CLIENT_SECRET":   "${ASSENT_CLIENT_SECRET:-}",
 		"/hooks/SessionStart/0/hooks/0/env/ASSENT_CLIENT_SECRET": "${ASSENT_CLIENT_SECRET:-}",
 	} {
-		if got := get[string](settings, pointer); got != want {
+		if got := settings.Get[string](file, pointer); got != want {
 			t.Errorf("%s is %q, want %q", pointer, got, want)
 		}
 	}
@@ -81,6 +86,6 @@ func TestGeminiIsToldToPassOnTheLogin(t *testing.T) {
 
 	l.env["ASSENT_CLIENT_SECRET"] = "hunter$2"
 	l.wantFailure("gemini", "alters the $")
-	l.write(".gemini/settings.json", strings.ReplaceAll(settings.text, `"ASSENT_CLIENT_SECRET"`, `"OTHER"`))
+	l.write(".gemini/settings.json", strings.ReplaceAll(l.files()[".gemini/settings.json"], `"ASSENT_CLIENT_SECRET"`, `"OTHER"`))
 	l.wantFailure("gemini", "keeps ASSENT_CLIENT_SECRET from the MCP server")
 }

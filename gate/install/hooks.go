@@ -6,18 +6,21 @@ import (
 	"time"
 
 	"assent/gate"
+	"assent/gate/settings"
 	"assent/internal/self"
 )
 
-// startTimeout is for the hook that only refreshes the rules.
+// SessionStart is the event whose hook only refreshes the rules, within startTimeout.
+const SessionStart = "SessionStart"
+
 const startTimeout = 10 * time.Second
 
-// blockOnFailure follows the hook's command in a shell. It turns a crash or a missing program into
-// exit status 2, which blocks the call. The message matters: Gemini CLI takes a silent exit 2 for consent.
-const blockOnFailure = " || { echo 'The Assent gate failed, so nothing ran. Tell the user to run: assent doctor' >&2; exit 2; }"
+// BlockOnFailure follows the hook's command in a shell. It turns a crash or a missing program into
+// exit status 2, which blocks the call. The message matters: an agent may take a silent exit 2 for consent.
+const BlockOnFailure = " || { echo 'The Assent gate failed, so nothing ran. Tell the user to run: assent doctor' >&2; exit 2; }"
 
-// A handler is one hook, in the layout that the three harnesses share.
-type handler struct {
+// A Handler is one hook in a settings file.
+type Handler struct {
 	Name          string            `json:"name,omitempty"`
 	Type          string            `json:"type"`
 	Command       string            `json:"command"`
@@ -29,68 +32,61 @@ type handler struct {
 	Env           map[string]string `json:"env,omitempty"`
 }
 
-type group struct {
-	Hooks []handler `json:"hooks"`
+// A Group is an entry in an event's list. Without a matcher, it applies to every call.
+type Group struct {
+	Hooks []Handler `json:"hooks"`
 }
 
-func (h handler) ours() bool {
+func (h Handler) ours() bool {
 	return strings.Contains(h.Command+" "+strings.Join(h.Args, " "), " gate hook --harness")
 }
 
-func (h handler) program() string {
+// Program returns the path of the gate that the hook runs.
+func (h Handler) Program() string {
 	word, _, _ := strings.Cut(h.Command, " gate hook --harness")
-	return unquote(strings.TrimPrefix(word, "{ "))
+	return Unquote(strings.TrimPrefix(word, "{ "))
 }
 
-// shellBlocks reports whether the command itself blocks the call when the gate fails.
-func (h handler) shellBlocks() bool { return strings.Contains(h.Command, "exit 2") }
+// ShellBlocks reports whether the command itself blocks the call when the gate fails.
+func (h Handler) ShellBlocks() bool { return strings.Contains(h.Command, "exit 2") }
 
-// unquote undoes self.Quote.
-func unquote(word string) string {
+// Unquote undoes self.Quote.
+func Unquote(word string) string {
 	if inner, ok := strings.CutPrefix(word, "'"); ok {
 		return strings.ReplaceAll(strings.TrimSuffix(inner, "'"), `'\''`, "'")
 	}
 	return word
 }
 
-// timeout is in the harness's own unit.
-func (l layout) timeout(d time.Duration) float64 {
-	if l.name == "gemini" {
-		return float64(d.Milliseconds())
-	}
-	return d.Seconds()
-}
+// timeout converts d to the agent's own unit.
+func (l Layout) timeout(d time.Duration) float64 { return float64(d / l.TimeoutUnit) }
 
-func (l layout) handler(binary, event string) handler {
-	h := handler{Type: "command", Command: self.Quote(binary) + " gate hook --harness " + l.name, Timeout: l.timeout(gate.HookTimeout)}
-	if l.name == "gemini" {
-		h.Env = geminiEnvironment()
-	}
-	if l.noShell {
-		h.Command, h.Args = binary, []string{"gate", "hook", "--harness", l.name}
-	}
+// AllEvents returns every event that gets a hook.
+func (l Layout) AllEvents() []string { return append(l.Events, SessionStart) }
+
+// Handler returns the hook that runs binary for an event.
+func (l Layout) Handler(binary, event string) Handler {
+	h := Handler{Type: "command", Command: self.Quote(binary) + " gate hook --harness " + l.Name, Timeout: l.timeout(gate.HookTimeout)}
 	switch {
-	case event == "SessionStart":
+	case event == SessionStart:
 		h.Timeout = l.timeout(startTimeout)
-	case l.name == "gemini": // it has no onFailure
-		h.Name, h.Command = "assent", h.Command+blockOnFailure
-	case l.name == "claude" && !l.noShell:
-		// Cursor and older versions of Claude Code ignore onFailure. Cursor adds the payload to the
-		// command as a here-document, which reaches the gate only because of the outer braces.
-		h.Command = "{ " + h.Command + blockOnFailure + "; }"
-		fallthrough
+	case l.IgnoresOnFailure:
+		h.Command += BlockOnFailure
 	default:
 		h.OnFailure, h.StatusMessage = "block", "Checking with Assent"
+	}
+	if l.Adapt != nil {
+		l.Adapt(&h, event)
 	}
 	return h
 }
 
-// ourHandlers returns the place of each of the gate's hooks for an event.
-func ourHandlers(d *document, event string) (pointers []string) {
-	d.at("/hooks", '{')
-	for _, g := range d.items("/hooks/" + event) {
-		for _, h := range d.items(g + "/hooks") {
-			if get[handler](d, h).ours() {
+// OurHandlers returns a pointer to each of the gate's hooks for an event.
+func OurHandlers(d *settings.Document, event string) (pointers []string) {
+	d.Keys("/hooks") // sets d.Err unless that is an object
+	for _, g := range d.Items("/hooks/" + event) {
+		for _, h := range d.Items(g + "/hooks") {
+			if settings.Get[Handler](d, h).ours() {
 				pointers = append(pointers, h)
 			}
 		}
@@ -98,48 +94,50 @@ func ourHandlers(d *document, event string) (pointers []string) {
 	return pointers
 }
 
-// firstHandler returns the zero handler if the gate has no hook for the event.
-func firstHandler(d *document, event string) handler {
-	if found := ourHandlers(d, event); len(found) > 0 {
-		return get[handler](d, found[0])
+// FirstHandler returns the zero handler if the gate has no hook for the event.
+func FirstHandler(d *settings.Document, event string) Handler {
+	if found := OurHandlers(d, event); len(found) > 0 {
+		return settings.Get[Handler](d, found[0])
 	}
-	return handler{}
+	return Handler{}
 }
 
-// groupOf takes a handler's pointer.
+// groupOf turns a pointer to a handler into one to its group.
 func groupOf(pointer string) string { return pointer[:strings.LastIndex(pointer, "/hooks/")] }
 
-func matchesAll(d *document, pointer string) bool {
-	return slices.Contains([]string{"", "*", ".*"}, get[string](d, groupOf(pointer)+"/matcher"))
+func matchesAll(d *settings.Document, pointer string) bool {
+	return slices.Contains([]string{"", "*", ".*"}, settings.Get[string](d, groupOf(pointer)+"/matcher"))
 }
 
-// addHooks leaves exactly one hook for each event. It repairs one in place where it can, since
-// Codex remembers trust by a hook's position.
-func (l layout) addHooks(d *document, binary string) {
-	for _, event := range append(l.events, "SessionStart") {
-		h := l.handler(binary, event)
-		if found := ourHandlers(d, event); len(found) == 1 && matchesAll(d, found[0]) {
-			d.set(found[0], h)
-			continue
+// addHooks leaves exactly one hook for each event. It repairs one in place where it can, since an
+// agent may identify a trusted hook by its position.
+func (l Layout) addHooks(path, binary string) settings.Edit {
+	return settings.EditJSON(path, func(d *settings.Document) {
+		for _, event := range l.AllEvents() {
+			h := l.Handler(binary, event)
+			if found := OurHandlers(d, event); len(found) == 1 && matchesAll(d, found[0]) {
+				d.Set(found[0], h)
+				continue
+			}
+			removeEvent(d, event)
+			d.Add("/hooks/"+event, Group{[]Handler{h}})
 		}
-		removeEvent(d, event)
-		d.add("/hooks/"+event, group{[]handler{h}})
+	})
+}
+
+func removeHooks(d *settings.Document) {
+	for _, event := range d.Keys("/hooks") {
+		if d.Kind("/hooks/"+event) == settings.List {
+			removeEvent(d, event)
+		}
 	}
 }
 
-func removeHooks(d *document) {
-	for _, event := range entries(d.at("/hooks", '{')) {
-		if event.value.Value.Kind() == '[' {
-			removeEvent(d, event.name)
-		}
-	}
-}
-
-func removeEvent(d *document, event string) {
-	for _, pointer := range slices.Backward(ourHandlers(d, event)) {
-		if len(d.items(groupOf(pointer)+"/hooks")) == 1 {
+func removeEvent(d *settings.Document, event string) {
+	for _, pointer := range slices.Backward(OurHandlers(d, event)) {
+		if len(d.Items(groupOf(pointer)+"/hooks")) == 1 {
 			pointer = groupOf(pointer)
 		}
-		d.remove(pointer)
+		d.Remove(pointer)
 	}
 }

@@ -1,8 +1,9 @@
-// Package install puts the gate into the settings of Claude Code, Codex and Gemini CLI, takes it
-// out again, and finds what would keep a harness from running it.
+// Package install puts the gate into a coding agent's settings, takes it out again, and finds what
+// would keep the agent from running it. What differs between agents comes from their own packages.
 package install
 
 import (
+	"cmp"
 	_ "embed" // the skill
 	"errors"
 	"fmt"
@@ -15,32 +16,32 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"assent/internal/self"
+	"assent/gate/settings"
 )
 
 //go:embed plugin/skills/costly-run/SKILL.md
 var skill string
 
-const showQR = "mcp__assent__show_qr"
-
-// A Machine is where harnesses keep their settings.
-type Machine struct {
-	Getenv func(string) string
-	// Root is put before the paths of the administrator's files.
-	Root string
-	// Managed has Install and Uninstall work on the administrator's files, not the person's.
-	Managed bool
+// An Installer manages the gate's entries in one agent's settings. [Layout] is one.
+type Installer interface {
+	// Found reports whether the agent has settings on this machine, or a program on PATH.
+	Found() bool
+	// Install has the agent run binary as its gate. It keeps all other settings, and a repeat changes nothing.
+	Install(binary string) (Report, error)
+	// Uninstall removes what Install added, whichever binary it named.
+	Uninstall() (Report, error)
+	// Check reports what would keep the agent from running the gate in a project, which may be "".
+	Check(projectDir string) []Finding
 }
 
-// A Report says what was done for one harness.
+// A Report says what was done for one agent.
 type Report struct {
-	Title   string
 	Changed []string
-	// Notes holds what a person must still know or do.
+	// Notes lists what the user must still know or do.
 	Notes []string
 }
 
-// Binary returns a lasting path of this program, for a harness to run.
+// Binary returns a lasting path of this program, for an agent to run.
 func Binary() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
@@ -60,153 +61,92 @@ func checkBinary(path string) error {
 	case strings.Contains(filepath.ToSlash(path), "/go-build"):
 		return errors.New("what `go run` builds does not last, and hooks need a program that does: run `go install ./cmd/assent`, then `assent gate install`")
 	case !utf8.ValidString(path) || strings.ContainsFunc(path, func(r rune) bool { return r == '$' || unicode.IsControl(r) }):
-		return fmt.Errorf("a harness would alter the path %q: move the program to one with no $ or control character", path)
+		return fmt.Errorf("an agent would alter the path %q: move the program to one with no $ or control character", path)
 	}
 	return nil
 }
 
-// Install has a harness run binary as its gate. It keeps all else in the settings, and a repeat changes nothing.
-func (m Machine) Install(harness, binary string) (Report, error) {
-	l, err := m.open(harness)
-	if err = errors.Join(err, checkBinary(binary)); err != nil {
-		return Report{Title: l.title}, err
+// Install implements [Installer].
+func (l Layout) Install(binary string) (Report, error) {
+	if err := errors.Join(l.checkDir(), checkBinary(binary)); err != nil {
+		return Report{}, err
 	}
-	if runtime.GOOS == "windows" && (m.Managed || harness != "claude") {
-		return Report{Title: l.title}, errors.New("on Windows only Claude Code's own settings can be written: use WSL for the rest")
+	if runtime.GOOS == "windows" && (l.Managed || !l.Windows) {
+		return Report{}, errors.New("on Windows these settings cannot be written: use WSL")
 	}
-	if m.Managed {
-		return m.installManaged(l, binary)
+	if l.Managed {
+		return l.commit([]settings.Edit{l.addHooks(l.ManagedFile, binary)}, append([]string{
+			"Every user must be able to run " + binary + ", and none to replace it.",
+			"Each of them runs `assent gate install` once, for the MCP server and the skill.",
+		}, l.ManagedNotes...))
 	}
 	var notes []string
-	managed, hookProgram := l.managedProgram(), binary
-	if managed != "" {
-		hookProgram = managed
-		notes = append(notes, "The administrator's hooks in "+l.managed+" apply, so you get none of your own.")
+	hooks, managed := l.addHooks(l.HooksFile, binary), l.managedProgram()
+	if managed != "" { // with both sets of hooks, people would be asked twice
+		hooks = settings.EditJSON(l.HooksFile, removeHooks)
+		notes = append(notes, "The administrator's hooks in "+l.ManagedFile+" apply, so you get none of your own.")
 	}
-	if old, _ := readFile(l.skill); len(old) > 0 && string(old) != skill {
-		notes = append(notes, l.skill+" differs from Assent's, and was kept. To replace it, delete it and install again.")
+	if old, _ := settings.ReadFile(l.skillFile()); len(old) > 0 && string(old) != skill {
+		notes = append(notes, l.skillFile()+" differs from Assent's, and was kept. To replace it, delete it and install again.")
 	}
-	return m.commit(l, append(l.additions(binary, managed != ""), l.addExtension(hookProgram)...), notes...)
+	edits := slices.Concat([]settings.Edit{hooks}, l.Add(l, binary, cmp.Or(managed, binary)), []settings.Edit{{Path: l.skillFile(), Apply: addSkill}})
+	return l.commit(edits, notes)
 }
 
-func (m Machine) installManaged(l layout, binary string) (Report, error) {
-	notes := []string{
-		"Every user must be able to run " + binary + ", and none to replace it.",
-		"Each of them runs `assent gate install` once, for the MCP server and the skill.",
+// Uninstall implements [Installer].
+func (l Layout) Uninstall() (Report, error) {
+	if err := l.checkDir(); err != nil {
+		return Report{}, err
 	}
-	if l.extension != "" {
-		notes = append(notes, "Until they do, the gate is off in folders that Gemini CLI does not trust, and `assent doctor` fails.")
+	if l.Managed {
+		return l.commit([]settings.Edit{settings.EditJSON(l.ManagedFile, removeHooks)},
+			[]string{"Users who relied on these hooks now have none until they run `assent gate install`."})
 	}
-	return m.commit(l, []edit{{l.managed, editJSON(func(d *document) { l.addHooks(d, binary) })}}, notes...)
-}
-
-// managedProgram returns the program that the administrator's hooks run, or "" if there are none.
-func (l layout) managedProgram() string { return firstHandler(load(l.managed), l.events[0]).program() }
-
-func (l layout) additions(binary string, managed bool) []edit {
-	servers := editJSON(func(d *document) { l.addServer(d, binary) })
-	if l.name == "codex" {
-		servers = editCodexServer(binary)
-	}
-	settings := editJSON(func(d *document) {
-		if managed { // with both, people would be asked twice
-			removeHooks(d)
-		} else {
-			l.addHooks(d, binary)
-		}
-		if l.name == "claude" {
-			addClaudeExtras(d, binary)
-		}
-	})
-	return []edit{{l.hooks, settings}, {l.servers, servers}, {l.skill, addSkill}}
-}
-
-// Uninstall removes what Install added, whichever binary it named.
-func (m Machine) Uninstall(harness string) (Report, error) {
-	l, err := m.open(harness)
-	if err != nil {
-		return Report{Title: l.title}, err
-	}
-	if m.Managed {
-		return m.commit(l, []edit{{l.managed, editJSON(removeHooks)}}, "Users who relied on these hooks now have none until they run `assent gate install`.")
-	}
-	servers := editJSON(removeServer)
-	if l.name == "codex" {
-		servers = editCodexServer("")
-	}
-	settings := editJSON(func(d *document) {
-		removeHooks(d)
-		removeClaudeExtras(d)
-	})
 	var notes []string
 	if l.managedProgram() != "" {
-		notes = append(notes, "The administrator's hooks in "+l.managed+" still apply.")
+		notes = append(notes, "The administrator's hooks in "+l.ManagedFile+" still apply.")
 	}
-	ownFiles := append(l.removeExtension(), edit{l.skill, removeSkill})
-	report, err := m.commit(l, append([]edit{{l.hooks, settings}, {l.servers, servers}}, ownFiles...), notes...)
-	for _, e := range ownFiles {
-		if dir := filepath.Dir(e.path); slices.Contains(report.Changed, e.path) && !isLink(dir) {
+	edits := append([]settings.Edit{settings.EditJSON(l.HooksFile, removeHooks)}, l.Remove...)
+	for _, path := range l.OwnFiles {
+		edits = append(edits, settings.Edit{Path: path, Apply: func([]byte) ([]byte, error) { return nil, settings.ErrEmptied }})
+	}
+	report, err := l.commit(append(edits, settings.Edit{Path: l.skillFile(), Apply: removeSkill}), notes)
+	for _, path := range append(l.OwnFiles, l.skillFile()) {
+		if dir := filepath.Dir(path); slices.Contains(report.Changed, path) && !settings.IsLink(dir) {
 			_ = os.Remove(dir) // only if empty
 		}
 	}
 	return report, err
 }
 
-func (m Machine) open(harness string) (layout, error) {
-	l, err := m.layout(harness)
-	if err == nil && !m.Managed && !filepath.IsAbs(l.dir) {
-		err = fmt.Errorf("the settings folder %q is not an absolute path: set HOME, or the harness's own variable, to one", l.dir)
-	}
-	return l, err
+// managedProgram returns the program that the administrator's hooks run, or "" if there are none.
+func (l Layout) managedProgram() string {
+	return FirstHandler(settings.Load(l.ManagedFile), l.Events[0]).Program()
 }
 
-func (m Machine) commit(l layout, edits []edit, notes ...string) (Report, error) {
+func (l Layout) checkDir() error {
+	if !l.Managed && !filepath.IsAbs(l.Dir) {
+		return fmt.Errorf("the settings folder %q is not an absolute path: set HOME, or the agent's own variable, to one", l.Dir)
+	}
+	return nil
+}
+
+func (l Layout) commit(edits []settings.Edit, notes []string) (Report, error) {
 	mode := os.FileMode(0o600)
-	if m.Managed {
+	if l.Managed {
 		mode = 0o644
 	}
-	changed, err := commit(edits, mode)
-	if m.Managed && errors.Is(err, os.ErrPermission) {
+	changed, err := settings.Commit(edits, mode)
+	if l.Managed && errors.Is(err, os.ErrPermission) {
 		err = fmt.Errorf("%w; --managed needs sudo", err)
 	}
 	if err != nil {
 		notes = nil
 	}
-	return Report{l.title, slices.Compact(changed), notes}, err
+	return Report{slices.Compact(changed), notes}, err
 }
 
-type statusLine struct {
-	Type            string `json:"type"`
-	Command         string `json:"command"`
-	RefreshInterval int    `json:"refreshInterval"`
-}
-
-// ours is false for a person's own line that merely includes the gate's.
-func (s statusLine) ours() bool {
-	word, ok := strings.CutSuffix(s.Command, " gate statusline")
-	return ok && self.Quote(unquote(word)) == word
-}
-
-func addClaudeExtras(d *document, binary string) {
-	if !slices.Contains(get[[]string](d, "/permissions/allow"), showQR) {
-		d.add("/permissions/allow", showQR)
-	}
-	command := self.Quote(binary) + " gate statusline"
-	if d.find("/statusLine") == nil {
-		d.set("/statusLine", statusLine{"command", command, 1})
-	} else if get[statusLine](d, "/statusLine").ours() {
-		d.set("/statusLine/command", command)
-	}
-}
-
-func removeClaudeExtras(d *document) {
-	if get[statusLine](d, "/statusLine").ours() {
-		d.remove("/statusLine")
-	}
-	if i := slices.Index(get[[]string](d, "/permissions/allow"), showQR); i >= 0 {
-		d.remove(fmt.Sprint("/permissions/allow/", i))
-	}
-}
+func (l Layout) skillFile() string { return filepath.Join(l.Dir, "skills", "costly-run", "SKILL.md") }
 
 func addSkill(old []byte) ([]byte, error) {
 	if len(old) > 0 {
@@ -219,5 +159,5 @@ func removeSkill(old []byte) ([]byte, error) {
 	if string(old) != skill {
 		return old, nil
 	}
-	return nil, errEmptied
+	return nil, settings.ErrEmptied
 }

@@ -1,4 +1,4 @@
-package install
+package install_test
 
 import (
 	"io/fs"
@@ -6,15 +6,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"assent/gate/agents"
+	"assent/gate/install"
+	"assent/gate/settings"
 )
 
 // A laptop is a home and an /etc in one folder, with a gate that always crashes.
 type laptop struct {
-	Machine
+	install.Machine
 	t      *testing.T
 	env    map[string]string
 	binary string
@@ -58,16 +61,21 @@ func (l *laptop) files() map[string]string {
 	return files
 }
 
-func (l *laptop) install(harness string) Report {
+func (l *laptop) agent(name string) install.Installer {
+	a, _ := agents.All().Named(name)
+	return a.Installer(l.Machine)
+}
+
+func (l *laptop) install(harness string) install.Report {
 	l.t.Helper()
-	report, err := l.Install(harness, l.binary)
+	report, err := l.agent(harness).Install(l.binary)
 	l.must(err)
 	return report
 }
 
 func (l *laptop) uninstall(harness string) {
 	l.t.Helper()
-	_, err := l.Uninstall(harness)
+	_, err := l.agent(harness).Uninstall()
 	l.must(err)
 }
 
@@ -92,7 +100,7 @@ func TestInstallRepeatsAndIsUndoneToTheByte(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"no files": nil,
 		"plain":    strings.Clone,
-		"Windows":  func(s string) string { return byteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") },
+		"Windows":  func(s string) string { return settings.ByteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") },
 		"tabs":     func(s string) string { return strings.ReplaceAll(s, "    ", "\t") },
 		"one line": func(s string) string { return strings.Replace(s, theirs, `{"a":1,"hooks":{"Stop":[]}}`, 1) },
 	} {
@@ -105,7 +113,7 @@ func TestInstallRepeatsAndIsUndoneToTheByte(t *testing.T) {
 				l.write(".codex/config.toml", save(config))
 			}
 			before := l.files()
-			for _, harness := range []string{"claude", "codex", "gemini"} {
+			for _, harness := range agents.Installable().Names() {
 				if first, second := l.install(harness), l.install(harness); len(first.Changed) < 2 || len(second.Changed) > 0 {
 					t.Errorf("%s: changed %v, then %v", harness, first.Changed, second.Changed)
 				}
@@ -125,10 +133,10 @@ func TestInstallRepeatsAndIsUndoneToTheByte(t *testing.T) {
 
 func TestMovedProgramReplacesTheOldEntries(t *testing.T) {
 	l := newLaptop(t)
-	for _, harness := range []string{"claude", "codex", "gemini"} {
+	for _, harness := range agents.Installable().Names() {
 		l.install(harness)
 		want := l.files()
-		_, err := l.Install(harness, "/old place/assent")
+		_, err := l.agent(harness).Install("/old place/assent")
 		l.must(err)
 		if l.install(harness); !maps.Equal(l.files(), want) {
 			t.Errorf("%s: got %q", harness, l.files())
@@ -146,10 +154,10 @@ func TestLinksModesAndEditedSkillsSurvive(t *testing.T) {
 	l.install("claude")
 	info, err := os.Stat(l.path("dotfiles/claude.json"))
 	l.must(err)
-	if info.Mode() != 0o664 || !strings.Contains(l.files()["dotfiles/claude.json"], showQR) {
+	if info.Mode() != 0o664 || !strings.Contains(l.files()["dotfiles/claude.json"], "mcp__assent__show_qr") {
 		t.Errorf("mode %v, files %q", info.Mode(), l.files())
 	}
-	if l.uninstall("claude"); !maps.Equal(l.files(), before) || !isLink(l.path(".claude/settings.json")) {
+	if l.uninstall("claude"); !maps.Equal(l.files(), before) || !settings.IsLink(l.path(".claude/settings.json")) {
 		t.Errorf("left %q", l.files())
 	}
 }
@@ -170,7 +178,7 @@ func TestUnreadableFileLeavesAllAlone(t *testing.T) {
 		t.Run(c[3], func(t *testing.T) {
 			l := newLaptop(t)
 			l.write(c[1], c[2])
-			_, err := l.Install(c[0], l.binary)
+			_, err := l.agent(c[0]).Install(l.binary)
 			if err == nil || !strings.Contains(err.Error(), c[3]) || !strings.Contains(err.Error(), c[1]) {
 				t.Errorf("got %v", err)
 			}
@@ -184,7 +192,7 @@ func TestUnreadableFileLeavesAllAlone(t *testing.T) {
 func TestPathsThatWouldNotLastAreRefused(t *testing.T) {
 	l := newLaptop(t)
 	for path, want := range map[string]string{"/tmp/go-build1/b001/exe/assent": "go install", "/opt/$X/assent": "no $"} {
-		if _, err := l.Install("claude", path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := l.agent("claude").Install(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
@@ -203,7 +211,7 @@ func TestCrashedGateBlocksWithoutOnFailure(t *testing.T) {
 		{".gemini/settings.json", "BeforeTool", 86_400_000},
 		{extensionHooks, "BeforeTool", 86_400_000},
 	} {
-		h := firstHandler(load(l.path(c.file)), c.event)
+		h := install.FirstHandler(settings.Load(l.path(c.file)), c.event)
 		sh := exec.Command("sh", "-c", h.Command)
 		out, _ := sh.CombinedOutput()
 		if sh.ProcessState.ExitCode() != 2 || !strings.HasPrefix(string(out), "The Assent gate failed") || h.Timeout != c.timeout {
@@ -217,14 +225,14 @@ func TestHarnessesOwnFoldersAreHonoured(t *testing.T) {
 	l.env["CLAUDE_CONFIG_DIR"], l.env["CODEX_HOME"] = l.path("a"), l.path("b")
 	got := slices.Concat(l.install("claude").Changed[:2], l.install("codex").Changed[:2])
 	want := []string{l.path("a/settings.json"), l.path("a/.claude.json"), l.path("b/hooks.json"), l.path("b/config.toml")}
-	if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(l.Found(), []string{"claude", "codex"}) {
-		t.Errorf("changed %v, found %v", got, l.Found())
+	if !slices.Equal(got, want) || !l.agent("claude").Found() || !l.agent("codex").Found() || l.agent("gemini").Found() {
+		t.Errorf("changed %v, or found the wrong agents", got)
 	}
 }
 
 func TestAdministratorsHooksReplaceAPersons(t *testing.T) {
 	l := newLaptop(t)
-	for _, harness := range []string{"claude", "codex", "gemini"} {
+	for _, harness := range agents.Installable().Names() {
 		l.install(harness)
 		l.Managed = true
 		info, err := os.Stat(l.install(harness).Changed[0])
@@ -242,22 +250,5 @@ func TestAdministratorsHooksReplaceAPersons(t *testing.T) {
 	}
 	if left := l.files(); len(left) > 0 {
 		t.Errorf("left %q", left)
-	}
-}
-
-// The plugin is the same on every system, so it can use no shell.
-func TestPluginHoldsWhatInstallWritesOnWindows(t *testing.T) {
-	l := newLaptop(t)
-	claude, err := l.layout("claude")
-	l.must(err)
-	claude.noShell = true
-	_, err = l.commit(claude, claude.additions("assent", false))
-	l.must(err)
-	root := filepath.Join("../..", get[string](load("../../.claude-plugin/marketplace.json"), "/plugins/0/source"))
-	for file, plugin := range map[string][2]string{".claude/settings.json": {"hooks/hooks.json", "/hooks"}, ".claude.json": {".mcp.json", "/mcpServers"}} {
-		got, want := get[any](load(filepath.Join(root, plugin[0])), plugin[1]), get[any](load(l.path(file)), plugin[1])
-		if got == nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%s holds %v, want %v", plugin[0], got, want)
-		}
 	}
 }

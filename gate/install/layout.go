@@ -2,80 +2,84 @@ package install
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"time"
+
+	"assent/gate/settings"
 )
 
-// A layout is where one harness keeps its settings.
-type layout struct {
-	name, title string
-	// dir is the person's folder. hooks, servers and skill are the person's files.
-	dir, hooks, servers, skill string
-	// extension is the folder of the gate's extension, which only Gemini CLI has.
-	extension string
-	// managed is the administrator's file of hooks.
-	managed string
-	// events are those that can run something.
-	events []string
-	// noShell is set where a hook cannot count on a POSIX shell.
-	noShell bool
+// A Machine is where agents keep their settings.
+type Machine struct {
+	Getenv func(string) string
+	// Root is put before the paths of the administrator's files.
+	Root string
+	// Managed selects the administrator's files, not the user's, for installing and uninstalling.
+	Managed bool
 }
 
-func (m Machine) layout(harness string) (layout, error) {
-	home := cmp.Or(m.Getenv("HOME"), m.Getenv("USERPROFILE"))
-	l := layout{name: harness, noShell: runtime.GOOS == "windows"}
-	switch harness {
-	case "claude":
-		l.title, l.events = "Claude Code", []string{"PreToolUse", "UserPromptExpansion"}
-		l.dir = cmp.Or(m.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
-		l.hooks = filepath.Join(l.dir, "settings.json")
-		l.servers = filepath.Join(cmp.Or(m.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json")
-		l.managed = filepath.Join(m.systemDir("claude-code", "ClaudeCode"), "managed-settings.d", "50-assent.json")
-	case "codex":
-		l.title, l.events = "Codex", []string{"PreToolUse", "UserPromptSubmit"}
-		l.dir = cmp.Or(m.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
-		l.hooks, l.servers = filepath.Join(l.dir, "hooks.json"), filepath.Join(l.dir, "config.toml")
-		l.managed = filepath.Join(m.Root, "/etc/codex/hooks.json")
-	case "gemini":
-		l.title, l.events = "Gemini CLI", []string{"BeforeTool", "BeforeAgent"}
-		l.dir = filepath.Join(cmp.Or(m.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
-		l.hooks = filepath.Join(l.dir, "settings.json")
-		l.servers, l.extension = l.hooks, filepath.Join(l.dir, "extensions", "assent")
-		l.managed = filepath.Join(m.systemDir("gemini-cli", "GeminiCli"), "settings.json")
-	default:
-		return l, fmt.Errorf("unknown harness %q: use claude, codex or gemini", harness)
-	}
-	l.skill = filepath.Join(l.dir, "skills", "costly-run", "SKILL.md")
-	return l, nil
+// A Layout is the [Installer] of an agent whose JSON settings list groups of hooks under each event.
+type Layout struct {
+	Machine
+	// Name is the agent's program, and its value of --harness. Title is for messages.
+	Name, Title string
+	// Windows is set if the user's settings can be written on Windows.
+	Windows bool
+	Oldest  Version
+
+	// Dir is the user's folder. HooksFile and ManagedFile get the user's hooks and the administrator's.
+	Dir, HooksFile, ManagedFile string
+	// ProjectFiles, relative to a project, and then SystemFiles are the other files that the agent
+	// reads, from the weakest to the strongest. SystemFiles includes ManagedFile.
+	ProjectFiles, SystemFiles []string
+	// AllowsComments and AllowsMark say whether the agent can read JSON with comments, or with a byte order mark.
+	AllowsComments, AllowsMark bool
+	// Schema lists the values, outside the hooks, whose wrong type makes the agent ignore a whole file.
+	Schema settings.Schema
+
+	// Events are those that can run something, the one for tools first.
+	Events      []string
+	TimeoutUnit time.Duration
+	// IgnoresOnFailure is set if only the hook's own command can block a call when the gate fails.
+	IgnoresOnFailure bool
+	// Adapt, if set, changes a hook before it is written.
+	Adapt func(h *Handler, event string)
+
+	// Add and Remove are the edits besides the user's hooks and the skill. The hooks run hookProgram,
+	// which is not binary if they are the administrator's.
+	Add    func(l Layout, binary, hookProgram string) []settings.Edit
+	Remove []settings.Edit
+	// OwnFiles are those that Add creates for the gate alone. Uninstall deletes them.
+	OwnFiles []string
+	// ManagedNotes are shown after an installation in ManagedFile.
+	ManagedNotes []string
+
+	// Inspect looks for the agent's own ways of switching the gate off.
+	Inspect func(*Checker)
+	// HasPlugin, if set, reports whether the gate is enabled as a plugin.
+	HasPlugin func(*Checker) bool
+	// AddOns returns patterns, relative to Dir, for the folders of plugins and extensions.
+	AddOns func(*Checker) []string
 }
 
-// Dir returns the person's folder for a harness, which may not exist.
-func (m Machine) Dir(harness string) (string, error) {
-	l, err := m.layout(harness)
-	return l.dir, err
-}
+// Found implements [Installer].
+func (l Layout) Found() bool { return exists(l.Dir) || exists(l.ManagedFile) || l.CanRun(l.Name) }
 
-func (m Machine) systemDir(linux, mac string) string {
+// Home returns the user's home folder.
+func (m Machine) Home() string { return cmp.Or(m.Getenv("HOME"), m.Getenv("USERPROFILE")) }
+
+// SystemDir returns the administrator's folder for an agent, given its names on Linux and macOS.
+func (m Machine) SystemDir(linux, mac string) string {
 	if runtime.GOOS == "darwin" {
 		return filepath.Join(m.Root, "/Library/Application Support", mac)
 	}
 	return filepath.Join(m.Root, "/etc", linux)
 }
 
-// Found lists the harnesses that have settings here, or a program on PATH.
-func (m Machine) Found() (harnesses []string) {
-	for _, name := range []string{"claude", "codex", "gemini"} {
-		if l, _ := m.layout(name); exists(l.dir) || exists(l.managed) || m.canRun(name) {
-			harnesses = append(harnesses, name)
-		}
-	}
-	return harnesses
-}
-
-func (m Machine) canRun(program string) bool { return m.lookPath(program) != "" }
+// CanRun takes an absolute path, or a name to look for on PATH.
+func (m Machine) CanRun(program string) bool { return m.lookPath(program) != "" }
 
 // lookPath returns "" for a program that cannot be run.
 func (m Machine) lookPath(program string) string {

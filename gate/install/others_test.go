@@ -1,9 +1,12 @@
-package install
+package install_test
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"assent/gate/agents"
+	"assent/gate/install"
 )
 
 func TestOtherHooksOfTheShellAreFound(t *testing.T) {
@@ -39,8 +42,9 @@ func TestOtherHooksOfTheShellAreFound(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		m := Machine{Root: home, Getenv: func(name string) string { return map[string]string{"HOME": home}[name] }}
-		if got := m.OtherHook(c.harness, "Bash", filepath.Join(home, "shop")); (got == filepath.Join(home, c.file)) != c.found {
+		m := install.Machine{Root: home, Getenv: func(name string) string { return map[string]string{"HOME": home}[name] }}
+		a, _ := agents.All().Named(c.harness)
+		if got := a.Dialect.Rewriting.OtherHook(m, "Bash", filepath.Join(home, "shop")); (got == filepath.Join(home, c.file)) != c.found {
 			t.Errorf("%s with %s: got %q", c.file, c.text, got)
 		}
 	}

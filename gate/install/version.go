@@ -10,26 +10,23 @@ import (
 	"time"
 )
 
-// versionTimeout leaves time for Gemini CLI, which takes seconds to start.
+// versionTimeout leaves time for an agent that takes seconds to start.
 const versionTimeout = 30 * time.Second
 
-// oldest has, for each harness, the first version that is known to understand all that Install writes.
-var oldest = map[string]struct{ version, fault, update string }{
-	"claude": {"2.1.295", "ignores onFailure, so a call runs if its hook is killed", "claude update"},
-	"codex":  {"0.177.3", "may ignore onFailure, so a call runs if its hook crashes", "npm install -g @openai/codex@latest"},
-	"gemini": {"0.38.0", "garbles the variables that the gate is given", "npm install -g @google/gemini-cli@latest"},
+// A Version is an agent's first release that is known to understand all that Install writes.
+type Version struct {
+	Number string
+	// Fault says what older releases do wrong, and Update is the command that gets a newer one.
+	Fault, Update string
 }
 
-var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
-
-// checkVersion asks the harness's program on PATH. A copy inside an editor is out of its sight.
-func (c *checker) checkVersion() {
-	need := oldest[c.name]
-	switch version := programVersion(c.lookPath(c.name)); {
+// checkVersion asks the agent's program on PATH. It cannot see a copy inside an editor.
+func (c *Checker) checkVersion() {
+	switch need, version := c.Oldest, programVersion(c.lookPath(c.Name)); {
 	case version == "":
-		c.warn("check that it is "+need.version+" or later", "`%s --version` gave no version, and %s before %s %s", c.name, c.title, need.version, need.fault)
-	case slices.Compare(numbers(version), numbers(need.version)) < 0:
-		c.fail("update it to "+need.version+" or later, as with `"+need.update+"`", "%s %s %s", c.title, version, need.fault)
+		c.Warn("check that it is "+need.Number+" or later", "`%s --version` gave no version, and %s before %s %s", c.Name, c.Title, need.Number, need.Fault)
+	case slices.Compare(numbers(version), numbers(need.Number)) < 0:
+		c.Fail("update it to "+need.Number+" or later, as with `"+need.Update+"`", "%s %s %s", c.Title, version, need.Fault)
 	}
 }
 
@@ -43,7 +40,7 @@ func programVersion(program string) string {
 	if err != nil {
 		return ""
 	}
-	return versionNumber.FindString(string(output))
+	return regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(output))
 }
 
 func numbers(version string) (list []int) {

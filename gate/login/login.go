@@ -135,6 +135,3 @@ func loopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
-
-// ProcessOwner returns this process's value of [client.GateStatus.RunsAs].
-func ProcessOwner() string { return client.ProcessOwner() }

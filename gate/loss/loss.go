@@ -54,6 +54,8 @@ type Machine struct {
 	Getenv        func(string) string
 	// Environ is the environment to run git in. Nil means this process's.
 	Environ []string
+	// AgentNotes lists, with spaces between them, the paths in the home where agents keep their own notes.
+	AgentNotes string
 }
 
 // A Loss is something that could not be recovered, or that the gate could not show to be safe.

@@ -50,9 +50,6 @@ const (
 	// Folders of the home in which each entry is a cache.
 	homeCaches = `.cache .npm .pnpm-store .yarn/cache .bun/install .gradle/caches .m2/repository .cargo/registry go/pkg Library/Caches
 		Library/Developer/Xcode/DerivedData`
-	// Where agents keep their own notes in the home.
-	agentNotes = `.claude/projects/* .claude/plans/* .claude/todos/* .claude/tasks/* .claude/memory/* .claude/agent-memory/* .claude/CLAUDE.md
-		.codex/memories/* .codex/plans/* .codex/AGENTS.md .gemini/tmp/* .gemini/GEMINI.md .cursor/plans/* .cursor/projects/*`
 )
 
 // matchesAny reports whether name matches a word of list. A word may begin or end with the wildcard "*".

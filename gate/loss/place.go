@@ -95,7 +95,7 @@ func (l *inspector) isHomeCache(p string) bool {
 }
 
 func (l *inspector) isAgentNote(p string) bool {
-	return within(l.home, p) && matchesAny(relative(l.home, p), agentNotes) && !strings.HasSuffix(p, ".jsonl")
+	return within(l.home, p) && matchesAny(relative(l.home, p), l.AgentNotes) && !strings.HasSuffix(p, ".jsonl")
 }
 
 // show names a path for a person.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"assent/gate/agents"
 
-	"assent/gate"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // Serve answers one client on stdin and stdout, until it leaves or ctx ends. Each call finds the
@@ -56,7 +56,7 @@ func showQR(ctx context.Context, _ *sdk.CallToolRequest, t transaction) (*sdk.Ca
 	if t.ID == "" {
 		return nil, nil, errors.New("transaction_id is empty: copy it from Assent's refusal")
 	}
-	g, err := gate.Open()
+	g, err := agents.OpenGate()
 	if err != nil {
 		return nil, nil, err
 	}

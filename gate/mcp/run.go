@@ -16,6 +16,8 @@ import (
 
 	"assent/approval/client"
 	"assent/gate"
+	"assent/gate/agent"
+	"assent/gate/agents"
 	"assent/gate/price"
 )
 
@@ -40,7 +42,7 @@ func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.
 	if err := r.check(); err != nil {
 		return nil, notApproved(err)
 	}
-	g, err := gate.Open()
+	g, err := agents.OpenGate()
 	if err != nil {
 		return nil, notApproved(err)
 	}
@@ -48,7 +50,7 @@ func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.
 	if err != nil {
 		return nil, notApproved(err)
 	}
-	ask, err := r.like(g.RunBasis(request.Params.Arguments)).ask(rules.Budget, agent(request))
+	ask, err := r.like(g.RunBasis(request.Params.Arguments)).ask(rules.Budget, caller(request))
 	if err != nil {
 		return nil, notApproved(err)
 	}
@@ -102,7 +104,7 @@ func (r run) usage() price.Usage {
 }
 
 // ask prices the run, rounding up to a cent.
-func (r run) ask(budget *client.Budget, agent string) (gate.Ask, error) {
+func (r run) ask(budget *client.Budget, a agent.Agent) (gate.Ask, error) {
 	if budget == nil {
 		return gate.Ask{}, price.ErrNoPrices
 	}
@@ -118,12 +120,12 @@ func (r run) ask(budget *client.Budget, agent string) (gate.Ask, error) {
 		"cost_usd":    cost.RoundCeil(2).String(),
 	}
 	dir, _ := os.Getwd() // without it the card only lacks the project's name
-	dir = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), dir)
+	dir = cmp.Or(os.Getenv(a.ProjectVariable), dir)
 	offered := client.Slots{}
 	if usage.CacheRead.IsPositive() {
 		offered["cached_input_mtok"] = usage.CacheRead.String()
 	}
-	for name, value := range map[string]string{"agent": agent, "project": filepath.Base(dir), "purpose": r.Purpose, "model": r.Model} {
+	for name, value := range map[string]string{"agent": a.Title, "project": filepath.Base(dir), "purpose": r.Purpose, "model": r.Model} {
 		if value != "" {
 			offered[name] = value
 		}
@@ -132,14 +134,14 @@ func (r run) ask(budget *client.Budget, agent string) (gate.Ask, error) {
 	return gate.Ask{Action: budget.Ask, Slots: slots, Offered: offered, Binding: fmt.Sprintf("%x", binding)}, nil
 }
 
-// agent names the client as the gate's hooks would, or not at all.
-func agent(request *sdk.CallToolRequest) string {
-	who := request.ClientInfo()
-	if who == nil {
-		return ""
+// caller returns the agent that the MCP client says it is, or the zero agent for an unknown one.
+func caller(request *sdk.CallToolRequest) agent.Agent {
+	for _, a := range agents.All() {
+		if who := request.ClientInfo(); who != nil && a.MCPClient != "" && strings.HasPrefix(who.Name, a.MCPClient) {
+			return a
+		}
 	}
-	maker, _, _ := strings.Cut(who.Name, "-")
-	return map[string]string{"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}[maker]
+	return agent.Agent{}
 }
 
 // reportProgress keeps a client that asked for progress from giving up. Nothing is sent after stop returns.

@@ -5,6 +5,7 @@ import (
 
 	"assent/approval/policy"
 	"assent/gate"
+	"assent/gate/agent"
 )
 
 func TestContextThatIsReadAgainCostsTheCachesPrice(t *testing.T) {
@@ -23,7 +24,7 @@ func TestContextThatIsReadAgainCostsTheCachesPrice(t *testing.T) {
 		{"all of it", run{Input: 0.1234567, Cached: new(0.1234567)}, conversation, "0.03"},
 		{"with nothing to go by", run{Input: 100, Output: 1}, gate.RunBasis{}, "1050"},
 	} {
-		ask, err := c.run.like(c.basis).ask(policy.StarterGate().Budget, "")
+		ask, err := c.run.like(c.basis).ask(policy.StarterGate().Budget, agent.Agent{})
 		if err != nil || ask.Slots["cost_usd"] != c.want {
 			t.Errorf("%s: got %v, %v; want %s USD", c.name, ask.Slots, err, c.want)
 		}

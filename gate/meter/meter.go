@@ -1,4 +1,4 @@
-// Package meter counts the tokens of a Claude Code conversation, from its transcript and those of
+// Package meter counts the tokens of an agent's conversation, from its transcript and those of
 // its subagents. It reads each byte once, however many processes ask.
 package meter
 
@@ -27,7 +27,7 @@ type state struct {
 // Read brings the count that is kept in dir up to date. A transcript that does not exist yet has
 // used nothing. What was counted stays counted if a file shrinks or goes. Losing any part of dir
 // costs one whole read.
-func Read(ctx context.Context, dir, transcript string) (Reading, error) {
+func (f *Format) Read(ctx context.Context, dir, transcript string) (Reading, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return Reading{}, err
 	}
@@ -38,7 +38,7 @@ func Read(ctx context.Context, dir, transcript string) (Reading, error) {
 	}
 	path, book := filepath.Join(dir, "count.json"), ledger(filepath.Join(dir, "ledger"))
 	s := load(path, book)
-	found, moved, err := s.advance(ctx, transcript)
+	found, moved, err := s.advance(ctx, f, transcript)
 	if err != nil || !moved {
 		return s.Reading, err
 	}
@@ -73,25 +73,25 @@ func (s *state) save(path string) error {
 }
 
 // advance returns the messages in what the conversation's files have gained.
-func (s *state) advance(ctx context.Context, transcript string) (found messages, moved bool, err error) {
-	paths, err := files(transcript)
+func (s *state) advance(ctx context.Context, f *Format, transcript string) (found messages, moved bool, err error) {
+	subagents, err := f.Subagents(transcript)
 	if err != nil {
 		return nil, false, err
 	}
 	found = messages{}
-	for _, path := range paths {
+	for _, path := range append([]string{transcript}, subagents...) {
 		name := strings.TrimPrefix(path, strings.TrimSuffix(transcript, ".jsonl"))
 		mark, err := s.Files[name].follow(ctx, path, func(text []byte) {
-			switch l := parse(text); {
-			case l.kind == reply:
-				for i, use := range l.uses {
-					found.add(l.id+uint64(i), use)
+			switch l := f.Parse(text); {
+			case l.Kind == Reply:
+				for i, use := range l.Uses {
+					found.add(digest(l.ID)+uint64(i), use)
 				}
-				if main := l.uses[0]; path == transcript && main.Tokens != (Tokens{}) {
+				if main := l.Uses[0]; path == transcript && main.Tokens != (Tokens{}) {
 					s.Model = main.Model
 				}
-			case l.kind == prompt && path == transcript:
-				s.Prompt = fmt.Sprintf("%x", l.id)
+			case l.Kind == Prompt && path == transcript:
+				s.Prompt = fmt.Sprintf("%x", digest(l.ID))
 			}
 		})
 		if err != nil {
@@ -102,23 +102,4 @@ func (s *state) advance(ctx context.Context, transcript string) (found messages,
 		}
 	}
 	return found, moved, nil
-}
-
-// files returns a transcript, and those of its subagents at any depth.
-func files(transcript string) ([]string, error) {
-	paths := []string{transcript}
-	stem, ok := strings.CutSuffix(transcript, ".jsonl")
-	if !ok {
-		return paths, nil
-	}
-	err := filepath.WalkDir(filepath.Join(stem, "subagents"), func(path string, _ fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if strings.HasSuffix(path, ".jsonl") {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	return paths, err
 }

@@ -11,8 +11,11 @@ import (
 	"testing"
 
 	"assent/approval/client"
+	"assent/gate/agent/claude"
 	"assent/gate/meter"
 )
+
+var format = claude.Agent().Meter
 
 const typed = `{"type":"user","uuid":"1","message":{"role":"user","content":"Go."}}` + "\n"
 
@@ -49,7 +52,7 @@ func (c chat) add(name, text string) {
 
 func (c chat) read() meter.Reading {
 	c.Helper()
-	r, err := meter.Read(c.Context(), c.state, c.transcript)
+	r, err := format.Read(c.Context(), c.state, c.transcript)
 	c.must(err)
 	return r
 }
@@ -142,7 +145,7 @@ func TestParallelReadersCountEachReplyOnce(t *testing.T) {
 	for i := range 20 {
 		c.add("s.jsonl", reply(fmt.Sprint(i), 1))
 		readers.Go(func() {
-			if r, err := meter.Read(t.Context(), c.state, c.transcript); err != nil || r.Total()[meter.Output] <= int64(i) {
+			if r, err := format.Read(t.Context(), c.state, c.transcript); err != nil || r.Total()[meter.Output] <= int64(i) {
 				t.Errorf("after reply %d: %v, %v", i, r, err)
 			}
 		})
@@ -180,7 +183,7 @@ func TestCheckKnowsAnUnknownFormat(t *testing.T) {
 		typed + `{"type":"turn","usage":{"output_tokens":5}}`: meter.ErrUnknownFormat,
 	} {
 		c.must(os.WriteFile(c.transcript, []byte(text), 0o600))
-		if _, err := meter.Check(t.Context(), c.transcript); !errors.Is(err, want) {
+		if _, err := format.Check(t.Context(), c.transcript); !errors.Is(err, want) {
 			t.Errorf("%q: got %v, want %v", text, err, want)
 		}
 	}

@@ -39,7 +39,7 @@ type Usage struct {
 func Millions(tokens int64) decimal.Decimal { return decimal.New(tokens, -6) }
 
 // Cost returns what u costs in USD, unrounded, at the first price whose pattern matches model,
-// as it is or as Anthropic would spell it: gateways write Claude-Opus-5.5 for claude-opus-5-5.
+// as it is or as Anthropic would spell it: gateways write Opus-5.5 for opus-5-5.
 // A model that none matches, or that is not named, pays whichever price makes u dearest, so that
 // misnaming a model never escapes the price list.
 func Cost(prices []client.Price, model string, u Usage) (decimal.Decimal, error) {

@@ -18,7 +18,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"assent/gate"
-	"assent/gate/harness"
+	"assent/gate/agent"
+	"assent/gate/agents"
 	"assent/gate/install"
 )
 
@@ -26,7 +27,7 @@ import (
 type Options struct {
 	// Getenv locates the agents' folders.
 	Getenv func(string) string
-	// From and To bound the period, To being outside it. A zero time is no bound.
+	// From and To bound the period, which excludes To. A zero time is no bound.
 	From, To time.Time
 	// Project, if set, is the absolute path of the folder that calls must have been made in or below.
 	Project string
@@ -41,18 +42,20 @@ type run struct {
 	seed maphash.Seed
 }
 
-// Run judges the calls of Claude Code, Codex and Gemini CLI. What cannot be read is counted and skipped.
+// Agents returns those whose transcripts can be replayed.
+func Agents() agents.List {
+	return agents.All().Where(func(a agent.Agent) bool { return a.Transcripts != nil })
+}
+
+// Run judges the agents' past calls. What cannot be read is counted and skipped.
 func Run(ctx context.Context, g *gate.Gate, opts Options) (*Report, error) {
 	r := &run{Options: opts, gate: g, report: newReport(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
-	for _, f := range formats() {
-		dir, err := install.Machine{Getenv: opts.Getenv}.Dir(f.harness)
-		if err != nil {
-			return nil, err
-		}
-		source := Source{Agent: f.agent, Folder: dir}
-		err = doublestar.GlobWalk(os.DirFS(dir), f.pattern, func(name string, _ fs.DirEntry) error {
+	for _, a := range Agents() {
+		dir := a.Transcripts.Dir(install.Machine{Getenv: opts.Getenv})
+		source := Source{Agent: a.Title, Folder: dir}
+		err := doublestar.GlobWalk(os.DirFS(dir), a.Transcripts.Pattern, func(name string, _ fs.DirEntry) error {
 			path := filepath.Join(dir, name)
-			if err := r.read(ctx, f, path, &source); err != nil {
+			if err := r.read(ctx, a.Transcripts, path, &source); err != nil {
 				r.report.Skipped.add(&r.report.Skipped.Files, fmt.Errorf("%s: %w", path, err))
 			}
 			return ctx.Err()
@@ -66,7 +69,7 @@ func Run(ctx context.Context, g *gate.Gate, opts Options) (*Report, error) {
 	return r.report, nil
 }
 
-func (r *run) read(ctx context.Context, f format, path string, source *Source) error {
+func (r *run) read(ctx context.Context, t *agent.Transcripts, path string, source *Source) error {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return err
@@ -83,18 +86,13 @@ func (r *run) read(ctx context.Context, f format, path string, source *Source) e
 	}
 	defer file.Close()
 	source.Transcripts++
-	each, callsIn := eachLine, f.reader(path)
-	if strings.HasSuffix(path, ".json") {
-		each = eachMessage
-	}
-	return each(ctx, file, func(record []byte) {
-		calls, err := callsIn(record)
-		if err != nil || slices.ContainsFunc(calls, func(c pastCall) bool { return c.at.IsZero() || c.tool == "" }) {
+	return t.Read(ctx, path, file, func(calls []agent.PastCall, err error) {
+		if err != nil || slices.ContainsFunc(calls, func(c agent.PastCall) bool { return c.At.IsZero() || c.Tool == "" }) {
 			r.report.Skipped.Lines++
 			return
 		}
 		for _, past := range calls {
-			if r.inPeriod(past.at) && r.isNew(past) && r.judge(f.agent, past) {
+			if r.inPeriod(past.At) && r.isNew(past) && r.judge(source.Agent, past) {
 				source.Calls++
 			}
 		}
@@ -105,8 +103,8 @@ func (r *run) inPeriod(at time.Time) bool {
 	return !at.Before(r.From) && (r.To.IsZero() || at.Before(r.To))
 }
 
-func (r *run) isNew(past pastCall) bool {
-	key := maphash.Comparable(r.seed, [3]string{cmp.Or(past.id, past.at.String()), past.tool, string(past.input)})
+func (r *run) isNew(past agent.PastCall) bool {
+	key := maphash.Comparable(r.seed, [3]string{cmp.Or(past.ID, past.At.String()), past.Tool, string(past.Input)})
 	seen := r.seen[key]
 	r.seen[key] = true
 	return !seen
@@ -118,17 +116,17 @@ func (r *run) inProject(dir string) bool {
 }
 
 // judge reports whether the call was counted.
-func (r *run) judge(agent string, past pastCall) bool {
-	if !filepath.IsAbs(past.dir) { // the gate would take this process's folder for it
-		past.dir = string(filepath.Separator) + missingFolder
+func (r *run) judge(title string, past agent.PastCall) bool {
+	if !filepath.IsAbs(past.Dir) { // the gate would take this process's folder for it
+		past.Dir = string(filepath.Separator) + missingFolder
 	}
-	call, err := harness.ToolCall(past.dir, past.tool, past.input)
-	if !r.inProject(past.dir) && !r.inProject(call.Dir) {
+	call, err := agent.ToolCall(past.Dir, past.Tool, past.Input)
+	if !r.inProject(past.Dir) && !r.inProject(call.Dir) {
 		return false
 	}
 	var o outcome
 	if err == nil {
-		call.Agent, call.Project = agent, past.project
+		call.Agent, call.Project = title, past.Project
 		o, err = outcomeOf(r.gate, call)
 	}
 	if err != nil {

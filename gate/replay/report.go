@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"assent/gate/agent"
 	"assent/gate/shell"
 )
 
@@ -95,9 +96,9 @@ func (r *Report) figures() map[group]*Figure {
 	}
 }
 
-func (r *Report) add(past pastCall, o outcome) {
+func (r *Report) add(past agent.PastCall, o outcome) {
 	r.Calls++
-	r.days[past.at.Local().Format(time.DateOnly)] = true
+	r.days[past.At.Local().Format(time.DateOnly)] = true
 	if o.group != passed {
 		r.figures()[o.group].Calls++
 	}
@@ -116,7 +117,7 @@ func (r *Report) add(past pastCall, o outcome) {
 		default:
 			rule.Certain.Calls++
 		}
-		rule.Examples = withExample(rule.Examples, fmt.Sprintf("%.*s", maxExample, cmp.Or(reason.Part, past.tool)))
+		rule.Examples = withExample(rule.Examples, fmt.Sprintf("%.*s", maxExample, cmp.Or(reason.Part, past.Tool)))
 	}
 }
 

@@ -7,12 +7,13 @@ import (
 
 	"assent/approval/client"
 	"assent/gate"
+	"assent/gate/agents"
 )
 
 var tasks = map[string]task{"push": (*agent).push, "cycle": (*agent).cycle, "run": (*agent).costlyRun, "hurry": (*agent).hurry}
 
 func (a *agent) decide(ctx context.Context, call gate.Call) (gate.Verdict, error) {
-	call.Agent, call.Dir = "Claude Code", a.shop.dir()
+	call.Agent, call.Dir = agents.Example, a.shop.dir()
 	return a.try(ctx, func() gate.Verdict { return a.gate.Decide(ctx, call) })
 }
 
@@ -57,7 +58,7 @@ func (a *agent) costlyRun(ctx context.Context) (gate.Verdict, error) {
 	a.print("prompt", "Translate the whole catalogue.")
 	a.print("command", "approve_run catalogue translation")
 	a.print("output", "%s M tokens in at 5 USD, %s M out at 25 USD: %s USD.", in, out, cost)
-	ask := gate.Ask{Action: "agent-costly-run", Slots: client.Slots{
+	ask := gate.Ask{Action: "agent-costly-run", Offered: client.Slots{"agent": agents.Example}, Slots: client.Slots{
 		"run": "catalogue translation", "input_mtok": in.String(), "output_mtok": out.String(), "cost_usd": cost.String(), "project": project,
 	}}
 	return a.try(ctx, func() gate.Verdict { return a.gate.Approve(ctx, ask) })

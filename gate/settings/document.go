@@ -1,7 +1,10 @@
-package install
+// Package settings edits other programs' settings files. It changes only the bytes that an edit
+// concerns, so a user's comments, layout and line ends survive, and an edit can be undone exactly.
+package settings
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,32 +16,44 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-const (
-	byteOrderMark = "\uFEFF"
-	whitespace    = " \t\r\n"
-)
+// ByteOrderMark is what some Windows editors put at the start of a file.
+const ByteOrderMark = "\uFEFF"
 
-// A document is a JSON file, perhaps with comments. Edits splice its text, so every byte that they
-// do not concern stays as it was. Places are JSON pointers. The first fault ends all editing.
-type document struct {
+const whitespace = " \t\r\n"
+
+// A Document is a JSON file, perhaps with comments. Its values are addressed by JSON pointers.
+type Document struct {
+	// Path is set by Load.
+	Path string
+	// Err is the first error. Once it is set, every value reads as absent and edits do nothing.
+	Err error
+
 	mark, text string
 	root       hujson.Value
 	// newline and indent are the file's own.
 	newline, indent string
-	err             error
 }
 
-func parseDocument(content []byte) *document {
-	text, marked := strings.CutPrefix(string(content), byteOrderMark)
-	d := &document{text: text, newline: newlineOf(text), indent: "  "}
+// Load reads a document. A file that does not exist is an empty one.
+func Load(path string) *Document {
+	content, err := ReadFile(path)
+	d := Parse(content)
+	d.Path, d.Err = path, cmp.Or(err, d.Err)
+	return d
+}
+
+// Parse treats blank content as an empty object.
+func Parse(content []byte) *Document {
+	text, marked := strings.CutPrefix(string(content), ByteOrderMark)
+	d := &Document{text: text, newline: NewlineOf(text), indent: "  "}
 	if marked {
-		d.mark = byteOrderMark
+		d.mark = ByteOrderMark
 	}
 	if strings.Trim(text, whitespace) == "" {
 		d.text = "{}" + d.newline
 	}
 	if !utf8.ValidString(text) {
-		d.err = errors.New("it is not UTF-8: save it as UTF-8")
+		d.Err = errors.New("it is not UTF-8: save it as UTF-8")
 		return d
 	}
 	d.parse()
@@ -48,20 +63,21 @@ func parseDocument(content []byte) *document {
 	return d
 }
 
-func newlineOf(text string) string {
+// NewlineOf returns the line ending that a text uses.
+func NewlineOf(text string) string {
 	if strings.Contains(text, "\r\n") {
 		return "\r\n"
 	}
 	return "\n"
 }
 
-func (d *document) parse() {
-	if d.root, d.err = hujson.Parse([]byte(d.text)); d.err != nil {
-		d.err = fmt.Errorf("it is not JSON: %s", strings.TrimPrefix(d.err.Error(), "hujson: "))
+func (d *Document) parse() {
+	if d.root, d.Err = hujson.Parse([]byte(d.text)); d.Err != nil {
+		d.Err = fmt.Errorf("it is not JSON: %s", strings.TrimPrefix(d.Err.Error(), "hujson: "))
 	}
 }
 
-func (d *document) splice(from, to int, text string) { d.text = d.text[:from] + text + d.text[to:] }
+func (d *Document) splice(from, to int, text string) { d.text = d.text[:from] + text + d.text[to:] }
 
 // An entry is an object's member or an array's element.
 type entry struct {
@@ -95,10 +111,10 @@ func cutPointer(pointer string) (parent, name string) {
 	return pointer[:i], pointer[i+1:]
 }
 
-// find returns nil for what is absent. A repeated key on the way is a fault: a harness would
-// obey the last, and a person may mean both.
-func (d *document) find(pointer string) (found *hujson.Value) {
-	if d.err != nil {
+// find returns nil for a value that is absent. A repeated key on the way is an error: an agent would
+// obey the last, and the user may mean both.
+func (d *Document) find(pointer string) (found *hujson.Value) {
+	if d.Err != nil {
 		return nil
 	}
 	if pointer == "" {
@@ -110,7 +126,7 @@ func (d *document) find(pointer string) (found *hujson.Value) {
 			continue
 		}
 		if found != nil {
-			d.err = fmt.Errorf("the key %q appears twice: merge the two", name)
+			d.Err = fmt.Errorf("the key %q appears twice: merge the two", name)
 			return nil
 		}
 		found = e.value
@@ -119,7 +135,7 @@ func (d *document) find(pointer string) (found *hujson.Value) {
 }
 
 // at is find for an object or an array.
-func (d *document) at(pointer string, kind hujson.Kind) *hujson.Value {
+func (d *Document) at(pointer string, kind hujson.Kind) *hujson.Value {
 	v := d.find(pointer)
 	if v == nil || v.Value.Kind() == kind {
 		return v
@@ -128,20 +144,31 @@ func (d *document) at(pointer string, kind hujson.Kind) *hujson.Value {
 	if kind == '[' {
 		want = "a list"
 	}
-	d.err = fmt.Errorf("%s must be %s", strings.ReplaceAll("its top level"+pointer, "its top level/", ""), want)
+	d.Err = fmt.Errorf("%s must be %s", strings.ReplaceAll("its top level"+pointer, "its top level/", ""), want)
 	return nil
 }
 
-// items returns a pointer to each element of an array.
-func (d *document) items(pointer string) (pointers []string) {
+// Has reports whether there is a value at pointer.
+func (d *Document) Has(pointer string) bool { return d.find(pointer) != nil }
+
+// Keys lists the names in an object.
+func (d *Document) Keys(pointer string) (names []string) {
+	for _, e := range entries(d.at(pointer, '{')) {
+		names = append(names, e.name)
+	}
+	return names
+}
+
+// Items returns a pointer to each element of an array.
+func (d *Document) Items(pointer string) (pointers []string) {
 	for _, e := range entries(d.at(pointer, '[')) {
 		pointers = append(pointers, pointer+"/"+e.name)
 	}
 	return pointers
 }
 
-// get returns the zero value for what is absent or of another type.
-func get[T any](d *document, pointer string) (value T) {
+// Get returns the zero value for what is absent or of another type.
+func Get[T any](d *Document, pointer string) (value T) {
 	if v := d.find(pointer); v != nil {
 		plain := v.Clone()
 		plain.Minimize()
@@ -150,33 +177,33 @@ func get[T any](d *document, pointer string) (value T) {
 	return value
 }
 
-// set leaves a value that is already right as it is written.
-func (d *document) set(pointer string, value any) {
+// Set stores a value, and creates the objects above it. An equal value is left as it is written.
+func (d *Document) Set(pointer string, value any) {
 	v := d.find(pointer)
 	if v == nil {
 		parent, name := cutPointer(pointer)
-		if d.find(parent) == nil && d.err == nil {
-			d.set(parent, struct{}{})
+		if d.find(parent) == nil && d.Err == nil {
+			d.Set(parent, struct{}{})
 		}
 		d.insert(d.at(parent, '{'), fmt.Sprintf("%q: ", name), value)
 		return
 	}
 	text := d.render(value, d.margin(v.StartOffset))
-	if !reflect.DeepEqual(get[any](d, pointer), get[any](parseDocument([]byte(`{"v":`+text+`}`)), "/v")) {
+	if !reflect.DeepEqual(Get[any](d, pointer), Get[any](Parse([]byte(`{"v":`+text+`}`)), "/v")) {
 		d.splice(v.StartOffset, v.EndOffset, text)
 		d.parse()
 	}
 }
 
-// add appends to an array, which it makes if need be.
-func (d *document) add(pointer string, value any) {
+// Add appends to an array, which it creates if necessary.
+func (d *Document) Add(pointer string, value any) {
 	if d.find(pointer) == nil {
-		d.set(pointer, []string{})
+		d.Set(pointer, []string{})
 	}
 	d.insert(d.at(pointer, '['), "", value)
 }
 
-func (d *document) insert(container *hujson.Value, label string, value any) {
+func (d *Document) insert(container *hujson.Value, label string, value any) {
 	if container == nil {
 		return
 	}
@@ -196,8 +223,8 @@ func (d *document) insert(container *hujson.Value, label string, value any) {
 	d.parse()
 }
 
-// remove undoes set or add, and with it each container above that then holds nothing, not even a comment.
-func (d *document) remove(pointer string) {
+// Remove undoes Set or Add, and also removes each container above that is left empty, without even a comment.
+func (d *Document) Remove(pointer string) {
 	if d.find(pointer) == nil {
 		return
 	}
@@ -221,12 +248,12 @@ func (d *document) remove(pointer string) {
 	d.prune(parent)
 }
 
-func (d *document) prune(pointer string) {
+func (d *Document) prune(pointer string) {
 	v := d.find(pointer)
 	switch {
 	case v == nil || strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], whitespace) != "":
 	case pointer != "":
-		d.remove(pointer)
+		d.Remove(pointer)
 	default:
 		d.splice(v.StartOffset, v.EndOffset, "{}")
 		d.parse()
@@ -234,36 +261,36 @@ func (d *document) prune(pointer string) {
 }
 
 // line returns the text from the start of a line up to offset.
-func (d *document) line(offset int) string {
+func (d *Document) line(offset int) string {
 	return d.text[strings.LastIndex(d.text[:offset], "\n")+1 : offset]
 }
 
-func (d *document) margin(offset int) string {
+func (d *Document) margin(offset int) string {
 	line := d.line(offset)
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
-func (d *document) render(value any, margin string) string {
+func (d *Document) render(value any, margin string) string {
 	var b bytes.Buffer
 	e := json.NewEncoder(&b)
 	e.SetEscapeHTML(false)
 	e.SetIndent(margin, d.indent)
-	_ = e.Encode(value) // only this package's own plain values
+	_ = e.Encode(value) // callers pass only plain values
 	return strings.ReplaceAll(strings.TrimSpace(b.String()), "\n", d.newline)
 }
 
-// editJSON turns an edit of a document into one of a file. A file that the edit empties goes.
-func editJSON(edit func(*document)) func([]byte) ([]byte, error) {
-	return func(content []byte) ([]byte, error) {
-		d := parseDocument(content)
+// EditJSON turns an edit of a document into one of a file. A file that the edit empties is deleted.
+func EditJSON(path string, edit func(*Document)) Edit {
+	return Edit{path, func(content []byte) ([]byte, error) {
+		d := Parse(content)
 		before := d.text
 		edit(d)
 		switch {
-		case d.err != nil || d.text == before:
-			return content, d.err
+		case d.Err != nil || d.text == before:
+			return content, d.Err
 		case strings.Trim(d.text, whitespace) == "{}":
-			return []byte(d.mark + d.text), errEmptied
+			return []byte(d.mark + d.text), ErrEmptied
 		}
 		return []byte(d.mark + d.text), nil
-	}
+	}}
 }

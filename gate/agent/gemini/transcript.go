@@ -1,4 +1,4 @@
-package replay
+package gemini
 
 import (
 	"context"
@@ -8,10 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"assent/gate/agent"
 	"assent/internal/smallfile"
 )
 
-type geminiMessage struct {
+type chatMessage struct {
 	Timestamp time.Time
 	ToolCalls []struct {
 		ID, Name string
@@ -19,27 +20,31 @@ type geminiMessage struct {
 	}
 }
 
-// A geminiRecord is a message, or replaces all the messages so far.
-type geminiRecord struct {
-	geminiMessage
-	Set struct{ Messages []geminiMessage } `json:"$set"`
+// A chatRecord is a message, or replaces all the messages so far.
+type chatRecord struct {
+	chatMessage
+	Set struct{ Messages []chatMessage } `json:"$set"`
 }
 
-func geminiReader(path string) recordReader {
-	project := geminiProject(path)
-	return func(record []byte) (calls []pastCall, err error) {
-		r, err := decode[geminiRecord](record)
-		for _, message := range append(r.Set.Messages, r.geminiMessage) {
+func readTranscript(ctx context.Context, path string, in io.Reader, visit func([]agent.PastCall, error)) error {
+	each, project := agent.EachLine, projectOf(path)
+	if strings.HasSuffix(path, ".json") {
+		each = eachMessage
+	}
+	return each(ctx, in, func(text []byte) {
+		r, err := agent.Decode[chatRecord](text)
+		var calls []agent.PastCall
+		for _, message := range append(r.Set.Messages, r.chatMessage) {
 			for _, c := range message.ToolCalls {
-				calls = append(calls, pastCall{c.ID, message.Timestamp, project, project, geminiTool(c.Name), c.Args})
+				calls = append(calls, agent.PastCall{ID: c.ID, At: message.Timestamp, Dir: project, Project: project, Tool: toolName(c.Name), Input: c.Args})
 			}
 		}
-		return calls, err
-	}
+		visit(calls, err)
+	})
 }
 
-// geminiProject reads the project's path from the file beside the chats folder. Old versions wrote none.
-func geminiProject(transcript string) string {
+// projectOf reads the project's path from the file beside the chats folder. Old versions wrote none.
+func projectOf(transcript string) string {
 	dir := filepath.Dir(transcript)
 	if filepath.Base(dir) != "chats" { // a subagent's lies one folder deeper
 		dir = filepath.Dir(dir)
@@ -48,8 +53,8 @@ func geminiProject(transcript string) string {
 	return strings.TrimSpace(string(text))
 }
 
-// geminiTool splits mcp_SERVER_TOOL at the first underscore, as Gemini CLI itself does.
-func geminiTool(name string) string {
+// toolName splits mcp_SERVER_TOOL at the first underscore, as Gemini CLI itself does.
+func toolName(name string) string {
 	if rest, ok := strings.CutPrefix(name, "mcp_"); ok {
 		return "mcp__" + strings.Replace(rest, "_", "__", 1)
 	}

@@ -1,4 +1,4 @@
-package install
+package settings
 
 import (
 	"bytes"
@@ -11,71 +11,73 @@ import (
 	"assent/internal/atomicfile"
 )
 
-// maxFile is far above the largest settings file, the one where Claude Code also keeps its history.
+// maxFile is far above the largest settings file, in which an agent may also keep its history.
 const maxFile = 256 << 20
 
-// errEmptied comes from an edit, with its result, when nothing of anyone's is left in the file.
-var errEmptied = errors.New("nothing is left in the file")
+// ErrEmptied is returned by an edit, with its result, to have a file deleted because nothing is left in it.
+var ErrEmptied = errors.New("nothing is left in the file")
 
-// An edit gives the new content of one file. A missing file reads as empty.
-type edit struct {
-	path  string
-	apply func([]byte) ([]byte, error)
+// An Edit computes the new content of one file. A missing file reads as empty.
+type Edit struct {
+	Path  string
+	Apply func([]byte) ([]byte, error)
 }
 
-// commit works out every edit before it writes any, so a file that cannot be read leaves all of
+// Commit works out every edit before it writes any, so a file that cannot be read leaves all of
 // them alone. Each write is atomic; if one fails, a repeat finishes the job.
-func commit(edits []edit, mode fs.FileMode) (changed []string, err error) {
+func Commit(edits []Edit, mode fs.FileMode) (changed []string, err error) {
 	for _, e := range edits {
-		if _, _, err := e.result(); err != nil && !errors.Is(err, errEmptied) {
-			return nil, fmt.Errorf("nothing was changed, because of %s: %w", e.path, err)
+		if _, _, err := e.result(); err != nil && !errors.Is(err, ErrEmptied) {
+			return nil, fmt.Errorf("nothing was changed, because of %s: %w", e.Path, err)
 		}
 	}
 	for _, e := range edits {
 		wrote, err := e.write(mode)
 		if err != nil {
-			return changed, fmt.Errorf("write %s: %w", e.path, err)
+			return changed, fmt.Errorf("write %s: %w", e.Path, err)
 		}
 		if wrote {
-			changed = append(changed, e.path)
+			changed = append(changed, e.Path)
 		}
 	}
 	return changed, nil
 }
 
-func (e edit) result() (content []byte, differs bool, err error) {
-	old, err := readFile(e.path)
+func (e Edit) result() (content []byte, differs bool, err error) {
+	old, err := ReadFile(e.Path)
 	if err != nil {
 		return nil, false, err
 	}
-	content, err = e.apply(old)
+	content, err = e.Apply(old)
 	return content, !bytes.Equal(old, content), err
 }
 
-// write reads the file afresh, since a running harness may have just saved it.
-func (e edit) write(mode fs.FileMode) (bool, error) {
+// write reads the file afresh, since a running agent may have just saved it.
+func (e Edit) write(mode fs.FileMode) (bool, error) {
 	content, differs, err := e.result()
-	emptied := errors.Is(err, errEmptied)
+	emptied := errors.Is(err, ErrEmptied)
 	switch {
 	case err != nil && !emptied:
 		return false, err
 	case !differs:
 		return false, nil
-	case emptied && !isLink(e.path):
-		return true, os.Remove(e.path)
+	case emptied && !IsLink(e.Path):
+		return true, os.Remove(e.Path)
 	}
-	return true, replaceFile(e.path, content, mode)
+	return true, replaceFile(e.Path, content, mode)
 }
 
-func isLink(path string) bool {
+// IsLink reports whether path is a symbolic link.
+func IsLink(path string) bool {
 	_, err := os.Readlink(path)
 	return err == nil
 }
 
-func readFile(path string) ([]byte, error) {
+// ReadFile returns nothing for a missing file, and an error for one that an edit could not safely replace.
+func ReadFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && isLink(path):
+	case errors.Is(err, fs.ErrNotExist) && IsLink(path):
 		return nil, errors.New("it links to a file that does not exist")
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
@@ -100,14 +102,14 @@ func replaceFile(path string, content []byte, mode fs.FileMode) error {
 	return atomicfile.Write(path, atomicfile.Options{}, func(draft *os.File) error {
 		if old, err := os.Stat(path); err == nil {
 			mode = old.Mode().Perm()
-			_ = atomicfile.KeepOwner(draft, old) // it matters under sudo; anyone else may fail, and owns the draft
+			_ = atomicfile.KeepOwner(draft, old) // needed under sudo; other users may not change owners
 		}
 		_, err := draft.Write(content)
 		return errors.Join(err, draft.Chmod(mode))
 	})
 }
 
-// makeDir overrides the umask: a harness ignores an administrator's folder that it cannot enter.
+// makeDir overrides the umask: an agent ignores an administrator's folder that it cannot enter.
 func makeDir(dir string, mode fs.FileMode) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
 		return err

@@ -1,0 +1,63 @@
+// Package claude describes Claude Code.
+package claude
+
+import (
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"assent/gate"
+	"assent/gate/agent"
+	"assent/gate/install"
+	"assent/gate/meter"
+)
+
+// Name is what the command line calls the agent, and Title what cards call it.
+const Name, Title = "claude", "Claude Code"
+
+const toolEvent, promptEvent = "PreToolUse", "UserPromptExpansion"
+
+// Agent returns the description.
+func Agent() agent.Agent {
+	return agent.Agent{
+		Name: Name, ProjectVariable: "CLAUDE_PROJECT_DIR", MCPClient: "claude-code",
+		Profile: gate.Profile{
+			Title:         Title,
+			SettingsNames: []string{"**/.{claude,claude.json}", "**/.claude/{settings*.json,plugins/**}"},
+			SettingsPaths: []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode", "$CLAUDE_CONFIG_DIR/settings.json", "$CLAUDE_CONFIG_DIR/plugins"},
+			SettingsCommands: []string{
+				"claude plugin disable", "claude plugin uninstall", "claude plugin remove", "claude plugin marketplace remove",
+				"claude plugins disable", "claude plugins uninstall", "claude config set", "claude --bare", "claude --safe-mode",
+			},
+			Notes: ".claude/projects/* .claude/plans/* .claude/todos/* .claude/tasks/* .claude/memory/* .claude/agent-memory/* .claude/CLAUDE.md",
+			Meter: &meter.Format{Parse: parseUsage, Subagents: subagents},
+		},
+		Dialect: agent.Dialect{Read: read, Answer: agent.CommonAnswer, Rewriting: &agent.Rewriting{
+			Tool: "Bash", MaxWait: 8 * time.Minute, Adjust: extendTimeout,
+			OtherHook: func(m install.Machine, tool, dir string) string { return layout(m).OtherHook(tool, dir) },
+		}},
+		Installer:   func(m install.Machine) install.Installer { return layout(m) },
+		Transcripts: &agent.Transcripts{Dir: userDir, Pattern: "projects/*/**/*.jsonl", Metered: "projects/*/*.jsonl", Read: readTranscript},
+	}
+}
+
+func read(payload agent.Object, _ func(string) string) (event string, call *gate.Call) {
+	switch event = payload.Need("hook_event_name"); event {
+	case toolEvent:
+		call = agent.ReadToolEvent(payload, payload.Need("tool_name"))
+		call.PowerShell = call.Tool == "PowerShell" // Bash is bash, even on Windows
+	case promptEvent:
+		call = agent.CommonCall(payload)
+		call.Typed = !payload.Has("agent_id")
+		call.Slash, call.Arguments = agent.SlashName(payload.Need("command_name")), payload.Text("command_args")
+	}
+	return event, call
+}
+
+// extendTimeout gives a command ten minutes, the most that its input can ask for. The default is two.
+func extendTimeout(input map[string]json.RawMessage) {
+	given, _ := strconv.ParseInt(string(input["timeout"]), 10, 64)
+	if least := (10 * time.Minute).Milliseconds(); given < least && string(input["run_in_background"]) != "true" {
+		input["timeout"] = strconv.AppendInt(nil, least, 10)
+	}
+}
