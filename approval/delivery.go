@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"assent/approval/rules"
 )
 
@@ -59,7 +57,7 @@ func (s *Cards) writeIfUnchanged(ctx context.Context, before *snapshot, shown ru
 	if err != nil { // something has fallen due meanwhile
 		return errOutdated
 	}
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error { return s.write(ctx, tx, before, update{after, effects}) })
+	return s.write(ctx, s.db, before, update{after, effects})
 }
 
 // Failed gives up on a card, and tells the client if it had not arrived. The transaction stays

@@ -29,9 +29,9 @@ func (s *store) save(ctx context.Context, tx pgx.Tx, before *snapshot, u update)
 
 // write saves a transaction's row, cards and audit entries in one statement, and notifies those who wait for it.
 // It writes nothing, and gives errOutdated, unless the row is still as it was in before.
-func (s *store) write(ctx context.Context, db pgx.Tx, before *snapshot, u update) error {
+func (s *store) write(ctx context.Context, db querier, before *snapshot, u update) error {
 	var b query.Builder
-	if err := errors.Join(s.withRow(&b, before, u), s.withCards(&b, u)); err != nil {
+	if err := errors.Join(s.withRow(&b, before, u), s.withCards(&b, u), s.cfg.Audit.AppendWith(&b, `EXISTS (SELECT FROM saved)`, u.Entries...)); err != nil {
 		return fmt.Errorf("encode transaction %s: %w", u.ID, err)
 	}
 	if before != nil && len(u.Entries) > 0 { // nobody can be waiting for a new one
@@ -40,10 +40,8 @@ func (s *store) write(ctx context.Context, db pgx.Tx, before *snapshot, u update
 	err := b.Run(ctx, db, `FROM saved`)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errOutdated
-	} else if err != nil {
-		return err
 	}
-	return s.cfg.Audit.Append(ctx, db, u.Entries...)
+	return err
 }
 
 // withRow adds the clause "saved". It updates the row even if only cards have changed, since the

@@ -20,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/audit/event"
+	"assent/internal/query"
 )
 
 // version is the format of the entries that this release writes.
@@ -83,18 +84,18 @@ func (l *Log) WithKeys(keys []Key) *Log {
 // change that they describe. It takes one statement and no lock; the caller must have locked the
 // transaction that the entries belong to. An entry with no time gets the current one.
 func (l *Log) Append(ctx context.Context, tx pgx.Tx, entries ...Entry) error {
-	var batch pgx.Batch
-	if err := l.Queue(&batch, entries...); err != nil {
+	var b query.Builder
+	if err := l.AppendWith(&b, `true`, entries...); err != nil || len(entries) == 0 {
 		return err
 	}
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+	if err := b.Run(ctx, tx, ""); err != nil {
 		return fmt.Errorf("write audit entries: %w", err)
 	}
 	return nil
 }
 
-// Queue is [Log.Append] for a batch that the caller will send, in the change's database transaction.
-func (l *Log) Queue(batch *pgx.Batch, entries ...Entry) error {
+// AppendWith is [Log.Append] as part of the statement that makes the change. It adds the entries only if an SQL condition is true.
+func (l *Log) AppendWith(b *query.Builder, condition string, entries ...Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -122,9 +123,9 @@ func (l *Log) Queue(batch *pgx.Batch, entries ...Entry) error {
 		places, deadlines = append(places, c.place), append(deadlines, c.deadline)
 	}
 	// A trigger adds the new rows to audit_unsealed.
-	batch.Queue(`INSERT INTO audit_entries (key_id, body, mac, `+searchColumns+`)
-		SELECT $1, * FROM unnest($2::bytea[], $3::bytea[], $4::timestamptz[], $5::text[], $6::text[], $7::bytea[], $8::timestamptz[])`,
-		key.ID, bodies, macs, times, events, transactions, places, deadlines)
+	b.With("appended", fmt.Sprintf(`INSERT INTO audit_entries (key_id, body, mac, `+searchColumns+`) SELECT %s, * FROM
+		unnest(%s::bytea[], %s::bytea[], %s::timestamptz[], %s::text[], %s::text[], %s::bytea[], %s::timestamptz[]) WHERE %s`,
+		b.Arg(key.ID), b.Arg(bodies), b.Arg(macs), b.Arg(times), b.Arg(events), b.Arg(transactions), b.Arg(places), b.Arg(deadlines), condition))
 	select {
 	case l.appended <- struct{}{}:
 	default:

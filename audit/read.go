@@ -65,15 +65,9 @@ func (l *Log) Entries(ctx context.Context, f Filter) (entries []Stored, err erro
 	return entries, err
 }
 
-// QueueTrail adds to batch a read of the exact texts of one transaction's entries, oldest first.
-func (l *Log) QueueTrail(batch *pgx.Batch, transaction string, into *[]json.RawMessage) {
-	batch.Queue(`SELECT body FROM audit_entries WHERE transaction_id = $1 ORDER BY id`, storable(transaction)).Query(func(rows pgx.Rows) (err error) {
-		*into, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (text json.RawMessage, err error) {
-			err = row.Scan((*[]byte)(&text))
-			return text, err
-		})
-		return err
-	})
+// TrailOf is an SQL expression for the texts of a transaction's entries, in order. It scans into a []json.RawMessage.
+func TrailOf(transaction string) string {
+	return `ARRAY(SELECT body FROM audit_entries WHERE transaction_id = ` + transaction + ` ORDER BY id)`
 }
 
 // SealedEntry returns the entry at a position of the tree, or a [Fault] if this host did not write it.

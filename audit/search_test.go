@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/audit"
@@ -107,13 +106,11 @@ func TestSearchIsRefusedWhileSealingFails(t *testing.T) {
 	}
 }
 
-func TestQueuedTrailIsInOrder(t *testing.T) {
+func TestTrailIsInOrder(t *testing.T) {
 	t.Parallel()
-	log, db := searchable(t)
-	var batch pgx.Batch
+	_, db := searchable(t)
 	var trail []json.RawMessage
-	log.QueueTrail(&batch, "T", &trail)
-	must(t, db.SendBatch(t.Context(), &batch).Close())
+	must(t, db.QueryRow(t.Context(), `SELECT `+audit.TrailOf(`$1`), "T").Scan(&trail))
 	if len(trail) != 4 || !strings.Contains(string(trail[0]), `"created"`) || !strings.Contains(string(trail[3]), `"confirmed"`) {
 		t.Errorf("got %s", trail)
 	}

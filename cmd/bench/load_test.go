@@ -24,9 +24,10 @@ import (
 const waiting = 10_000
 
 var (
-	sizes = flag.String("stored", "100000,1000000", "how many finished transactions each round finds stored")
-	each  = flag.Duration("each", 10*time.Second, "how long each rate is measured")
-	only  = flag.String("only", "approvals,latencies,creations,pictures,waiters", "what to measure")
+	sizes      = flag.String("stored", "100000,1000000", "how many finished transactions each round finds stored")
+	each       = flag.Duration("each", 10*time.Second, "how long each rate is measured")
+	statements = flag.Bool("statements", false, "also list the SQL statements of each rate")
+	only       = flag.String("only", "idle,approvals,latencies,creations,pictures,waiters", "what to measure")
 )
 
 // A figure is one measurement. A rate also has the floor that was measured beside it, and the
@@ -81,6 +82,8 @@ func (r *rig) round(ctx context.Context) (figures []figure) {
 			figures = append(figures, r.againstFloor(ctx, one, "creations", create(false)))
 		case "pictures":
 			figures = append(figures, r.againstFloor(ctx, one, "creations with QR", create(true)))
+		case "idle":
+			figures = append(figures, r.idle(one))
 		case "waiters":
 			figures = append(figures, r.wait(ctx, one)...)
 		default:
@@ -98,8 +101,10 @@ func (r *rig) againstFloor(ctx context.Context, p *replica, name string, work fu
 	}
 	r.repeat(ctx, *each/8, work) // connects, and prepares statements
 	before, spent := floor(), r.spent(p)
+	listStatements := r.countStatements(ctx)
 	n, took := r.repeat(ctx, *each, work)
 	spent = r.spent(p).each(spent, n)
+	listStatements(name, n)
 	return figure{name, "/s", float64(n) / took.Seconds(), (before + floor()) / 2, spent}
 }
 
@@ -202,6 +207,14 @@ func (r *rig) latencies(ctx context.Context, one *replica) []figure {
 	return []figure{{name: "create to card, p99", unit: "ms", value: p99(toCard)}, {name: "tap to caller, p99", unit: "ms", value: p99(toCaller)}}
 }
 
+// idle measures a replica and Postgres while nobody asks for anything.
+func (r *rig) idle(p *replica) figure {
+	before := r.spent(p)
+	time.Sleep(*each)
+	spent := r.spent(p).each(before, 1)
+	return figure{name: "idle, CPU with Postgres", unit: "% of a core", value: 100 * (spent.replica + spent.postgres).Seconds() / each.Seconds()}
+}
+
 // wait has callers wait on a transaction each, and measures their replica over one whole long poll.
 func (r *rig) wait(ctx context.Context, p *replica) []figure {
 	const longPoll = 50 * time.Second
@@ -247,7 +260,7 @@ func report(rounds [][]figure) {
 			if f := round[i]; f.floor > 0 {
 				fmt.Fprintf(table, "\t%.0f%s = %.3f of %.0f", f.value, f.unit, f.value/f.floor, f.floor)
 			} else {
-				fmt.Fprintf(table, "\t%.0f %s", f.value, f.unit)
+				fmt.Fprintf(table, "\t%.3g %s", f.value, f.unit)
 			}
 		}
 		last := rounds[len(rounds)-1][i]

@@ -3,6 +3,7 @@ package bench
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval/client"
@@ -49,8 +51,7 @@ func newRig(b *testing.B) *rig {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	r.must(os.WriteFile(filepath.Join(r.dir, "policy.yaml"), []byte(policy()), 0o600))
-	cluster, err := postgres.Start(b.Context(), postgres.Config{Dir: filepath.Join(r.dir, "database"), Offline: true})
-	r.must(err)
+	cluster := r.startPostgres()
 	b.Cleanup(func() { r.must(cluster.Close()) })
 	r.databaseURL = cluster.URL()
 	cfg, err := pgxpool.ParseConfig(r.databaseURL)
@@ -60,6 +61,25 @@ func newRig(b *testing.B) *rig {
 	r.must(err)
 	b.Cleanup(r.db.Close)
 	return r
+}
+
+// startPostgres loads pg_stat_statements only if asked to, since that slows every statement a little.
+func (r *rig) startPostgres() *postgres.Cluster {
+	cfg := postgres.Config{Dir: filepath.Join(r.dir, "database"), Offline: true}
+	cluster, err := postgres.Start(r.Context(), cfg)
+	if r.must(err); !*statements {
+		return cluster
+	}
+	conn, err := pgx.Connect(r.Context(), cluster.URL())
+	r.must(err)
+	for _, sql := range []string{`ALTER SYSTEM SET shared_preload_libraries = pg_stat_statements`, `CREATE EXTENSION pg_stat_statements`} {
+		_, err = conn.Exec(r.Context(), sql)
+		r.must(err)
+	}
+	r.must(errors.Join(conn.Close(r.Context()), cluster.Close()))
+	cluster, err = postgres.Start(r.Context(), cfg)
+	r.must(err)
+	return cluster
 }
 
 func policy() string {

@@ -14,6 +14,7 @@ import (
 var (
 	writesAudit = regexp.MustCompile(`(?i)\b(insert\s+into|copy|update|delete\s+from)\s+("?\w+"?\.)?"?audit_entries\b`)
 	begins      = regexp.MustCompile(`(?i)^\s*(begin|start\s+transaction)\b`)
+	rollsBack   = regexp.MustCompile(`(?i)^\s*rollback\s*$`)
 	commits     = regexp.MustCompile(`(?i)^\s*commit\b`)
 )
 
@@ -25,6 +26,7 @@ type session struct {
 	deaf           atomic.Bool // the server's next words end the session instead of reaching the client
 
 	prepared map[string]string // pgx sends a statement's text once, and only its name from then on
+	begun    bool              // whether a transaction is open
 	wrote    bool              // whether the open transaction has written to audit_entries
 }
 
@@ -108,6 +110,15 @@ func (s *session) commitsAudit(message []byte) bool {
 	case 'Q': // Query: text
 		sql = first
 	}
-	s.wrote = s.wrote && !begins.MatchString(sql) || writesAudit.MatchString(sql)
-	return s.wrote && commits.MatchString(sql)
+	switch writes := writesAudit.MatchString(sql); {
+	case begins.MatchString(sql):
+		s.begun, s.wrote = true, false
+	case commits.MatchString(sql), rollsBack.MatchString(sql):
+		s.begun = false
+		return s.wrote && commits.MatchString(sql)
+	case writes:
+		s.wrote = s.begun
+		return !s.begun // a statement outside a transaction commits itself
+	}
+	return false
 }
