@@ -110,7 +110,8 @@ func exportQuery(f Filter, size int64) (string, pgx.NamedArgs) {
 	args["size"] = size
 	if !f.From.IsZero() && f == (Filter{From: f.From, To: f.To}) {
 		args["start"] = f.From
-		where += ` OR e.id = (SELECT id FROM audit_entries WHERE event = 'policy_loaded' AND at < @start ORDER BY at DESC, id DESC LIMIT 1)`
+		where += ` OR e.id = (SELECT id FROM audit_entries
+			WHERE transaction_id IS NULL AND event = 'policy_loaded' AND at < @start ORDER BY at DESC, id DESC LIMIT 1)`
 	}
 	return `SELECT l.position, l.hash, e.body FROM audit_leaves l LEFT JOIN audit_entries e ON e.id = l.entry_id
 		WHERE l.position < @size AND (` + where + `) ORDER BY l.position`, args

@@ -182,24 +182,24 @@ func plainOverview(stories []story, from time.Time, days int) audit.Overview {
 			waits = append(waits, wait)
 		}
 		if cost, err := decimal.NewFromString(s[0].Values["cost_usd"]); err == nil && outcome == "confirmed" {
-			o.TotalSpend = o.TotalSpend.Add(cost)
-			o.SpendByPerson, o.SpendByProject = spend(o.SpendByPerson, s[0].Requester, cost), spend(o.SpendByProject, s[0].Values["project"], cost)
+			o.TotalCost = o.TotalCost.Add(cost)
+			o.CostByPerson, o.CostByGroup = spend(o.CostByPerson, s[0].Requester, cost), spend(o.CostByGroup, s[0].Values["project"], cost)
 		}
 	}
 	if slices.Sort(waits); len(waits) > 0 {
 		o.MedianWait = waits[(len(waits)-1)/2]
 	}
-	o.SpendByPerson, o.SpendByProject = o.SpendByPerson[:min(len(o.SpendByPerson), 10)], o.SpendByProject[:min(len(o.SpendByProject), 10)]
+	o.CostByPerson, o.CostByGroup = o.CostByPerson[:min(len(o.CostByPerson), 10)], o.CostByGroup[:min(len(o.CostByGroup), 10)]
 	return o
 }
 
-func spend(list []audit.Spend, name string, usd decimal.Decimal) []audit.Spend {
-	if i := slices.IndexFunc(list, func(s audit.Spend) bool { return s.Name == name }); i >= 0 {
-		list[i].USD = list[i].USD.Add(usd)
+func spend(list []audit.Cost, name string, usd decimal.Decimal) []audit.Cost {
+	if i := slices.IndexFunc(list, func(s audit.Cost) bool { return s.Name == name }); i >= 0 {
+		list[i].Amount = list[i].Amount.Add(usd)
 	} else {
-		list = append(list, audit.Spend{Name: name, USD: usd})
+		list = append(list, audit.Cost{Name: name, Amount: usd})
 	}
-	slices.SortFunc(list, func(a, b audit.Spend) int { return b.USD.Cmp(a.USD) })
+	slices.SortFunc(list, func(a, b audit.Cost) int { return b.Amount.Cmp(a.Amount) })
 	return list
 }
 

@@ -26,6 +26,10 @@ import (
 // version is the format of the entries that this release writes.
 const version = 1
 
+// Table is the table of entries. A database that lacks it has never been migrated, and one in
+// which it is empty has never been used by a host.
+const Table = "audit_entries"
+
 // An Entry is one event in the log.
 type Entry = event.Entry
 
@@ -52,6 +56,10 @@ type Config struct {
 	// CostSlot names the slot whose values an [Overview] adds up, and GroupSlot the one that it groups
 	// them by. The search tables store both, so they must stay the same for the life of a log.
 	CostSlot, GroupSlot string
+	// Transactions, if set, is a query for the caller's own record of each transaction, which [Log.Verify]
+	// compares with the log. Its columns are id, created_at, outcome, and the booleans consumed,
+	// exchanged and voided.
+	Transactions string
 	// RedactPolicy, if set, removes secrets from a policy's text before it is shown: see [Stored].
 	RedactPolicy func(text []byte) []byte
 }

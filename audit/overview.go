@@ -28,9 +28,9 @@ type Overview struct {
 	// under 1 minute, 5 minutes, 15 minutes, 1 hour, 4 hours, and longer.
 	Waits      [6]int
 	MedianWait time.Duration
-	// The spends add up cost_usd over confirmed transactions. Each list has the ten largest, largest first.
-	SpendByPerson, SpendByProject []Spend
-	TotalSpend                    decimal.Decimal
+	// The costs add up [Config.CostSlot] over confirmed transactions. Each list has the ten largest, largest first.
+	CostByPerson, CostByGroup []Cost
+	TotalCost                 decimal.Decimal
 }
 
 // A Day counts the transactions created on it, by outcome.
@@ -39,10 +39,11 @@ type Day struct {
 	Confirmed, Declined, Expired, Failed int
 }
 
-// A Spend is what was approved for one requester or project. Name is empty for transactions that had none.
-type Spend struct {
-	Name string
-	USD  decimal.Decimal
+// A Cost is what was approved for one requester, or one value of [Config.GroupSlot].
+// Name is empty for transactions that had none.
+type Cost struct {
+	Name   string
+	Amount decimal.Decimal
 }
 
 // Overview sums up what f.Viewer may see between f.From and f.To, from one snapshot.
@@ -64,7 +65,7 @@ func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
 	rows, _ := l.db.Query(ctx, sql, planAfresh, args)
 	var e ending
 	t := newTally(f.From, f.To)
-	_, err := pgx.ForEachRow(rows, []any{&e.outcome, &e.began, &e.waited, &e.requester, &e.project, &e.cost}, func() error { return t.add(e) })
+	_, err := pgx.ForEachRow(rows, []any{&e.outcome, &e.began, &e.waited, &e.requester, &e.group, &e.cost}, func() error { return t.add(e) })
 	if err != nil {
 		return Overview{}, fmt.Errorf("sum up the audit log: %w", err)
 	}
@@ -73,10 +74,10 @@ func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
 
 // An ending is a row of audit_endings.
 type ending struct {
-	outcome                  string
-	began                    time.Time
-	waited                   time.Duration
-	requester, project, cost pgtype.Text
+	outcome                string
+	began                  time.Time
+	waited                 time.Duration
+	requester, group, cost pgtype.Text
 }
 
 // endings returns a query for the endings that an overview covers.
@@ -93,14 +94,14 @@ func (f Filter) endings() (sql string, args pgx.NamedArgs) {
 
 // A tally builds an overview in one pass.
 type tally struct {
-	first               time.Time
-	days                []Day
-	waits               []time.Duration
-	byPerson, byProject map[string]decimal.Decimal
+	first             time.Time
+	days              []Day
+	waits             []time.Duration
+	byPerson, byGroup map[string]decimal.Decimal
 }
 
 func newTally(from, to time.Time) *tally {
-	t := &tally{first: from.UTC().Truncate(oneDay), byPerson: map[string]decimal.Decimal{}, byProject: map[string]decimal.Decimal{}}
+	t := &tally{first: from.UTC().Truncate(oneDay), byPerson: map[string]decimal.Decimal{}, byGroup: map[string]decimal.Decimal{}}
 	for date := t.first; date.Before(to); date = date.Add(oneDay) {
 		t.days = append(t.days, Day{Date: date})
 	}
@@ -116,7 +117,7 @@ func (t *tally) add(e ending) error {
 	case "confirmed":
 		day.Confirmed++
 		t.waits = append(t.waits, e.waited)
-		return t.addSpend(e)
+		return t.addCost(e)
 	case "declined":
 		day.Declined++
 		t.waits = append(t.waits, e.waited)
@@ -128,7 +129,7 @@ func (t *tally) add(e ending) error {
 	return nil
 }
 
-func (t *tally) addSpend(e ending) error {
+func (t *tally) addCost(e ending) error {
 	if !e.cost.Valid {
 		return nil
 	}
@@ -137,14 +138,14 @@ func (t *tally) addSpend(e ending) error {
 		return err
 	}
 	t.byPerson[e.requester.String] = t.byPerson[e.requester.String].Add(cost)
-	t.byProject[e.project.String] = t.byProject[e.project.String].Add(cost)
+	t.byGroup[e.group.String] = t.byGroup[e.group.String].Add(cost)
 	return nil
 }
 
 func (t *tally) overview() Overview {
-	o := Overview{Days: t.days, SpendByPerson: largest(t.byPerson), SpendByProject: largest(t.byProject)}
-	for _, usd := range t.byPerson {
-		o.TotalSpend = o.TotalSpend.Add(usd)
+	o := Overview{Days: t.days, CostByPerson: largest(t.byPerson), CostByGroup: largest(t.byGroup)}
+	for _, amount := range t.byPerson {
+		o.TotalCost = o.TotalCost.Add(amount)
 	}
 	if slices.Sort(t.waits); len(t.waits) > 0 {
 		o.MedianWait = t.waits[(len(t.waits)-1)/2]
@@ -157,11 +158,11 @@ func (t *tally) overview() Overview {
 	return o
 }
 
-func largest(totals map[string]decimal.Decimal) []Spend {
-	var all []Spend
-	for name, usd := range totals {
-		all = append(all, Spend{Name: name, USD: usd})
+func largest(totals map[string]decimal.Decimal) []Cost {
+	var all []Cost
+	for name, amount := range totals {
+		all = append(all, Cost{Name: name, Amount: amount})
 	}
-	slices.SortFunc(all, func(a, b Spend) int { return cmp.Or(b.USD.Cmp(a.USD), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(all, func(a, b Cost) int { return cmp.Or(b.Amount.Cmp(a.Amount), cmp.Compare(a.Name, b.Name)) })
 	return all[:min(len(all), 10)]
 }

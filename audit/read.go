@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -68,36 +67,4 @@ func (l *Log) Entries(ctx context.Context, f Filter) (entries []Stored, err erro
 // TrailOf is an SQL expression for the texts of a transaction's entries, in order. It scans into a []json.RawMessage.
 func TrailOf(transaction string) string {
 	return `ARRAY(SELECT body FROM audit_entries WHERE transaction_id = ` + transaction + ` ORDER BY id)`
-}
-
-// SealedEntry returns the entry at a position of the tree, or a [Fault] if this host did not write it.
-func (l *Log) SealedEntry(ctx context.Context, position int64) (Stored, error) {
-	var e storedEntry
-	err := l.db.QueryRow(ctx, `SELECT body, key_id, mac FROM audit_leaves JOIN audit_entries ON id = entry_id WHERE position = $1`,
-		position).Scan(&e.body, &e.keyID, &e.mac)
-	if err != nil {
-		return Stored{}, err
-	}
-	if !l.wrote(e.body, e.keyID, e.mac) {
-		return Stored{}, Fault("this host did not write it: run assent audit verify")
-	}
-	return l.decode(e.body)
-}
-
-// A Status says how far the log has got. It changes whenever an entry is committed or sealed.
-type Status struct {
-	Sealed, Unsealed int64
-	// Lag is the age of the oldest unsealed entry.
-	Lag time.Duration
-}
-
-// Status takes one query, whose cost does not grow with the sealed part of the log.
-func (l *Log) Status(ctx context.Context) (s Status, err error) {
-	err = l.db.QueryRow(ctx, `SELECT (SELECT coalesce(max(position) + 1, 0) FROM audit_leaves), waiting,
-			greatest(now() - (SELECT at FROM audit_entries WHERE id = oldest), '0')
-		FROM (SELECT count(*), min(entry_id) FROM audit_unsealed) queue (waiting, oldest)`).Scan(&s.Sealed, &s.Unsealed, &s.Lag)
-	if err != nil {
-		return Status{}, fmt.Errorf("read the audit log's status: %w", err)
-	}
-	return s, nil
 }

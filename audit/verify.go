@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/mod/sumdb/tlog"
@@ -60,18 +61,24 @@ type Report struct {
 // its leaf and the signed checkpoints, and all that is derived from entries against their text.
 // It returns a [Fault] for the first thing that was altered. Entries are numbered from 1.
 func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
-	n := l.notary
-	saved, err := readSaved(cfg.Saved, n.verifier)
+	saved, err := readSaved(cfg.Saved, l.notary.verifier)
 	if err != nil {
 		return Report{}, err
 	}
-	r := Report{Origin: n.signer.Name(), SavedSize: saved.N}
+	r := Report{Origin: l.notary.signer.Name(), SavedSize: saved.N}
 	err = l.snapshot(ctx, func(tx pgx.Tx) (err error) {
-		derived, err := l.alongside(ctx, tx, l.checkDerived)
-		if err != nil {
+		var adopt string
+		if err := tx.QueryRow(ctx, `SELECT format('SET TRANSACTION SNAPSHOT %L', pg_export_snapshot())`).Scan(&adopt); err != nil {
 			return err
 		}
-		defer derived.abandon()
+		// The derived data is checked meanwhile, on a second connection that sees the same snapshot.
+		aside, cancel := context.WithCancel(ctx)
+		derived := sync.OnceValue(func() error {
+			return l.snapshot(aside, func(tx pgx.Tx) error { return l.checkDerived(aside, tx, adopt) })
+		})
+		go derived() //nolint:errcheck // its result is read below
+		defer func() { cancel(); _ = derived() }()
+
 		entries := &entryCheck{check: cfg.Check}
 		if r.TreeSize, err = l.checkTree(ctx, tx, cfg, saved, entries); err != nil {
 			return err
@@ -79,7 +86,7 @@ func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
 		if r.Waiting, err = l.checkUnsealed(ctx, tx); err != nil {
 			return err
 		}
-		return cmp.Or(derived.wait(), entries.err)
+		return cmp.Or(derived(), entries.err)
 	})
 	if _, altered := errors.AsType[Fault](err); err != nil && !altered {
 		err = fmt.Errorf("verify the audit log: %w", err)
@@ -87,37 +94,6 @@ func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
 	r.Entries = r.TreeSize
 	return r, err
 }
-
-// A sideCheck runs on a connection of its own.
-type sideCheck struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-	err    error
-}
-
-// alongside starts check on the very snapshot that tx sees.
-func (l *Log) alongside(ctx context.Context, tx pgx.Tx, check func(context.Context, pgx.Tx) error) (*sideCheck, error) {
-	var adopt string
-	if err := tx.QueryRow(ctx, `SELECT format('SET TRANSACTION SNAPSHOT %L', pg_export_snapshot())`).Scan(&adopt); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	s := &sideCheck{cancel: cancel, done: make(chan struct{})}
-	go func() {
-		defer close(s.done)
-		s.err = l.snapshot(ctx, func(tx pgx.Tx) error {
-			if _, err := tx.Exec(ctx, adopt+`; SET LOCAL work_mem = '64MB'; SET LOCAL jit = off`); err != nil {
-				return err
-			}
-			return check(ctx, tx)
-		})
-	}()
-	return s, nil
-}
-
-func (s *sideCheck) wait() error { <-s.done; return s.err }
-
-func (s *sideCheck) abandon() { s.cancel(); <-s.done }
 
 // checkUnsealed counts the entries that wait for the sealer. Any other without a leaf was planted.
 func (l *Log) checkUnsealed(ctx context.Context, tx pgx.Tx) (waiting int64, err error) {
@@ -142,9 +118,17 @@ func (l *Log) checkUnsealed(ctx context.Context, tx pgx.Tx) (waiting int64, err 
 	return waiting, err
 }
 
-// checkDerived holds what Postgres can compare by itself against the search columns and the leaves.
-func (l *Log) checkDerived(ctx context.Context, tx pgx.Tx) error {
-	for _, query := range []string{copiedEntry, movedEntry, wrongOutcome, repeatedEvent, forgottenUse} {
+// checkDerived checks what must follow from the entries: their order, the caller's stored transactions
+// and the search tables. It first runs adopt, which sets tx's snapshot.
+func (l *Log) checkDerived(ctx context.Context, tx pgx.Tx, adopt string) error {
+	if _, err := tx.Exec(ctx, adopt+`; SET LOCAL work_mem = '64MB'; SET LOCAL jit = off`); err != nil {
+		return err
+	}
+	queries := []string{copiedEntry, movedEntry, repeatedEvent}
+	if stored := l.config.Transactions; stored != "" {
+		queries = []string{copiedEntry, movedEntry, wrongOutcome(stored), repeatedEvent, forgottenUse(stored)}
+	}
+	for _, query := range queries {
 		var fault string
 		if err := tx.QueryRow(ctx, query).Scan(&fault); err == nil {
 			return Fault(fault)
@@ -166,23 +150,29 @@ const (
 			FROM audit_entries JOIN audit_leaves ON entry_id = id WHERE transaction_id IS NOT NULL) e
 		WHERE previous > position ORDER BY position LIMIT 1`
 
-	wrongOutcome = `WITH wrong AS MATERIALIZED (
-			SELECT t.id, t.created_at, t.outcome, e.outcome AS logged FROM transactions t LEFT JOIN (
-				SELECT transaction_id, coalesce(min(event) FILTER (WHERE event <> 'created'), 'pending') AS outcome FROM audit_entries
-				WHERE event IN ('created', 'confirmed', 'declined', 'expired', 'failed') GROUP BY transaction_id) e ON e.transaction_id = t.id
-			WHERE t.outcome IS DISTINCT FROM e.outcome)
-		SELECT format('transaction %s is stored as %s, but %s', id, outcome, coalesce('its entries say ' || logged, 'has no entries'))
-		FROM wrong ORDER BY created_at LIMIT 1`
-
-	// Putting back an older row brings these about.
-	forgottenUse = `SELECT format('transaction %s was %s, but its row does not say so', t.id, event)
-		FROM audit_entries JOIN transactions t ON t.id = transaction_id
-		WHERE event IN ('consumed', 'exchanged', 'voided') AND NOT progress ? replace(event, 'consumed', 'consumed_at') LIMIT 1`
 	repeatedEvent = `SELECT format('transaction %s was %s more than once', transaction_id, what) FROM (
 			SELECT transaction_id, CASE WHEN event IN ('consumed', 'exchanged') THEN event ELSE 'ended' END AS what FROM audit_entries
 			WHERE event IN ('consumed', 'exchanged', 'confirmed', 'declined', 'expired', 'failed')) e
 		GROUP BY transaction_id, what HAVING count(*) > 1 ORDER BY transaction_id LIMIT 1`
 )
+
+func wrongOutcome(stored string) string {
+	return `WITH wrong AS MATERIALIZED (
+			SELECT t.id, t.created_at, t.outcome, e.outcome AS logged FROM (` + stored + `) t LEFT JOIN (
+				SELECT transaction_id, coalesce(min(event) FILTER (WHERE event <> 'created'), 'pending') AS outcome FROM audit_entries
+				WHERE event IN ('created', 'confirmed', 'declined', 'expired', 'failed') GROUP BY transaction_id) e ON e.transaction_id = t.id
+			WHERE t.outcome IS DISTINCT FROM e.outcome)
+		SELECT format('transaction %s is stored as %s, but %s', id, outcome, coalesce('its entries say ' || logged, 'has no entries'))
+		FROM wrong ORDER BY created_at LIMIT 1`
+}
+
+// forgottenUse finds a transaction whose row was replaced by an older copy.
+func forgottenUse(stored string) string {
+	return `SELECT format('transaction %s was %s, but its row does not say so', t.id, event)
+		FROM audit_entries JOIN (` + stored + `) t ON t.id = transaction_id
+		WHERE NOT CASE event WHEN 'consumed' THEN consumed WHEN 'exchanged' THEN exchanged WHEN 'voided' THEN voided END
+			AND event IN ('consumed', 'exchanged', 'voided') LIMIT 1`
+}
 
 // A replay recomputes a log's tree from its first leaf, and holds it against a saved checkpoint.
 type replay struct {

@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -67,12 +66,13 @@ func (l *Log) checkSearchTables(ctx context.Context, tx pgx.Tx) error {
 // All the rows have the same place.
 func (r searchRows) wrongTable(required, optional searchRows) string {
 	switch {
-	case !rowsMatch(r.tags, required.tags, optional.tags, func(t tagRow) string { return fmt.Sprint(t.Party, " ", t.Tag) }):
+	case !rowsMatch(r.tags, required.tags, optional.tags, func(a, b tagRow) bool { return a.Tag == b.Tag && a.Party == b.Party }):
 		return "audit_tags"
-	case !rowsMatch(r.words, required.words, optional.words, func(w wordRow) string { return fmt.Sprintf("%d %q", w.Entry, w.Words) }):
+	case !rowsMatch(r.words, required.words, optional.words, func(a, b wordRow) bool { return a.Entry == b.Entry && slices.Equal(a.Words, b.Words) }):
 		return "audit_words"
-	case !rowsMatch(r.endings, required.endings, optional.endings, func(e endingRow) string {
-		return fmt.Sprintf("%#v", []any{e.Entry, e.Outcome, e.Began.Time.UnixMicro(), e.Waited, e.Requester, e.Group, e.Cost})
+	case !rowsMatch(r.endings, required.endings, optional.endings, func(a, b endingRow) bool {
+		return a.Entry == b.Entry && a.Outcome == b.Outcome && sameInstant(a.Began, b.Began) && a.Waited == b.Waited &&
+			a.Requester == b.Requester && a.Group == b.Group && a.Cost == b.Cost
 	}):
 		return "audit_endings"
 	}
@@ -80,22 +80,9 @@ func (r searchRows) wrongTable(required, optional searchRows) string {
 }
 
 // rowsMatch reports whether stored contains every required row, and otherwise only optional ones.
-func rowsMatch[Row any](stored, required, optional []Row, key func(Row) string) bool {
-	expected := map[string]bool{}
-	for _, row := range stored {
-		expected[key(row)] = false
+func rowsMatch[Row any](stored, required, optional []Row, equal func(a, b Row) bool) bool {
+	notIn := func(rows []Row) func(Row) bool {
+		return func(a Row) bool { return !slices.ContainsFunc(rows, func(b Row) bool { return equal(a, b) }) }
 	}
-	for i, row := range slices.Concat(required, optional) {
-		k := key(row)
-		if _, found := expected[k]; !found && i < len(required) {
-			return false
-		}
-		expected[k] = true
-	}
-	for _, ok := range expected {
-		if !ok {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(required, notIn(stored)) && !slices.ContainsFunc(stored, notIn(slices.Concat(required, optional)))
 }

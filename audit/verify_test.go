@@ -20,7 +20,10 @@ func appendTo(t testing.TB, log *audit.Log, db *pgxpool.Pool, entries ...audit.E
 
 // restarted returns the same log as a new process sees it.
 func restarted(db *pgxpool.Pool) *audit.Log {
-	return audit.New(audit.Config{DB: db, Keys: []audit.Key{{ID: "old", Secret: []byte("the older key")}, key}, CostSlot: "cost_usd", GroupSlot: "project"})
+	return audit.New(audit.Config{
+		DB: db, Keys: []audit.Key{{ID: "old", Secret: []byte("the older key")}, key}, CostSlot: "cost_usd", GroupSlot: "project",
+		Transactions: `SELECT id, created_at, outcome, true AS consumed, true AS exchanged, true AS voided FROM transactions`,
+	})
 }
 
 // tamper runs sql as a superuser who has switched the triggers off.

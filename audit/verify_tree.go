@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,8 +41,6 @@ type storedLeaf struct {
 type walk struct {
 	replay
 	log     *Log
-	notary  notary
-	columns columnCheck
 	entries *entryCheck
 	// everySignature has each checkpoint's signature checked. In a sound log the newest covers all
 	// the others, which are then only compared.
@@ -57,17 +54,17 @@ var errSuspect = errors.New("a checkpoint differs")
 
 // checkTree returns the size of the tree, if every leaf and entry is what the checkpoints sign.
 func (l *Log) checkTree(ctx context.Context, tx pgx.Tx, cfg VerifyConfig, saved tlog.Tree, entries *entryCheck) (int64, error) {
-	w := &walk{replay: replay{saved: saved}, log: l, notary: l.notary, entries: entries}
+	w := &walk{replay: replay{saved: saved}, log: l, entries: entries}
 	err := w.run(ctx, tx, cfg)
 	if errors.Is(err, errSuspect) {
-		w = &walk{replay: replay{saved: saved}, log: l, notary: w.notary, entries: new(entryCheck), everySignature: true}
+		w = &walk{replay: replay{saved: saved}, log: l, entries: new(entryCheck), everySignature: true}
 		err = w.run(ctx, tx, cfg)
 	}
 	return w.size, err
 }
 
 func (w *walk) run(ctx context.Context, tx pgx.Tx, cfg VerifyConfig) error {
-	newest, err := w.notary.newest(ctx, tx)
+	newest, err := w.log.notary.newest(ctx, tx)
 	if _, forged := errors.AsType[Fault](err); forged && !w.everySignature {
 		return errSuspect
 	} else if err != nil && !forged {
@@ -103,7 +100,7 @@ func (w *walk) leaves(ctx context.Context, tx pgx.Tx, progress func()) error {
 		}
 		return w.step(&leaf)
 	})
-	return cmp.Or(w.columns.finish(), err) // the columns' fault is the earlier
+	return err
 }
 
 func (w *walk) step(leaf *storedLeaf) error {
@@ -119,8 +116,8 @@ func (w *walk) step(leaf *storedLeaf) error {
 	case hash != toHash(leaf.hash):
 		return leaf.fault("was moved or replaced: another entry was sealed in its place")
 	}
-	if err := w.columns.add(*leaf); err != nil {
-		return err
+	if err := leaf.checkColumns(); err != nil {
+		return leaf.fault("was edited: " + err.Error())
 	}
 	w.entries.add(leaf.body)
 	parents := w.add(hash)
@@ -143,11 +140,11 @@ func (w *walk) checkNote(signed []byte) error {
 		return nil
 	}
 	if w.everySignature {
-		if _, err := openCheckpoint(signed, w.notary.verifier); err != nil {
+		if _, err := openCheckpoint(signed, w.log.notary.verifier); err != nil {
 			return w.rearranged(fmt.Sprintf("the checkpoint of %d entries %v", w.size, err))
 		}
 	}
-	if !bytes.HasPrefix(signed, []byte(checkpointText(w.notary.signer.Name(), w.tree()))) {
+	if !bytes.HasPrefix(signed, []byte(checkpointText(w.log.notary.signer.Name(), w.tree()))) {
 		return w.rearranged("they do not match their signed checkpoint")
 	}
 	w.proven = w.size

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"assent/approval/identity"
+	"assent/audit"
 	"assent/internal/postgres"
 )
 
@@ -117,7 +118,7 @@ func hasRows(ctx context.Context, db identity.Querier, table string) (has bool, 
 }
 
 func requireHost(ctx context.Context, db identity.Querier) error {
-	has, err := hasTable(ctx, db, "audit_entries")
+	has, err := hasTable(ctx, db, audit.Table)
 	if err == nil && !has {
 		return errors.New("this database holds no host's data: give this command the --data or DATABASE_URL that the host uses")
 	}

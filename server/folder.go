@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"assent/audit"
 	"assent/internal/postgres"
 )
 
@@ -50,7 +51,7 @@ func (c Config) refuseNewLog(ctx context.Context, db *pgxpool.Pool) error {
 	if c.DatabaseURL == "" || !exists(c.keyFile()) || !exists(c.marker()) && !postgres.HasCluster(c.Data) {
 		return nil
 	}
-	if used, err := hasRows(ctx, db, "audit_entries"); err != nil || used {
+	if used, err := hasRows(ctx, db, audit.Table); err != nil || used {
 		return err
 	}
 	return fmt.Errorf("the database of DATABASE_URL is empty, but the keys in %s have served another: check the address, "+

@@ -84,7 +84,7 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	if err != nil {
 		return err
 	}
-	scrapes, err := metrics.New(ctx, h.DB, h.Approvals.Operator, cfg.Log)
+	scrapes, err := metrics.New(ctx, h.DB, h.Audit, h.Approvals.Operator, cfg.Log)
 	if err != nil {
 		return err
 	}

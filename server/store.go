@@ -97,8 +97,11 @@ func (s *Store) load(ctx context.Context, cfg Config, why purpose) error {
 		return err
 	}
 	s.wire(cfg)
-	var isNew bool
-	if err := s.DB.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM history) AND NOT EXISTS (SELECT FROM audit_entries)`).Scan(&isNew); err != nil || !isNew {
+	used, err := hasRows(ctx, s.DB, audit.Table) // first: a new host writes history before any entry
+	if err == nil && !used {
+		used, err = hasRows(ctx, s.DB, historySchema.Table)
+	}
+	if err != nil || used {
 		return err
 	}
 	return s.saveEra(ctx, s.DB, era{})
@@ -116,7 +119,9 @@ func (s *Store) loadKeys(ctx context.Context, cfg Config, why purpose) (err erro
 func (s *Store) wire(cfg Config) {
 	s.Rows = rowauth.New(s.Keys.RowKey(), cfg.Log)
 	s.history = rowauth.NewTable(s.Rows, historySchema)
-	s.Audit = audit.New(audit.Config{DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", RedactPolicy: policy.Redact})
+	s.Audit = audit.New(audit.Config{
+		DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", Transactions: storedTransactions, RedactPolicy: policy.Redact,
+	})
 	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows})
 	s.Approvals = approval.New(approval.Config{
 		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows, Jobs: s.Jobs,

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/identity"
+	"assent/audit"
 )
 
 // Schema 6 had no MACs on rows. Signing them vouches for whatever is there, so it happens once: someone
@@ -15,11 +16,11 @@ import (
 
 // needsMACs reports whether a host has used the database, and its rows have yet to be signed.
 func needsMACs(ctx context.Context, db identity.Querier) (bool, error) {
-	used, err := hasRows(ctx, db, "audit_entries") // first: a new host writes history before any entry
+	used, err := hasRows(ctx, db, audit.Table) // first: a new host writes history before any entry
 	if err != nil || !used {
 		return false, err
 	}
-	signed, err := hasRows(ctx, db, "history")
+	signed, err := hasRows(ctx, db, historySchema.Table)
 	return !signed, err
 }
 

@@ -60,8 +60,8 @@ func (p *overviewPage) draw() {
 		p.Ended += endings(d)
 	}
 	p.Outcomes, p.Answers = plotDays(p.Days), waitBars(p.Waits)
-	p.ByPerson, p.ByProject = spendBars(p.SpendByPerson), spendBars(p.SpendByProject)
+	p.ByPerson, p.ByProject = spendBars(p.CostByPerson), spendBars(p.CostByGroup)
 }
 
 // Spent is the approved spend, in whole cents.
-func (p overviewPage) Spent() string { return money(p.TotalSpend) }
+func (p overviewPage) Spent() string { return money(p.TotalCost) }

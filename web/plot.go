@@ -91,10 +91,10 @@ func waitBars(waits [6]int) (bars []bar) {
 }
 
 // spendBars takes amounts with the largest first.
-func spendBars(spends []audit.Spend) (bars []bar) {
+func spendBars(spends []audit.Cost) (bars []bar) {
 	for _, s := range spends {
-		if largest := spends[0].USD; largest.IsPositive() {
-			bars = append(bars, bar{cmp.Or(s.Name, "(none)"), money(s.USD), percent(100 * s.USD.Div(largest).InexactFloat64())})
+		if largest := spends[0].Amount; largest.IsPositive() {
+			bars = append(bars, bar{cmp.Or(s.Name, "(none)"), money(s.Amount), percent(100 * s.Amount.Div(largest).InexactFloat64())})
 		}
 	}
 	return bars

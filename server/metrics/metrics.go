@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval"
+	"assent/audit"
 	"assent/internal/jobs"
 )
 
@@ -21,6 +22,7 @@ const scrapeTimeout = 5 * time.Second
 
 type scraper struct {
 	db       *pgxpool.Pool
+	audit    *audit.Log
 	operator *approval.Operator
 	log      *slog.Logger
 
@@ -29,13 +31,13 @@ type scraper struct {
 }
 
 // New returns the handler of /metrics. Its counters start from what is sealed now.
-func New(ctx context.Context, db *pgxpool.Pool, operator *approval.Operator, log *slog.Logger) (http.Handler, error) {
-	var size int64
-	if err := db.QueryRow(ctx, treeSize).Scan(&size); err != nil {
+func New(ctx context.Context, db *pgxpool.Pool, auditLog *audit.Log, operator *approval.Operator, log *slog.Logger) (http.Handler, error) {
+	status, err := auditLog.Status(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("start the metrics: %w", err)
 	}
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", &scraper{db: db, operator: operator, log: log, tally: newTally(size)})
+	routes.Handle("GET /metrics", &scraper{db: db, audit: auditLog, operator: operator, log: log, tally: newTally(status.Sealed)})
 	return routes, nil
 }
 
@@ -56,26 +58,11 @@ func (s *scraper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *scraper) scrape(ctx context.Context, p *page) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.writeBacklogs(ctx, p); err != nil {
+	log, err := s.audit.Status(ctx)
+	if err != nil {
 		return err
 	}
-	if err := s.tally.catchUp(ctx, s.db); err != nil {
-		return err
-	}
-	s.tally.write(p)
-	return nil
-}
-
-// backlogs reads only what is unfinished, so its cost does not grow with history.
-const backlogs = `SELECT (SELECT count(*) FROM audit_unsealed),
-		greatest(now() - (SELECT at FROM audit_entries WHERE id = (SELECT min(entry_id) FROM audit_unsealed)), '0')`
-
-func (s *scraper) writeBacklogs(ctx context.Context, p *page) error {
-	var (
-		unsealed   float64
-		sealingLag time.Duration
-	)
-	if err := s.db.QueryRow(ctx, backlogs).Scan(&unsealed, &sealingLag); err != nil {
+	if err := s.tally.catchUp(ctx, s.db, log.Sealed); err != nil {
 		return err
 	}
 	pending, err := s.operator.Pending(ctx)
@@ -90,7 +77,8 @@ func (s *scraper) writeBacklogs(ctx context.Context, p *page) error {
 	p.gauge("assent_deliveries_waiting", "Cards that wait to be sent or redrawn.", float64(cards.Waiting))
 	p.gauge("assent_deliveries_failing", "Waiting cards that have met an error, and will be tried again.", float64(cards.Failing))
 	p.gauge("assent_delivery_lag_seconds", "How long the oldest waiting card has waited.", cards.Oldest.Seconds())
-	p.gauge("assent_audit_unsealed_entries", "Audit entries that no checkpoint covers yet.", unsealed)
-	p.gauge("assent_audit_sealing_lag_seconds", "The age of the oldest unsealed entry.", sealingLag.Seconds())
+	p.gauge("assent_audit_unsealed_entries", "Audit entries that no checkpoint covers yet.", float64(log.Unsealed))
+	p.gauge("assent_audit_sealing_lag_seconds", "The age of the oldest unsealed entry.", log.Lag.Seconds())
+	s.tally.write(p)
 	return nil
 }

@@ -27,7 +27,7 @@ type prometheus struct {
 }
 
 func watch(t *testing.T, h *servertest.Host) prometheus {
-	target, err := metrics.New(h.Ctx, h.DB, h.Approvals.Operator, slog.New(slog.DiscardHandler))
+	target, err := metrics.New(h.Ctx, h.DB, h.Audit, h.Approvals.Operator, slog.New(slog.DiscardHandler))
 	h.Must(err)
 	return prometheus{t, h, target}
 }

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval/client"
@@ -36,54 +34,36 @@ func newTally(from int64) *tally {
 	}
 }
 
-const treeSize = `SELECT coalesce(max(position) + 1, 0) FROM audit_leaves`
-
-// sealedEntries gives an answer, and a step's first delivery, the time since their step began.
-// Later deliveries are left out: a second card may have been asked for much later.
-const sealedEntries = `SELECT l.position, e.event, CASE WHEN e.event = 'delivery_failed' THEN e.body END,
-		CASE WHEN e.event IN ('approved', 'denied', 'delivered') THEN (
-			SELECT CASE WHEN s.event = 'step_started' THEN e.at - s.at END FROM audit_entries s
-			WHERE s.transaction_id = e.transaction_id AND s.id < e.id
-				AND (s.event = 'step_started' OR s.event = 'delivered' AND e.event = 'delivered')
-			ORDER BY s.id DESC LIMIT 1) END
-	FROM (SELECT position, entry_id FROM audit_leaves WHERE position >= $1 ORDER BY position LIMIT $2) l
-	JOIN audit_entries e ON e.id = l.entry_id ORDER BY l.position`
-
-// catchUp keeps what it has counted if it fails, and the next call goes on from there.
-func (t *tally) catchUp(ctx context.Context, db *pgxpool.Pool) error {
+// catchUp counts the entries before position sealed. If it fails, the next call continues from there.
+func (t *tally) catchUp(ctx context.Context, db *pgxpool.Pool, sealed int64) error {
 	const batch = 2000
-	for {
-		var (
-			position int64
-			event    string
-			body     []byte
-			took     *time.Duration
-		)
-		rows, _ := db.Query(ctx, sealedEntries, t.next, batch)
-		read, err := pgx.ForEachRow(rows, []any{&position, &event, &body, &took}, func() error {
-			t.count(event, body, took)
-			t.next = position + 1
-			return nil
-		})
-		if err != nil || read.RowsAffected() < batch {
+	for t.next < sealed {
+		to := min(t.next+batch, sealed)
+		events, err := audit.SealedEvents(ctx, db, t.next, to)
+		if err != nil {
 			return err
 		}
+		for _, e := range events {
+			t.count(e)
+		}
+		t.next = to
 	}
+	return nil
 }
 
-func (t *tally) count(event string, body []byte, took *time.Duration) {
+func (t *tally) count(e audit.SealedEvent) {
 	var entry audit.Entry
 	switch {
-	case event == "created":
+	case e.Event == "created":
 		t.created++
-	case event == "delivery_failed" && json.Unmarshal(body, &entry) == nil:
+	case e.Event == "delivery_failed" && json.Unmarshal(e.Failure, &entry) == nil:
 		addIfKnown(t.failures, entry.Reason)
-	case event == "delivered" && took != nil:
-		t.delivery.observe(took.Seconds())
-	case took != nil:
-		t.answer.observe(took.Seconds())
+	case e.Event == "delivered" && e.SinceStep != nil:
+		t.delivery.observe(e.SinceStep.Seconds())
+	case e.SinceStep != nil:
+		t.answer.observe(e.SinceStep.Seconds())
 	default:
-		addIfKnown(t.outcomes, event)
+		addIfKnown(t.outcomes, e.Event)
 	}
 }
 

@@ -72,12 +72,10 @@ func deliveries(ctx context.Context, tx pgx.Tx, hooks []policy.Webhook, from int
 		}
 	}
 	add(checkpointEvent, c.Size, &river.InsertOpts{ScheduledAt: periodEnd(c.Time)})
-
-	var event string
-	var position int64
-	rows, _ := tx.Query(ctx, `SELECT (SELECT event FROM audit_entries WHERE id = entry_id), position FROM audit_leaves
-		WHERE position >= $1 AND position < $2 ORDER BY position`, from, c.Size)
-	_, err = pgx.ForEachRow(rows, []any{&event, &position}, func() error { add(event, position, nil); return nil })
+	events, err := audit.SealedEvents(ctx, tx, from, c.Size)
+	for _, e := range events {
+		add(e.Event, e.Position, nil)
+	}
 	return jobs, err
 }
 

@@ -52,21 +52,17 @@ func (s *Sender) entryMessage(ctx context.Context, position int64) (*message, er
 // checkpointMessage gives way only to a later checkpoint of the same period. So the newest always
 // goes out, and a busy log cannot put sending off for ever.
 func (s *Sender) checkpointMessage(ctx context.Context, size int64) (*message, error) {
-	var note []byte
-	var signed time.Time
-	var next *time.Time
-	err := s.db.QueryRow(ctx, `SELECT note, signed_at, (SELECT signed_at FROM audit_checkpoints WHERE size > $1 ORDER BY size LIMIT 1)
-		FROM audit_checkpoints WHERE size = $1`, size).Scan(&note, &signed, &next)
+	c, next, err := s.audit.CheckpointOf(ctx, size)
 	if err != nil {
 		return nil, fmt.Errorf("read checkpoint %d: %w", size, err)
 	}
-	if next != nil && next.Before(periodEnd(signed)) {
+	if next != nil && next.Before(periodEnd(c.Time)) {
 		return nil, nil
 	}
 	data, err := json.Marshal(struct {
 		Size int64  `json:"size"`
 		Note string `json:"note"`
-	}{size, string(note)})
-	sum := sha256.Sum256(note)
-	return &message{id: fmt.Sprintf("msg_%X", sum[:16]), Type: checkpointEvent, Timestamp: signed.UTC(), Data: data}, err
+	}{size, string(c.Note)})
+	sum := sha256.Sum256(c.Note)
+	return &message{id: fmt.Sprintf("msg_%X", sum[:16]), Type: checkpointEvent, Timestamp: c.Time.UTC(), Data: data}, err
 }
