@@ -10,7 +10,7 @@ import (
 	"assent/approval/rules"
 )
 
-// answer records an answer, and says what became of it.
+// answer records an answer, and returns the text that tells the person its result.
 func (m *Messenger) answer(ctx context.Context, a rules.Answer) (string, error) {
 	answered, err := m.approvals.People.Answer(ctx, a)
 	if err != nil {

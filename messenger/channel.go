@@ -7,16 +7,15 @@ import (
 	"time"
 )
 
-// A Channel shows messages to people in one messenger. What they do there, it passes to the
-// [Messenger].
+// A Channel shows messages to people in one messenger.
 type Channel interface {
-	// Name is what the policy calls the channel, such as "telegram".
+	// Name is what the policy calls the channel.
 	Name() string
-	// Limits says how much one message holds.
+	// Limits says how much fits in one message.
 	Limits() Limits
 	// Show sends m to a chat, direct or group, or redraws the message ref if that is set, and returns
 	// its ref. It may be repeated after a crash, and redrawing what is already shown succeeds.
-	// Any error but [ErrBlocked], [ErrRejected], [ErrGone] and [RetryAfterError] is taken to be passing.
+	// Any error but [ErrBlocked], [ErrRejected], [ErrGone] and [RetryAfterError] counts as temporary.
 	Show(ctx context.Context, chat, ref string, m Message) (string, error)
 }
 
@@ -44,14 +43,14 @@ type Button struct {
 	Data  string
 }
 
-// The refusals that trying again does not cure.
+// The errors that a retry will not fix.
 var (
 	ErrBlocked  = errors.New("the bot is blocked, was never started, or is not in the group")
 	ErrRejected = errors.New("the messenger rejected the message")
 	ErrGone     = errors.New("the message was deleted")
 )
 
-// A RetryAfterError is a messenger's order to leave a chat alone for a while.
+// A RetryAfterError is a rate limit: the messenger asks the bot not to write to a chat for a while.
 type RetryAfterError struct {
 	Wait time.Duration
 }

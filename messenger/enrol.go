@@ -26,7 +26,7 @@ func (m *Messenger) offerEnrolment(ctx context.Context, to identity.Account, tok
 	})
 }
 
-// offer skips the queue, because the buttons hold a link's token, which must not be stored.
+// offer skips the queue, because the buttons contain a link's token, which must not be stored.
 func (m *Messenger) offer(ctx context.Context, to identity.Account, w *words, offer Message) error {
 	ch, err := m.channel(to.Channel)
 	if err != nil {
@@ -61,14 +61,15 @@ func (m *Messenger) enrol(ctx context.Context, p Press, token string) (string, e
 	return m.conclude(ctx, p, result)
 }
 
-// conclude puts the result of a press in the place of its offer, and returns it as a toast.
+// conclude replaces the tapped message with the result of the press, and returns that as a toast.
 func (m *Messenger) conclude(ctx context.Context, p Press, result text) (string, error) {
 	job := replyTo(p.From, Message{Text: result})
 	job.Replaces = p.Ref
 	return result.String(), m.enqueue(ctx, job)
 }
 
-// announce drops the news for a channel that the whole host lacks, where it would be retried in vain.
+// announce tells a person that another account was enrolled as them. It drops the message if no replica
+// has the channel, since no retry could succeed.
 func (m *Messenger) announce(ctx context.Context, job approval.AnnounceAccount) error {
 	channels, err := m.approvals.Channels.List(ctx)
 	if err != nil || !slices.ContainsFunc(channels, func(ch approval.Channel) bool { return ch.Name == job.To.Channel }) {

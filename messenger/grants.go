@@ -30,9 +30,9 @@ func grantList(w *words, grants []rules.Grant, limits Limits) Message {
 	if len(grants) == 0 {
 		return Message{Text: plain(w.noGrants)}
 	}
-	entries := make([]entry, len(grants))
+	entries := make([]listItem, len(grants))
 	for i, g := range grants {
-		entries[i] = entry{describeGrant(w, g), button(fill(w.revoke, number(i+1)).String(), revokeButton, g.ID)}
+		entries[i] = listItem{describeGrant(w, g), button(fill(w.revoke, number(i+1)).String(), revokeButton, g.ID)}
 	}
 	return numbered(fill(w.liveGrants, number(len(grants))), entries, w.moreGrants, limits)
 }

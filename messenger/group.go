@@ -14,7 +14,7 @@ const promptWithin = 2 * time.Second
 
 func (p Press) inGroup() bool { return p.Chat != p.From.ID }
 
-// answerInGroup records any member's answer, but believes only an entitled one about which message
+// answerInGroup records any member's answer, but trusts only an approver to say which message
 // was tapped. Anyone else could name another card's message, and have it redrawn as a stray copy.
 func (m *Messenger) answerInGroup(ctx context.Context, a rules.Answer) (string, error) {
 	may, err := m.approvals.People.MayAnswer(ctx, a.Token, a.From)
@@ -39,7 +39,7 @@ func (m *Messenger) askForNoteFromGroup(ctx context.Context, p Press, card appro
 	return w.noteInDirect, nil
 }
 
-// promptNow reports false if trying again would not help. After a passing failure it queues prompt.
+// promptNow reports false if a retry would not help. After a temporary failure it queues prompt.
 func (m *Messenger) promptNow(ctx context.Context, to identity.Account, prompt Message) (bool, error) {
 	ch, err := m.channel(to.Channel)
 	if err != nil {
@@ -53,8 +53,8 @@ func (m *Messenger) promptNow(ctx context.Context, to identity.Account, prompt M
 	return true, m.enqueue(ctx, replyTo(to, prompt))
 }
 
-// wordsForMember returns the words of whoever pressed a group's card, which is in the group's language.
-// Their answer is committed by then, so if their own language cannot be read the group's will do.
+// wordsForMember returns the words in the language of whoever pressed a group's card.
+// Their answer is committed by then, so if that lookup fails it falls back to the card's language.
 func (m *Messenger) wordsForMember(ctx context.Context, a identity.Account, card approval.Card) *words {
 	a, err := m.identities.Identify(ctx, m.db, a)
 	p, policyErr := m.approvals.Policies.InForce(ctx)

@@ -24,7 +24,8 @@ type Incoming struct {
 	Text string
 }
 
-// Read acts on a message. Only a note that was asked for decides anything, and only as a denial.
+// Read acts on a message. The only message that can answer a request is a note that the bot asked
+// for, and that always denies.
 func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 	if in.From, err = m.approvals.People.Reached(ctx, in.From); err != nil {
 		return err
@@ -37,7 +38,7 @@ func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 	if in.Command == "" {
 		taken, err = m.takeNote(ctx, in, w)
 	} else {
-		err = m.moveOn(ctx, in, "")
+		err = m.closePrompts(ctx, in, "")
 	}
 	switch {
 	case taken || err != nil:

@@ -14,8 +14,8 @@ import (
 	"assent/approval/policy"
 )
 
-// Each part leaves the same room for what surrounds the request's own text, so that no change of
-// status can move a break between parts, or push a message past the limit.
+// Each message of a card reserves the same space for what surrounds the request's own text, so that a
+// change of status can neither move a break between messages nor push one past the limit.
 var (
 	frameRoom  = Limits{Size: 1100, Spans: 48}
 	factsRoom  = Limits{Size: 600, Spans: 30}
@@ -25,7 +25,7 @@ var (
 	namesRoom  = Limits{Size: 120, Spans: 2}
 )
 
-// A layout is a card broken into messages. Its parts hold every value whole, and never change.
+// A layout is a card broken into messages. Its parts contain every value in full, and never change.
 type layout struct {
 	approval.Card
 	words  *words
@@ -156,7 +156,7 @@ func (l layout) status() text {
 	return status
 }
 
-// headline says where a card stands, or nothing if it simply waits for its reader.
+// headline returns a card's status, or "" if it is waiting for its reader.
 func headline(w *words, c approval.Card) string {
 	switch {
 	case c.Outcome == client.Confirmed:
@@ -196,7 +196,7 @@ func duration(d time.Duration) string {
 // fingerprint changes if another version of Assent breaks the same card elsewhere.
 func (l layout) fingerprint() string { return digest(fmt.Sprintf("%q", l.parts)) }
 
-// label tells a card from the others in its chat. No caller can know it, and so none can imitate it.
+// label distinguishes a card from the others in its chat. Callers cannot know it, so they cannot forge it.
 func label(token string) string { return digest(token) }
 
 func digest(s string) string {

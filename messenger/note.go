@@ -17,17 +17,17 @@ import (
 const (
 	// unquotedWithin is how long after the press a message that quotes nothing can be the note.
 	unquotedWithin = 10 * time.Minute
-	// promptLife is longer than any transaction's.
+	// promptLife is how long a prompt is kept: longer than any transaction can wait.
 	promptLife = 8 * 24 * time.Hour
 )
 
 var summaryRoom = Limits{Size: 160, Spans: 12}
 
-// summary names a request in a line. It may be cut, so it must never stand above Approve.
+// summary names a request in a line. It may be truncated, so it must never be shown with an Approve button.
 func summary(card approval.Card) text {
 	t := sentence(card.Question)
 	for _, f := range card.Question.Fields {
-		if f.Block { // the command, as a rule, and what tells two requests apart
+		if f.Block { // usually the command, which tells two requests apart
 			return lines(t.clip(summaryRoom), value(f.Text).clip(nameRoom))
 		}
 	}
@@ -80,7 +80,7 @@ func (m *Messenger) expectNote(ctx context.Context, from identity.Account, card 
 	return nil
 }
 
-// dropNote stops a message that quotes nothing from denying card's transaction. It is for someone
+// dropNote stops a message that quotes nothing from denying the card's transaction. It is for someone
 // who never got the prompt, or who has approved since.
 func (m *Messenger) dropNote(ctx context.Context, from identity.Account, card approval.Card) error {
 	_, err := m.db.Exec(ctx, `UPDATE note_prompts SET quote_only = true WHERE channel = $1 AND chat = $2 AND transaction_id = $3`,
@@ -102,8 +102,8 @@ func (m *Messenger) takeNote(ctx context.Context, in Incoming, w *words) (bool, 
 	case strings.TrimSpace(in.Text) == "":
 		return true, m.say(ctx, in.From, plain(w.noteNotText))
 	}
-	// This comes first, so that a second report of the message cannot land on another card.
-	if err := m.moveOn(ctx, in, token); err != nil {
+	// This comes first, so that a redelivery of the message cannot deny another card.
+	if err := m.closePrompts(ctx, in, token); err != nil {
 		return true, err
 	}
 	card, err := m.approvals.Cards.Get(ctx, token) // for its chat, which may be a group
@@ -122,7 +122,7 @@ var errWhichRequest = errors.New("the note could be for more than one request")
 // noteFor returns the token of the card that in is a note for, if any: the one whose prompt it
 // quotes or, if it quotes nothing, the only one that has just asked. It never guesses.
 func (m *Messenger) noteFor(ctx context.Context, in Incoming) (string, error) {
-	if token, err := m.tiedTo(ctx, in); token != "" || err != nil {
+	if token, err := m.linkedCard(ctx, in); token != "" || err != nil {
 		return token, err
 	}
 	recent, err := m.prompted(ctx, in, `NOT quote_only AND asked_at > now() - $3::interval`, unquotedWithin)
@@ -138,8 +138,9 @@ func (m *Messenger) noteFor(ctx context.Context, in Incoming) (string, error) {
 	return recent[0], nil
 }
 
-// tiedTo returns the card whose prompt in quotes, or that in was taken for when first reported.
-func (m *Messenger) tiedTo(ctx context.Context, in Incoming) (string, error) {
+// linkedCard returns the card whose prompt the message quotes, or that an earlier delivery of the same
+// message was matched to.
+func (m *Messenger) linkedCard(ctx context.Context, in Incoming) (string, error) {
 	tokens, err := m.prompted(ctx, in, `(note_ref = $3 OR $4)`, in.Ref, in.Quoted != "")
 	for _, token := range tokens {
 		if in.Quoted == "" || strings.HasSuffix(in.Quoted, label(token)) {
@@ -149,7 +150,7 @@ func (m *Messenger) tiedTo(ctx context.Context, in Incoming) (string, error) {
 	return "", err
 }
 
-// prompted returns the cards of those prompts in in's chat that meet an SQL condition.
+// prompted returns the cards of the prompts in the sender's chat that meet an SQL condition.
 func (m *Messenger) prompted(ctx context.Context, in Incoming, condition string, args ...any) ([]string, error) {
 	rows, _ := m.db.Query(ctx, `SELECT DISTINCT card FROM note_prompts WHERE channel = $1 AND chat = $2 AND `+condition,
 		append([]any{in.From.Channel, in.From.ID}, args...)...)
@@ -160,9 +161,9 @@ func (m *Messenger) prompted(ctx context.Context, in Incoming, condition string,
 	return tokens, nil
 }
 
-// moveOn records that in was a card's note or, with no token, a command. From then on the chat's
-// prompts take only a reply, since the next message may well go on from this one.
-func (m *Messenger) moveOn(ctx context.Context, in Incoming, token string) error {
+// closePrompts records that the message was a card's note or, with no token, a command. From then on
+// the chat's open prompts accept only a quoting reply, since the next message may continue this one.
+func (m *Messenger) closePrompts(ctx context.Context, in Incoming, token string) error {
 	_, err := m.db.Exec(ctx, `UPDATE note_prompts SET quote_only = true, note_ref = coalesce(note_ref, CASE WHEN card = $3 THEN $4 END)
 		WHERE channel = $1 AND chat = $2 AND (card = $3 OR NOT quote_only)`, in.From.Channel, in.From.ID, token, in.Ref)
 	if err != nil {

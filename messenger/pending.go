@@ -25,15 +25,15 @@ func pendingList(w *words, cards []approval.Card, limits Limits) Message {
 	if len(cards) == 0 {
 		return Message{Text: plain(w.nothingWaits)}
 	}
-	entries := make([]entry, len(cards))
+	entries := make([]listItem, len(cards))
 	for i, card := range cards {
 		item := lines(summary(card), fill(w.deadline, moment(card.Deadline)))
-		entries[i] = entry{item, button(fill(w.show, number(i+1)).String(), showButton, card.Token)}
+		entries[i] = listItem{item, button(fill(w.show, number(i+1)).String(), showButton, card.Token)}
 	}
 	return numbered(fill(w.waiting, number(len(cards))), entries, w.andMore, limits)
 }
 
-// showAgain brings a listed card to the foot of the presser's direct chat. A group's card stays
+// showAgain brings a listed card to the bottom of the presser's direct chat. A group's card stays
 // where it is, and the presser gets a copy.
 func (m *Messenger) showAgain(ctx context.Context, p Press, token string) (string, error) {
 	card, err := m.approvals.Cards.Get(ctx, token)

@@ -30,8 +30,8 @@ func button(caption, kind, token string) Button {
 
 // A Press is a tap on a [Button].
 type Press struct {
-	// From and Chat are on the messenger's word. A direct chat goes by its account's id; any other
-	// is taken for a group.
+	// From and Chat are as the messenger reports them. A direct chat has its account's id; any other
+	// chat counts as a group.
 	From identity.Account
 	Chat string
 	// Ref names the message that was tapped.
@@ -40,7 +40,7 @@ type Press struct {
 	Data string
 }
 
-// Press acts on a tap, and returns a line of at most 200 UTF-16 units to flash at the person. In a
+// Press acts on a tap, and returns a line of at most 200 UTF-16 units to show the person briefly. In a
 // group, nobody else may see that line.
 func (m *Messenger) Press(ctx context.Context, p Press) (toast string, err error) {
 	toast, err = m.route(ctx, p)

@@ -6,8 +6,8 @@ import (
 	"assent/approval"
 )
 
-// remind quotes a card that still waits. One that has yet to arrive whole has nothing to quote, and
-// its own job is still trying. A reminder has no buttons, so nothing needs to redraw it.
+// remind sends a reminder that quotes a pending card. It skips a card that is not fully sent yet, whose
+// own job is still retrying. A reminder has no buttons, so nothing needs to redraw it.
 func (m *Messenger) remind(ctx context.Context, job approval.RemindCard) error {
 	return m.deliver(ctx, job.Token, func(ctx context.Context, d *delivery) error {
 		if !d.Answerable || !d.Entitled || d.Sent < len(d.parts) {

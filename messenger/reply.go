@@ -11,8 +11,8 @@ import (
 // replyLife is how long an answer to something that a person did is still worth sending.
 const replyLife = 10 * time.Minute
 
-// reply is the job of saying something other than a card. Its arguments rest in the database, so
-// they must hold no link's token.
+// reply is the job that sends any message other than a card. Its arguments are stored in the database,
+// so they must not contain a link's token.
 type reply struct {
 	Channel string    `json:"channel"`
 	Chat    string    `json:"chat"`
@@ -28,7 +28,7 @@ func replyTo(a identity.Account, m Message) reply {
 	return reply{Channel: a.Channel, Chat: a.ID, Message: m, Until: time.Now().Add(replyLife)}
 }
 
-// say queues t, so that a slow or limited chat never holds up what other people do.
+// say queues t, so that a slow or rate-limited chat never delays other people.
 func (m *Messenger) say(ctx context.Context, to identity.Account, t text) error {
 	return m.enqueue(ctx, replyTo(to, Message{Text: t}))
 }
@@ -44,7 +44,7 @@ func (m *Messenger) send(ctx context.Context, r reply) error {
 	return m.inTurn(ctx, r.Channel, r.Chat, func(ctx context.Context, ch Channel) error { return m.write(ctx, ch, r) })
 }
 
-// write needs the chat's turn. It gives up on what trying again does not cure.
+// write needs the chat's turn. It logs and drops the errors that a retry will not fix.
 func (m *Messenger) write(ctx context.Context, ch Channel, r reply) error {
 	_, err := ch.Show(ctx, r.Chat, r.Replaces, r.Message)
 	if isPermanent(err) || errors.Is(err, ErrGone) {

@@ -8,7 +8,7 @@ import (
 	"assent/approval/identity"
 )
 
-// signIn is the job of answering /web. The link is made as it is sent, so its token is never stored.
+// signIn is the job that answers /web. The link is made as it is sent, so its token is never stored.
 type signIn struct {
 	To    identity.Account `json:"to"`
 	Until time.Time        `json:"until"`

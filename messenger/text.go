@@ -9,7 +9,7 @@ import (
 	"assent/internal/visible"
 )
 
-// A Style says whose words a [Span] holds. A channel must show [Value] and [Block] apart from the
+// A Style says whose words a [Span] contains. A channel must show [Value] and [Block] apart from the
 // host's words, exactly as they are, with nothing in them made into markup or a link.
 type Style int
 
@@ -91,14 +91,14 @@ func (t text) String() string {
 // cut returns as much of t as fits, and the rest. It keeps a span whole, or else a line, when that
 // leaves under a quarter of the room unused.
 func (t text) cut(room Limits) (head, rest text) {
-	slack := room.Size / 4
+	spare := room.Size / 4
 	for i, s := range t {
 		size := s.Size()
 		switch {
-		case i == room.Spans, size > room.Size && room.Size < slack:
+		case i == room.Spans, size > room.Size && room.Size < spare:
 			return t[:i:i], t[i:]
 		case size > room.Size:
-			at := breakAt(s.Text, room.Size, slack)
+			at := breakAt(s.Text, room.Size, spare)
 			if at == 0 {
 				return t[:i:i], t[i:]
 			}
@@ -123,7 +123,7 @@ func (t text) leaves(room Limits) Limits {
 }
 
 // breakAt returns the byte at which to break s so that the first half has at most size units.
-func breakAt(s string, size, slack int) int {
+func breakAt(s string, size, spare int) int {
 	lineEnd := 0
 	for i, r := range s {
 		if size -= utf16.RuneLen(r); size < 0 {
@@ -132,7 +132,7 @@ func breakAt(s string, size, slack int) int {
 			}
 			return i
 		}
-		if r == '\n' && size < slack {
+		if r == '\n' && size < spare {
 			lineEnd = i + 1
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"assent/approval/identity"
 )
 
-// words holds all that the bot says in one language. Each "{}" takes a value; see [fill].
+// words contains everything that the bot says in one language. Each "{}" takes a value; see [fill].
 type words struct {
 	approve, deny, denyWithNote, register, show string
 
@@ -51,7 +51,7 @@ func wordsIn(languages ...string) *words {
 
 var spoken = map[string]*words{"en": &english, "ru": &russian}
 
-// wordsFor prefers the language that the policy gives an account's person to their messenger's.
+// wordsFor uses the person's language in the policy, or else the one that their messenger reports.
 func (m *Messenger) wordsFor(ctx context.Context, a identity.Account) (w *words, name string, err error) {
 	p, err := m.approvals.Policies.InForce(ctx)
 	if err != nil {
@@ -61,21 +61,21 @@ func (m *Messenger) wordsFor(ctx context.Context, a identity.Account) (w *words,
 	return wordsIn(person.Language, a.Language), nameOf(person), nil
 }
 
-// A Command is an entry of the bot's menu.
-type Command struct {
+// A MenuItem is an entry of the bot's menu.
+type MenuItem struct {
 	Name        string
 	Description string
 }
 
 // Menus returns the bot's commands by language; "" is for all other languages.
-func Menus() map[string][]Command {
-	menus := map[string][]Command{"": english.menu()}
+func Menus() map[string][]MenuItem {
+	menus := map[string][]MenuItem{"": english.menu()}
 	for language, w := range spoken {
 		menus[language] = w.menu()
 	}
 	return menus
 }
 
-func (w *words) menu() []Command {
-	return []Command{{"pending", w.pendingCommand}, {"grants", w.grantsCommand}, {"web", w.webCommand}, {"help", w.helpCommand}}
+func (w *words) menu() []MenuItem {
+	return []MenuItem{{"pending", w.pendingCommand}, {"grants", w.grantsCommand}, {"web", w.webCommand}, {"help", w.helpCommand}}
 }

@@ -44,7 +44,7 @@ type Config struct {
 	// Wrap, if set, is put around every route.
 	Wrap func(http.Handler) http.Handler
 
-	// TrustedProxies may say whose address a request has.
+	// TrustedProxies are believed about a request's client address.
 	TrustedProxies edge.Proxies
 	// SendWithin is how long a request may take to arrive, of which its headers get a third.
 	// It defaults to 30 seconds.

@@ -58,7 +58,7 @@ func errNoBot() error {
 }
 
 // Await calls ended once for each invitation, with the account that confirmed it, or with nil if it
-// expired or was voided. It outlasts a restart of the database.
+// expired or was voided. It survives a restart of the database.
 func (s *Store) Await(ctx context.Context, invitations []Invitation, ended func(Invitation, *identity.Account)) error {
 	open := slices.Clone(invitations)
 	return poll(ctx, func() (bool, error) {
@@ -93,7 +93,7 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 	return slices.DeleteFunc(people, func(id string) bool { return enrolled[id] }), err
 }
 
-// awaitChannel returns once a messenger has been reached, which an outage at the start can delay.
+// awaitChannel returns once a bot has connected, which an outage during startup can delay.
 func (s *Store) awaitChannel(ctx context.Context) error {
 	return poll(ctx, func() (bool, error) {
 		connected, err := s.Approvals.Channels.List(ctx)
@@ -101,7 +101,7 @@ func (s *Store) awaitChannel(ctx context.Context) error {
 	})
 }
 
-// poll repeats check, at a pace that a person takes for immediate, until it is done or fails.
+// poll repeats check, four times a second until it is done or fails.
 func poll(ctx context.Context, check func() (done bool, err error)) error {
 	for {
 		if done, err := check(); done || err != nil {

@@ -21,7 +21,7 @@ import (
 const EnrolPrefix = "e_"
 
 var (
-	// ErrNoChallenge means that a link is unknown, used up or past its time.
+	// ErrNoChallenge means that a link is unknown, used or expired.
 	ErrNoChallenge = errors.New("the link has expired or was already used")
 	// ErrAccountTaken means that the account is registered to another person.
 	ErrAccountTaken = errors.New("the account belongs to another person")
@@ -68,11 +68,11 @@ func newChallenge(kind, token, person string, ttl time.Duration) challengeRow {
 	return challengeRow{tokenHash: hashToken(token), kind: kind, person: zeronull.Text(person), expiresAt: after(ttl)}
 }
 
-// after is a time to come, as Postgres can store it. Links and sessions go by the host's clock, which
+// after returns the time d from now, at Postgres's precision. Links and sessions expire by the host's clock, which
 // the database's owner cannot set back.
 func after(d time.Duration) time.Time { return time.Now().Add(d).Truncate(time.Microsecond) }
 
-// challenge returns the challenge behind a link, or [ErrNoChallenge]. An enrolment that was met does not expire.
+// challenge returns the challenge behind a link, or [ErrNoChallenge]. A confirmed enrolment does not expire.
 func (s *Store) challenge(ctx context.Context, db Querier, kind, token string) (challengeRow, error) {
 	hash := hashToken(token)
 	row, err := s.challenges.Find(ctx, db, func(r challengeRow) bool {
@@ -81,7 +81,7 @@ func (s *Store) challenge(ctx context.Context, db Querier, kind, token string) (
 	return row, ifNoRow(err, ErrNoChallenge)
 }
 
-// answeredBy returns the account that met a challenge, or nil.
+// answeredBy returns the account that answered a challenge, or nil.
 func (r challengeRow) answeredBy() (a *Account, err error) {
 	if r.metBy != nil {
 		err = json.Unmarshal(r.metBy, &a)
@@ -89,7 +89,7 @@ func (r challengeRow) answeredBy() (a *Account, err error) {
 	return a, err
 }
 
-func (s *Store) meet(ctx context.Context, tx pgx.Tx, r challengeRow, by Account) (err error) {
+func (s *Store) markAnswered(ctx context.Context, tx pgx.Tx, r challengeRow, by Account) (err error) {
 	if r.metBy, err = json.Marshal(by); err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (s
 	return token, nil
 }
 
-// Challenge looks up an open or a met enrolment, and changes nothing. Any other gives [ErrNoChallenge].
+// Challenge looks up an open or confirmed enrolment, and changes nothing. Any other gives [ErrNoChallenge].
 func (s *Store) Challenge(ctx context.Context, token string) (Challenge, error) {
 	row, err := s.challenge(ctx, s.db, enrolment, token)
 	if err != nil {
@@ -148,13 +148,13 @@ func (s *Store) Enrol(ctx context.Context, tx pgx.Tx, token string, a Account) (
 	if err := s.register(ctx, tx, a); err != nil {
 		return Account{}, false, err
 	}
-	if err := s.meet(ctx, tx, row, a); err != nil {
+	if err := s.markAnswered(ctx, tx, row, a); err != nil {
 		return Account{}, false, err
 	}
 	return a, true, s.log.Append(ctx, tx, accountEntry(a, "enrolled", a.Actor(), "link"))
 }
 
-// register takes over no account that is another person's, or that the policy pins to another.
+// register refuses an account that is another person's, or that the policy pins to another.
 func (s *Store) register(ctx context.Context, tx pgx.Tx, a Account) error {
 	row, err := s.account(ctx, tx, a)
 	switch {

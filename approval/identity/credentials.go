@@ -20,12 +20,12 @@ import (
 // ErrUnauthorized means that a credential is unknown, wrong or revoked.
 var ErrUnauthorized = errors.New("unknown client, wrong secret, or revoked credential")
 
-// ErrUnconfirmed is the [ErrUnauthorized] of a right secret that has been suspended since a restore.
+// ErrUnconfirmed is the [ErrUnauthorized] of a correct secret that has been suspended since a restore.
 var ErrUnconfirmed = fmt.Errorf("%w: it waits for the operator to confirm it after a restore", ErrUnauthorized)
 
 // A Credential is one secret of one client.
 type Credential struct {
-	// ID is no secret. A client that is given a new secret gets a new ID.
+	// ID is not secret. A client that is given a new secret gets a new ID.
 	ID     string
 	Client string
 	// Owner is the person whose removal ends the credential, or empty.

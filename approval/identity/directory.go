@@ -13,8 +13,8 @@ type AccountStatus struct {
 	Suspended Suspension
 }
 
-// MarkBlocked notes that the bot cannot write to an account. [Store.Refresh] takes the mark away.
-// It is only for show, so it passes over a row that an answer holds, and cannot deadlock with one.
+// MarkBlocked notes that the bot cannot write to an account. [Store.Refresh] clears the mark.
+// The mark is only informational, so it skips a row that an answer has locked, and cannot deadlock with one.
 func (s *Store) MarkBlocked(ctx context.Context, db Querier, a Account) error {
 	_, err := db.Exec(ctx, `UPDATE accounts SET blocked = true WHERE (channel, id) IN
 		(SELECT channel, id FROM accounts WHERE channel = $1 AND id = $2 FOR UPDATE SKIP LOCKED)`, a.Channel, a.ID)

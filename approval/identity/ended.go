@@ -12,7 +12,7 @@ import (
 )
 
 // Ended lists the accounts and secrets that have been ended. A host keeps it outside the database,
-// so that they stay ended when the database goes back in time.
+// so that they stay ended when the database is restored from a backup.
 type Ended struct {
 	// Accounts is keyed by account and person. One that is enrolled again is taken off.
 	Accounts map[string]endedAccount `json:"accounts,omitempty"`

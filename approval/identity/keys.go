@@ -23,7 +23,7 @@ import (
 
 const seedSize = 32
 
-// Keys are the host's secrets. They live in a file, never in Postgres, so that holding the
+// Keys are the host's secrets. They live in a file, never in Postgres, so that access to the
 // database is not enough to sign anything. Replicas share the file.
 type Keys struct {
 	file    keyFile
@@ -107,8 +107,8 @@ func (k *Keys) Audit() []audit.Key {
 	return keys
 }
 
-// Token returns a token that stands for subject and cannot be guessed without the key file.
-// It can be worked out again when needed, so only its hash has to be stored.
+// Token returns a token derived from subject, which cannot be guessed without the key file.
+// It can be derived again when needed, so only its hash has to be stored.
 func (k *Keys) Token(subject string) string {
 	return base64.RawURLEncoding.EncodeToString(derive(k.file.Secret, "token "+subject)[:24])
 }

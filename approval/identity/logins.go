@@ -36,7 +36,7 @@ type Login struct {
 	Machine string
 	// Code is shown both on the machine and on the card, for a person to compare.
 	Code string
-	// Replaces is the client of an earlier login that the machine holds, or empty.
+	// Replaces is the client of an earlier login that the machine has, or empty.
 	Replaces string
 }
 
@@ -57,7 +57,7 @@ type LoginTokens struct{ Link, Device, Code string }
 
 // StartLogin opens a login for anyone who asks. If replaces is the client of an earlier login, that
 // ends when the new one is collected. Nothing is audited until a person answers, and each start
-// clears away the logins that have run out.
+// deletes the expired logins.
 func (s *Store) StartLogin(ctx context.Context, machine, replaces string) (LoginTokens, error) {
 	t := LoginTokens{Link: LoginPrefix + rand.Text(), Device: rand.Text() + rand.Text(), Code: newCode()}
 	row := newChallenge(login, t.Link, "", LoginTTL)
@@ -131,7 +131,7 @@ func (s *Store) AnswerLogin(ctx context.Context, token string, a Account, confir
 	return row.login(), nil
 }
 
-// recordAnswer leaves the machine at least a minute to hear of it.
+// recordAnswer gives the machine at least a minute to collect the answer.
 func (s *Store) recordAnswer(ctx context.Context, tx pgx.Tx, row challengeRow, a Account, confirm bool) error {
 	row.state, row.person = loginRefused, zeronull.Text(a.Person)
 	if confirm {
@@ -140,7 +140,7 @@ func (s *Store) recordAnswer(ctx context.Context, tx pgx.Tx, row challengeRow, a
 	if time.Until(row.expiresAt) < time.Minute {
 		row.expiresAt = after(time.Minute)
 	}
-	if err := s.meet(ctx, tx, row, a); err != nil {
+	if err := s.markAnswered(ctx, tx, row, a); err != nil {
 		return err
 	}
 	entry := accountEntry(a, "login_"+string(row.state), a.Actor(), "")
@@ -199,7 +199,7 @@ func (s *Store) collect(ctx context.Context, tx pgx.Tx, device string) (client.L
 	return got, s.issue(ctx, tx, Client{ID: got.ClientID, Owner: person, Secret: got.Secret, machine: l.Machine}, fromLogin)
 }
 
-// syncLogins ends what people have logged in, or are about to, once they may not.
+// syncLogins ends the logins, collected or not, of people who may no longer log in.
 func (s *Store) syncLogins(ctx context.Context, tx pgx.Tx, r Roster) error {
 	people := append([]string{}, r.MayLogIn...) // never nil, which would be NULL and match nobody
 	_, err := tx.Exec(ctx, `WITH voided AS (DELETE FROM challenges WHERE kind = 'login' AND state <> 'open' AND person `+notAmong+`)

@@ -13,20 +13,20 @@ import (
 // A Roster is who a policy says exists.
 type Roster struct {
 	People []string
-	// Pinned holds the accounts that the policy itself gives to people.
+	// Pinned lists the accounts that the policy itself gives to people.
 	Pinned  []Account
 	Clients []Client
-	// MayLogIn holds the people who may give a machine a credential.
+	// MayLogIn lists the people who may give a machine a credential.
 	MayLogIn []string
 	Past
 }
 
-// Past is what a roster must not undo.
+// Past is the history that loading a roster must not undo.
 type Past struct {
-	// Ended accounts and secrets are not taken for new because the database has no row of them.
+	// Ended accounts and secrets stay ended, even if the database has no row for them.
 	Ended Ended
 	// Unsure is set for the first roster after a restore that suspended all access. Whatever is new in
-	// it may have been given and ended in the lost time, so that is suspended too.
+	// it may have been granted and ended after the backup was made, so that is suspended too.
 	Unsure bool
 }
 
@@ -117,7 +117,7 @@ func (s *Store) syncPins(ctx context.Context, tx pgx.Tx, r Roster) error {
 		return err
 	}
 	for _, a := range ended {
-		if _, _, err := s.endBrowsing(ctx, tx, a.Person, "policy"); err != nil {
+		if _, _, err := s.endSessionsAndLinks(ctx, tx, a.Person, "policy"); err != nil {
 			return err
 		}
 	}

@@ -50,7 +50,7 @@ func (s *Store) RotateKey(ctx context.Context, path string) (id string, err erro
 	return id, nil
 }
 
-// withNextKey gives use the file as it stands, with a next key, and shuts out other writers meanwhile.
+// withNextKey calls use with the current file, after adding a next key if it has none. It locks out other writers.
 func (s *Store) withNextKey(ctx context.Context, path string, use func(keyFile) error) error {
 	return s.change(ctx, func(pgx.Tx) error {
 		keys, err := ReadKeys(path)
@@ -69,7 +69,7 @@ func (s *Store) withNextKey(ctx context.Context, path string, use func(keyFile) 
 
 // replace keeps the old file's owner and mode, so that the host can still read what root has rotated.
 // It refuses a link, since renaming over it would leave the file that it names without the new key.
-// On a nil error the new file outlasts a power cut.
+// On a nil error the new file survives a power cut.
 func (f keyFile) replace(path string) error {
 	old, err := os.Lstat(path)
 	if err != nil {

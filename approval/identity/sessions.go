@@ -18,7 +18,7 @@ import (
 // SessionTTL is how long a browser stays signed in. Use does not extend it.
 const SessionTTL = 12 * time.Hour
 
-// ErrNoSession means that a session is unknown, ended or past its time.
+// ErrNoSession means that a session is unknown, ended or expired.
 var ErrNoSession = errors.New("the browser is not signed in")
 
 // A Session is a signed-in browser.
@@ -43,7 +43,7 @@ var sessionSchema = rowauth.Schema[sessionRow]{
 	Name:   func(r *sessionRow) string { return r.person },
 }
 
-// startSession also clears away the sessions that have run out.
+// startSession also deletes the expired sessions.
 func (s *Store) startSession(ctx context.Context, tx pgx.Tx, a Account, how string) (Session, error) {
 	token, entry := rand.Text()+rand.Text(), accountEntry(a, "signed_in", a.Actor(), how)
 	entry.ExpiresAt = after(SessionTTL)

@@ -56,7 +56,7 @@ func (s *Store) RequestSignIn(ctx context.Context, a Account) (token string, err
 	return token, nil
 }
 
-// openSignIn also clears away the links that have run out.
+// openSignIn also deletes the expired links.
 func (s *Store) openSignIn(ctx context.Context, tx pgx.Tx, entry audit.Entry, ttl time.Duration) (string, error) {
 	token := signInPrefix + rand.Text()
 	row := newChallenge(signIn, token, entry.Person, ttl)
@@ -78,7 +78,7 @@ func (s *Store) SignInPerson(ctx context.Context, token string) (string, error) 
 
 // SignIn uses up a link and starts its person's session, or refuses with [ErrNoChallenge].
 func (s *Store) SignIn(ctx context.Context, token string) (session Session, err error) {
-	// Strangers can try tokens, so only a live one waits for its turn among the changes.
+	// Strangers can try tokens, so only a valid one waits for the lock.
 	if _, err := s.SignInPerson(ctx, token); err != nil {
 		return Session{}, err
 	}
@@ -100,11 +100,11 @@ func (s *Store) SignIn(ctx context.Context, token string) (session Session, err 
 }
 
 // SignInByEmail starts a session for the person who has this address, in any letter case, or
-// refuses with [ErrNoPerson]. The caller must have proof that the browser's user holds the address.
+// refuses with [ErrNoPerson]. The caller must have proof that the browser's user owns the address.
 func (s *Store) SignInByEmail(ctx context.Context, address string) (session Session, err error) {
 	a := Account{Channel: rules.Email, ID: strings.ToLower(address)}
-	// Lower-casing makes ASCII of the Kelvin sign and the dotted I, and so one mailbox another.
-	// Postgres takes no NUL.
+	// Lower-casing turns the Kelvin sign and the dotted I into ASCII, and so one address into another.
+	// Postgres rejects NUL.
 	if strings.ContainsAny(address, "\u212a\u0130\x00") {
 		return Session{}, ErrNoPerson
 	}

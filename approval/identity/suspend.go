@@ -15,10 +15,10 @@ type Suspension string
 
 // The suspensions.
 const (
-	// Restored access may have been ended in time that the database lost. The operator has to confirm it.
+	// Restored access may have been ended after the backup was made. The operator has to confirm it.
 	Restored Suspension = "restored"
-	// NotInPolicy is the access of someone whom a refused policy file leaves out. That may be a slip of
-	// the same edit, so it is not ended until a sound file says so.
+	// NotInPolicy is the access of someone who is missing from an invalid policy file. That may be a
+	// mistake in the same edit, so the access ends only when a valid file leaves them out too.
 	NotInPolicy Suspension = "policy"
 )
 
@@ -38,7 +38,7 @@ func (s *Store) SuspendPeople(ctx context.Context, tx pgx.Tx, people []string) e
 	suspended := map[string]bool{}
 	for _, person := range people {
 		suspended[person] = true
-		if _, _, err := s.endBrowsing(ctx, tx, person, "person_removed"); err != nil {
+		if _, _, err := s.endSessionsAndLinks(ctx, tx, person, "person_removed"); err != nil {
 			return err
 		}
 	}
@@ -80,9 +80,9 @@ func (s *Store) Unconfirmed(ctx context.Context) (waiting []Access, err error) {
 // client. With no names it confirms all. A name for which nothing waits is an error, and changes nothing.
 func (s *Store) Confirm(ctx context.Context, names ...string) (confirmed []Access, err error) {
 	err = s.change(ctx, func(tx pgx.Tx) error {
-		confirmed, err = s.setSuspension(ctx, tx, Restored, "", func(a Access) bool { return len(names) == 0 || slices.ContainsFunc(names, a.goesBy) })
+		confirmed, err = s.setSuspension(ctx, tx, Restored, "", func(a Access) bool { return len(names) == 0 || slices.ContainsFunc(names, a.hasName) })
 		for _, name := range names {
-			if err == nil && !slices.ContainsFunc(confirmed, func(a Access) bool { return a.goesBy(name) }) {
+			if err == nil && !slices.ContainsFunc(confirmed, func(a Access) bool { return a.hasName(name) }) {
 				return fmt.Errorf("no access of %q waits to be confirmed: see assent access list", name)
 			}
 		}
@@ -94,7 +94,7 @@ func (s *Store) Confirm(ctx context.Context, names ...string) (confirmed []Acces
 	return confirmed, nil
 }
 
-func (a Access) goesBy(name string) bool { return name != "" && (name == a.Name || name == a.Person) }
+func (a Access) hasName(name string) bool { return name != "" && (name == a.Name || name == a.Person) }
 
 func (r accountRow) access() Access { return Access{r.String(), r.Person} }
 

@@ -15,7 +15,7 @@ type Unenrolled struct {
 }
 
 // Unenroll ends one account of a person, given as "telegram:12345", or all of them if only is empty.
-// It also ends all the person's logins, sessions and unused links, since any account can have got
+// It also ends all the person's logins, sessions and unused links, since any account may have obtained
 // those. An account that the policy pins stays ended until it is enrolled again.
 func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u Unenrolled, err error) {
 	if err := lock(ctx, tx); err != nil {
@@ -37,12 +37,12 @@ func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u
 	for _, l := range logins {
 		u.Logins = append(u.Logins, ClientStatus{ID: l.Client, Owner: l.Owner, Source: l.source, Machine: l.Machine})
 	}
-	u.Sessions, u.Links, err = s.endBrowsing(ctx, tx, person, "command")
+	u.Sessions, u.Links, err = s.endSessionsAndLinks(ctx, tx, person, "command")
 	return u, err
 }
 
-// endBrowsing ends a person's sessions and unused links, which an account that they lose may have got.
-func (s *Store) endBrowsing(ctx context.Context, tx pgx.Tx, person, reason string) (sessions, links int, err error) {
+// endSessionsAndLinks is for a person who loses an account, since that account may have obtained them.
+func (s *Store) endSessionsAndLinks(ctx context.Context, tx pgx.Tx, person, reason string) (sessions, links int, err error) {
 	if links, err = s.voidLinks(ctx, tx, person); err != nil {
 		return 0, 0, err
 	}

@@ -143,7 +143,7 @@ func (p *Policy) expand(approvers []string, requester string) []string {
 	return people
 }
 
-// A set holds people's ids.
+// A set contains people's ids.
 type set map[string]bool
 
 func setOf(ids []string) set {

@@ -12,7 +12,7 @@ const (
 	maxQuorum = 100
 )
 
-// A step is a step as the file declares it, before it meets a request.
+// A step is a step as the file declares it, before it is applied to a request.
 type step struct {
 	name        string
 	source      int // its line
@@ -112,7 +112,7 @@ func (r *reader) escalation(n *node) escalation {
 }
 
 // completable refuses a step that could not be filled whoever asked. Steps with a `when` may never
-// meet, so each is tried only beside those that always apply.
+// apply together, so each is tried only beside those that always apply.
 func (r *reader) completable(a *Action) {
 	var kept []step
 	for _, conditional := range []bool{false, true} {

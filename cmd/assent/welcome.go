@@ -18,7 +18,7 @@ import (
 
 const firstSignInTTL = 15 * time.Minute
 
-// welcome says what is left to do before the host is of use, and follows a first enrolment to its end.
+// welcome says what is left to do before the host can be used, and waits for the first enrolment.
 func (c *serveCmd) welcome(ctx context.Context, h *server.Host, cfg server.Config) error {
 	w, err := h.Welcome(ctx, cfg)
 	if err != nil {
@@ -51,7 +51,7 @@ func (c *serveCmd) welcomeWithoutBot(ctx context.Context, h *server.Host, w serv
 	}
 	c.printNextSteps(h.URL, w)
 	again := c.commandLine("signin-link", cmp.Or(w.First, "PERSON"))
-	if w.Secret == "" { // not the first run: a service's log must not gain a way in at every start
+	if w.Secret == "" { // not the first run: a service must not log a new sign-in link at every start
 		say("\nRequests are answered at %s/web/inbox. For a link that signs you in:\n  %s", h.URL, again)
 		return nil
 	}

@@ -14,7 +14,7 @@ type mechanism struct {
 	auth func(user, secret, host string) smtp.Auth
 }
 
-// passwordMechanisms is in the order of trying. The connection is encrypted or on loopback, so the
+// passwordMechanisms are tried in this order. The connection is encrypted or on loopback, so the
 // plain ones give nothing away, and they alone work however the server stores its passwords.
 var passwordMechanisms = []mechanism{
 	{"PLAIN", func(user, secret, host string) smtp.Auth { return smtp.PlainAuth("", user, secret, host, true) }},
@@ -29,10 +29,10 @@ var tokenMechanisms = []mechanism{
 	{"XOAUTH2", func(user, secret, _ string) smtp.Auth { return smtp.XOAuth2Auth(user, secret) }},
 }
 
-// A login signs in once, by a mechanism that it picks when it has the server's list. Servers list
-// some that cannot work, so each refusal moves the next login on by one. Trying them all at once would
+// An smtpLogin signs in once, by a mechanism that it picks when it has the server's list. Servers list
+// some that cannot work, so after a refusal the next attempt uses the next one. Trying them all at once would
 // multiply the failed sign-ins of a wrong password, and lock the account sooner.
-type login struct {
+type smtpLogin struct {
 	smtp.Auth
 	user, secret string
 	mechanisms   []mechanism
@@ -41,7 +41,7 @@ type login struct {
 	tried string
 }
 
-func (l *login) Start(server *smtp.ServerInfo) (string, []byte, error) {
+func (l *smtpLogin) Start(server *smtp.ServerInfo) (string, []byte, error) {
 	usable := slices.DeleteFunc(slices.Clone(l.mechanisms), func(m mechanism) bool {
 		return !slices.ContainsFunc(server.Auth, func(offered string) bool { return strings.EqualFold(offered, m.name) })
 	})

@@ -1,4 +1,4 @@
-// Package email tells people of their cards by mail. A letter decides nothing: it holds the
+// Package email tells people of their cards by mail. A letter cannot answer: it contains the
 // question and a one-time link that signs its reader in to the inbox.
 package email
 
@@ -24,7 +24,7 @@ const Queue = rules.Email
 
 const (
 	inboxPage = "/web/inbox"
-	// maxLinkLife bounds how long a mailbox holds a way in.
+	// maxLinkLife bounds how long a link in a mailbox can sign someone in.
 	maxLinkLife = 4 * time.Hour
 	longestWait = 10 * time.Minute
 	// sendWithin bounds the sending of a letter. Recording that may go on through an outage of the
@@ -58,7 +58,7 @@ type Mailer struct {
 	log        *slog.Logger
 }
 
-// New checks the settings, without connecting. No error of a Mailer holds the password.
+// New checks the settings, without connecting. A Mailer's errors never contain the password.
 func New(cfg Config) (*Mailer, error) {
 	relay, err := parseRelay(cfg.URL)
 	if err != nil {
@@ -93,7 +93,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[approval.MailCard]) er
 		return nil
 	}
 	if errors.Is(err, errRefused) {
-		return river.JobSnooze(longestWait) // a start, which may bring better settings, ends the wait
+		return river.JobSnooze(longestWait) // a restart, which may bring corrected settings, retries it at once
 	}
 	if err != nil && ctx.Err() == nil {
 		w.mailer.log.Warn("cannot send mail; will keep trying while the step is open", "attempt", job.Attempt, "error", err)

@@ -141,7 +141,7 @@ func TestALinkEndsWhenTheAddressIsNoLongerThePersons(t *testing.T) {
 func TestLinksEndWhenThePolicyDropsAnUnenrolledAddress(t *testing.T) {
 	t.Parallel()
 	h, _ := newHost(t)
-	_, err := h.Approvals.Unenroll(h.Ctx, "developer", "")
+	_, err := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "")
 	h.Must(err)
 	link := h.SignInLink("developer")
 	h.Restart(servertest.WithPolicy(strings.Replace(policyText, "developer@", "moved@", 1)))

@@ -14,7 +14,7 @@ import (
 )
 
 // A letter is a card as plain text. A caller's values appear only in the body, between ⟦ and ⟧ or
-// behind a margin, and can leave neither.
+// behind a margin, and cannot escape from either.
 type letter struct {
 	card     approval.Card
 	words    *words

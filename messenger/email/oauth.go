@@ -59,7 +59,7 @@ func (c *tokenCache) get(ctx context.Context) (string, error) {
 	}
 	token, err := c.grant.Token(context.WithValue(ctx, oauth2.HTTPClient, c.http))
 	if err != nil {
-		return "", fmt.Errorf("get an OAuth token for mail: %.500s", strikeOut(err.Error(), c.grant.ClientSecret))
+		return "", fmt.Errorf("get an OAuth token for mail: %.500s", redact(err.Error(), c.grant.ClientSecret))
 	}
 	c.current.Store(token)
 	return token.AccessToken, nil

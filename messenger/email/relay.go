@@ -21,8 +21,8 @@ import (
 const smtpTimeout = 15 * time.Second
 
 var (
-	// errRefused marks a letter that the server has turned down for a cause that the operator may
-	// cure, such as a missing sign-in or a sender that the account may not use.
+	// errRefused marks a letter that the server has refused for a reason that the operator can
+	// fix, such as a missing sign-in or a sender that the account may not use.
 	errRefused = errors.New("refused")
 	// errUndeliverable marks one that can never arrive.
 	errUndeliverable = errors.New("undeliverable")
@@ -69,7 +69,7 @@ func loopback(host string) bool {
 }
 
 // client uses TLS for any server but one on this machine, whose certificate would rarely verify.
-func (r *relay) client(l *login) (*mail.Client, error) {
+func (r *relay) client(l *smtpLogin) (*mail.Client, error) {
 	policy := mail.TLSMandatory
 	if !r.implicitTLS && loopback(r.host) {
 		policy = mail.NoTLS
@@ -84,8 +84,8 @@ func (r *relay) client(l *login) (*mail.Client, error) {
 	return mail.NewClient(r.host, options...)
 }
 
-func (r *relay) login(ctx context.Context) (l *login, err error) {
-	l = &login{user: r.user, secret: r.password, mechanisms: passwordMechanisms, refusals: r.refusals.Load()}
+func (r *relay) login(ctx context.Context) (l *smtpLogin, err error) {
+	l = &smtpLogin{user: r.user, secret: r.password, mechanisms: passwordMechanisms, refusals: r.refusals.Load()}
 	if r.tokens != nil {
 		l.mechanisms = tokenMechanisms
 		l.secret, err = r.tokens.get(ctx)
@@ -94,7 +94,7 @@ func (r *relay) login(ctx context.Context) (l *login, err error) {
 }
 
 // send calls write only once the server is listening, so that an outage makes no sign-in links.
-// No failure up to then, a wrong password included, is errRefused.
+// An earlier failure, even a wrong password, is never errRefused.
 func (r *relay) send(ctx context.Context, write func() (*letter, error)) error {
 	login, err := r.login(ctx)
 	if err != nil {
@@ -127,8 +127,8 @@ func (r *relay) send(ctx context.Context, write func() (*letter, error)) error {
 	return login.explain(err)
 }
 
-// noteRefusal has the next login go differently, if this one got as far as signing in.
-func (r *relay) noteRefusal(l *login, err error) error {
+// noteRefusal makes the next attempt use another mechanism and a new token, if this one got as far as signing in.
+func (r *relay) noteRefusal(l *smtpLogin, err error) error {
 	if l.tried == "" {
 		return err
 	}
@@ -142,7 +142,7 @@ func (r *relay) noteRefusal(l *login, err error) error {
 // badRecipient lists the enhanced status codes that blame the recipient's address (RFC 3463 and 7505).
 var badRecipient = []string{"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"}
 
-// refusalIn sorts the 5xx replies, and returns nil for a demand to sign in or any other error.
+// refusalIn classifies the 5xx replies, and returns nil for a demand to sign in or any other error.
 func refusalIn(err error) error {
 	const signInRequired = 530
 	switch failed, ok := errors.AsType[*mail.SendError](err); {
@@ -154,19 +154,19 @@ func refusalIn(err error) error {
 	return errRefused
 }
 
-// explain strikes out the secret and any link, since a server may quote what it was sent.
-func (l *login) explain(err error) error {
+// explain redacts the secret and any link, since a server may quote what it was sent.
+func (l *smtpLogin) explain(err error) error {
 	text := regexp.MustCompile(`token=\S+`).ReplaceAllString(err.Error(), "[link]")
 	if l.secret != "" {
 		for _, sent := range []string{"\x00" + l.user + "\x00" + l.secret, "user=" + l.user + "\x01auth=Bearer " + l.secret + "\x01\x01", l.secret} {
-			text = strikeOut(text, base64.StdEncoding.EncodeToString([]byte(sent)))
+			text = redact(text, base64.StdEncoding.EncodeToString([]byte(sent)))
 		}
-		text = strikeOut(text, l.secret)
+		text = redact(text, l.secret)
 	}
 	return fmt.Errorf("talk to the SMTP server: %s", text)
 }
 
-func strikeOut(text, secret string) string {
+func redact(text, secret string) string {
 	const mark = "[password]"
 	return strings.NewReplacer(secret, mark, strings.Trim(strconv.Quote(secret), `"`), mark, url.QueryEscape(secret), mark).Replace(text)
 }

@@ -17,7 +17,7 @@ func TestOnlyLoopbackGoesWithoutTLS(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if client, err := r.client(&login{}); err != nil || client.TLSPolicy() != want { // nothing is dialled
+		if client, err := r.client(&smtpLogin{}); err != nil || client.TLSPolicy() != want { // nothing is dialled
 			t.Errorf("%s: want %s, got %v", address, want, err)
 		}
 	}

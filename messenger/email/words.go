@@ -9,7 +9,7 @@ import (
 	"assent/approval"
 )
 
-// words holds all that a letter says in one language, as formats.
+// words contains everything that a letter says in one language, as formats.
 type words struct {
 	subject, reminder                                                                              string
 	sum, requester, requesterOn, client, step, stepFor, escalated, quorum, approvedSoFar, deadline string

@@ -57,12 +57,12 @@ func (a *App) inline(s messenger.Span) slack.RichTextSectionElement {
 	case strings.HasPrefix(s.Text, a.PublicURL+"/") && !strings.ContainsAny(s.Text, " \n"): // the host's link to itself
 		return slack.NewRichTextSectionLinkElement(s.Text, "", nil)
 	}
-	return slack.NewRichTextSectionTextElement(respell(s.Text), nil)
+	return slack.NewRichTextSectionTextElement(renameCommands(s.Text), nil)
 }
 
-// respell gives the commands that the host's words mention their names in Slack, where all of a
-// workspace's apps share one set of names.
-func respell(words string) string {
+// renameCommands rewrites "/pending" as "/assent pending" in the host's text, because all the apps of
+// a workspace share one set of command names.
+func renameCommands(words string) string {
 	for _, c := range messenger.Menus()[""] {
 		words = strings.ReplaceAll(words, " /"+c.Name, " "+slashCommand+" "+c.Name)
 	}
@@ -104,7 +104,7 @@ func textOf(blocks slack.Blocks) string {
 	return all.String()
 }
 
-// writeSection leaves out boxes, which hold only callers' text.
+// writeSection leaves out boxes, which contain only callers' text.
 func writeSection(to *strings.Builder, part slack.RichTextElement) {
 	if section, ok := part.(*slack.RichTextSection); ok {
 		for _, e := range section.Elements {

@@ -11,42 +11,42 @@ import (
 	"assent/messenger"
 )
 
-// A deed is something that a person did in Slack.
-type deed struct {
+// An interaction is something that a person did in Slack.
+type interaction struct {
 	from identity.Account
-	// team is the workspace that Slack names for the person. See [App.admit].
+	// team is the workspace that Slack names for the person. See [App.checkMember].
 	team         string
 	conversation string
 	// act is nil if there is nothing to do.
 	act func(context.Context) (toast string, err error)
 }
 
-// decode reads only the fields that Assent acts on, so that nothing new in the rest can spoil an envelope.
-func (a *App) decode(e envelope) (d deed) {
+// decode reads only the fields that Assent acts on, so that a change to the others cannot break it.
+func (a *App) decode(e envelope) (it interaction) {
 	var err error
 	switch e.Type {
 	case "interactive":
-		d, err = decodeAs(e, a.pressed)
+		it, err = decodeAs(e, a.decodePress)
 	case "slash_commands":
-		d, err = decodeAs(e, a.commanded)
+		it, err = decodeAs(e, a.decodeCommand)
 	case "events_api":
-		d, err = decodeAs(e, a.wrote)
+		it, err = decodeAs(e, a.decodeMessage)
 	}
 	if err != nil {
 		a.Log.Error("dropped a Slack envelope that cannot be read", "type", e.Type, "error", err)
 	}
-	return d
+	return it
 }
 
-func decodeAs[Payload any](e envelope, read func(Payload) deed) (deed, error) {
+func decodeAs[Payload any](e envelope, read func(Payload) interaction) (interaction, error) {
 	var p Payload
 	if err := json.Unmarshal(e.Payload, &p); err != nil {
-		return deed{}, err
+		return interaction{}, err
 	}
 	return read(p), nil
 }
 
-type interaction struct {
+type buttonPayload struct {
 	Type string `json:"type"`
 	User struct {
 		ID   string `json:"id"`
@@ -63,18 +63,18 @@ type interaction struct {
 	} `json:"actions"`
 }
 
-func (a *App) pressed(i interaction) deed {
+func (a *App) decodePress(i buttonPayload) interaction {
 	if i.Type != "block_actions" || i.Container.Type != "message" || len(i.Actions) != 1 {
-		return deed{}
+		return interaction{}
 	}
 	p := messenger.Press{From: account(i.User.ID, i.User.Name), Chat: i.Container.Conversation, Ref: i.Container.Message, Data: i.Actions[0].Value}
 	if direct(p.Chat) {
 		p.Chat = p.From.ID
 	}
-	return deed{p.From, i.User.Team, i.Container.Conversation, func(ctx context.Context) (string, error) { return a.Messenger.Press(ctx, p) }}
+	return interaction{p.From, i.User.Team, i.Container.Conversation, func(ctx context.Context) (string, error) { return a.Messenger.Press(ctx, p) }}
 }
 
-type command struct {
+type commandPayload struct {
 	User         string `json:"user_id"`
 	Name         string `json:"user_name"`
 	Team         string `json:"team_id"`
@@ -83,18 +83,18 @@ type command struct {
 	Trigger      string `json:"trigger_id"`
 }
 
-// commanded takes a slash command from anywhere, since nobody else sees one. The answer comes in private.
-func (a *App) commanded(c command) deed {
+// decodeCommand takes a slash command from anywhere, since nobody else sees one. The reply goes to the direct chat.
+func (a *App) decodeCommand(c commandPayload) interaction {
 	from := account(c.User, c.Name)
-	return deed{from, c.Team, c.Conversation, func(ctx context.Context) (toast string, err error) {
+	return interaction{from, c.Team, c.Conversation, func(ctx context.Context) (toast string, err error) {
 		if !direct(c.Conversation) {
 			toast = answeredInPrivate
 		}
-		return toast, a.obey(ctx, from, c.Trigger, c.Text)
+		return toast, a.runCommand(ctx, from, c.Trigger, c.Text)
 	}}
 }
 
-type message struct {
+type messageEvent struct {
 	Type         string       `json:"type"`
 	Subtype      string       `json:"subtype"`
 	Kind         string       `json:"channel_type"`
@@ -113,22 +113,22 @@ type attachment struct {
 	Forwarded bool `json:"is_share"`
 }
 
-type event struct {
-	Team    string  `json:"team_id"`
-	Message message `json:"event"`
+type eventPayload struct {
+	Team    string       `json:"team_id"`
+	Message messageEvent `json:"event"`
 }
 
-func (a *App) wrote(e event) deed {
+func (a *App) decodeMessage(e eventPayload) interaction {
 	m := e.Message
 	if !m.ownWords() {
-		return deed{}
+		return interaction{}
 	}
 	from := account(m.User, "")
-	return deed{from, cmp.Or(m.UserTeam, m.Team, e.Team), m.Conversation, func(ctx context.Context) (string, error) { return "", a.read(ctx, from, m) }}
+	return interaction{from, cmp.Or(m.UserTeam, m.Team, e.Team), m.Conversation, func(ctx context.Context) (string, error) { return "", a.read(ctx, from, m) }}
 }
 
 // ownWords reports whether a person has just written m themselves, in their direct chat with the app.
-func (m message) ownWords() bool {
+func (m messageEvent) ownWords() bool {
 	return m.Type == "message" && m.Kind == "im" && m.Bot == "" && !slices.Contains(m.Attachments, attachment{Forwarded: true}) &&
 		slices.Contains([]string{"", "file_share", "thread_broadcast"}, m.Subtype)
 }

@@ -12,7 +12,7 @@ import (
 	"assent/messenger"
 )
 
-// Slack's error codes, by what they mean here. A code that is not listed is taken to be passing.
+// Slack's error codes, by what they mean here. A code that is not listed counts as temporary.
 var (
 	badToken = []string{"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type", "missing_scope"}
 	blocked  = []string{
@@ -29,7 +29,7 @@ func refusedWith(err error, codes []string) bool {
 	return ok && slices.Contains(codes, refusal.Err)
 }
 
-// translate turns an error of the Web API into one of the channel contract.
+// translate returns the error that [messenger.Channel] defines for a refusal, if there is one.
 func (a *App) translate(err error) error {
 	if limit, ok := errors.AsType[*slack.RateLimitedError](err); ok {
 		return &messenger.RetryAfterError{Wait: max(limit.RetryAfter, time.Second)}
@@ -47,7 +47,7 @@ func (a *App) translate(err error) error {
 	return a.redact(err)
 }
 
-// redact returns err's words without the tokens. It wraps nothing, so that they cannot be unwrapped either.
+// redact returns err's text without the tokens. It wraps nothing, so that they cannot be unwrapped either.
 func (a *App) redact(err error) error {
 	return fmt.Errorf("%.500s", strings.NewReplacer(a.botToken, "***", a.appToken, "***").Replace(err.Error()))
 }

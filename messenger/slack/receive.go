@@ -30,26 +30,26 @@ const (
 	otherWorkspace    = "Nothing was done: Assent takes answers only from members of its own workspace or organisation."
 )
 
-// errAgain marks a failure of Slack's that may be over when the envelope comes again.
-var errAgain = errors.New("cannot ask Slack just now")
+// errRetry marks a temporary failure of Slack's API, which may be over when the envelope is sent again.
+var errRetry = errors.New("cannot ask Slack just now")
 
-// receive acts on one deed. Unless it is settled, it must come again. One that failed for any cause
-// but an outage is logged and dropped.
-func (a *App) receive(ctx context.Context, d deed) (toast string, settled bool) {
-	if d.act == nil || d.from.ID == "" {
+// receive acts on one interaction. It reports handled as false after an outage, so that Slack
+// sends the envelope again. Any other failure is logged and dropped.
+func (a *App) receive(ctx context.Context, it interaction) (toast string, handled bool) {
+	if it.act == nil || it.from.ID == "" {
 		return "", true
 	}
-	err := a.admit(ctx, d)
+	err := a.checkMember(ctx, it)
 	if err == nil {
-		toast, err = d.do(ctx)
+		toast, err = it.do(ctx)
 	}
 	switch {
 	case err == nil:
 		return toast, true
 	case errors.Is(err, errOutsider):
-		a.Log.Warn("ignored a user of another Slack workspace", "workspace", d.team, "user", d.from.ID, "cause", err)
+		a.Log.Warn("ignored a user of another Slack workspace", "workspace", it.team, "user", it.from.ID, "cause", err)
 		return otherWorkspace, true
-	case postgres.Unavailable(err) || errors.Is(err, errAgain) || ctx.Err() != nil:
+	case postgres.Unavailable(err) || errors.Is(err, errRetry) || ctx.Err() != nil:
 		a.Log.Warn("left a Slack envelope unacknowledged", "error", err)
 		return "", false
 	}
@@ -57,7 +57,7 @@ func (a *App) receive(ctx context.Context, d deed) (toast string, settled bool) 
 	return "", true
 }
 
-func (d deed) do(ctx context.Context) (toast string, err error) {
+func (it interaction) do(ctx context.Context) (toast string, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
@@ -65,26 +65,26 @@ func (d deed) do(ctx context.Context) (toast string, err error) {
 	}()
 	ctx, cancel := context.WithTimeout(ctx, handleTimeout)
 	defer cancel()
-	return d.act(ctx)
+	return it.act(ctx)
 }
 
-// toast shows words to the doer alone. What they did is committed, and stands whether or not this arrives.
-func (a *App) toast(ctx context.Context, d deed, words string) {
+// toast shows text only to the person who acted. Their action is already committed, whether or not this arrives.
+func (a *App) toast(ctx context.Context, it interaction, words string) {
 	if words == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, toastTimeout)
 	defer cancel()
 	content := a.content(messenger.Message{Text: []messenger.Span{{Text: words}}})
-	if _, err := a.api.PostEphemeralContext(ctx, d.conversation, d.from.ID, content); err != nil {
+	if _, err := a.api.PostEphemeralContext(ctx, it.conversation, it.from.ID, content); err != nil {
 		a.Log.Debug("cannot show a toast in Slack", "error", a.redact(err))
 	}
 }
 
-// obey acts on what follows /assent: nothing, a command's name, or a link's token.
-func (a *App) obey(ctx context.Context, from identity.Account, ref, text string) error {
+// runCommand acts on what follows /assent: nothing, a command's name, or a link's token.
+func (a *App) runCommand(ctx context.Context, from identity.Account, ref, text string) error {
 	word := cmp.Or(strings.Trim(text, "`/ \t\n\u00a0"), "help")
-	named := func(c messenger.Command) bool { return strings.EqualFold(c.Name, word) }
+	named := func(c messenger.MenuItem) bool { return strings.EqualFold(c.Name, word) }
 	if !slices.ContainsFunc(messenger.Menus()[""], named) && couldBeToken(word) {
 		return a.Messenger.Open(ctx, from, word)
 	}
@@ -101,9 +101,9 @@ var (
 	linkMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<(?:[^<>|]*\|)?([^<>]*)>`) })
 )
 
-func (a *App) read(ctx context.Context, from identity.Account, m message) (err error) {
+func (a *App) read(ctx context.Context, from identity.Account, m messageEvent) (err error) {
 	if match := typedCommand().FindStringSubmatch(m.Text); match != nil {
-		return a.obey(ctx, from, m.Ref, match[1]+match[2])
+		return a.runCommand(ctx, from, m.Ref, match[1]+match[2])
 	}
 	in := messenger.Incoming{From: from, Ref: m.Ref, Text: html.UnescapeString(linkMarkup().ReplaceAllString(m.Text, "$1"))}
 	if m.Thread != "" && m.Thread != m.Ref {
@@ -116,11 +116,11 @@ func (a *App) read(ctx context.Context, from identity.Account, m message) (err e
 
 // threadHead returns the text that m replies to. It is never empty, since a reply to something
 // unknown must not pass for a message that quotes nothing.
-func (a *App) threadHead(ctx context.Context, m message) (string, error) {
+func (a *App) threadHead(ctx context.Context, m messageEvent) (string, error) {
 	const unknown = "…"
 	thread, _, _, err := a.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{ChannelID: m.Conversation, Timestamp: m.Thread, Limit: 1})
 	if err != nil && !refusedWith(err, gone) {
-		return "", fmt.Errorf("%w: %w", errAgain, a.redact(err))
+		return "", fmt.Errorf("%w: %w", errRetry, a.redact(err))
 	}
 	if len(thread) == 0 || thread[0].Timestamp != m.Thread || thread[0].User != a.home.Load().Bot {
 		return unknown, nil

@@ -13,8 +13,7 @@ const (
 	longestPause  = 15 * time.Second
 )
 
-// Run hears people until ctx ends, and outlasts any outage of Slack or Postgres. It connects first,
-// unless [App.Connect] has succeeded. The channel counts as heard only while its socket answers.
+// Run implements [messenger.Bot]. It reports the channel healthy only while its socket answers pings.
 func (a *App) Run(ctx context.Context) {
 	defer a.http.CloseIdleConnections()
 	var logged time.Time

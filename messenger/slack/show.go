@@ -38,7 +38,7 @@ func (a *App) Show(ctx context.Context, chat, ref string, m messenger.Message) (
 	return ref, nil
 }
 
-// conversation returns Slack's id for a chat. A direct chat goes by its user's id, which an edit does not take.
+// conversation returns Slack's id for a chat. Assent names a direct chat by its user's id, which chat.update refuses.
 func (a *App) conversation(ctx context.Context, chat string) (string, error) {
 	if !strings.HasPrefix(chat, "U") && !strings.HasPrefix(chat, "W") {
 		return chat, nil

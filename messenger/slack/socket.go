@@ -13,24 +13,24 @@ import (
 
 const (
 	pingEvery   = 10 * time.Second
-	silentFor   = 3 * pingEvery // then the socket is taken for dead
+	readTimeout = 3 * pingEvery // a socket that is silent for this long counts as dead
 	maxEnvelope = 1 << 20
-	// mostAtOnce bounds the envelopes in hand. Past it, the rest wait in the socket.
-	mostAtOnce = 64
+	// maxInFlight limits the envelopes being handled at once. The rest wait in the socket.
+	maxInFlight = 64
 )
 
 // errRefresh is Slack's routine request, every few hours, for a new socket.
 var errRefresh = errors.New("a new socket is due")
 
-// A socket is one Socket Mode connection. It stands in for the library's client, which queues
-// acknowledgements across connections and does not tell a quiet socket from a deaf one.
+// A socket is one Socket Mode connection. It replaces the library's client, which queues
+// acknowledgements across connections and cannot tell an idle socket from a broken one.
 type socket struct {
 	*App
 	conn    *websocket.Conn
 	writing sync.Mutex
 	working sync.WaitGroup
-	room    chan struct{}
-	// latest holds, for each user, what is closed when their latest deed is dealt with.
+	slots   chan struct{}
+	// latest has a channel for each user, which is closed once their latest interaction is handled.
 	latest map[string]chan struct{}
 }
 
@@ -53,13 +53,13 @@ func (a *App) dial(ctx context.Context) (*socket, error) {
 		return nil, fmt.Errorf("open Slack's socket: %w", a.redact(err))
 	}
 	conn.SetReadLimit(maxEnvelope)
-	return &socket{App: a, conn: conn, room: make(chan struct{}, mostAtOnce), latest: map[string]chan struct{}{}}, nil
+	return &socket{App: a, conn: conn, slots: make(chan struct{}, maxInFlight), latest: map[string]chan struct{}{}}, nil
 }
 
-// serve reads until the socket ends, and finishes what is in hand before it closes.
+// serve reads until the socket ends, and finishes the envelopes in flight before it closes.
 func (s *socket) serve(ctx context.Context) error {
-	open, hangUp := context.WithCancel(ctx)
-	defer hangUp()
+	open, closeSocket := context.WithCancel(ctx)
+	defer closeSocket()
 	context.AfterFunc(open, func() { _ = s.conn.Close() })
 	go s.ping(open)
 	defer s.working.Wait()
@@ -78,13 +78,13 @@ func (s *socket) serve(ctx context.Context) error {
 		case e.Type == "disconnect":
 			return errRefresh
 		case e.ID != "":
-			s.take(ctx, e)
+			s.dispatch(ctx, e)
 		}
 	}
 }
 
 func (s *socket) next() (e envelope, err error) {
-	if err = s.conn.SetReadDeadline(time.Now().Add(silentFor)); err == nil {
+	if err = s.conn.SetReadDeadline(time.Now().Add(readTimeout)); err == nil {
 		err = s.conn.ReadJSON(&e)
 	}
 	return e, err
@@ -101,33 +101,33 @@ func (s *socket) ping(ctx context.Context) {
 	}
 }
 
-// heard keeps the socket, and the channel's health, alive. An absent database is no fault of the socket's.
+// heard reports the channel healthy and extends the read deadline. A database error does not end the socket.
 func (s *socket) heard(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if err := s.Messenger.Heard(ctx, name); err != nil {
-		s.Log.Debug("cannot record that Slack is heard", "error", err)
+		s.Log.Debug("cannot record that the Slack channel is healthy", "error", err)
 	}
-	return s.conn.SetReadDeadline(time.Now().Add(silentFor))
+	return s.conn.SetReadDeadline(time.Now().Add(readTimeout))
 }
 
-// take deals with one person's deeds in order, and with different people's at once, since Slack
+// dispatch handles one person's interactions in order, and different people's concurrently, since Slack
 // waits only three seconds for each.
-func (s *socket) take(ctx context.Context, e envelope) {
-	d := s.decode(e)
-	earlier, done := s.latest[d.from.ID], make(chan struct{})
-	s.latest[d.from.ID] = done
-	s.room <- struct{}{}
+func (s *socket) dispatch(ctx context.Context, e envelope) {
+	it := s.decode(e)
+	earlier, done := s.latest[it.from.ID], make(chan struct{})
+	s.latest[it.from.ID] = done
+	s.slots <- struct{}{}
 	s.working.Go(func() {
-		defer func() { <-s.room }()
+		defer func() { <-s.slots }()
 		if earlier != nil {
 			<-earlier
 		}
-		toast, settled := s.receive(ctx, d)
+		toast, handled := s.receive(ctx, it)
 		close(done)
-		if settled {
+		if handled {
 			s.acknowledge(e.ID)
-			s.toast(ctx, d, toast)
+			s.toast(ctx, it, toast)
 		}
 	})
 }

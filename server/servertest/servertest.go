@@ -32,8 +32,8 @@ var Policy string
 // Secret is the value of every variable that a policy names, and so each such client's secret.
 const Secret = "s3cret +/%&= of-a-test"
 
-// patience bounds every wait. Only a failing test uses it up.
-const patience = 90 * time.Second
+// testTimeout bounds every wait. Only a failing test reaches it.
+const testTimeout = 90 * time.Second
 
 // A Host is a running host with the world around it.
 type Host struct {
@@ -62,7 +62,7 @@ func WithDatabase(url string) Option { return func(c *server.Config) { c.Databas
 // already started the bot.
 func New(t testing.TB, options ...Option) *Host {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	t.Cleanup(cancel)
 	sim := telegramsim.New(telegramsim.Config{})
 	api := httptest.NewServer(sim)
@@ -160,12 +160,12 @@ func (h *Host) WaitForLog(text string) {
 	}
 }
 
-// checkLog holds every test to the rule that no secret reaches a log.
+// checkLog fails any test in which a secret reaches the log.
 func (h *Host) checkLog() {
 	log := h.Log()
 	for _, secret := range []string{Secret, telegramsim.DefaultToken, "start=", "assent_"} {
 		if strings.Contains(strings.ReplaceAll(log, "assent_bot", ""), secret) {
-			h.t.Errorf("the log holds %q", secret)
+			h.t.Errorf("the log contains %q", secret)
 		}
 	}
 	if h.t.Failed() {

@@ -49,7 +49,7 @@ func (c *Conversation) add(m Message) Message {
 	m.Conversation, m.TS = c.id, c.server.timestamp()
 	c.messages = append(c.messages, m)
 	if c.direct() { // the app hears its own messages too
-		c.server.pushEvent(object{"type": "message", "channel_type": "im", "channel": c.id, "ts": m.TS, "user": Bot, "bot_id": "B0BOT", "text": m.Fallback})
+		c.server.pushEvent(jsonObject{"type": "message", "channel_type": "im", "channel": c.id, "ts": m.TS, "user": Bot, "bot_id": "B0BOT", "text": m.Fallback})
 	}
 	return m
 }

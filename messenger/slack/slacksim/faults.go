@@ -24,7 +24,7 @@ type plannedFault struct {
 	left   int
 }
 
-// Fail makes the next n calls of a method, such as "chat.update", meet f.
+// Fail makes the next n calls of a method, such as "chat.update", fail with f.
 func (s *Server) Fail(method string, n int, f Fault) {
 	s.change(func() { s.faults = append(s.faults, &plannedFault{f, method, n}) })
 }

@@ -9,7 +9,7 @@ import (
 	"unicode/utf16"
 )
 
-// Slack's limits. It states none for rich text, which is held here to that of a text object.
+// Slack's limits. It states none for rich text, so the limit of a text object applies here.
 const (
 	maxBlocks   = 50
 	maxText     = 3000
@@ -22,11 +22,11 @@ const (
 // A Message is a snapshot of one message.
 type Message struct {
 	Conversation, TS, Thread, User string
-	// Text is what a reader sees. Code holds its runs in the code style and its preformatted boxes,
+	// Text is what a reader sees. Code has its runs in the code style and its preformatted boxes,
 	// and Links what can be clicked in it.
 	Text        string
 	Code, Links []string
-	// Times holds the dates that a reader's app shows in its own zone. Text has their fallbacks.
+	// Times has the dates that a reader's app shows in its own zone. Text has their fallbacks.
 	Times   []time.Time
 	Buttons []Button
 	// Fallback is the top-level text as it was sent, markup and all.

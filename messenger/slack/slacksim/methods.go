@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-func (s *Server) dispatch(method string, r *http.Request) (object, refusal) {
+func (s *Server) dispatch(method string, r *http.Request) (jsonObject, refusal) {
 	switch t := token(r); {
 	case t == "":
 		return nil, "not_authed"
@@ -18,7 +18,7 @@ func (s *Server) dispatch(method string, r *http.Request) (object, refusal) {
 	}
 	switch method {
 	case "auth.test":
-		me := object{"team": "Example", "team_id": Team, "user": "assent", "user_id": Bot, "bot_id": "B0BOT"}
+		me := jsonObject{"team": "Example", "team_id": Team, "user": "assent", "user_id": Bot, "bot_id": "B0BOT"}
 		if s.onGrid {
 			me["enterprise_id"] = Organisation
 		}
@@ -28,7 +28,7 @@ func (s *Server) dispatch(method string, r *http.Request) (object, refusal) {
 	case "apps.connections.open":
 		ticket := rand.Text()
 		s.tickets[ticket] = true
-		return object{"url": "ws://" + r.Host + "/link?ticket=" + ticket}, ""
+		return jsonObject{"url": "ws://" + r.Host + "/link?ticket=" + ticket}, ""
 	case "conversations.open":
 		return s.open(r.Form)
 	case "conversations.replies":
@@ -43,7 +43,7 @@ func (s *Server) dispatch(method string, r *http.Request) (object, refusal) {
 	return nil, "unknown_method"
 }
 
-func (s *Server) open(form url.Values) (object, refusal) {
+func (s *Server) open(form url.Values) (jsonObject, refusal) {
 	p := s.people[form.Get("users")]
 	switch {
 	case p == nil:
@@ -53,24 +53,24 @@ func (s *Server) open(form url.Values) (object, refusal) {
 	case p.closed:
 		return nil, "user_disabled"
 	}
-	return object{"channel": object{"id": p.id}}, ""
+	return jsonObject{"channel": jsonObject{"id": p.id}}, ""
 }
 
 // userInfo describes outsiders too, as Slack does for those who share a channel with the app.
-func (s *Server) userInfo(form url.Values) (object, refusal) {
+func (s *Server) userInfo(form url.Values) (jsonObject, refusal) {
 	p := s.people[form.Get("user")]
 	if p == nil {
 		return nil, "user_not_found"
 	}
-	user := object{"id": p.user.ID, "name": p.user.Name, "team_id": p.user.Team}
+	user := jsonObject{"id": p.user.ID, "name": p.user.Name, "team_id": p.user.Team}
 	if p.user.Organisation != "" {
-		user["enterprise_user"] = object{"id": p.user.ID, "enterprise_id": p.user.Organisation, "teams": []string{p.user.Team}}
+		user["enterprise_user"] = jsonObject{"id": p.user.ID, "enterprise_id": p.user.Organisation, "teams": []string{p.user.Team}}
 	}
-	return object{"user": user}, ""
+	return jsonObject{"user": user}, ""
 }
 
 // in runs a method on the conversation that a form names. A user's id names none.
-func (s *Server) in(form url.Values, method func(*Conversation, url.Values) (object, refusal)) (object, refusal) {
+func (s *Server) in(form url.Values, method func(*Conversation, url.Values) (jsonObject, refusal)) (jsonObject, refusal) {
 	c := s.conversations[form.Get("channel")]
 	switch {
 	case c == nil, c.closed && c.direct():
@@ -81,16 +81,16 @@ func (s *Server) in(form url.Values, method func(*Conversation, url.Values) (obj
 	return method(c, form)
 }
 
-func (c *Conversation) post(form url.Values) (object, refusal) {
+func (c *Conversation) post(form url.Values) (jsonObject, refusal) {
 	m, refused := parseMessage(form)
 	if refused != "" {
 		return nil, refused
 	}
 	m.Unfurls = form.Get("unfurl_links") != "false" || form.Get("unfurl_media") != "false"
-	return object{"channel": c.id, "ts": c.add(m).TS}, ""
+	return jsonObject{"channel": c.id, "ts": c.add(m).TS}, ""
 }
 
-func (c *Conversation) update(form url.Values) (object, refusal) {
+func (c *Conversation) update(form url.Values) (jsonObject, refusal) {
 	old := c.find(form.Get("ts"))
 	if old == nil {
 		return nil, "message_not_found"
@@ -103,10 +103,10 @@ func (c *Conversation) update(form url.Values) (object, refusal) {
 	}
 	m.TS, m.Conversation, m.Thread, m.Unfurls = old.TS, old.Conversation, old.Thread, old.Unfurls
 	*old = m
-	return object{"channel": c.id, "ts": m.TS, "text": m.Fallback}, ""
+	return jsonObject{"channel": c.id, "ts": m.TS, "text": m.Fallback}, ""
 }
 
-func (c *Conversation) postEphemeral(form url.Values) (object, refusal) {
+func (c *Conversation) postEphemeral(form url.Values) (jsonObject, refusal) {
 	p := c.server.people[form.Get("user")]
 	if p == nil || c.direct() && c != p.Conversation {
 		return nil, "user_not_in_channel"
@@ -117,18 +117,18 @@ func (c *Conversation) postEphemeral(form url.Values) (object, refusal) {
 	}
 	m.TS, m.Conversation = c.server.timestamp(), c.id
 	p.ephemeral = append(p.ephemeral, m)
-	return object{"message_ts": m.TS}, ""
+	return jsonObject{"message_ts": m.TS}, ""
 }
 
 // replies lists a thread, its head first.
-func (c *Conversation) replies(form url.Values) (object, refusal) {
+func (c *Conversation) replies(form url.Values) (jsonObject, refusal) {
 	head := form.Get("ts")
 	if c.find(head) == nil {
 		return nil, "thread_not_found"
 	}
-	var thread []object
+	var thread []jsonObject
 	for _, m := range slices.DeleteFunc(slices.Clone(c.messages), func(m Message) bool { return m.TS != head && m.Thread != head }) {
-		thread = append(thread, object{"type": "message", "ts": m.TS, "user": m.User, "text": m.Fallback, "blocks": m.blocks})
+		thread = append(thread, jsonObject{"type": "message", "ts": m.TS, "user": m.User, "text": m.Fallback, "blocks": m.blocks})
 	}
-	return object{"messages": thread}, ""
+	return jsonObject{"messages": thread}, ""
 }

@@ -48,18 +48,18 @@ func (p *Person) Reply(ts, text string) *Envelope { return p.write(text, ts, nil
 
 // Forward passes on what somebody else wrote, with a comment.
 func (p *Person) Forward(comment, text string) *Envelope {
-	return p.write(comment, "", []object{{"is_share": true, "text": text}})
+	return p.write(comment, "", []jsonObject{{"is_share": true, "text": text}})
 }
 
 var address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://\S+`) })
 
-func (p *Person) write(text, thread string, attachments []object) (e *Envelope) {
+func (p *Person) write(text, thread string, attachments []jsonObject) (e *Envelope) {
 	s := p.server
 	s.change(func() {
 		m := Message{Conversation: p.id, TS: s.timestamp(), Thread: thread, User: p.user.ID, Text: text}
 		m.Fallback = address().ReplaceAllString(escape(text), "<$0>")
 		p.messages = append(p.messages, m)
-		event := object{"type": "message", "channel_type": "im", "channel": p.id, "ts": m.TS, "user": m.User, "team": p.user.Team, "text": m.Fallback}
+		event := jsonObject{"type": "message", "channel_type": "im", "channel": p.id, "ts": m.TS, "user": m.User, "team": p.user.Team, "text": m.Fallback}
 		if thread != "" {
 			event["thread_ts"] = thread
 		}
@@ -78,7 +78,7 @@ func (p *Person) Command(conversation, line string) (e *Envelope) {
 		return nil
 	}
 	p.server.change(func() {
-		e = p.server.push("slash_commands", object{
+		e = p.server.push("slash_commands", jsonObject{
 			"command": command, "text": text, "team_id": p.user.Team, "channel_id": conversation,
 			"user_id": p.user.ID, "user_name": p.user.Name, "trigger_id": p.server.timestamp(),
 		})
@@ -90,13 +90,13 @@ func (p *Person) Command(conversation, line string) (e *Envelope) {
 // need not have that button any more.
 func (p *Person) Press(conversation, ts, value string) (e *Envelope) {
 	p.server.change(func() {
-		e = p.server.push("interactive", object{
+		e = p.server.push("interactive", jsonObject{
 			"type":      "block_actions",
-			"team":      object{"id": Team}, // where the app is installed, whoever presses
-			"user":      object{"id": p.user.ID, "username": p.user.Name, "team_id": p.user.Team},
-			"channel":   object{"id": conversation},
-			"container": object{"type": "message", "channel_id": conversation, "message_ts": ts, "is_ephemeral": false},
-			"actions":   []object{{"type": "button", "value": value, "action_ts": p.server.timestamp()}},
+			"team":      jsonObject{"id": Team}, // where the app is installed, whoever presses
+			"user":      jsonObject{"id": p.user.ID, "username": p.user.Name, "team_id": p.user.Team},
+			"channel":   jsonObject{"id": conversation},
+			"container": jsonObject{"type": "message", "channel_id": conversation, "message_ts": ts, "is_ephemeral": false},
+			"actions":   []jsonObject{{"type": "button", "value": value, "action_ts": p.server.timestamp()}},
 		})
 	})
 	return e

@@ -87,8 +87,8 @@ func (s *Server) timestamp() string {
 	return fmt.Sprintf("1700000000.%05d0", s.serial)
 }
 
-// An object is JSON on its way out.
-type object = map[string]any
+// A jsonObject is a reply or an event, before it is encoded.
+type jsonObject = map[string]any
 
 // A refusal is one of Slack's error codes.
 type refusal string
@@ -104,7 +104,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var (
-		reply object
+		reply jsonObject
 		call  Call
 		fault Fault
 	)
@@ -120,14 +120,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 	}
 	if call.Error != "" {
-		reply = object{"error": call.Error}
+		reply = jsonObject{"error": call.Error}
 	}
 	reply["ok"] = call.Error == ""
 	_ = json.NewEncoder(w).Encode(reply) // the client may have gone
 }
 
 // attempt runs one call, or the fault planned for it, and records it.
-func (s *Server) attempt(r *http.Request) (reply object, call Call, fault Fault) {
+func (s *Server) attempt(r *http.Request) (reply jsonObject, call Call, fault Fault) {
 	call = Call{Method: strings.TrimPrefix(r.URL.Path, "/"), Conversation: r.Form.Get("channel"), At: time.Now()}
 	fault = s.takeFault(call)
 	switch call.retryAfter = s.throttle(call, fault); {

@@ -12,13 +12,13 @@ import (
 // ackWithin is how long an envelope waits for its acknowledgement before it is sent again.
 const ackWithin = 3 * time.Second
 
-// An Envelope is news on its way to the app. It is sent until it is acknowledged: again after three
-// seconds, and at once to each new socket. Slack promises repeats only of events, but an app must bear any.
+// An Envelope is an event on its way to the app. It is sent until it is acknowledged: again after three
+// seconds, and at once to each new socket. Slack promises repeats only of events, but an app must tolerate any.
 type Envelope struct {
 	server  *Server
 	id      string
 	kind    string
-	payload object
+	payload jsonObject
 	sent    int
 	timer   *time.Timer
 }
@@ -31,16 +31,16 @@ func (e *Envelope) Acknowledged() bool {
 type socket struct{ conn *websocket.Conn }
 
 // send needs the server's lock. A failure shows when the socket is next read.
-func (k *socket) send(message object) {
+func (k *socket) send(message jsonObject) {
 	_ = k.conn.SetWriteDeadline(time.Now().Add(ackWithin))
 	_ = k.conn.WriteJSON(message)
 }
 
-func (s *Server) pushEvent(event object) *Envelope {
-	return s.push("events_api", object{"type": "event_callback", "team_id": Team, "event_id": "Ev" + rand.Text(), "event": event})
+func (s *Server) pushEvent(event jsonObject) *Envelope {
+	return s.push("events_api", jsonObject{"type": "event_callback", "team_id": Team, "event_id": "Ev" + rand.Text(), "event": event})
 }
 
-func (s *Server) push(kind string, payload object) *Envelope {
+func (s *Server) push(kind string, payload jsonObject) *Envelope {
 	e := &Envelope{server: s, id: rand.Text(), kind: kind, payload: payload}
 	s.envelopes = append(s.envelopes, e)
 	s.deliver(e)
@@ -53,7 +53,7 @@ func (s *Server) deliver(e *Envelope) {
 		return
 	}
 	s.sockets = append(s.sockets[1:], s.sockets[0])
-	s.sockets[0].send(object{"envelope_id": e.id, "type": e.kind, "payload": e.payload, "retry_attempt": e.sent})
+	s.sockets[0].send(jsonObject{"envelope_id": e.id, "type": e.kind, "payload": e.payload, "retry_attempt": e.sent})
 	e.sent++
 	if e.timer == nil {
 		e.timer = time.AfterFunc(ackWithin, func() { s.change(func() { s.deliver(e) }) })
@@ -90,7 +90,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) greet(k *socket) {
 	s.sockets = append(s.sockets, k)
-	k.send(object{"type": "hello", "num_connections": len(s.sockets), "connection_info": object{"app_id": "A0APP"}})
+	k.send(jsonObject{"type": "hello", "num_connections": len(s.sockets), "connection_info": jsonObject{"app_id": "A0APP"}})
 	for _, e := range s.envelopes {
 		s.deliver(e)
 	}
@@ -124,13 +124,13 @@ func (s *Server) Sockets() int { return read(s, func() int { return len(s.socket
 func (s *Server) Refresh() {
 	s.change(func() {
 		for _, k := range s.sockets {
-			k.send(object{"type": "disconnect", "reason": "refresh_requested"})
+			k.send(jsonObject{"type": "disconnect", "reason": "refresh_requested"})
 		}
 		s.sockets = nil
 	})
 }
 
-// Disconnect cuts every socket without a word.
+// Disconnect closes every socket without warning.
 func (s *Server) Disconnect() {
 	s.change(func() {
 		for len(s.sockets) > 0 {

@@ -19,9 +19,9 @@ type Fault struct {
 	// LoseReply does the call's work, and then answers 502 with a page that echoes the path.
 	LoseReply bool
 
-	// Chat, if set, spares the calls to other chats.
+	// Chat, if set, limits the fault to calls to that chat.
 	Chat int64
-	// After spares this many calls first.
+	// After lets this many calls succeed first.
 	After int
 }
 
@@ -31,7 +31,7 @@ type plannedFault struct {
 	left   int
 }
 
-// Fail makes the next n calls of a method, such as "sendMessage", meet f.
+// Fail makes the next n calls of a method, such as "sendMessage", fail with f.
 func (s *Server) Fail(method string, n int, f Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

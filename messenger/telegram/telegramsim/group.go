@@ -51,7 +51,7 @@ func (g *Group) Reply(member *Phone, to Message, text string) {
 	g.change(func() {
 		m := g.add(Message{Text: text, ReplyTo: to.ID, from: member.user})
 		if g.barred == nil {
-			g.server.push("message", update{Message: g.wire(m)})
+			g.server.push("message", wireUpdate{Message: g.wire(m)})
 		}
 	})
 }

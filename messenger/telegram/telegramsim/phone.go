@@ -76,7 +76,7 @@ func (p *Phone) write(m Message) {
 	p.change(func() {
 		p.started, p.blocked = true, false
 		m.from = p.user
-		p.server.push("message", update{Message: p.wire(p.add(m))})
+		p.server.push("message", wireUpdate{Message: p.wire(p.add(m))})
 	})
 }
 

@@ -41,7 +41,7 @@ func (c *chat) press(from wireUser, m Message, data string) *Press {
 		}
 		id := rand.Text()
 		c.server.presses[id] = press
-		c.server.push("callback_query", update{Press: &wirePress{
+		c.server.push("callback_query", wireUpdate{Press: &wirePress{
 			ID: id, From: from, Message: c.wire(m), Instance: strconv.FormatInt(c.address.ID, 10), Data: data,
 		}})
 	})

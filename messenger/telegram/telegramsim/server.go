@@ -46,11 +46,11 @@ type Server struct {
 	calls      []Call
 	faults     []*plannedFault
 	overall    *rate.Limiter
-	queue      []update // not yet confirmed by the bot
-	lastUpdate update
+	queue      []wireUpdate // not yet confirmed by the bot
+	lastUpdate wireUpdate
 	allowed    []string // kinds of update that the bot asked for; empty means all
 	poll       *http.Request
-	hook       webhook
+	hook       hookState
 	delivering bool
 }
 
@@ -70,7 +70,7 @@ func New(c Config) *Server {
 		presses:    map[string]*Press{},
 		commands:   map[string][]string{},
 		overall:    rate.NewLimiter(30, 30),
-		lastUpdate: update{ID: 500_000},
+		lastUpdate: wireUpdate{ID: 500_000},
 	}
 	s.closed, s.close = context.WithCancel(context.Background())
 	return s
@@ -174,10 +174,10 @@ func (s *Server) dispatch(r *http.Request, method string, p params) (any, *refus
 
 func reply(w http.ResponseWriter, result any, refused *refusal) {
 	w.Header().Set("Content-Type", "application/json")
-	body := envelope{OK: true, Result: result}
+	body := wireReply{OK: true, Result: result}
 	if refused != nil {
 		w.WriteHeader(refused.Code)
-		body = envelope{refusal: refused}
+		body = wireReply{refusal: refused}
 	}
 	_ = json.NewEncoder(w).Encode(body) // the bot has hung up
 }

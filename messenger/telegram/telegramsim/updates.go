@@ -10,7 +10,7 @@ import (
 )
 
 // push queues an update, unless the bot has asked not to hear its kind.
-func (s *Server) push(kind string, u update) {
+func (s *Server) push(kind string, u wireUpdate) {
 	if len(s.allowed) == 0 || kind == "" || slices.Contains(s.allowed, kind) {
 		u.ID = s.lastUpdate.ID + 1
 		s.lastUpdate = u
@@ -22,7 +22,7 @@ func (s *Server) push(kind string, u update) {
 
 // getUpdates confirms the updates before the offset and returns the rest. It lets go of the lock
 // while it waits for one.
-func (s *Server) getUpdates(r *http.Request, p params) ([]update, *refusal) {
+func (s *Server) getUpdates(r *http.Request, p params) ([]wireUpdate, *refusal) {
 	var offset int64
 	limit, timeout := 100, 0
 	fields := map[string]any{"offset": &offset, "limit": &limit, "timeout": &timeout, "allowed_updates": &s.allowed}
@@ -32,7 +32,7 @@ func (s *Server) getUpdates(r *http.Request, p params) ([]update, *refusal) {
 	if s.hook.url != "" {
 		return nil, refuse(http.StatusConflict, "can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
 	}
-	s.queue = slices.DeleteFunc(s.queue, func(u update) bool { return u.ID < offset })
+	s.queue = slices.DeleteFunc(s.queue, func(u wireUpdate) bool { return u.ID < offset })
 	s.poll = r
 	s.notify()
 
@@ -46,7 +46,7 @@ func (s *Server) getUpdates(r *http.Request, p params) ([]update, *refusal) {
 		return nil, refuse(http.StatusConflict, "terminated by other getUpdates request or by setWebhook; make sure that only one bot instance is running")
 	}
 	s.poll = nil
-	return append([]update{}, s.queue[:min(len(s.queue), max(limit, 1), 100)]...), nil
+	return append([]wireUpdate{}, s.queue[:min(len(s.queue), max(limit, 1), 100)]...), nil
 }
 
 // pause releases the lock until the next change.
@@ -101,7 +101,7 @@ func (s *Server) RestartUpdateIDs(next int64) {
 
 // Inject queues a JSON object as an update, adding only its update_id.
 func (s *Server) Inject(object string) error {
-	var u update
+	var u wireUpdate
 	if err := json.Unmarshal([]byte(object), &u.raw); err != nil {
 		return fmt.Errorf("inject an update: %w", err)
 	}

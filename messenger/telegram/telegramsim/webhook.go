@@ -15,7 +15,7 @@ import (
 
 const redeliverAfter = 50 * time.Millisecond
 
-type webhook struct {
+type hookState struct {
 	url, secret string
 	lastError   string
 	lastErrorAt int64
@@ -32,7 +32,7 @@ var webhookSecret = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 
 // setWebhook departs from Telegram, which wants HTTPS: it takes loopback addresses and no others.
 func (s *Server) setWebhook(p params) *refusal {
-	hook := webhook{url: p["url"], secret: p["secret_token"]}
+	hook := hookState{url: p["url"], secret: p["secret_token"]}
 	if hook.url != "" && !loopback(hook.url) {
 		return badRequest("bad webhook: the simulator delivers to loopback addresses only")
 	}
@@ -103,7 +103,7 @@ var webhookClient = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-func (h webhook) post(ctx context.Context, u update) error {
+func (h hookState) post(ctx context.Context, u wireUpdate) error {
 	body, err := json.Marshal(u)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 
 const maxRequest = 1 << 20
 
-type envelope struct {
+type wireReply struct {
 	OK     bool `json:"ok"`
 	Result any  `json:"result,omitempty"`
 	*refusal
@@ -74,7 +74,7 @@ type wirePress struct {
 	Data     string       `json:"data"`
 }
 
-type update struct {
+type wireUpdate struct {
 	ID      int64        `json:"update_id"`
 	Message *wireMessage `json:"message,omitempty"`
 	Press   *wirePress   `json:"callback_query,omitempty"`
@@ -82,7 +82,7 @@ type update struct {
 }
 
 // MarshalJSON writes an injected update's fields as they were given.
-func (u update) MarshalJSON() ([]byte, error) {
+func (u wireUpdate) MarshalJSON() ([]byte, error) {
 	if u.raw != nil {
 		fields := map[string]json.RawMessage{"update_id": strconv.AppendInt(nil, u.ID, 10)}
 		for name, value := range u.raw {
@@ -90,7 +90,7 @@ func (u update) MarshalJSON() ([]byte, error) {
 		}
 		return json.Marshal(fields)
 	}
-	type plain update
+	type plain wireUpdate
 	return json.Marshal(plain(u))
 }
 
@@ -99,7 +99,7 @@ type markup struct {
 	ForceReply bool       `json:"force_reply,omitempty"`
 }
 
-// params holds a call's parameters as a form carries them: strings bare, all else as JSON.
+// params contains a call's parameters as a form carries them: strings bare, all else as JSON.
 type params map[string]string
 
 func readParams(w http.ResponseWriter, r *http.Request) (params, *refusal) {
