@@ -20,22 +20,22 @@ const (
 	maxReply     = 16 << 20
 )
 
-// A call is one request to the API. Every call is safe to repeat.
-type call struct {
+// An apiCall is one request to the API. Every call is safe to repeat.
+type apiCall struct {
 	method, path string
 	body         any           // sent as JSON unless nil
-	etag         string        // of the copy at hand, if any
-	hold         time.Duration // how long the host may hold its reply back
+	etag         string        // of the cached copy, if any
+	longPoll     time.Duration // how long a long poll may delay the reply
 }
 
-// try makes the call once, and once more if the host no longer accepts the token at hand.
-func (c *Client) try(ctx context.Context, k call) (reply, error) {
-	if held := c.token.Load(); held.fresh() {
-		r, err := c.callWith(ctx, held, k)
+// try makes the call once, and once more if the host no longer accepts the cached token.
+func (c *Client) try(ctx context.Context, k apiCall) (reply, error) {
+	if cached := c.token.Load(); cached.fresh() {
+		r, err := c.callWith(ctx, cached, k)
 		if r.status != http.StatusUnauthorized {
 			return r, err
 		}
-		c.token.CompareAndSwap(held, nil)
+		c.token.CompareAndSwap(cached, nil)
 	}
 	t, r, err := c.fetchToken(ctx)
 	if err != nil {
@@ -45,7 +45,7 @@ func (c *Client) try(ctx context.Context, k call) (reply, error) {
 	return c.callWith(ctx, t, k)
 }
 
-func (c *Client) callWith(ctx context.Context, t *token, k call) (reply, error) {
+func (c *Client) callWith(ctx context.Context, t *accessToken, k apiCall) (reply, error) {
 	header := http.Header{"Authorization": {"Bearer " + t.value}}
 	if k.etag != "" {
 		header.Set("If-None-Match", k.etag)
@@ -64,8 +64,8 @@ func (c *Client) callWith(ctx context.Context, t *token, k call) (reply, error) 
 
 // send makes one HTTP request. The error is nil only for a whole reply with a 2xx status,
 // or a 304 that was asked for.
-func (c *Client) send(ctx context.Context, k call, header http.Header, body io.Reader) (reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, k.hold+replyTimeout)
+func (c *Client) send(ctx context.Context, k apiCall, header http.Header, body io.Reader) (reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, k.longPoll+replyTimeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, k.method, c.url+k.path, body)
 	if err != nil {

@@ -27,12 +27,12 @@ type Config struct {
 	HTTPClient *http.Client
 }
 
-// A Client calls one host. It renews its token and repeats calls that fail in passing, for a few
-// seconds. It is safe for concurrent use.
+// A Client calls one host. It renews its token, and retries transient failures for a few seconds. It is safe for
+// concurrent use.
 type Client struct {
 	url, id, secret string
 	http            *http.Client
-	token           atomic.Pointer[token]
+	token           atomic.Pointer[accessToken]
 	reached         atomic.Bool // the host has created a transaction at this address
 }
 
@@ -58,7 +58,7 @@ func connect(cfg Config) (*Client, error) {
 	case err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https"):
 		return nil, errors.New("the host's URL must start with http:// or https://, as in https://assent.example.com")
 	case u.User != nil || strings.ContainsAny(c.url, "?#"):
-		return nil, errors.New("the host's URL must not hold credentials, a query or a fragment")
+		return nil, errors.New("the host's URL must not contain credentials, a query or a fragment")
 	}
 	return c, nil
 }
@@ -70,7 +70,7 @@ func (c *Client) Create(ctx context.Context, r Request) (Confirmation, error) {
 		return Confirmation{}, err
 	}
 	r.IdempotencyKey = cmp.Or(r.IdempotencyKey, rand.Text())
-	reply, err := c.retry(ctx, call{method: http.MethodPost, path: "/api/transaction/confirmation", body: r})
+	reply, err := c.retry(ctx, apiCall{method: http.MethodPost, path: "/api/transaction/confirmation", body: r})
 	if err != nil {
 		return Confirmation{}, err
 	}
@@ -83,23 +83,23 @@ func (c *Client) Create(ctx context.Context, r Request) (Confirmation, error) {
 
 // Result returns the transaction as it stands now.
 func (c *Client) Result(ctx context.Context, id string) (Result, error) {
-	return decodeResult(c.retry(ctx, call{method: http.MethodGet, path: route(id, "result")}))
+	return decodeResult(c.retry(ctx, apiCall{method: http.MethodGet, path: route(id, "result")}))
 }
 
 // Cancel ends a pending transaction as [Failed]. It returns the final result, which is another one
 // if the transaction had already ended.
 func (c *Client) Cancel(ctx context.Context, id string) (Result, error) {
-	return decodeResult(c.retry(ctx, call{method: http.MethodPost, path: route(id, "cancel")}))
+	return decodeResult(c.retry(ctx, apiCall{method: http.MethodPost, path: route(id, "cancel")}))
 }
 
-// Consume spends a confirmed transaction on the action that u describes. It returns nil for one
-// key only, and gives u a random one if it has none.
+// Consume uses up a confirmed transaction for the action that u describes. Only calls with the first key succeed. It
+// gives u a random key if it has none.
 func (c *Client) Consume(ctx context.Context, id string, u Use) error {
 	if err := checkText(u.SlotValues, u.Binding); err != nil {
 		return err
 	}
 	u.Key = cmp.Or(u.Key, rand.Text())
-	reply, err := c.retry(ctx, call{method: http.MethodPost, path: route(id, "consume"), body: u})
+	reply, err := c.retry(ctx, apiCall{method: http.MethodPost, path: route(id, "consume"), body: u})
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (c *Client) Consume(ctx context.Context, id string, u Use) error {
 
 // QR returns the link of the transaction's current step as a PNG picture.
 func (c *Client) QR(ctx context.Context, id string) ([]byte, error) {
-	reply, err := c.retry(ctx, call{method: http.MethodGet, path: route(id, "qr.png")})
+	reply, err := c.retry(ctx, apiCall{method: http.MethodGet, path: route(id, "qr.png")})
 	if err != nil {
 		return nil, err
 	}

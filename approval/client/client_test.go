@@ -53,7 +53,7 @@ func wantProblem(t *testing.T, err error, code string) {
 		t.Fatalf("got %v, want the problem %s", err, code)
 	}
 	if strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("the error holds the secret: %v", err)
+		t.Errorf("the error contains the secret: %v", err)
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 )
 
 // The slots with which a gate says what a call would do. The host adds them to each action that takes
-// findings, along with agent, project, tool and target, and then words the question itself.
+// findings, along with agent, project, tool and target, and then writes the question itself.
 const (
-	// SlotFindings has the lines of [EncodeFindings], the gravest first.
+	// SlotFindings has the lines of [EncodeFindings], the most severe first.
 	SlotFindings = "gate_findings"
 	// SlotAtStake names what would be lost, one file, branch or stash to a line.
 	SlotAtStake = "gate_at_stake"

@@ -12,7 +12,7 @@ import (
 // GateRules fetches the rules with their ETag. If they still have the given one, it returns that
 // and no rules.
 func (c *Client) GateRules(ctx context.Context, etag string) (rules GateRules, newETag string, err error) {
-	reply, err := c.retry(ctx, call{method: http.MethodGet, path: "/api/gate/rules", etag: etag})
+	reply, err := c.retry(ctx, apiCall{method: http.MethodGet, path: "/api/gate/rules", etag: etag})
 	if err != nil {
 		return GateRules{}, "", err
 	}
@@ -30,7 +30,7 @@ func (c *Client) GateRules(ctx context.Context, etag string) (rules GateRules, n
 
 // GateStatus returns what the host knows of this client.
 func (c *Client) GateStatus(ctx context.Context) (GateStatus, error) {
-	reply, err := c.retry(ctx, call{method: http.MethodGet, path: "/api/gate/status"})
+	reply, err := c.retry(ctx, apiCall{method: http.MethodGet, path: "/api/gate/status"})
 	if err != nil {
 		return GateStatus{}, err
 	}
@@ -51,7 +51,7 @@ type GateRules struct {
 	Budget         *Budget         `json:"budget,omitempty"`
 	// Packs gives the action that each pack asks for. A pack that is not in it is off.
 	Packs map[string]string `json:"packs"`
-	// Actions holds the slots of each action that the client may ask for, by name.
+	// Actions has the slots of each action that the client may ask for, by name.
 	Actions map[string]map[string]Slot `json:"actions"`
 	// Conditions has, for each action that takes findings, the `when` of each step that has one.
 	Conditions map[string][][]Condition `json:"conditions,omitempty"`
@@ -79,11 +79,11 @@ type Slot struct {
 // A GuardedRemote asks for approval itself, so that local hooks need not.
 type GuardedRemote struct {
 	URL string `json:"url"`
-	// Refs holds patterns. With none, every ref is guarded.
+	// Refs lists patterns. With none, every ref is guarded.
 	Refs []string `json:"refs,omitempty"`
 }
 
-// A Budget is what agents may spend unasked. Its amounts are decimals, in USD.
+// A Budget is what agents may spend without approval. Its amounts are decimals, in USD.
 type Budget struct {
 	// USD is for one conversation. DailyUSD, unless empty, is for all of a person's in one UTC day.
 	USD      string `json:"usd"`

@@ -55,7 +55,7 @@ func LogIn(ctx context.Context, cfg Config, machine string, show func(LoginAttem
 	return c.collect(ctx, attempt)
 }
 
-// collect outlasts an outage of the host, for as long as the attempt could be open.
+// collect polls for the credential until the attempt expires, through any outage of the host.
 func (c *Client) collect(ctx context.Context, a LoginAttempt) (Login, error) {
 	end := time.Now().Add(time.Duration(a.ExpiresIn)*time.Second + time.Minute)
 	for {
@@ -64,7 +64,7 @@ func (c *Client) collect(ctx context.Context, a LoginAttempt) (Login, error) {
 			return decode(reply, func(l Login) bool { return l.ClientID != "" && l.Secret != "" })
 		}
 		p, _ := errors.AsType[*Problem](err)
-		if pending := p != nil && p.Code == "authorization_pending"; !pending && !passing(err) || time.Now().After(end) {
+		if pending := p != nil && p.Code == "authorization_pending"; !pending && !isTransient(err) || time.Now().After(end) {
 			return Login{}, err
 		}
 		if !sleep(ctx, max(time.Duration(max(a.Interval, 1))*time.Second, reply.retryAfter())) {
@@ -75,7 +75,7 @@ func (c *Client) collect(ctx context.Context, a LoginAttempt) (Login, error) {
 
 func (c *Client) postForm(ctx context.Context, path string, form url.Values) (reply, error) {
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	r, err := c.send(ctx, call{method: http.MethodPost, path: path}, header, strings.NewReader(form.Encode()))
+	r, err := c.send(ctx, apiCall{method: http.MethodPost, path: path}, header, strings.NewReader(form.Encode()))
 	if err != nil && ctx.Err() != nil {
 		return reply{}, ctx.Err()
 	}

@@ -6,13 +6,13 @@ import "time"
 const ReceiptType = "assent-receipt+jwt"
 
 // A Receipt states what was approved and by whom. It is the payload of [Result.Receipt], beside
-// the claims iss, sub and iat. It does not expire: it is evidence, and opens nothing at the host.
+// the claims iss, sub and iat. It does not expire: it is evidence, and grants no access to the host.
 type Receipt struct {
 	TransactionID string            `json:"transaction_id"`
 	ClientID      string            `json:"client_id"`
 	ActionType    string            `json:"action_type"`
 	SlotValues    map[string]string `json:"slot_values"`
-	// SlotTypes holds the type of each value, so that a reader knows whether 1.10 is 1.1.
+	// SlotTypes has the type of each value, so that a reader knows whether 1.10 is 1.1.
 	SlotTypes  map[string]string `json:"slot_types,omitempty"`
 	Question   string            `json:"question"`
 	Binding    string            `json:"binding,omitempty"`

@@ -16,7 +16,7 @@ const (
 	codeUnexpected  = "reply_unexpected"
 )
 
-// A reply is what came back from the host's address, though not always from the host.
+// A reply is an HTTP response. It may come from a proxy instead of the host.
 type reply struct {
 	status int
 	header http.Header

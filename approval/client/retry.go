@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	maxAttempts = 4
-	retryWindow = 5 * time.Second // no attempt starts later than this after the first
-	firstPause  = 200 * time.Millisecond
-	longPause   = 3 * time.Second
+	maxAttempts  = 4
+	retryWindow  = 5 * time.Second // no attempt starts later than this after the first
+	firstBackoff = 200 * time.Millisecond
+	maxBackoff   = 3 * time.Second
 )
 
-// retry makes the call until it succeeds, fails for good, or has had its attempts. A Retry-After
-// beyond the window ends it at once.
-func (c *Client) retry(ctx context.Context, k call) (reply, error) {
+// retry repeats the call until it succeeds, fails permanently, or runs out of attempts. A Retry-After beyond
+// retryWindow ends it at once.
+func (c *Client) retry(ctx context.Context, k apiCall) (reply, error) {
 	end := time.Now().Add(retryWindow)
 	for attempt := 1; ; attempt++ {
 		r, err := c.try(ctx, k)
@@ -29,8 +29,8 @@ func (c *Client) retry(ctx context.Context, k call) (reply, error) {
 		if ctx.Err() != nil {
 			return reply{}, interrupted(ctx, err)
 		}
-		pause := r.pause(attempt)
-		if !passing(err) || attempt == maxAttempts || pause > time.Until(end) {
+		pause := r.backoff(attempt)
+		if !isTransient(err) || attempt == maxAttempts || pause > time.Until(end) {
 			return reply{}, err
 		}
 		if !sleep(ctx, pause) {
@@ -39,17 +39,17 @@ func (c *Client) retry(ctx context.Context, k call) (reply, error) {
 	}
 }
 
-// passing reports whether the same call may succeed later.
-func passing(err error) bool {
+// isTransient reports whether the same call may succeed later.
+func isTransient(err error) bool {
 	p, ok := errors.AsType[*Problem](err)
 	return ok && (p.Code == codeUnreachable || p.Status >= 500 ||
 		p.Status == http.StatusTooManyRequests || p.Status == http.StatusRequestTimeout)
 }
 
-// pause is how long to wait after so many failures in a row, of which r is the last. It is
-// jittered, so that callers who lost the host together do not return together.
-func (r reply) pause(failures int) time.Duration {
-	backoff := min(firstPause<<min(failures-1, 8), longPause)
+// backoff returns the backoff after a number of consecutive failures, of which r is the last. It is jittered, so that
+// callers do not all retry at the same moment.
+func (r reply) backoff(failures int) time.Duration {
+	backoff := min(firstBackoff<<min(failures-1, 8), maxBackoff)
 	return max(backoff/2+rand.N(backoff/2), r.retryAfter())
 }
 
@@ -74,7 +74,7 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// interrupted is ctx's error. It mentions the last failure, if any, without being one.
+// interrupted returns ctx's error. It mentions the last failure, if any, but does not wrap it.
 func interrupted(ctx context.Context, last error) error {
 	if last == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()

@@ -21,7 +21,7 @@ type Rule struct {
 
 	// Consequence completes "The agent wants to", by language.
 	Consequence map[string]string `json:"consequence,omitempty"`
-	// Ask names an action. A value of Slots may hold {input.NAME}, for a field of the tool's input.
+	// Ask names an action. A value of Slots may contain {input.NAME}, for a field of the tool's input.
 	Ask   string            `json:"ask,omitempty"`
 	Slots map[string]string `json:"slots,omitempty"`
 	Deny  string            `json:"deny,omitempty"`

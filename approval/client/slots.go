@@ -7,7 +7,7 @@ import (
 	"fmt"
 )
 
-// Slots holds a request's values by slot name.
+// Slots has a request's values by slot name.
 type Slots map[string]string
 
 // UnmarshalJSON takes strings, and also numbers and booleans exactly as they are written.

@@ -21,7 +21,7 @@ func SpendBinding(conversation, binding string) string {
 
 // Spend returns what has been approved for a conversation.
 func (c *Client) Spend(ctx context.Context, conversation string) (Spend, error) {
-	reply, err := c.retry(ctx, call{method: http.MethodGet, path: "/api/gate/spend?conversation=" + url.QueryEscape(conversation)})
+	reply, err := c.retry(ctx, apiCall{method: http.MethodGet, path: "/api/gate/spend?conversation=" + url.QueryEscape(conversation)})
 	if err != nil {
 		return Spend{}, err
 	}
@@ -52,7 +52,7 @@ type DaySpend struct {
 // ReportSpend records a report, which may be empty, and returns the day's totals for the client's
 // owner. A client with no owner has a day of its own.
 func (c *Client) ReportSpend(ctx context.Context, r SpendReport) (DaySpend, error) {
-	reply, err := c.retry(ctx, call{method: http.MethodPost, path: "/api/gate/spend", body: r})
+	reply, err := c.retry(ctx, apiCall{method: http.MethodPost, path: "/api/gate/spend", body: r})
 	if err != nil {
 		return DaySpend{}, err
 	}

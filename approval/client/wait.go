@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	pollHold = 50 * time.Second // under the minute that common proxies allow
-	pollPace = time.Second      // the least time between polls that bring no news
+	pollTimeout     = 50 * time.Second // under the minute that common proxies allow
+	minPollInterval = time.Second      // the least time between polls that bring no news
 )
 
 // Wait returns the transaction's final result. It goes on through outages and restarts of the host
@@ -30,21 +30,21 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(Result)) (Re
 			if progress != nil {
 				progress(result)
 			}
-		} else if !sleep(ctx, pollPace-time.Since(start)) {
+		} else if !sleep(ctx, minPollInterval-time.Since(start)) {
 			return Result{}, ctx.Err()
 		}
 		last = result
 	}
 }
 
-// next polls until the host gives a result or a lasting refusal. Once the host has been seen to answer,
-// it may hold the reply until the end or, with everyChange, until there is something newer than last.
+// next polls until the host gives a result or a permanent error. Once the host has answered at this address, next uses
+// long polls, which return when the transaction ends or, with everyChange, when it is newer than last.
 func (c *Client) next(ctx context.Context, id string, last Result, everyChange bool) (Result, error) {
-	k := call{method: http.MethodGet, path: route(id, "result")}
+	k := apiCall{method: http.MethodGet, path: route(id, "result")}
 	seen := last.Outcome != "" || c.reached.Load() && !everyChange
 	if seen {
-		k.hold = pollHold
-		k.path += fmt.Sprintf("?wait=%d", pollHold/time.Second)
+		k.longPoll = pollTimeout
+		k.path += fmt.Sprintf("?wait=%d", pollTimeout/time.Second)
 		if everyChange {
 			k.path += fmt.Sprintf("&after=%d", last.Revision)
 		}
@@ -58,18 +58,18 @@ func (c *Client) next(ctx context.Context, id string, last Result, everyChange b
 			return result, nil
 		case ctx.Err() != nil:
 			return Result{}, interrupted(ctx, failure)
-		case !passing(err) && (!seen || !fromProxy(err)):
+		case !isTransient(err) && (!seen || !fromProxy(err)):
 			return Result{}, err
 		}
 		failure = err
-		if !sleep(ctx, r.pause(failures)) {
+		if !sleep(ctx, r.backoff(failures)) {
 			return Result{}, interrupted(ctx, failure)
 		}
 	}
 }
 
-// fromProxy reports a reply that is not the host's. At an address where the host has answered before,
-// that is a proxy's page for a host that is restarting, whatever its status.
+// fromProxy reports whether a reply came from something other than the host. If the host has answered at this address
+// before, that is a proxy's error page during a restart, whatever its status.
 func fromProxy(err error) bool {
 	p, ok := errors.AsType[*Problem](err)
 	return ok && p.Code == codeUnexpected

@@ -96,7 +96,7 @@ type Result struct {
 	Unusable bool `json:"unusable,omitempty"`
 	// Revision grows with each change.
 	Revision int `json:"revision"`
-	// Audit holds the transaction's entries, oldest first, each as the log stores it.
+	// Audit has the transaction's entries, oldest first, each as the log stores it.
 	Audit []json.RawMessage `json:"audit"`
 }
 

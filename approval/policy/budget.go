@@ -67,13 +67,13 @@ func (r *reader) prices(n *node) (prices []client.Price) {
 	return prices
 }
 
-// isPlaceholder knows the row that the first release's starter wrote for every model. Nobody chose
-// it, so it must not hide the list prices.
+// isPlaceholder recognises the catch-all price that the first release's starter wrote. No user chose it, so it must
+// not override the list prices.
 func isPlaceholder(n *node, p client.Price) bool {
 	return len(n.children) == 4 && p.Model == "*" && p.Input == "5" && p.Output == "25" && p.CacheWrite == "6.25" && p.CacheRead == "0.5"
 }
 
-// price gives what is left out a value that never makes those tokens free.
+// price reads one model's prices. An omitted price gets a default that never makes those tokens free.
 func (r *reader) price(n *node, model string) client.Price {
 	f := r.fields(n, "price", "input!", "output!", "cache_write", "cache_write_1h", "cache_read", "fast_factor", "long_prompt_factor")
 	input, one, two := r.amount(f["input"]), decimal.NewFromInt(1), decimal.NewFromInt(2)

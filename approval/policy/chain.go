@@ -26,7 +26,7 @@ type Step struct {
 	Anyone    bool     `json:"anyone,omitempty"`
 	Sums      []Sum    `json:"sums,omitempty"`
 
-	// PostTo holds group chats, each as an account. With GroupsOnly no direct cards are sent.
+	// PostTo lists group chats, each as an account. With GroupsOnly no direct cards are sent.
 	PostTo      []Account     `json:"post_to,omitempty"`
 	GroupsOnly  bool          `json:"groups_only,omitempty"`
 	RemindEvery time.Duration `json:"remind_every,omitempty"`
@@ -36,7 +36,7 @@ type Step struct {
 	StandIns      []string      `json:"stand_ins,omitempty"`
 }
 
-// Chain returns the steps whose `when` holds, resolved to people. The requester is a person's id, or
+// Chain returns the steps whose `when` is true, resolved to people. The requester is a person's id, or
 // "". earlier has the requester's total for each of a.Windows, without this request.
 //
 // On a nil error there is at least one step, and some set of distinct people can complete them all.
@@ -78,10 +78,10 @@ func approvals(count int) string {
 	return fmt.Sprintf("%d approvals", count)
 }
 
-// unmet returns the first of the step's conditions that does not hold.
+// unmet returns the first of the step's conditions that is false.
 func (s step) unmet(v stepValues, earlier map[Window]decimal.Decimal) (condition, bool) {
 	for _, c := range s.when {
-		if !c.holds(v, earlier) {
+		if !c.isTrue(v, earlier) {
 			return c, true
 		}
 	}
@@ -131,7 +131,8 @@ func Unfillable(steps []Step) (index int, found bool) {
 	return 0, false
 }
 
-// A matching seats people at steps, one seat each.
+// A matching assigns people to steps, with one seat for each approval that a step needs and at most one seat for each
+// person.
 type matching struct {
 	steps []Step
 	seats map[string]int // a person to their step
@@ -182,7 +183,8 @@ func (p *Policy) StandIns(action string, s Step, requester string) []string {
 	return p.stillNamed(action, s.Name, requester, s.StandIns, s.EscalateTo, func(now step) []string { return now.escalate.to })
 }
 
-// stillNamed keeps the people whom both the names that they were frozen by, and the step's names now, resolve to.
+// stillNamed keeps the people who are named both by the step as it was when the transaction was created, and by the
+// step as it is now.
 func (p *Policy) stillNamed(action, name, requester string, people, frozenBy []string, namesOf func(step) []string) []string {
 	if len(people) == 0 {
 		return nil

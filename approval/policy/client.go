@@ -11,7 +11,7 @@ import (
 // A Client is a program that may create transactions. Its slices must not be modified.
 type Client struct {
 	ID             string
-	SecretEnv      string   // the environment variable that holds its secret, if any
+	SecretEnv      string   // the environment variable that contains its secret, if any
 	Owner          string   // the person who is the requester of what it creates, if any
 	NamesRequester bool     // it is trusted to say who is asking
 	Actions        []string // spelt as the actions themselves are
@@ -20,8 +20,8 @@ type Client struct {
 
 const defaultIdentityType = "channel_user_id"
 
-// login is what the clients made by `assent login` may do.
-type login struct {
+// loginPolicy is what the clients made by `assent login` may do.
+type loginPolicy struct {
 	people  []string
 	allowed set // the same people
 	actions []string
@@ -80,8 +80,8 @@ func (r *reader) needNoRequester(n *node, c Client) {
 	}
 }
 
-func (r *reader) login(n *node) login {
+func (r *reader) login(n *node) loginPolicy {
 	f := r.fields(n, "login", "people!", "actions!")
 	people := r.policy.resolve(some(r, f["people"], r.personOrGroup), "")
-	return login{people, setOf(people), distinct(some(r, f["actions"], r.actionName))}
+	return loginPolicy{people, setOf(people), distinct(some(r, f["actions"], r.actionName))}
 }

@@ -37,9 +37,9 @@ func (a *Action) Windows() []Window {
 	return distinct(windows)
 }
 
-// holds is true of an absent value, so that leaving a slot out never skips a step. The exception is
-// an `action` for which a gate's findings stand in.
-func (c condition) holds(v stepValues, earlier map[Window]decimal.Decimal) bool {
+// isTrue evaluates the condition. It is true for an absent value, so that leaving a slot out never skips a step. The
+// exception is an `action` that a gate's findings replace.
+func (c condition) isTrue(v stepValues, earlier map[Window]decimal.Decimal) bool {
 	value := v.Values[c.slot]
 	switch {
 	case value == "" && v.otherAction && c.slot == actionSlot && (c.in != nil || c.patterns != nil):
@@ -112,13 +112,13 @@ func (r *reader) condition(n *node, s *slot) condition {
 	c.patterns = some(r, f["matches"], func(item *node) string { return r.slotPattern(item, s) })
 	c.atLeast, c.below, c.over = r.number(f["at_least"]), r.number(f["below"]), r.duration(f["over"])
 	if sound() {
-		r.canHold(n, f, c, s)
+		r.checkSatisfiable(n, f, c, s)
 	}
 	return c
 }
 
-// canHold refuses tests that would skip their step when the author meant otherwise.
-func (r *reader) canHold(n *node, f fields, c condition, s *slot) {
+// checkSatisfiable refuses tests that could never be true, or that would skip their step when the author meant otherwise.
+func (r *reader) checkSatisfiable(n *node, f fields, c condition, s *slot) {
 	ranged := c.atLeast != nil || c.below != nil
 	switch kinds := len(f.present("is", "in", "matches")); {
 	case kinds > 1 || kinds == 1 && ranged:

@@ -72,7 +72,7 @@ func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
 			}
 		}
 		frozen := p.frozen(s, requester)
-		writeLines(&b, "   ", reach(frozen, frozen.StandIns))
+		writeLines(&b, "   ", describeDelivery(frozen, frozen.StandIns))
 	}
 	b.WriteString(explainOffer(a, v))
 	if len(a.Windows()) > 0 {
@@ -127,7 +127,7 @@ func (p *Policy) summary(a *Action) string {
 		for _, c := range s.when {
 			fmt.Fprintf(&b, "     only when %s\n", c)
 		}
-		writeLines(&b, "     ", reach(p.frozen(s, ""), s.escalate.to))
+		writeLines(&b, "     ", describeDelivery(p.frozen(s, ""), s.escalate.to))
 	}
 	if a.grant.lasts > 0 {
 		fmt.Fprintf(&b, "  grant: %s, for the same %s\n", formatDuration(a.grant.lasts), strings.Join(a.grant.scopeNames(), ", "))
@@ -138,8 +138,8 @@ func (p *Policy) summary(a *Action) string {
 	return b.String()
 }
 
-// reach says where else a step's card goes, and what happens while nobody answers.
-func reach(s Step, standIns []string) (lines []string) {
+// describeDelivery describes where else a step's card goes, and what happens while nobody answers.
+func describeDelivery(s Step, standIns []string) (lines []string) {
 	how := "also posted"
 	if s.GroupsOnly {
 		how = "posted, in place of direct cards,"
@@ -162,7 +162,7 @@ func explainOffer(a *Action, v Values) string {
 	}
 	offer := a.Offer(v)
 	if offer == nil {
-		return fmt.Sprintf("\nNo grant is offered, as %s.\n", a.withheld(v))
+		return fmt.Sprintf("\nNo grant is offered, as %s.\n", a.whyNoGrant(v))
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "\nApprovers can also grant %s of requests with the same:\n", formatDuration(offer.For))

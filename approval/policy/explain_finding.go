@@ -22,7 +22,7 @@ func (p *Policy) sampleFinding(id string, raw map[string]string) (a *Action, val
 		rule = rules[i]
 	case isPacks:
 		rule.Ask, rule.Slots = p.packActions(p.actionNames())[pack], nil
-	case ofPack(client.Finding{Rule: id}):
+	case isFromPack(client.Finding{Rule: id}):
 		return nil, nil, fmt.Errorf("pack %s has no rule %s; `assent gate packs` lists them", quote(pack), quote(id))
 	default:
 		return nil, nil, fmt.Errorf("unknown action %s; %s", quote(id), suggest(id, p.actions.names))

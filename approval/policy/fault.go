@@ -16,24 +16,23 @@ const (
 	maxSuggestions = 30
 )
 
-// A reader builds a policy from nodes. It goes on after a fault, with a zero value in place of what
-// it could not read, so that one run reports everything. A nil node is a key that was left out: it
-// reads as the zero value and is never at fault.
+// A reader builds a policy from nodes. After a fault (an error in the file) it continues with a zero value, so that
+// one run reports every fault. A nil node is an omitted key: it reads as the zero value and is never a fault.
 type reader struct {
 	policy  *Policy // nil for a file of rules, whose actions only the host knows
 	limits  limits
 	tokens  token.Tokens
-	faults  []remark
-	notices []remark
+	faults  []diagnostic
+	notices []diagnostic
 }
 
-type remark struct {
+type diagnostic struct {
 	line int
 	text string
 }
 
 func (r *reader) faultAt(line int, format string, args ...any) {
-	r.faults = append(r.faults, remark{line, fmt.Sprintf(format, args...)})
+	r.faults = append(r.faults, diagnostic{line, fmt.Sprintf(format, args...)})
 }
 
 func (r *reader) fault(n *node, format string, args ...any) {
@@ -43,13 +42,13 @@ func (r *reader) fault(n *node, format string, args ...any) {
 }
 
 func (r *reader) notice(n *node, format string, args ...any) {
-	r.notices = append(r.notices, remark{n.line, fmt.Sprintf(format, args...)})
+	r.notices = append(r.notices, diagnostic{n.line, fmt.Sprintf(format, args...)})
 }
 
 func (r *reader) failed() bool { return len(r.faults) > 0 }
 
-// watch returns a test of whether all was well since the call. It guards checks that would only
-// echo an earlier fault.
+// watch returns a function that reports whether no fault has been found since. It guards checks that would only repeat
+// an earlier fault.
 func (r *reader) watch() (sound func() bool) {
 	before := len(r.faults)
 	return func() bool { return len(r.faults) == before }
@@ -75,8 +74,8 @@ func (r *reader) err() error {
 	return errors.New(strings.Join(lines, "\n"))
 }
 
-func inLineOrder(remarks []remark) []string {
-	slices.SortStableFunc(remarks, func(a, b remark) int { return a.line - b.line })
+func inLineOrder(remarks []diagnostic) []string {
+	slices.SortStableFunc(remarks, func(a, b diagnostic) int { return a.line - b.line })
 	var lines []string
 	for _, r := range remarks {
 		lines = append(lines, fmt.Sprintf("line %d: %s", r.line, r.text))
@@ -84,7 +83,7 @@ func inLineOrder(remarks []remark) []string {
 	return distinct(lines)
 }
 
-// suggest words the fix for a name that is not among the known ones.
+// suggest returns advice for a name that is not among the known ones.
 func suggest(name string, known []string) string {
 	const maxListed = 12
 	nearest, limit := "", min(len(name)/3+1, 3)
@@ -104,7 +103,7 @@ func suggest(name string, known []string) string {
 	return "use one of: " + strings.Join(known, ", ")
 }
 
-// distance counts the bytes to insert, delete or replace to turn a into b.
+// distance returns the Levenshtein distance between a and b, in bytes.
 func distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -126,7 +125,7 @@ func distance(a, b string) int {
 // quote makes someone else's text safe and short enough for a message.
 func quote(text string) string { return strconv.Quote(clip(withoutURL(text))) }
 
-// withoutURL cuts text off at a URL's scheme, since a webhook's URL that was typed in the wrong place still holds its token.
+// withoutURL cuts text off at a URL's scheme, since a webhook's URL that was typed in the wrong place still contains its token.
 func withoutURL(text string) string {
 	if before, _, found := strings.Cut(text, "://"); found {
 		return before + "://…"

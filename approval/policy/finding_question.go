@@ -12,7 +12,7 @@ import (
 // maxInSentence is how many consequences one sentence names. If there are more, a field lists them all.
 const maxInSentence = 3
 
-// A findingQuestion words a request that has findings, in one language.
+// A findingQuestion builds the question for a request that has findings, in one language.
 type findingQuestion struct {
 	*Action
 	values   Values
@@ -31,28 +31,30 @@ func (a *Action) findingQuestions(v Values, zone *time.Location) (questions Ques
 	for i, language := range a.wordings.names {
 		q := in(language)
 		if own := slices.IndexFunc(a.wordings.values[i], q.fits); own >= 0 {
-			questions, anyOwn = append(questions, q.inOwnWords(a.wordings.values[i][own])), true
+			questions, anyOwn = append(questions, q.withPolicyWording(a.wordings.values[i][own])), true
 		} else if findingWordsIn(language) != nil {
-			questions = append(questions, q.inHostsWords())
+			questions = append(questions, q.withHostSentence())
 		}
 	}
 	for _, w := range hostLanguages {
 		if !anyOwn && matchLanguage(a.wordings.names, w.language) < 0 {
-			questions = append(questions, in(w.language).inHostsWords())
+			questions = append(questions, in(w.language).withHostSentence())
 		}
 	}
 	return questions
 }
 
-// starterWordings are those of agent-tool-call in every starter. Nobody chose them, so they give way.
+// starterWordings are the wordings of agent-tool-call in every starter. No user chose them, so the host's sentence
+// replaces them.
 var starterWordings = []string{
 	"{agent} in {project} wants to {action}.", "{agent} wants to {action}.",
 	"{agent} в проекте {project} хочет {action}.", "{agent} хочет {action}.",
 }
 
-// fits reports whether one of the policy's wordings has all its values, and is true of the whole call.
-// The wordings of agent-tool-call were written for the policy's rules, and so not for a pack's finding,
-// a deleted branch, or several findings at once. Another action takes findings only by the team's choice.
+// fits reports whether one of the policy's wordings has a value for each slot and describes the whole call. The
+// wordings of agent-tool-call were written for the policy's rules, so they do not describe a pack's finding, a deleted
+// branch, or several findings at once. Any other action gets findings only because the policy routes them to it, so
+// its wordings apply.
 func (q findingQuestion) fits(w wording) bool {
 	isStarters := slices.ContainsFunc(starterWordings, func(text string) bool {
 		starters, _ := parseWording(text)
@@ -61,14 +63,14 @@ func (q findingQuestion) fits(w wording) bool {
 	if isStarters || !w.fits(q.values) {
 		return false
 	}
-	if len(q.findings) == 1 && !ofPack(q.findings[0]) && q.findings[0].Rule != client.PushDelete {
+	if len(q.findings) == 1 && !isFromPack(q.findings[0]) && q.findings[0].Rule != client.PushDelete {
 		return true
 	}
 	return !strings.EqualFold(q.name, toolCallAction) && !w.uses(actionSlot)
 }
 
-// inOwnWords follows the policy's wording with the consequences, unless its {action} has said them.
-func (q findingQuestion) inOwnWords(w wording) Question {
+// withPolicyWording uses the policy's wording, and then lists the consequences unless its {action} already states them.
+func (q findingQuestion) withPolicyWording(w wording) Question {
 	question, shown := Question{Language: q.language, Spans: q.fillWording(w, q.values, q.language, q.zone)}, w.slots()
 	if !w.uses(actionSlot) {
 		phrases := q.phrases()
@@ -79,16 +81,16 @@ func (q findingQuestion) inOwnWords(w wording) Question {
 	return question
 }
 
-func (q findingQuestion) inHostsWords() Question {
+func (q findingQuestion) withHostSentence() Question {
 	question, phrases := Question{Language: q.language}, q.phrases()
 	shown := append(shownBy(phrases), "agent", "project")
 	if len(phrases) > maxInSentence {
 		question.Fields = []Field{q.listed(phrases)}
-		phrases = append(phrases[:maxInSentence-1], phrase{spans: hostsWords(q.words.more)})
+		phrases = append(phrases[:maxInSentence-1], phrase{spans: hostText(q.words.more)})
 	}
-	places := map[string][]Span{"agent": {{Text: q.words.anAgent}}, "project": callersWords(q.show("project")), "it": q.joined(phrases)}
+	places := map[string][]Span{"agent": {{Text: q.words.anAgent}}, "project": callerText(q.show("project")), "it": q.joined(phrases)}
 	if agent := q.show("agent"); agent != "" && agent != englishFindings.anAgent {
-		places["agent"] = callersWords(agent)
+		places["agent"] = callerText(agent)
 	}
 	form := q.words.sentence
 	if q.values["project"] != "" {
@@ -110,9 +112,9 @@ func (q findingQuestion) joined(phrases []phrase) (spans []Span) {
 		switch {
 		case i == 0:
 		case i == len(phrases)-1:
-			spans = append(spans, hostsWords(q.words.and)...)
+			spans = append(spans, hostText(q.words.and)...)
 		default:
-			spans = append(spans, hostsWords(q.words.comma)...)
+			spans = append(spans, hostText(q.words.comma)...)
 		}
 		spans = append(spans, p.spans...)
 	}
@@ -152,7 +154,7 @@ func (q findingQuestion) order() []string {
 	return names
 }
 
-// fields returns the values that are not yet shown and say something.
+// fields returns the values that the sentence does not show, less those that add nothing.
 func (q findingQuestion) fields(shown []string) (fields []Field) {
 	for _, name := range q.order() {
 		if q.values[name] == "" || slices.Contains(shown, name) || q.isNoise(name) {
@@ -174,7 +176,7 @@ func (q findingQuestion) isNoise(name string) bool {
 		return q.values[name] == "false"
 	case "tool":
 		return q.isCommand() || q.isEdit()
-	case actionSlot: // of a rule that the card names, where a finding says more exactly what the call does
+	case actionSlot: // a named rule's fixed text, which the finding states more exactly
 		named := strings.Split(q.values[client.SlotRules], ", ")
 		return slices.ContainsFunc(q.gate.inForce(), func(r client.Rule) bool {
 			return r.Slots[name] == q.values[name] && slices.Contains(named, r.ID)

@@ -42,8 +42,8 @@ func findingSlots() []*slot {
 	}
 }
 
-// takeFindings gives an action the slots that a gate fills. A `target` of type text that the
-// policy declares itself comes to take any length that a gate sends.
+// takeFindings gives an action the slots that a gate fills. If the policy declares a `target` of type text, its limit
+// is raised to the longest that a gate sends.
 func (a *Action) takeFindings(g *gate) {
 	a.takesFindings, a.gate = true, g
 	for _, s := range findingSlots() {
@@ -84,18 +84,18 @@ func (a *Action) findings(v Values) []client.Finding {
 	return client.DecodeFindings(strings.TrimSpace(v[client.SlotFindings]))
 }
 
-// ofPack is true of a pack's finding, also of one that only a newer gate knows.
-func ofPack(f client.Finding) bool {
+// isFromPack reports whether a finding comes from a pack, including a rule that only a newer gate knows.
+func isFromPack(f client.Finding) bool {
 	pack, _, found := strings.Cut(f.Rule, "/")
 	return found && slices.Contains(PackNames(), pack)
 }
 
-// replaceAction reports whether findings stand in for an absent `action`, as one that is in no list.
-// A pack's do. A rule's do only if it could not have left the slot out before there were findings,
-// since its author may count on the default, or on an absent value meeting every step. A push's never do.
+// replaceAction reports whether findings replace an absent `action`, which then matches no list of values. A pack's
+// findings always do, and a push's never do. A policy rule's do only if the slot is mandatory: otherwise its author
+// may rely on the default, or on an absent value matching every step.
 func replaceAction(findings []client.Finding, mandatory bool) bool {
 	return len(findings) > 0 && !slices.ContainsFunc(findings, func(f client.Finding) bool {
-		return !ofPack(f) && (!mandatory || strings.HasPrefix(f.Rule, "push/"))
+		return !isFromPack(f) && (!mandatory || strings.HasPrefix(f.Rule, "push/"))
 	})
 }
 

@@ -2,7 +2,7 @@ package policy
 
 import "assent/approval/client"
 
-// findingWords holds what the host says about a gate's findings in one language.
+// findingWords is what the host says about a gate's findings in one language.
 // A name in braces takes a value, and {it} takes the consequences.
 type findingWords struct {
 	language string

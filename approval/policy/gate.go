@@ -13,19 +13,19 @@ type gate struct {
 	routes         map[string]route // by pack
 	guardedRemotes []client.GuardedRemote
 	budget         *client.Budget
-	// actionTests holds each step's test of the `action` slot of agent-tool-call.
+	// actionTests lists each step's test of the `action` slot of agent-tool-call.
 	actionTests []condition
 }
 
-// inForce returns the policy's own rules, or else the starter's. To those it adds any rule of the first
-// release's starter whose `action` a step selects: that step's people would otherwise no longer be asked.
+// inForce returns the policy's own rules, or else the starter's. To the starter's it adds each retired rule whose
+// `action` a step tests for, so that the step's approvers are still asked.
 func (g *gate) inForce() []client.Rule {
 	if g.rules != nil {
 		return g.rules
 	}
 	rules := slices.Clip(parsedStarter().gate.rules)
 	for _, rule := range retiredRules() {
-		selects := func(c condition) bool { return c.holds(stepValues{Values: rule.Slots}, nil) }
+		selects := func(c condition) bool { return c.isTrue(stepValues{Values: rule.Slots}, nil) }
 		if slices.ContainsFunc(g.actionTests, selects) {
 			rules = append(rules, rule)
 		}

@@ -20,9 +20,9 @@ type grant struct {
 // An Offer is a grant that approvers can give along with their approval.
 type Offer struct {
 	For time.Duration `json:"for"`
-	// Scope holds the values that a later request must share, as an approver reads them.
+	// Scope lists the values that a later request must share, as an approver reads them.
 	Scope []Field `json:"scope"`
-	// Values holds the same, exactly.
+	// Values has the same values in canonical form.
 	Values Values `json:"values"`
 	// Digest is the action's [Action.Digest].
 	Digest string `json:"digest"`
@@ -32,7 +32,7 @@ type Offer struct {
 // `when`, a grant's fails on an absent value. If the action has a `force` slot, that must be false.
 func (a *Action) Offer(v Values) *Offer {
 	g := a.grant
-	if g.lasts == 0 || a.withheld(v) != "" {
+	if g.lasts == 0 || a.whyNoGrant(v) != "" {
 		return nil
 	}
 	offer := &Offer{For: g.lasts, Values: Values{}, Digest: a.digest}
@@ -43,11 +43,11 @@ func (a *Action) Offer(v Values) *Offer {
 	return offer
 }
 
-// withheld says why the action's grant is not offered for these values, or "" if it is.
-func (a *Action) withheld(v Values) string {
+// whyNoGrant says why the action's grant is not offered for these values, or "" if it is.
+func (a *Action) whyNoGrant(v Values) string {
 	findings := a.findings(v)
 	switch {
-	case slices.ContainsFunc(findings, ofPack):
+	case slices.ContainsFunc(findings, isFromPack):
 		return "a pack's finding is always asked about"
 	case len(findings) > 1:
 		return "the call has more than one finding"
@@ -56,7 +56,7 @@ func (a *Action) withheld(v Values) string {
 		return "force is not false"
 	}
 	for _, c := range a.grant.when {
-		if v[c.slot] == "" || c.known != nil && !slices.Contains(c.known, v[c.slot]) || !c.holds(a.forSteps(v), nil) {
+		if v[c.slot] == "" || c.known != nil && !slices.Contains(c.known, v[c.slot]) || !c.isTrue(a.forSteps(v), nil) {
 			return "it applies only when " + c.String()
 		}
 	}
@@ -80,14 +80,14 @@ func (a *Action) Digest() string { return a.digest }
 
 func digest(n *node) string {
 	sum := sha256.New()
-	n.spell(sum)
+	n.writeCanonical(sum)
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-func (n *node) spell(w io.Writer) {
+func (n *node) writeCanonical(w io.Writer) {
 	fmt.Fprintf(w, "%q %q %d\n", n.key, n.text, len(n.children))
 	for _, child := range n.children {
-		child.spell(w)
+		child.writeCanonical(w)
 	}
 }
 

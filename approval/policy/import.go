@@ -47,16 +47,16 @@ type importer struct {
 	left      []string
 }
 
-func (im *importer) note(s *setting, format string, args ...any) {
+func (im *importer) note(s *veriqaSetting, format string, args ...any) {
 	im.left = append(im.left, fmt.Sprintf("%q: ", s.path)+fmt.Sprintf(format, args...))
 }
 
-func (im *importer) leaveOut(s *setting, format string, args ...any) {
+func (im *importer) leaveOut(s *veriqaSetting, format string, args ...any) {
 	im.note(s, "left out, as "+format, args...)
 	s.drop()
 }
 
-func (im *importer) client(s *setting) {
+func (im *importer) client(s *veriqaSetting) {
 	id := s.take("ClientId").text
 	switch {
 	case blank(id) || im.clients.has(id):
@@ -96,7 +96,7 @@ func (im *importer) variable(id string) string {
 	return name + "_SECRET"
 }
 
-func (im *importer) identityTypes(types []*setting) []string {
+func (im *importer) identityTypes(types []*veriqaSetting) []string {
 	var names []string
 	for _, t := range types {
 		name := t.take("Name").text
@@ -112,9 +112,9 @@ func (im *importer) identityTypes(types []*setting) []string {
 	return names
 }
 
-// action reports whether the client may have the action. Actions are shared here, and a client
-// must not get another's words for its own.
-func (im *importer) action(s *setting) bool {
+// action imports an action, and reports whether the client may use it. A policy shares actions between clients, so one
+// that differs from an earlier client's is left out.
+func (im *importer) action(s *veriqaSetting) bool {
 	name := strings.ToLower(s.key)
 	text := im.actionText(s)
 	if _, err := Parse([]byte("actions:\n" + text)); err != nil {
@@ -133,7 +133,7 @@ func (im *importer) action(s *setting) bool {
 	return true
 }
 
-func (im *importer) actionText(s *setting) string {
+func (im *importer) actionText(s *veriqaSetting) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "  %s:\n    slots:\n", yamlText(s.key))
 	required := map[string]bool{} // has every slot that the caller fills
@@ -154,7 +154,7 @@ func (im *importer) actionText(s *setting) string {
 	return b.String()
 }
 
-func slotText(s *setting) string {
+func slotText(s *veriqaSetting) string {
 	kind := cmp.Or(strings.ToLower(s.take("Type").text), typeString)
 	if kind == "entity_ref" {
 		kind = typeString
@@ -184,7 +184,7 @@ func slotText(s *setting) string {
 
 // wordings keeps the templates that the caller's slots can fill, and makes sure that the last
 // always fits.
-func (im *importer) wordings(action *setting, required map[string]bool) []string {
+func (im *importer) wordings(action *veriqaSetting, required map[string]bool) []string {
 	undeclared := func(name string) bool { _, found := required[name]; return !found }
 	var texts []string
 	alwaysFits := false

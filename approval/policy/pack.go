@@ -40,11 +40,6 @@ func (p Pack) UsageOf(program string, u client.Usage) client.Usage {
 	return u
 }
 
-// PackNames lists the packs, without parsing any.
-func PackNames() []string {
-	return []string{"files", "git", "databases", "clusters", "cloud", "releases", "system", "tools", "general"}
-}
-
 // Packs returns every pack. The result must not be modified.
 func Packs() []Pack { return allPacks() }
 
@@ -105,7 +100,7 @@ func (r *reader) packRule(pack string, n *node) client.Rule {
 	if len(f.present(slices.Clone(matchKeys)...)) == 0 {
 		rule.Detect = rule.ID
 	} else {
-		r.coherentMatch(n, f, rule)
+		r.checkMatch(n, f, rule)
 	}
 	return rule
 }

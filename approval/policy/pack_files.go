@@ -24,26 +24,29 @@ var (
 	generalPack string
 )
 
+var packFiles = [...]struct {
+	name string
+	text *string
+}{
+	{"files", &filesPack}, {"git", &gitPack}, {"databases", &databasesPack}, {"clusters", &clustersPack}, {"cloud", &cloudPack},
+	{"releases", &releasesPack}, {"system", &systemPack}, {"tools", &toolsPack}, {"general", &generalPack},
+}
+
+// PackNames lists the packs, without parsing any.
+func PackNames() []string {
+	names := make([]string, len(packFiles))
+	for i, file := range packFiles {
+		names[i] = file.name
+	}
+	return names
+}
+
+// packText returns a pack's YAML, or "" if there is no such pack.
 func packText(name string) string {
-	switch name {
-	case "files":
-		return filesPack
-	case "git":
-		return gitPack
-	case "databases":
-		return databasesPack
-	case "clusters":
-		return clustersPack
-	case "cloud":
-		return cloudPack
-	case "releases":
-		return releasesPack
-	case "system":
-		return systemPack
-	case "tools":
-		return toolsPack
-	case "general":
-		return generalPack
+	for _, file := range packFiles {
+		if file.name == name {
+			return *file.text
+		}
 	}
 	return ""
 }

@@ -126,7 +126,8 @@ func (x *PackIndex) describing(program string) string {
 	return text.String()
 }
 
-// namesProgram rules most choices out without splitting them. Packs write programs in lower case.
+// namesProgram reports whether names matches program. It rejects most with a substring test, which relies on packs
+// writing programs in lower case.
 func namesProgram(names, program string) bool {
 	return (strings.Contains(names, program) || strings.Contains(names, "*")) && pattern.Choice(names).Matches(program)
 }
@@ -157,7 +158,7 @@ func valuesOf(text, key string) iter.Seq[string] {
 	}
 }
 
-// unquoted drops a comment too.
+// unquoted returns a YAML scalar without its quotes or a trailing comment.
 func unquoted(value string) string {
 	if i := strings.IndexByte(value, '#'); i > 0 && value[i-1] == ' ' {
 		value = value[:i]

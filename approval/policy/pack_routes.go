@@ -13,7 +13,8 @@ const (
 	toolCallAction = "agent-tool-call"
 	// builtInPrefix begins the names of the actions that the host makes for packs. A policy cannot use it.
 	builtInPrefix = "gate:"
-	// requesterAction stands in for toolCallAction where a client has none, or it would ask nobody.
+	// requesterAction replaces toolCallAction for a client that may not ask for that, or if no step of it applies to
+	// packs.
 	requesterAction = builtInPrefix + theRequester
 )
 
@@ -92,8 +93,8 @@ func (r *reader) approversAction(n *node, all []*node) string {
 	return name
 }
 
-// addBuiltIn makes an action with one step, which takes its times and channels from toolCallAction.
-// Without that, the web inbox counts only if every action has it, since an agent may reach a browser.
+// addBuiltIn makes an action with one step, which takes its times and channels from toolCallAction. If the policy has
+// no such action, it allows the web inbox only if every action does, since an agent may be able to use a browser.
 func (p *Policy) addBuiltIn(name string, s step) *Action {
 	a := &Action{name: name, builtIn: true, steps: []step{s}, ttl: 30 * time.Minute, maxTTL: time.Hour, useWithin: defaultUseWithin}
 	if model, found := p.Action(toolCallAction); found {
@@ -112,8 +113,9 @@ func (p *Policy) addBuiltIn(name string, s step) *Action {
 	return a
 }
 
-// equipActions lets each action that a pack can ask for take findings, and each that a gate asks for name any agent.
-func (p *Policy) equipActions() {
+// addGateSlots adds the finding slots to each action that a pack can ask for, and lets each action that a gate asks
+// for name any agent.
+func (p *Policy) addGateSlots() {
 	p.addBuiltIn(requesterAction, step{name: theRequester, approvers: []string{theRequester}, quorum: 1})
 	names := append(slices.Clone(p.builtIn.names), toolCallAction)
 	for _, route := range p.gate.routes {
@@ -140,7 +142,7 @@ func (p *Policy) equipActions() {
 
 // packActions gives the action of each pack that is on, for a client with these actions. A pack that
 // names an action keeps it even if the client may not ask for it: its calls are then refused, since
-// asking anyone else would pass over the people whom the policy chose.
+// asking anyone else would bypass the people whom the policy chose.
 func (p *Policy) packActions(actions []string) map[string]string {
 	byDefault := requesterAction
 	if a, found := p.Action(toolCallAction); found && slices.Contains(actions, a.name) && a.asksAboutPacks() {
@@ -160,7 +162,7 @@ func (p *Policy) packActions(actions []string) map[string]string {
 
 // asksAboutPacks is false if every step is only for some values of `action`.
 func (a *Action) asksAboutPacks() bool {
-	return len(a.possibleSteps(Values{client.SlotFindings: packsRule("general").ID})) > 0
+	return len(a.possibleSteps(Values{client.SlotFindings: anyRuleOf("general").ID})) > 0
 }
 
 // MayAsk reports whether a client with these actions may ask for a: it is one of them, or the host

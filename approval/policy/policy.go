@@ -19,7 +19,7 @@ type Policy struct {
 	actions  index[*Action] // by lower-case name
 	builtIn  index[*Action] // those that the host makes for packs
 	auditors set
-	login    login
+	login    loginPolicy
 	webhooks []Webhook
 	gate     gate
 	notices  []string
@@ -35,7 +35,7 @@ func Parse(text []byte) (*Policy, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	r.policy.equipActions()
+	r.policy.addGateSlots()
 	r.policy.notices = inLineOrder(r.notices)
 	return r.policy, nil
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// A Span is a piece of a question. Value marks one that the caller supplied, which must be shown
-// apart from the host's words. Private marks host's words that give away what was asked.
+// A Span is a piece of a question. Value marks text that the caller supplied, which must look different from the
+// host's. Private marks host's text that reveals what was asked.
 type Span struct {
 	Text    string `json:"text"`
 	Value   bool   `json:"value,omitempty"`
@@ -51,10 +51,10 @@ func (q Question) FieldGroups() (groups [][]Field) {
 	return groups
 }
 
-// Questions holds one question in each of an action's languages, in file order.
+// Questions has one question in each of an action's languages, in file order.
 type Questions []Question
 
-// Questions words a request, with times in zone, or in UTC if that is nil.
+// Questions builds a request's questions, with times in zone, or in UTC if that is nil.
 func (a *Action) Questions(v Values, zone *time.Location) Questions {
 	zone = cmp.Or(zone, time.UTC)
 	if a.hasFindings(v) {

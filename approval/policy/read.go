@@ -17,7 +17,7 @@ func (r *reader) entries(n *node) []*node {
 	return n.children
 }
 
-// fields holds the values of a mapping by key. Keys that were left out give nil.
+// fields has the values of a mapping by key. Keys that were left out give nil.
 type fields map[string]*node
 
 // fields reads a mapping that may have only the given keys. A key that ends in "!" is required.
@@ -80,11 +80,11 @@ func (r *reader) text(n *node) string {
 	switch {
 	case n == nil:
 	case n.shape == list || n.shape == mapping:
-		r.fault(n, "%s needs a single value here; put quotes round text that holds brackets or a colon", quote(n.key))
+		r.fault(n, "%s needs a single value here; put quotes round text that contains brackets or a colon", quote(n.key))
 	case blank(n.text):
 		r.fault(n, "%s has no value; give it one or remove it", quote(n.key))
 	case hasControl(n.text, "\n\t"):
-		r.fault(n, "%s holds a control character; remove it, or use single quotes to keep a backslash", quote(n.key))
+		r.fault(n, "%s contains a control character; remove it, or use single quotes to keep a backslash", quote(n.key))
 	default:
 		return n.text
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// withheldText stands for a text in which the webhooks' URLs cannot be found for certain.
+// withheldText replaces a text in which the webhooks' URLs cannot be located reliably.
 const withheldText = "# This policy cannot be read, so its text is withheld: it may hold secrets.\n"
 
 // Redact returns a policy's text with each webhook's `url` cut down to its scheme and host. So is a
@@ -129,12 +129,12 @@ func (m *commentMask) mask(comment string) string {
 	})
 }
 
-// A span is a range of bytes in the file as it was saved.
-type span struct{ start, end int }
+// A byteRange is a range of bytes in the file as it was saved.
+type byteRange struct{ start, end int }
 
 // locate finds each token in the text, without the space around it. The lexer's own offsets are no
 // use for this: they drift, and it never saw the byte order mark or the carriage returns.
-func locate(text []byte, tokens token.Tokens) (spans []span, found bool) {
+func locate(text []byte, tokens token.Tokens) (spans []byteRange, found bool) {
 	const space = " \t\r\n"
 	rest := bytes.TrimPrefix(text, []byte("\uFEFF"))
 	for _, t := range tokens {
@@ -156,7 +156,7 @@ func locate(text []byte, tokens token.Tokens) (spans []span, found bool) {
 				}
 			}
 		}
-		spans = append(spans, span{start, len(text) - len(rest)})
+		spans = append(spans, byteRange{start, len(text) - len(rest)})
 	}
 	return spans, len(bytes.TrimLeft(rest, space)) == 0
 }

@@ -28,7 +28,7 @@ func TestPeopleAreReadFromARefusedPolicy(t *testing.T) {
 	}
 }
 
-func TestASlipIsNotTakenForADeletion(t *testing.T) {
+func TestATypoIsNotTakenForADeletion(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{
 		"",

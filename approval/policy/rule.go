@@ -65,7 +65,7 @@ func (r *reader) rule(n *node) client.Rule {
 	rule.Detect, rule.Deny, rule.Allow = r.detector(f["detect"]), r.text(f["deny"]), r.boolean(f["allow"])
 	rule.Ask = r.ruleAction(f["ask"])
 	if sound() {
-		r.coherentRule(n, f, rule)
+		r.checkRule(n, f, rule)
 	}
 	rule.Slots = r.ruleSlots(f["slots"], rule.Ask)
 	if r.policy == nil { // a project's own rules, read without the host's actions
@@ -84,8 +84,8 @@ func (r *reader) ruleAction(n *node) string {
 	return r.actionName(n)
 }
 
-func (r *reader) coherentRule(n *node, f fields, rule client.Rule) {
-	r.coherentMatch(n, f, rule)
+func (r *reader) checkRule(n *node, f fields, rule client.Rule) {
+	r.checkMatch(n, f, rule)
 	if len(f.present("ask", "deny", "allow")) != 1 || f["allow"] != nil && !rule.Allow {
 		r.fault(n, "rule %s needs one decision; give it exactly one of `ask`, `deny` and `allow: true`", quote(rule.ID))
 	}
@@ -102,7 +102,7 @@ func (r *reader) coherentRule(n *node, f fields, rule client.Rule) {
 	}
 }
 
-func (r *reader) coherentMatch(n *node, f fields, rule client.Rule) {
+func (r *reader) checkMatch(n *node, f fields, rule client.Rule) {
 	if len(f.present(slices.Clone(matchKeys)...)) != 1 {
 		r.fault(n, "rule %s needs one way to match; give it exactly one of `detect`, `command`, `match`, `slash_command`, `tool`, `mcp` and `path`", quote(rule.ID))
 	}

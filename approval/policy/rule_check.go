@@ -34,11 +34,11 @@ func checkRules(text []byte, l limits, own bool) ([]client.Rule, error) {
 	if r.failed() {
 		return nil, r.err()
 	}
-	var earlier []scope
+	var earlier []ruleScope
 	for i, rule := range rules {
-		n, this := list.children[i], scopeOf(rule)
+		n, this := list.children[i], ruleScopeOf(rule)
 		r.neverMatches(n, this)
-		r.idleExceptPaths(n.entry("except_paths"), rule)
+		r.checkExceptPaths(n.entry("except_paths"), rule)
 		if by := this.shadowedBy(earlier); by != "" {
 			r.fault(n, "rule %s never applies, since rule %s comes first and matches all that it does; move it above that one, or remove it", quote(rule.ID), quote(by))
 		}
@@ -61,7 +61,7 @@ func (n *node) entry(key string) *node {
 	return nil
 }
 
-func (r *reader) neverMatches(n *node, rule scope) {
+func (r *reader) neverMatches(n *node, rule ruleScope) {
 	server, isMCP := strings.CutPrefix(rule.Tool, "mcp__")
 	switch {
 	case len(rule.Command) > 0 && strings.Contains(path.Base(rule.Command[0]), "="):
@@ -77,16 +77,16 @@ func (r *reader) neverMatches(n *node, rule scope) {
 	}
 }
 
-// A scope is a rule with what it matches as patterns, so that rules of different kinds can be compared.
-type scope struct {
+// A ruleScope is a rule with what it matches as patterns, so that rules of different kinds can be compared.
+type ruleScope struct {
 	client.Rule
 	patterns []pattern.Pattern
-	// rough is set if the patterns match more than the rule does.
-	rough bool
+	// inexact is set if the patterns match more than the rule does.
+	inexact bool
 }
 
-func scopeOf(rule client.Rule) scope {
-	this := scope{Rule: rule}
+func ruleScopeOf(rule client.Rule) ruleScope {
+	this := ruleScope{Rule: rule}
 	add := func(texts []string, parse func(string) (pattern.Pattern, error)) {
 		for _, text := range texts {
 			p, _ := parse(text) // the reader has checked it
@@ -107,17 +107,17 @@ func scopeOf(rule client.Rule) scope {
 			case len(p.Flags) == 0:
 				p.Words = append(p.Words, pattern.Word{Choice: pattern.Choice(word)})
 			default:
-				this.rough = true // a subcommand, or a flag's value
+				this.inexact = true // a subcommand, or a flag's value
 			}
 		}
 		this.patterns = append(this.patterns, p)
-		this.rough = this.rough || rule.Allow && len(p.Flags) > 0 || strings.ContainsAny(strings.Join(rule.Command, ""), "*|")
+		this.inexact = this.inexact || rule.Allow && len(p.Flags) > 0 || strings.ContainsAny(strings.Join(rule.Command, ""), "*|")
 	}
 	return this
 }
 
-// shadowedBy returns an earlier rule that leaves nothing to this one, alone or with others; or "".
-func (x scope) shadowedBy(earlier []scope) (id string) {
+// shadowedBy returns the id of an earlier rule that, alone or with others, matches all that this one does; or "".
+func (x ruleScope) shadowedBy(earlier []ruleScope) (id string) {
 	patterns, slashes := slices.Clone(x.patterns), slices.Clone(x.SlashCommands)
 	for _, e := range earlier {
 		if !e.noNarrowerThan(x.Rule) {
@@ -137,24 +137,24 @@ func (x scope) shadowedBy(earlier []scope) (id string) {
 	return ""
 }
 
-func (x scope) noNarrowerThan(later client.Rule) bool {
+func (x ruleScope) noNarrowerThan(later client.Rule) bool {
 	same := func(mine, theirs string) bool { return mine == "" || mine == theirs }
 	return same(x.Where, later.Where) && same(x.SQL, later.SQL) && same(x.Stdin, later.Stdin) &&
 		(len(x.Input) == 0 || maps.Equal(x.Input, later.Input)) &&
 		!slices.ContainsFunc(x.Unless, func(text string) bool { return !slices.Contains(later.Unless, text) })
 }
 
-func (x scope) coversPattern(later scope, p pattern.Pattern) bool {
+func (x ruleScope) coversPattern(later ruleScope, p pattern.Pattern) bool {
 	dryRun := func(f pattern.Flag) bool {
 		return slices.Contains(f.Names, "--dry-run") || slices.Contains(f.Names, "-n")
 	}
-	if x.rough || len(x.MCP) > 0 != (len(later.MCP) > 0) || x.Detect != "" && slices.ContainsFunc(p.Flags, dryRun) {
+	if x.inexact || len(x.MCP) > 0 != (len(later.MCP) > 0) || x.Detect != "" && slices.ContainsFunc(p.Flags, dryRun) {
 		return false
 	}
 	return slices.ContainsFunc(x.patterns, func(mine pattern.Pattern) bool { return mine.Covers(p) })
 }
 
-func (x scope) coversRule(later client.Rule) bool {
+func (x ruleScope) coversRule(later client.Rule) bool {
 	switch {
 	case x.Tool == "*":
 		return later.Detect == "" && len(later.SlashCommands) == 0

@@ -9,8 +9,8 @@ import (
 	"assent/approval/client"
 )
 
-// idleExceptPaths reports each item of `except_paths` that changes nothing, or that leaves nothing.
-func (r *reader) idleExceptPaths(list *node, rule client.Rule) {
+// checkExceptPaths reports each item of `except_paths` that has no effect, or that excepts everything.
+func (r *reader) checkExceptPaths(list *node, rule client.Rule) {
 	for i, except := range rule.ExceptPaths {
 		n := list.children[i]
 		switch start, _ := splitPath(except); {

@@ -12,14 +12,14 @@ import (
 func SameSteps(rules client.GateRules, action string, a, b client.Slots) bool {
 	for name, steps := range rules.Conditions {
 		if strings.EqualFold(name, action) {
-			return !slices.ContainsFunc(steps, func(when []client.Condition) bool { return !meetAlike(when, rules.Actions[name], a, b) })
+			return !slices.ContainsFunc(steps, func(when []client.Condition) bool { return !applyAlike(when, rules.Actions[name], a, b) })
 		}
 	}
 	return false
 }
 
-// meetAlike reports whether a step with these conditions applies to both requests, or to neither.
-func meetAlike(when []client.Condition, slots map[string]client.Slot, a, b client.Slots) bool {
+// applyAlike reports whether a step with these conditions applies to both requests, or to neither.
+func applyAlike(when []client.Condition, slots map[string]client.Slot, a, b client.Slots) bool {
 	appliesToA, appliesToB := true, true
 	for _, told := range when {
 		s := &slot{name: told.Slot, kind: slots[told.Slot].Type, values: slots[told.Slot].Values, required: slots[told.Slot].Required, fallback: told.Default}
@@ -30,7 +30,7 @@ func meetAlike(when []client.Condition, slots map[string]client.Slot, a, b clien
 		if !okA || !okB || isRange && va.Values[c.slot] != vb.Values[c.slot] {
 			return false
 		}
-		appliesToA, appliesToB = appliesToA && c.holds(va, nil), appliesToB && c.holds(vb, nil)
+		appliesToA, appliesToB = appliesToA && c.isTrue(va, nil), appliesToB && c.isTrue(vb, nil)
 	}
 	return appliesToA == appliesToB
 }

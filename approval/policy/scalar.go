@@ -112,7 +112,7 @@ func (r *reader) variable(n *node) string {
 		return ""
 	}
 	if n.text == "" || digits(n.text[:1]) || strings.ContainsFunc(n.text, outsideVariable) {
-		r.fault(n, "%s must name an environment variable, not hold the secret; write a name such as CI_SECRET", quote(n.key))
+		r.fault(n, "%s must name an environment variable, not contain the secret; write a name such as CI_SECRET", quote(n.key))
 	}
 	return n.text
 }

@@ -30,8 +30,8 @@ type node struct {
 	size     int // roughly its bytes with aliases written out
 
 	token    *token.Token // where a scalar is written; for an alias, where its anchor is
-	shadowed []*node      // the entries of a mapping that lost to another with the same key
-	flawed   bool         // its YAML has a fault, so it may not be what was meant
+	shadowed []*node      // the entries of a mapping that another with the same key overrides
+	hasFault bool         // its YAML has a fault, so it may not be what was meant
 }
 
 // written returns every entry or item that the file gives n, whether or not it takes effect.
@@ -83,7 +83,7 @@ func (b *builder) build(source ast.Node, key string) *node {
 			b.fault(n, "%s has a tab inside its text; use a space, or a comma between items", quote(n.key))
 		}
 	}
-	n.flawed = n.flawed || !sound()
+	n.hasFault = n.hasFault || !sound()
 	return n
 }
 
@@ -152,12 +152,12 @@ func (b *builder) merge(n, from *node, lines map[string]int) {
 		n.children = append(n.children, entry)
 	}
 	n.shadowed = append(n.shadowed, from.shadowed...)
-	n.flawed = n.flawed || from.flawed
+	n.hasFault = n.hasFault || from.hasFault
 }
 
 func (b *builder) adopt(parent, child *node) {
 	parent.children = append(parent.children, child)
-	parent.flawed = parent.flawed || child.flawed
+	parent.hasFault = parent.hasFault || child.hasFault
 	b.grow(parent, len(child.key)+child.size)
 }
 

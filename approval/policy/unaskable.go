@@ -12,10 +12,10 @@ import (
 // Unaskable lists the rules and packs whose calls would be refused with nobody asked, each as
 // "line N: problem; fix". [Parse] accepts such a policy, since a host may have stored one.
 func (p *Policy) Unaskable() []string {
-	var found []remark
+	var found []diagnostic
 	note := func(line int, what, problem string) {
 		if problem != "" {
-			found = append(found, remark{line, what + " can never be asked: " + problem})
+			found = append(found, diagnostic{line, what + " can never be asked: " + problem})
 		}
 	}
 	for i, rule := range p.gate.rules {
@@ -26,12 +26,12 @@ func (p *Policy) Unaskable() []string {
 	for _, pack := range PackNames() {
 		route := p.gate.routes[pack]
 		if a, routed := p.Action(route.action); routed {
-			note(route.source, "pack "+quote(pack), p.obstacle(a, packsRule(pack)))
+			note(route.source, "pack "+quote(pack), p.obstacle(a, anyRuleOf(pack)))
 		}
 	}
 	if a, declared := p.Action(toolCallAction); declared && len(p.requestersOf(a)) > 0 {
 		if slices.Contains(slices.Collect(maps.Values(p.packActions([]string{a.name}))), a.name) {
-			note(a.source, "a pack with no entry in `gate.packs`", p.obstacle(a, packsRule("general")))
+			note(a.source, "a pack with no entry in `gate.packs`", p.obstacle(a, anyRuleOf("general")))
 		}
 		for _, rule := range p.gate.inForce() {
 			if p.gate.rules == nil && rule.Ask == toolCallAction {
@@ -42,8 +42,8 @@ func (p *Policy) Unaskable() []string {
 	return inLineOrder(found)
 }
 
-// packsRule stands for any of a pack's rules.
-func packsRule(pack string) client.Rule { return client.Rule{ID: pack + "/"} }
+// anyRuleOf returns a stand-in for any of a pack's rules.
+func anyRuleOf(pack string) client.Rule { return client.Rule{ID: pack + "/"} }
 
 // requestersOf returns everyone in whose name some client can ask for an action, and "" for a client with no owner.
 func (p *Policy) requestersOf(a *Action) (people []string) {
@@ -62,7 +62,7 @@ func (p *Policy) requestersOf(a *Action) (people []string) {
 	return people
 }
 
-// obstacle says why every request that a rule makes for an action would be refused, or is empty.
+// obstacle returns why every request that a rule makes for an action would be refused, or "".
 func (p *Policy) obstacle(a *Action, rule client.Rule) string {
 	requesters := p.requestersOf(a)
 	switch {
@@ -155,6 +155,6 @@ func (p *Policy) chainObstacle(a *Action, v Values, requesters []string) string 
 // possibleSteps returns the steps that these values do not skip. Any sum may yet reach its step.
 func (a *Action) possibleSteps(v Values) []step {
 	return slices.DeleteFunc(slices.Clone(a.steps), func(s step) bool {
-		return slices.ContainsFunc(s.when, func(c condition) bool { return c.over == 0 && !c.holds(a.forSteps(v), nil) })
+		return slices.ContainsFunc(s.when, func(c condition) bool { return c.over == 0 && !c.isTrue(a.forSteps(v), nil) })
 	})
 }

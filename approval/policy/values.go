@@ -29,7 +29,7 @@ type SlotError struct{ Code, Detail string }
 func (e *SlotError) Error() string { return e.Detail }
 
 // Check returns the canonical form of a caller's values, or a *SlotError. A request with a gate's
-// findings needs no value for a required slot, since the host words its question.
+// findings needs no value for a required slot, since the host writes its question.
 func (a *Action) Check(raw map[string]string) (Values, error) {
 	hasFindings, limit := a.hasFindings(raw), maxValuesBytes
 	if hasFindings {

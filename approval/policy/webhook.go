@@ -8,7 +8,7 @@ import (
 // A Webhook is an address that is told of events. It has either a URL or a URLEnv.
 type Webhook struct {
 	URL       string
-	URLEnv    string // the environment variable that holds the URL
+	URLEnv    string // the environment variable that contains the URL
 	SecretEnv string
 	Events    []string // none means all
 }
@@ -16,7 +16,7 @@ type Webhook struct {
 // Webhooks returns the webhooks in file order. Their slices must not be modified.
 func (p *Policy) Webhooks() []Webhook { return slices.Clone(p.webhooks) }
 
-// webhook repeats the URL in no fault, since it may hold a token. It does not name an unknown key
+// webhook repeats the URL in no fault, since it may contain a token. It does not name an unknown key
 // either: a missing space or an unquoted comma turns part of the URL into one.
 func (r *reader) webhook(n *node) Webhook {
 	known := []string{"url", "url_env", "secret_env", "events"}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A wording is a sentence with places for values: a Span with Value set holds a slot's name.
+// A wording is a sentence with places for values: a Span with Value set has a slot's name.
 type wording []Span
 
 // parseWording reads "{agent} wants to {action}.". A doubled brace stands for itself.

@@ -44,7 +44,7 @@ func (r *reader) document(text []byte) *node {
 		return nil
 	}
 	r.tokens = lexer.Tokenize(source)
-	if r.screen(r.tokens); r.failed() {
+	if r.checkTokens(r.tokens); r.failed() {
 		return nil
 	}
 	file, err := parser.Parse(r.tokens, 0, parser.AllowDuplicateMapKey())
@@ -89,9 +89,9 @@ func noBreakAfterKey(line string) bool {
 	return validName(key) && strings.HasPrefix(rest, "\u00a0")
 }
 
-// screen refuses what would make the parser slow, since its cost grows faster than the text,
-// and tags, which would change what a value means.
-func (r *reader) screen(tokens token.Tokens) {
+// checkTokens refuses input on which the parser takes more than linear time, and YAML tags, which would change what a value
+// means.
+func (r *reader) checkTokens(tokens token.Tokens) {
 	var nest nesting
 	anchors := 0
 	for i, t := range tokens {
@@ -163,7 +163,7 @@ func (r *reader) syntaxFault(err error) {
 		return
 	}
 	r.faultAt(line, "this is not valid YAML (%s); check the indentation and the brackets, "+
-		"and put quotes round text that starts with { or * or holds a colon", withoutURL(strings.Join(strings.Fields(problem), " ")))
+		"and put quotes round text that starts with { or * or contains a colon", withoutURL(strings.Join(strings.Fields(problem), " ")))
 }
 
 func (r *reader) onlyBody(file *ast.File) ast.Node {

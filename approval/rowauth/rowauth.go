@@ -1,5 +1,5 @@
 // Package rowauth authenticates database rows under a key that Postgres never sees, so that someone
-// who holds only the database can damage or remove a row, but cannot make one that the host believes.
+// with access to the database alone can damage or remove a row, but cannot forge one that the host accepts.
 //
 // A MAC proves that the host once wrote a row. It does not prove that the row is the newest version,
 // or that it meets a query's condition: check in Go whatever grants access.
@@ -85,8 +85,8 @@ func (a *Authenticator) Verify(ctx context.Context, db Querier) error {
 	return nil
 }
 
-// Report passes record the altered rows that were met since it last succeeded, if there are any.
-// Rows are met inside database transactions that then roll back, so they cannot be audited on the spot.
+// Report calls record with the altered rows found since its last success, if there are any. They are found inside
+// database transactions that then roll back, so they cannot be audited at once.
 func (a *Authenticator) Report(record func([]AlteredError) error) error {
 	a.mu.Lock()
 	altered := a.unreported

@@ -23,7 +23,7 @@ type Schema[T any] struct {
 	Key, Signed, Unsigned []string
 	// Fields returns a pointer for each of those columns, in order. A jsonb column is a [json.RawMessage].
 	Fields func(*T) []any
-	// Name identifies a row in a report. It must hold no secret.
+	// Name identifies a row in a report. It must contain no secret.
 	Name func(*T) string
 }
 
@@ -52,7 +52,7 @@ func NewTable[T any](a *Authenticator, s Schema[T]) *Table[T] {
 	return t
 }
 
-// A Row is what the database holds, which [Table.Check] has yet to vouch for.
+// A Row is a row as read from the database, before [Table.Check] has authenticated it.
 type Row[T any] struct {
 	Unchecked T
 	MAC       []byte
@@ -133,7 +133,7 @@ func (t *Table[T]) Find(ctx context.Context, db Querier, match func(T) bool, con
 	return found, ErrNoRow
 }
 
-// Queue has a batch insert or replace rows.
+// Queue adds to batch a statement that inserts or replaces each row.
 func (t *Table[T]) Queue(batch *pgx.Batch, rows ...T) error {
 	for _, row := range rows {
 		mac, err := t.MAC(&row)
@@ -161,7 +161,7 @@ func values(pointers []any) []any {
 	return pointers
 }
 
-// adopt goes through the table in the order of its key, a page at a time.
+// adopt signs the rows that have no MAC, a page at a time, in key order.
 func (t *Table[T]) adopt(ctx context.Context, db Querier) error {
 	const pageSize = 1000
 	n := len(t.schema.Key)

@@ -83,7 +83,7 @@ func (c *askCmd) Run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case decision.Outcome == client.Confirmed && command != nil:
-		return passOn(command.Run(ctx, caller, decision.TransactionID, request))
+		return commandStatus(command.Run(ctx, caller, decision.TransactionID, request))
 	case decision.Unusable:
 		return errors.New("this approval has been used, is too old, or was voided by a restore: ask again, with a new idempotency key")
 	case decision.Outcome == client.Confirmed:
@@ -96,7 +96,7 @@ func (c *askCmd) Run(ctx context.Context) error {
 	return exitError
 }
 
-func passOn(status int, err error) error {
+func commandStatus(status int, err error) error {
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (c *askCmd) client() (_ *client.Client, key string, err error) {
 	return caller, key, err
 }
 
-// savedClient never sends the saved secret to another host than its own.
+// savedClient uses the saved login. It never sends that secret to any other host.
 func (c *askCmd) savedClient() (_ *client.Client, key string, err error) {
 	saved, err := login.Saved()
 	if err != nil {

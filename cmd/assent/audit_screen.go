@@ -11,8 +11,8 @@ import (
 	"assent/internal/visible"
 )
 
-// printExact gives a file or a pipe the very bytes that write produces, since they are signed.
-// A terminal gets escapes in place of the characters that would drive it or hide text.
+// printExact writes the exact bytes to a file or a pipe, since they are signed. On a terminal it escapes control and
+// invisible characters.
 func printExact(write func(io.Writer) error) error {
 	if !isatty.IsTerminal(os.Stdout.Fd()) {
 		return write(os.Stdout)
@@ -25,7 +25,7 @@ func printExact(write func(io.Writer) error) error {
 	return err
 }
 
-// An escapingWriter passes on whole lines, so that no character is judged in halves.
+// An escapingWriter buffers whole lines, so that it never splits a UTF-8 character.
 type escapingWriter struct {
 	out     io.Writer
 	pending []byte

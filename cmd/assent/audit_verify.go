@@ -72,7 +72,7 @@ func (c *auditVerifyCmd) verify(ctx context.Context, log *slog.Logger, cfg audit
 		if c.Key != nil && strings.TrimSpace(*c.Key) != store.Audit.PublicKey() {
 			return errors.New("--key is not this host's key: to check an export, add --file")
 		}
-		sealErr := store.Audit.Seal(ctx) // where it refuses, Verify can say more exactly why
+		sealErr := store.Audit.Seal(ctx) // if it fails, Verify gives the more exact reason
 		report, err = store.Verify(ctx, cfg, decisions)
 		return cmp.Or(err, sealErr)
 	})

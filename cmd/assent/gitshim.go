@@ -12,7 +12,7 @@ import (
 	"assent/gate/agents"
 )
 
-// runGitShim becomes the real git, once any push among the arguments is approved.
+// runGitShim replaces this process with the real git, once any push among the arguments is approved.
 func runGitShim(ctx context.Context, dir string, args []string) error {
 	shim, err := gate.OpenShim(dir, agents.Profiles(), os.Stderr)
 	if err != nil {

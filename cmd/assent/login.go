@@ -42,7 +42,7 @@ func (c *loginCmd) Run(ctx context.Context) error {
 			return fmt.Errorf("name this machine with --machine: %w", err)
 		}
 	}
-	earlier, _ := login.Saved() // logging in is the cure for a damaged one
+	earlier, _ := login.Saved() // logging in replaces a damaged one
 	l, replaced, err := host.Obtain(ctx, c.Machine, earlier, c.show)
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted: nothing was saved")
@@ -54,7 +54,7 @@ func (c *loginCmd) Run(ctx context.Context) error {
 		return err
 	}
 	reportLogin(l, earlier, replaced)
-	// With a login and no cached rules the gate refuses everything while the host is away.
+	// With a login and no cached rules the gate refuses everything while the host is unreachable.
 	if _, err := fetchRules(ctx); err != nil {
 		note("The host's rules could not be fetched yet: %v", err)
 	}

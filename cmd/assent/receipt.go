@@ -162,7 +162,7 @@ func (c *receiptKeysCmd) Run(ctx context.Context) error {
 	return err
 }
 
-// host trusts the authority that was saved with the login, for that login's host alone.
+// host returns the URL to ask. It trusts the login's saved certificate authority only for that login's host.
 func (c *receiptKeysCmd) host() (url string, _ http.RoundTripper, _ error) {
 	saved, err := login.Saved()
 	switch {

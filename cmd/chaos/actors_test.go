@@ -16,8 +16,8 @@ import (
 	"assent/messenger/telegram/telegramsim"
 )
 
-// A witness holds what the caller and the people of one story did and were told.
-type witness struct {
+// An observations records what the caller and the people of one story did and were told.
+type observations struct {
 	id       string // as the creation was acknowledged
 	deadline time.Time
 	taps     []tap
@@ -36,23 +36,23 @@ type tap struct{ person, label, toast string }
 type play struct {
 	story
 	mu sync.Mutex
-	witness
+	observations
 }
 
-func (p *play) note(change func(*witness)) {
+func (p *play) note(change func(*observations)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	change(&p.witness)
+	change(&p.observations)
 }
 
 func (p *play) fail(what string, err error) {
-	p.note(func(w *witness) { w.errs = append(w.errs, fmt.Errorf("%s: %w", what, err)) })
+	p.note(func(w *observations) { w.errs = append(w.errs, fmt.Errorf("%s: %w", what, err)) })
 }
 
 // call is the caller's part: create, wait, perhaps cancel, and try to spend it both before and after the outcome.
 func (p *play) call(ctx context.Context, c *client.Client) {
 	var created client.Confirmation
-	err := insist(ctx, func() (err error) {
+	err := retryUntilReachable(ctx, func() (err error) {
 		created, err = c.Create(ctx, client.Request{
 			ActionType: p.action(), SlotValues: client.Slots{"job": p.job}, Binding: p.job, IdempotencyKey: p.job, QR: new(false),
 		})
@@ -63,7 +63,7 @@ func (p *play) call(ctx context.Context, c *client.Client) {
 		return
 	}
 	id := created.TransactionID
-	p.note(func(w *witness) { w.id, w.deadline = id, created.ExpiresAt })
+	p.note(func(w *observations) { w.id, w.deadline = id, created.ExpiresAt })
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	calls.Go(func() { p.consume(ctx, c, id, "impatient") })
@@ -75,7 +75,7 @@ func (p *play) call(ctx context.Context, c *client.Client) {
 		p.fail("wait", err)
 		return
 	}
-	p.note(func(w *witness) {
+	p.note(func(w *observations) {
 		w.told, w.receipt, w.woken = append(w.told, result.Outcome), result.Receipt, time.Now()
 	})
 	for _, key := range []string{"first", "second", "third"} {
@@ -85,10 +85,10 @@ func (p *play) call(ctx context.Context, c *client.Client) {
 
 func (p *play) cancel(ctx context.Context, c *client.Client, id string) {
 	pause(ctx, rand.N(time.Second))
-	err := insist(ctx, func() error {
+	err := retryUntilReachable(ctx, func() error {
 		result, err := c.Cancel(ctx, id)
 		if err == nil {
-			p.note(func(w *witness) { w.told = append(w.told, result.Outcome) })
+			p.note(func(w *observations) { w.told = append(w.told, result.Outcome) })
 		}
 		return err
 	})
@@ -99,17 +99,17 @@ func (p *play) cancel(ctx context.Context, c *client.Client, id string) {
 
 func (p *play) consume(ctx context.Context, c *client.Client, id, key string) {
 	use := client.Use{ActionType: p.action(), SlotValues: client.Slots{"job": p.job}, Binding: p.job, Key: key}
-	err := insist(ctx, func() error { return c.Consume(ctx, id, use) })
+	err := retryUntilReachable(ctx, func() error { return c.Consume(ctx, id, use) })
 	switch problem, _ := errors.AsType[*client.Problem](err); {
 	case err == nil:
-		p.note(func(w *witness) { w.spenders = append(w.spenders, key) })
+		p.note(func(w *observations) { w.spenders = append(w.spenders, key) })
 	case problem == nil || problem.Code != "already_consumed" && problem.Code != "not_confirmed":
 		p.fail("consume", err)
 	}
 }
 
-// insist repeats a call for as long as the host is away.
-func insist(ctx context.Context, call func() error) error {
+// retryUntilReachable retries a call for as long as the host is unreachable.
+func retryUntilReachable(ctx context.Context, call func() error) error {
 	for {
 		err := call()
 		problem, ok := errors.AsType[*client.Problem](err)
@@ -145,16 +145,16 @@ func (p *play) answer(ctx context.Context, tg *telegram, seat int, card telegram
 	switch label {
 	case approveLate:
 		deadline := card.At.Add(briefLife)
-		p.note(func(w *witness) { deadline = cmp.Or(w.deadline, deadline) })
+		p.note(func(w *observations) { deadline = cmp.Or(w.deadline, deadline) })
 		if label = approve; !pause(ctx, time.Until(deadline)-rand.N(40*time.Millisecond)) {
 			return
 		}
 	case denyAfterForgery:
 		button, _ := card.Button(approve)
 		tg.phone(p.team, seat+1).Press(card, button.Data)
-		p.note(func(w *witness) { w.forger = person(p.team, seat+1) })
+		p.note(func(w *observations) { w.forger = person(p.team, seat+1) })
 		label = deny
 	}
 	toast, _ := tg.phone(p.team, seat).Tap(ctx, card, label) // a fault may take the toast
-	p.note(func(w *witness) { w.taps = append(w.taps, tap{person(p.team, seat), label, toast}) })
+	p.note(func(w *observations) { w.taps = append(w.taps, tap{person(p.team, seat), label, toast}) })
 }

@@ -34,9 +34,9 @@ const (
 )
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
-	s := newSite(t)
+	s := newDeployment(t)
 	began := time.Now()
-	plays := s.perform(t, deal(rand.New(rand.NewPCG(*seed, 0)), *transactions))
+	plays := s.perform(t, shuffleStories(rand.New(rand.NewPCG(*seed, 0)), *transactions))
 	if len(plays) < fewest {
 		t.Fatalf("only %d transactions started, and it takes %d to meet every plot: raise -transactions or -duration", len(plays), fewest)
 	}
@@ -62,7 +62,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 }
 
 // perform returns the stories that it started, once every caller is done and every fault is healed.
-func (s *site) perform(t *testing.T, stories []story) (plays []*play) {
+func (s *deployment) perform(t *testing.T, stories []story) (plays []*play) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), *duration+settleWithin)
 	byJob := map[string]*play{}
@@ -80,7 +80,7 @@ func (s *site) perform(t *testing.T, stories []story) (plays []*play) {
 	}
 	cues := make(chan struct{})
 	tormentor.Go(func() {
-		dealt, err := s.torment(ctx, rand.New(rand.NewPCG(*seed, 1)), cues)
+		dealt, err := s.injectFaults(ctx, rand.New(rand.NewPCG(*seed, 1)), cues)
 		if err != nil {
 			t.Errorf("deal a fault: %v", err)
 			cancel()
@@ -95,7 +95,7 @@ func (s *site) perform(t *testing.T, stories []story) (plays []*play) {
 }
 
 // call starts stories until time is up, cues a fault at even steps between them, and waits for them.
-func (s *site) call(ctx context.Context, c *client.Client, plays []*play, cues chan<- struct{}) (started []*play) {
+func (s *deployment) call(ctx context.Context, c *client.Client, plays []*play, cues chan<- struct{}) (started []*play) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer close(cues)
@@ -119,7 +119,7 @@ func (s *site) call(ctx context.Context, c *client.Client, plays []*play, cues c
 }
 
 // settle waits until no update, job or unsealed entry is left.
-func (s *site) settle(t *testing.T, db *pgx.Conn) {
+func (s *deployment) settle(t *testing.T, db *pgx.Conn) {
 	t.Helper()
 	var left []string
 	if !eventually(t.Context(), settleWithin, func() bool {
@@ -134,7 +134,7 @@ func (s *site) settle(t *testing.T, db *pgx.Conn) {
 
 // tapStrays presses Approve on each copy that the host never learnt of. That must repair the copy,
 // and change nothing else.
-func (s *site) tapStrays(t *testing.T, db *pgx.Conn, plays []*play, before []dossier) {
+func (s *deployment) tapStrays(t *testing.T, db *pgx.Conn, plays []*play, before []storyEvidence) {
 	t.Helper()
 	strays := 0
 	for _, d := range before {
@@ -158,12 +158,12 @@ func (s *site) tapStrays(t *testing.T, db *pgx.Conn, plays []*play, before []dos
 	}
 }
 
-func (s *site) verify(ctx context.Context) ([]byte, error) {
+func (s *deployment) verify(ctx context.Context) ([]byte, error) {
 	return s.command(ctx, s.cluster.URL(), "audit", "verify").CombinedOutput()
 }
 
 // judge reports the first few breaches of each promise.
-func judge(t *testing.T, dossiers []dossier) {
+func judge(t *testing.T, dossiers []storyEvidence) {
 	t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(checks)) {
 		breaches := 0
@@ -183,7 +183,7 @@ func judge(t *testing.T, dossiers []dossier) {
 	}
 }
 
-func summarise(t *testing.T, dossiers []dossier, took time.Duration) {
+func summarise(t *testing.T, dossiers []storyEvidence, took time.Duration) {
 	t.Helper()
 	outcomes, taps, cards := map[client.Outcome]int{}, 0, 0
 	for _, d := range dossiers {

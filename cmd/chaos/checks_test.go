@@ -22,8 +22,8 @@ const longestWake = 70 * time.Second
 // usualWake is far under a long poll, at the end of which a caller learns the outcome even if nothing woke it.
 const usualWake = 5 * time.Second
 
-// checks holds the promises by name. Each is pure, so that a planted fault can show that it fails.
-var checks = map[string]func(dossier) error{
+// checks has the check of each promise, by name. Each is pure, so that a planted fault can show that it fails.
+var checks = map[string]func(storyEvidence) error{
 	"creation":  creationExists,
 	"answers":   answersExist,
 	"outcome":   oneExplainedOutcome,
@@ -34,7 +34,7 @@ var checks = map[string]func(dossier) error{
 	"cards":     cardsTrue,
 }
 
-func creationExists(d dossier) error {
+func creationExists(d storyEvidence) error {
 	if len(d.rows) != 1 || d.rows[0].ID != d.id || len(d.events("created")) != 1 {
 		return fmt.Errorf("acknowledged as %q, but stored as %v with %d created entries", d.id, d.rows, len(d.events("created")))
 	}
@@ -47,9 +47,9 @@ var (
 	countedToasts = []string{"Approved.", "Denied.", "You have already given this answer."}
 )
 
-// answersExist holds taps against entries both ways. Even a tap whose toast was lost must be on
+// answersExist compares taps with audit entries in both directions. Even a tap whose toast was lost must be on
 // record: as counted, or as refused after the ending.
-func answersExist(d dossier) error {
+func answersExist(d storyEvidence) error {
 	for _, t := range d.taps {
 		by := func(e audit.Entry) bool { return e.Person == t.person }
 		counted := slices.ContainsFunc(d.events(eventOf[t.label]), by)
@@ -71,18 +71,18 @@ func answersExist(d dossier) error {
 }
 
 // refusedAsLate is the one excuse for a tap that does not count: no plot has a step outlive a card of it.
-func (d dossier) refusedAsLate(person string) bool {
+func (d storyEvidence) refusedAsLate(person string) bool {
 	ending := d.index(string(d.outcome()))
 	return ending >= 0 && slices.ContainsFunc(d.entries[ending:], func(e audit.Entry) bool {
 		return e.Event == "refused" && e.Person == person && e.Reason == "ended"
 	})
 }
 
-func (d dossier) index(event string) int {
+func (d storyEvidence) index(event string) int {
 	return slices.IndexFunc(d.entries, func(e audit.Entry) bool { return e.Event == event })
 }
 
-func oneExplainedOutcome(d dossier) error {
+func oneExplainedOutcome(d storyEvidence) error {
 	outcome, endings := d.outcome(), d.events("confirmed", "declined", "expired", "failed")
 	switch {
 	case len(endings) != 1 || endings[0].Event != string(outcome):
@@ -103,7 +103,7 @@ func oneExplainedOutcome(d dossier) error {
 
 // confirmedByItsApprovers replays the approvals against the chain: the right people, in order,
 // each once, and the chain complete exactly when the transaction is confirmed.
-func confirmedByItsApprovers(d dossier) error {
+func confirmedByItsApprovers(d storyEvidence) error {
 	steps, votes, seen := d.chain.steps, 0, map[string]bool{}
 	for _, e := range d.events("approved", "confirmed") {
 		switch {
@@ -126,7 +126,7 @@ func confirmedByItsApprovers(d dossier) error {
 }
 
 // receiptOnlyIfConfirmed reads the claims. The signature is another test's subject.
-func receiptOnlyIfConfirmed(d dossier) error {
+func receiptOnlyIfConfirmed(d storyEvidence) error {
 	var claims struct {
 		jwt.RegisteredClaims
 		client.Receipt
@@ -142,7 +142,7 @@ func receiptOnlyIfConfirmed(d dossier) error {
 	return nil
 }
 
-func consumedOnce(d dossier) error {
+func consumedOnce(d storyEvidence) error {
 	want := 0
 	if d.outcome() == client.Confirmed {
 		want = 1
@@ -153,7 +153,7 @@ func consumedOnce(d dossier) error {
 	return nil
 }
 
-func waiterWoken(d dossier) error {
+func waiterWoken(d storyEvidence) error {
 	switch {
 	case len(d.errs) > 0:
 		return errors.Join(d.errs...)
@@ -165,15 +165,15 @@ func waiterWoken(d dossier) error {
 	return nil
 }
 
-// waitersNotified is of a whole run: any one caller may have met an outage.
-func waitersNotified(all []dossier) error {
+// waitersNotified checks a whole run, since any one caller may have met an outage.
+func waitersNotified(all []storyEvidence) error {
 	if median := wakeLags(all)[len(all)/2]; median > usualWake {
 		return fmt.Errorf("half of the callers learnt their outcome over %s late", median)
 	}
 	return nil
 }
 
-func wakeLags(all []dossier) (sorted []time.Duration) {
+func wakeLags(all []storyEvidence) (sorted []time.Duration) {
 	for _, d := range all {
 		sorted = append(sorted, d.wakeLag().Round(time.Millisecond))
 	}
@@ -181,7 +181,7 @@ func wakeLags(all []dossier) (sorted []time.Duration) {
 	return sorted
 }
 
-func (d dossier) wakeLag() time.Duration {
+func (d storyEvidence) wakeLag() time.Duration {
 	if len(d.rows) == 0 || d.rows[0].Ended == nil {
 		return 0
 	}
@@ -194,7 +194,7 @@ var headlines = map[client.Outcome]string{
 
 // cardsTrue excuses a stray copy that still has its buttons, until it has been tapped. Whoever
 // the log says was reached, and whoever answered, must have a copy that is no stray.
-func cardsTrue(d dossier) error {
+func cardsTrue(d storyEvidence) error {
 	for _, e := range d.events("delivered", "approved", "denied") {
 		if !slices.ContainsFunc(d.cards, func(c card) bool { return !c.stray && strconv.FormatInt(c.phone.User().ID, 10) == e.Account }) {
 			return fmt.Errorf("%s has a %s entry, and no card that the host knows of", e.Person, e.Event)

@@ -1,4 +1,4 @@
 // Package chaos runs three replicas of the real binary on one Postgres, breaks them while they work,
-// and holds what is left against what callers and approvers were told. Its tests need the build tag
+// and compares the stored result with what callers and approvers were told. Its tests need the build tag
 // chaos; see docs/operations/faults.md.
 package chaos

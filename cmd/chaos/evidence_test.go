@@ -15,10 +15,10 @@ import (
 	"assent/messenger/telegram/telegramsim"
 )
 
-// A dossier is all that is known of one story once the run is over.
-type dossier struct {
+// A storyEvidence is all that is known of one story once the run is over.
+type storyEvidence struct {
 	story
-	witness
+	observations
 	rows    []row // with the story's binding
 	entries []audit.Entry
 	cards   []card
@@ -35,20 +35,20 @@ type row struct {
 type card struct {
 	telegramsim.Message
 	phone *telegramsim.Phone
-	// stray is set if the host has no record of this copy, because the word that it was sent got lost.
+	// stray is set if the host has no record of this copy, because Telegram's reply to the send was lost.
 	stray bool
-	// tapped is set once a stray copy has been tapped, after which it has no excuse.
+	// tapped is set once a stray copy has been tapped, after which it must show the outcome.
 	tapped bool
 }
 
-func (d dossier) outcome() client.Outcome {
+func (d storyEvidence) outcome() client.Outcome {
 	if len(d.rows) == 0 {
 		return ""
 	}
 	return d.rows[0].Outcome
 }
 
-func (d dossier) events(names ...string) (found []audit.Entry) {
+func (d storyEvidence) events(names ...string) (found []audit.Entry) {
 	for _, e := range d.entries {
 		for _, name := range names {
 			if e.Event == name {
@@ -60,11 +60,11 @@ func (d dossier) events(names ...string) (found []audit.Entry) {
 }
 
 // gather reads the database directly, and the phones as they look now.
-func gather(t *testing.T, db *pgx.Conn, tg *telegram, plays []*play) []dossier {
+func gather(t *testing.T, db *pgx.Conn, tg *telegram, plays []*play) []storyEvidence {
 	t.Helper()
-	dossiers, byJob, byID := make([]dossier, len(plays)), map[string]*dossier{}, map[string]*dossier{}
+	dossiers, byJob, byID := make([]storyEvidence, len(plays)), map[string]*storyEvidence{}, map[string]*storyEvidence{}
 	for i, p := range plays {
-		dossiers[i] = dossier{story: p.story, witness: p.witness}
+		dossiers[i] = storyEvidence{story: p.story, observations: p.observations}
 		byJob[p.job] = &dossiers[i]
 	}
 	for _, r := range query(t, db, pgx.RowToStructByPos[row], `SELECT id, terms->>'binding', outcome, ended_at FROM transactions`) {

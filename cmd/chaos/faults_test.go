@@ -14,9 +14,9 @@ import (
 	"assent/messenger/telegram/telegramsim"
 )
 
-// A blow is one fault about to be dealt: on which replica, and for how long, where that matters.
-type blow struct {
-	*site
+// An injection is one fault about to be injected: on which replica, and for how long, where that matters.
+type injection struct {
+	*deployment
 	victim *replica
 	lasts  time.Duration
 }
@@ -24,23 +24,23 @@ type blow struct {
 // A fault returns once what it stopped runs again. One that waits for a call stays armed.
 type fault struct {
 	name   string
-	strike func(blow, context.Context) error
+	strike func(injection, context.Context) error
 }
 
 var faults = []fault{
-	{"kill -9", blow.killReplica},
-	{"Postgres crash", blow.restartPostgres},
-	{"link cut", blow.cutLink},
+	{"kill -9", injection.killReplica},
+	{"Postgres crash", injection.restartPostgres},
+	{"link cut", injection.cutLink},
 	{"commit lost", losing((*pgtest.Link).LoseNextCommit)},
 	{"commit's reply lost", losing((*pgtest.Link).LoseNextCommitReply)},
 	{"Telegram 429", failing(telegramsim.Fault{RetryAfter: 1})},
 	{"Telegram 500", failing(telegramsim.Fault{Status: http.StatusInternalServerError})},
 	{"Telegram's reply lost", failing(telegramsim.Fault{LoseReply: true})},
-	{"Telegram time-out", blow.stallSend},
-	{"update repeated", blow.repeatUpdates},
+	{"Telegram time-out", injection.stallSend},
+	{"update repeated", injection.repeatUpdates},
 }
 
-func (b blow) killReplica(ctx context.Context) error {
+func (b injection) killReplica(ctx context.Context) error {
 	if err := b.victim.kill(); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (b blow) killReplica(ctx context.Context) error {
 	return b.start(ctx, b.victim)
 }
 
-func (b blow) restartPostgres(ctx context.Context) error {
+func (b injection) restartPostgres(ctx context.Context) error {
 	if err := b.crashPostgres(); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (b blow) restartPostgres(ctx context.Context) error {
 	return b.startPostgres(ctx)
 }
 
-func (b blow) cutLink(ctx context.Context) error {
+func (b injection) cutLink(ctx context.Context) error {
 	b.victim.link.Cut()
 	pause(ctx, b.lasts)
 	b.victim.link.Restore()
@@ -64,9 +64,9 @@ func (b blow) cutLink(ctx context.Context) error {
 }
 
 // losing arms every link, since only the replica that polls Telegram commits answers. It returns
-// once the loss has struck on one of them.
-func losing(arm func(*pgtest.Link)) func(blow, context.Context) error {
-	return func(b blow, ctx context.Context) error {
+// once the loss has happened on one of them.
+func losing(arm func(*pgtest.Link)) func(injection, context.Context) error {
+	return func(b injection, ctx context.Context) error {
 		for i := range b.replicas {
 			arm(b.replicas[i].link)
 		}
@@ -80,8 +80,8 @@ func losing(arm func(*pgtest.Link)) func(blow, context.Context) error {
 	}
 }
 
-func failing(f telegramsim.Fault) func(blow, context.Context) error {
-	return func(b blow, _ context.Context) error {
+func failing(f telegramsim.Fault) func(injection, context.Context) error {
+	return func(b injection, _ context.Context) error {
 		for _, method := range []string{"sendMessage", "editMessageText", "answerCallbackQuery"} {
 			b.telegram.Fail(method, 3, f)
 		}
@@ -90,7 +90,7 @@ func failing(f telegramsim.Fault) func(blow, context.Context) error {
 	}
 }
 
-func (b blow) stallSend(context.Context) error {
+func (b injection) stallSend(context.Context) error {
 	select {
 	case b.telegram.stalls <- struct{}{}:
 	default: // the last one is still armed
@@ -98,7 +98,7 @@ func (b blow) stallSend(context.Context) error {
 	return nil
 }
 
-func (b blow) repeatUpdates(ctx context.Context) error {
+func (b injection) repeatUpdates(ctx context.Context) error {
 	for range 5 {
 		if len(b.telegram.Calls("answerCallbackQuery")) > 0 {
 			b.telegram.RepeatUpdate()
@@ -108,8 +108,8 @@ func (b blow) repeatUpdates(ctx context.Context) error {
 	return nil
 }
 
-// torment deals one fault for each cue, in shuffled rounds of every kind, and counts them by name.
-func (s *site) torment(ctx context.Context, random *rand.Rand, cues <-chan struct{}) (dealt map[string]int, err error) {
+// injectFaults injects one fault for each cue, in shuffled rounds of every kind, and counts them by name.
+func (s *deployment) injectFaults(ctx context.Context, random *rand.Rand, cues <-chan struct{}) (dealt map[string]int, err error) {
 	dealt = map[string]int{}
 	var round []int
 	for range cues {
@@ -118,7 +118,7 @@ func (s *site) torment(ctx context.Context, random *rand.Rand, cues <-chan struc
 		}
 		f := faults[round[0]]
 		round = round[1:]
-		b := blow{s, &s.replicas[random.IntN(len(s.replicas))], time.Duration(100+random.IntN(700)) * time.Millisecond}
+		b := injection{s, &s.replicas[random.IntN(len(s.replicas))], time.Duration(100+random.IntN(700)) * time.Millisecond}
 		if err == nil {
 			err = f.strike(b, ctx)
 			dealt[f.name]++
@@ -127,7 +127,7 @@ func (s *site) torment(ctx context.Context, random *rand.Rand, cues <-chan struc
 	return dealt, err
 }
 
-// wantRefusalsMet fails a run in which the simulator's faults were armed but never struck.
+// wantRefusalsMet fails a run in which the simulator's faults were armed but never triggered.
 func (tg *telegram) wantRefusalsMet(t *testing.T) {
 	t.Helper()
 	replies := map[int]int{}

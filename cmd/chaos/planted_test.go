@@ -18,56 +18,56 @@ import (
 
 var liveButtons = [][]telegramsim.Button{{{Label: approve}}}
 
-// Each plant spoils a sound dossier of its plot in a way that its check must notice.
+// Each plant corrupts valid evidence for its plot in a way that its check must notice.
 var plants = []struct {
 	name, plot, check string
-	spoil             func(*dossier)
+	spoil             func(*storyEvidence)
 }{
-	{"creation lost", "one step", "creation", func(d *dossier) { d.rows = nil }},
-	{"created twice", "one step", "creation", func(d *dossier) { d.rows = append(d.rows, d.rows[0]) }},
-	{"approval lost", "one step", "answers", func(d *dossier) { d.drop("approved") }},
-	{"denial lost", "denial", "answers", func(d *dossier) { d.drop("denied") }},
-	{"denial refused while pending", "denial", "answers", func(d *dossier) {
+	{"creation lost", "one step", "creation", func(d *storyEvidence) { d.rows = nil }},
+	{"created twice", "one step", "creation", func(d *storyEvidence) { d.rows = append(d.rows, d.rows[0]) }},
+	{"approval lost", "one step", "answers", func(d *storyEvidence) { d.drop("approved") }},
+	{"denial lost", "denial", "answers", func(d *storyEvidence) { d.drop("denied") }},
+	{"denial refused while pending", "denial", "answers", func(d *storyEvidence) {
 		d.taps, d.first("denied").Reason = []tap{{person: d.taps[0].person, label: deny}}, "ended"
 		d.first("denied").Event = "refused"
 		d.entries = d.entries[:d.index("declined")+1]
 	}},
-	{"outsider's tap not logged", "outsider's tap", "answers", func(d *dossier) { d.forger = person(d.team, 2) }},
-	{"approval that nobody gave", "one step", "answers", func(d *dossier) { d.taps = nil }},
-	{"second ending", "one step", "outcome", func(d *dossier) { d.entries = append(d.entries, audit.Entry{Event: "expired"}) }},
-	{"ending without its entry", "cancel", "outcome", func(d *dossier) { d.drop("failed") }},
-	{"caller told confirmed", "denial", "outcome", func(d *dossier) { d.told[0] = client.Confirmed }},
-	{"declined by nobody", "denial", "outcome", func(d *dossier) { d.drop("denied") }},
-	{"early expiry", "expiry short of quorum", "outcome", func(d *dossier) { d.first("expired").Time = d.first("created").Time }},
-	{"confirmed after the deadline", "one step", "outcome", func(d *dossier) { d.deadline = d.first("confirmed").Time }},
-	{"denial with a receipt", "denial", "receipt", func(d *dossier) { d.receipt = "a.b.c" }},
-	{"receipt names another approver", "one step", "receipt", func(d *dossier) { d.first("approved").Person = person(d.team, 1) }},
-	{"quorum one short", "quorum", "approvers", func(d *dossier) { d.drop("approved") }},
-	{"one person counted twice", "quorum", "approvers", func(d *dossier) { d.first("approved").Person = d.events("approved")[1].Person }},
-	{"steps out of order", "two steps", "approvers", func(d *dossier) { slices.Reverse(d.entries); d.drop("confirmed") }},
-	{"approver of another team", "one step", "approvers", func(d *dossier) { d.first("approved").Person = person(d.team+1, 0) }},
-	{"denial stored as confirmed", "denial", "approvers", func(d *dossier) { d.rows[0].Outcome = client.Confirmed }},
-	{"two keys accepted", "one step", "consume", func(d *dossier) { d.spenders = []string{"first", "second"} }},
-	{"use without its entry", "one step", "consume", func(d *dossier) { d.drop("consumed") }},
-	{"denial consumed", "denial", "consume", func(d *dossier) { d.spenders = []string{"first"} }},
-	{"waiter hangs", "one step", "waiter", func(d *dossier) { d.woken = time.Time{} }},
-	{"waiter two minutes late", "one step", "waiter", func(d *dossier) { d.woken = d.woken.Add(2 * time.Minute) }},
-	{"card never sent", "one step", "cards", func(d *dossier) { d.cards = nil }},
-	{"card keeps its buttons", "one step", "cards", func(d *dossier) { d.cards[0].stray, d.cards[0].Buttons = false, liveButtons }},
-	{"tapped copy keeps its buttons", "one step", "cards", func(d *dossier) { d.cards[0].tapped, d.cards[0].Buttons = true, liveButtons }},
-	{"denied card says approved", "denial", "cards", func(d *dossier) { d.cards[0].Text = headlines[client.Confirmed] }},
+	{"outsider's tap not logged", "outsider's tap", "answers", func(d *storyEvidence) { d.forger = person(d.team, 2) }},
+	{"approval that nobody gave", "one step", "answers", func(d *storyEvidence) { d.taps = nil }},
+	{"second ending", "one step", "outcome", func(d *storyEvidence) { d.entries = append(d.entries, audit.Entry{Event: "expired"}) }},
+	{"ending without its entry", "cancel", "outcome", func(d *storyEvidence) { d.drop("failed") }},
+	{"caller told confirmed", "denial", "outcome", func(d *storyEvidence) { d.told[0] = client.Confirmed }},
+	{"declined by nobody", "denial", "outcome", func(d *storyEvidence) { d.drop("denied") }},
+	{"early expiry", "expiry short of quorum", "outcome", func(d *storyEvidence) { d.first("expired").Time = d.first("created").Time }},
+	{"confirmed after the deadline", "one step", "outcome", func(d *storyEvidence) { d.deadline = d.first("confirmed").Time }},
+	{"denial with a receipt", "denial", "receipt", func(d *storyEvidence) { d.receipt = "a.b.c" }},
+	{"receipt names another approver", "one step", "receipt", func(d *storyEvidence) { d.first("approved").Person = person(d.team, 1) }},
+	{"quorum one short", "quorum", "approvers", func(d *storyEvidence) { d.drop("approved") }},
+	{"one person counted twice", "quorum", "approvers", func(d *storyEvidence) { d.first("approved").Person = d.events("approved")[1].Person }},
+	{"steps out of order", "two steps", "approvers", func(d *storyEvidence) { slices.Reverse(d.entries); d.drop("confirmed") }},
+	{"approver of another team", "one step", "approvers", func(d *storyEvidence) { d.first("approved").Person = person(d.team+1, 0) }},
+	{"denial stored as confirmed", "denial", "approvers", func(d *storyEvidence) { d.rows[0].Outcome = client.Confirmed }},
+	{"two keys accepted", "one step", "consume", func(d *storyEvidence) { d.spenders = []string{"first", "second"} }},
+	{"use without its entry", "one step", "consume", func(d *storyEvidence) { d.drop("consumed") }},
+	{"denial consumed", "denial", "consume", func(d *storyEvidence) { d.spenders = []string{"first"} }},
+	{"waiter hangs", "one step", "waiter", func(d *storyEvidence) { d.woken = time.Time{} }},
+	{"waiter two minutes late", "one step", "waiter", func(d *storyEvidence) { d.woken = d.woken.Add(2 * time.Minute) }},
+	{"card never sent", "one step", "cards", func(d *storyEvidence) { d.cards = nil }},
+	{"card keeps its buttons", "one step", "cards", func(d *storyEvidence) { d.cards[0].stray, d.cards[0].Buttons = false, liveButtons }},
+	{"tapped copy keeps its buttons", "one step", "cards", func(d *storyEvidence) { d.cards[0].tapped, d.cards[0].Buttons = true, liveButtons }},
+	{"denied card says approved", "denial", "cards", func(d *storyEvidence) { d.cards[0].Text = headlines[client.Confirmed] }},
 }
 
-func (d *dossier) first(event string) *audit.Entry { return &d.entries[d.index(event)] }
+func (d *storyEvidence) first(event string) *audit.Entry { return &d.entries[d.index(event)] }
 
-func (d *dossier) drop(event string) {
+func (d *storyEvidence) drop(event string) {
 	d.entries = slices.Delete(d.entries, d.index(event), d.index(event)+1)
 }
 
-func wantPlantsFound(t *testing.T, sound []dossier) {
+func wantPlantsFound(t *testing.T, sound []storyEvidence) {
 	t.Helper()
 	for _, p := range plants {
-		d := sound[slices.IndexFunc(sound, func(d dossier) bool { return d.name == p.plot })]
+		d := sound[slices.IndexFunc(sound, func(d storyEvidence) bool { return d.name == p.plot })]
 		d.rows, d.entries, d.cards, d.told = slices.Clone(d.rows), slices.Clone(d.entries), slices.Clone(d.cards), slices.Clone(d.told)
 		if p.spoil(&d); checks[p.check](d) == nil {
 			t.Errorf("the check of %s misses a planted fault: %s", p.check, p.name)
@@ -83,7 +83,7 @@ func wantPlantsFound(t *testing.T, sound []dossier) {
 }
 
 // wantRewriteFound turns a denial into an approval in the database itself.
-func wantRewriteFound(t *testing.T, s *site, db *pgx.Conn) {
+func wantRewriteFound(t *testing.T, s *deployment, db *pgx.Conn) {
 	t.Helper()
 	_, err := db.Exec(t.Context(), `ALTER TABLE audit_entries DISABLE TRIGGER USER;
 		UPDATE audit_entries SET body = convert_to(replace(convert_from(body, 'UTF8'), '"denied"', '"approved"'), 'UTF8')

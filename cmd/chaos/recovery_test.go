@@ -42,16 +42,16 @@ func TestRecovery(t *testing.T) {
 		fault
 		replicas int
 	}{
-		{fault{"kill -9", blow.killReplica}, 1},
-		{fault{"Postgres crash", blow.restartPostgres}, 1},
-		{fault{"Postgres crash, three replicas", blow.restartPostgres}, 3},
+		{fault{"kill -9", injection.killReplica}, 1},
+		{fault{"Postgres crash", injection.restartPostgres}, 1},
+		{fault{"Postgres crash, three replicas", injection.restartPostgres}, 3},
 	} {
 		t.Run(f.name, func(t *testing.T) {
 			s, out := newOutboundSite(t, f.replicas)
 			var took []time.Duration
 			for range *crashes {
 				out.keepBusy(t, s)
-				must(t, f.strike(blow{s, &s.replicas[0], *outage}, t.Context()))
+				must(t, f.strike(injection{s, &s.replicas[0], *outage}, t.Context()))
 				if !eventually(t.Context(), time.Minute, s.replicas[0].ready) {
 					t.Fatal("the replica is not ready again")
 				}
@@ -74,9 +74,9 @@ type outbound struct {
 	receiving       atomic.Int64 // cards
 }
 
-func newOutboundSite(t *testing.T, replicas int) (*site, *outbound) {
+func newOutboundSite(t *testing.T, replicas int) (*deployment, *outbound) {
 	t.Helper()
-	s, out := newSite(t), &outbound{}
+	s, out := newDeployment(t), &outbound{}
 	web := httptest.NewServer(out.handler(s.telegram))
 	t.Cleanup(web.Close)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -143,7 +143,7 @@ func (o *outbound) Data(r io.Reader) error {
 }
 
 // keepBusy makes a burst of requests, and returns while a card is on its way.
-func (o *outbound) keepBusy(t *testing.T, s *site) {
+func (o *outbound) keepBusy(t *testing.T, s *deployment) {
 	t.Helper()
 	c, err := client.New(client.Config{URL: "http://" + s.replicas[0].address, ID: "agent", Secret: agentSecret})
 	must(t, err)
@@ -155,7 +155,7 @@ func (o *outbound) keepBusy(t *testing.T, s *site) {
 }
 
 // timeToDrain waits until every entry is sealed, which queues its event, and every job is done.
-func (s *site) timeToDrain(t *testing.T) time.Duration {
+func (s *deployment) timeToDrain(t *testing.T) time.Duration {
 	t.Helper()
 	began := time.Now()
 	db, err := pgx.Connect(t.Context(), s.cluster.URL())

@@ -27,8 +27,8 @@ import (
 
 const agentSecret = "the-secret-of-a-chaos-run-0123456789"
 
-// A site is a deployment: three replicas, their Postgres and their Telegram.
-type site struct {
+// A deployment is a deployment: three replicas, their Postgres and their Telegram.
+type deployment struct {
 	dir      string
 	cluster  *postgres.Cluster
 	replicas [3]replica
@@ -43,11 +43,11 @@ type replica struct {
 	process *exec.Cmd
 }
 
-func newSite(t *testing.T) *site {
+func newDeployment(t *testing.T) *deployment {
 	t.Helper()
 	dir, err := os.MkdirTemp("/tmp", "chaos-") //nolint:usetesting // t.TempDir can be too long for a socket
 	must(t, err)
-	s := &site{dir: dir, telegram: newTelegram(t)}
+	s := &deployment{dir: dir, telegram: newTelegram(t)}
 	t.Cleanup(func() { s.close(t) })
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", s.path("assent"), "assent/cmd/assent").CombinedOutput(); err != nil {
 		t.Fatalf("build: %v\n%s", err, out)
@@ -62,10 +62,10 @@ func newSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
+func (s *deployment) path(name string) string { return filepath.Join(s.dir, name) }
 
 // close keeps the logs and the database of a run that failed.
-func (s *site) close(t *testing.T) {
+func (s *deployment) close(t *testing.T) {
 	t.Helper()
 	for i := range s.replicas {
 		if err := s.replicas[i].kill(); err != nil {
@@ -97,7 +97,7 @@ func freeAddress(t *testing.T) string {
 }
 
 // command inherits no environment, so that no real bot or database can be named by accident.
-func (s *site) command(ctx context.Context, database string, args ...string) *exec.Cmd {
+func (s *deployment) command(ctx context.Context, database string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.path("assent"), append(args, "--data", s.path("data"))...)
 	cmd.Env = []string{
 		"HOME=" + s.dir, "DATABASE_URL=" + database, "AGENT_SECRET=" + agentSecret,
@@ -108,7 +108,7 @@ func (s *site) command(ctx context.Context, database string, args ...string) *ex
 }
 
 // start returns once the replica is ready.
-func (s *site) start(ctx context.Context, r *replica) error {
+func (s *deployment) start(ctx context.Context, r *replica) error {
 	log, err := os.OpenFile(s.path(r.address+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -149,14 +149,14 @@ func (r *replica) kill() error {
 }
 
 // startPostgres starts it as a host does, with fsync on.
-func (s *site) startPostgres(ctx context.Context) (err error) {
+func (s *deployment) startPostgres(ctx context.Context) (err error) {
 	s.cluster, err = postgres.Start(ctx, postgres.Config{Dir: s.path("pg"), Offline: true})
 	return err
 }
 
 // crashPostgres is an immediate shutdown: every backend quits where it stands, with no checkpoint,
 // and the next start recovers from the write-ahead log.
-func (s *site) crashPostgres() error {
+func (s *deployment) crashPostgres() error {
 	text, err := os.ReadFile(s.path("pg/postgres/postmaster.pid"))
 	line, _, _ := strings.Cut(string(text), "\n")
 	pid, parseErr := strconv.Atoi(line)
@@ -171,7 +171,7 @@ func (s *site) crashPostgres() error {
 }
 
 // RoundTrip is a load balancer without health checks: any call may go to a replica that is down.
-func (s *site) RoundTrip(r *http.Request) (*http.Response, error) {
+func (s *deployment) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.URL.Host = s.replicas[rand.N(len(s.replicas))].address
 	return transport.RoundTrip(r)
@@ -179,7 +179,7 @@ func (s *site) RoundTrip(r *http.Request) (*http.Response, error) {
 
 var transport = &http.Transport{MaxIdleConnsPerHost: 256}
 
-func (s *site) client(t *testing.T) *client.Client {
+func (s *deployment) client(t *testing.T) *client.Client {
 	t.Helper()
 	c, err := client.New(client.Config{
 		URL: "http://" + s.replicas[0].address, ID: "agent", Secret: agentSecret, HTTPClient: &http.Client{Transport: s},
@@ -244,7 +244,7 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// eventually reports whether done held within the limit.
+// eventually reports whether done became true within the limit.
 func eventually(ctx context.Context, limit time.Duration, done func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

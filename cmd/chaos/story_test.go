@@ -17,7 +17,7 @@ const (
 
 	approve = "Approve"
 	deny    = "Deny"
-	// These are no labels: an approval at about the deadline, and a denial after the next seat has
+	// These are not button labels, but special moves: an approval at about the deadline, and a denial after the next seat has
 	// sent this card's Approve from its own chat.
 	approveLate      = "late"
 	denyAfterForgery = "forged"
@@ -75,8 +75,8 @@ type story struct {
 	team int
 }
 
-// deal shuffles n stories, in which each plot has its share.
-func deal(random *rand.Rand, n int) []story {
+// shuffleStories returns n stories in random order, with each plot in its set proportion.
+func shuffleStories(random *rand.Rand, n int) []story {
 	var deck []plot
 	for len(deck) < n {
 		for _, p := range plots {

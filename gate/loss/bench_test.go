@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// BenchmarkLook times each kind of look at a repository of 100,000 files, in turn with git status.
+// BenchmarkLook times each kind of inspection of a repository of 100,000 files, in turn with git status.
 func BenchmarkLook(b *testing.B) {
 	h := newHome(b)
 	for i := range 100_000 {

@@ -14,7 +14,7 @@ import (
 // what a part of the script has changed.
 type scope struct {
 	dir     *word
-	vars    map[string]*variable // "@" holds the positional parameters
+	vars    map[string]*variable // "@" is the positional parameters
 	funcs   map[string][]shellFunction
 	aliases map[string]word
 }

@@ -10,7 +10,7 @@ package shell
 type Env struct {
 	Dir, Home string
 	// Getenv, which may be nil, places written files and finds git's settings. The agent's shell
-	// may hold other values, so a word that depends on it is never literal.
+	// may have other values, so a word that depends on it is never literal.
 	Getenv func(string) string
 }
 

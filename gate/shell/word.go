@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// placeholder is the placeholder for unknown text in a guess. No real argument can contain a NUL byte.
+// placeholder stands for unknown text in a guess. No real argument can contain a NUL byte.
 const placeholder = "\x00"
 
 // A word is a [Word] with what the reader has inferred about it.

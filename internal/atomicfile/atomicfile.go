@@ -19,9 +19,9 @@ type Options struct {
 	SyncFolder bool
 }
 
-// Write has fill write a draft beside path, and then gives the draft that name. Only its owner can
-// read the file, unless fill changes the mode. If fill fails, path is untouched and the draft removed.
-// A symbolic link at path is replaced, not followed.
+// Write calls fill with a temporary file beside path, and then renames that file to path. Only its owner can read it,
+// unless fill changes the mode. If fill fails, path is untouched and the temporary file is removed. A symbolic link at
+// path is replaced, not followed.
 func Write(path string, o Options, fill func(draft *os.File) error) error {
 	dir := filepath.Dir(path)
 	draft, err := os.CreateTemp(dir, ".assent-*.tmp")
@@ -42,7 +42,7 @@ func Write(path string, o Options, fill func(draft *os.File) error) error {
 	if err := place(draft.Name(), path); err != nil || !o.SyncFolder {
 		return err
 	}
-	return syncFolder(dir)
+	return SyncFolder(dir)
 }
 
 // placeNew gives draft a name that nothing has yet.

@@ -26,14 +26,14 @@ func text(content string) func(*os.File) error {
 func wantContent(t *testing.T, path, want string) {
 	t.Helper()
 	if got, err := os.ReadFile(path); err != nil || string(got) != want {
-		t.Errorf("the file holds %q (%v), want %q", got, err, want)
+		t.Errorf("the file contains %q (%v), want %q", got, err, want)
 	}
 }
 
 func wantNoDraft(t *testing.T, path string) {
 	t.Helper()
 	if files, err := os.ReadDir(filepath.Dir(path)); err != nil || len(files) != 1 {
-		t.Errorf("the folder holds %v (%v)", files, err)
+		t.Errorf("the folder contains %v (%v)", files, err)
 	}
 }
 

@@ -10,5 +10,5 @@ import (
 // KeepOwner does nothing: on Windows a file takes its rights from its folder.
 func KeepOwner(*os.File, fs.FileInfo) error { return nil }
 
-// syncFolder does nothing: Windows cannot sync a folder.
-func syncFolder(string) error { return nil }
+// SyncFolder does nothing: Windows cannot sync a folder.
+func SyncFolder(string) error { return nil }

@@ -15,7 +15,8 @@ func KeepOwner(draft *os.File, old fs.FileInfo) error {
 	return draft.Chown(int(stat.Uid), int(stat.Gid))
 }
 
-func syncFolder(name string) error {
+// SyncFolder flushes a folder's entries to the disk, so that a new name survives a power cut.
+func SyncFolder(name string) error {
 	dir, err := os.Open(name)
 	if err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package edge is what the API and the pages share where requests come in: whose address a request
-// has, what strangers may take, and what is logged of it.
+// Package edge is the HTTP middleware that the API and the pages share: client addresses behind proxies, limits on
+// unauthenticated callers, and request logging.
 package edge
 
 import (
@@ -29,8 +29,8 @@ func ParseProxies(list []string) (proxies Proxies, err error) {
 	return proxies, nil
 }
 
-// sender follows X-Forwarded-For back from the connection's peer for as long as a trusted proxy
-// wrote it. Whatever stands further left was chosen by the sender.
+// sender returns the client's address. It follows X-Forwarded-For back from the connection's peer for as long as a
+// trusted proxy wrote it, since the client can forge anything further left.
 func (p Proxies) sender(r *http.Request) netip.Addr {
 	address := parseAddress(r.RemoteAddr)
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
@@ -52,14 +52,14 @@ func parseAddress(text string) netip.Addr {
 	return ip.Unmap().WithZone("")
 }
 
-// buckets bounds the memory that strangers can take. Addresses that collide share a limit.
+// buckets limits the memory that unauthenticated callers can use. Addresses that collide share a rate limit.
 const buckets = 4096
 
 // Bucket puts a request's sender in one of a fixed number of groups. An IPv6 network counts as one
 // address, since each subscriber is given a whole one. Outside a [Handler] no proxy is trusted.
 func Bucket(r *http.Request) int {
 	address := parseAddress(r.RemoteAddr)
-	if v := visitOf(r.Context()); v != nil {
+	if v := requestInfoOf(r.Context()); v != nil {
 		address = v.sender
 	}
 	if address.Is6() {

@@ -34,7 +34,7 @@ func TestOnlyATrustedProxyNamesTheSender(t *testing.T) {
 	}
 }
 
-func TestAddressesThatKeepFailingTakeTurnsAndHoldUpNoOther(t *testing.T) {
+func TestAddressesThatKeepFailingQueueAndDelayNoOther(t *testing.T) {
 	t.Parallel()
 	wrong := errors.New("wrong")
 	g, noisy, quiet := NewGuesses(wrong), requestFrom("[2001:db8::1]:1"), requestFrom("192.0.2.1:1")
@@ -56,6 +56,6 @@ func TestAddressesThatKeepFailingTakeTurnsAndHoldUpNoOther(t *testing.T) {
 		return try(impatient, quiet, right)
 	})
 	if err != nil {
-		t.Errorf("a right secret was held up: %v", err)
+		t.Errorf("a right secret was delayed: %v", err)
 	}
 }

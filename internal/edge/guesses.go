@@ -9,11 +9,11 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// failuresPerMinute is how often an address may fail, at once if it likes.
+// failuresPerMinute is both the rate and the burst of failures that an address is allowed.
 const failuresPerMinute = 30
 
-// Failures counts by address, on this replica. They are not audited: strangers must not be able
-// to fill a log that is never trimmed.
+// Failures counts failed attempts by address, on this replica. They are not audited, so that unauthenticated callers
+// cannot fill a log that is never trimmed.
 type Failures struct{ left [buckets]*rate.Limiter }
 
 // NewFailures returns a count in which nobody has failed.
@@ -31,8 +31,8 @@ func (f *Failures) Add(r *http.Request) { f.left[Bucket(r)].Allow() }
 // TooMany reports whether r's sender has used up its failures.
 func (f *Failures) TooMany(r *http.Request) bool { return f.left[Bucket(r)].Tokens() < 1 }
 
-// Guesses keeps a flood of wrong secrets from taking the database's connections, and locks out
-// nobody who has a right one: the addresses that keep failing take turns.
+// Guesses keeps a flood of wrong secrets from using up the database's connections. It locks out nobody who has a right
+// secret: look-ups from addresses that keep failing just run one at a time.
 type Guesses struct {
 	*Failures
 	wrong error
@@ -44,7 +44,8 @@ func NewGuesses(wrong error) *Guesses {
 	return &Guesses{Failures: NewFailures(), wrong: wrong, turn: make(chan struct{}, 1)}
 }
 
-// Try returns what lookUp does. Read r's body first, so that a slow sender cannot hold the turn.
+// Try calls lookUp, and counts a wrong secret against r's sender. Read r's body first, so that a slow sender cannot
+// block the others.
 func Try[T any](ctx context.Context, g *Guesses, r *http.Request, lookUp func() (T, error)) (found T, err error) {
 	if g.TooMany(r) {
 		select {

@@ -14,17 +14,17 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
-// A visit is what the log may know of a request. None of it is text that the sender chose.
-type visit struct {
+// A requestInfo is what may be logged about a request. None of it is text that the sender chose.
+type requestInfo struct {
 	id     string
 	sender netip.Addr
 	route  string
 }
 
-type visitKey struct{}
+type requestInfoKey struct{}
 
-func visitOf(ctx context.Context) *visit {
-	v, _ := ctx.Value(visitKey{}).(*visit)
+func requestInfoOf(ctx context.Context) *requestInfo {
+	v, _ := ctx.Value(requestInfoKey{}).(*requestInfo)
 	return v
 }
 
@@ -32,11 +32,11 @@ func visitOf(ctx context.Context) *visit {
 // writes a line to log, unless that is nil.
 func Handler(next http.Handler, proxies Proxies, log *slog.Logger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{id: rand.Text(), sender: proxies.sender(r)}
+		v := &requestInfo{id: rand.Text(), sender: proxies.sender(r)}
 		w.Header().Set(echo.HeaderXRequestID, v.id)
-		r = r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+		r = r.WithContext(context.WithValue(r.Context(), requestInfoKey{}, v))
 		if log != nil {
-			reply := &reply{ResponseWriter: w, status: http.StatusOK}
+			reply := &statusRecorder{ResponseWriter: w, status: http.StatusOK}
 			defer v.log(log, r, reply, time.Now())
 			w = reply
 		}
@@ -44,17 +44,17 @@ func Handler(next http.Handler, proxies Proxies, log *slog.Logger) http.Handler 
 	})
 }
 
-// NameRoute has a request logged under echo's pattern for it. A URL can hold a token, and is never logged.
+// NameRoute logs a request under its route pattern. The URL is never logged, since it can contain a token.
 func NameRoute(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if v := visitOf(c.Request().Context()); v != nil {
+		if v := requestInfoOf(c.Request().Context()); v != nil {
 			v.route = cmp.Or(c.Path(), "unknown")
 		}
 		return next(c)
 	}
 }
 
-func (v *visit) log(log *slog.Logger, r *http.Request, reply *reply, began time.Time) {
+func (v *requestInfo) log(log *slog.Logger, r *http.Request, reply *statusRecorder, began time.Time) {
 	if strings.HasPrefix(v.route, "/health/") && reply.status == http.StatusOK {
 		return
 	}
@@ -67,34 +67,36 @@ func (v *visit) log(log *slog.Logger, r *http.Request, reply *reply, began time.
 		slog.Float64("duration_ms", float64(time.Since(began).Microseconds())/1000), slog.String("address", v.sender.String()))
 }
 
-type reply struct {
+type statusRecorder struct {
 	http.ResponseWriter
 	status int
 }
 
-func (r *reply) WriteHeader(status int) {
+func (r *statusRecorder) WriteHeader(status int) {
 	r.status = status
 	r.ResponseWriter.WriteHeader(status)
 }
 
 // Unwrap lets [http.ResponseController] reach the connection.
-func (r *reply) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+func (r *statusRecorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
 // WithRequestIDs returns a logger that adds the id of the request whose context it is given.
-func WithRequestIDs(log *slog.Logger) *slog.Logger { return slog.New(identified{log.Handler()}) }
+func WithRequestIDs(log *slog.Logger) *slog.Logger { return slog.New(requestIDHandler{log.Handler()}) }
 
-type identified struct{ slog.Handler }
+type requestIDHandler struct{ slog.Handler }
 
-func (h identified) Handle(ctx context.Context, line slog.Record) error {
-	if v := visitOf(ctx); v != nil {
+func (h requestIDHandler) Handle(ctx context.Context, line slog.Record) error {
+	if v := requestInfoOf(ctx); v != nil {
 		line = line.Clone()
 		line.AddAttrs(slog.String("request_id", v.id))
 	}
 	return h.Handler.Handle(ctx, line)
 }
 
-func (h identified) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return identified{h.Handler.WithAttrs(attrs)}
+func (h requestIDHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return requestIDHandler{h.Handler.WithAttrs(attrs)}
 }
 
-func (h identified) WithGroup(name string) slog.Handler { return identified{h.Handler.WithGroup(name)} }
+func (h requestIDHandler) WithGroup(name string) slog.Handler {
+	return requestIDHandler{h.Handler.WithGroup(name)}
+}

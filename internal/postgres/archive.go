@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,7 +20,7 @@ import (
 // ArchiveMagic begins every file that [Dump] writes.
 const ArchiveMagic = "PGDMP"
 
-// Dump writes one moment of the database at address to an archive in pg_dump's custom format.
+// Dump writes a snapshot of the database at address to an archive in pg_dump's custom format.
 func Dump(ctx context.Context, address string, archive *os.File) error {
 	cmd, err := clientCommand(ctx, "pg_dump", address, "--format=custom")
 	if err != nil {
@@ -31,7 +30,7 @@ func Dump(ctx context.Context, address string, archive *os.File) error {
 	return runClient(cmd)
 }
 
-// Load adds all that an archive holds to the database at address, or nothing. Whoever connects owns it.
+// Load restores an archive into the database at address, in one transaction. The connecting role owns the result.
 func Load(ctx context.Context, address string, archive *os.File) error {
 	cmd, err := clientCommand(ctx, "pg_restore", address, "--single-transaction", "--no-owner", "--no-privileges", "--no-comments", "--no-tablespaces")
 	if err != nil {
@@ -48,14 +47,12 @@ func runClient(cmd *exec.Cmd) error {
 	if err == nil {
 		return nil
 	}
-	if denied := deniedLine.Find(said.Bytes()); denied != nil {
+	// pg_dump and pg_restore print no error codes, so a missing privilege is found by its text.
+	if denied := regexp.MustCompile(`(permission denied (for|to)|must be owner of) .*`).Find(said.Bytes()); denied != nil {
 		return deniedError(denied)
 	}
 	return fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, bytes.TrimSpace(said.Bytes()))
 }
-
-// deniedLine finds a missing privilege in what pg_dump and pg_restore print, which has no error codes.
-var deniedLine = regexp.MustCompile(`(permission denied (for|to)|must be owner of) .*`)
 
 // clientCommand passes the password in the environment, since any user can read a command line.
 func clientCommand(ctx context.Context, name, address string, args ...string) (*exec.Cmd, error) {
@@ -101,7 +98,7 @@ func withoutSecrets(address string, settings map[string]string) (string, error) 
 			query.Del(name)
 		}
 	}
-	u.RawQuery, u.Fragment = strings.ReplaceAll(query.Encode(), "+", "%20"), "" // to libpq a plus is a plus
+	u.RawQuery, u.Fragment = strings.ReplaceAll(query.Encode(), "+", "%20"), "" // libpq does not decode + as a space
 	return u.String(), nil
 }
 
@@ -133,10 +130,8 @@ func findClient(ctx context.Context, dirs []string, name string, server int) (st
 	for _, dir := range dirs {
 		program := filepath.Join(dir, name)
 		out, _ := exec.CommandContext(ctx, program, "--version").Output() // one that is missing gives no version
-		if match := versionLine.FindSubmatch(out); match != nil {
-			if major, _ := strconv.Atoi(string(match[1])); major >= server && (best == "" || major < bestMajor) {
-				best, bestMajor = program, major
-			}
+		if major := majorIn(out); major >= server && (best == "" || major < bestMajor) {
+			best, bestMajor = program, major
 		}
 	}
 	if best == "" {

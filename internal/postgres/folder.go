@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"assent/internal/atomicfile"
 )
 
 // storedMajor returns the major version that wrote the cluster, or 0 if there is no cluster yet.
@@ -29,7 +31,7 @@ func storedMajor(cfg Config) (int, error) {
 }
 
 // create builds the cluster under another name and renames it when it is whole, so that a crash
-// leaves either a cluster or a draft that holds nobody's data.
+// leaves either a cluster or a draft that contains no data.
 func (l launcher) create(ctx context.Context) error {
 	draft := l.cfg.clusterDir() + ".draft"
 	if err := errors.Join(os.RemoveAll(draft), l.owner.mkdir(draft)); err != nil {
@@ -50,15 +52,7 @@ func (l launcher) create(ctx context.Context) error {
 	if err := os.Rename(draft, l.cfg.clusterDir()); err != nil {
 		return fmt.Errorf("create the database: %w", err)
 	}
-	return syncDir(l.cfg.Dir)
-}
-
-func syncDir(name string) error {
-	dir, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return atomicfile.SyncFolder(l.cfg.Dir)
 }
 
 // forgetReusedPID removes the pid files of a Postgres that was killed outright, if its number now

@@ -1,21 +1,25 @@
 package postgres
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 )
 
-var (
-	installPatterns = []string{
-		"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/libexec/postgresql*",
-		"/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",
-		"/Applications/Postgres.app/Contents/Versions/*/bin",
-	}
+var installPatterns = []string{
+	"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/libexec/postgresql*",
+	"/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",
+	"/Applications/Postgres.app/Contents/Versions/*/bin",
+}
 
-	versionLine = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
-)
+// majorIn returns the major version in the output of a Postgres program's --version, or 0.
+func majorIn(out []byte) (major int) {
+	_, version, _ := strings.Cut(string(out), "(PostgreSQL) ")
+	_, _ = fmt.Sscanf(version, "%d", &major)
+	return major
+}
 
 // installedDirs lists where one of Postgres's programs may be: on PATH first, then each packager's newest first.
 func installedDirs(name string) []string {

@@ -12,21 +12,21 @@ import (
 
 const hostLock = "serve.lock"
 
-// locks say who is using a data folder. The kernel drops a lock with its last holder, so a crash
-// leaves nothing to clear up.
+// locks record who is using a data folder. The kernel releases a lock when its last holder exits, so a crash leaves
+// nothing to clean up.
 type locks struct {
-	// host is held by a host from before it waits for its turn until it stops.
+	// host is held by a host from before it waits for the cluster lock until it stops.
 	host lock
 	// cluster is held by whoever runs Postgres, and inherited by Postgres itself. After a kill -9
 	// it therefore comes free only when the orphaned server has finished shutting down.
 	cluster lock
-	// offer is held by a host while its cluster takes connections.
-	offer lock
+	// ready is held by a host while its cluster accepts connections, so that other commands can attach.
+	ready lock
 }
 
 func openLocks(dir string) (*locks, error) {
 	l := new(locks)
-	for name, into := range map[string]*lock{hostLock: &l.host, "postgres.lock": &l.cluster, "attach.lock": &l.offer} {
+	for name, into := range map[string]*lock{hostLock: &l.host, "postgres.lock": &l.cluster, "attach.lock": &l.ready} {
 		file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|os.O_CREATE, 0o600)
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("lock the data folder: %w; run as its owner, or name another with --data", err), l.close())
@@ -38,7 +38,7 @@ func openLocks(dir string) (*locks, error) {
 
 // close unlocks before closing, since a child between fork and exec shares every open file.
 func (l *locks) close() (err error) {
-	for _, each := range []lock{l.offer, l.cluster, l.host} {
+	for _, each := range []lock{l.ready, l.cluster, l.host} {
 		if each.file != nil {
 			err = errors.Join(err, each.release(), each.file.Close())
 		}
@@ -56,7 +56,7 @@ func (l lock) release() error {
 	return err
 }
 
-// heldElsewhere looks through a shared lock, so that two who look never see each other.
+// heldElsewhere probes with a shared lock, so that two probes never block each other.
 func (l lock) heldElsewhere() (bool, error) {
 	free, err := l.flock(syscall.LOCK_SH)
 	if free {

@@ -57,9 +57,9 @@ func (o owner) command(ctx context.Context, program string, args ...string) *exe
 	return cmd
 }
 
-// pathTo returns the name by which the owner reaches the open folder dir, once that is descriptor
-// 3 of its process. On Linux the descriptor itself is the way in, so every folder above can stay
-// closed, and the keys beside the cluster stay out of reach.
+// pathTo returns the path by which the owner reaches the open folder dir, once that is descriptor 3 of its process. On
+// Linux the path goes through the descriptor, so the owner needs no access to the folders above, or to the keys beside
+// the cluster.
 func (o owner) pathTo(ctx context.Context, dir *os.File) (string, error) {
 	if o.credential == nil {
 		return dir.Name(), nil

@@ -26,7 +26,7 @@ type Config struct {
 	// Log defaults to silence.
 	Log *slog.Logger
 
-	source source // where programs come from; the zero value is this machine's usual places
+	source programSource // where programs come from; the zero value is this machine's usual places
 }
 
 // A Cluster is a running Postgres that this process either started or attached to.
@@ -39,7 +39,7 @@ type Cluster struct {
 	err     error
 }
 
-// URL connects as the cluster's superuser. It holds no password: the socket's folder is the guard.
+// URL connects as the cluster's superuser. It has no password: the permissions of the socket's folder control access.
 func (c *Cluster) URL() string { return c.url }
 
 // Shared reports whether the cluster belongs to a running host, which Close then leaves alone.

@@ -39,13 +39,13 @@ type launcher struct {
 
 // A process is one of those programs under its watchdog.
 type process struct {
-	leash  io.Closer
+	stdin  io.Closer // closing it makes the watchdog stop the program
 	exited chan struct{}
 	err    error // set before exited is closed
 }
 
 // launch starts a program on the cluster in dir. The program inherits the lock and writes to a
-// file, so that it can finish in good order without us.
+// file, so that it can shut down cleanly after this process has died.
 func (l launcher) launch(ctx context.Context, dir, program string, args []string) (*process, error) {
 	folder, err := os.Open(dir)
 	if err != nil {
@@ -67,14 +67,14 @@ func (l launcher) launch(ctx context.Context, dir, program string, args []string
 	cmd.Env = append(cmd.Env, "PGDATA="+path)
 	cmd.ExtraFiles = []*os.File{folder, l.lock.file}
 	cmd.Stdout, cmd.Stderr = log, log
-	leash, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", program, err)
 	}
-	p := &process{leash: leash, exited: make(chan struct{})}
+	p := &process{stdin: stdin, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		if err := cmd.Wait(); err != nil {
@@ -84,9 +84,9 @@ func (l launcher) launch(ctx context.Context, dir, program string, args []string
 	return p, nil
 }
 
-// stop returns once the program has exited, with its last words if it failed.
+// stop returns once the program has exited, with the end of its log if it failed.
 func (p *process) stop() error {
-	_ = p.leash.Close() // already closed if the program has exited
+	_ = p.stdin.Close() // already closed if the program has exited
 	<-p.exited
 	return p.err
 }

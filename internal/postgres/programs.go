@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
 )
@@ -23,8 +22,8 @@ const (
 // pinned are the releases whose checksums the download library carries.
 var pinned = map[int]embedded.PostgresVersion{15: embedded.V15, 16: embedded.V16, 17: embedded.V17, 18: embedded.V18}
 
-// A source supplies the folder that holds postgres and initdb.
-type source struct {
+// A programSource supplies the folder that contains postgres and initdb.
+type programSource struct {
 	installed []string // nil means installedDirs
 	download  embedded.DownloadProvider
 }
@@ -56,11 +55,10 @@ func (c *Cluster) programs(ctx context.Context, cfg Config, o owner, major int) 
 
 func majorOf(ctx context.Context, o owner, dir string) (int, error) {
 	out, err := o.command(ctx, filepath.Join(dir, "postgres"), "--version").CombinedOutput()
-	match := versionLine.FindSubmatch(out)
-	if match == nil {
-		return 0, errors.Join(fmt.Errorf("%s/postgres gave no version: %q", dir, out), err)
+	if major := majorIn(out); major > 0 {
+		return major, nil
 	}
-	return strconv.Atoi(string(match[1]))
+	return 0, errors.Join(fmt.Errorf("%s/postgres gave no version: %q", dir, out), err)
 }
 
 func (c *Cluster) download(ctx context.Context, cfg Config, o owner, major int) (string, error) {
@@ -87,7 +85,7 @@ func (c *Cluster) download(ctx context.Context, cfg Config, o owner, major int) 
 	return usable(ctx, o, provider.CacheDir, install.Dir)
 }
 
-// usable opens a download to the owner, and proves that it runs on this system.
+// usable gives the owner access to a download, and checks that it runs on this system.
 func usable(ctx context.Context, o owner, cache, install string) (string, error) {
 	if o.credential != nil {
 		if err := errors.Join(os.Chmod(cache, 0o755), os.Chmod(filepath.Dir(install), 0o755)); err != nil {

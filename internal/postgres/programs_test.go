@@ -31,7 +31,7 @@ func TestWithNoPostgresInstalledAFailedDownloadSaysWhatToInstall(t *testing.T) {
 				http.Error(w, "not Postgres", c.status)
 			}))
 			defer mirror.Close()
-			cfg := Config{Dir: t.TempDir(), Offline: c.offline, source: source{
+			cfg := Config{Dir: t.TempDir(), Offline: c.offline, source: programSource{
 				installed: []string{t.TempDir()},
 				download:  embedded.DownloadProvider{BaseURL: mirror.URL, CacheDir: t.TempDir()},
 			}}

@@ -15,7 +15,7 @@ var (
 	settings = []string{
 		"--listen_addresses=", "--port=5432",
 		"--unix_socket_directories=.", "--unix_socket_permissions=0700",
-		// Failed statements and their details can hold what people were asked to approve.
+		// Failed statements and their details can contain what people were asked to approve.
 		"--log_min_error_statement=panic", "--log_error_verbosity=terse", "--log_checkpoints=off",
 	}
 	throwawaySettings = []string{
@@ -69,7 +69,7 @@ func (c *Cluster) startServer(ctx context.Context, l launcher) (*process, error)
 	return server, nil
 }
 
-// awaitConnection sets no time limit of its own, since recovery after a crash takes what it takes.
+// awaitConnection sets no time limit of its own, since crash recovery can take any time.
 func awaitConnection(ctx context.Context, url string, server *process) error {
 	const cannotConnectNow = "57P03"
 	config, err := pgconn.ParseConfig(url)

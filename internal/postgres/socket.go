@@ -17,9 +17,9 @@ const (
 	maxSocketPath = 100
 )
 
-// locate sets the URL of the socket in dir. Postgres binds it by a relative name, so only clients
-// meet the limit on a socket's path. They get round it, and round drivers that read a comma as a
-// list of hosts, through a short link in a folder of their own.
+// locate sets the URL of the socket in dir. Postgres binds it by a relative name, so only clients are subject to the
+// limit on a socket's path. If the path is too long, or has a comma, which drivers read as a list of hosts, the URL
+// uses a short symbolic link.
 func (c *Cluster) locate(dir string) error {
 	if len(filepath.Join(dir, socketName)) > maxSocketPath || strings.Contains(dir, ",") {
 		short, err := os.MkdirTemp("/tmp", "assent-") // TMPDIR may itself be too long
@@ -33,7 +33,7 @@ func (c *Cluster) locate(dir string) error {
 		}
 		dir = link
 	}
-	host := strings.ReplaceAll(url.QueryEscape(dir), "+", "%20") // to libpq a plus is a plus
+	host := strings.ReplaceAll(url.QueryEscape(dir), "+", "%20") // libpq does not decode + as a space
 	c.url = "postgres://" + superuser + "@/postgres?host=" + host + "&port=5432&sslmode=disable"
 	return nil
 }

@@ -61,8 +61,8 @@ func (c *Cluster) serve(ctx context.Context, cfg Config) error {
 	if err := c.run(ctx, cfg, locks.cluster); err != nil {
 		return err
 	}
-	c.onClose(locks.offer.release)
-	return poll(ctx, locks.offer.try)
+	c.onClose(locks.ready.release)
+	return poll(ctx, locks.ready.try)
 }
 
 // claimForHost allows a moment for a host that was just killed to finish dying.
@@ -87,7 +87,7 @@ func (c *Cluster) attach(ctx context.Context, cfg Config) error {
 	}
 	c.onClose(locks.close)
 	err = awaitTurn(ctx, cfg, func() (ok bool, err error) {
-		if c.shared, err = locks.offer.heldElsewhere(); c.shared || err != nil {
+		if c.shared, err = locks.ready.heldElsewhere(); c.shared || err != nil {
 			return c.shared, err
 		}
 		return locks.cluster.try()

@@ -9,7 +9,7 @@ import (
 
 var errUnsupported = errors.New("the private Postgres needs Linux or macOS: set DATABASE_URL to a Postgres 15 or later")
 
-type source struct{}
+type programSource struct{}
 
 // Start always fails on this system.
 func Start(context.Context, Config) (*Cluster, error) { return nil, errUnsupported }

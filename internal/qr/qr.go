@@ -20,10 +20,11 @@ var encoder = png.Encoder{CompressionLevel: png.BestSpeed, BufferPool: new(buffe
 // PNG draws link black on white, as 8-bit RGB without interlacing and with a whole number of
 // pixels per module. Veriqa's Claude Code plugin reads the modules back and accepts nothing else.
 func PNG(link string) ([]byte, error) {
-	dark, err := modules(link)
+	code, err := encode(link)
 	if err != nil {
 		return nil, err
 	}
+	dark := code.Bitmap() // with the quiet zone
 	side := len(dark) * pixelsPerModule
 	// An opaque RGBA image is what makes the encoder choose RGB.
 	picture := image.NewRGBA(image.Rect(0, 0, side, side))
@@ -63,15 +64,6 @@ func Terminal(link string) (string, error) {
 	return out.String(), nil
 }
 
-// modules returns the code's rows, quiet zone included; true is dark.
-func modules(link string) ([][]bool, error) {
-	code, err := encode(link)
-	if err != nil {
-		return nil, err
-	}
-	return code.Bitmap(), nil
-}
-
 // encode uses the least error correction: a screen has no smudges, and fewer modules fit a small terminal.
 func encode(link string) (*qrcode.QRCode, error) {
 	code, err := qrcode.New(link, qrcode.Low)
@@ -81,7 +73,7 @@ func encode(link string) (*qrcode.QRCode, error) {
 	return code, nil
 }
 
-// buffers saves the encoder a new compressor, about a megabyte, for each picture.
+// buffers reuses the encoder's compressor, which is about a megabyte, between pictures.
 type buffers struct{ pool sync.Pool }
 
 func (b *buffers) Put(buffer *png.EncoderBuffer) { b.pool.Put(buffer) }

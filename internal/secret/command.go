@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// program notes a word that names a program with options for passwords, or the verb that they need.
+// program records a word that names a program with password options, or the subcommand that those options need.
 func (s *scanner) program(from, to int) {
 	word := s.text[from:to]
 	if s.at(from-1, "/") && !strings.HasSuffix(s.text[:from], "bin/") || !s.at(to, " \t") {
@@ -54,7 +54,7 @@ func (s *scanner) programOption(from, to int) (_ Span, ok bool) {
 	return Span{}, false
 }
 
-// unlessPorts leaves the ports in docker run --name mysql -p3306:3306.
+// unlessPorts returns span unless it is a port mapping, as in docker run --name mysql -p3306:3306.
 func (s *scanner) unlessPorts(span Span) Span {
 	if text := s.text[span.From:span.To]; strings.Contains(text, ":") && strings.Trim(text, "0123456789.:") == "" {
 		return Span{}
@@ -68,7 +68,7 @@ func (s *scanner) afterUser(i int) Span {
 	user, password, found := strings.Cut(s.text[span.From:span.To], ":")
 	switch {
 	case !found: // the user may be a variable
-		colon := skip(s.text[:min(len(s.text), i+longest)], i, func(c byte) bool { return isNameByte(c) || strings.IndexByte(`"'${}@`, c) >= 0 })
+		colon := skip(s.text[:min(len(s.text), i+maxValueLength)], i, func(c byte) bool { return isNameByte(c) || strings.IndexByte(`"'${}@`, c) >= 0 })
 		if !s.at(colon, ":") {
 			return Span{}
 		}

@@ -14,15 +14,16 @@ import (
 // Stars is what a secret is shown as.
 const Stars = "***"
 
-// A Span is the bytes of a text that hold a secret.
+// A Span is the byte range of a secret in a text.
 type Span struct {
 	From, To int
 	// InURL marks the password between a URL's user and its host.
 	InURL bool
 }
 
-// shapes matches a well-known kind of secret as whichever group took part. No group can hold a quote or a shell operator.
-var shapes = sync.OnceValue(func() *regexp.Regexp {
+// knownFormats matches secrets of well-known formats. The secret is whichever group matched. No group can contain a quote or
+// a shell operator.
+var knownFormats = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|sk-|[sr]k_(?:live|test)_|whsec_|npm_|pypi-|hf_|AIza)([\w-]{20,})`,
 		`\b(?:AKIA|ASIA)([A-Z0-9]{16})\b`,
@@ -34,8 +35,8 @@ var shapes = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
-func findShapes(text string) (spans []Span) {
-	for _, match := range shapes().FindAllStringSubmatchIndex(text, -1) {
+func findFormats(text string) (spans []Span) {
+	for _, match := range knownFormats().FindAllStringSubmatchIndex(text, -1) {
 		if before := text[:match[0]]; strings.HasSuffix(before, "$") || strings.HasSuffix(before, "${") {
 			continue // it is the name of a variable
 		}
@@ -48,13 +49,13 @@ func findShapes(text string) (spans []Span) {
 	return spans
 }
 
-// MaskShapes hides only the secrets that are known by their shape.
-func MaskShapes(text string) string { return Replace(text, findShapes(text), Stars) }
+// MaskShapes hides only the secrets that have a well-known format.
+func MaskShapes(text string) string { return Replace(text, findFormats(text), Stars) }
 
-// Find returns the secrets in a text, in order, by their shape, their name or their place in a
-// command. It knows no language, so it leaves out whatever looks like code or a path in any.
+// Find returns the secrets in a text, in order, recognised by their format, their name or their position in a command.
+// It does not know the text's language, so it skips whatever looks like code or a path.
 func Find(text string) []Span {
-	spans := append(scan(text), findShapes(text)...)
+	spans := append(scan(text), findFormats(text)...)
 	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
 	var apart []Span
 	for _, s := range spans {
@@ -81,17 +82,18 @@ func Replace(text string, spans []Span, with string) string {
 // Mask hides all that Find finds. It is for text that nothing will run, such as a remote's URL.
 func Mask(text string) string { return Replace(text, Find(text), Stars) }
 
-// IsField reports whether the whole value of a named field, such as a key in JSON, is a secret.
-// A field called just token or secret often says which one is meant, so a plain name in it is not.
+// IsField reports whether the whole value of a named field, such as a key in JSON, is a secret. A field called just
+// "token" or "secret" often names a secret instead, so a short plain word there is not one.
 func IsField(name, value string) bool {
 	plainName := len(value) < 20 && strings.Trim(strings.ToLower(value), "abcdefghijklmnopqrstuvwxyz-_") == ""
 	if plainName && among(strings.ToLower(name), "token secret") {
 		return false
 	}
-	return (isName(name) || mayBeName(name) && looksRandom(value)) && !isVisible(value) && !looksLikeCode(value) && !isReference(value)
+	return (isName(name) || mayBeName(name) && looksRandom(value)) && !isNotSecret(value) && !looksLikeCode(value) && !isReference(value)
 }
 
-// Digest stands for a text that holds a secret. Without key, nobody can use it to test guesses at that secret.
+// Digest returns a keyed hash of a text that contains a secret. Without key, nobody can use it to test guesses at that
+// secret.
 func Digest(key, text string) string {
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte("assent binding\x00" + text))

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestSpansAreInOrderAndHoldNoSubstitutionOrLineBreak(t *testing.T) {
+func TestSpansAreInOrderAndContainNoSubstitutionOrLineBreak(t *testing.T) {
 	t.Parallel()
 	pieces := strings.Split("PASSWORD|token|--password|Authorization|KEY|curl |mysql |echo |-u|-p|x://|a|a1|Bearer |set |sudo -S|é|"+
 		"=|=|:|:| | |'|'|\"|\"|\\|$|$(|${|`|@|/|;|&|,|]|)|\n", "|")

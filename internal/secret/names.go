@@ -24,7 +24,7 @@ const (
 	keywords = "true false yes no on off null nil none undefined required string str int bool"
 )
 
-// isName reports whether a variable, option, header or key of this name holds a secret.
+// isName reports whether a variable, option, header or key of this name contains a secret.
 func isName(name string) bool {
 	words := wordsOf(name)
 	for len(words) > 1 && among(words[len(words)-1], qualifiers) {
@@ -90,7 +90,7 @@ var passwordOptions = []passwordOption{
 	{programs: "dotnet", verb: "nuget", options: "-k"},
 }
 
-// prompters take --password as a request for a prompt, so a name after it is a database's.
+// prompters take --password as a request for a prompt, so the word after it is a database's name.
 const prompters = "psql pg_dump pg_restore createdb dropdb mysql mysqldump mysqladmin mariadb"
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }

@@ -5,33 +5,33 @@ import (
 	"strings"
 )
 
-// longest bounds the search for the end of a value, so that no text takes quadratic time.
-const longest = 4096
+// maxValueLength bounds the search for the end of a value, so that no text takes quadratic time.
+const maxValueLength = 4096
 
 // A scanner finds secrets by name and place, in one pass over a text of any language.
 type scanner struct {
 	text  string
-	found []finding
-	// assigned holds each name that the text gives a value.
+	found []match
+	// assigned has each name that the text gives a value.
 	assigned map[string]bool
-	// uses holds where each word that may be a variable is mentioned, other than to assign or export it.
+	// uses records where each word that may be a variable is mentioned, other than to assign or export it.
 	uses map[string][]int
-	// passed holds the places at which a variable is given as a secret, each with the name that it is given to.
+	// passed has the offsets at which a variable is given as a secret, each with the name that it is given to.
 	passed map[int]string
 
 	quote byte // the quote that is open on this line, if any
-	command
+	commandState
 }
 
-// A command is what the scanner remembers of the words since the last operator.
-type command struct {
+// A commandState is the scanner's state since the last shell operator.
+type commandState struct {
 	previous string
 	options  []passwordOption // of the program that was named last, until one of them is met
 	verb     string           // the one of their verbs that has been met
 	prompter bool
 }
 
-type finding struct {
+type match struct {
 	Span
 	variable string // the name that it is assigned to, if any
 }
@@ -89,13 +89,13 @@ func (s *scanner) punctuation(i int) (next int) {
 	case c == '\\' && s.at(i+1, "\n\"'"):
 		return i + 2
 	case c == '\n':
-		s.quote, s.command = 0, command{}
+		s.quote, s.commandState = 0, commandState{}
 	case c == s.quote:
 		s.quote = 0
 	case s.quote == 0 && (c == '"' || c == '\''):
 		s.quote = c
 	case s.quote == 0 && s.at(i, ";&|"):
-		s.command = command{}
+		s.commandState = commandState{}
 	case c == '$':
 		from := skip(s.text, i+1, func(c byte) bool { return c == '{' })
 		end := skip(s.text, from, isIdentifier)
@@ -147,10 +147,10 @@ func (s *scanner) take(span Span, variable string, otherwise int) (next int) {
 	if s.at(span.To, "$") && span.To > 0 {
 		s.passed[span.To] = variable
 	}
-	if span.To <= span.From || !span.InURL && isVisible(s.text[span.From:span.To]) {
+	if span.To <= span.From || !span.InURL && isNotSecret(s.text[span.From:span.To]) {
 		return otherwise
 	}
-	s.found = append(s.found, finding{span, variable})
+	s.found = append(s.found, match{span, variable})
 	for i := otherwise; i < span.From; { // for the quotes that open before it
 		i = s.punctuation(i)
 	}

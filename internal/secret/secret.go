@@ -13,7 +13,7 @@ import (
 )
 
 // Read returns the value of a variable, or the content of the file that name_FILE points to, without
-// the space around it. It returns "" if neither is set. No error holds the value of either variable.
+// the space around it. It returns "" if neither is set. No error contains the value of either variable.
 func Read(name string) (string, error) {
 	value, path := strings.TrimSpace(os.Getenv(name)), os.Getenv(name+"_FILE")
 	if path == "" {
@@ -31,7 +31,7 @@ func Read(name string) (string, error) {
 	}
 	value = strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
 	if value == "" || strings.ContainsAny(value, "\x00\r\n") {
-		return "", fmt.Errorf("the file that %s_FILE names must hold the value alone, on one line, saved as UTF-8", name)
+		return "", fmt.Errorf("the file that %s_FILE names must contain the value alone, on one line, saved as UTF-8", name)
 	}
 	return value, nil
 }

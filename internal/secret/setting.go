@@ -46,7 +46,7 @@ func isHeader(name string) bool {
 	return strings.HasPrefix(name, "x-") || strings.HasSuffix(name, "authorization") || among(name, "cookie private-token api-key")
 }
 
-// bare is value for a place where source code may have a call or a look-up: token=read().
+// bare is like value, but ignores a call or an index expression in source code, as in token=read().
 func (s *scanner) bare(i int, stops string) Span {
 	span := s.value(i, stops)
 	if text := s.text[span.From:span.To]; span.From == i && (s.at(span.To, "(") || strings.HasSuffix(text, "[")) {

@@ -20,7 +20,7 @@ func (s *scanner) value(i int, stops string) Span {
 		}
 	}
 	end := i
-	for end < min(len(s.text), i+longest) {
+	for end < min(len(s.text), i+maxValueLength) {
 		if rest := s.text[end:]; strings.HasPrefix(rest, `\$`) || strings.HasPrefix(rest, `\!`) {
 			end++
 		} else if strings.IndexByte(operators+stops, rest[0]) >= 0 || end > i && startsSetting(rest) {
@@ -36,7 +36,7 @@ func (s *scanner) quoted(i int) (text string, width int, ok bool) {
 	rest := s.text[i:]
 	for _, quote := range []string{`'`, `"`, `\"`} {
 		if body, opens := strings.CutPrefix(rest, quote); opens && quote[0] != s.quote {
-			text, _, ok = strings.Cut(body[:min(len(body), longest)], quote)
+			text, _, ok = strings.Cut(body[:min(len(body), maxValueLength)], quote)
 			return text, len(quote), ok && !strings.ContainsAny(text, "\r\n") && !strings.HasSuffix(text, `\`)
 		}
 	}
@@ -68,8 +68,8 @@ func startsSetting(text string) bool {
 	return len(rest) > 1 && rest[0] == '=' && strings.IndexByte(operators+"=", rest[1]) < 0
 }
 
-// isVisible is true of what stands where a secret could but is none: a keyword, an option or a path.
-func isVisible(value string) bool {
+// isNotSecret reports whether a value in a secret's position is really a keyword, an option or a path.
+func isNotSecret(value string) bool {
 	if strings.Trim(value, "*.,") == "" || among(strings.ToLower(value), keywords) {
 		return true
 	}
@@ -115,7 +115,7 @@ func (s *scanner) urlPassword(scheme, i int) Span {
 	}
 	from, at := user+1, -1
 	port := skip(s.text, from, isDigit)
-	for j := from; j < min(len(s.text), from+longest); j++ {
+	for j := from; j < min(len(s.text), from+maxValueLength); j++ {
 		c := s.text[j]
 		if c == '\\' && s.at(j+1, "$!") {
 			continue

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 )
@@ -40,11 +39,12 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-var plain = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
+// plain lists the characters that need no quotes. A leading = does, since zsh expands it.
+const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+:,./=-"
 
 // Quote returns word so that a shell reads it as one word, and expands nothing in it.
 func Quote(word string) string {
-	if plain.MatchString(word) {
+	if word != "" && word[0] != '=' && strings.Trim(word, plain) == "" {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

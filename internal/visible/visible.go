@@ -1,4 +1,4 @@
-// Package visible makes text safe to judge by eye: what a person reads is all that it holds.
+// Package visible escapes hidden characters, so that a person sees everything that a text contains.
 package visible
 
 import (

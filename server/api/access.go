@@ -18,7 +18,7 @@ const (
 	tokenLifetime = time.Hour
 )
 
-// accessClaims name a credential, not only a client, so that a token dies with the secret that got it.
+// accessClaims name the credential as well as the client, so that revoking a secret also revokes its tokens.
 type accessClaims struct {
 	jwt.RegisteredClaims
 	ClientID   string `json:"client_id"`
@@ -41,9 +41,8 @@ func (a *api) registeredClaims(subject, audience string) jwt.RegisteredClaims {
 	}
 }
 
-// authorized runs handle only for the bearer of an access token whose credential is live now.
-// The two busiest routes go without it, to spare a round trip: package approval reads their
-// credential together with all else that they need.
+// authorized runs handle only for the bearer of an access token whose credential is still valid. The two busiest
+// routes skip it to save a round trip: package approval checks their credential in the query that loads their data.
 func (a *api) authorized(handle func(echo.Context, identity.Credential) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		claimed, err := a.bearer(c)
@@ -60,7 +59,8 @@ func (a *api) authorized(handle func(echo.Context, identity.Credential) error) e
 	}
 }
 
-// bearer returns the id and client of the credential that the request's token was given for, live or not.
+// bearer returns the id and client of the credential that the request's token was issued for. It does not check for
+// revocation.
 func (a *api) bearer(c echo.Context) (claimed identity.Credential, err error) {
 	scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
 	if !strings.EqualFold(scheme, "Bearer") {

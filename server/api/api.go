@@ -60,7 +60,7 @@ type api struct {
 	log        *slog.Logger
 }
 
-// New returns the API's handler. A long poll holds its reply for up to a minute, which the
+// New returns the API's handler. A long poll delays its reply for up to a minute, which the
 // [http.Server] around it must allow.
 func New(cfg Config) http.Handler {
 	a := &api{
@@ -83,7 +83,7 @@ func New(cfg Config) http.Handler {
 	e.POST("/api/transaction/:id/cancel", a.authorized(a.cancel))
 	e.POST("/api/transaction/:id/consume", a.authorized(a.consume))
 
-	e.POST(loginPath, a.startLogin, limitStrangers(20, 200))
+	e.POST(loginPath, a.startLogin, limitUnauthenticated(20, 200))
 	e.POST(loginPollPath, a.pollLogin)
 	e.Match(read, "/api/gate/rules", a.authorized(a.gateRules))
 	e.Match(read, "/api/gate/status", a.authorized(a.gateStatus))

@@ -32,7 +32,7 @@ func readBody(c echo.Context, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, malformed("The body did not arrive whole. Send the request again.")
 	}
-	// The JSON decoder would replace bad bytes in silence, and the approver would see another text.
+	// The JSON decoder would silently replace bad bytes, and the approver would see another text.
 	if !utf8.Valid(body) {
 		return nil, malformed("The body is not valid UTF-8. Save or encode it as UTF-8.")
 	}
@@ -67,12 +67,13 @@ func readJSON[T any](c echo.Context) (T, error) {
 		return value, malformed(explainJSON(err))
 	}
 	if hasHalfPair(body) {
-		return value, malformed("A string holds half of a surrogate pair, which is not text. Send bytes that are not UTF-8 as escapes of your own.")
+		return value, malformed("A string contains half of a surrogate pair, which is not text. Send bytes that are not UTF-8 as escapes of your own.")
 	}
 	return value, nil
 }
 
-// hasHalfPair finds in valid JSON what the decoder would turn into U+FFFD, making two values one.
+// hasHalfPair finds an unpaired surrogate in valid JSON. The decoder would replace it with U+FFFD, so that different
+// values became equal.
 func hasHalfPair(body []byte) bool {
 	for {
 		_, escape, found := bytes.Cut(body, []byte(`\`))

@@ -22,7 +22,7 @@ const (
 	pushTopic         = `{"action_type": "push", "slot_values": {"branch": "topic"}}`
 )
 
-// A caller speaks raw HTTP as one client, and holds every reply against openapi.yaml.
+// A caller speaks raw HTTP as one client, and checks every reply against openapi.yaml.
 type caller struct {
 	t         *testing.T
 	h         *servertest.Host

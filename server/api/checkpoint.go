@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
-// checkpoint needs no token, so that anyone can keep the host honest. It tells only the log's size.
+// checkpoint needs no token, so that anyone can monitor the log. It reveals only the log's size.
 func (a *api) checkpoint(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"math"
 	"net/http"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -19,10 +17,9 @@ func (a *api) create(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	// A client has one live credential, and a token of a revoked one cannot spend its allowance.
+	// The limit is per credential, so that a token of a revoked one cannot use up the client's allowance.
 	if delay := a.creates.take(caller.ID); delay > 0 {
-		seconds := int(math.Ceil(delay.Seconds()))
-		c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(seconds))
+		seconds := retryAfter(c, delay)
 		return refuse("rate_limited", fmt.Sprintf("This client may create %d transactions a minute. Try again in %d s.", a.creates.perMinute, seconds))
 	}
 	request, err := readRequest(c)

@@ -41,7 +41,7 @@ func (a *api) ready(c echo.Context) error {
 	if err := a.approvals.Operator.Ready(ctx); err != nil {
 		return err
 	}
-	return a.reportPolicy(ctx, c, http.StatusOK) // the last sound policy still serves
+	return a.reportPolicy(ctx, c, http.StatusOK) // the last valid policy is still in force
 }
 
 // policy answers 503 while a policy file is refused. Only auditors are shown why.
@@ -74,15 +74,15 @@ func (a *api) channels(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	report := judge(channels, p.Uses(rules.Web))
+	report := healthOf(channels, p.Uses(rules.Web))
 	if report.Status != healthy {
 		return reply(c, http.StatusServiceUnavailable, report)
 	}
 	return reply(c, http.StatusOK, report)
 }
 
-// judge asks no heartbeat of the web: a host that can reply can also take an answer.
-func judge(channels []approval.Channel, web bool) health {
+// healthOf reports the channels' health. The web needs no heartbeat: a host that can reply can also accept an answer.
+func healthOf(channels []approval.Channel, web bool) health {
 	if len(channels) == 0 && !web {
 		return health{Status: noChannel}
 	}

@@ -1,26 +1,31 @@
 package api
 
 import (
+	"math"
+	"strconv"
 	"sync"
 	"time"
 
+	"github.com/labstack/echo/v4"
 	"golang.org/x/time/rate"
+
+	"assent/internal/edge"
 )
 
-// A limiter gives each client so many calls a minute, which it may spend at once.
-// It counts on this replica only.
+// A limiter allows each key a number of calls a minute, all of which may come in one burst. It counts on this replica
+// only.
 type limiter struct {
 	perMinute int // 0 for no limit
 
 	mu      sync.Mutex
-	buckets map[string]*rate.Limiter // never emptied, so strangers must not choose the keys
+	buckets map[string]*rate.Limiter // never emptied, so unauthenticated callers must not choose the keys
 }
 
 func newLimiter(perMinute int) *limiter {
 	return &limiter{perMinute: perMinute, buckets: map[string]*rate.Limiter{}}
 }
 
-// take spends one call and returns 0, or spends nothing and returns how long until there is one.
+// take uses one call and returns 0, or uses none and returns how long until one is allowed.
 func (l *limiter) take(credential string) time.Duration {
 	if l.perMinute <= 0 {
 		return 0
@@ -39,4 +44,30 @@ func (l *limiter) take(credential string) time.Duration {
 		reservation.CancelAt(now)
 	}
 	return delay
+}
+
+// limitUnauthenticated limits the calls a minute to a route that needs no credential, on this replica. Calls from an address
+// that is over its own limit do not count toward the total.
+func limitUnauthenticated(perAddress, inAll int) echo.MiddlewareFunc {
+	each, all := newLimiter(perAddress), newLimiter(inAll)
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			wait := each.take(strconv.Itoa(edge.Bucket(c.Request())))
+			if wait == 0 {
+				wait = all.take("")
+			}
+			if wait == 0 {
+				return next(c)
+			}
+			retryAfter(c, wait)
+			return refuse("rate_limited", "There have been too many logins. Try again in a minute.")
+		}
+	}
+}
+
+// retryAfter sets the Retry-After header, and returns its value: delay in whole seconds, rounded up.
+func retryAfter(c echo.Context, delay time.Duration) (seconds int) {
+	seconds = int(math.Ceil(delay.Seconds()))
+	c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(seconds))
+	return seconds
 }

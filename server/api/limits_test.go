@@ -82,7 +82,7 @@ func TestSlowSendersAreCutOff(t *testing.T) {
 	}
 }
 
-func TestSlowSendersHoldUpNobody(t *testing.T) {
+func TestSlowSendersDelayNobody(t *testing.T) {
 	_, h := stranger(t, func(c *server.Config) { c.SendWithin = time.Hour })
 	for range 50 { // more than the pool has connections
 		for _, start := range stalledRequests {

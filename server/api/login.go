@@ -24,11 +24,11 @@ func (a *api) startLogin(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
 	// A revoked credential is the usual reason to log in again. It just replaces nothing.
-	held, err := a.identities.Authenticate(ctx, form.Get("client_id"), form.Get("client_secret"))
+	current, err := a.identities.Authenticate(ctx, form.Get("client_id"), form.Get("client_secret"))
 	if err != nil && !errors.Is(err, identity.ErrUnauthorized) {
 		return err
 	}
-	attempt, err := a.approvals.Clients.StartLogin(ctx, form.Get("machine"), held)
+	attempt, err := a.approvals.Clients.StartLogin(ctx, form.Get("machine"), current)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (a *api) pollLogin(c echo.Context) error {
 	case errors.Is(err, identity.ErrLoginPending):
 		return refuse("authorization_pending", "Nobody has confirmed the login yet. Ask again after the interval.")
 	case errors.Is(err, identity.ErrLoginRefused):
-		return refuse("access_denied", "The login was refused in the messenger. If that was a slip, run assent login again.")
+		return refuse("access_denied", "The login was refused in the messenger. If that was a mistake, run assent login again.")
 	case errors.Is(err, identity.ErrNoChallenge):
 		return refuse("expired_token", "The login has expired or was already used. Run assent login again.")
 	default:

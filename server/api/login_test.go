@@ -19,9 +19,9 @@ import (
 
 const pollPath = "/api/login/poll"
 
-func (c caller) startLogin(machine string, held client.Login) client.LoginAttempt {
+func (c caller) startLogin(machine string, current client.Login) client.LoginAttempt {
 	c.t.Helper()
-	form := url.Values{"machine": {machine}, "client_id": {held.ClientID}, "client_secret": {held.Secret}}
+	form := url.Values{"machine": {machine}, "client_id": {current.ClientID}, "client_secret": {current.Secret}}
 	return decode[client.LoginAttempt](c.post("/api/login", form.Encode()).want(http.StatusOK))
 }
 
@@ -30,9 +30,9 @@ func (c caller) poll(a client.LoginAttempt) reply {
 	return c.post(pollPath, "device_code="+a.DeviceCode)
 }
 
-func (c caller) logIn(person string, held client.Login) client.Login {
+func (c caller) logIn(person string, current client.Login) client.Login {
 	c.t.Helper()
-	attempt := c.startLogin("laptop", held)
+	attempt := c.startLogin("laptop", current)
 	c.h.Phone(person).OpenLogin(attempt).Tap("Confirm")
 	return decode[client.Login](c.poll(attempt).want(http.StatusOK))
 }
@@ -103,7 +103,7 @@ func TestMachineAsksAsWhoeverConfirmedItsLogin(t *testing.T) {
 		(SELECT json_agg(args) FROM river_job), (SELECT string_agg(encode(body, 'escape'), '') FROM audit_entries))`).Scan(&rows))
 	for _, secret := range []string{login.Secret, attempt.DeviceCode, linkToken} {
 		if strings.Contains(rows, secret) {
-			t.Errorf("the database holds %q", secret)
+			t.Errorf("the database contains %q", secret)
 		}
 	}
 }
@@ -177,7 +177,7 @@ func TestRacingPollsCollectOneCredential(t *testing.T) {
 	}
 }
 
-func TestLoginReplacesOnlyTheLoginThatTheMachineHolds(t *testing.T) {
+func TestLoginReplacesOnlyTheLoginThatTheMachineHas(t *testing.T) {
 	machine, _ := stranger(t)
 	first := machine.logIn("developer", client.Login{})
 	machine.logIn("developer", client.Login{ClientID: first.ClientID, Secret: "a guess"})

@@ -32,7 +32,7 @@ var spec = sync.OnceValues(func() (*openapi3.T, error) {
 
 var transactionID = regexp.MustCompile(`^/api/transaction/[^/]+/`)
 
-// conforms holds a reply against the description of its route. Off the routes there are only refusals.
+// conforms checks a reply against the description of its route. Off the routes there are only refusals.
 func conforms(req *http.Request, r reply) error {
 	doc, err := spec()
 	if err != nil {

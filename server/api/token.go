@@ -103,7 +103,7 @@ func (a *api) grant(ctx context.Context, caller identity.Credential, form url.Va
 	case credentialsGrant:
 		t.AccessToken, err = a.accessToken(caller)
 	case confirmationGrant:
-		// OAuth requires an access token in every reply. This one opens nothing.
+		// OAuth requires an access token in every reply. This one grants no access.
 		t.AccessToken, t.Scope = rand.Text(), "openid channel"
 		t.IDToken, err = a.exchange(ctx, caller, form)
 	case "":

@@ -139,7 +139,7 @@ func TestExpiredResultIsKeptWithItsEntriesAsStored(t *testing.T) {
 	h.Must(h.Audit.ExportJSONL(h.Ctx, &log, audit.Filter{}))
 	for _, entry := range result.Audit {
 		if !bytes.Contains(log.Bytes(), entry) {
-			t.Errorf("the log does not hold these bytes: %s", entry)
+			t.Errorf("the log does not contain these bytes: %s", entry)
 		}
 	}
 }

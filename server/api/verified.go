@@ -8,8 +8,8 @@ import (
 	"assent/approval/identity"
 )
 
-// verifiedTokens spares every request of a caller but the first the check of a signature. It says
-// nothing of whether the credential is live. It forgets all when it is full.
+// verifiedTokens caches the tokens whose signature has been checked. It does not know whether a credential has been
+// revoked. It is emptied when it is full.
 type verifiedTokens struct {
 	mu     sync.Mutex
 	byHash map[[sha256.Size]byte]verifiedToken

@@ -12,7 +12,7 @@ import (
 	"assent/messenger/telegram/telegramsim"
 )
 
-// An agent is a script in place of a model. It puts each call to the real gate, as a harness does.
+// An agent is a script in place of a model. It sends each call to the real gate, as a coding agent's hook does.
 type agent struct {
 	terminal
 	shop      *shop
@@ -32,14 +32,14 @@ func newAgent(shop *shop) *agent {
 	return &agent{terminal: terminal{changed: make(chan struct{})}, shop: shop, ready: make(chan struct{}), cancel: func() {}}
 }
 
-// An ending is what a task returned.
-type ending struct {
+// A taskResult is what a task returned.
+type taskResult struct {
 	gate.Verdict
 	err error
 }
 
 // start cancels any task in progress, and begins another on a clean screen.
-func (a *agent) start(do task) <-chan ending {
+func (a *agent) start(do task) <-chan taskResult {
 	<-a.ready
 	a.turn.Lock()
 	defer a.turn.Unlock()
@@ -48,14 +48,14 @@ func (a *agent) start(do task) <-chan ending {
 	ctx, cancel := context.WithCancel(context.Background())
 	a.cancel = cancel
 	a.update(func(s *screen) { *s = screen{Busy: true} })
-	ended := make(chan ending, 1)
+	ended := make(chan taskResult, 1)
 	a.running.Go(func() {
 		verdict, err := do(a, ctx)
 		if err != nil {
 			a.print("bad", "%v", err)
 		}
 		a.update(func(s *screen) { s.Busy, s.Link, s.WaitingFor = false, "", "" })
-		ended <- ending{verdict, err}
+		ended <- taskResult{verdict, err}
 	})
 	return ended
 }
@@ -68,12 +68,11 @@ func (a *agent) stop() error {
 	return nil
 }
 
-var transactionID = regexp.MustCompile(`show_qr with transaction_id (\w+)`)
-
-// try puts a call to the gate. Told to show a QR code and repeat the call, it does, as a model would.
+// try sends a call to the gate. If the gate asks it to show a QR code and repeat the call, it does so, as a model
+// would.
 func (a *agent) try(ctx context.Context, call func() gate.Verdict) (gate.Verdict, error) {
 	verdict := a.watch(call)
-	if id := transactionID.FindStringSubmatch(verdict.Reason); id != nil {
+	if id := regexp.MustCompile(`show_qr with transaction_id (\w+)`).FindStringSubmatch(verdict.Reason); id != nil {
 		a.print("assent", "Refused for now: nobody has the card, so its QR code has to be scanned.")
 		a.print("command", "show_qr %.8s…", id[1])
 		if err := a.showQR(ctx, id[1]); err != nil {
@@ -103,7 +102,7 @@ func (a *agent) showQR(ctx context.Context, id string) error {
 	return err
 }
 
-// watch says who is being waited for while a call is held, from what a status line would read.
+// watch prints who must answer while a call waits for approval. It reads the same files as a status line.
 func (a *agent) watch(call func() gate.Verdict) gate.Verdict {
 	done := make(chan gate.Verdict)
 	go func() { done <- call() }()

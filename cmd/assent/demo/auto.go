@@ -47,7 +47,7 @@ func (d *Demo) play(ctx context.Context, w io.Writer, scenes []scene) (wrong err
 	for _, s := range scenes {
 		fmt.Fprintf(w, "\n== %s\n", s.title)
 		err := d.playScene(ctx, s)
-		shown, _ := d.agent.look()
+		shown, _ := d.agent.snapshot()
 		for _, l := range shown.Lines {
 			fmt.Fprintln(w, marks[l.Kind]+strings.ReplaceAll(l.Text, "\n", "\n  "))
 		}
@@ -106,7 +106,7 @@ func (d *Demo) makeMove(ctx context.Context, m move, seen int) error {
 
 func (d *Demo) awaitLink(ctx context.Context) (string, error) {
 	for {
-		shown, changed := d.agent.look()
+		shown, changed := d.agent.snapshot()
 		if shown.Link != "" {
 			return shown.Link, nil
 		}
@@ -118,13 +118,13 @@ func (d *Demo) awaitLink(ctx context.Context) (string, error) {
 	}
 }
 
-// check holds the log, the gate's verdict, and for a push the remote itself, against what should have happened.
+// check compares the log, the gate's verdict, and for a push the remote itself, with the scene's expected outcome.
 func (d *Demo) check(ctx context.Context, s scene, v gate.Verdict) error {
 	rows, err := d.trail(ctx)
 	if err != nil {
 		return err
 	}
-	var end row
+	var end trailRow
 	for _, r := range rows {
 		if r.Event == "created" || slices.Contains([]client.Outcome{client.Confirmed, client.Declined, client.Expired, client.Failed}, client.Outcome(r.Event)) {
 			end = r

@@ -30,7 +30,7 @@ const ClientID = "agent"
 //go:embed policy.yaml
 var policyText []byte
 
-// A Demo is a running host with the world around it. Nothing of it outlasts Close.
+// A Demo is a running host with the world around it. Close removes all of it.
 type Demo struct {
 	*server.Host
 	// Secret is the secret of [ClientID].
@@ -87,7 +87,7 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	loopback := httptest.NewServer(api) // the gate speaks plain HTTP nowhere else, wherever the demo listens
+	loopback := httptest.NewServer(api) // the gate allows plain HTTP only to loopback
 	d.closers = append(d.closers, func() error { loopback.Close(); return nil }, d.Host.Close, d.agent.stop)
 	d.agent.developer, d.agent.gate = d.developer, gate.New(gate.Config{
 		Login: &login.Login{URL: loopback.URL, ClientID: ClientID, Secret: d.Secret},

@@ -67,19 +67,19 @@ func post(t *testing.T, d *Demo, path string, form url.Values, edit func(*http.R
 }
 
 // await reads the page's stream until a state meets a condition.
-func await(t *testing.T, d *Demo, done func(state) bool) state {
+func await(t *testing.T, d *Demo, done func(pageState) bool) pageState {
 	t.Helper()
 	reply, err := http.Get(d.URL + "/demo/events")
 	must(t, err)
 	defer reply.Body.Close()
 	for lines := bufio.NewScanner(reply.Body); lines.Scan(); {
-		var s state
+		var s pageState
 		if text, ok := strings.CutPrefix(lines.Text(), "data: "); ok && json.Unmarshal([]byte(text), &s) == nil && done(s) {
 			return s
 		}
 	}
 	t.Fatal("the stream ended")
-	return state{}
+	return pageState{}
 }
 
 func TestPageDeniesAPushWithANote(t *testing.T) {
@@ -93,7 +93,7 @@ func TestPageDeniesAPushWithANote(t *testing.T) {
 	}
 
 	post(t, d, "tasks/push", nil, nil)
-	await(t, d, func(s state) bool { return s.Agent.Link != "" })
+	await(t, d, func(s pageState) bool { return s.Agent.Link != "" })
 	post(t, d, "phones/developer/scan", nil, nil)
 	card, err := d.developer.Wait(t.Context(), hasButtons)
 	must(t, err)
@@ -102,10 +102,10 @@ func TestPageDeniesAPushWithANote(t *testing.T) {
 	must(t, err)
 	post(t, d, "phones/developer/send", url.Values{"text": {"Not on a Friday"}}, nil)
 
-	end := await(t, d, func(s state) bool { return !s.Agent.Busy })
+	end := await(t, d, func(s pageState) bool { return !s.Agent.Busy })
 	pushed, err := d.agent.shop.pushed(t.Context())
 	must(t, err)
-	if pushed || !slices.ContainsFunc(end.Agent.Lines, func(l line) bool { return strings.Contains(l.Text, "Not on a Friday") }) {
+	if pushed || !slices.ContainsFunc(end.Agent.Lines, func(l terminalLine) bool { return strings.Contains(l.Text, "Not on a Friday") }) {
 		t.Errorf("pushed: %v, and the agent said %v", pushed, end.Agent.Lines)
 	}
 }

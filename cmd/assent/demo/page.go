@@ -38,11 +38,11 @@ func (d *Demo) routes(api http.Handler, addr net.Addr) http.Handler {
 	return all
 }
 
-// asManager lends the manager's session to a browser that has none. Only a demo may.
+// asManager gives the manager's session to a browser that has none. This is safe only in a demo.
 func (d *Demo) asManager(pages http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r = r.Clone(r.Context())
-		if own, err := r.Cookie(sessionCookie); err != nil || !d.signedIn(r.Context(), own.Value) { // an earlier demo's is dead
+		if own, err := r.Cookie(sessionCookie); err != nil || !d.signedIn(r.Context(), own.Value) { // a cookie from an earlier demo is invalid
 			r.Header.Set("Cookie", (&http.Cookie{Name: sessionCookie, Value: d.session.Token}).String())
 		}
 		pages.ServeHTTP(w, r)
@@ -56,7 +56,7 @@ func (d *Demo) signedIn(ctx context.Context, token string) bool {
 	return err == nil
 }
 
-// guard keeps other web sites from tapping the phones, whether by a form or by pointing their name at loopback.
+// guard keeps other web sites from tapping the phones, whether by a form or by DNS rebinding.
 func (d *Demo) guard(page http.Handler, addr net.Addr) http.Handler {
 	private := onLoopback(addr.String())
 	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -77,11 +77,11 @@ func onLoopback(address string) bool {
 	return name == "localhost" || net.ParseIP(name).IsLoopback()
 }
 
-// A state is all that the page shows.
-type state struct {
+// A pageState is all that the page shows.
+type pageState struct {
 	Agent  screen                           `json:"agent"`
 	Phones map[string][]telegramsim.Message `json:"phones"`
-	Trail  []row                            `json:"trail"`
+	Trail  []trailRow                       `json:"trail"`
 }
 
 // events streams the state whenever it differs from the last one sent.
@@ -89,12 +89,12 @@ func (d *Demo) events(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for sent := ""; ; {
 		chatChanged := d.telegram.Changed()
-		shown, agentChanged := d.agent.look()
+		shown, agentChanged := d.agent.snapshot()
 		trail, err := d.trail(r.Context())
 		if err != nil {
 			return // the browser connects again
 		}
-		text, _ := json.Marshal(state{shown, map[string][]telegramsim.Message{"developer": d.developer.Messages(), "manager": d.manager.Messages()}, trail})
+		text, _ := json.Marshal(pageState{shown, map[string][]telegramsim.Message{"developer": d.developer.Messages(), "manager": d.manager.Messages()}, trail})
 		if string(text) != sent {
 			sent = string(text)
 			fmt.Fprintf(w, "data: %s\n\n", text)
@@ -113,7 +113,7 @@ func (d *Demo) events(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Demo) picture(w http.ResponseWriter, r *http.Request) {
-	shown, _ := d.agent.look()
+	shown, _ := d.agent.snapshot()
 	picture, err := qr.PNG(shown.Link)
 	if err != nil {
 		http.NotFound(w, r)
@@ -155,7 +155,7 @@ func (d *Demo) usePhone(r *http.Request) (string, error) {
 	}
 	switch r.PathValue("move") {
 	case "scan":
-		shown, _ := d.agent.look()
+		shown, _ := d.agent.snapshot()
 		return "", phone.Open(shown.Link)
 	case "send":
 		phone.Send(r.PostFormValue("text"))

@@ -6,16 +6,16 @@ import (
 	"sync"
 )
 
-// A line is one line of the agent's terminal.
-type line struct {
+// A terminalLine is one line of the agent's terminal.
+type terminalLine struct {
 	Kind string `json:"kind"` // prompt, command, output, assent, good or bad
 	Text string `json:"text"`
 }
 
 // A screen is what the agent's terminal shows.
 type screen struct {
-	Lines []line `json:"lines"`
-	Busy  bool   `json:"busy"`
+	Lines []terminalLine `json:"lines"`
+	Busy  bool           `json:"busy"`
 	// Link is shown as a QR code while somebody has to scan it.
 	Link string `json:"link"`
 	// WaitingFor is the person whose turn it is.
@@ -38,11 +38,11 @@ func (t *terminal) update(change func(*screen)) {
 }
 
 func (t *terminal) print(kind, format string, args ...any) {
-	t.update(func(s *screen) { s.Lines = append(s.Lines, line{kind, fmt.Sprintf(format, args...)}) })
+	t.update(func(s *screen) { s.Lines = append(s.Lines, terminalLine{kind, fmt.Sprintf(format, args...)}) })
 }
 
-// look returns the screen, and a channel that is closed when it next changes.
-func (t *terminal) look() (screen, <-chan struct{}) {
+// snapshot returns the screen, and a channel that is closed when it next changes.
+func (t *terminal) snapshot() (screen, <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.screen

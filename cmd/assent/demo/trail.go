@@ -10,8 +10,8 @@ import (
 	"assent/audit"
 )
 
-// A row is one of a transaction's audit entries, in brief.
-type row struct {
+// A trailRow is one of a transaction's audit entries, in brief.
+type trailRow struct {
 	Time        time.Time `json:"time"`
 	Transaction string    `json:"transaction"`
 	Event       string    `json:"event"`
@@ -20,11 +20,11 @@ type row struct {
 }
 
 // trail reads the real log, oldest first.
-func (d *Demo) trail(ctx context.Context) ([]row, error) {
-	rows := []row{}
+func (d *Demo) trail(ctx context.Context) ([]trailRow, error) {
+	rows := []trailRow{}
 	err := d.Audit.Each(ctx, audit.Filter{}, func(e audit.Entry, _ []byte) error {
 		if e.Transaction != "" {
-			rows = append(rows, row{e.Time, e.Transaction[:8], e.Event, e.Actor, detail(e)})
+			rows = append(rows, trailRow{e.Time, e.Transaction[:8], e.Event, e.Actor, detail(e)})
 		}
 		return nil
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// A Link carries connections to a database, and breaks them when a test says so.
+// A Link is a proxy for a database's connections, which a test can break.
 type Link struct {
 	url              string
 	network, address string // the server's
@@ -93,7 +93,7 @@ func (l *Link) LoseNextCommit() { l.swap(loseCommit) }
 // saved, but reported lost.
 func (l *Link) LoseNextCommitReply() { l.swap(loseReply) }
 
-// Armed reports whether a loss is still waiting for its commit, so that a test can prove it struck.
+// Armed reports whether a loss is still waiting for its commit, so that a test can check that it happened.
 func (l *Link) Armed() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

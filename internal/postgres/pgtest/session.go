@@ -23,14 +23,14 @@ type session struct {
 	link           *Link
 	up             context.Context
 	client, server net.Conn
-	deaf           atomic.Bool // the server's next words end the session instead of reaching the client
+	dropReply      atomic.Bool // the server's next reply ends the session instead of reaching the client
 
 	prepared map[string]string // pgx sends a statement's text once, and only its name from then on
 	begun    bool              // whether a transaction is open
 	wrote    bool              // whether the open transaction has written to audit_entries
 }
 
-// carry returns when either end hangs up, a fault strikes, or up is cancelled.
+// carry returns when either end hangs up, a fault is injected, or up is cancelled.
 func (l *Link) carry(up context.Context, client net.Conn) {
 	defer client.Close()
 	server, err := new(net.Dialer).DialContext(up, l.network, l.address)
@@ -55,7 +55,7 @@ func (s *session) relayReplies() {
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := s.server.Read(buffer)
-		if err != nil || s.deaf.Load() {
+		if err != nil || s.dropReply.Load() {
 			return
 		}
 		if _, err := s.client.Write(buffer[:n]); err != nil {
@@ -78,7 +78,7 @@ func (s *session) relayRequests() {
 		case loseCommit:
 			return
 		case loseReply:
-			s.deaf.Store(true)
+			s.dropReply.Store(true)
 		case noFault:
 		}
 	}

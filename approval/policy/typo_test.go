@@ -27,7 +27,7 @@ actions:
             ` + test + "\n")
 }
 
-func TestARuleThatWouldHoldNothingIsAFault(t *testing.T) {
+func TestARuleThatWouldMatchNothingIsAFault(t *testing.T) {
 	t.Parallel()
 	for match, want := range map[string]string{
 		"command: [terraform destroy]":          "as one item",
@@ -95,7 +95,7 @@ func slotWhen(slot, test string) []byte {
 	return bytes.Replace(stepWhen(test), []byte("type: string, max_length: 64"), []byte(slot), 1)
 }
 
-func TestATestIsHeldToItsSlot(t *testing.T) {
+func TestAConditionIsCheckedAgainstItsSlot(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ slot, test, want string }{
 		{"type: text", `is: "DROP*"`, "use `matches`"},
@@ -140,7 +140,7 @@ func TestTabsAreReadAsSpacesOrNamed(t *testing.T) {
 	}
 }
 
-func TestWhatOnlyLooksLikeASlipIsRead(t *testing.T) {
+func TestWhatOnlyLooksLikeATypoIsRead(t *testing.T) {
 	t.Parallel()
 	for _, match := range []string{
 		`command: [psql, -c, "DROP TABLE users"]`, `command: ["/Applications/My Tools/ship", now]`, "slash_command: [/tools:cycle]",

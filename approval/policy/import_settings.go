@@ -11,16 +11,16 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// A setting is a value in veriqa.json. As in .NET, keys match in any letter case and a scalar is
-// its text, quoted or not. A setting remembers being taken, so that the rest can be reported.
-type setting struct {
+// A veriqaSetting is a value in veriqa.json. As in .NET, keys match in any letter case and a scalar is its text, quoted or
+// not. Each records whether it was imported, so that the rest can be reported.
+type veriqaSetting struct {
 	key, path string
 	text      string
-	children  []*setting
+	children  []*veriqaSetting
 	taken     bool
 }
 
-func readSettings(text []byte) (*setting, error) {
+func readSettings(text []byte) (*veriqaSetting, error) {
 	switch {
 	case len(text) > MaxRulesBytes:
 		return nil, fmt.Errorf("the file is larger than %d KiB; check that it is veriqa.json", MaxRulesBytes>>10)
@@ -32,11 +32,11 @@ func readSettings(text []byte) (*setting, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the file is not valid JSON: %w", err)
 	}
-	root := &setting{}
+	root := &veriqaSetting{}
 	return root, root.fill(value, 0)
 }
 
-func (s *setting) fill(value hujson.Value, depth int) error {
+func (s *veriqaSetting) fill(value hujson.Value, depth int) error {
 	if depth > maxDepth || len(s.key) > maxKeyBytes {
 		return fmt.Errorf("%s is nested more than %d deep or has too long a key; remove it", quote(s.path), maxDepth)
 	}
@@ -48,7 +48,7 @@ func (s *setting) fill(value hujson.Value, depth int) error {
 		}
 	case *hujson.Array:
 		for i, element := range v.Elements {
-			s.children = append(s.children, &setting{path: fmt.Sprintf("%s[%d]", s.path, i)})
+			s.children = append(s.children, &veriqaSetting{path: fmt.Sprintf("%s[%d]", s.path, i)})
 			values = append(values, element)
 		}
 	case *hujson.Object:
@@ -60,7 +60,7 @@ func (s *setting) fill(value hujson.Value, depth int) error {
 				return fmt.Errorf("%q is set twice; keep one", path)
 			}
 			seen[strings.ToLower(key)] = true
-			s.children = append(s.children, &setting{key: key, path: path})
+			s.children = append(s.children, &veriqaSetting{key: key, path: path})
 			values = append(values, member.Value)
 		}
 	}
@@ -73,17 +73,17 @@ func (s *setting) fill(value hujson.Value, depth int) error {
 }
 
 // take returns the setting under a key, or an empty one.
-func (s *setting) take(key string) *setting {
+func (s *veriqaSetting) take(key string) *veriqaSetting {
 	for _, child := range s.children {
 		if strings.EqualFold(child.key, key) {
 			child.taken = true
 			return child
 		}
 	}
-	return &setting{}
+	return &veriqaSetting{}
 }
 
-func (s *setting) takeAll() []*setting {
+func (s *veriqaSetting) takeAll() []*veriqaSetting {
 	for _, child := range s.children {
 		child.taken = true
 	}
@@ -91,10 +91,10 @@ func (s *setting) takeAll() []*setting {
 }
 
 // drop keeps a setting that was reported as a whole from being reported again in parts.
-func (s *setting) drop() { s.children = nil }
+func (s *veriqaSetting) drop() { s.children = nil }
 
 // untaken returns the paths of the outermost settings that nothing took.
-func (s *setting) untaken() []string {
+func (s *veriqaSetting) untaken() []string {
 	var paths []string
 	for _, child := range s.children {
 		if child.taken {

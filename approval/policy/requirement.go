@@ -6,7 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// A Requirement is one of an action's steps, as an auditor checks it after the event.
+// A Requirement is one of an action's steps, as an auditor checks it afterwards.
 type Requirement struct {
 	Step
 	// Certain is set if the request cannot have skipped the step.

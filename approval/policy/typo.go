@@ -8,26 +8,26 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Text that is only compared with something else fails in silence: a rule holds nothing, or a step
-// is skipped. The readers in this file refuse the slips of typing that would have that effect.
+// A typo in text that is only compared fails silently: a rule matches nothing, or a step is skipped. The readers in
+// this file refuse such typos.
 
 // compared reads text that must equal or match what someone else writes.
 func (r *reader) compared(n *node) string {
 	text := r.line(n)
-	if strings.ContainsFunc(text, unseen) {
-		r.fault(n, "%s holds an invisible character or an unusual space in %+q, so it would match nothing; type it again", quote(n.key), text)
+	if strings.ContainsFunc(text, isInvisible) {
+		r.fault(n, "%s contains an invisible character or an unusual space in %+q, so it would match nothing; type it again", quote(n.key), text)
 		return ""
 	}
 	return text
 }
 
-// unseen leaves out the joiners, which Persian and emoji need.
-func unseen(c rune) bool {
+// isInvisible reports whether c is invisible or an unusual space. It allows the joiners, which Persian and emoji need.
+func isInvisible(c rune) bool {
 	return c != ' ' && unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) && !unicode.Is(unicode.Join_Control, c)
 }
 
-// single refuses what looks like several items run together, or an item and a remark, unless quotes
-// say that it is one. Semicolons and East Asian commas always count as separators.
+// single refuses unquoted text that looks like several items run together, or an item and a comment. Semicolons and
+// East Asian commas always count as separators.
 func (r *reader) single(n *node, separators string) {
 	switch {
 	case n == nil || n.quoted:
@@ -38,7 +38,7 @@ func (r *reader) single(n *node, separators string) {
 	}
 }
 
-// comparedValue reads a value that a test looks for. An enum's is already held to its list.
+// comparedValue reads a value that a test looks for. An enum's is already checked against its list.
 func (r *reader) comparedValue(n *node, s *slot, separators string) string {
 	if s.kind != typeString && s.kind != typeText {
 		return r.value(n, s)
@@ -55,7 +55,7 @@ func (r *reader) comparedValue(n *node, s *slot, separators string) string {
 	return r.value(&literal, s)
 }
 
-// pattern refuses the marks of richer pattern languages.
+// pattern refuses the metacharacters of richer pattern languages.
 func (r *reader) pattern(n *node) string {
 	text := r.compared(n)
 	if strings.ContainsAny(text, "?[{") || strings.HasPrefix(text, "^") || strings.HasSuffix(text, "$") {
@@ -65,7 +65,8 @@ func (r *reader) pattern(n *node) string {
 	return text
 }
 
-// listedPattern reads one pattern of a list. Quotes do not excuse a|b, which regular expressions need them for too.
+// listedPattern reads one pattern of a list. It refuses a|b even in quotes, since a regular expression would be quoted
+// too.
 func (r *reader) listedPattern(n *node) string {
 	text := r.pattern(n)
 	switch {
@@ -110,7 +111,7 @@ func (r *reader) commandWord(n *node) string {
 	word := r.compared(n)
 	switch {
 	case strings.HasSuffix(word, "*"):
-		r.fault(n, "`command` has no wildcards, and holds whatever follows its words; take the * out of %s, or use `match`", quote(word))
+		r.fault(n, "`command` has no wildcards, and matches whatever follows its words; take the * out of %s, or use `match`", quote(word))
 	case strings.IndexAny(word, "–—") == 0:
 		r.fault(n, "%s starts with a long dash; type - or --", quote(word))
 	case !n.quoted:
@@ -137,7 +138,7 @@ func (r *reader) pathPattern(n *node) string {
 	return text
 }
 
-// backslashSeparates reports whether a backslash stands anywhere but before a mark that needs one.
+// backslashSeparates reports whether a backslash stands anywhere but before a metacharacter that needs one.
 func backslashSeparates(pattern string) bool {
 	for _, after := range strings.Split(pattern, `\`)[1:] {
 		if strings.IndexAny(after, "[]{}?") != 0 {
