@@ -40,11 +40,15 @@ func releasedStarter(t *testing.T) string {
 	return strings.NewReplacer("$PERSON", "developer", "$CHANNELS\n", "").Replace(string(text))
 }
 
-func (w workplace) decide(call gate.Call) <-chan gate.Verdict {
+func (w workplace) gate() *gate.Gate {
 	cfg := w.Home.Config()
 	cfg.Login = &login.Login{URL: w.URL, ClientID: "cli", Secret: servertest.Secret}
+	return gate.New(cfg)
+}
+
+func (w workplace) decide(call gate.Call) <-chan gate.Verdict {
 	verdict := make(chan gate.Verdict, 1)
-	go func() { verdict <- gate.New(cfg).Decide(w.Ctx, call) }()
+	go func() { verdict <- w.gate().Decide(w.Ctx, call) }()
 	return verdict
 }
 

@@ -16,6 +16,10 @@ import (
 	"assent/internal/visible"
 )
 
+// unnamedAgent is what a card calls an agent that has not said which it is. Leaving the slot
+// empty would show its default, which may be another agent's name.
+const unnamedAgent = "An agent"
+
 // asks returns the approvals that a call needs: one for each set of people who are asked.
 func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
 	if len(j.hits) == 0 {
@@ -103,7 +107,7 @@ func (j *judgement) binding() string {
 func (j *judgement) offered() client.Slots {
 	c := j.call
 	slots := client.Slots{
-		"agent": cmp.Or(c.Agent, "An agent"), "project": filepath.Base(j.root),
+		"agent": cmp.Or(c.Agent, unnamedAgent), "project": filepath.Base(j.root),
 		"tool": cmp.Or(c.Tool, "prompt"), "started_by": "agent",
 	}
 	if c.Typed {
@@ -138,9 +142,9 @@ func (a Ask) use(rules client.GateRules) (client.Use, error) {
 	if !ok {
 		return client.Use{}, fmt.Errorf("a rule asks for %s, which the host's policy does not let this machine ask for; a person has to mend that", a.Action)
 	}
-	values := client.Slots{}
+	values, offered := client.Slots{}, overlay(client.Slots{"agent": unnamedAgent}, a.Offered)
 	for name, slot := range declared {
-		value, err := fit(name, a.Offered[name], slot)
+		value, err := fit(name, offered[name], slot)
 		if _, given := a.Slots[name]; err != nil && !given {
 			return client.Use{}, err
 		} else if value != "" {

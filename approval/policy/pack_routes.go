@@ -127,6 +127,7 @@ func (p *Policy) addGateSlots() {
 		}
 	}
 	names = append(names, "agent-command-start") // of the starter's rules
+	names = append(names, p.login.actions...)    // a project's rules can ask for any of these
 	for _, rule := range p.gate.rules {
 		names = append(names, rule.Ask)
 	}

@@ -30,7 +30,7 @@ actions:
   # When the gate asks for this one it says what it found, and the host words the question from that.
   agent-tool-call:
     slots:
-      agent: {type: string, max_length: 64, default: Claude Code}
+      agent: {type: string, max_length: 64, default: An agent}
       action:
         type: enum
         required: true
@@ -75,7 +75,7 @@ $CHANNELS
 
   agent-command-start:
     slots:
-      agent: {type: string, max_length: 64, default: Claude Code}
+      agent: {type: string, max_length: 64, default: An agent}
       command: {type: string, max_length: 64, required: true}
       arguments: {type: text, max_length: 4000}
       project: {type: string, max_length: 64}
@@ -93,7 +93,7 @@ $CHANNELS
 
   agent-costly-run:
     slots:
-      agent: {type: string, max_length: 64, default: Claude Code}
+      agent: {type: string, max_length: 64, default: An agent}
       run: {type: string, max_length: 64, required: true}
       input_mtok: {type: number, min: 0, required: true}
       cached_input_mtok: {type: number, min: 0, label: Cached input in M tokens}

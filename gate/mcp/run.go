@@ -50,7 +50,7 @@ func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.
 	if err != nil {
 		return nil, notApproved(err)
 	}
-	ask, err := r.like(g.RunBasis(request.Params.Arguments)).ask(rules.Budget, caller(request))
+	ask, err := r.like(g.RunBasis(request.Params.Arguments)).ask(rules.Budget, caller(request.ClientInfo()))
 	if err != nil {
 		return nil, notApproved(err)
 	}
@@ -135,9 +135,9 @@ func (r run) ask(budget *client.Budget, a agent.Agent) (gate.Ask, error) {
 }
 
 // caller returns the agent that the MCP client says it is, or the zero agent for an unknown one.
-func caller(request *sdk.CallToolRequest) agent.Agent {
+func caller(who *sdk.Implementation) agent.Agent {
 	for _, a := range agents.All() {
-		if who := request.ClientInfo(); who != nil && a.MCPClient != "" && strings.HasPrefix(who.Name, a.MCPClient) {
+		if who != nil && a.MCPClient != "" && strings.HasPrefix(who.Name, a.MCPClient) {
 			return a
 		}
 	}

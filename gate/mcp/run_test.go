@@ -3,6 +3,8 @@ package mcp
 import (
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"assent/approval/policy"
 	"assent/gate"
 	"assent/gate/agent"
@@ -27,6 +29,15 @@ func TestContextThatIsReadAgainCostsTheCachesPrice(t *testing.T) {
 		ask, err := c.run.like(c.basis).ask(policy.StarterGate().Budget, agent.Agent{})
 		if err != nil || ask.Slots["cost_usd"] != c.want {
 			t.Errorf("%s: got %v, %v; want %s USD", c.name, ask.Slots, err, c.want)
+		}
+	}
+}
+
+func TestAClientIsNotMistakenForAnotherOfTheSameMaker(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{"claude-code": "Claude Code", "codex-mcp-client": "Codex", "gemini-cli-mcp-client": "Gemini CLI", "claude-ai": "", "": ""} {
+		if got := caller(&sdk.Implementation{Name: name}).Title; got != want {
+			t.Errorf("%q is taken for %q, want %q", name, got, want)
 		}
 	}
 }

@@ -17,7 +17,7 @@ const toolEvent, promptEvent = "BeforeTool", "BeforeAgent"
 // Agent returns the description.
 func Agent() agent.Agent {
 	return agent.Agent{
-		Name: name, ProjectVariable: "GEMINI_PROJECT_DIR", MCPClient: "gemini",
+		Name: name, ProjectVariable: "GEMINI_PROJECT_DIR", MCPClient: "gemini-cli",
 		Profile: gate.Profile{
 			Title:         title,
 			SettingsNames: []string{"**/.gemini", "**/.gemini/{settings.json,trustedfolders.json,extensions,extensions/extension-enablement.json,extensions/assent/**}"},
