@@ -91,7 +91,7 @@ func (n notary) scanNewest(row pgx.Row) (c Checkpoint, err error) {
 	return c, nil
 }
 
-// openCheckpoint returns the tree of a checkpoint that key signed. Its error completes a sentence.
+// openCheckpoint returns the tree of a checkpoint that key signed. Its error has no subject: the caller supplies one.
 func openCheckpoint(signed []byte, key note.Verifier) (tlog.Tree, error) {
 	opened, err := note.Open(signed, note.VerifierList(key))
 	if err != nil {

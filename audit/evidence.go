@@ -14,13 +14,13 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 )
 
-// A Proof is the state of one transaction's entries. It cannot show that none was removed:
+// A Proof is the result of checking one transaction's entries. It cannot show that none was removed:
 // only [Log.Verify] does.
 type Proof struct {
 	Entries, Sealed int
 	// TreeSize is the size of the checkpoint that they were checked against.
 	TreeSize int64
-	// Fault is "" if each entry's MAC holds, and each sealed one is in the signed tree, in order.
+	// Fault is "" if each entry's MAC is valid, and each sealed one is in the signed tree, in order.
 	Fault string
 }
 
@@ -70,7 +70,7 @@ func (l *Log) prove(ctx context.Context, tx pgx.Tx, transaction string, p *Proof
 	if proof.Others, err = readHashes(ctx, tx, proof.gaps(newest.Size)); err != nil {
 		return err
 	}
-	if !proof.holds(newest.tree) {
+	if !proof.proves(newest.tree) {
 		return Fault("the entries are not in the signed tree in this order")
 	}
 	p.Sealed = len(proof.Positions)
@@ -90,7 +90,7 @@ func (l *Log) ExportEvidence(ctx context.Context, w io.Writer, transaction strin
 	return l.export(ctx, w, Filter{Transaction: transaction}, receipt)
 }
 
-// receiptClaims are the claims of a receipt that entries can bear out.
+// receiptClaims are the claims of a receipt that can be checked against entries.
 type receiptClaims struct {
 	jwt.RegisteredClaims
 	Transaction string            `json:"transaction_id"`
@@ -101,23 +101,23 @@ type receiptClaims struct {
 	Binding     string            `json:"binding"`
 	Requester   string            `json:"requester"`
 	PolicyHash  string            `json:"policy_hash"`
-	Approvers   []approver        `json:"approvers"`
+	Approvers   []receiptApprover `json:"approvers"`
 }
 
-type approver struct {
+type receiptApprover struct {
 	Step    string `json:"step"`
 	Person  string `json:"person"`
 	Account string `json:"account"`
 }
 
-// A story is what a transaction's entries say of the things in its receipt.
-type story struct {
+// loggedClaims are what a transaction's entries say about the claims in its receipt.
+type loggedClaims struct {
 	created   Entry
-	approvers []approver
+	approvers []receiptApprover
 	confirmed bool
 }
 
-func (s *story) add(text []byte) error {
+func (s *loggedClaims) add(text []byte) error {
 	var e Entry
 	if err := json.Unmarshal(text, &e); err != nil {
 		return err
@@ -126,31 +126,31 @@ func (s *story) add(text []byte) error {
 	case "created":
 		s.created = e
 	case "approved", "granted":
-		s.approvers = append(s.approvers, approver{e.StepName, e.Person, e.Channel + ":" + e.Account})
+		s.approvers = append(s.approvers, receiptApprover{e.StepName, e.Person, e.Channel + ":" + e.Account})
 	case "confirmed":
 		s.confirmed = true
 	}
 	return nil
 }
 
-// check holds a receipt's claims against proven entries. Its own signature, which is under
-// another key, would add nothing to that.
-func (s *story) check(receipt string) error {
+// check compares a receipt's claims with proven entries. It ignores the receipt's own signature,
+// which is under another key and would prove nothing more.
+func (s *loggedClaims) check(receipt string) error {
 	var r receiptClaims
 	if _, _, err := jwt.NewParser().ParseUnverified(receipt, &r); err != nil {
 		return Fault("the receipt cannot be read")
 	}
 	e := s.created
 	for _, claim := range []struct {
-		name  string
-		holds bool
+		name string
+		same bool
 	}{
 		{"outcome", s.confirmed}, {"transaction", r.Transaction == e.Transaction}, {"client", r.Client == e.Client},
 		{"action", r.Action == e.Action}, {"values", maps.Equal(r.Values, e.Values)}, {"question", r.Question == e.Question},
 		{"binding", r.Binding == e.Binding}, {"requester", r.Requester == e.Requester}, {"policy", r.PolicyHash == e.PolicyHash},
 		{"approvers", slices.Equal(r.Approvers, s.approvers)},
 	} {
-		if !claim.holds {
+		if !claim.same {
 			return faultf("the receipt and the entries differ on the %s", claim.name)
 		}
 	}

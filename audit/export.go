@@ -45,14 +45,14 @@ type endLine struct {
 	Note string `json:"note"`
 }
 
-// endText cannot pass for a checkpoint: its first line is not the origin.
+// endText cannot be mistaken for a checkpoint: its first line is not the origin.
 func endText(origin string, proofLines hash.Hash) string {
 	return fmt.Sprintf("export of %s\n%x\n", origin, proofLines.Sum(nil))
 }
 
 // ExportJSONL seals what is waiting and writes the selected entries in the order of the tree, one
 // to a line, each exactly as it is hashed, between lines of proof that [VerifyExport] checks.
-// A selection by dates alone also holds the policy that was in force at its start.
+// A selection by dates alone also includes the policy that was in force at its start.
 func (l *Log) ExportJSONL(ctx context.Context, w io.Writer, f Filter) error {
 	return l.export(ctx, w, f, "")
 }
@@ -68,12 +68,12 @@ func (l *Log) export(ctx context.Context, w io.Writer, f Filter, receipt string)
 	return x.out.Flush()
 }
 
-// snapshot lets read see one moment of the database.
+// snapshot runs read in a read-only transaction that sees no later commit.
 func (l *Log) snapshot(ctx context.Context, read func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, read)
 }
 
-// An exporter copies what is stored, altered or not: judging it is the verifier's job.
+// An exporter copies what is stored, altered or not: checking it is the verifier's job.
 type exporter struct {
 	out        *bufio.Writer
 	notary     notary
@@ -117,7 +117,7 @@ func exportQuery(f Filter, size int64) (string, pgx.NamedArgs) {
 		WHERE l.position < @size AND (` + where + `) ORDER BY l.position`, args
 }
 
-// block writes the next entries behind their proof, and reports whether there may be more.
+// block writes the next entries after their proof, and reports whether there may be more.
 func (x *exporter) block(ctx context.Context, tx pgx.Tx, size int64) (more bool, err error) {
 	b := blockLine{Proof: "block", After: x.written}
 	var position int64
@@ -145,7 +145,7 @@ func (x *exporter) proofLine(line any) error {
 	return json.NewEncoder(io.MultiWriter(x.out, x.proofLines)).Encode(line)
 }
 
-// selection puts f into words.
+// selection describes f for the reader of an export.
 func selection(f Filter) string {
 	var parts []string
 	add := func(name, value string) {

@@ -32,13 +32,13 @@ func csvRow(e Entry, text []byte) []string {
 		e.Person, e.Channel, e.Account, e.StepName, e.Reason, e.Note, e.Question,
 	}
 	for i, cell := range row {
-		row[i] = inert(visible.String(cell))
+		row[i] = escapeFormula(visible.String(cell))
 	}
 	return append(row, string(visible.JSON(text)))
 }
 
-// inert puts an apostrophe before text that a spreadsheet would run as a formula.
-func inert(cell string) string {
+// escapeFormula puts an apostrophe before text that a spreadsheet would run as a formula.
+func escapeFormula(cell string) string {
 	if text := strings.TrimSpace(cell); strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
 		return "'" + cell
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// The outcomes of a [Filter] that are no ending.
+// The outcomes of a [Filter] that are not endings.
 const (
 	pendingRows = "pending"
 	hostRows    = "host"
 )
 
-// stillOpen holds the places of pending transactions. Its cost depends on how many deadlines lie ahead, not on
+// stillOpen selects the places of pending transactions. Its cost depends on how many deadlines lie ahead, not on
 // the size of the log.
 const stillOpen = `(WITH unexpired AS (SELECT place FROM audit_entries WHERE deadline > now())
 	SELECT place FROM unexpired EXCEPT
@@ -28,17 +28,18 @@ type Filter struct {
 	// From is included and To is not. A transaction's time is that of its creation.
 	From, To time.Time
 	// Outcome is confirmed, declined, expired or failed; pending, for a transaction that has neither ended
-	// nor passed its deadline; or host, for rows that are no transaction.
+	// nor passed its deadline; or host, for rows that are not transactions.
 	Outcome string
 
 	Action, Client, Transaction string
-	// Person asked, was asked or answered, even in vain; or is whom a row that is no transaction is about.
+	// Person asked, was asked or answered, even if the answer was refused. In a row that is not a
+	// transaction, it is the person concerned.
 	Person string
-	// Text holds the beginnings of words, in any case and order, of the question, values, notes,
+	// Text contains the beginnings of words, in any case and order, of the question, values, notes,
 	// correlation id or transaction id. The first 100 count.
 	Text string
 
-	// Viewer, if set, admits only transactions that this person asked, was asked, or answered as an approver.
+	// Viewer, if set, selects only transactions that this person asked, was asked, or answered as an approver.
 	Viewer string
 }
 
@@ -79,17 +80,17 @@ func (f Filter) where() (sql string, args pgx.NamedArgs) {
 		WHERE h.place IN (` + s.places() + `))`, s.args
 }
 
-// A search finds the places of the rows that match a filter. Each of its sources can be read in the order of
+// A placeQuery finds the places of the rows that match a filter. Each of its sources can be read in the order of
 // places, so Postgres may start from the rarest, or merge them, and stop when the page is full.
-type search struct {
+type placeQuery struct {
 	sources []string
 	bounds  string // a condition on place, which Postgres would not carry from one source to the next
 	args    pgx.NamedArgs
 }
 
 // search looks only at places below before, if that is set.
-func (f Filter) search(before []byte) *search {
-	s := &search{args: pgx.NamedArgs{}}
+func (f Filter) search(before []byte) *placeQuery {
+	s := &placeQuery{args: pgx.NamedArgs{}}
 	s.bound(f.From, f.To, before)
 	s.tagged("action", f.Action, "")
 	s.tagged("client", f.Client, "")
@@ -112,7 +113,7 @@ func (f Filter) search(before []byte) *search {
 	return s
 }
 
-func (s *search) bound(from, to time.Time, before []byte) {
+func (s *placeQuery) bound(from, to time.Time, before []byte) {
 	if !from.IsZero() {
 		s.bounds += " AND place >= " + s.arg(placeAt(from))
 	}
@@ -124,13 +125,13 @@ func (s *search) bound(from, to time.Time, before []byte) {
 	}
 }
 
-func (s *search) tagged(kind, value, further string) {
+func (s *placeQuery) tagged(kind, value, further string) {
 	for _, tag := range tags(kind, value) {
 		s.add("audit_tags", "tag = "+s.arg(tag)+further)
 	}
 }
 
-func (s *search) add(table, condition string) {
+func (s *placeQuery) add(table, condition string) {
 	source := fmt.Sprintf("(SELECT place FROM %s WHERE %s%s) s%d", table, condition, s.bounds, len(s.sources))
 	if len(s.sources) > 0 {
 		source = "JOIN " + source + " USING (place)"
@@ -139,13 +140,13 @@ func (s *search) add(table, condition string) {
 }
 
 // arg returns a placeholder for value. No caller's text becomes SQL.
-func (s *search) arg(value any) string {
+func (s *placeQuery) arg(value any) string {
 	name := fmt.Sprint("search", len(s.args))
 	s.args[name] = value
 	return "@" + name
 }
 
 // places returns a query for the matching places, some of them more than once.
-func (s *search) places() string {
+func (s *placeQuery) places() string {
 	return "SELECT place FROM " + strings.Join(s.sources, " ")
 }

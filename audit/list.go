@@ -13,7 +13,7 @@ import (
 // planAfresh has Postgres plan a query for its values: the best plan for a rare one is the worst for a common one.
 const planAfresh = pgx.QueryExecModeCacheDescribe
 
-// maxRows is the most that one call of [Log.List] returns.
+// maxRows is the most rows that one call of [Log.List] returns.
 const maxRows = 1000
 
 // ErrCursor means that a cursor did not come from [Log.List].
@@ -21,13 +21,13 @@ var ErrCursor = errors.New("that is not a position in the audit log; start again
 
 // A Row is a transaction, or an entry that belongs to none.
 type Row struct {
-	// Cursor asks [Log.List] for the rows after this one. It stays good as the log grows.
+	// Cursor asks [Log.List] for the rows after this one. It stays valid as the log grows.
 	Cursor string
-	// Head is the `created` entry, or the lone one.
+	// Head is the `created` entry, or the entry that belongs to no transaction.
 	Head Entry
 	// End is the transaction's ending, if it has one.
 	End *Entry
-	// ApprovedBy holds the actors whose approvals counted, in order.
+	// ApprovedBy lists the actors whose approvals counted, in order.
 	ApprovedBy []string
 }
 
@@ -84,7 +84,7 @@ func scanRow(row pgx.CollectableRow) (Row, error) {
 		if isEnding(e.Event) {
 			r.End = &e
 		} else {
-			if e.Event == "granted" { // the host acted, on this person's word
+			if e.Event == "granted" { // the host acted on this person's grant
 				e.Actor = "person:" + e.Person
 			}
 			r.ApprovedBy = append(r.ApprovedBy, e.Actor)

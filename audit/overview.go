@@ -22,7 +22,7 @@ const (
 
 // An Overview sums up the transactions that were created in a range of time and have ended.
 type Overview struct {
-	// Days holds every UTC day of the range, in order.
+	// Days contains every UTC day of the range, in order.
 	Days []Day
 	// Waits counts confirmed and declined transactions by the time from creation to ending:
 	// under 1 minute, 5 minutes, 15 minutes, 1 hour, 4 hours, and longer.
@@ -63,8 +63,8 @@ func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
 	}
 	sql, args := f.endings()
 	rows, _ := l.db.Query(ctx, sql, planAfresh, args)
-	var e ending
-	t := newTally(f.From, f.To)
+	var e endedTransaction
+	t := newOverviewBuilder(f.From, f.To)
 	_, err := pgx.ForEachRow(rows, []any{&e.outcome, &e.began, &e.waited, &e.requester, &e.group, &e.cost}, func() error { return t.add(e) })
 	if err != nil {
 		return Overview{}, fmt.Errorf("sum up the audit log: %w", err)
@@ -72,8 +72,8 @@ func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
 	return t.overview(), nil
 }
 
-// An ending is a row of audit_endings.
-type ending struct {
+// An endedTransaction is what an overview reads from a row of audit_endings.
+type endedTransaction struct {
 	outcome                string
 	began                  time.Time
 	waited                 time.Duration
@@ -92,23 +92,23 @@ func (f Filter) endings() (sql string, args pgx.NamedArgs) {
 	return sql, s.args
 }
 
-// A tally builds an overview in one pass.
-type tally struct {
+// An overviewBuilder adds up ended transactions in one pass.
+type overviewBuilder struct {
 	first             time.Time
 	days              []Day
 	waits             []time.Duration
 	byPerson, byGroup map[string]decimal.Decimal
 }
 
-func newTally(from, to time.Time) *tally {
-	t := &tally{first: from.UTC().Truncate(oneDay), byPerson: map[string]decimal.Decimal{}, byGroup: map[string]decimal.Decimal{}}
+func newOverviewBuilder(from, to time.Time) *overviewBuilder {
+	t := &overviewBuilder{first: from.UTC().Truncate(oneDay), byPerson: map[string]decimal.Decimal{}, byGroup: map[string]decimal.Decimal{}}
 	for date := t.first; date.Before(to); date = date.Add(oneDay) {
 		t.days = append(t.days, Day{Date: date})
 	}
 	return t
 }
 
-func (t *tally) add(e ending) error {
+func (t *overviewBuilder) add(e endedTransaction) error {
 	i := (e.began.Unix() - t.first.Unix()) / int64(oneDay/time.Second)
 	if i < 0 || i >= int64(len(t.days)) {
 		return errors.New("the search tables are damaged; run `assent audit verify`")
@@ -129,7 +129,7 @@ func (t *tally) add(e ending) error {
 	return nil
 }
 
-func (t *tally) addCost(e ending) error {
+func (t *overviewBuilder) addCost(e endedTransaction) error {
 	if !e.cost.Valid {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (t *tally) addCost(e ending) error {
 	return nil
 }
 
-func (t *tally) overview() Overview {
+func (t *overviewBuilder) overview() Overview {
 	o := Overview{Days: t.days, CostByPerson: largest(t.byPerson), CostByGroup: largest(t.byGroup)}
 	for _, amount := range t.byPerson {
 		o.TotalCost = o.TotalCost.Add(amount)

@@ -204,10 +204,10 @@ func extends(ctx context.Context, db querier, tree, old tlog.Tree) error {
 		return fork
 	}
 	proof, err := tlog.ProveTree(tree.N, old.N, tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) {
-		subtrees := make([]span, len(indexes))
+		subtrees := make([]leafRange, len(indexes))
 		for i, index := range indexes {
 			level, n := tlog.SplitStoredHashIndex(index)
-			subtrees[i] = span{n << level, (n + 1) << level}
+			subtrees[i] = leafRange{n << level, (n + 1) << level}
 		}
 		return readHashes(ctx, db, subtrees)
 	}))

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 )
 
-// An edge is all that it takes to extend a tree: the hashes of its complete subtrees, largest first.
+// An edge is the right edge of a tree, which is enough to extend it: the hashes of its complete subtrees, largest first.
 type edge struct {
 	size   int64
 	hashes []tlog.Hash
@@ -40,18 +40,18 @@ func (e *edge) tree() tlog.Tree {
 	return tlog.Tree{N: e.size, Hash: root}
 }
 
-// A span is the leaves from lo up to, but without, hi.
-type span struct{ lo, hi int64 }
+// A leafRange is the leaves from lo up to, but not including, hi.
+type leafRange struct{ lo, hi int64 }
 
-// split divides a span of two leaves or more as RFC 6962 does.
-func (s span) split() (left, right span) {
+// split divides a range of two leaves or more as RFC 6962 does.
+func (s leafRange) split() (left, right leafRange) {
 	mid := s.lo + 1<<(bits.Len64(uint64(s.hi-s.lo-1))-1)
-	return span{s.lo, mid}, span{mid, s.hi}
+	return leafRange{s.lo, mid}, leafRange{mid, s.hi}
 }
 
 // cover returns, left to right, the complete subtrees that make up s when each of the ascending
 // positions is a subtree by itself. With no positions that is the edge of s.
-func (s span) cover(into []span, positions []int64) []span {
+func (s leafRange) cover(into []leafRange, positions []int64) []leafRange {
 	size := s.hi - s.lo
 	if size == 0 {
 		return into
@@ -74,15 +74,15 @@ type inclusion struct {
 }
 
 // gaps returns the subtrees whose hashes belong in Others.
-func (p inclusion) gaps(size int64) []span {
-	return slices.DeleteFunc(span{0, size}.cover(nil, p.Positions), func(s span) bool {
+func (p inclusion) gaps(size int64) []leafRange {
+	return slices.DeleteFunc(leafRange{0, size}.cover(nil, p.Positions), func(s leafRange) bool {
 		_, isLeaf := slices.BinarySearch(p.Positions, s.lo)
 		return isLeaf
 	})
 }
 
-// holds reports whether every leaf is at its position in tree. Any input is safe.
-func (p inclusion) holds(tree tlog.Tree) bool {
+// proves reports whether every leaf is at its position in tree. Any input is safe.
+func (p inclusion) proves(tree tlog.Tree) bool {
 	previous := int64(-1)
 	for _, position := range p.Positions {
 		if position <= previous || position >= tree.N {
@@ -93,11 +93,11 @@ func (p inclusion) holds(tree tlog.Tree) bool {
 	if previous < 0 || len(p.Leaves) != len(p.Positions) || len(p.Others) != len(p.gaps(tree.N)) {
 		return false
 	}
-	return p.fold(span{0, tree.N}) == tree.Hash
+	return p.fold(leafRange{0, tree.N}) == tree.Hash
 }
 
-// fold returns the hash of s, using up the part of p that lies in it.
-func (p *inclusion) fold(s span) (hash tlog.Hash) {
+// fold returns the hash of s, consuming the part of p that lies in it.
+func (p *inclusion) fold(s leafRange) (hash tlog.Hash) {
 	size, hasLeaf := s.hi-s.lo, len(p.Positions) > 0 && p.Positions[0] < s.hi
 	switch {
 	case hasLeaf && size == 1:
@@ -118,9 +118,9 @@ type querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
-// readHashes returns what the database claims for complete subtrees. One that is missing reads as
+// readHashes returns the stored hashes of complete subtrees, unverified. One that is missing reads as
 // zero, which matches no checkpoint.
-func readHashes(ctx context.Context, db querier, subtrees []span) ([]tlog.Hash, error) {
+func readHashes(ctx context.Context, db querier, subtrees []leafRange) ([]tlog.Hash, error) {
 	lasts, levels := make([]int64, len(subtrees)), make([]int, len(subtrees))
 	for i, s := range subtrees {
 		lasts[i], levels[i] = s.hi-1, bits.TrailingZeros64(uint64(s.hi-s.lo))

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 )
 
-// VerifyConfig holds the options of [Log.Verify] and [VerifyExport].
+// VerifyConfig contains the options of [Log.Verify] and [VerifyExport].
 type VerifyConfig struct {
 	// Saved, if set, reads a checkpoint kept from earlier, which the log must still extend.
 	Saved io.Reader
@@ -51,13 +51,13 @@ type Report struct {
 	Waiting int64
 	// SavedSize is the size of [VerifyConfig.Saved].
 	SavedSize int64
-	// Selection says what a partial export was asked to hold.
+	// Selection says what a partial export was asked to contain.
 	Selection string
-	// Receipt reports that an export holds a receipt, which its entries bear out.
+	// Receipt reports that an export contains a receipt, which matches its entries.
 	Receipt bool
 }
 
-// Verify checks one moment of the whole database, in constant memory: every entry against its MAC,
+// Verify checks one snapshot of the whole database, in constant memory: every entry against its MAC,
 // its leaf and the signed checkpoints, and all that is derived from entries against their text.
 // It returns a [Fault] for the first thing that was altered. Entries are numbered from 1.
 func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
@@ -95,7 +95,7 @@ func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
 	return r, err
 }
 
-// checkUnsealed counts the entries that wait for the sealer. Any other without a leaf was planted.
+// checkUnsealed counts the entries that wait for the sealer. Any other without a leaf is a fault.
 func (l *Log) checkUnsealed(ctx context.Context, tx pgx.Tx) (waiting int64, err error) {
 	var id int64
 	var queued bool
@@ -139,7 +139,7 @@ func (l *Log) checkDerived(ctx context.Context, tx pgx.Tx, adopt string) error {
 	return l.checkSearchTables(ctx, tx)
 }
 
-// Each of these queries words the first fault of its kind, or has no row.
+// Each of these queries describes the first fault of its kind, or has no row.
 const (
 	copiedEntry = `SELECT format('entry %s was added: it is a copy of entry %s', max(position) + 1, min(position) + 1)
 		FROM audit_leaves GROUP BY hash HAVING count(*) > 1 ORDER BY max(position) LIMIT 1`
@@ -174,7 +174,7 @@ func forgottenUse(stored string) string {
 			AND event IN ('consumed', 'exchanged', 'voided') LIMIT 1`
 }
 
-// A replay recomputes a log's tree from its first leaf, and holds it against a saved checkpoint.
+// A replay recomputes a log's tree from its first leaf, and compares it with a saved checkpoint.
 type replay struct {
 	edge
 	saved tlog.Tree

@@ -53,15 +53,15 @@ type exportVerifier struct {
 	line   []byte // nil at the end of the file
 	number int
 
-	key        note.Verifier
-	header     headerLine
-	signed     tlog.Tree
-	proofLines hash.Hash
-	count      int64 // entries verified
-	last       int64 // number in the log of the last of them
-	story      story
-	entries    entryCheck
-	replay     // of the entries before the first gap
+	key          note.Verifier
+	header       headerLine
+	signed       tlog.Tree
+	proofLines   hash.Hash
+	count        int64 // entries verified
+	last         int64 // number in the log of the last of them
+	loggedClaims loggedClaims
+	entries      entryCheck
+	replay       // of the entries before the first gap
 }
 
 func (v *exportVerifier) next() {
@@ -105,14 +105,14 @@ func (v *exportVerifier) run(cfg VerifyConfig) error {
 		return err
 	}
 	if v.header.Receipt != "" {
-		if err := v.story.check(v.header.Receipt); err != nil {
+		if err := v.loggedClaims.check(v.header.Receipt); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(v.checkReach(), v.entries.err)
 }
 
-// checkReach settles a saved checkpoint that the replay did not get as far as.
+// checkReach checks a saved checkpoint that is larger than the replayed part of the tree.
 func (v *exportVerifier) checkReach() error {
 	switch {
 	case v.saved.N <= v.size || v.saved == v.signed:
@@ -127,7 +127,7 @@ func (v *exportVerifier) checkReach() error {
 
 func (v *exportVerifier) readHeader() (err error) {
 	if v.next(); !v.at("header") {
-		return errors.New("this does not begin as a JSON Lines export does: give the file as assent audit export wrote it (CSV holds no proof)")
+		return errors.New("this does not begin as a JSON Lines export does: give the file as assent audit export wrote it (CSV contains no proof)")
 	}
 	if err := v.takeProof(&v.header); err != nil {
 		return err
@@ -155,7 +155,7 @@ func (v *exportVerifier) readBlock() error {
 	}
 	first, last := b.Positions[0]+1, b.Positions[len(b.Positions)-1]+1
 	switch {
-	case !b.holds(v.signed):
+	case !b.proves(v.signed):
 		return faultf("something in entries %d to %d was altered: their proof, on line %d, does not match the checkpoint", first, last, line)
 	case first <= v.last:
 		return faultf("%s added again or moved (line %d)", entriesWere(first, last), line)
@@ -184,7 +184,7 @@ func (v *exportVerifier) follow(p inclusion) error {
 	return nil
 }
 
-// readEntries holds the lines up to the next proof against proven leaves.
+// readEntries compares the lines up to the next proof with proven leaves.
 func (v *exportVerifier) readEntries(p inclusion) error {
 	var got []tlog.Hash
 	var lines []int
@@ -194,7 +194,7 @@ func (v *exportVerifier) readEntries(p inclusion) error {
 			continue
 		}
 		if v.entries.add(v.line); v.header.Receipt != "" {
-			if err := v.story.add(v.line); err != nil {
+			if err := v.loggedClaims.add(v.line); err != nil {
 				return fmt.Errorf("read line %d: %w", v.number, err)
 			}
 		}
@@ -203,7 +203,7 @@ func (v *exportVerifier) readEntries(p inclusion) error {
 }
 
 // firstDifference says what became of the first of p's leaves that is not where it should be.
-// lines holds the line of each of got, and then one more.
+// lines contains the line number of each of got, and then one more.
 func firstDifference(p inclusion, got []tlog.Hash, lines []int) error {
 	i := 0
 	for i < len(got) && i < len(p.Leaves) && got[i] == p.Leaves[i] {
@@ -214,14 +214,14 @@ func firstDifference(p inclusion, got []tlog.Hash, lines []int) error {
 	} else if i == len(p.Leaves) {
 		return faultf("line %d was added, or moved here, after entry %d", lines[i], p.Positions[i-1]+1)
 	}
-	comesLater := slices.Contains(got[i:], p.Leaves[i])
-	holdsLater := i == len(got) || slices.Contains(p.Leaves[i:], got[i])
+	wantedIsLater := slices.Contains(got[i:], p.Leaves[i])
+	foundIsLater := i == len(got) || slices.Contains(p.Leaves[i:], got[i])
 	switch entry := p.Positions[i] + 1; {
-	case comesLater && holdsLater:
+	case wantedIsLater && foundIsLater:
 		return faultf("entry %d was moved: it belongs on line %d", entry, lines[i])
-	case comesLater:
+	case wantedIsLater:
 		return faultf("line %d was added, or moved here, before entry %d", lines[i], entry)
-	case holdsLater:
+	case foundIsLater:
 		return faultf("entry %d was dropped: it belongs on line %d", entry, lines[i])
 	default:
 		return faultf("entry %d was edited or replaced (line %d)", entry, lines[i])

@@ -164,7 +164,7 @@ func TestEvidenceHoldsItsReceiptAgainstTheEntries(t *testing.T) {
 	wantFault(t, verify("t2", "iss", "host"), "differ on the outcome")
 }
 
-// FuzzVerifyExport holds that whatever passes is, but for white space, an export that the host wrote.
+// FuzzVerifyExport checks that whatever passes is, but for white space, an export that the host wrote.
 func FuzzVerifyExport(f *testing.F) {
 	log := audit.New(audit.Config{Keys: []audit.Key{{ID: "old", Secret: []byte("the older key")}}})
 	var genuine [][]string

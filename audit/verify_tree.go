@@ -42,7 +42,7 @@ type walk struct {
 	replay
 	log     *Log
 	entries *entryCheck
-	// everySignature has each checkpoint's signature checked. In a sound log the newest covers all
+	// everySignature has each checkpoint's signature checked. In an intact log the newest covers all
 	// the others, which are then only compared.
 	everySignature bool
 	// proven is the size of the last checkpoint that matched.
@@ -134,7 +134,7 @@ func (s *storedLeaf) fault(what string) error {
 	return faultf("entry %d (row %d of audit_entries) %s", s.position+1, s.row, what)
 }
 
-// checkNote holds the leaves so far against the checkpoint that ends here, if there is one.
+// checkNote compares the leaves so far with the checkpoint that ends here, if there is one.
 func (w *walk) checkNote(signed []byte) error {
 	if signed == nil {
 		return nil
@@ -151,7 +151,7 @@ func (w *walk) checkNote(signed []byte) error {
 	return nil
 }
 
-// rearranged names the range since the last checkpoint that held.
+// rearranged names the range since the last checkpoint that matched.
 func (w *walk) rearranged(why string) error {
 	if !w.everySignature {
 		return errSuspect

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Words are cut here rather than by Postgres, whose idea of a letter and of case depends on its locale.
+// Text is split into words here and not in Postgres, whose letters and case depend on its locale.
 
 const (
 	// maxWordBytes is how much of a word is indexed.
@@ -18,7 +18,7 @@ const (
 	maxQueryWords = 100
 )
 
-// wordsOf returns what an entry is found by, sorted.
+// wordsOf returns the words that a search finds an entry by, sorted.
 func wordsOf(e Entry) []string {
 	texts := []string{e.Question, e.Note, e.CorrelationID}
 	if e.Event == "created" {

@@ -1,4 +1,4 @@
-// Package migrations holds the database schema. A released file is never edited: add another.
+// Package migrations contains the database schema. A released file is never edited: add another.
 package migrations
 
 import (
@@ -56,12 +56,12 @@ func applyRivers(ctx context.Context, db *pgxpool.Pool) error {
 	if err != nil {
 		return err
 	}
-	holder, err := db.Begin(ctx)
+	lockTx, err := db.Begin(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = holder.Rollback(ctx) }()
-	if _, err := holder.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('assent migrate jobs', 0))`); err != nil {
+	defer func() { _ = lockTx.Rollback(ctx) }()
+	if _, err := lockTx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('assent migrate jobs', 0))`); err != nil {
 		return err
 	}
 	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)

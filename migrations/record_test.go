@@ -19,7 +19,7 @@ var recordTo = flag.String("record", "", "keep the recording of today's schema i
 // A recording is a folder with dump.sql, keys.json, and this as recorded.json.
 type recording struct {
 	Policy string
-	// Results holds what the caller was told of each transaction, by the part that it plays.
+	// Results contains what the caller was told of each transaction, by the part that it plays.
 	Results map[string]recordedResult
 	// The rest was handed out before the dump, and must still work.
 	LoginClient, LoginSecret string

@@ -18,7 +18,7 @@ import (
 	"assent/server/servertest"
 )
 
-// alter is what someone does who holds the database, but not the key file.
+// alter is what someone does who can write to the database, but lacks the key file.
 func alter(h *servertest.Host, sql string, args ...any) {
 	tag, err := h.DB.Exec(h.Ctx, sql, args...)
 	if h.Must(err); tag.RowsAffected() == 0 {

@@ -32,10 +32,10 @@ func Void(ctx context.Context, cfg Config) (Recovery, error) {
 	return restore(ctx, cfg.withDefaults(), operatorSaid, requireHost, func(*Store) error { return nil })
 }
 
-// restore writes nothing unless it has the database to itself, and that passes check.
+// restore writes nothing unless it has the database to itself, and the database passes check.
 func restore(ctx context.Context, cfg Config, why cause, check func(context.Context, identity.Querier) error, fill func(*Store) error) (n Recovery, err error) {
 	if _, err := identity.ReadKeys(cfg.keyFile()); err != nil {
-		return n, fmt.Errorf("%w\nA backup holds no keys: first copy the host's keys.json into %s", err, cfg.Data)
+		return n, fmt.Errorf("%w\nA backup contains no keys: first copy the host's keys.json into %s", err, cfg.Data)
 	}
 	s := &Store{}
 	defer func() { err = errors.Join(postgres.ExplainDenied(err, s.url), s.Close()) }()
@@ -72,7 +72,7 @@ func (s *Store) finishRestore(ctx context.Context, cfg Config, why cause) (r Rec
 		return r, err
 	}
 	cfg.markFolder()
-	if _, err := s.DB.Exec(ctx, `ANALYZE`); err != nil { // a backup holds no statistics for the planner
+	if _, err := s.DB.Exec(ctx, `ANALYZE`); err != nil { // a backup contains no statistics for the planner
 		return r, err
 	}
 	if unsigned {
@@ -120,7 +120,7 @@ func hasRows(ctx context.Context, db identity.Querier, table string) (has bool, 
 func requireHost(ctx context.Context, db identity.Querier) error {
 	has, err := hasTable(ctx, db, audit.Table)
 	if err == nil && !has {
-		return errors.New("this database holds no host's data: give this command the --data or DATABASE_URL that the host uses")
+		return errors.New("this database contains no host's data: give this command the --data or DATABASE_URL that the host uses")
 	}
 	return err
 }

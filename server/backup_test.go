@@ -177,9 +177,9 @@ func TestBackupAndRestoreReplaceNothing(t *testing.T) {
 
 	empty := h.Config
 	empty.DatabaseURL = pgtest.URL(t)
-	wantRefusal(t, server.Backup(h.Ctx, empty, file+".2"), "holds no host's data")
+	wantRefusal(t, server.Backup(h.Ctx, empty, file+".2"), "contains no host's data")
 	_, err = server.Void(h.Ctx, empty)
-	wantRefusal(t, err, "holds no host's data")
+	wantRefusal(t, err, "contains no host's data")
 
 	h.Restart()
 	h.Must(h.Client("agent").Consume(h.Ctx, id, pushTo("topic")))

@@ -10,12 +10,12 @@ import (
 	"assent/internal/postgres"
 )
 
-// Backup writes one moment of the database to a new file that only its owner can read, whether or
-// not the host is running. The file appears whole or not at all, and holds none of the key file.
+// Backup writes one snapshot of the database to a new file that only its owner can read, whether or
+// not the host is running. The file appears whole or not at all, and contains nothing from the key file.
 // It migrates nothing, so a new release can back up before its first start.
 func Backup(ctx context.Context, cfg Config, path string) (err error) {
 	taken := fmt.Errorf("%s exists, and a backup replaces nothing: name a new file", path)
-	if exists(path) { // saves the wait; the exclusive write is the guard
+	if exists(path) { // fails early; the exclusive write is what prevents an overwrite
 		return taken
 	}
 	s := &Store{}

@@ -13,10 +13,10 @@ import (
 	"assent/approval/identity"
 )
 
-// Until a restore has voided what was open, its database holds approvals that may have been used.
+// Until a restore has voided what was open, its database contains approvals that may have been used.
 // Two things keep every host and command out of it.
 const (
-	// restoreLock is an advisory lock that a restore holds alone, and that all other connections share.
+	// restoreLock is an advisory lock that a restore takes exclusively, and that all other connections share.
 	restoreLock = `hashtextextended('assent restore', 0)`
 	// unfinished is a table that exists from before a restore loads anything until it has voided
 	// all that was open. It outlasts the lock, so a restore may die at any point.
@@ -26,7 +26,7 @@ const (
 // leaveWithin is how long a restore waits for the connections of a host that has just stopped.
 const leaveWithin = 2 * time.Second
 
-// A restoringError turns a connection away.
+// A restoringError refuses a connection.
 type restoringError string
 
 func (e restoringError) Error() string { return string(e) }
@@ -34,7 +34,7 @@ func (e restoringError) Error() string { return string(e) }
 // Unwrap makes it the outage that Postgres reports during its own recovery, so that callers try again.
 func (restoringError) Unwrap() error { return &pgconn.PgError{Code: "57P03"} }
 
-// admit refuses a new connection during a restore. No restore can begin while one that it let in lasts.
+// admit refuses a new connection during a restore. No restore can begin while an admitted connection is open.
 func admit(ctx context.Context, conn *pgx.Conn) error {
 	var free bool
 	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock_shared(`+restoreLock+`)`).Scan(&free); err != nil {
@@ -46,15 +46,15 @@ func admit(ctx context.Context, conn *pgx.Conn) error {
 	return refuseHalfRestored(ctx, conn)
 }
 
-// shutOthersOut has the database to itself until the connection that it returns is closed.
-// If others stay connected, its error is advice.
+// shutOthersOut keeps every other process out of the database until the returned connection is closed.
+// If others stay connected, it fails with advice as the message.
 func shutOthersOut(ctx context.Context, db *pgxpool.Pool, advice string) (*pgx.Conn, error) {
 	pooled, err := db.Acquire(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
 	conn, began := pooled.Hijack(), time.Now()
-	// It never queues for the lock, which would turn away the new connections of a host that is serving.
+	// It never queues for the lock, which would refuse the new connections of a host that is serving.
 	err = poll(ctx, func() (alone bool, err error) {
 		err = conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(`+restoreLock+`)`).Scan(&alone)
 		if err == nil && !alone && time.Since(began) > leaveWithin {

@@ -59,7 +59,7 @@ func WriteStarter(ctx context.Context, path string, cfg Config) (written bool, e
 		return false, fmt.Errorf("there is no policy at %s, and a starter would remove the people of the host in %s: "+
 			"name its policy with --policy, or to start over save there what assent policy starter prints, and edit it", path, cfg.Data)
 	}
-	switch used, err := holdsPolicy(ctx, cfg.DatabaseURL); {
+	switch used, err := hasPolicy(ctx, cfg.DatabaseURL); {
 	case err != nil:
 		return false, err
 	case used:
@@ -72,7 +72,7 @@ func WriteStarter(ctx context.Context, path string, cfg Config) (written bool, e
 	return true, nil
 }
 
-func holdsPolicy(ctx context.Context, url string) (bool, error) {
+func hasPolicy(ctx context.Context, url string) (bool, error) {
 	if url == "" {
 		return false, nil
 	}
@@ -114,7 +114,7 @@ func starterFor(text []byte) string {
 	return ""
 }
 
-// A Welcome is what is left to do before a host is of use.
+// A Welcome is what is left to do before a host can be used.
 type Welcome struct {
 	// Starter reports that the policy is the starter, unchanged.
 	Starter bool
@@ -133,7 +133,7 @@ type Welcome struct {
 }
 
 // Welcome prepares the first steps under the settings that the host was started with, once its
-// messenger, if any, is usable. It goes by what is stored, so a first run that failed loses nothing.
+// messenger, if any, is usable. It works from what is stored, so a first run that failed loses nothing.
 // Where nobody can be asked, it prepares nothing.
 func (h *Host) Welcome(ctx context.Context, cfg Config) (w Welcome, err error) {
 	p, err := policy.Parse(cfg.Policy)

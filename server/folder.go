@@ -27,7 +27,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// markFolder only warns if it fails, since a folder that holds just the keys may be mounted read-only.
+// markFolder only warns if it fails, since a folder that contains only the keys may be mounted read-only.
 func (c Config) markFolder() {
 	if c.DatabaseURL == "" || exists(c.marker()) {
 		return
@@ -45,7 +45,8 @@ func (c Config) refusePrivate() error {
 		"or to go back to a private Postgres on purpose, delete %s", c.Data, c.marker())
 }
 
-// refuseNewLog keeps keys that have served from an empty DatabaseURL, which it leaves fit for a restore.
+// refuseNewLog refuses an empty DatabaseURL if the folder's keys have been used with another database.
+// It writes nothing, so a backup can still be restored there.
 // Replicas may start together on one folder: the marker is left only after the log's first entry.
 func (c Config) refuseNewLog(ctx context.Context, db *pgxpool.Pool) error {
 	if c.DatabaseURL == "" || !exists(c.keyFile()) || !exists(c.marker()) && !postgres.HasCluster(c.Data) {

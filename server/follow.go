@@ -18,8 +18,9 @@ const (
 	recheckEvery = 15 * time.Second
 )
 
-// follow keeps the folder's memory up to date, recovers when the database goes back in time, and
-// audits altered rows, until ctx ends. New connections are checked too, so nothing is served in between.
+// follow keeps the data folder's record of the database up to date, recovers when the database goes
+// back in time, and audits altered rows, until ctx ends. Every new connection is checked too, so nothing
+// is served from a database that went back between two ticks.
 func (h *Host) follow(ctx context.Context, cfg Config) {
 	tick := time.NewTicker(followEvery)
 	defer tick.Stop()
@@ -67,7 +68,7 @@ func (h *Host) catchUpIfChanged(ctx context.Context, cfg Config, last *historyCh
 	return err
 }
 
-// stillWatching renews WatchedAt through an outage: no command can end access then either.
+// stillWatching renews WatchedAt through an outage: no command can revoke access during one.
 func (m *folderMemory) stillWatching() {
 	if unwatched := time.Since(m.position.get().WatchedAt); unwatched > heartbeat && unwatched < maxUnwatched {
 		m.position.update(func(p position) position { p.WatchedAt = time.Now(); return p })
@@ -90,7 +91,7 @@ func (h *Host) catchUp(ctx context.Context, cfg Config) error {
 	}
 	h.Approvals.Policies.Forget()
 	h.Audit.ForgetTree()
-	// This folder may know of an ending that the replica which recovered did not.
+	// This folder may know of revoked access that the replica which recovered did not.
 	if err := h.Identities.EndAgain(ctx, h.memory.ended.get().Ended); err != nil {
 		return err
 	}
@@ -115,7 +116,7 @@ func (h *Host) rememberInTime(ctx context.Context) (era, error) {
 	return h.remember(ctx)
 }
 
-// recoverAside uses connections of its own, since the host's are turned away until it is done.
+// recoverAside uses connections of its own, since the host's are refused until it is done.
 func (h *Host) recoverAside(ctx context.Context, cfg Config) (err error) {
 	aside := &Store{url: h.url, Keys: h.Keys, memory: h.memory}
 	if aside.DB, err = newPool(ctx, h.url, admit); err != nil {

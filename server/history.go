@@ -18,7 +18,7 @@ import (
 )
 
 // A database can go back in time: a restore, a provider's point-in-time recovery, a failover that loses
-// commits. To notice, a host notes in its data folder how far the database has got.
+// commits. To notice, a host records in its data folder how far the database has advanced.
 
 // An era is the time between two recoveries. The table history has the present one.
 type era struct {
@@ -50,7 +50,7 @@ func (s *Store) saveEra(ctx context.Context, db identity.Querier, e era) error {
 	return s.history.Save(ctx, db, historyRow{true, !e.unsynced, zeronull.Timestamptz(e.RestoredAt), zeronull.Timestamptz(e.UnsureAt)})
 }
 
-// A position is how far the database is known to have got.
+// A position is how far the database is known to have advanced.
 type position struct {
 	era
 	CheckpointSize int64  `json:"checkpoint_size"`
@@ -72,7 +72,7 @@ const (
 	heartbeat = time.Minute
 )
 
-// endedAccess is the access that has been ended, as far as a row of one era's log.
+// endedAccess is the access that has been revoked, according to one era's audit log up to Row.
 type endedAccess struct {
 	identity.Ended
 	RestoredAt time.Time `json:"restored_at,omitzero"`
@@ -81,17 +81,17 @@ type endedAccess struct {
 	ReadAt time.Time `json:"read_at"`
 }
 
-// folderMemory is all that a data folder remembers of its database.
+// folderMemory is what a data folder records about its database.
 type folderMemory struct {
 	folder   string
-	position *memory[position]
-	ended    *memory[endedAccess]
+	position *savedValue[position]
+	ended    *savedValue[endedAccess]
 }
 
 func openMemory(cfg Config, origin string) (*folderMemory, error) {
 	folder, folderErr := filepath.Abs(cfg.Data)
-	reached, reachedErr := newMemory[position](cfg, "position.json", origin)
-	ended, endedErr := newMemory[endedAccess](cfg, "ended-access.json", origin)
+	reached, reachedErr := openSavedValue[position](cfg, "position.json", origin)
+	ended, endedErr := openSavedValue[endedAccess](cfg, "ended-access.json", origin)
 	return &folderMemory{folder, reached, ended}, errors.Join(folderErr, reachedErr, endedErr)
 }
 
@@ -103,7 +103,7 @@ func (m *folderMemory) committed(r approval.Revision) {
 	})
 }
 
-// errBehind turns away connections to a database that has gone back in time, until the host has recovered.
+// errBehind refuses connections to a database that has gone back in time, until the host has recovered.
 const errBehind = restoringError("the database lacks changes that this host has seen committed: it went back in time, and what was open in it has yet to be voided")
 
 // checkHistory returns the database's era, or errBehind. A later era than the remembered one means
@@ -132,7 +132,7 @@ func (s *Store) remember(ctx context.Context) (era, error) {
 	if err != nil {
 		return now, err
 	}
-	newest, err := s.Audit.Checkpoint(ctx) // before the access, so that all under it has been read
+	newest, err := s.Audit.Checkpoint(ctx) // first, so that every revocation that it covers is read below
 	if errors.As(err, new(audit.Fault)) {
 		newest, err = audit.Checkpoint{}, nil // the sealer reports that
 	}
@@ -141,7 +141,7 @@ func (s *Store) remember(ctx context.Context) (era, error) {
 		err = s.rememberEnded(ctx, now)
 	}
 	if err != nil {
-		return now, fmt.Errorf("note how far the database has got: %w", err)
+		return now, fmt.Errorf("record the database's position: %w", err)
 	}
 	known := s.memory.position.get()
 	if now.RestoredAt.After(known.RestoredAt) || newest.Size > known.CheckpointSize || newerThan(entries, known.Entries) ||
@@ -170,7 +170,7 @@ func newerThan(read, earlier []audit.Bookmark) bool {
 	})
 }
 
-// revoked is [approval.Config.Revoked]. If it fails, the host's next look at the database makes up for it.
+// revoked is [approval.Config.Revoked]. If it fails, the host's next check of the database does the same work.
 func (s *Store) revoked(ctx context.Context) { _, _ = s.remember(ctx) }
 
 func (s *Store) rememberEnded(ctx context.Context, now era) error {

@@ -20,8 +20,8 @@ type Host struct {
 	// URL is the public URL, with no slash at its end.
 	URL string
 
-	policyFile policyFile
-	era        *era // the last that this replica has adjusted to
+	policyFile policyFileState
+	era        *era // the newest that this replica has caught up with
 
 	servers []*http.Server
 	jobs    *jobs.Runner
@@ -63,7 +63,7 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	if err := h.refuseStrayStarter(ctx, file.Text); err != nil {
 		return err
 	}
-	h.policyFile.sound = file
+	h.policyFile.lastValid = file
 	h.serving.Store(true)
 	if err := h.catchUp(ctx, cfg); err != nil { // which loads the policy
 		return err

@@ -45,7 +45,7 @@ func (h *Host) connectMail(ctx context.Context, cfg Config, queues *jobs.Queues)
 	return h.Approvals.Channels.Record(ctx, approval.Channel{Name: rules.Email, DisplayName: "E-mail"})
 }
 
-// connectWebhooks does so even for a policy with none, since the next one may bring some.
+// connectWebhooks starts the sender even if the policy has no webhooks, since a reload may add some.
 func (h *Host) connectWebhooks(cfg Config, queues *jobs.Queues) (*webhook.Sender, error) {
 	hooks, err := webhook.New(webhook.Config{DB: h.DB, Approvals: h.Approvals, Audit: h.Audit, Secret: cfg.Secret, Log: cfg.Log})
 	if err != nil {

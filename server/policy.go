@@ -36,10 +36,10 @@ func (c Config) withSecrets(text []byte, saved time.Time) (approval.PolicyFile, 
 }
 
 // watchPolicy loads the policy's file when it has changed and settled, and at once when asked to.
-// It goes by the path, so it follows a file that is replaced, or a link that is pointed elsewhere.
+// It reads by path, so it follows a file that is replaced, or a link that is pointed elsewhere.
 func (h *Host) watchPolicy(ctx context.Context, cfg Config) {
-	w := newWatch(version{text: string(cfg.Policy), saved: cfg.PolicySaved.UnixNano()})
-	tick := time.NewTicker(lookEvery)
+	w := newWatch(fileVersion{text: string(cfg.Policy), saved: cfg.PolicySaved.UnixNano()})
+	tick := time.NewTicker(readEvery)
 	defer tick.Stop()
 	for {
 		select {
@@ -56,8 +56,8 @@ func (h *Host) watchPolicy(ctx context.Context, cfg Config) {
 	}
 }
 
-// reload logs how it went. It waits out an outage of the database, unless the file changes meanwhile.
-func (h *Host) reload(ctx context.Context, cfg Config, v version) {
+// reload loads v and logs the result. It waits out an outage of the database, unless the file changes meanwhile.
+func (h *Host) reload(ctx context.Context, cfg Config, v fileVersion) {
 	log := cfg.Log.With("file", cfg.PolicyPath)
 	p, err := h.load(ctx, cfg, v)
 	if postgres.Unavailable(err) && ctx.Err() == nil {
@@ -81,7 +81,7 @@ func (h *Host) reload(ctx context.Context, cfg Config, v version) {
 	}
 }
 
-func (h *Host) load(ctx context.Context, cfg Config, v version) (*policy.Policy, error) {
+func (h *Host) load(ctx context.Context, cfg Config, v fileVersion) (*policy.Policy, error) {
 	f := &h.policyFile
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -106,26 +106,27 @@ func (h *Host) load(ctx context.Context, cfg Config, v version) (*policy.Policy,
 	if err := h.Approvals.Policies.Load(ctx, file); err != nil {
 		return nil, err
 	}
-	f.sound, f.refused, f.fault = file, nil, nil
+	f.lastValid, f.refused, f.fault = file, nil, nil
 	return p, nil
 }
 
-// A policyFile is what this replica last made of its file.
-type policyFile struct {
-	mu    sync.Mutex
-	sound approval.PolicyFile
+// A policyFileState is the result of this replica's attempts to load its policy file.
+type policyFileState struct {
+	mu        sync.Mutex
+	lastValid approval.PolicyFile
 	// refused is a later version that could not be loaded, and fault why not.
 	refused []byte
 	fault   error
-	// loaded is set once sound has been in force. From then on another replica may replace it.
+	// loaded is set once lastValid has been in force. From then on another replica may replace it.
 	loaded bool
 }
 
-// putInForce tells a database of the file: at the start, and when it has gone back to an older policy.
-func (f *policyFile) putInForce(ctx context.Context, s *Store, unsure bool) error {
+// putInForce loads the last valid file into the database: at the start, and when the database has gone
+// back to an older policy.
+func (f *policyFileState) putInForce(ctx context.Context, s *Store, unsure bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	file := f.sound
+	file := f.lastValid
 	file.Past = identity.Past{Ended: s.memory.ended.get().Ended, Unsure: unsure}
 	if err := s.Approvals.Policies.Load(ctx, file); err != nil && (!f.loaded || !errors.Is(err, approval.ErrStalePolicy)) {
 		return err

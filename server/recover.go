@@ -13,8 +13,8 @@ import (
 	"assent/audit"
 )
 
-// maxUnwatched is how long ago a folder may last have watched its database, and still be taken to
-// know of all the access that was ended. An older one may be a copy, or may have missed a command.
+// maxUnwatched is how long ago a folder may last have watched its database, and still be trusted to
+// know of all revoked access. An older one may be a copy, or may have missed a command.
 const maxUnwatched = 10 * time.Minute
 
 // A Recovery is what was done about a database that went back in time.
@@ -43,7 +43,7 @@ func (s *Store) recover(ctx context.Context, why cause, loadPolicy func(ctx cont
 		}
 		found, err := s.checkHistory(ctx, tx)
 		behind := errors.Is(err, errBehind)
-		if !behind && (err != nil || why == databaseBehind) { // with no error, another replica was first
+		if !behind && (err != nil || why == databaseBehind) { // with no error, another replica has already recovered
 			return err
 		}
 		known := s.memory.position.get()

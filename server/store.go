@@ -49,12 +49,12 @@ type Store struct {
 	memory  *folderMemory
 	// serving is set once new connections must also pass checkHistory.
 	serving atomic.Bool
-	// opened is set once the database is fit to be remembered.
+	// opened is set once the database is ready, and Close may record its position.
 	opened bool
-	// adoptedLate is set if rows were signed that nothing vouched for, since they should have had MACs.
+	// adoptedLate is set if rows that should already have had MACs were signed unchecked.
 	adoptedLate bool
 
-	url     string            // of the database; it may hold a password
+	url     string            // of the database; it may contain a password
 	cluster *postgres.Cluster // nil with a DatabaseURL
 }
 
@@ -154,7 +154,7 @@ func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error
 	return err
 }
 
-// admit also keeps a serving host from a database that is behind. A restore or a failover breaks
+// admit also keeps a serving host from using a database that has gone back in time. A restore or a failover breaks
 // every connection, so none is used before it has passed this.
 func (s *Store) admit(ctx context.Context, conn *pgx.Conn) error {
 	if err := admit(ctx, conn); err != nil || !s.serving.Load() {
@@ -190,7 +190,7 @@ func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*
 			return nil, fmt.Errorf("this database uses key %s, which is not in %s: all replicas need the same key file", id, path)
 		}
 	}
-	if rotated != "" && rotated != keys.SigningID() { // it is only prepared here
+	if rotated != "" && rotated != keys.SigningID() { // this file has the new key, but does not sign with it yet
 		cfg.Log.Warn("this key file is from before the last rotation, and still signs with the retired key; copy the newer one, or finish with assent keys rotate",
 			"file", path, "new_key", rotated)
 	}
@@ -201,14 +201,15 @@ func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*
 // that means that no host is running, and that none can start until Close.
 func (s *Store) Alone() bool { return s.cluster != nil && !s.cluster.Shared() }
 
-// Close seals what is waiting, notes how far the database has got, releases the database, and stops the private Postgres if this process started it.
+// Close seals what is waiting, records the database's position, closes its connections, and stops
+// the private Postgres if this process started it.
 func (s *Store) Close() error {
 	if s.opened {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
 		_ = s.auditAlteredRows(ctx) // they are in the process's log too
 		_ = s.Audit.Seal(ctx)       // what is left stays in the queue for the next sealer
-		_, _ = s.remember(ctx)      // as does this, for the next process
+		_, _ = s.remember(ctx)      // if this fails, the next process does it
 	}
 	if s.DB != nil {
 		s.DB.Close()

@@ -12,7 +12,7 @@ import (
 )
 
 // Schema 6 had no MACs on rows. Signing them vouches for whatever is there, so it happens once: someone
-// who holds the database must not be able to ask for it again by taking the MACs away.
+// who can write to the database must not be able to trigger it again by removing the MACs.
 
 // needsMACs reports whether a host has used the database, and its rows have yet to be signed.
 func needsMACs(ctx context.Context, db identity.Querier) (bool, error) {

@@ -11,24 +11,24 @@ import (
 
 func TestAFileIsTakenOnceItHasSettled(t *testing.T) {
 	t.Parallel()
-	old, half, whole, gone := version{text: "old"}, version{text: "wh"}, version{text: "whole"}, version{fault: "gone"}
-	touched := version{text: old.text, saved: 1}
-	briefly := func(v version) []version { return slices.Repeat([]version{v}, int(settleFor/lookEvery)) }
-	long := func(v version) []version { return slices.Repeat([]version{v}, 50) }
+	old, half, whole, gone := fileVersion{text: "old"}, fileVersion{text: "wh"}, fileVersion{text: "whole"}, fileVersion{fault: "gone"}
+	touched := fileVersion{text: old.text, saved: 1}
+	briefly := func(v fileVersion) []fileVersion { return slices.Repeat([]fileVersion{v}, int(settleFor/readEvery)) }
+	long := func(v fileVersion) []fileVersion { return slices.Repeat([]fileVersion{v}, 50) }
 
-	for name, c := range map[string]struct{ looks, want []version }{
+	for name, c := range map[string]struct{ looks, want []fileVersion }{
 		"unchanged":            {long(old), nil},
-		"written slowly":       {slices.Concat(briefly(version{}), briefly(half), long(whole)), []version{whole}},
-		"moved away, replaced": {slices.Concat(briefly(gone), long(whole)), []version{whole}},
+		"written slowly":       {slices.Concat(briefly(fileVersion{}), briefly(half), long(whole)), []fileVersion{whole}},
+		"moved away, replaced": {slices.Concat(briefly(gone), long(whole)), []fileVersion{whole}},
 		"changed, put back":    {slices.Concat(briefly(half), long(old)), nil},
 		"never still":          {slices.Concat(briefly(half), briefly(whole), briefly(half)), nil},
-		"missing, then back":   {slices.Concat(long(gone), long(old)), []version{gone, old}},
-		"saved again":          {long(touched), []version{touched}},
+		"missing, then back":   {slices.Concat(long(gone), long(old)), []fileVersion{gone, old}},
+		"saved again":          {long(touched), []fileVersion{touched}},
 	} {
 		w, now := newWatch(old), time.Now()
-		var taken []version
+		var taken []fileVersion
 		for _, v := range c.looks {
-			if now = now.Add(lookEvery); w.due(v, now) {
+			if now = now.Add(readEvery); w.due(v, now) {
 				taken = append(taken, v)
 			}
 		}

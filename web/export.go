@@ -24,12 +24,12 @@ func (s *site) export(c echo.Context, v viewer) error {
 	return s.audit.ExportJSONL(c.Request().Context(), download(c, name+".jsonl", jsonLines), f)
 }
 
-// turns keeps downloads, each of which holds a connection to the database, from starving approvals.
-type turns chan struct{}
+// downloadLimit keeps downloads, each of which occupies a database connection, from starving approvals.
+type downloadLimit chan struct{}
 
-func newTurns() turns { return make(turns, 2) }
+func newDownloadLimit() downloadLimit { return make(downloadLimit, 2) }
 
-func (t turns) take(h func(echo.Context, viewer) error) func(echo.Context, viewer) error {
+func (t downloadLimit) wrap(h func(echo.Context, viewer) error) func(echo.Context, viewer) error {
 	return func(c echo.Context, v viewer) error {
 		select {
 		case t <- struct{}{}:
@@ -44,13 +44,13 @@ func (t turns) take(h func(echo.Context, viewer) error) func(echo.Context, viewe
 func download(c echo.Context, name, contentType string) io.Writer {
 	c.Response().Header().Set(echo.HeaderContentType, contentType)
 	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf("attachment; filename=%q", name))
-	return impatient{c.Response()}
+	return deadlineWriter{c.Response()}
 }
 
-// impatient gives up on a browser that has stopped reading.
-type impatient struct{ w http.ResponseWriter }
+// deadlineWriter gives up on a browser that has stopped reading.
+type deadlineWriter struct{ w http.ResponseWriter }
 
-func (i impatient) Write(p []byte) (int, error) {
-	_ = http.NewResponseController(i.w).SetWriteDeadline(time.Now().Add(30 * time.Second))
-	return i.w.Write(p)
+func (d deadlineWriter) Write(p []byte) (int, error) {
+	_ = http.NewResponseController(d.w).SetWriteDeadline(time.Now().Add(30 * time.Second))
+	return d.w.Write(p)
 }

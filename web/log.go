@@ -20,12 +20,12 @@ const pageSize = 50
 var outcomes = []string{string(client.Pending), string(client.Confirmed), string(client.Declined), string(client.Expired), string(client.Failed)}
 
 func (s *site) reviewRoutes(e *echo.Echo) {
-	turns := newTurns()
+	downloads := newDownloadLimit()
 	e.GET("/web/log", s.signedIn(s.showLog))
-	e.GET("/web/log/export.csv", s.signedIn(turns.take(s.export)))
-	e.GET("/web/log/export.jsonl", s.signedIn(turns.take(s.export)))
+	e.GET("/web/log/export.csv", s.signedIn(downloads.wrap(s.export)))
+	e.GET("/web/log/export.jsonl", s.signedIn(downloads.wrap(s.export)))
 	e.GET("/web/transactions/:id", s.signedIn(s.showTransaction))
-	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(turns.take(s.exportEvidence)))
+	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(downloads.wrap(s.exportEvidence)))
 	e.GET("/web/overview", s.signedIn(s.showOverview))
 	e.GET("/web/people", s.signedIn(s.showPeople))
 	e.GET("/web/policy", s.signedIn(s.showPolicy))
@@ -39,11 +39,11 @@ func (v viewer) scope() audit.Filter {
 	return audit.Filter{Viewer: v.Person}
 }
 
-// A search is the log's filter as the address holds it.
-type search struct{ url.Values }
+// A searchForm is the log's filter as the query string gives it.
+type searchForm struct{ url.Values }
 
-func readSearch(c echo.Context) search {
-	s := search{url.Values{}}
+func readSearch(c echo.Context) searchForm {
+	s := searchForm{url.Values{}}
 	for _, name := range []string{"q", "outcome", "action", "person", "client", "from", "to"} {
 		if value := strings.TrimSpace(c.QueryParam(name)); value != "" {
 			s.Set(name, value)
@@ -53,7 +53,7 @@ func readSearch(c echo.Context) search {
 }
 
 // filter reads dates as whole days in UTC, both included.
-func (s search) filter(v viewer) (f audit.Filter, err error) {
+func (s searchForm) filter(v viewer) (f audit.Filter, err error) {
 	f = v.scope()
 	f.Text, f.Outcome, f.Action, f.Person, f.Client = s.Get("q"), s.Get("outcome"), s.Get("action"), s.Get("person"), s.Get("client")
 	if f.Outcome != "" && f.Outcome != "host" && !slices.Contains(outcomes, f.Outcome) {
@@ -65,7 +65,7 @@ func (s search) filter(v viewer) (f audit.Filter, err error) {
 	return f, err
 }
 
-func (s search) day(name string, plus int) (time.Time, error) {
+func (s searchForm) day(name string, plus int) (time.Time, error) {
 	if !s.Has(name) {
 		return time.Time{}, nil
 	}
@@ -77,19 +77,19 @@ func (s search) day(name string, plus int) (time.Time, error) {
 }
 
 // At returns the address of a page with this search.
-func (s search) At(path string) string {
+func (s searchForm) At(path string) string {
 	return (&url.URL{Path: path, RawQuery: s.Encode()}).String()
 }
 
-func (s search) before(cursor string) string {
-	older := search{maps.Clone(s.Values)}
+func (s searchForm) before(cursor string) string {
+	older := searchForm{maps.Clone(s.Values)}
 	older.Set("before", cursor)
 	return older.At("/web/log")
 }
 
 type logPage struct {
-	Search search
-	Rows   []row
+	Search searchForm
+	Rows   []logRow
 	// Older is the address of the next page, if there is one. Paged is set past the first.
 	Older string
 	Paged bool
@@ -98,19 +98,19 @@ type logPage struct {
 	Actions, People, Clients []string // suggestions
 }
 
-// A row is one transaction, or one event of the host's, in a list.
-type row struct {
+// A logRow is one transaction, or one event of the host's, in a list.
+type logRow struct {
 	audit.Row
 	State, Summary string
 }
 
-func rowsOf(found []audit.Row) []row {
-	rows := make([]row, len(found))
+func rowsOf(found []audit.Row) []logRow {
+	rows := make([]logRow, len(found))
 	for i, r := range found {
-		rows[i] = row{Row: r, State: string(client.Pending), Summary: r.Head.Question}
+		rows[i] = logRow{Row: r, State: string(client.Pending), Summary: r.Head.Question}
 		switch {
 		case r.Head.Transaction == "":
-			rows[i].State, rows[i].Summary = "host", tell(r.Head)
+			rows[i].State, rows[i].Summary = "host", describe(r.Head)
 		case r.End != nil:
 			rows[i].State = r.End.Event
 		}
@@ -137,7 +137,7 @@ func (s *site) showLog(c echo.Context, v viewer) error {
 	return s.render(c, http.StatusOK, "log.html", v, p)
 }
 
-// suggest offers only names from the rows on show, which the viewer may see anyway.
+// suggest offers only names from the rows shown, which the viewer may see anyway.
 func (p *logPage) suggest() {
 	for _, r := range p.Rows {
 		p.Actions, p.Clients, p.People = append(p.Actions, r.Head.Action), append(p.Clients, r.Head.Client), append(p.People, r.Head.Requester)

@@ -32,7 +32,7 @@ func (s *site) offerLogin(c echo.Context, v viewer) error {
 func (s *site) answerLogin(c echo.Context, v viewer) error {
 	answer := c.Request().PostFormValue("answer")
 	if answer != "confirm" && answer != "refuse" {
-		return refuse(http.StatusBadRequest, "The form held no answer", "Go back, and press Confirm or Refuse.")
+		return refuse(http.StatusBadRequest, "The form contained no answer", "Go back, and press Confirm or Refuse.")
 	}
 	login, err := s.identities.AnswerLogin(c.Request().Context(), c.Param("token"), rules.WebAccount(v.Person), answer == "confirm")
 	if err != nil {

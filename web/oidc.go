@@ -22,7 +22,7 @@ const (
 	oidcPath         = "/web/signin/oidc"
 	oidcCallbackPath = "/web/signin/oidc/callback"
 
-	// attemptCookie holds a sign-in while the browser is at the provider, so that strangers who
+	// attemptCookie stores a sign-in while the browser is at the provider, so that strangers who
 	// start one cost the host nothing.
 	attemptCookie = "assent-oidc"
 	attemptLife   = 10 * time.Minute
@@ -38,7 +38,7 @@ type OIDC struct {
 	ClientSecret string
 }
 
-// An sso speaks to the provider. It first does so when somebody signs in, so that the provider's
+// An sso is the client of the provider. It first connects when somebody signs in, so that the provider's
 // outage stops nothing else.
 type sso struct {
 	OIDC
@@ -134,7 +134,7 @@ func (s *site) finishOIDC(c echo.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return s.admit(c, session, next)
+	return s.startSession(c, session, next)
 }
 
 func (s *site) explainProvider(c echo.Context, err error, next string) error {

@@ -23,7 +23,7 @@ type overviewPage struct {
 
 	Outcomes                     columnPlot
 	Answers, ByPerson, ByProject []bar
-	Waiting                      []row
+	Waiting                      []logRow
 	MoreWaiting                  bool
 }
 

@@ -17,11 +17,11 @@ type personRow struct {
 	policy.Person
 	Auditor    bool
 	Registered []identity.AccountStatus
-	// Gates holds the person's clients that have fetched the gate's rules.
+	// Gates lists the person's clients that have fetched the gate's rules.
 	Gates []identity.ClientStatus
 }
 
-// Reachable reports whether a card can get to the person unasked.
+// Reachable reports whether a card can be sent to the person without their asking for it.
 func (p personRow) Reachable() bool {
 	return slices.ContainsFunc(p.Registered, func(a identity.AccountStatus) bool { return !a.Blocked && a.Suspended == "" })
 }

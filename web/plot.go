@@ -21,11 +21,11 @@ const (
 )
 
 type columnPlot struct {
-	Blocks      []block
+	Blocks      []plotBlock
 	Grid, Dates []tick
 }
 
-type block struct {
+type plotBlock struct {
 	X, Y, Width, Height percent
 	Outcome, Title      string
 }
@@ -61,7 +61,7 @@ func plotDays(days []audit.Day) (plot columnPlot) {
 		for j, n := range []int{d.Confirmed, d.Declined, d.Expired, d.Failed} {
 			if outcome := outcomes[j+1]; n > 0 {
 				title := fmt.Sprintf("%s: %d %s", d.Date.Format(time.DateOnly), n, outcome)
-				plot.Blocks = append(plot.Blocks, block{percent(left + pitch*.15), y(below + n), percent(pitch * .7), y(below) - y(below+n), outcome, title})
+				plot.Blocks = append(plot.Blocks, plotBlock{percent(left + pitch*.15), y(below + n), percent(pitch * .7), y(below) - y(below+n), outcome, title})
 			}
 			below += n
 		}

@@ -22,7 +22,7 @@ type page struct {
 	Data    any // each page has a type of its own
 }
 
-// parsePages pairs each template with the layout. They are embedded, so a fault is the build's.
+// parsePages pairs each template with the layout. They are embedded, so an error is a bug, and panics.
 func parsePages() map[string]*template.Template {
 	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"visible": visible.String,
@@ -30,7 +30,7 @@ func parsePages() map[string]*template.Template {
 		"actor":   func(actor string) string { return visible.String(strings.TrimPrefix(actor, "person:")) },
 		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.DateTime) },
-		"span":    span,
+		"span":    roughly,
 		"exactly": exactly,
 	}).ParseFS(files, "templates/layout.html"))
 	names, _ := fs.Glob(files, "templates/*.html")
@@ -65,8 +65,8 @@ func exactly(d time.Duration) string {
 	return strings.Join(parts, " ")
 }
 
-// span writes a duration in its one largest unit.
-func span(d time.Duration) string {
+// roughly writes a duration in its one largest unit.
+func roughly(d time.Duration) string {
 	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%.0f s", d.Seconds())

@@ -107,7 +107,7 @@ func TestTransactionTellsItsStoryAndCallersTextStaysText(t *testing.T) {
 
 	auditor, safe := h.Browser("manager"), []string{"&lt;script&gt;alert(1)", "!<script>alert", "!\u202e"}
 	shows(t, auditor, "/web/transactions/"+created.TransactionID, http.StatusOK, append(safe,
-		"The card reached developer in telegram.", "telegram:666 pressed approve, which did not count: wrong account.", "Declined: wrong account.", "!does not hold")...)
+		"The card reached developer in telegram.", "telegram:666 pressed approve, which did not count: wrong account.", "Declined: wrong account.", "!is not valid")...)
 	shows(t, auditor, "/web/log", http.StatusOK, safe...)
 	shows(t, auditor, "/web/log?q="+url.QueryEscape(`"><script>alert(1)`), http.StatusOK, "!<script>alert")
 }
@@ -119,7 +119,7 @@ func TestPageSaysWhenAnEntryWasAltered(t *testing.T) {
 	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE audit_entries DISABLE TRIGGER ALL;
 		UPDATE audit_entries SET body = convert_to(replace(convert_from(body, 'UTF8'), 'topic', 'other'), 'UTF8') WHERE event = 'created'`)
 	h.Must(err)
-	shows(t, h.Browser("manager"), "/web/transactions/"+id, http.StatusOK, "does not hold")
+	shows(t, h.Browser("manager"), "/web/transactions/"+id, http.StatusOK, "is not valid")
 }
 
 func TestPeoplePageShowsWhoCannotBeReached(t *testing.T) {

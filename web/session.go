@@ -43,8 +43,8 @@ func (s *site) accessRoutes(e *echo.Echo) {
 	}
 }
 
-// signedIn runs h only for a live session and, unless the request only reads, a form of that
-// session's own. Anyone else is sent to sign in, and back afterwards.
+// signedIn runs h only for a live session and, unless the request only reads, only with that
+// session's CSRF token. Anyone else is sent to sign in, and back afterwards.
 func (s *site) signedIn(h func(echo.Context, viewer) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
@@ -68,7 +68,7 @@ func (s *site) signedIn(h func(echo.Context, viewer) error) echo.HandlerFunc {
 	}
 }
 
-// viewer refuses with [identity.ErrNoSession].
+// viewer returns [identity.ErrNoSession] if nobody is signed in.
 func (s *site) viewer(c echo.Context) (viewer, error) {
 	ctx, token := c.Request().Context(), s.cookie(c, sessionCookie)
 	if token == "" {
@@ -116,8 +116,8 @@ func (s *site) checkOrigin(c echo.Context) error {
 	return refuse(http.StatusForbidden, "Another site sent this form", "Nothing was done. Open Assent yourself, and try again there.")
 }
 
-// admit gives the browser its new session, in the place of any that it had.
-func (s *site) admit(c echo.Context, session identity.Session, next string) error {
+// startSession gives the browser its new session, in the place of any that it had.
+func (s *site) startSession(c echo.Context, session identity.Session, next string) error {
 	if earlier := s.cookie(c, sessionCookie); earlier != "" {
 		if err := s.identities.SignOut(c.Request().Context(), earlier); err != nil {
 			return err
@@ -127,7 +127,7 @@ func (s *site) admit(c echo.Context, session identity.Session, next string) erro
 	return c.Redirect(http.StatusSeeOther, localPage(next))
 }
 
-// signOut does not mind a session that has already ended.
+// signOut also succeeds if the session has already ended.
 func (s *site) signOut(c echo.Context) error {
 	switch v, err := s.viewer(c); {
 	case errors.Is(err, identity.ErrNoSession):
@@ -146,7 +146,7 @@ func (s *site) signOut(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, signInPath)
 }
 
-// newCookie is, under https, one that neither plain HTTP nor a neighbouring subdomain can set.
+// newCookie returns, under https, a cookie that neither plain HTTP nor a neighbouring subdomain can set.
 func (s *site) newCookie(name string) *http.Cookie {
 	secure := strings.HasPrefix(strings.ToLower(s.publicURL), "https:")
 	if secure {

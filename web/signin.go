@@ -36,7 +36,7 @@ func withNext(address string, query url.Values, next string) string {
 	return strings.TrimSuffix(address+"?"+query.Encode(), "?")
 }
 
-// localPage returns next if it is one of these pages, and otherwise the first of them.
+// localPage returns next if it is one of these pages, and otherwise the home page.
 // It builds the address anew, so that a browser cannot read it in another way.
 func localPage(next string) string {
 	u, err := url.Parse(next)
@@ -86,7 +86,7 @@ func (s *site) renderSignIn(c echo.Context, status int, problem, next string) er
 	return s.render(c, status, "signin.html", viewer{}, page)
 }
 
-// offerSignIn uses nothing up, since mail scanners and previews open links too.
+// offerSignIn does not use up the token, since mail scanners and previews open links too.
 func (s *site) offerSignIn(c echo.Context) error {
 	ctx, token, next := c.Request().Context(), c.QueryParam("token"), localPage(c.QueryParam("next"))
 	id, err := edge.Try(ctx, s.links, c.Request(), func() (string, error) { return s.identities.SignInPerson(ctx, token) })
@@ -112,7 +112,7 @@ func (s *site) signInByLink(c echo.Context) error {
 	if err != nil {
 		return s.explainDeadLink(c, err, r.PostFormValue("next"))
 	}
-	return s.admit(c, session, r.PostFormValue("next"))
+	return s.startSession(c, session, r.PostFormValue("next"))
 }
 
 func (s *site) explainDeadLink(c echo.Context, err error, next string) error {

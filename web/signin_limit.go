@@ -8,8 +8,8 @@ import (
 	"assent/internal/edge"
 )
 
-// limitFailures turns away an address whose single sign-ons keep failing on this replica. Only the
-// provider can tell a good one, and strangers must not be able to flood it in the host's name.
+// limitFailures refuses an address whose single sign-ons keep failing on this replica. Only the
+// provider can check a sign-on, and strangers must not be able to flood it in the host's name.
 func limitFailures() echo.MiddlewareFunc {
 	failures := edge.NewFailures()
 	return func(next echo.HandlerFunc) echo.HandlerFunc {

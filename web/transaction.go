@@ -19,11 +19,11 @@ type transactionPage struct {
 	Took    time.Duration
 	// Granted says that a grant confirmed it.
 	Granted  bool
-	Timeline []moment
+	Timeline []timelineEntry
 	Proof    audit.Proof
 }
 
-type moment struct {
+type timelineEntry struct {
 	audit.Stored
 	Sentence string
 }
@@ -46,7 +46,7 @@ func (s *site) showTransaction(c echo.Context, v viewer) error {
 	}
 	p := transactionPage{Created: entries[0].Entry, State: string(client.Pending)}
 	for _, e := range entries {
-		p.Timeline = append(p.Timeline, moment{e, tell(e.Entry)})
+		p.Timeline = append(p.Timeline, timelineEntry{e, describe(e.Entry)})
 		p.Granted = p.Granted || e.Event == "granted"
 		if slices.Contains(outcomes, e.Event) {
 			p.State, p.Reason, p.Took = e.Event, e.Reason, e.Time.Sub(p.Created.Time)

@@ -1,5 +1,5 @@
 // Package web serves the pages for people: the audit log, its overview, and an inbox.
-// No GET changes anything, and every text of a caller's stays text.
+// No GET changes anything, and text from a caller is always escaped.
 package web
 
 import (
@@ -74,21 +74,21 @@ func safeHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 		h := c.Response().Header()
 		h.Set(echo.HeaderContentSecurityPolicy, contentPolicy)
 		h.Set(echo.HeaderXContentTypeOptions, "nosniff")
-		h.Set(echo.HeaderReferrerPolicy, "same-origin") // an address can hold a link's token
+		h.Set(echo.HeaderReferrerPolicy, "same-origin") // an address can contain a link's token
 		h.Set(echo.HeaderCacheControl, "no-store")
 		return next(c)
 	}
 }
 
-// A refusal is an error that a visitor may read.
-type refusal struct {
+// An errorPage is an error whose text is written for the visitor.
+type errorPage struct {
 	status        int
 	Title, Advice string
 }
 
-func (r *refusal) Error() string { return r.Title }
+func (r *errorPage) Error() string { return r.Title }
 
-func refuse(status int, title, advice string) error { return &refusal{status, title, advice} }
+func refuse(status int, title, advice string) error { return &errorPage{status, title, advice} }
 
 // viewerKey is where signedIn leaves the viewer, so that an error's page keeps its navigation.
 const viewerKey = "viewer"
@@ -105,26 +105,26 @@ func (s *site) fail(err error, c echo.Context) {
 	_ = s.render(c, r.status, "error.html", v, r)
 }
 
-func (s *site) explain(err error, c echo.Context) *refusal {
-	if c.Request().Context().Err() != nil { // the visitor stalled or left, which is no failure to log
-		return &refusal{http.StatusRequestTimeout, "The request was interrupted", "Go back, and try again."}
+func (s *site) explain(err error, c echo.Context) *errorPage {
+	if c.Request().Context().Err() != nil { // the visitor stalled or left, which is not worth logging
+		return &errorPage{http.StatusRequestTimeout, "The request was interrupted", "Go back, and try again."}
 	}
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errors.AsType[*errorPage](err); ok {
 		return r
 	}
 	if errors.Is(err, audit.ErrCursor) {
-		return &refusal{http.StatusBadRequest, "That is no page of the log", "Start again from the newest."}
+		return &errorPage{http.StatusBadRequest, "That is not a page of the log", "Start again from the newest."}
 	}
 	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
-		return &refusal{e.Code, http.StatusText(e.Code), "Check the address, or start again from the log."}
+		return &errorPage{e.Code, http.StatusText(e.Code), "Check the address, or start again from the log."}
 	}
 	s.log.ErrorContext(c.Request().Context(), "page failed", "route", c.Path(), "error", err)
 	if postgres.Unavailable(err) {
-		return &refusal{http.StatusServiceUnavailable, "The database is unavailable", postgres.WhyUnavailable(err) + " Try again in a moment."}
+		return &errorPage{http.StatusServiceUnavailable, "The database is unavailable", postgres.WhyUnavailable(err) + " Try again in a moment."}
 	}
 	if errors.Is(err, audit.ErrSearchBehind) {
-		return &refusal{http.StatusServiceUnavailable, "The log cannot be searched now",
+		return &errorPage{http.StatusServiceUnavailable, "The log cannot be searched now",
 			"The host cannot seal its newest entries, so this page could be incomplete. The host's log has the cause."}
 	}
-	return &refusal{http.StatusInternalServerError, "The host failed", "Its log has the cause."}
+	return &errorPage{http.StatusInternalServerError, "The host failed", "Its log has the cause."}
 }

@@ -37,7 +37,7 @@ func TestAuditorVerifiesWithOnlyTheKey(t *testing.T) {
 	verify(strings.Replace(whole, `"approved"`, `"denied"`, 1)).exits(1, "Not verified", "was edited")
 	verify(whole, "--checkpoint", "").exits(2, "--checkpoint")
 	verify(whole, "--help").exits(2)
-	verify("time,event\n").exits(2, "CSV holds no proof")
+	verify("time,event\n").exits(2, "CSV contains no proof")
 	m.assent("audit", "verify", "--file", "export.jsonl").exits(2, "needs --key")
 
 	db, err := pgx.Connect(t.Context(), databaseURL)

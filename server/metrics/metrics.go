@@ -1,4 +1,4 @@
-// Package metrics answers Prometheus. It reads what is committed when it is scraped, so an approval
+// Package metrics serves Prometheus metrics. It reads what is committed when it is scraped, so an approval
 // pays nothing for it, and every replica reports on all of them.
 package metrics
 
@@ -26,7 +26,7 @@ type scraper struct {
 	operator *approval.Operator
 	log      *slog.Logger
 
-	mu    sync.Mutex // scrapes take turns, and so one connection between them
+	mu    sync.Mutex // one scrape runs at a time, so they use one connection
 	tally *tally
 }
 
@@ -41,11 +41,11 @@ func New(ctx context.Context, db *pgxpool.Pool, auditLog *audit.Log, operator *a
 	return routes, nil
 }
 
-// ServeHTTP fails the scrape if the database is away, since old figures would pass for calm.
+// ServeHTTP fails the scrape if the database is unavailable, since stale figures would hide the outage.
 func (s *scraper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), scrapeTimeout)
 	defer cancel()
-	var p page
+	var p exposition
 	if err := s.scrape(ctx, &p); err != nil {
 		s.log.Warn("cannot read the metrics", "error", err)
 		http.Error(w, "The host cannot read its database. Its log has the cause.", http.StatusServiceUnavailable)
@@ -55,7 +55,7 @@ func (s *scraper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = p.WriteTo(w) // fails only if the scraper has gone
 }
 
-func (s *scraper) scrape(ctx context.Context, p *page) error {
+func (s *scraper) scrape(ctx context.Context, p *exposition) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	log, err := s.audit.Status(ctx)

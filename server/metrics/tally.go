@@ -67,14 +67,14 @@ func (t *tally) count(e audit.SealedEvent) {
 	}
 }
 
-// addIfKnown lets nothing in the database make a label.
+// addIfKnown ignores other keys, so that stored data cannot create a label.
 func addIfKnown(counts map[string]float64, key string) {
 	if _, known := counts[key]; known {
 		counts[key]++
 	}
 }
 
-func (t *tally) write(p *page) {
+func (t *tally) write(p *exposition) {
 	p.family("assent_transactions_created_total", "counter", "Transactions created.")
 	p.sample("assent_transactions_created_total", t.created)
 	p.counters("assent_transactions_ended_total", "Transactions ended.", "outcome", t.outcomes)
@@ -83,7 +83,7 @@ func (t *tally) write(p *page) {
 	p.counters("assent_delivery_failures_total", "Cards that were given up on.", "reason", t.failures)
 }
 
-func (p *page) counters(name, help, by string, counts map[string]float64) {
+func (p *exposition) counters(name, help, by string, counts map[string]float64) {
 	p.family(name, "counter", help)
 	for _, key := range slices.Sorted(maps.Keys(counts)) {
 		p.sample(name, counts[key], label(by, key))

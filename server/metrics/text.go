@@ -6,22 +6,22 @@ import (
 	"strings"
 )
 
-// A page is Prometheus's text format. The official client is not linked in, since every run of a
-// hook would pay for its initialisers. Labels hold only the host's own ASCII words.
-type page struct{ bytes.Buffer }
+// An exposition is a reply in Prometheus's text format. The official client is not linked in, since every run of a
+// hook would pay for its initialisers. Labels contain only the host's own ASCII words.
+type exposition struct{ bytes.Buffer }
 
-func (p *page) family(name, kind, help string) {
+func (p *exposition) family(name, kind, help string) {
 	fmt.Fprintf(p, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, kind)
 }
 
-func (p *page) sample(name string, value float64, labels ...string) {
+func (p *exposition) sample(name string, value float64, labels ...string) {
 	if len(labels) > 0 {
 		name += "{" + strings.Join(labels, ",") + "}"
 	}
 	fmt.Fprintln(p, name, value)
 }
 
-func (p *page) gauge(name, help string, value float64) {
+func (p *exposition) gauge(name, help string, value float64) {
 	p.family(name, "gauge", help)
 	p.sample(name, value)
 }
@@ -47,7 +47,7 @@ func (h *histogram) observe(value float64) {
 	}
 }
 
-func (p *page) histogram(name, help string, h *histogram) {
+func (p *exposition) histogram(name, help string, h *histogram) {
 	p.family(name, "histogram", help)
 	for i, bound := range h.bounds {
 		p.sample(name+"_bucket", h.counts[i], label("le", fmt.Sprint(bound)))

@@ -13,30 +13,30 @@ import (
 )
 
 const (
-	// The waits between attempts double from a second to longestWait, and come to about patience.
+	// The waits between attempts double from a second to longestWait, and add up to about giveUpAfter.
 	maxAttempts = 36
 	longestWait = time.Hour
-	patience    = 24 * time.Hour
+	giveUpAfter = 24 * time.Hour
 )
 
-type worker struct {
-	river.WorkerDefaults[delivery]
+type deliveryWorker struct {
+	river.WorkerDefaults[deliveryJob]
 	*Sender
 }
 
-func (*worker) NextRetry(job *river.Job[delivery]) time.Time {
-	return time.Now().Add(spread(backOff(job.Attempt)))
+func (*deliveryWorker) NextRetry(job *river.Job[deliveryJob]) time.Time {
+	return time.Now().Add(jitter(backOff(job.Attempt)))
 }
 
 func backOff(attempt int) time.Duration {
 	return min(time.Second<<min(attempt-1, 12), longestWait)
 }
 
-// spread keeps deliveries that failed together from returning together.
-func spread(d time.Duration) time.Duration { return d + rand.N(d/10+1) } //nolint:gosec // not a secret
+// jitter keeps deliveries that failed together from being retried together.
+func jitter(d time.Duration) time.Duration { return d + rand.N(d/10+1) } //nolint:gosec // not a secret
 
-// Work goes by the newest policy, so a webhook that has left it hears no more.
-func (w *worker) Work(ctx context.Context, job *river.Job[delivery]) error {
+// Work uses the newest policy, so a webhook that has been removed from it gets nothing more.
+func (w *deliveryWorker) Work(ctx context.Context, job *river.Job[deliveryJob]) error {
 	p, err := w.approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
@@ -48,9 +48,9 @@ func (w *worker) Work(ctx context.Context, job *river.Job[delivery]) error {
 	}
 	err = w.deliver(ctx, hooks[i], i+1, job.Args)
 	age := time.Since(job.CreatedAt)
-	// Being put off uses no attempt. Its wait grows with age, so that a backlog costs little.
-	if wait, ok := errors.AsType[putOff](err); ok && age < patience {
-		return river.JobSnooze(spread(max(time.Duration(wait), min(age/4, longestWait))))
+	// A retryLater does not count as an attempt. The wait grows with the job's age, so that a backlog costs little.
+	if wait, ok := errors.AsType[retryLater](err); ok && age < giveUpAfter {
+		return river.JobSnooze(jitter(max(time.Duration(wait), min(age/4, longestWait))))
 	}
 	if err != nil && job.Attempt >= job.MaxAttempts {
 		w.log.Error("gave up on a webhook event; assent audit export has it",
@@ -60,18 +60,18 @@ func (w *worker) Work(ctx context.Context, job *river.Job[delivery]) error {
 	return err
 }
 
-// deliver makes one attempt. In the log, a webhook goes by its number in the policy.
-func (s *Sender) deliver(ctx context.Context, hook policy.Webhook, number int, d delivery) error {
+// deliver makes one attempt. The log identifies a webhook by its number in the policy.
+func (s *Sender) deliver(ctx context.Context, hook policy.Webhook, number int, d deliveryJob) error {
 	m, err := s.compose(ctx, d)
 	if err != nil || m == nil {
 		return err
 	}
-	l := s.lane(d.Endpoint)
-	if err := l.enter(); err != nil {
+	queue := s.queueOf(d.Endpoint)
+	if err := queue.enter(); err != nil {
 		return err
 	}
 	err = s.post(ctx, hook, m)
-	switch changed := l.leave(err); {
+	switch changed := queue.leave(err); {
 	case changed && err == nil:
 		s.log.Info("a webhook is taking events again", "webhook", number)
 	case changed && ctx.Err() == nil:

@@ -17,7 +17,7 @@ func TestAttemptsLastAboutADay(t *testing.T) {
 	for attempt := 1; attempt < maxAttempts; attempt++ {
 		total += backOff(attempt)
 	}
-	if total < patience || total > patience+longestWait {
+	if total < giveUpAfter || total > giveUpAfter+longestWait {
 		t.Errorf("the waits come to %v", total)
 	}
 }
@@ -25,7 +25,7 @@ func TestAttemptsLastAboutADay(t *testing.T) {
 func TestRetryAfter(t *testing.T) {
 	t.Parallel()
 	for header, want := range map[string]time.Duration{
-		"": 0, "soon": 0, "-5": 0, "120": 2 * time.Minute, "4000000000": patience,
+		"": 0, "soon": 0, "-5": 0, "120": 2 * time.Minute, "4000000000": giveUpAfter,
 		time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): time.Hour,
 	} {
 		if got := retryAfter(header).Round(time.Minute); got != want {

@@ -15,25 +15,25 @@ import (
 
 const (
 	checkpointEvent = "checkpoint"
-	// checkpointEvery is the period of which only the last checkpoint is sent.
+	// checkpointEvery is a period in which only the last checkpoint is sent.
 	checkpointEvery = 10 * time.Second
 )
 
-// A delivery is the job of telling one endpoint of one event. It holds no URL, link or entry.
-type delivery struct {
+// A deliveryJob sends one event to one endpoint. It contains no URL, link or entry.
+type deliveryJob struct {
 	Endpoint string `json:"endpoint"`
 	Event    string `json:"event"`
 	// Position is the entry's place in the tree, or the checkpoint's size.
 	Position int64 `json:"position"`
-	// SecretEnv names the endpoint's secret, by which a webhook is known after its address has changed.
-	// Siblings are the other endpoints with that secret that were due the same event.
+	// SecretEnv names the endpoint's secret, which identifies a webhook after its address has changed.
+	// Siblings are the other endpoints with that secret that were also to get this event.
 	SecretEnv string   `json:"secret_env,omitempty"`
 	Siblings  []string `json:"siblings,omitempty"`
 }
 
-func (delivery) Kind() string { return "deliver_webhook" }
+func (deliveryJob) Kind() string { return "deliver_webhook" }
 
-func (delivery) InsertOpts() river.InsertOpts {
+func (deliveryJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: Queue, MaxAttempts: maxAttempts}
 }
 
@@ -67,7 +67,7 @@ func (s *Sender) enqueue(ctx context.Context, tx pgx.Tx, c audit.Checkpoint) err
 
 func deliveries(ctx context.Context, tx pgx.Tx, hooks []policy.Webhook, from int64, c audit.Checkpoint) (jobs []river.InsertManyParams, err error) {
 	add := func(event string, position int64, opts *river.InsertOpts) {
-		for _, d := range audience(hooks, event, position) {
+		for _, d := range deliveriesOf(hooks, event, position) {
 			jobs = append(jobs, river.InsertManyParams{Args: d, InsertOpts: opts})
 		}
 	}
@@ -79,14 +79,14 @@ func deliveries(ctx context.Context, tx pgx.Tx, hooks []policy.Webhook, from int
 	return jobs, err
 }
 
-// audience returns one delivery for each endpoint that wants an event.
-func audience(hooks []policy.Webhook, event string, position int64) (all []delivery) {
+// deliveriesOf returns one delivery for each endpoint that wants an event.
+func deliveriesOf(hooks []policy.Webhook, event string, position int64) (all []deliveryJob) {
 	for _, hook := range hooks {
 		id := endpointID(hook)
-		if !wants(hook, event) || slices.ContainsFunc(all, func(d delivery) bool { return d.Endpoint == id }) {
+		if !wants(hook, event) || slices.ContainsFunc(all, func(d deliveryJob) bool { return d.Endpoint == id }) {
 			continue
 		}
-		d := delivery{Endpoint: id, Event: event, Position: position, SecretEnv: hook.SecretEnv}
+		d := deliveryJob{Endpoint: id, Event: event, Position: position, SecretEnv: hook.SecretEnv}
 		for i, other := range all {
 			if other.SecretEnv == d.SecretEnv {
 				d.Siblings = append(d.Siblings, other.Endpoint)

@@ -33,13 +33,13 @@ func newClient() *http.Client {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxResponseHeaderBytes: maxReply,
-			MaxIdleConnsPerHost: laneWidth, IdleConnTimeout: time.Minute,
+			MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: time.Minute,
 		},
 	}
 }
 
-// post sends m, signed, or sends nothing. No error holds the URL or the secret.
-func (s *Sender) post(ctx context.Context, hook policy.Webhook, m *message) error {
+// post sends m, signed, or sends nothing. No error contains the URL or the secret.
+func (s *Sender) post(ctx context.Context, hook policy.Webhook, m *payload) error {
 	address, err := s.address(hook)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (s *Sender) post(ctx context.Context, hook policy.Webhook, m *message) erro
 	}
 	defer reply.Body.Close()
 	_, _ = io.CopyN(io.Discard, reply.Body, maxReply) // so that the connection can be used again
-	return verdict(reply)
+	return replyError(reply)
 }
 
 // address reads a webhook's variable anew for each attempt, so a file that it names may change.
@@ -95,7 +95,7 @@ func (s *Sender) signer(variable string) (*standard.Webhook, error) {
 	return standard.NewWebhookRaw(key)
 }
 
-func signedRequest(ctx context.Context, address string, signer *standard.Webhook, m *message) (*http.Request, error) {
+func signedRequest(ctx context.Context, address string, signer *standard.Webhook, m *payload) (*http.Request, error) {
 	body, err := m.body()
 	if err != nil {
 		return nil, err
@@ -140,15 +140,15 @@ func withoutURL(err error) error {
 	return errors.New("the endpoint, or a proxy on the way, gave no valid HTTP reply")
 }
 
-// verdict quotes nothing but the status code, since a reply can repeat the URL.
-func verdict(reply *http.Response) error {
+// replyError quotes nothing but the status code, since a reply can repeat the URL.
+func replyError(reply *http.Response) error {
 	switch code, pause := reply.StatusCode, retryAfter(reply.Header.Get("Retry-After")); {
 	case code/100 == 2:
 		return nil
 	case code/100 == 3:
 		return fmt.Errorf("HTTP %d: redirects are not followed; give the webhook the final address", code)
 	case pause > 0:
-		return fmt.Errorf("HTTP %d: %w", code, putOff(pause))
+		return fmt.Errorf("HTTP %d: %w", code, retryLater(pause))
 	default:
 		return fmt.Errorf("HTTP %d", code)
 	}
@@ -157,10 +157,10 @@ func verdict(reply *http.Response) error {
 // retryAfter reads seconds or a date. The result is not positive if the header asks for no pause.
 func retryAfter(header string) time.Duration {
 	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, patience)
+		return min(time.Duration(seconds)*time.Second, giveUpAfter)
 	}
 	if date, err := http.ParseTime(header); err == nil {
-		return min(time.Until(date), patience)
+		return min(time.Until(date), giveUpAfter)
 	}
 	return 0
 }

@@ -129,13 +129,13 @@ func withSecret(value string) servertest.Option {
 	}
 }
 
-// newHost also holds the test to the rule that neither URL nor secret is logged.
+// newHost also checks that neither URL nor secret is logged.
 func newHost(t *testing.T, options ...servertest.Option) *servertest.Host {
 	t.Helper()
 	h := servertest.New(t, append([]servertest.Option{withSecret(secret)}, options...)...)
 	t.Cleanup(func() {
 		if log := h.Log(); strings.Contains(log, urlToken) || strings.Contains(log, secret) {
-			t.Errorf("the log holds a secret:\n%s", log)
+			t.Errorf("the log contains a secret:\n%s", log)
 		}
 	})
 	return h

@@ -24,10 +24,10 @@ const droppedEvent = "webhook_dropped"
 
 // reroute handles a delivery whose endpoint has left the policy, or no longer takes its event.
 // A new address with the same secret_env is the same webhook, and gets the event. Otherwise it is dropped.
-func (w *worker) reroute(ctx context.Context, job *river.Job[delivery], hooks []policy.Webhook) error {
+func (w *deliveryWorker) reroute(ctx context.Context, job *river.Job[deliveryJob], hooks []policy.Webhook) error {
 	old := job.Args
 	var moved []river.InsertManyParams
-	for _, d := range audience(hooks, old.Event, old.Position) {
+	for _, d := range deliveriesOf(hooks, old.Event, old.Position) {
 		if d.SecretEnv == old.SecretEnv && !slices.Contains(old.Siblings, d.Endpoint) {
 			moved = append(moved, river.InsertManyParams{Args: d})
 		}
@@ -44,8 +44,8 @@ func (w *worker) reroute(ctx context.Context, job *river.Job[delivery], hooks []
 }
 
 // drop records in the audit log that an entry was not delivered. It does not for a checkpoint or for
-// such a record: each record brings one of both, so a dead endpoint would fill the log for ever.
-func (w *worker) drop(ctx context.Context, job *river.Job[delivery], reason string) error {
+// such a record: each record causes another entry and checkpoint, so a dead endpoint would fill the log for ever.
+func (w *deliveryWorker) drop(ctx context.Context, job *river.Job[deliveryJob], reason string) error {
 	d := job.Args
 	if d.Event == checkpointEvent || d.Event == droppedEvent {
 		return nil
@@ -59,8 +59,8 @@ func (w *worker) drop(ctx context.Context, job *river.Job[delivery], reason stri
 	})
 }
 
-// finish commits last together with the job's end, so that a crash neither loses nor repeats it.
-func (w *worker) finish(ctx context.Context, job *river.Job[delivery], last func(pgx.Tx) error) error {
+// finish commits the work of last together with the job's completion, so that a crash neither loses nor repeats it.
+func (w *deliveryWorker) finish(ctx context.Context, job *river.Job[deliveryJob], last func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error {
 		if err := last(tx); err != nil {
 			return err

@@ -1,5 +1,5 @@
-// Package webhook tells the addresses that the policy lists of sealed audit entries and of
-// checkpoints, signed as Standard Webhooks prescribes.
+// Package webhook posts sealed audit entries and checkpoints to the addresses that the policy
+// lists, signed as Standard Webhooks prescribes.
 package webhook
 
 import (
@@ -45,11 +45,11 @@ type Sender struct {
 	jobs      *river.Client[pgx.Tx]
 	http      *http.Client
 
-	mu    sync.Mutex
-	lanes map[string]*lane // by endpointID
+	mu     sync.Mutex
+	queues map[string]*endpointQueue // by endpointID
 }
 
-// New returns a sender. It needs [Sender.Sealed] given to the sealer, and [Queue] worked.
+// New returns a sender. The caller must give [Sender.Sealed] to the sealer, and run workers on [Queue].
 func New(cfg Config) (*Sender, error) {
 	log := cmp.Or(cfg.Log, slog.Default())
 	jobs, err := river.NewClient(riverpgxv5.New(cfg.DB), &river.Config{Logger: log})
@@ -58,15 +58,17 @@ func New(cfg Config) (*Sender, error) {
 	}
 	return &Sender{
 		db: cfg.DB, approvals: cfg.Approvals, audit: cfg.Audit, secret: cfg.Secret, log: log,
-		jobs: jobs, http: newClient(), lanes: map[string]*lane{},
+		jobs: jobs, http: newClient(), queues: map[string]*endpointQueue{},
 	}, nil
 }
 
 // AddWorkers registers the worker of [Queue].
-func (s *Sender) AddWorkers(workers *river.Workers) { river.AddWorker(workers, &worker{Sender: s}) }
+func (s *Sender) AddWorkers(workers *river.Workers) {
+	river.AddWorker(workers, &deliveryWorker{Sender: s})
+}
 
-// endpointID stands for a webhook in jobs, since its URL may hold a token. One whose URL is in
-// a variable goes by the variable's name, so what is waiting for it follows a change of token.
+// endpointID identifies a webhook in jobs without its URL, which may contain a token. If the URL is in
+// a variable, the id is the variable's name, so that waiting jobs survive a change of token.
 func endpointID(hook policy.Webhook) string {
 	if hook.URLEnv != "" {
 		return "$" + hook.URLEnv

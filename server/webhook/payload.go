@@ -9,19 +9,19 @@ import (
 	"time"
 )
 
-// A message is one event as it is posted. Its id is the same on every attempt.
-type message struct {
+// A payload is one event as it is posted. Its id is the same on every attempt.
+type payload struct {
 	id        string
 	Type      string          `json:"type"`
 	Timestamp time.Time       `json:"timestamp"`
 	Data      json.RawMessage `json:"data"`
 	// Redacted says that Data is not the text that was hashed, because that contains a webhook's URL.
 	Redacted bool `json:"redacted,omitempty"`
-	// Link stands beside Data, so that Data can stay as it was hashed.
+	// Link is outside Data, so that Data can stay as it was hashed.
 	Link string `json:"link,omitempty"`
 }
 
-func (m *message) body() ([]byte, error) {
+func (m *payload) body() ([]byte, error) {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false) // it would rewrite Data
@@ -30,28 +30,28 @@ func (m *message) body() ([]byte, error) {
 }
 
 // compose returns nil if there is nothing to send.
-func (s *Sender) compose(ctx context.Context, d delivery) (*message, error) {
+func (s *Sender) compose(ctx context.Context, d deliveryJob) (*payload, error) {
 	if d.Event == checkpointEvent {
-		return s.checkpointMessage(ctx, d.Position)
+		return s.checkpointPayload(ctx, d.Position)
 	}
-	return s.entryMessage(ctx, d.Position)
+	return s.entryPayload(ctx, d.Position)
 }
 
-func (s *Sender) entryMessage(ctx context.Context, position int64) (*message, error) {
+func (s *Sender) entryPayload(ctx context.Context, position int64) (*payload, error) {
 	e, err := s.audit.SealedEntry(ctx, position) // it checks the MAC: signing an edited entry would vouch for it
 	if err != nil {
 		return nil, fmt.Errorf("read entry %d: %w", position, err)
 	}
-	m := &message{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: e.Text, Redacted: e.Redacted}
+	m := &payload{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: e.Text, Redacted: e.Redacted}
 	if e.Event == "step_started" {
 		m.Link, err = s.approvals.Operator.StepLink(ctx, e.Transaction, e.Step)
 	}
 	return m, err
 }
 
-// checkpointMessage gives way only to a later checkpoint of the same period. So the newest always
-// goes out, and a busy log cannot put sending off for ever.
-func (s *Sender) checkpointMessage(ctx context.Context, size int64) (*message, error) {
+// checkpointPayload skips a checkpoint only if a later one was signed in the same period. So the newest
+// is always sent, and a busy log cannot postpone sending for ever.
+func (s *Sender) checkpointPayload(ctx context.Context, size int64) (*payload, error) {
 	c, next, err := s.audit.CheckpointOf(ctx, size)
 	if err != nil {
 		return nil, fmt.Errorf("read checkpoint %d: %w", size, err)
@@ -64,5 +64,5 @@ func (s *Sender) checkpointMessage(ctx context.Context, size int64) (*message, e
 		Note string `json:"note"`
 	}{size, string(c.Note)})
 	sum := sha256.Sum256(c.Note)
-	return &message{id: fmt.Sprintf("msg_%X", sum[:16]), Type: checkpointEvent, Timestamp: c.Time.UTC(), Data: data}, err
+	return &payload{id: fmt.Sprintf("msg_%X", sum[:16]), Type: checkpointEvent, Timestamp: c.Time.UTC(), Data: data}, err
 }

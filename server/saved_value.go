@@ -15,14 +15,14 @@ import (
 	"assent/internal/atomicfile"
 )
 
-// A memory is a value that a host keeps in its data folder, where it outlasts whatever happens to the
+// A savedValue is a value that a host keeps in its data folder, where it outlasts whatever happens to the
 // database. Every process on that folder shares it. While the file cannot be written, as in a folder
 // that is mounted read-only, the value lives in this process alone.
-type memory[T any] struct {
+type savedValue[T any] struct {
 	path string
 	// keyFile's owner gets the file, so that the host can still write it after root has run a command.
 	keyFile string
-	// origin names the audit log. What was remembered of another log is ignored.
+	// origin names the audit log. A value saved for another log is ignored.
 	origin string
 	log    *slog.Logger
 
@@ -35,31 +35,31 @@ type memory[T any] struct {
 	unsaved bool
 }
 
-// A memoryFile is a memory as it is stored.
-type memoryFile[T any] struct {
+// A savedValueFile is a [savedValue] as it is stored.
+type savedValueFile[T any] struct {
 	Version int    `json:"version"`
 	Origin  string `json:"log"`
 	Value   T      `json:"value"`
 }
 
-const memoryVersion = 1
+const savedValueVersion = 1
 
-func newMemory[T any](cfg Config, name, origin string) (*memory[T], error) {
-	m := &memory[T]{path: filepath.Join(cfg.Data, name), keyFile: cfg.keyFile(), origin: origin, log: cfg.Log}
+func openSavedValue[T any](cfg Config, name, origin string) (*savedValue[T], error) {
+	m := &savedValue[T]{path: filepath.Join(cfg.Data, name), keyFile: cfg.keyFile(), origin: origin, log: cfg.Log}
 	return m, m.read()
 }
 
 // get returns the value, which must not be modified.
-func (m *memory[T]) get() T {
+func (m *savedValue[T]) get() T {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	_ = m.read() // the last value that could be read still stands
+	_ = m.read() // the last value that could be read stays in use
 	return m.value
 }
 
 // update replaces the value with what change makes of it, and returns once that is on the disk.
 // Calls that arrive during a write share the next one.
-func (m *memory[T]) update(change func(T) T) {
+func (m *savedValue[T]) update(change func(T) T) {
 	m.changesMu.Lock()
 	m.changes = append(m.changes, change)
 	m.changesMu.Unlock()
@@ -89,7 +89,7 @@ func (m *memory[T]) update(change func(T) T) {
 	m.unsaved = err != nil
 }
 
-func (m *memory[T]) read() error {
+func (m *savedValue[T]) read() error {
 	if m.unsaved {
 		return nil
 	}
@@ -99,8 +99,8 @@ func (m *memory[T]) read() error {
 	} else if err != nil || m.text != nil && bytes.Equal(text, m.text) {
 		return err
 	}
-	var file memoryFile[T]
-	if json.Unmarshal(text, &file) != nil || file.Version != memoryVersion {
+	var file savedValueFile[T]
+	if json.Unmarshal(text, &file) != nil || file.Version != savedValueVersion {
 		return errors.New(m.path + " is damaged, or from a newer release: delete it, and run assent restore --void in case the database went back in time")
 	}
 	if file.Origin == m.origin {
@@ -110,12 +110,12 @@ func (m *memory[T]) read() error {
 	return nil
 }
 
-func (m *memory[T]) write() error {
+func (m *savedValue[T]) write() error {
 	keys, err := os.Stat(m.keyFile)
 	if err != nil {
 		return err
 	}
-	if m.text, err = json.Marshal(memoryFile[T]{memoryVersion, m.origin, m.value}); err != nil {
+	if m.text, err = json.Marshal(savedValueFile[T]{savedValueVersion, m.origin, m.value}); err != nil {
 		return err
 	}
 	return atomicfile.Write(m.path, atomicfile.Options{}, func(draft *os.File) error {

@@ -9,7 +9,7 @@ import (
 	"assent/audit"
 )
 
-// sentences holds a sentence for each event. An event that has none is told by its name.
+// sentences contains a sentence for each event. An event that has none is described by its name.
 var sentences = map[string]string{
 	"created":         "{actor} asked.",
 	"step_started":    "Step {step} began, and needs {quorum} of: {approvers}.",
@@ -21,7 +21,7 @@ var sentences = map[string]string{
 	"reminded":        "A reminder went to: {approvers}.",
 	"escalated":       "Stand-ins joined step {step}: {approvers} ({reason}).",
 	"granted":         "{who} had approved this in advance, by grant {grant}.",
-	"grant_started":   "Grant {grant} began, and covers the like until {until} UTC.",
+	"grant_started":   "Grant {grant} began, and covers similar requests until {until} UTC.",
 	"grant_ended":     "Grant {grant} was ended by {actor}: {reason}.",
 	"confirmed":       "Confirmed.",
 	"declined":        "Declined: {reason}.",
@@ -52,8 +52,8 @@ var sentences = map[string]string{
 	"credential_revoked": "Client {client} lost its secret: {reason}.",
 }
 
-// tell says in a sentence what an entry records.
-func tell(e audit.Entry) string {
+// describe says in a sentence what an entry records.
+func describe(e audit.Entry) string {
 	account := e.Channel + ":" + e.Account
 	words := strings.NewReplacer("_", " ").Replace
 	sentence, ok := sentences[e.Event]
