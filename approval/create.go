@@ -29,10 +29,13 @@ func (s *Clients) Create(ctx context.Context, caller identity.Credential, r clie
 	select {
 	case places <- struct{}{}:
 		defer func() { <-places }()
-		err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
+		create := func(tx pgx.Tx) (err error) {
 			reply, err = s.create(ctx, tx, caller, r)
 			return err
-		})
+		}
+		if err = pgx.BeginFunc(ctx, s.db, create); r.IdempotencyKey != "" && mayHaveRaced(err) {
+			err = pgx.BeginFunc(ctx, s.db, create)
+		}
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
@@ -40,6 +43,13 @@ func (s *Clients) Create(ctx context.Context, caller identity.Credential, r clie
 		return client.Confirmation{}, fmt.Errorf("create transaction: %w", err)
 	}
 	return reply, nil
+}
+
+// mayHaveRaced reports whether a request may have failed because its own repeat was created meanwhile,
+// and so has taken its key or added to its sums. Another attempt then finds that transaction.
+func mayHaveRaced(err error) bool {
+	refusal, refused := errors.AsType[*client.Problem](err)
+	return errors.Is(err, errOutdated) || refused && refusal.Code == "chain_unsatisfiable"
 }
 
 // A creationLimit lets each credential use only a few connections at a time, so that a noisy client cannot
@@ -100,13 +110,9 @@ func (s *Clients) readForCreation(ctx context.Context, tx pgx.Tx, caller identit
 	var b query.Builder
 	sameKey := new(rowauth.Subquery[transactionRow])
 	if key != "" && rules.IsLabel(key) {
-		// Attempts with one key take turns, so that a retry that overtakes its original finds it.
-		if err := lockName(ctx, tx, "key", caller.Client, key); err != nil {
-			return c, err
-		}
 		sameKey = s.transactions.Subquery(&b, `client = `+b.Arg(caller.Client)+` AND idempotency_key = `+b.Arg(key))
 	}
-	credential, world := s.cfg.Identities.SelectCredential(&b, caller.ID), s.selectWorld(&b)
+	credential, world := s.cfg.Identities.SelectCredential(&b, caller.ID), s.selectWorld(&b, true)
 	b.Select(`(SELECT count(*) FROM (SELECT FROM transactions WHERE outcome = 'pending' AND expires_at > now()
 		AND client = `+b.Arg(caller.Client)+fmt.Sprint(` LIMIT `, max(s.cfg.MaxPending, mostCrowded))+`) pending)`, &c.pending)
 	if err := b.Run(ctx, tx, ""); err != nil {
@@ -118,12 +124,6 @@ func (s *Clients) readForCreation(ctx context.Context, tx pgx.Tx, caller identit
 	c.channels, c.sameKey = world.channels(), sameKey.Unchecked
 	c.State, c.policyHash, err = world.state(ctx, tx)
 	return c, err
-}
-
-// lockName takes a lock on a name until tx ends.
-func lockName(ctx context.Context, tx pgx.Tx, name ...string) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, strings.Join(name, "\n"))
-	return err
 }
 
 func (s *Clients) repeated(c creation, d rules.Draft, r client.Request) (client.Confirmation, error) {
@@ -161,7 +161,7 @@ func (s *Clients) earlierSums(ctx context.Context, tx pgx.Tx, d rules.Draft) (ma
 	if len(windows) == 0 {
 		return nil, nil
 	}
-	if err := lockName(ctx, tx, "sum", d.Action, d.Requester); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "sum\n"+d.Action+"\n"+d.Requester); err != nil {
 		return nil, err
 	}
 	sums := map[policy.Window]decimal.Decimal{}

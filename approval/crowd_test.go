@@ -51,13 +51,11 @@ func TestAClientWhoseRequestsAreStuckDelaysNoOther(t *testing.T) {
 	obstacle, err := h.DB.Begin(h.Ctx)
 	h.Must(err)
 	defer func() { _ = obstacle.Rollback(h.Ctx) }()
-	_, err = obstacle.Exec(h.Ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "key\nagent\nstuck")
+	_, err = obstacle.Exec(h.Ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "sum\n"+spend("1").ActionType+"\ndeveloper")
 	h.Must(err)
-	stuck := spend("1")
-	stuck.IdempotencyKey = "stuck"
 	var burst sync.WaitGroup
 	defer burst.Wait()
-	burst.Go(func() { createTogether(t, h, 3*int(h.DB.Config().MaxConns), stuck) })
+	burst.Go(func() { createTogether(t, h, 3*int(h.DB.Config().MaxConns), spend("1")) })
 	blocked := func() (n int) {
 		h.Must(obstacle.QueryRow(h.Ctx, `SELECT count(*) FROM pg_locks WHERE NOT granted AND locktype = 'advisory'
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&n))

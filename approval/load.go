@@ -67,10 +67,10 @@ var errOutdated = errors.New("the transaction has changed meanwhile")
 // and until that ends nobody else can change the transaction or unenroll the lookup's account.
 func (s *store) load(ctx context.Context, db querier, l lookup, lock bool) (*snapshot, error) {
 	var (
-		b       query.Builder
-		row     rowauth.Row[transactionRow]
-		snap    = &snapshot{readAt: time.Now()}
-		current bool
+		b      query.Builder
+		row    rowauth.Row[transactionRow]
+		snap   = &snapshot{readAt: time.Now()}
+		waited bool
 	)
 	token := b.Arg(queryable(l.id + l.card))
 	where, itsCards := `id = `+token, `transaction_id = t.id ORDER BY token`
@@ -80,13 +80,13 @@ func (s *store) load(ctx context.Context, db querier, l lookup, lock bool) (*sna
 	if l.oneCard {
 		itsCards = `token = ` + token
 	}
+	b.Select(s.transactions.Columns()+`, t.xmin`, append(s.transactions.Targets(&row), &snap.version)...)
 	if lock {
+		// After a wait for the lock, Postgres returns the row's new version, but subqueries still see the old snapshot.
+		b.Select(`t.xmin <> (SELECT xmin FROM transactions WHERE id = t.id)`, &waited)
 		where += ` FOR NO KEY UPDATE`
 	}
-	b.Select(s.transactions.Columns(), s.transactions.Targets(&row)...)
-	// After a wait for the lock, Postgres returns the row's new version, but subqueries still see the old snapshot.
-	b.Select(`t.xmin, t.xmin = (SELECT xmin FROM transactions WHERE id = t.id)`, &snap.version, &current)
-	cards, world := s.cards.Subquery(&b, itsCards), s.selectWorld(&b)
+	cards, world := s.cards.Subquery(&b, itsCards), s.selectWorld(&b, !l.oneCard)
 	identified := s.cfg.Identities.SelectAccount(&b, l.account, lock)
 	if l.also != nil {
 		l.also(&b)
@@ -96,7 +96,7 @@ func (s *store) load(ctx context.Context, db querier, l lookup, lock bool) (*sna
 		return nil, l.errMissing()
 	case err != nil:
 		return nil, err
-	case !current:
+	case waited:
 		return s.load(ctx, db, l, lock)
 	}
 
@@ -142,10 +142,13 @@ type worldRow struct {
 	channels func() []Channel
 }
 
-func (s *store) selectWorld(b *query.Builder) *worldRow {
-	w := &worldRow{store: s}
+// selectWorld needs the channels only where cards may be sent, or a link given out.
+func (s *store) selectWorld(b *query.Builder, withChannels bool) *worldRow {
+	w := &worldRow{store: s, channels: func() []Channel { return nil }}
 	b.Select(`clock_timestamp(), (`+newestPolicyID+`)`, &w.time, &w.policyID)
-	w.channels = s.channels.selectUsable(b)
+	if withChannels {
+		w.channels = s.channels.selectUsable(b)
+	}
 	return w
 }
 

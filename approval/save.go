@@ -28,7 +28,7 @@ func (s *store) save(ctx context.Context, tx pgx.Tx, before *snapshot, u update)
 }
 
 // write saves a transaction's row, cards and audit entries in one statement, and notifies those who wait for it.
-// It writes nothing, and gives errOutdated, unless the row is still as it was in before.
+// It writes nothing, and gives errOutdated, if the row has changed since before, or if a new one's idempotency key is taken.
 func (s *store) write(ctx context.Context, db querier, before *snapshot, u update) error {
 	var b query.Builder
 	if err := errors.Join(s.withRow(&b, before, u), s.withCards(&b, u), s.cfg.Audit.AppendWith(&b, `EXISTS (SELECT FROM saved)`, u.Entries...)); err != nil {
@@ -73,7 +73,8 @@ func (s *store) withRow(b *query.Builder, before *snapshot, u update) (err error
 		b.With("saved", `UPDATE transactions SET (`+changing+`) = (`+values+`) WHERE id = `+b.Arg(u.ID)+` AND xmin = `+b.Arg(before.version)+` RETURNING id`)
 	} else {
 		b.With("saved", `INSERT INTO transactions (id, client, action, requester, idempotency_key, created_at, expires_at, terms, `+changing+`)
-			VALUES (`+b.Args(row.ID, row.Client, row.Action, row.Requester, row.IdempotencyKey, row.CreatedAt, row.ExpiresAt, row.Terms)+`, `+values+`) RETURNING id`)
+			VALUES (`+b.Args(row.ID, row.Client, row.Action, row.Requester, row.IdempotencyKey, row.CreatedAt, row.ExpiresAt, row.Terms)+`, `+values+`)
+			ON CONFLICT (client, idempotency_key) WHERE idempotency_key IS NOT NULL DO NOTHING RETURNING id`)
 	}
 	return err
 }
