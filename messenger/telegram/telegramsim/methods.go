@@ -50,17 +50,6 @@ func (s *Server) sendMessage(p params) (*wireMessage, *refusal) {
 }
 
 func (s *Server) editText(p params) (*wireMessage, *refusal) {
-	return s.edit(p, func(Message) (Message, *refusal) { return readContent(p) })
-}
-
-func (s *Server) editButtons(p params) (*wireMessage, *refusal) {
-	return s.edit(p, func(m Message) (Message, *refusal) {
-		r := m.readMarkup(p)
-		return m, r
-	})
-}
-
-func (s *Server) edit(p params, change func(Message) (Message, *refusal)) (*wireMessage, *refusal) {
 	c, r := s.chat(p)
 	if r != nil {
 		return nil, r
@@ -73,7 +62,7 @@ func (s *Server) edit(p params, change func(Message) (Message, *refusal)) (*wire
 	if m == nil {
 		return nil, badRequest("message to edit not found")
 	}
-	next, r := change(*m)
+	next, r := readContent(p)
 	switch {
 	case r != nil:
 		return nil, r

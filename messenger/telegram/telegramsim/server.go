@@ -164,8 +164,6 @@ func (s *Server) dispatch(r *http.Request, method string, p params) (any, *refus
 		return s.sendMessage(p)
 	case "editmessagetext":
 		return s.editText(p)
-	case "editmessagereplymarkup":
-		return s.editButtons(p)
 	case "answercallbackquery":
 		return true, s.answerPress(p)
 	}
