@@ -51,7 +51,7 @@ func (g *Gate) markerPath(binding string) string {
 func (g *Gate) leaveMarker(a pushApproval) error { return writeJSON(g.markerPath(a.binding), a.at) }
 
 // approvedAlready takes the marker once, however many rules hold the push.
-func (g *Gate) approvedAlready(j *judgement, effect push.Effect) bool {
+func (g *Gate) approvedAlready(j *judgement, effect push.Plan) bool {
 	if j.push.at.IsZero() && !effect.AtRemote {
 		j.push = pushApproval{effect.Binding(), takeFresh(g.markerPath(effect.Binding()))}
 	}

@@ -86,7 +86,7 @@ func toolCommands(call Call, env shell.Env) []shell.Command {
 	commands := shell.Read(script, env)
 	for _, c := range commands {
 		if c.Push != nil {
-			*c.Push = shell.Push{Git: c.Push.Git, Args: c.Push.Args}
+			*c.Push = shell.GitPush{Git: c.Push.Git, Args: c.Push.Args}
 		}
 	}
 	return commands

@@ -56,7 +56,7 @@ func rejected(err error) error {
 }
 
 // effects returns what a push command does to refs that no remote guards for itself.
-func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) ([]push.Effect, error) {
+func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) ([]push.Plan, error) {
 	switch {
 	case j.call.Push != nil:
 		return unguarded(ctx, j.host, []push.Push{*j.call.Push}), nil
@@ -67,9 +67,9 @@ func (g *Gate) effects(ctx context.Context, j *judgement, c shell.Command) ([]pu
 	return unguarded(ctx, j.host, pushes), err
 }
 
-func unguarded(ctx context.Context, host client.GateRules, pushes []push.Push) (effects []push.Effect) {
+func unguarded(ctx context.Context, host client.GateRules, pushes []push.Push) (effects []push.Plan) {
 	for _, p := range pushes {
-		effect := p.Effect(ctx)
+		effect := p.Plan(ctx)
 		p.Updates = slices.DeleteFunc(slices.Clone(p.Updates), func(u push.Update) bool {
 			return !p.AtRemote && guards(host.GuardedRemotes, effect.URL, u.Ref)
 		})
@@ -77,7 +77,7 @@ func unguarded(ctx context.Context, host client.GateRules, pushes []push.Push) (
 		case len(p.Updates) == len(effect.Updates):
 			effects = append(effects, effect)
 		case len(p.Updates) > 0:
-			effects = append(effects, p.Effect(ctx))
+			effects = append(effects, p.Plan(ctx))
 		}
 	}
 	return effects
@@ -101,7 +101,7 @@ func askBlind(ask Ask, c shell.Command, why error) Ask {
 	return ask
 }
 
-func bind(ctx context.Context, j *judgement, c shell.Command, effect push.Effect, ask Ask) (Ask, error) {
+func bind(ctx context.Context, j *judgement, c shell.Command, effect push.Plan, ask Ask) (Ask, error) {
 	declared, _ := slotsOf(j.host, ask.Action)
 	ask.Offered, ask.Binding, ask.pushFinding = j.offered(), effect.Binding(), effect.Finding()
 	if len(effect.Updates) == 0 {
@@ -122,10 +122,10 @@ func bind(ctx context.Context, j *judgement, c shell.Command, effect push.Effect
 }
 
 // unmoved returns the check, for after approval, that a command would still do just what it would now.
-func (g *Gate) unmoved(j *judgement, c shell.Command, then []push.Effect) func(context.Context) error {
+func (g *Gate) unmoved(j *judgement, c shell.Command, then []push.Plan) func(context.Context) error {
 	return func(ctx context.Context) error {
 		now, err := g.effects(ctx, j, c)
-		if err != nil || !slices.EqualFunc(then, now, func(a, b push.Effect) bool { return a.Binding() == b.Binding() }) {
+		if err != nil || !slices.EqualFunc(then, now, func(a, b push.Plan) bool { return a.Binding() == b.Binding() }) {
 			return errMoved
 		}
 		return nil
@@ -134,7 +134,7 @@ func (g *Gate) unmoved(j *judgement, c shell.Command, then []push.Effect) func(c
 
 // asCommand lets the rules judge a push that git has worked out as they would the command for it.
 func asCommand(ctx context.Context, call Call) (shell.Command, string) {
-	effect := call.Push.Effect(ctx)
+	effect := call.Push.Plan(ctx)
 	words := []string{"git", "push"}
 	if effect.Destroys() {
 		words = append(words, "--force")
@@ -146,7 +146,7 @@ func asCommand(ctx context.Context, call Call) (shell.Command, string) {
 	if len(effect.Updates) > 10 {
 		words = append(words, "…")
 	}
-	c := shell.Command{Dir: call.Dir, Push: &shell.Push{}}
+	c := shell.Command{Dir: call.Dir, Push: &shell.GitPush{}}
 	for _, word := range words {
 		c.Args = append(c.Args, shell.Word{Text: word, Literal: true})
 	}

@@ -226,7 +226,7 @@ func (s *Shim) ask(ctx context.Context, g *Gate, dir string, lines []string, rea
 func (s *Shim) approvalPath(ctx context.Context, pushes []push.Push) string {
 	var bindings []string
 	for _, p := range pushes {
-		bindings = append(bindings, p.Effect(ctx).Binding())
+		bindings = append(bindings, p.Plan(ctx).Binding())
 	}
 	return filepath.Join(s.dir, "approved", hash(bindings...))
 }

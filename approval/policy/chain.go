@@ -46,26 +46,26 @@ func (p *Policy) Chain(a *Action, v Values, requester string, earlier map[Window
 	}
 	var chain []Step
 	for _, s := range a.steps {
-		if _, skipped := s.unmet(a.forSteps(v), earlier); skipped {
+		if _, skipped := s.firstFalse(a.forSteps(v), earlier); skipped {
 			continue
 		}
 		if s.asksRequester() && requester == "" {
 			return nil, fmt.Errorf("step %q asks the requester, and this request has none; name one, or give the client an `owner`", s.name)
 		}
-		frozen := p.frozen(s, requester)
-		frozen.Sums = s.sums(v, earlier)
-		chain = append(chain, frozen)
+		resolved := p.resolveStep(s, requester)
+		resolved.Sums = s.sums(v, earlier)
+		chain = append(chain, resolved)
 	}
 	if len(chain) == 0 {
 		return nil, fmt.Errorf("no step of action %q applies to these values, so nobody could approve; add a step without `when`", a.name)
 	}
 	if i, stuck := Unfillable(chain); stuck {
-		return nil, shortOfPeople(chain[i])
+		return nil, tooFewPeople(chain[i])
 	}
 	return chain, nil
 }
 
-func shortOfPeople(s Step) error {
+func tooFewPeople(s Step) error {
 	return fmt.Errorf("step %q cannot get %s (entitled: %s), since nobody counts twice and the requester counts only "+
 		"where a step says `requester`; add people to the step, or lower its quorum",
 		s.Name, approvals(s.Quorum), cmp.Or(strings.Join(s.People, ", "), "nobody"))
@@ -78,8 +78,8 @@ func approvals(count int) string {
 	return fmt.Sprintf("%d approvals", count)
 }
 
-// unmet returns the first of the step's conditions that is false.
-func (s step) unmet(v stepValues, earlier map[Window]decimal.Decimal) (condition, bool) {
+// firstFalse returns the first of the step's conditions that is false.
+func (s step) firstFalse(v stepValues, earlier map[Window]decimal.Decimal) (condition, bool) {
 	for _, c := range s.when {
 		if !c.isTrue(v, earlier) {
 			return c, true
@@ -98,21 +98,21 @@ func (s step) sums(v Values, earlier map[Window]decimal.Decimal) []Sum {
 	return sums
 }
 
-func (p *Policy) frozen(s step, requester string) Step {
-	frozen := Step{
+func (p *Policy) resolveStep(s step, requester string) Step {
+	resolved := Step{
 		Name: s.name, Approvers: slices.Clone(s.approvers), People: p.resolve(s.approvers, requester), Quorum: s.quorum, Anyone: s.open(),
 		PostTo: slices.Clone(s.postTo.chats), GroupsOnly: s.postTo.only, RemindEvery: s.remindEvery, EscalateAfter: s.escalate.after, EscalateTo: slices.Clone(s.escalate.to),
 	}
 	if len(s.escalate.to) > 0 {
-		frozen.StandIns = slices.DeleteFunc(p.resolve(s.escalate.to, requester), setOf(frozen.People).has)
+		resolved.StandIns = slices.DeleteFunc(p.resolve(s.escalate.to, requester), setOf(resolved.People).has)
 	}
-	return frozen
+	return resolved
 }
 
-func (p *Policy) freeze(steps []step, requester string) []Step {
+func (p *Policy) resolveSteps(steps []step, requester string) []Step {
 	chain := make([]Step, len(steps))
 	for i, s := range steps {
-		chain[i] = p.frozen(s, requester)
+		chain[i] = p.resolveStep(s, requester)
 	}
 	return chain
 }
@@ -185,11 +185,11 @@ func (p *Policy) StandIns(action string, s Step, requester string) []string {
 
 // stillNamed keeps the people who are named both by the step as it was when the transaction was created, and by the
 // step as it is now.
-func (p *Policy) stillNamed(action, name, requester string, people, frozenBy []string, namesOf func(step) []string) []string {
+func (p *Policy) stillNamed(action, name, requester string, people, namesThen []string, namesOf func(step) []string) []string {
 	if len(people) == 0 {
 		return nil
 	}
-	named, namedNow := setOf(p.expand(frozenBy, requester)), make(set, len(people))
+	named, namedNow := setOf(p.expand(namesThen, requester)), make(set, len(people))
 	if a, found := p.Action(action); found {
 		renamed := !slices.ContainsFunc(a.steps, func(now step) bool { return now.name == name })
 		for _, now := range a.steps {

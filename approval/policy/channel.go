@@ -51,7 +51,7 @@ func ChatChannels() (names []string) {
 }
 
 func (r *reader) channels(n *node) []string {
-	channels := some(r, n, r.channel)
+	channels := nonEmptyList(r, n, r.channel)
 	if slices.Contains(channels, "email") { // an e-mail only links to the web inbox
 		channels = append(channels, "web")
 	}

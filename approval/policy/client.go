@@ -51,20 +51,20 @@ func (r *reader) clients(n *node) {
 }
 
 func (r *reader) client(n *node) Client {
-	sound := r.watch()
+	noFaults := r.watchFaults()
 	f := r.fields(n, "client", "secret_env", "owner", "names_requester", "actions!", "identity_types")
 	c := Client{
 		ID:             n.key,
 		SecretEnv:      r.variable(f["secret_env"]),
 		Owner:          r.personID(f["owner"]),
 		NamesRequester: r.boolean(f["names_requester"]),
-		Actions:        distinct(some(r, f["actions"], r.actionName)),
+		Actions:        distinct(nonEmptyList(r, f["actions"], r.actionName)),
 		IdentityTypes:  []string{defaultIdentityType},
 	}
 	if f["identity_types"] != nil {
-		c.IdentityTypes = each(r, f["identity_types"], r.line)
+		c.IdentityTypes = listOf(r, f["identity_types"], r.line)
 	}
-	if sound() && c.Owner == "" && !c.NamesRequester {
+	if noFaults() && c.Owner == "" && !c.NamesRequester {
 		r.needNoRequester(n, c)
 	}
 	return c
@@ -82,6 +82,6 @@ func (r *reader) needNoRequester(n *node, c Client) {
 
 func (r *reader) login(n *node) loginPolicy {
 	f := r.fields(n, "login", "people!", "actions!")
-	people := r.policy.resolve(some(r, f["people"], r.personOrGroup), "")
-	return loginPolicy{people, setOf(people), distinct(some(r, f["actions"], r.actionName))}
+	people := r.policy.resolve(nonEmptyList(r, f["people"], r.personOrGroup), "")
+	return loginPolicy{people, setOf(people), distinct(nonEmptyList(r, f["actions"], r.actionName))}
 }

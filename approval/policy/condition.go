@@ -2,10 +2,11 @@ package policy
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"assent/approval/policy/pattern"
 )
 
 // A Window is the sum of one number slot over a requester's recent transactions.
@@ -65,18 +66,7 @@ func (c condition) total(v Values, earlier map[Window]decimal.Decimal) (decimal.
 }
 
 // Match reports whether the whole of text fits a pattern in which * stands for any run of characters.
-func Match(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	last := len(parts) - 1
-	if last == 0 {
-		return pattern == text
-	}
-	text, ok := strings.CutPrefix(text, parts[0])
-	for i := 1; ok && i < last; i++ {
-		_, text, ok = strings.Cut(text, parts[i])
-	}
-	return ok && strings.HasSuffix(text, parts[last])
-}
+func Match(glob, text string) bool { return pattern.Glob(glob, text) }
 
 func (r *reader) conditions(n *node, a *Action) []condition {
 	var conditions []condition
@@ -99,19 +89,19 @@ func (r *reader) condition(n *node, s *slot) condition {
 		r.fault(n, "%s needs a test; write {is: value}, {in: [a, b]}, {matches: [pattern]}, {at_least: N} or {below: N}", quote(s.name))
 		return c
 	}
-	sound := r.watch()
+	noFaults := r.watchFaults()
 	f := r.fields(n, "test", "is", "in", "matches", "at_least", "below", "over")
 	r.onlyFor(f["matches"], s, typeString, typeText, typeEnum)
 	for _, key := range f.present("at_least", "below", "over") {
 		r.onlyFor(f[key], s, typeNumber)
 	}
-	c.in = some(r, f["in"], func(item *node) string { return r.comparedValue(item, s, " ,|") })
+	c.in = nonEmptyList(r, f["in"], func(item *node) string { return r.comparedValue(item, s, " ,|") })
 	if f["is"] != nil {
 		c.in = []string{r.comparedValue(f["is"], s, ",|")}
 	}
-	c.patterns = some(r, f["matches"], func(item *node) string { return r.slotPattern(item, s) })
+	c.patterns = nonEmptyList(r, f["matches"], func(item *node) string { return r.slotPattern(item, s) })
 	c.atLeast, c.below, c.over = r.number(f["at_least"]), r.number(f["below"]), r.duration(f["over"])
-	if sound() {
+	if noFaults() {
 		r.checkSatisfiable(n, f, c, s)
 	}
 	return c

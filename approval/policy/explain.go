@@ -58,7 +58,7 @@ func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
 	var b strings.Builder
 	asked := 0
 	for _, s := range a.steps {
-		if c, skipped := s.unmet(a.forSteps(v), nil); skipped {
+		if c, skipped := s.firstFalse(a.forSteps(v), nil); skipped {
 			fmt.Fprintf(&b, "-  %s: skipped, as it applies only when %s\n", s.name, c)
 			continue
 		}
@@ -71,8 +71,8 @@ func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
 				fmt.Fprintf(&b, "   because %s\n", c)
 			}
 		}
-		frozen := p.frozen(s, requester)
-		writeLines(&b, "   ", describeDelivery(frozen, frozen.StandIns))
+		resolved := p.resolveStep(s, requester)
+		writeLines(&b, "   ", describeDelivery(resolved, resolved.StandIns))
 	}
 	b.WriteString(explainOffer(a, v))
 	if len(a.Windows()) > 0 {
@@ -127,7 +127,7 @@ func (p *Policy) summary(a *Action) string {
 		for _, c := range s.when {
 			fmt.Fprintf(&b, "     only when %s\n", c)
 		}
-		writeLines(&b, "     ", describeDelivery(p.frozen(s, ""), s.escalate.to))
+		writeLines(&b, "     ", describeDelivery(p.resolveStep(s, ""), s.escalate.to))
 	}
 	if a.grant.lasts > 0 {
 		fmt.Fprintf(&b, "  grant: %s, for the same %s\n", formatDuration(a.grant.lasts), strings.Join(a.grant.scopeNames(), ", "))

@@ -47,9 +47,9 @@ func (r *reader) notice(n *node, format string, args ...any) {
 
 func (r *reader) failed() bool { return len(r.faults) > 0 }
 
-// watch returns a function that reports whether no fault has been found since. It guards checks that would only repeat
+// watchFaults returns a function that reports whether no fault has been found since. It guards checks that would only repeat
 // an earlier fault.
-func (r *reader) watch() (sound func() bool) {
+func (r *reader) watchFaults() (noFaults func() bool) {
 	before := len(r.faults)
 	return func() bool { return len(r.faults) == before }
 }

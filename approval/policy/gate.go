@@ -48,7 +48,7 @@ func (r *reader) gate(n *node) gate {
 	f := r.fields(n, "gate", "rules", "packs", "guarded_remotes", "budget")
 	g := gate{
 		rules: r.rules(f["rules"]), routes: r.packRoutes(f["packs"]),
-		guardedRemotes: each(r, f["guarded_remotes"], r.guardedRemote), budget: r.budget(f["budget"]),
+		guardedRemotes: listOf(r, f["guarded_remotes"], r.guardedRemote), budget: r.budget(f["budget"]),
 	}
 	for i := range g.rules {
 		g.ruleLines = append(g.ruleLines, f["rules"].children[i].line)
@@ -63,5 +63,5 @@ func (r *reader) gate(n *node) gate {
 
 func (r *reader) guardedRemote(n *node) client.GuardedRemote {
 	f := r.fields(n, "remote", "url!", "refs")
-	return client.GuardedRemote{URL: r.line(f["url"]), Refs: some(r, f["refs"], r.listedPattern)}
+	return client.GuardedRemote{URL: r.line(f["url"]), Refs: nonEmptyList(r, f["refs"], r.listedPattern)}
 }

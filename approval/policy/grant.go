@@ -96,7 +96,7 @@ func (r *reader) grant(n *node, a *Action) grant {
 	g := grant{
 		lasts: r.duration(f["for"]),
 		when:  r.conditions(f["when"], a),
-		scope: some(r, f["scope"], func(item *node) *slot { return r.slotNamed(item, a, r.line(item)) }),
+		scope: nonEmptyList(r, f["scope"], func(item *node) *slot { return r.slotNamed(item, a, r.line(item)) }),
 	}
 	if slices.ContainsFunc(g.when, func(c condition) bool { return c.over > 0 }) {
 		r.fault(f["when"], "a grant cannot test a sum; move `over` to a step")

@@ -80,11 +80,11 @@ func mustParsePack(name, text string) Pack {
 	pack := Pack{Name: name}
 	r := &reader{limits: rulesLimits}
 	f := r.fields(r.document([]byte(text)), "pack", "summary", "unless", "programs", "rules")
-	pack.Summary, pack.Unless = r.line(f["summary"]), oneOrSome(r, f["unless"], r.argumentPattern)
+	pack.Summary, pack.Unless = r.line(f["summary"]), oneOrList(r, f["unless"], r.argumentPattern)
 	for _, entry := range r.entries(f["programs"]) {
 		pack.Programs = append(pack.Programs, Program{pattern.Choice(entry.key), r.usage(r.fields(entry, "program", usageKeys...))})
 	}
-	pack.Rules = each(r, f["rules"], func(n *node) client.Rule { return r.packRule(name, n) })
+	pack.Rules = listOf(r, f["rules"], func(n *node) client.Rule { return r.packRule(name, n) })
 	if err := r.err(); err != nil {
 		panic(fmt.Sprintf("the pack %s has a fault:\n%v", name, err))
 	}

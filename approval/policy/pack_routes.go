@@ -76,7 +76,7 @@ func (r *reader) approversAction(n *node, all []*node) string {
 	if r.policy.builtIn.has(name) {
 		return name
 	}
-	sound := r.watch()
+	noFaults := r.watchFaults()
 	f := r.fields(n, "pack", "approvers!", "quorum", "post_to", "remind_every", "escalate", "channels")
 	s := r.stepOf(n, f, nil)
 	if s.open() {
@@ -87,8 +87,8 @@ func (r *reader) approversAction(n *node, all []*node) string {
 	if f["channels"] != nil {
 		a.channels = r.channels(f["channels"])
 	}
-	if sound() {
-		r.completable(a)
+	if noFaults() {
+		r.checkQuorums(a)
 	}
 	return name
 }

@@ -19,7 +19,7 @@ type Account struct {
 	ID      string `json:"id"`
 }
 
-// A Person is someone who can ask or be asked. Name falls back to ID. Accounts holds those that the
+// A Person is someone who can ask or be asked. Name falls back to ID. Accounts lists those that the
 // policy pins, not those added by enrolment, and must not be modified.
 type Person struct {
 	ID, Name, Language string
@@ -64,7 +64,7 @@ func (r *reader) person(n *node, owners map[Account]string) Person {
 	if at := f["email"]; at != nil {
 		pin(at, strings.ToLower(r.valid(at, "a bare address, such as name@example.com", isBareAddress)))
 	}
-	for _, name := range each(r, f["git"], r.line) {
+	for _, name := range listOf(r, f["git"], r.line) {
 		claim(f["git"], Account{"git", name})
 		r.policy.gitNames[name] = p.ID
 	}
@@ -82,7 +82,7 @@ func (r *reader) groups(n *node, people map[string]string) {
 		if id, found := people[strings.ToLower(name)]; found && strings.EqualFold(id, name) {
 			r.fault(entry, "%s names both a person and a group; rename one", quote(name))
 		}
-		r.policy.groups.add(name, each(r, entry, r.personID))
+		r.policy.groups.add(name, listOf(r, entry, r.personID))
 	}
 }
 

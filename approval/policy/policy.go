@@ -53,9 +53,9 @@ func (r *reader) sections(root *node) {
 	r.groups(f["groups"], spellings)
 	r.actions(f["actions"])
 	r.clients(f["clients"])
-	r.policy.auditors = setOf(r.policy.expand(each(r, f["auditors"], r.personOrGroup), ""))
+	r.policy.auditors = setOf(r.policy.expand(listOf(r, f["auditors"], r.personOrGroup), ""))
 	r.policy.login = r.login(f["login"])
-	r.policy.webhooks = each(r, f["webhooks"], r.webhook)
+	r.policy.webhooks = listOf(r, f["webhooks"], r.webhook)
 	r.policy.gate = r.gate(f["gate"])
 }
 

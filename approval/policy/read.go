@@ -26,7 +26,7 @@ func (r *reader) fields(n *node, kind string, keys ...string) fields {
 	for i, key := range keys {
 		known[i] = strings.TrimSuffix(key, "!")
 	}
-	sound, f := r.watch(), fields{}
+	noFaults, f := r.watchFaults(), fields{}
 	for _, entry := range r.entries(n) {
 		if !slices.Contains(known, entry.key) {
 			r.unknown(entry, kind+" key", entry.key, known)
@@ -34,7 +34,7 @@ func (r *reader) fields(n *node, kind string, keys ...string) fields {
 		}
 		f[entry.key] = entry
 	}
-	if !sound() {
+	if !noFaults() {
 		return f // what is missing is probably what was misspelt
 	}
 	for i, key := range known {
@@ -50,8 +50,8 @@ func (f fields) present(keys ...string) []string {
 	return slices.DeleteFunc(keys, func(key string) bool { return f[key] == nil })
 }
 
-// each reads every item of a list, which may be empty.
-func each[T any](r *reader, n *node, read func(*node) T) []T {
+// listOf reads every item of a list, which may be empty.
+func listOf[T any](r *reader, n *node, read func(*node) T) []T {
 	if n == nil || n.shape == empty {
 		return nil
 	}
@@ -66,13 +66,13 @@ func each[T any](r *reader, n *node, read func(*node) T) []T {
 	return items
 }
 
-// some is each for a list that must have an item.
-func some[T any](r *reader, n *node, read func(*node) T) []T {
+// nonEmptyList is listOf for a list that must have an item.
+func nonEmptyList[T any](r *reader, n *node, read func(*node) T) []T {
 	if n != nil && n.shape != scalar && len(n.children) == 0 {
 		r.fault(n, "%s is empty; list at least one", quote(n.key))
 		return nil
 	}
-	return each(r, n, read)
+	return listOf(r, n, read)
 }
 
 // text reads a scalar that is not blank. It returns "" only for a nil node or after a fault.

@@ -18,9 +18,9 @@ type Requirement struct {
 func (p *Policy) Requirements(a *Action, v Values, requester string, atLeast map[Window]decimal.Decimal) []Requirement {
 	var all []Requirement
 	for _, s := range a.steps {
-		_, skipped := s.unmet(a.forSteps(v), atLeast)
+		_, skipped := s.firstFalse(a.forSteps(v), atLeast)
 		capped := slices.ContainsFunc(s.when, func(c condition) bool { return c.over > 0 && c.below != nil })
-		all = append(all, Requirement{p.frozen(s, requester), !skipped && !capped})
+		all = append(all, Requirement{p.resolveStep(s, requester), !skipped && !capped})
 	}
 	return all
 }

@@ -9,7 +9,7 @@ import (
 
 func (r *reader) rules(n *node) []client.Rule {
 	ids := map[string]bool{}
-	return each(r, n, func(item *node) client.Rule {
+	return listOf(r, n, func(item *node) client.Rule {
 		rule := r.rule(item)
 		if rule.ID != "" && ids[rule.ID] {
 			r.fault(item, "there is already a rule %s; rename one", quote(rule.ID))
@@ -35,12 +35,12 @@ func (r *reader) ruleBody(f fields) client.Rule {
 	return client.Rule{
 		ID:            r.line(f["id"]),
 		Command:       r.command(f["command"]),
-		Match:         oneOrSome(r, f["match"], r.commandPattern),
-		SlashCommands: some(r, f["slash_command"], r.slashCommand),
+		Match:         oneOrList(r, f["match"], r.commandPattern),
+		SlashCommands: nonEmptyList(r, f["slash_command"], r.slashCommand),
 		Tool:          r.toolPattern(f["tool"]),
-		MCP:           oneOrSome(r, f["mcp"], r.namePattern),
+		MCP:           oneOrList(r, f["mcp"], r.namePattern),
 		Path:          r.pathPattern(f["path"]),
-		ExceptPaths:   each(r, f["except_paths"], r.pathPattern),
+		ExceptPaths:   listOf(r, f["except_paths"], r.pathPattern),
 		Usage:         r.usage(f),
 		Stdin:         r.choice(f["stdin"]),
 		Input:         r.inputFields(f["input"]),
@@ -59,12 +59,12 @@ func (r *reader) detector(n *node) string {
 }
 
 func (r *reader) rule(n *node) client.Rule {
-	sound := r.watch()
+	noFaults := r.watchFaults()
 	f := r.ruleFields(n, "consequence", "ask", "deny", "allow")
 	rule := r.ruleBody(f)
 	rule.Detect, rule.Deny, rule.Allow = r.detector(f["detect"]), r.text(f["deny"]), r.boolean(f["allow"])
 	rule.Ask = r.ruleAction(f["ask"])
-	if sound() {
+	if noFaults() {
 		r.checkRule(n, f, rule)
 	}
 	rule.Slots = r.ruleSlots(f["slots"], rule.Ask)

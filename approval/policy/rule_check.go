@@ -105,7 +105,7 @@ func ruleScopeOf(rule client.Rule) ruleScope {
 			case strings.HasPrefix(word, "-"):
 				p.Flags = append(p.Flags, pattern.Flag{Names: []string{word}})
 			case len(p.Flags) == 0:
-				p.Words = append(p.Words, pattern.Word{Choice: pattern.Choice(word)})
+				p.Words = append(p.Words, pattern.Operand{Choice: pattern.Choice(word)})
 			default:
 				this.inexact = true // a subcommand, or a flag's value
 			}

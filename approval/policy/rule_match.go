@@ -13,12 +13,12 @@ func Places() []string {
 	return []string{"kubernetes", "docker", "terraform", "aws", "gcloud", "azure", "url", "database", "path", "machine", "remote"}
 }
 
-// oneOrSome reads a list, or a single value as a list of one.
-func oneOrSome(r *reader, n *node, read func(*node) string) []string {
+// oneOrList reads a list, or a single value as a list of one.
+func oneOrList(r *reader, n *node, read func(*node) string) []string {
 	if n != nil && n.shape == scalar {
 		return []string{read(n)}
 	}
-	return some(r, n, read)
+	return nonEmptyList(r, n, read)
 }
 
 func (r *reader) commandPattern(n *node) string {
@@ -73,14 +73,14 @@ func (r *reader) usage(f fields) client.Usage {
 		Valued:   r.flagNames(f["valued"]),
 		Switches: r.flagNames(f["switches"]),
 		Style:    r.oneOf(f["style"], "style", client.Bundled, client.SingleDash),
-		Unless:   oneOrSome(r, f["unless"], r.argumentPattern),
+		Unless:   oneOrList(r, f["unless"], r.argumentPattern),
 		Where:    r.oneOf(f["where"], "place", Places()...),
 	}
 }
 
 // flagNames reads "-n --namespace", or a list of such.
 func (r *reader) flagNames(n *node) (names []string) {
-	for _, text := range oneOrSome(r, n, r.text) {
+	for _, text := range oneOrList(r, n, r.text) {
 		for name := range strings.FieldsSeq(strings.ReplaceAll(text, "|", " ")) {
 			if !strings.HasPrefix(name, "-") || strings.ContainsAny(name, ",=") {
 				r.fault(n, "%s is not a flag; list flags with their dashes and with spaces between, as -n --namespace", quote(name))
@@ -104,5 +104,5 @@ func (r *reader) inputFields(n *node) map[string]string {
 
 func (r *reader) examples(n *node) client.Examples {
 	f := r.fields(n, "examples", "ask", "pass")
-	return client.Examples{Ask: oneOrSome(r, f["ask"], r.text), Pass: oneOrSome(r, f["pass"], r.text)}
+	return client.Examples{Ask: oneOrList(r, f["ask"], r.text), Pass: oneOrList(r, f["pass"], r.text)}
 }

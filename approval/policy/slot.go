@@ -42,7 +42,7 @@ func (s *slot) alwaysSet() bool { return s.required || s.fallback != "" }
 func (s *slot) mandatory() bool { return s.required && s.fallback == "" }
 
 func (r *reader) slot(n *node) *slot {
-	sound := r.watch()
+	noFaults := r.watchFaults()
 	f := r.fields(n, "slot", "type!", "required", "default", "label", "max_length", "min", "max", "values", "labels")
 	s := &slot{
 		name:      r.name(n, "slot"),
@@ -52,16 +52,16 @@ func (r *reader) slot(n *node) *slot {
 		maxLength: r.count(f["max_length"]),
 		min:       r.number(f["min"]),
 		max:       r.number(f["max"]),
-		values:    distinct(some(r, f["values"], r.line)),
+		values:    distinct(nonEmptyList(r, f["values"], r.line)),
 	}
-	if sound() {
+	if noFaults() {
 		r.slotLimits(n, f, s)
 	}
-	if sound() {
+	if noFaults() {
 		s.fallback = r.value(f["default"], s)
 		r.labels(f["labels"], s)
 	}
-	if !sound() {
+	if !noFaults() {
 		return &slot{name: s.name, required: true} // so that its uses raise no further faults
 	}
 	return s

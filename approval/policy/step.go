@@ -41,8 +41,8 @@ func (s step) open() bool { return slices.Contains(s.approvers, anyone) }
 func (s step) asksRequester() bool { return slices.Contains(s.approvers, theRequester) }
 
 func (r *reader) steps(n *node, a *Action) {
-	sound := r.watch()
-	a.steps = some(r, n, func(item *node) step { return r.step(item, a) })
+	noFaults := r.watchFaults()
+	a.steps = nonEmptyList(r, n, func(item *node) step { return r.step(item, a) })
 	if len(a.steps) > maxSteps {
 		r.fault(n, "action %s has more than %d steps; merge some", quote(a.name), maxSteps)
 		return
@@ -56,8 +56,8 @@ func (r *reader) steps(n *node, a *Action) {
 				"of the action's only step, with no quorum above 1; name people or groups instead")
 		}
 	}
-	if sound() {
-		r.completable(a)
+	if noFaults() {
+		r.checkQuorums(a)
 	}
 }
 
@@ -75,7 +75,7 @@ func (r *reader) stepOf(n *node, f fields, a *Action) step {
 	s := step{
 		name:        r.line(f["name"]),
 		source:      n.line,
-		approvers:   distinct(some(r, f["approvers"], r.approver)),
+		approvers:   distinct(nonEmptyList(r, f["approvers"], r.approver)),
 		quorum:      cmp.Or(r.count(f["quorum"]), 1),
 		when:        r.conditions(f["when"], a),
 		postTo:      r.postTo(f["post_to"]),
@@ -92,9 +92,9 @@ func (r *reader) stepOf(n *node, f fields, a *Action) step {
 }
 
 func (r *reader) postTo(n *node) (to postTo) {
-	sound, names := r.watch(), ChatChannels()
+	noFaults, names := r.watchFaults(), ChatChannels()
 	f := r.fields(n, "post_to", append(names, "only")...)
-	if sound() && !slices.ContainsFunc(names, func(name string) bool { return f[name] != nil }) {
+	if noFaults() && !slices.ContainsFunc(names, func(name string) bool { return f[name] != nil }) {
 		r.fault(n, "`post_to` names no chat; add `%s`", strings.Join(names, "` or `"))
 	}
 	for _, chat := range chatChannels {
@@ -108,12 +108,12 @@ func (r *reader) postTo(n *node) (to postTo) {
 
 func (r *reader) escalation(n *node) escalation {
 	f := r.fields(n, "escalation", "after!", "to!")
-	return escalation{r.duration(f["after"]), some(r, f["to"], r.personOrGroup)}
+	return escalation{r.duration(f["after"]), nonEmptyList(r, f["to"], r.personOrGroup)}
 }
 
-// completable refuses a step that could not be filled whoever asked. Steps with a `when` may never
-// apply together, so each is tried only beside those that always apply.
-func (r *reader) completable(a *Action) {
+// checkQuorums refuses a step that could not get its quorum for any requester. Steps with a `when` may never apply
+// together, so each is tried only with those that always apply.
+func (r *reader) checkQuorums(a *Action) {
 	var kept []step
 	for _, conditional := range []bool{false, true} {
 		for _, s := range a.steps {
@@ -132,15 +132,15 @@ func (r *reader) completable(a *Action) {
 // possible reports whether the steps can be filled for some requester, or for none.
 func (p *Policy) possible(steps []step) bool {
 	fills := func(requester string) bool {
-		_, stuck := Unfillable(p.freeze(steps, requester))
+		_, stuck := Unfillable(p.resolveSteps(steps, requester))
 		return !stuck
 	}
 	seats := 0
 	for _, s := range steps {
 		seats += s.quorum
 	}
-	// An outsider takes nobody's place, so what fails for one fails for everyone. And with more people
-	// than seats, someone is left over who can ask as the outsider would.
+	// A requester who is in no step excludes no approver, so steps that fail for such an outsider fail for everyone.
+	// And if there are more people than seats, one who is left over can ask as the outsider would.
 	const outsider = "?"
 	return fills("") || fills(outsider) && (len(p.people.names) > seats || slices.ContainsFunc(p.people.names, fills))
 }

@@ -55,7 +55,7 @@ func (r *reader) tree(body ast.Node) *node {
 
 func (b *builder) build(source ast.Node, key string) *node {
 	n := &node{line: lineOf(source), key: key, size: 8}
-	sound := b.watch()
+	noFaults := b.watchFaults()
 	switch source := source.(type) {
 	case *ast.AnchorNode:
 		n = b.build(source.Value, key)
@@ -83,7 +83,7 @@ func (b *builder) build(source ast.Node, key string) *node {
 			b.fault(n, "%s has a tab inside its text; use a space, or a comma between items", quote(n.key))
 		}
 	}
-	n.hasFault = n.hasFault || !sound()
+	n.hasFault = n.hasFault || !noFaults()
 	return n
 }
 

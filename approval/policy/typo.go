@@ -43,11 +43,11 @@ func (r *reader) comparedValue(n *node, s *slot, separators string) string {
 	if s.kind != typeString && s.kind != typeText {
 		return r.value(n, s)
 	}
-	sound := r.watch()
+	noFaults := r.watchFaults()
 	if s.kind == typeString && r.compared(n) != "" {
 		r.single(n, separators)
 	}
-	if !sound() {
+	if !noFaults() {
 		return ""
 	}
 	literal := *n
@@ -100,7 +100,7 @@ func (r *reader) slashCommand(n *node) string {
 }
 
 func (r *reader) command(n *node) []string {
-	words := some(r, n, r.commandWord)
+	words := nonEmptyList(r, n, r.commandWord)
 	if len(words) > 0 && strings.Contains(path.Base(words[0]), " ") && n.children[0].quoted {
 		r.fault(n, "%s would be the program's name; give each word its own item, as [git, push]", quote(words[0]))
 	}

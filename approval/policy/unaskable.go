@@ -144,7 +144,7 @@ func (p *Policy) chainObstacle(a *Action, v Values, requesters []string) string 
 		return slices.ContainsFunc(s.when, func(c condition) bool { return c.over > 0 || v[c.slot] == "" })
 	})
 	if slices.ContainsFunc(requesters, func(requester string) bool {
-		_, stuck := Unfillable(p.freeze(certain, requester))
+		_, stuck := Unfillable(p.resolveSteps(certain, requester))
 		return !stuck
 	}) {
 		return ""

@@ -25,14 +25,14 @@ func (r *reader) webhook(n *node) Webhook {
 			suggest(n.children[i].key, known))
 		return Webhook{}
 	}
-	sound := r.watch()
+	noFaults := r.watchFaults()
 	f := r.fields(n, "webhook", "url", "url_env", "secret_env!", "events")
-	if sound() && len(f.present("url", "url_env")) != 1 {
+	if noFaults() && len(f.present("url", "url_env")) != 1 {
 		r.fault(n, "a webhook needs either `url` or `url_env`; give it one of them")
 	}
 	return Webhook{
 		URL: r.address(f["url"]), URLEnv: r.variable(f["url_env"]),
-		SecretEnv: r.variable(f["secret_env"]), Events: some(r, f["events"], r.event),
+		SecretEnv: r.variable(f["secret_env"]), Events: nonEmptyList(r, f["events"], r.event),
 	}
 }
 

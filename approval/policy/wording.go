@@ -66,7 +66,7 @@ func (r *reader) wordings(n *node, a *Action) {
 		if language != "" && a.wordings.has(language) {
 			r.fault(entry, "there are already wordings for %s; keep one list", language)
 		}
-		wordings := some(r, entry, func(item *node) wording { return r.wording(item, a) })
+		wordings := nonEmptyList(r, entry, func(item *node) wording { return r.wording(item, a) })
 		if last := len(wordings) - 1; last >= 0 {
 			r.alwaysFits(entry.children[last], wordings[last], a)
 		}

@@ -61,9 +61,9 @@ func (c *askCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var command *ask.Command
+	var command *ask.Executable
 	if c.command != nil {
-		if command, err = ask.FindCommand(c.command); err != nil {
+		if command, err = ask.FindExecutable(c.command); err != nil {
 			return err
 		}
 	}

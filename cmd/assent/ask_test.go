@@ -16,9 +16,9 @@ import (
 	"assent/server/servertest"
 )
 
-func (p *process) decided(outcome client.Outcome) ask.Decision {
+func (p *process) decided(outcome client.Outcome) ask.Ending {
 	p.m.t.Helper()
-	var d ask.Decision
+	var d ask.Ending
 	p.m.must(json.Unmarshal([]byte(p.stdout.String()), &d))
 	if d.Outcome != outcome || d.TransactionID == "" {
 		p.m.t.Fatalf("want a transaction that is %s: %s", outcome, p)

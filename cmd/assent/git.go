@@ -67,7 +67,7 @@ func (c *gitInstallCmd) Run(ctx context.Context) error {
 }
 
 func (c *gitInstallCmd) atServer(repo githook.Repository, binary string) error {
-	server, err := githook.NewServer(githook.Pusher(c.Pusher), c.Ref)
+	server, err := githook.NewServerSettings(githook.Pusher(c.Pusher), c.Ref)
 	if err != nil {
 		return err
 	}

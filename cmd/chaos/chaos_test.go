@@ -45,18 +45,18 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	defer db.Close(t.Context())
 
 	s.settle(t, db)
-	dossiers := gather(t, db, s.telegram, plays)
-	judge(t, dossiers)
-	s.tapStrays(t, db, plays, dossiers)
+	evidence := gather(t, db, s.telegram, plays)
+	judge(t, evidence)
+	s.tapStrays(t, db, plays, evidence)
 	out, err := s.verify(t.Context())
 	if err != nil {
 		t.Errorf("audit verify: %v", err)
 	}
 	t.Logf("audit verify: %s", out)
-	summarise(t, dossiers, time.Since(began))
+	summarise(t, evidence, time.Since(began))
 
 	if !t.Failed() {
-		wantPlantsFound(t, dossiers)
+		wantPlantsFound(t, evidence)
 		wantRewriteFound(t, s, db)
 	}
 }
@@ -70,7 +70,7 @@ func (s *deployment) perform(t *testing.T, stories []story) (plays []*play) {
 		byJob[story.job] = &play{story: story}
 		plays = append(plays, byJob[story.job])
 	}
-	var people, tormentor sync.WaitGroup
+	var people, injector sync.WaitGroup
 	defer people.Wait()
 	defer cancel()
 	for team := range teams {
@@ -79,7 +79,7 @@ func (s *deployment) perform(t *testing.T, stories []story) (plays []*play) {
 		}
 	}
 	cues := make(chan struct{})
-	tormentor.Go(func() {
+	injector.Go(func() {
 		dealt, err := s.injectFaults(ctx, rand.New(rand.NewPCG(*seed, 1)), cues)
 		if err != nil {
 			t.Errorf("deal a fault: %v", err)
@@ -88,7 +88,7 @@ func (s *deployment) perform(t *testing.T, stories []story) (plays []*play) {
 		t.Logf("faults: %v", dealt)
 	})
 	plays = s.call(ctx, s.client(t), plays, cues)
-	tormentor.Wait()
+	injector.Wait()
 	s.telegram.Heal()
 	s.telegram.wantRefusalsMet(t)
 	return plays
@@ -163,11 +163,11 @@ func (s *deployment) verify(ctx context.Context) ([]byte, error) {
 }
 
 // judge reports the first few breaches of each promise.
-func judge(t *testing.T, dossiers []storyEvidence) {
+func judge(t *testing.T, evidence []storyEvidence) {
 	t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(checks)) {
 		breaches := 0
-		for _, d := range dossiers {
+		for _, d := range evidence {
 			if err := checks[name](d); err != nil {
 				if breaches++; breaches <= 5 {
 					t.Errorf("%s: %s (%s, %s): %v", name, d.job, d.name, d.id, err)
@@ -178,19 +178,19 @@ func judge(t *testing.T, dossiers []storyEvidence) {
 			t.Errorf("%s: %d breaches in all", name, breaches)
 		}
 	}
-	if err := waitersNotified(dossiers); err != nil {
+	if err := waitersNotified(evidence); err != nil {
 		t.Errorf("waiter: %v", err)
 	}
 }
 
-func summarise(t *testing.T, dossiers []storyEvidence, took time.Duration) {
+func summarise(t *testing.T, evidence []storyEvidence, took time.Duration) {
 	t.Helper()
 	outcomes, taps, cards := map[client.Outcome]int{}, 0, 0
-	for _, d := range dossiers {
+	for _, d := range evidence {
 		outcomes[d.outcome()]++
 		taps, cards = taps+len(d.taps), cards+len(d.cards)
 	}
-	lags := wakeLags(dossiers)
-	t.Logf("seed %d, %d transactions in %s: %v, %d cards, %d taps", *seed, len(dossiers), took.Round(time.Second), outcomes, cards, taps)
+	lags := wakeLags(evidence)
+	t.Logf("seed %d, %d transactions in %s: %v, %d cards, %d taps", *seed, len(evidence), took.Round(time.Second), outcomes, cards, taps)
 	t.Logf("from outcome to caller: median %s, p99 %s, longest %s", lags[len(lags)/2], lags[len(lags)*99/100], lags[len(lags)-1])
 }

@@ -62,10 +62,10 @@ func (d storyEvidence) events(names ...string) (found []audit.Entry) {
 // gather reads the database directly, and the phones as they look now.
 func gather(t *testing.T, db *pgx.Conn, tg *telegram, plays []*play) []storyEvidence {
 	t.Helper()
-	dossiers, byJob, byID := make([]storyEvidence, len(plays)), map[string]*storyEvidence{}, map[string]*storyEvidence{}
+	evidence, byJob, byID := make([]storyEvidence, len(plays)), map[string]*storyEvidence{}, map[string]*storyEvidence{}
 	for i, p := range plays {
-		dossiers[i] = storyEvidence{story: p.story, observations: p.observations}
-		byJob[p.job] = &dossiers[i]
+		evidence[i] = storyEvidence{story: p.story, observations: p.observations}
+		byJob[p.job] = &evidence[i]
 	}
 	for _, r := range query(t, db, pgx.RowToStructByPos[row], `SELECT id, terms->>'binding', outcome, ended_at FROM transactions`) {
 		byID[r.ID] = byJob[r.Job]
@@ -86,7 +86,7 @@ func gather(t *testing.T, db *pgx.Conn, tg *telegram, plays []*play) []storyEvid
 			t.Errorf("a message of no transaction has buttons: %q", c.Text)
 		}
 	}
-	return dossiers
+	return evidence
 }
 
 func readPhones(t *testing.T, db *pgx.Conn, tg *telegram) (cards []card) {

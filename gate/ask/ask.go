@@ -34,8 +34,8 @@ func ParseSlots(args []string) (client.Slots, error) {
 	return slots, nil
 }
 
-// A Decision is how a transaction ended.
-type Decision struct {
+// An Ending is how a transaction ended.
+type Ending struct {
 	TransactionID string `json:"transaction_id"`
 	client.Result
 }
@@ -43,14 +43,14 @@ type Decision struct {
 // Decide creates a transaction and waits for its outcome, through any restart of the host. If ctx ends first, it
 // cancels the transaction and returns an error, with the outcome if the host gave one. An approval that races with an
 // interrupt therefore allows nothing.
-func Decide(ctx context.Context, c *client.Client, r client.Request, progress *Progress) (Decision, error) {
+func Decide(ctx context.Context, c *client.Client, r client.Request, progress *Progress) (Ending, error) {
 	// An interrupt must not lose the id of a transaction that then could not be cancelled.
 	created, err := c.Create(context.WithoutCancel(ctx), r)
 	if err != nil {
-		return Decision{}, err
+		return Ending{}, err
 	}
 	progress.asked(created)
-	d := Decision{TransactionID: created.TransactionID}
+	d := Ending{TransactionID: created.TransactionID}
 	d.Result, err = wait(ctx, c, created, progress)
 	if ctx.Err() != nil {
 		d.Result, err = cancel(ctx, c, d.TransactionID)

@@ -16,14 +16,14 @@ import (
 // SecretVariable names the variable with the client's secret. An approved command does not inherit it.
 const SecretVariable = "ASSENT_CLIENT_SECRET"
 
-// A Command is a program that runs only on an approval, and only once for each.
-type Command struct {
+// An Executable is a program that runs only on an approval, and only once for each.
+type Executable struct {
 	path string
 	args []string
 }
 
-// FindCommand looks the program up now, so that nobody is asked about one that cannot run.
-func FindCommand(args []string) (*Command, error) {
+// FindExecutable looks the program up now, so that nobody is asked about one that cannot run.
+func FindExecutable(args []string) (*Executable, error) {
 	if len(args) == 0 {
 		return nil, errors.New("no command follows --: name one, or leave -- out")
 	}
@@ -31,12 +31,12 @@ func FindCommand(args []string) (*Command, error) {
 	if err != nil {
 		return nil, fmt.Errorf("nobody was asked, because the command cannot be run: %w; for a shell line, write -- sh -c '...'", err)
 	}
-	return &Command{path: path, args: args}, nil
+	return &Executable{path: path, args: args}, nil
 }
 
 // Bind gives a request that has no binding a hash of the command, so that a repeat of its
 // idempotency key cannot spend the approval on another.
-func (c *Command) Bind(r *client.Request) {
+func (c *Executable) Bind(r *client.Request) {
 	if r.Binding == "" {
 		r.Binding = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.Join(c.args, "\x00"))))
 	}
@@ -44,7 +44,7 @@ func (c *Command) Bind(r *client.Request) {
 
 // Run consumes the confirmed transaction that r started, and runs the command with no shell. On Unix the command
 // replaces this process, so Run returns only on an error. Elsewhere it returns the command's exit status.
-func (c *Command) Run(ctx context.Context, host *client.Client, id string, r client.Request) (status int, err error) {
+func (c *Executable) Run(ctx context.Context, host *client.Client, id string, r client.Request) (status int, err error) {
 	err = host.Consume(ctx, id, client.Use{ActionType: r.ActionType, SlotValues: r.SlotValues, Binding: r.Binding})
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return 0, fmt.Errorf("the command was not run: %w", err)

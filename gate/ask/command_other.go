@@ -9,7 +9,7 @@ import (
 )
 
 // exec runs the command as a child, since this system cannot replace a process.
-func (c *Command) exec(env []string) (int, error) {
+func (c *Executable) exec(env []string) (int, error) {
 	child := exec.Cmd{Path: c.path, Args: c.args, Env: env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	err := child.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -78,7 +78,7 @@ func (r Repository) Install(binary string) (Installed, error) {
 }
 
 // InstallServer adds the pre-receive hook, or replaces its settings.
-func (r Repository) InstallServer(binary string, s Server) (Installed, error) {
+func (r Repository) InstallServer(binary string, s ServerSettings) (Installed, error) {
 	h, err := r.serverHook(s.Pusher)
 	if err != nil {
 		return Installed{}, err

@@ -24,17 +24,17 @@ const (
 	cachePrefix  = "assent-cache-" // then a user id, for repositories that several accounts share
 )
 
-// A Server is all the settings of a pre-receive hook, which takes none from its environment.
-type Server struct {
+// A ServerSettings is all the settings of a pre-receive hook, which takes none from its environment.
+type ServerSettings struct {
 	Login  login.Login `json:"login"`
 	Pusher Pusher      `json:"pusher"`
 	// Refs lists patterns of full ref names. With none, every ref is guarded.
 	Refs []string `json:"refs,omitempty"`
 }
 
-// NewServer checks settings, and takes the credential from the environment. A pattern that does
+// NewServerSettings checks settings, and takes the credential from the environment. A pattern that does
 // not begin with refs/ stands for both branches and tags.
-func NewServer(pusher Pusher, refs []string) (s Server, err error) {
+func NewServerSettings(pusher Pusher, refs []string) (s ServerSettings, err error) {
 	if _, err := pusher.variable(); err != nil {
 		return s, err
 	}
@@ -59,7 +59,7 @@ func NewServer(pusher Pusher, refs []string) (s Server, err error) {
 	return s, err
 }
 
-func readServer(dir string) (s Server, err error) {
+func readServer(dir string) (s ServerSettings, err error) {
 	text, err := os.ReadFile(filepath.Join(dir, settingsFile))
 	if err == nil {
 		err = json.Unmarshal(text, &s)
@@ -72,7 +72,7 @@ func readServer(dir string) (s Server, err error) {
 
 // guarded keeps the updates to guarded refs. It looks through a symbolic ref too, since a push to
 // one moves its target.
-func (s Server) guarded(ctx context.Context, dir string, updates []push.Update) ([]push.Update, error) {
+func (s ServerSettings) guarded(ctx context.Context, dir string, updates []push.Update) ([]push.Update, error) {
 	links, err := git(ctx, dir, "for-each-ref", "--format=%(if)%(symref)%(then)%(refname) %(symref)%(end)")
 	targets := map[string]string{}
 	for pair := range slices.Chunk(strings.Fields(links), 2) {
@@ -86,11 +86,11 @@ func (s Server) guarded(ctx context.Context, dir string, updates []push.Update) 
 	return slices.DeleteFunc(updates, func(u push.Update) bool { return !s.covers(u.Ref) }), err
 }
 
-func (s Server) covers(ref string) bool {
+func (s ServerSettings) covers(ref string) bool {
 	return len(s.Refs) == 0 || slices.ContainsFunc(s.Refs, func(pattern string) bool { return policy.Match(pattern, ref) })
 }
 
-func (s Server) gate(dir string) *gate.Gate {
+func (s ServerSettings) gate(dir string) *gate.Gate {
 	cache := filepath.Join(dir, cachePrefix+strconv.Itoa(os.Getuid()))
 	return gate.New(gate.Config{Login: &s.Login, ConfigDir: cache, CacheDir: cache, Home: cache, Getenv: func(string) string { return "" }})
 }
@@ -122,7 +122,7 @@ func PreReceive(ctx context.Context, stdin io.Reader, progress ProgressFunc) err
 	return s.approve(ctx, call)
 }
 
-func (s Server) approve(ctx context.Context, call gate.Call) error {
+func (s ServerSettings) approve(ctx context.Context, call gate.Call) error {
 	g := s.gate(call.Dir)
 	verdict := g.Decide(ctx, call)
 	if verdict.Decision == gate.Passed { // by cached rules, which may have been corrected since

@@ -13,7 +13,7 @@ import (
 )
 
 // extract judges the files that unpacking would replace. It reads tar, gzipped tar and zip.
-func (l *inspector) extract(e shell.Effect) {
+func (l *inspector) extract(e shell.FileChange) {
 	dir := e.Target
 	switch {
 	case dir.Host != "":

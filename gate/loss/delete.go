@@ -10,7 +10,7 @@ import (
 	"assent/gate/shell"
 )
 
-func (l *inspector) effect(e shell.Effect) {
+func (l *inspector) effect(e shell.FileChange) {
 	switch e.Action {
 	case shell.Delete:
 		l.delete(e.Target, removal{})

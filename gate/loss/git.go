@@ -11,7 +11,7 @@ import (
 type gitRun struct {
 	*inspector
 	*shell.Git
-	shell.Options
+	shell.Flags
 	// operands come before any "--", and paths after it.
 	operands, paths []shell.Word
 	dashes          bool
@@ -76,7 +76,7 @@ func (l *inspector) git(command *shell.Git) {
 	if i := slices.IndexFunc(args, func(w shell.Word) bool { return w.Text == "--" }); i >= 0 {
 		args, g.paths, g.dashes = args[:i], args[i+1:], true
 	}
-	g.Options, g.operands = shell.ParseOptions(args, valuedOptions(g.Sub))
+	g.Flags, g.operands = shell.ParseFlags(args, valuedOptions(g.Sub))
 	if g.Has("h") || slices.Contains(args, shell.Word{Text: "--help", Literal: true}) {
 		return
 	}

@@ -89,7 +89,7 @@ func Look(ctx context.Context, m Machine, commands []shell.Command) []Loss {
 				shown = i
 			}
 			if again { // do not judge a move against its own result
-				c.Effects = slices.DeleteFunc(slices.Clone(c.Effects), func(e shell.Effect) bool { return e.Sources != nil })
+				c.Effects = slices.DeleteFunc(slices.Clone(c.Effects), func(e shell.FileChange) bool { return e.Sources != nil })
 			}
 			if !again || c.Late {
 				l.command(shown, c)

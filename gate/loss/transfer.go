@@ -11,7 +11,7 @@ import (
 )
 
 // transfer judges a copy, a move or a link by what it replaces, and remembers where things end up.
-func (l *inspector) transfer(e shell.Effect) {
+func (l *inspector) transfer(e shell.FileChange) {
 	switch t := e.Target; {
 	case t.Host != "":
 		l.writeRemote(t, addition)
@@ -41,7 +41,7 @@ func (l *inspector) transfer(e shell.Effect) {
 }
 
 // transferOne takes one source, which is "" if it is unknown.
-func (l *inspector) transferOne(e shell.Effect, source string, bulk bool) {
+func (l *inspector) transferOne(e shell.FileChange, source string, bulk bool) {
 	to, from := e.Target.Path, ""
 	dir, _ := l.resolve(to, true)
 	if source != "" {
@@ -73,7 +73,7 @@ func (l *inspector) transferOne(e shell.Effect, source string, bulk bool) {
 }
 
 // replace judges putting a source at a place.
-func (l *inspector) replace(e shell.Effect, place, source string, bulk bool) {
+func (l *inspector) replace(e shell.FileChange, place, source string, bulk bool) {
 	how := overwrite
 	if bulk {
 		how = bulkOverwrite

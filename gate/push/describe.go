@@ -27,7 +27,7 @@ type section struct {
 
 // Describe says what the push does, ref by ref, in at most limit characters. It gives the number of refs and commits
 // that do not fit. Only headings are unindented, so a commit's subject cannot imitate one.
-func (e Effect) Describe(ctx context.Context, limit int) (string, error) {
+func (e Plan) Describe(ctx context.Context, limit int) (string, error) {
 	if len(e.Updates) == 0 {
 		return "Nothing: the remote is up to date.", nil
 	}
@@ -56,7 +56,7 @@ func (e Effect) Describe(ctx context.Context, limit int) (string, error) {
 	}
 }
 
-func (e Effect) layOut(sections []section, commits int) string {
+func (e Plan) layOut(sections []section, commits int) string {
 	var blocks []string
 	for _, s := range sections {
 		lines := append([]string{s.heading}, s.commits[:min(commits, len(s.commits))]...)
@@ -78,7 +78,7 @@ func (e Effect) layOut(sections []section, commits int) string {
 // known returns the commits that the remote already has, as exclusions for rev-list. It asks the remote, since
 // remote-tracking refs can be stale or forged. On the server only the default branch counts, since a commit may have
 // arrived through an unguarded ref.
-func (e Effect) known(ctx context.Context) (string, error) {
+func (e Plan) known(ctx context.Context) (string, error) {
 	args := []string{"ls-remote", "--", e.URL}
 	if e.AtRemote {
 		args = []string{"rev-list", "--ignore-missing", "--no-walk", "HEAD", "--"}
@@ -91,7 +91,7 @@ func (e Effect) known(ctx context.Context) (string, error) {
 	return exclusions.String(), err
 }
 
-func (e Effect) section(ctx context.Context, u Update, known string) (s section, err error) {
+func (e Plan) section(ctx context.Context, u Update, known string) (s section, err error) {
 	s.heading = e.heading(ctx, u)
 	if u.New == "" || !e.isCommit(ctx, u.New) {
 		return s, nil
@@ -132,7 +132,7 @@ func (e Effect) section(ctx context.Context, u Update, known string) (s section,
 }
 
 // forkPoint returns the newest known commit under a new ref's, or the empty tree if there is none.
-func (e Effect) forkPoint(ctx context.Context, list func(...string) (string, error)) (string, error) {
+func (e Plan) forkPoint(ctx context.Context, list func(...string) (string, error)) (string, error) {
 	commits, err := list("--boundary")
 	if _, rest, found := strings.Cut(commits, "\n-"); found || err != nil {
 		id, _, _ := strings.Cut(rest, "\n")
@@ -141,7 +141,7 @@ func (e Effect) forkPoint(ctx context.Context, list func(...string) (string, err
 	return e.Repo.git(ctx, "", "hash-object", "-t", "tree", "--stdin")
 }
 
-func (e Effect) stat(ctx context.Context, from, to string) (lines []string, err error) {
+func (e Plan) stat(ctx context.Context, from, to string) (lines []string, err error) {
 	if from == "" {
 		return nil, nil
 	}
@@ -152,7 +152,7 @@ func (e Effect) stat(ctx context.Context, from, to string) (lines []string, err 
 	return lines, err
 }
 
-func (e Effect) heading(ctx context.Context, u Update) string {
+func (e Plan) heading(ctx context.Context, u Update) string {
 	name := safeLine(refName(u.Ref))
 	switch {
 	case u.New == "":
@@ -180,7 +180,7 @@ func refName(ref string) string {
 	return ref
 }
 
-func (e Effect) isCommit(ctx context.Context, id string) bool {
+func (e Plan) isCommit(ctx context.Context, id string) bool {
 	_, err := e.Repo.git(ctx, "", "cat-file", "-e", id+"^{commit}")
 	return err == nil
 }

@@ -183,15 +183,15 @@ var plainOptions = []string{
 }
 
 // Forces reports whether a push's arguments let it overwrite history, whether or not it would now.
-func Forces(p *shell.Push) bool {
+func Forces(p *shell.GitPush) bool {
 	return slices.ContainsFunc(texts(p.Args), func(arg string) bool {
 		short := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
 		return strings.HasPrefix(arg, "+") || strings.HasPrefix(arg, "--force") || arg == "--mirror" || short && strings.Contains(arg, "f")
 	})
 }
 
-// Finding is [Effect.Finding] for a push of which only the arguments are known.
-func Finding(p *shell.Push) string {
+// Finding is [Plan.Finding] for a push of which only the arguments are known.
+func Finding(p *shell.GitPush) string {
 	switch {
 	case Forces(p):
 		return client.PushForce

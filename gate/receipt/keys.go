@@ -15,11 +15,11 @@ import (
 
 const fetchTimeout = 10 * time.Second
 
-// Keys are a host's public keys, by id.
-type Keys map[string]ed25519.PublicKey
+// PublicKeys are a host's public keys, by id.
+type PublicKeys map[string]ed25519.PublicKey
 
 // ReadKeys reads a JSON Web Key Set, and keeps its Ed25519 keys.
-func ReadKeys(r io.Reader) (Keys, error) {
+func ReadKeys(r io.Reader) (PublicKeys, error) {
 	text, err := readText(r)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func ReadKeys(r io.Reader) (Keys, error) {
 	if json.Unmarshal([]byte(text), &set) != nil {
 		return nil, errors.New("it is not a JSON Web Key Set, as assent receipt keys prints")
 	}
-	keys := Keys{}
+	keys := PublicKeys{}
 	for _, k := range set.Keys {
 		if k.Kty != "OKP" || k.Crv != "Ed25519" {
 			continue

@@ -65,7 +65,7 @@ func readText(r io.Reader) (string, error) {
 
 // Verify returns a token's claims only if it is a receipt, one of keys signed it, and it is all
 // that was expected at the time now.
-func Verify(token string, keys Keys, want Expected, now time.Time) (Claims, error) {
+func Verify(token string, keys PublicKeys, want Expected, now time.Time) (Claims, error) {
 	var claims Claims
 	parsed, err := jwt.ParseWithClaims(token, &claims, keys.signerOf, jwt.WithStrictDecoding())
 	if refusal, ok := errors.AsType[Refusal](err); ok {
@@ -86,7 +86,7 @@ func Verify(token string, keys Keys, want Expected, now time.Time) (Claims, erro
 }
 
 // signerOf returns the verification key only for a receipt, since the host signs its other tokens with the same keys.
-func (k Keys) signerOf(t *jwt.Token) (any, error) {
+func (k PublicKeys) signerOf(t *jwt.Token) (any, error) {
 	id, _ := t.Header["kid"].(string)
 	kind, _ := t.Header["typ"].(string)
 	switch {

@@ -120,7 +120,7 @@ func wordsMatch(p pattern.Pattern, operands []operand, exact bool) certainty {
 	return reached[last]
 }
 
-func wordMatches(want pattern.Word, arg operand, exact bool) certainty {
+func wordMatches(want pattern.Operand, arg operand, exact bool) certainty {
 	found := textMatches(want.Choice, arg.Word, exact)
 	switch {
 	case exact && arg.mayBeValue && want.Choice != "*":

@@ -73,7 +73,7 @@ func (c *invocation) mayMatch(text string) bool {
 	return !slices.ContainsFunc(p.Flags, func(want pattern.Flag) bool { return !want.Negated && !c.mayHaveFlag(want) })
 }
 
-func (c *invocation) mayHaveWord(want pattern.Word) bool {
+func (c *invocation) mayHaveWord(want pattern.Operand) bool {
 	for _, arg := range c.Command.Args[1:] {
 		if wordMatches(want, operand{Word: arg}, false) != no {
 			return true

@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-// An Action is a way to change a file.
-type Action int
+// A ChangeKind is a way to change a file.
+type ChangeKind int
 
-// The actions. Copy, Move, Link and Extract have sources.
+// The kinds of change. Copy, Move, Link and Extract have sources.
 const (
-	Delete     Action = iota + 1 // a file, but not a folder
-	DeleteTree                   // a file, or a folder with all that is in it
-	Shred                        // a file's contents, so that no tool can recover them
-	Overwrite                    // a file's contents, whether or not it exists
-	Truncate                     // the contents of a file that is expected to exist
-	Edit                         // part of a file that is expected to exist
+	Delete     ChangeKind = iota + 1 // a file, but not a folder
+	DeleteTree                       // a file, or a folder with all that is in it
+	Shred                            // a file's contents, so that no tool can recover them
+	Overwrite                        // a file's contents, whether or not it exists
+	Truncate                         // the contents of a file that is expected to exist
+	Edit                             // part of a file that is expected to exist
 	Append
 	Make // a new folder or an empty file, leaving one that exists as it is
 	Copy
@@ -25,9 +25,9 @@ const (
 	Extract // archives, into a folder
 )
 
-// An Effect is one change that a command makes to files.
-type Effect struct {
-	Action  Action
+// A FileChange is one change that a command makes to files.
+type FileChange struct {
+	Action  ChangeKind
 	Target  Target
 	Sources []Target
 	// Onto is set if the target is replaced even when it is a folder (cp -T), and Into if it must be a folder.
@@ -60,14 +60,14 @@ type Target struct {
 }
 
 // effect records an action on each of some files.
-func (r *reader) effect(c *Command, action Action, files ...word) {
+func (r *reader) effect(c *Command, action ChangeKind, files ...word) {
 	for _, t := range r.targets(files...) {
-		c.Effects = append(c.Effects, Effect{Action: action, Target: t})
+		c.Effects = append(c.Effects, FileChange{Action: action, Target: t})
 	}
 }
 
 // transfer records an effect that has sources.
-func (r *reader) transfer(c *Command, e Effect, to word, from []word) {
+func (r *reader) transfer(c *Command, e FileChange, to word, from []word) {
 	e.Sources = r.targets(from...)
 	for _, e.Target = range r.targets(to) {
 		c.Effects = append(c.Effects, e)
@@ -145,7 +145,7 @@ func (r *reader) fileEffects(c *Command, name string, args []word) {
 		r.tar(c, args)
 	case "unzip":
 		if opts, files := parseAnywhere(args, "d P x"); opts.has("o") && len(files) > 0 {
-			r.transfer(c, Effect{Action: Extract}, lastOr(opts.values("d"), "."), files[:1])
+			r.transfer(c, FileChange{Action: Extract}, lastOr(opts.values("d"), "."), files[:1])
 		}
 	case "dd":
 		action := Overwrite
@@ -194,7 +194,7 @@ func (r *reader) copies(c *Command, name string, args []word) {
 		r.effect(c, Make, sources...)
 		return
 	}
-	e := Effect{Action: Copy, Onto: opts.has("T no-target-directory") || name == "ditto", Keeps: opts.has("b backup") || opts.has("n no-clobber") && !opts.has("f force")}
+	e := FileChange{Action: Copy, Onto: opts.has("T no-target-directory") || name == "ditto", Keeps: opts.has("b backup") || opts.has("n no-clobber") && !opts.has("f force")}
 	switch {
 	case name == "mv":
 		e.Action = Move
@@ -233,11 +233,11 @@ func (r *reader) syncs(c *Command, name string, args []word) {
 	keeps := opts.has("b backup ignore-existing")
 	if host, file, ok := hostPath(to); ok {
 		if rsyncDeletes(opts) && !keeps {
-			c.Effects = append(c.Effects, Effect{Action: DeleteTree, Target: Target{Text: to.Text, Path: file, Host: host}})
+			c.Effects = append(c.Effects, FileChange{Action: DeleteTree, Target: Target{Text: to.Text, Path: file, Host: host}})
 		}
 		return
 	}
-	e := Effect{Action: Copy, Keeps: keeps, Into: len(sources) > 1}
+	e := FileChange{Action: Copy, Keeps: keeps, Into: len(sources) > 1}
 	if opts.has("remove-source-files") {
 		e.Action = Move
 	}
@@ -254,7 +254,7 @@ func (r *reader) tar(c *Command, args []word) {
 	archive, dir := opts.values("f file"), lastOr(opts.values("C directory"), ".")
 	switch {
 	case opts.has("x extract get") && !opts.has("O to-stdout"):
-		r.transfer(c, Effect{Action: Extract, Keeps: opts.has("k keep-old-files skip-old-files")}, dir, archive)
+		r.transfer(c, FileChange{Action: Extract, Keeps: opts.has("k keep-old-files skip-old-files")}, dir, archive)
 	case opts.has("c create"):
 		r.effect(c, Overwrite, archive...)
 	}

@@ -63,7 +63,7 @@ func (r *reader) gitCommand(g gitCall) *Git {
 	return &Git{Dir: dirs[0], Relocated: r.targets(relocated...), Settings: toWords(g.opts.values("c config-env")), Sub: g.sub.Text, Args: toWords(g.args)}
 }
 
-func (r *reader) push(g gitCall) *Push {
+func (r *reader) push(g gitCall) *GitPush {
 	opts, _ := parseAnywhere(g.args, "o push-option repo receive-pack exec recurse-submodules")
 	dry := false
 	for i, o := range opts {
@@ -83,7 +83,7 @@ func (r *reader) push(g gitCall) *Push {
 	}
 	env, known := r.environment()
 	exact := join(g.own, "").Literal && join(g.args, "").Literal && r.scope.dir.Literal
-	return &Push{Git: toWords(g.own), Args: toWords(g.args), Env: env, Plain: known && exact && !r.frame.indirect}
+	return &GitPush{Git: toWords(g.own), Args: toWords(g.args), Env: env, Plain: known && exact && !r.frame.indirect}
 }
 
 func abbreviatesValued(o option) bool {
@@ -114,7 +114,7 @@ func (r *reader) gitSubcommand(c *Command, g gitCall) {
 			c.Writes = r.paths(paths...)
 		}
 		if n := len(paths) - 1; g.sub.Text == "mv" && n > 0 && !opts.has("n dry-run") {
-			r.transfer(c, Effect{Action: Move, Into: n > 1, Keeps: !opts.has("f force")}, paths[n], paths[:n])
+			r.transfer(c, FileChange{Action: Move, Into: n > 1, Keeps: !opts.has("f force")}, paths[n], paths[:n])
 		}
 	case "clone":
 		_, rest := parseAnywhere(g.args, "b o c j branch origin depth config filter reference jobs")

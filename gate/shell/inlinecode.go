@@ -47,7 +47,7 @@ func (r *reader) hasFetched() bool {
 	})
 }
 
-func (r *reader) inlineEffect(e inline.Effect) {
+func (r *reader) inlineEffect(e inline.SideEffect) {
 	args := make([]word, len(e.Args))
 	for i, text := range e.Args {
 		args[i] = fromMarked(text)

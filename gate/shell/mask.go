@@ -80,7 +80,7 @@ type masker struct {
 }
 
 // hideable returns the spans that can be hidden without hiding code. It finds the others by bisection.
-func (m *masker) hideable(spans []secret.Span) []secret.Span {
+func (m *masker) hideable(spans []secret.Range) []secret.Range {
 	switch m.rereads++; {
 	case m.rereads > maxRereads:
 		return nil
@@ -92,7 +92,7 @@ func (m *masker) hideable(spans []secret.Span) []secret.Span {
 	return slices.Concat(m.hideable(spans[:len(spans)/2]), m.hideable(spans[len(spans)/2:]))
 }
 
-func (m *masker) readsAlikeWithout(spans []secret.Span) bool {
+func (m *masker) readsAlikeWithout(spans []secret.Range) bool {
 	// A URL's password is never a path, but its URL may look like one.
 	hides := func(s string) bool {
 		return strings.Contains(s, secretMarker) && !strings.Contains(s, secretMarker+"@")

@@ -112,17 +112,17 @@ func hidesOptions(args []word) bool {
 	return false
 }
 
-// Options are a program's flags, parsed as GNU programs and git do.
-type Options struct{ opts options }
+// Flags are a program's flags, parsed as GNU programs and git do.
+type Flags struct{ opts options }
 
-// ParseOptions separates flags from operands. Valued lists the flags that take a value, with spaces between.
-func ParseOptions(args []Word, valued string) (Options, []Word) {
+// ParseFlags separates flags from operands. Valued lists the flags that take a value, with spaces between.
+func ParseFlags(args []Word, valued string) (Flags, []Word) {
 	opts, rest := parseAnywhere(fromWords(args), valued)
-	return Options{opts}, toWords(rest)
+	return Flags{opts}, toWords(rest)
 }
 
 // Has reports whether any of some flags is given. They are named without dashes, with spaces between.
-func (o Options) Has(names string) bool { return o.opts.has(names) }
+func (o Flags) Has(names string) bool { return o.opts.has(names) }
 
 // Values returns the values of those flags.
-func (o Options) Values(names string) []Word { return toWords(o.opts.values(names)) }
+func (o Flags) Values(names string) []Word { return toWords(o.opts.values(names)) }

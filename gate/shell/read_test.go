@@ -16,7 +16,7 @@ func last(script string) shell.Command {
 	return commands[len(commands)-1]
 }
 
-func pushOf(t *testing.T, script string, env shell.Env) *shell.Push {
+func pushOf(t *testing.T, script string, env shell.Env) *shell.GitPush {
 	t.Helper()
 	for _, c := range shell.Read(script, env) {
 		if c.Push != nil {
@@ -126,7 +126,7 @@ func TestOperandsOfADelete(t *testing.T) {
 func TestPushIsTakenApart(t *testing.T) {
 	t.Parallel()
 	got := pushOf(t, "export A=1; B=2; C=3 git -c 'alias.p=push -f' p origin", laptop)
-	want := &shell.Push{
+	want := &shell.GitPush{
 		Git:  []shell.Word{{Text: "-c", Literal: true}, {Text: "alias.p=push -f", Literal: true}},
 		Args: []shell.Word{{Text: "-f", Literal: true}, {Text: "origin", Literal: true}},
 		Env:  []string{"A=1", "C=3"}, Plain: true,

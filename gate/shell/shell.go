@@ -40,7 +40,7 @@ type Command struct {
 	// Inside those scripts only a definite finding needs approval.
 	Via []string
 	// Push is set for a git push that is not a dry run.
-	Push *Push
+	Push *GitPush
 	// Deletes marks a recursive delete of Operands, which is one word that is not literal when
 	// another program supplies them.
 	Deletes  bool
@@ -51,7 +51,7 @@ type Command struct {
 	// is "*", and an unknown start is "/*".
 	Writes []string
 	// Effects says how it changes files, so that what it would destroy can be worked out.
-	Effects []Effect
+	Effects []FileChange
 	// Git is set for git, with aliases expanded.
 	Git *Git
 	// Late is set if it may also run after commands that are listed later, as in a loop or a trap.
@@ -72,8 +72,8 @@ type Git struct {
 	Args     []Word
 }
 
-// A Push is a git push, with aliases expanded.
-type Push struct {
+// A GitPush is a git push, with aliases expanded.
+type GitPush struct {
 	Git  []Word   // git's own options, before the subcommand
 	Args []Word   // what follows "push"
 	Env  []string // the literal VAR=value that the script gives it

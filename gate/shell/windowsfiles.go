@@ -94,8 +94,8 @@ func (r *reader) writeItem(c *Command, name string, args []word) {
 	case among(name, "set-content sc out-file tee-object new-item ni"):
 		r.effect(c, Overwrite, files[0])
 	case among(name, "copy-item cpi copy") && n > 0:
-		r.transfer(c, Effect{Action: Copy, Into: n > 1}, files[n], files[:n])
+		r.transfer(c, FileChange{Action: Copy, Into: n > 1}, files[n], files[:n])
 	case n > 0:
-		r.transfer(c, Effect{Action: Move, Into: n > 1, Keeps: name != "move" && !has("force")}, files[n], files[:n])
+		r.transfer(c, FileChange{Action: Move, Into: n > 1, Keeps: name != "move" && !has("force")}, files[n], files[:n])
 	}
 }

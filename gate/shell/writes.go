@@ -27,12 +27,12 @@ func (r *reader) paths(files ...word) []string {
 // A writer is a program that changes files named in its arguments.
 type writer struct {
 	names   string
-	valued  string // options that take a value, besides outputs
-	outputs string // options that name a file or folder to write
-	when    string // options without which its operands are only read
-	script  string // options that stand in for a first operand that is no file
-	skip    int    // operands that are no file; -1 for all
-	does    Action // what it does to its operands; 0 if that loses nothing, or is worked out elsewhere
+	valued  string     // options that take a value, besides outputs
+	outputs string     // options that name a file or folder to write
+	when    string     // options without which its operands are only read
+	script  string     // options that stand in for a first operand that is no file
+	skip    int        // operands that are no file; -1 for all
+	does    ChangeKind // what it does to its operands; 0 if that loses nothing, or is worked out elsewhere
 }
 
 var writers = []writer{

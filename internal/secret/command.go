@@ -28,7 +28,7 @@ func (s *scanner) program(from, to int) {
 }
 
 // programOption returns the password that the option at from gives the current program.
-func (s *scanner) programOption(from, to int) (_ Span, ok bool) {
+func (s *scanner) programOption(from, to int) (_ Range, ok bool) {
 	word := s.text[from:to]
 	for _, o := range s.options {
 		for option := range strings.FieldsSeq(o.options) {
@@ -51,36 +51,36 @@ func (s *scanner) programOption(from, to int) (_ Span, ok bool) {
 			return s.afterUser(i), true
 		}
 	}
-	return Span{}, false
+	return Range{}, false
 }
 
 // unlessPorts returns span unless it is a port mapping, as in docker run --name mysql -p3306:3306.
-func (s *scanner) unlessPorts(span Span) Span {
+func (s *scanner) unlessPorts(span Range) Range {
 	if text := s.text[span.From:span.To]; strings.Contains(text, ":") && strings.Trim(text, "0123456789.:") == "" {
-		return Span{}
+		return Range{}
 	}
 	return span
 }
 
 // afterUser returns the password in user:password. With none, the user is itself an API key.
-func (s *scanner) afterUser(i int) Span {
+func (s *scanner) afterUser(i int) Range {
 	span := s.value(i, "")
 	user, password, found := strings.Cut(s.text[span.From:span.To], ":")
 	switch {
 	case !found: // the user may be a variable
 		colon := skip(s.text[:min(len(s.text), i+maxValueLength)], i, func(c byte) bool { return isNameByte(c) || strings.IndexByte(`"'${}@`, c) >= 0 })
 		if !s.at(colon, ":") {
-			return Span{}
+			return Range{}
 		}
 		return s.value(colon+1, "")
 	case password == "" && looksRandom(user):
-		return Span{From: span.From, To: span.From + len(user)}
+		return Range{From: span.From, To: span.From + len(user)}
 	}
-	return Span{From: span.From + len(user) + 1, To: span.To}
+	return Range{From: span.From + len(user) + 1, To: span.To}
 }
 
 // piped returns what echo hands to a program that reads a secret from its input.
-func (s *scanner) piped(to int) Span {
+func (s *scanner) piped(to int) Range {
 	const nearby = 300
 	line, _, _ := strings.Cut(s.text[to:min(len(s.text), to+nearby)], "\n")
 	echoed, reader, _ := strings.Cut(line, "|")
@@ -89,7 +89,7 @@ func (s *scanner) piped(to int) Span {
 	}
 	words := strings.Fields(strings.TrimPrefix(echoed, " -n"))
 	if len(words) != 1 || !slices.ContainsFunc([]string{"--password-stdin", "--with-token", "sudo -S", "gh secret set"}, func(mark string) bool { return strings.Contains(reader, mark) }) {
-		return Span{}
+		return Range{}
 	}
 	return s.value(to+strings.LastIndex(echoed, words[0]), "")
 }

@@ -14,8 +14,8 @@ import (
 // Stars is what a secret is shown as.
 const Stars = "***"
 
-// A Span is the byte range of a secret in a text.
-type Span struct {
+// A Range is the byte range of a secret in a text.
+type Range struct {
 	From, To int
 	// InURL marks the password between a URL's user and its host.
 	InURL bool
@@ -35,14 +35,14 @@ var knownFormats = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
-func findFormats(text string) (spans []Span) {
+func findFormats(text string) (spans []Range) {
 	for _, match := range knownFormats().FindAllStringSubmatchIndex(text, -1) {
 		if before := text[:match[0]]; strings.HasSuffix(before, "$") || strings.HasSuffix(before, "${") {
 			continue // it is the name of a variable
 		}
 		for g := 2; g < len(match); g += 2 {
 			if match[g] >= 0 {
-				spans = append(spans, Span{From: match[g], To: match[g+1]})
+				spans = append(spans, Range{From: match[g], To: match[g+1]})
 			}
 		}
 	}
@@ -54,10 +54,10 @@ func MaskShapes(text string) string { return Replace(text, findFormats(text), St
 
 // Find returns the secrets in a text, in order, recognised by their format, their name or their position in a command.
 // It does not know the text's language, so it skips whatever looks like code or a path.
-func Find(text string) []Span {
+func Find(text string) []Range {
 	spans := append(scan(text), findFormats(text)...)
-	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
-	var apart []Span
+	slices.SortStableFunc(spans, func(a, b Range) int { return cmp.Compare(a.From, b.From) })
+	var apart []Range
 	for _, s := range spans {
 		if n := len(apart) - 1; n >= 0 && s.From < apart[n].To {
 			apart[n].To = max(apart[n].To, s.To)
@@ -69,7 +69,7 @@ func Find(text string) []Span {
 }
 
 // Replace puts the same text in place of each span. The spans must be in order and apart.
-func Replace(text string, spans []Span, with string) string {
+func Replace(text string, spans []Range, with string) string {
 	var b strings.Builder
 	done := 0
 	for _, s := range spans {

@@ -32,11 +32,11 @@ type commandState struct {
 }
 
 type match struct {
-	Span
+	Range
 	variable string // the name that it is assigned to, if any
 }
 
-func scan(text string) (spans []Span) {
+func scan(text string) (spans []Range) {
 	s := scanner{text: text, assigned: map[string]bool{}, uses: map[string][]int{}, passed: map[int]string{}}
 	for i := 0; i < len(text); i++ {
 		if end := skip(text, i, isIdentifier); end > i {
@@ -61,7 +61,7 @@ func scan(text string) (spans []Span) {
 	for _, f := range s.found {
 		// The value of a variable that the text goes on to use, other than as a secret, is part of what it does.
 		if f.variable == "" || !indirect && !used[f.variable] {
-			spans = append(spans, f.Span)
+			spans = append(spans, f.Range)
 		}
 	}
 	return spans
@@ -143,7 +143,7 @@ func (s *scanner) word(from, to int) (next int) {
 }
 
 // take records a secret, or else the variable that is given in its place.
-func (s *scanner) take(span Span, variable string, otherwise int) (next int) {
+func (s *scanner) take(span Range, variable string, otherwise int) (next int) {
 	if s.at(span.To, "$") && span.To > 0 {
 		s.passed[span.To] = variable
 	}

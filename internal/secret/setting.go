@@ -3,7 +3,7 @@ package secret
 import "strings"
 
 // named returns the value that follows a secret's name.
-func (s *scanner) named(name, previous string, from, to int) Span {
+func (s *scanner) named(name, previous string, from, to int) Range {
 	key := to
 	if s.at(from-1, `"'`) { // a quoted key, as in JSON or a dictionary
 		key = skip(s.text, to, func(c byte) bool { return c == '\\' || c == s.text[from-1] })
@@ -16,7 +16,7 @@ func (s *scanner) named(name, previous string, from, to int) Span {
 	after := s.nextWord(key)
 	switch rest := s.text[after:]; {
 	case strings.HasPrefix(rest, "=="), strings.HasPrefix(rest, "=>"), strings.HasPrefix(rest, "::"):
-		return Span{}
+		return Range{}
 	case after == to && s.at(to, "=") && s.at(from-1, "/"):
 		return s.bare(to+1, "/")
 	case after == to && s.at(to, "="):
@@ -32,13 +32,13 @@ func (s *scanner) named(name, previous string, from, to int) Span {
 	case name[0] == '-' && after > to:
 		span := s.value(after, "")
 		if s.prompter && !strings.ContainsFunc(s.text[span.From:span.To], func(r rune) bool { return r > 'z' || r < 'A' }) {
-			return Span{}
+			return Range{}
 		}
 		return span
 	case after > to && (among(previous, "set setenv ENV") && len(wordsOf(name)) > 1 || among(strings.ToLower(name), "password by") && s.at(after, "'")):
 		return s.value(after, "")
 	}
-	return Span{}
+	return Range{}
 }
 
 func isHeader(name string) bool {
@@ -47,17 +47,17 @@ func isHeader(name string) bool {
 }
 
 // bare is like value, but ignores a call or an index expression in source code, as in token=read().
-func (s *scanner) bare(i int, stops string) Span {
+func (s *scanner) bare(i int, stops string) Range {
 	span := s.value(i, stops)
 	if text := s.text[span.From:span.To]; span.From == i && (s.at(span.To, "(") || strings.HasSuffix(text, "[")) {
-		return Span{}
+		return Range{}
 	}
 	return span
 }
 
 // setting returns the value in `name = value` or `name: value`. These are also prose and source
 // code, so a word counts only if it ends the setting or has a digit.
-func (s *scanner) setting(i int, header bool) Span {
+func (s *scanner) setting(i int, header bool) Range {
 	i = skip(s.text, i, isBlank)
 	if end := skip(s.text, i, isIdentifier); among(strings.ToLower(s.text[i:end]), "bearer basic token bot") && s.at(end, " ") {
 		return s.value(end+1, "")
@@ -73,5 +73,5 @@ func (s *scanner) setting(i int, header bool) Span {
 	if strings.ContainsAny(text, "0123456789") || !member && (end == len(s.text) || s.at(end, "\r\n#\\") || s.quote != 0 && s.text[end] == s.quote) {
 		return span
 	}
-	return Span{}
+	return Range{}
 }

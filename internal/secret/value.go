@@ -10,13 +10,13 @@ const operators = " \t\r\n\"'`\\;&|<>(){}"
 
 // value returns the literal text of the value that begins at i, which is empty if it must stay visible.
 // The value also ends at any of stops.
-func (s *scanner) value(i int, stops string) Span {
+func (s *scanner) value(i int, stops string) Range {
 	if text, width, ok := s.quoted(i); ok {
 		if from := i + width; !looksLikeCode(text) && !isReference(text) && (s.text[from-1] == '\'' || s.literalEnd(from, from+len(text)) == from+len(text)) {
-			return Span{From: from, To: from + len(text)}
+			return Range{From: from, To: from + len(text)}
 		}
 		if i += width; strings.ContainsAny(text, " \t") {
-			return Span{}
+			return Range{}
 		}
 	}
 	end := i
@@ -28,7 +28,7 @@ func (s *scanner) value(i int, stops string) Span {
 		}
 		end++
 	}
-	return Span{From: i, To: s.literalEnd(i, end)}
+	return Range{From: i, To: s.literalEnd(i, end)}
 }
 
 // quoted returns the text inside the quotes that open at i and close on that line, and the width of the opening.
@@ -101,7 +101,7 @@ func looksRandom(value string) bool {
 }
 
 // urlPassword returns the password of the URL whose user begins at i.
-func (s *scanner) urlPassword(scheme, i int) Span {
+func (s *scanner) urlPassword(scheme, i int) Range {
 	ends := operators
 	if scheme == 0 || s.quote != 0 && s.text[scheme-1] == s.quote { // the whole string is a URL, so no shell splits it
 		ends = " \t\r\n\"'`<>"
@@ -109,9 +109,9 @@ func (s *scanner) urlPassword(scheme, i int) Span {
 	user := skip(s.text, i, func(c byte) bool { return isIdentifier(c) || strings.IndexByte(".%+~-@$", c) >= 0 })
 	if !s.at(user, ":") {
 		if token, _, ok := strings.Cut(s.text[i:user], "@"); ok && len(token) >= 32 && looksRandom(token) && !strings.Contains(token, "$") {
-			return Span{i, i + len(token), true}
+			return Range{i, i + len(token), true}
 		}
-		return Span{}
+		return Range{}
 	}
 	from, at := user+1, -1
 	port := skip(s.text, from, isDigit)
@@ -128,10 +128,10 @@ func (s *scanner) urlPassword(scheme, i int) Span {
 		}
 	}
 	if at < 0 || looksLikeCode(s.text[from:at]) {
-		return Span{}
+		return Range{}
 	}
 	if s.quote == '\'' && !isReference(s.text[from:at]) {
-		return Span{from, at, true}
+		return Range{from, at, true}
 	}
-	return Span{from, s.literalEnd(from, at), true}
+	return Range{from, s.literalEnd(from, at), true}
 }

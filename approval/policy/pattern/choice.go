@@ -25,7 +25,7 @@ func (c Choice) Check() error {
 // Matches reports whether an alternative matches all of text.
 func (c Choice) Matches(text string) bool {
 	for one := range c.All() {
-		if strings.EqualFold(one, text) || strings.Contains(one, "*") && glob(strings.ToLower(one), strings.ToLower(text)) {
+		if strings.EqualFold(one, text) || strings.Contains(one, "*") && Glob(strings.ToLower(one), strings.ToLower(text)) {
 			return true
 		}
 	}
@@ -54,9 +54,12 @@ func (c Choice) Covers(other Choice) bool {
 	return true
 }
 
-// glob matches a pattern that has a *.
-func glob(pattern, text string) bool {
-	first, rest, _ := strings.Cut(pattern, "*")
+// Glob reports whether all of text matches a pattern in which * stands for any text. Letter case counts.
+func Glob(pattern, text string) bool {
+	first, rest, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return pattern == text
+	}
 	text, ok := strings.CutPrefix(text, first)
 	for ok {
 		part, more, open := strings.Cut(rest, "*")

@@ -30,7 +30,7 @@ func (f Flag) covers(other Flag) bool {
 	return named && (f.Value == other.Value || f.Value != "" && other.Value != "" && f.Value.Covers(other.Value))
 }
 
-func wordsCover(wanted, given []Word) bool {
+func wordsCover(wanted, given []Operand) bool {
 	for _, want := range wanted {
 		i := slices.IndexFunc(given, want.covers)
 		if i < 0 || !want.Deep && (i > 0 || given[0].Deep) {
@@ -41,7 +41,7 @@ func wordsCover(wanted, given []Word) bool {
 	return true
 }
 
-func (w Word) covers(other Word) bool {
+func (w Operand) covers(other Operand) bool {
 	if w.Negated || other.Negated {
 		return w.Negated == other.Negated && other.Choice.Covers(w.Choice)
 	}

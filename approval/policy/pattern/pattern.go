@@ -18,7 +18,7 @@ type Pattern struct {
 	// Program is empty in a pattern of arguments alone.
 	Program Choice
 	// Words describes the first arguments that are neither flags nor their values. More may follow, unless Closed.
-	Words  []Word
+	Words  []Operand
 	Closed bool
 	Flags  []Flag
 }
@@ -29,8 +29,8 @@ type Variable struct {
 	Value Choice
 }
 
-// A Word is one argument.
-type Word struct {
+// An Operand is one argument.
+type Operand struct {
 	Choice Choice
 	// Negated words match any argument but the choice. Deep ones may come after any number of others.
 	Negated, Deep bool
@@ -96,7 +96,7 @@ func (p *Pattern) addTerms(terms []string) error {
 			if err := checkWord(Choice(body)); err != nil {
 				return err
 			}
-			p.Words, deep = append(p.Words, Word{Choice(body), negated, deep}), false
+			p.Words, deep = append(p.Words, Operand{Choice(body), negated, deep}), false
 		}
 	}
 	if deep {

@@ -133,7 +133,7 @@ func (r *reader) pathBefore(i int) (value, bool) {
 func (r *reader) apply(kind Kind, args arguments) {
 	if kind == Hidden {
 		if slices.ContainsFunc(args.tokens, func(t token) bool { return t.kind == name && among(t.text, decoders) || t.text == "base64" }) {
-			r.effects = append(r.effects, Effect{Kind: Hidden})
+			r.effects = append(r.effects, SideEffect{Kind: Hidden})
 		}
 		return
 	}
@@ -165,7 +165,7 @@ func (r *reader) apply(kind Kind, args arguments) {
 			r.change(Append, first.texts)
 		}
 	case Chdir:
-		r.effects = append(r.effects, Effect{Kind: Chdir, Args: []string{first.one()}})
+		r.effects = append(r.effects, SideEffect{Kind: Chdir, Args: []string{first.one()}})
 	default:
 		r.shellOut(kind, args)
 	}
@@ -174,7 +174,7 @@ func (r *reader) apply(kind Kind, args arguments) {
 func (r *reader) change(kind Kind, paths []string) {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return p == "" || strings.Contains(p, unknown) })
 	if len(paths) > 0 {
-		r.effects = append(r.effects, Effect{Kind: kind, Args: paths})
+		r.effects = append(r.effects, SideEffect{Kind: kind, Args: paths})
 	}
 }
 
@@ -189,7 +189,7 @@ func (r *reader) shellOut(kind Kind, args arguments) {
 			argv = append(argv, v.words()...)
 		}
 	}
-	effect := Effect{Kind: Program, Args: argv}
+	effect := SideEffect{Kind: Program, Args: argv}
 	if dir.texts != nil {
 		effect.Dir = dir.one()
 	}

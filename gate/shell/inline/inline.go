@@ -18,7 +18,7 @@ const (
 	PHP
 )
 
-// A Kind is what an [Effect] does with its arguments.
+// A Kind is what a [SideEffect] does with its arguments.
 type Kind int
 
 // The kinds of effect.
@@ -37,8 +37,8 @@ const (
 // unknown is the placeholder for text that is only known at run time.
 const unknown = "\x00"
 
-// An Effect is something that code does outside itself. In its strings a NUL byte stands for unknown text.
-type Effect struct {
+// A SideEffect is something that code does outside itself. In its strings a NUL byte stands for unknown text.
+type SideEffect struct {
 	Kind Kind
 	Args []string
 	// Dir is the folder that a shell-out is told to run in, or "".
@@ -53,12 +53,12 @@ type reader struct {
 	depth     int
 	variables map[string]value
 	modules   map[string]string // what an imported name stands for
-	effects   []Effect
+	effects   []SideEffect
 }
 
 // Effects lists what code does, in source order. Home is the user's folder, or "" if that is unknown. Spend is called
 // with the cost of each step, and may panic to stop the reading.
-func Effects(language Language, code, home string, spend func(steps int)) []Effect {
+func Effects(language Language, code, home string, spend func(steps int)) []SideEffect {
 	if home == "" {
 		home = unknown
 	}
@@ -67,7 +67,7 @@ func Effects(language Language, code, home string, spend func(steps int)) []Effe
 	for i, t := range r.tokens {
 		switch t.kind {
 		case command:
-			r.effects = append(r.effects, Effect{Kind: Shell, Args: []string{t.text}})
+			r.effects = append(r.effects, SideEffect{Kind: Shell, Args: []string{t.text}})
 		case name:
 			r.define(i)
 			r.call(i)

@@ -21,7 +21,7 @@ func FuzzEffects(f *testing.F) {
 	})
 }
 
-func effects(t *testing.T, language inline.Language, code string) []inline.Effect {
+func effects(t *testing.T, language inline.Language, code string) []inline.SideEffect {
 	t.Helper()
 	const budget = 100_000
 	work := 0

@@ -12,16 +12,16 @@ import (
 	"assent/approval/client"
 )
 
-// An Effect is a push whose updates have been checked against the repository's history.
-type Effect struct {
+// A Plan is a push whose updates have been classified against the repository's history.
+type Plan struct {
 	Push
 	// destroys contains the refs that are deleted, or moved so that they may lose commits.
 	destroys map[string]bool
 }
 
-// Effect finds the destructive updates and sorts them first. It makes a URL that is a relative path absolute.
-func (p Push) Effect(ctx context.Context) Effect {
-	e := Effect{Push: p, destroys: map[string]bool{}}
+// Plan finds the destructive updates and sorts them first. It makes a URL that is a relative path absolute.
+func (p Push) Plan(ctx context.Context) Plan {
+	e := Plan{Push: p, destroys: map[string]bool{}}
 	for _, u := range p.Updates {
 		if u.Old != "" && !p.fastForward(ctx, u) {
 			e.destroys[u.Ref] = true
@@ -48,10 +48,10 @@ func (p Push) fastForward(ctx context.Context, u Update) bool {
 }
 
 // Destroys reports whether the push deletes or overwrites any ref.
-func (e Effect) Destroys() bool { return len(e.destroys) > 0 }
+func (e Plan) Destroys() bool { return len(e.destroys) > 0 }
 
 // Branch returns the short name of the branch, if the push changes that and nothing else.
-func (e Effect) Branch() string {
+func (e Plan) Branch() string {
 	if len(e.Updates) != 1 {
 		return ""
 	}
@@ -62,7 +62,7 @@ func (e Effect) Branch() string {
 }
 
 // Finding returns the most severe thing that the push does, as one of the client package's findings.
-func (e Effect) Finding() string {
+func (e Plan) Finding() string {
 	switch {
 	case slices.ContainsFunc(e.Updates, func(u Update) bool { return u.New != "" && e.destroys[u.Ref] }):
 		return client.PushForce
@@ -76,7 +76,7 @@ func (e Effect) Finding() string {
 
 // Binding returns a hash of the URL, each ref with its new commit, and each commit that is overwritten. A fast-forward
 // keeps its binding if somebody else pushes part of it first.
-func (e Effect) Binding() string {
+func (e Plan) Binding() string {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q\n", e.URL)
 	for _, u := range e.Updates {
@@ -95,7 +95,7 @@ func Join(ctx context.Context, first, second []Push) (both, rest []Push, ok bool
 		return nil, nil, false
 	}
 	a, b := first[0], second[0]
-	if a.URL != b.URL || a.Repo.Dir != b.Repo.Dir || !slices.Equal(a.Repo.Options, b.Repo.Options) || b.Effect(ctx).Destroys() {
+	if a.URL != b.URL || a.Repo.Dir != b.Repo.Dir || !slices.Equal(a.Repo.Options, b.Repo.Options) || b.Plan(ctx).Destroys() {
 		return nil, nil, false
 	}
 	sent := map[string]Update{}
