@@ -15,30 +15,26 @@ import (
 
 const (
 	longestWait = HookTimeout - 10*time.Minute
-	// outageGrace is how long past a deadline the host may stay away before the wait is given up.
+	// outageGrace is how long past a deadline the host may be unreachable before the wait is given up.
 	outageGrace = time.Minute
 	// withdrawWithin is short, because a harness that has sent SIGTERM soon sends SIGKILL.
 	withdrawWithin = 2 * time.Second
 )
 
-// An attempt is one approval on its way.
+// An attempt is one request for approval, from its creation to its use.
 type attempt struct {
-	*ticket
+	*pendingCall
 	host    *client.Client
 	ask     Ask
 	use     client.Use
 	resumed bool // its transaction is an earlier call's
 }
 
-// errSpent means that an earlier call's approval turned out to be of no use to this one.
-var errSpent = errors.New("an earlier approval of this call can no longer be used")
+// errUnusable means that an earlier call's approval cannot be used for this one.
+var errUnusable = errors.New("an earlier approval of this call can no longer be used")
 
 func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []Ask) (Verdict, error) {
-	err := g.obtain(ctx, rules, asks)
-	if errors.Is(err, errSpent) {
-		err = g.obtain(ctx, rules, asks)
-	}
-	if err != nil {
+	if err := g.obtain(ctx, rules, asks); err != nil {
 		return Verdict{}, err
 	}
 	for _, ask := range asks {
@@ -51,7 +47,14 @@ func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []As
 
 // obtain returns nil only if every ask was confirmed and then consumed. Nothing is consumed until
 // all are confirmed.
-func (g *Gate) obtain(ctx context.Context, rules client.GateRules, asks []Ask) (err error) {
+func (g *Gate) obtain(ctx context.Context, rules client.GateRules, asks []Ask) error {
+	if err := g.tryToObtain(ctx, rules, asks); !errors.Is(err, errUnusable) {
+		return err
+	}
+	return g.tryToObtain(ctx, rules, asks)
+}
+
+func (g *Gate) tryToObtain(ctx context.Context, rules client.GateRules, asks []Ask) (err error) {
 	var attempts []*attempt
 	defer func() { wrapUp(ctx, attempts, err) }()
 	for _, ask := range asks {
@@ -88,7 +91,7 @@ func (g *Gate) obtain(ctx context.Context, rules client.GateRules, asks []Ask) (
 	return ctx.Err()
 }
 
-// wrapUp leaves the questions open if a repeat of the call can go on with them, and else withdraws them.
+// wrapUp leaves the questions open if a repeat of the call can go on with them, and otherwise withdraws them.
 func wrapUp(ctx context.Context, attempts []*attempt, err error) {
 	keep := ctx.Err() == nil && resumable(err) || errors.Is(context.Cause(ctx), ErrCutOff)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawWithin)
@@ -127,15 +130,15 @@ func (g *Gate) claim(rules client.GateRules, ask Ask) (a *attempt, err error) {
 		return nil, err
 	}
 	request := hash(g.cachePath(), ask.requester, string(text))
-	if a.ticket, err = g.claimTicket(request, ask.patient); err != nil {
+	if a.pendingCall, err = g.claimPending(request, ask.awaitsLock); err != nil {
 		return nil, err
 	}
 	a.Request, a.Session = request, ask.Session
 	return a, nil
 }
 
-// start picks up the ticket's transaction if that is still worth anything, and else creates one.
-// A denial that came while no hook waited is worth reporting, once.
+// start resumes an earlier attempt's transaction unless it has expired or failed, and otherwise creates one.
+// A denial that came while no hook was waiting is reported, once.
 func (a *attempt) start(ctx context.Context) error {
 	if a.TransactionID != "" {
 		earlier, err := a.host.Result(ctx, a.TransactionID)
@@ -187,7 +190,7 @@ func (a *attempt) await(ctx context.Context) error {
 			a.Shown = a.Step.Index
 			stop(&notReached{transaction: a.TransactionID, step: a.Step, typed: a.ask.Typed})
 		}
-		_ = a.save() // losing this costs the status line, or one more refusal
+		_ = a.save() // a failure only means a stale status line, or one more refusal
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -204,7 +207,7 @@ func (a *attempt) await(ctx context.Context) error {
 func (a *attempt) consume(ctx context.Context) error {
 	err := a.host.Consume(ctx, a.TransactionID, a.use)
 	if a.resumed && hasCode(err, "already_consumed", "approval_stale", "binding_mismatch") {
-		return errSpent
+		return errUnusable
 	}
 	return err
 }

@@ -211,9 +211,9 @@ func TestTicketProvesNothing(t *testing.T) {
 	_, err := tm.Client("agent").Cancel(tm.Ctx, harsh)
 	tm.Must(err)
 	tm.developer.Scan(tm.Result(mild).Step.URL).Tap("Approve")
-	ticket, err := os.ReadFile(filepath.Join(tm.cfg.CacheDir, "tickets", "1.json"))
+	pending, err := os.ReadFile(filepath.Join(tm.cfg.CacheDir, "tickets", "1.json"))
 	tm.Must(err)
-	tm.write("cache/assent/tickets/1.json", strings.Replace(string(ticket), harsh, mild, 1))
+	tm.write("cache/assent/tickets/1.json", strings.Replace(string(pending), harsh, mild, 1))
 
 	verdict := tm.run("make deploy TO=production")
 	asked := tm.developer.WaitFor("a new question", func(m telegramsim.Message) bool { return len(m.Buttons) > 0 && strings.Contains(m.Text, "production") })

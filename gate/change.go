@@ -29,8 +29,8 @@ type edit struct {
 	Command, Input, Patch string
 }
 
-// diff shows what a tool would change in files, with secrets masked. It is empty for a call that is no
-// such tool's, or whose input it cannot follow: that input is then shown as it is.
+// diff shows what a tool would change in files, with secrets masked. It is empty for a call to any
+// other tool, or whose input it cannot follow: that input is then shown as it is.
 func (g *Gate) diff(call Call) string {
 	var e edit
 	if call.Script != "" || len(call.Writes) == 0 || json.Unmarshal(call.Input, &e) != nil {

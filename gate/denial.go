@@ -8,9 +8,9 @@ import (
 )
 
 // A denial is kept so that an agent that repeats a call does not send its approvers another card.
-// It can only refuse, so losing one costs no more than that card.
+// It can only refuse, so losing one only means that card.
 //
-// It lasts until the person types a new prompt. Git's own hooks and somebody's own loop have no
+// It lasts until the person types a new prompt. Git's own hooks and a user's own loop have no
 // conversation in which that could be seen, so they ask every time.
 type denial struct {
 	Prompt string `json:"prompt"`
@@ -37,7 +37,7 @@ func (g *Gate) denialsDir(call Call) string {
 // denialPath tells calls apart as an approval does, except that a call stays the same whatever
 // happens on the disk. A push of other commits is another call: a note often asks for just that.
 func (g *Gate) denialPath(j *judgement, asks []Ask) string {
-	identity := []string{g.sealed(j.binding())}
+	identity := []string{g.keyed(j.binding())}
 	for _, ask := range asks {
 		if slices.ContainsFunc(ask.hits, hit.isPush) {
 			identity = append(identity, ask.Binding)
@@ -56,13 +56,7 @@ func (g *Gate) rememberDenial(j *judgement, asks []Ask, reason string) {
 		return
 	}
 	_ = writeJSON(g.denialPath(j, asks), denial{j.call.Prompt, reason})
-	all := filepath.Dir(g.denialsDir(j.call))
-	conversations, _ := os.ReadDir(all)
-	for _, c := range conversations {
-		if info, err := c.Info(); err == nil && time.Since(info.ModTime()) > keepDenials {
-			_ = os.RemoveAll(filepath.Join(all, c.Name()))
-		}
-	}
+	removeOlder(filepath.Dir(g.denialsDir(j.call)), keepDenials)
 }
 
 func (g *Gate) forgetDenials(call Call) { _ = os.RemoveAll(g.denialsDir(call)) }

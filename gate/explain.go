@@ -13,16 +13,16 @@ import (
 	"assent/internal/self"
 )
 
-// An Explanation says what the rules make of a call.
+// An Explanation says what the rules decide about a call, and why.
 type Explanation struct {
 	Decision string   `json:"decision"` // "pass", "ask" or "deny"
 	Rules    []string `json:"rules"`
 	// Reasons has one for each thing that a rule asks about or denies.
-	Reasons []Reason `json:"reasons,omitempty"`
+	Reasons []RuleReason `json:"reasons,omitempty"`
 }
 
-// A Reason is a rule that applies to a call, with the evidence.
-type Reason struct {
+// A RuleReason is a rule that applies to a call, with the evidence.
+type RuleReason struct {
 	Rule   string `json:"rule"`
 	Source string `json:"source"`
 	// Ask is the action that the rule asks for. If it is empty, Deny says why nobody can approve.
@@ -66,8 +66,8 @@ func (j *judgement) explain() Explanation {
 	return e
 }
 
-func (h hit) reason() Reason {
-	r := Reason{
+func (h hit) reason() RuleReason {
+	r := RuleReason{
 		Rule: h.Rule.ID, Source: h.source, Ask: h.Rule.Ask, Deny: h.Rule.Deny, Consequence: h.consequence(),
 		Part: strings.Join(h.parts(), "\n"), Scripts: h.scripts(), AtStake: h.atStake(), Places: map[string]string{},
 	}
@@ -77,8 +77,8 @@ func (h hit) reason() Reason {
 	return r
 }
 
-// Lines words a reason for a person.
-func (r Reason) Lines() []string {
+// Lines formats a reason for a person.
+func (r RuleReason) Lines() []string {
 	lines := []string{fmt.Sprintf("rule %s in %s asks for %s", r.Rule, r.Source, r.Ask)}
 	if r.Ask == "" {
 		lines[0] = fmt.Sprintf("rule %s in %s says: %s", r.Rule, r.Source, r.Deny)
@@ -114,12 +114,12 @@ func (h hit) parts() (parts []string) {
 		return append(parts, fmt.Sprint("… +", more))
 	case parts != nil:
 		return parts
-	case h.deed.path != "":
-		return []string{h.mask(h.deed.path)}
+	case h.activity.path != "":
+		return []string{h.mask(h.activity.path)}
 	}
-	words := make([]string, len(h.deed.command.Args))
-	for i, arg := range h.deed.command.Args {
-		if words[i] = h.deed.command.Unexpand(arg.Text); arg.Literal && words[i] == arg.Text {
+	words := make([]string, len(h.activity.command.Args))
+	for i, arg := range h.activity.command.Args {
+		if words[i] = h.activity.command.Unexpand(arg.Text); arg.Literal && words[i] == arg.Text {
 			words[i] = self.Quote(arg.Text)
 		}
 	}
@@ -127,10 +127,10 @@ func (h hit) parts() (parts []string) {
 }
 
 // mask hides the secrets in a text that comes from the hit's command.
-func (h hit) mask(text string) string { return shell.MaskText(h.deed.command.Unexpand(text)) }
+func (h hit) mask(text string) string { return shell.MaskText(h.activity.command.Unexpand(text)) }
 
 func (h hit) scripts() (scripts []string) {
-	for _, script := range h.deed.command.Via {
+	for _, script := range h.activity.command.Via {
 		scripts = append(scripts, shell.MaskText(script))
 	}
 	return scripts
@@ -141,7 +141,7 @@ func (h hit) atStake() []string {
 	if more := h.loss.Count - len(items); more > 0 && len(items) > 0 {
 		items = append(items, fmt.Sprint("… +", more))
 	}
-	if why := h.deed.command.Opaque; why != "" && len(items) == 0 {
+	if why := h.activity.command.Opaque; why != "" && len(items) == 0 {
 		items = []string{why}
 	}
 	for i, item := range items {

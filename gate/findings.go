@@ -13,7 +13,7 @@ import (
 // maxListed is how many lines of evidence, parts or rules a card gets. A count still covers them all.
 const maxListed = 20
 
-// takesFindings reports whether the host words the questions of an action from findings.
+// takesFindings reports whether the host writes the questions of an action from findings.
 func takesFindings(rules client.GateRules, action string) bool {
 	slots, _ := slotsOf(rules, action)
 	_, takes := slots[client.SlotFindings]
@@ -35,7 +35,7 @@ next:
 	return cards
 }
 
-// with returns one ask for both, if it would meet the very steps that each meets alone.
+// with returns one ask for both, if it would go through the same steps as each would alone.
 func (a Ask) with(rules client.GateRules, b Ask) (Ask, bool) {
 	if a.same(b) {
 		a.hits = slices.Concat(a.hits, b.hits)
@@ -70,7 +70,7 @@ func (a Ask) stepValues() client.Slots {
 	return values
 }
 
-// findings lists an ask's consequences, each once. A rule that goes by a command's words adds none
+// findings lists an ask's consequences, each once. A rule that matches a command's words adds none
 // where a pack has said more exactly what that command does.
 func (a Ask) findings() (findings []client.Finding) {
 	explained := map[string]bool{}
@@ -100,8 +100,8 @@ func (a Ask) findings() (findings []client.Finding) {
 
 // subject tells apart the commands of one call.
 func (h hit) subject() string {
-	words := []string{h.deed.command.Dir}
-	for _, arg := range h.deed.command.Args {
+	words := []string{h.activity.command.Dir}
+	for _, arg := range h.activity.command.Args {
 		words = append(words, arg.Text)
 	}
 	return strings.Join(words, "\x00")
@@ -135,13 +135,13 @@ func (g *Gate) describe(j *judgement, a Ask) Ask {
 		add(client.SlotRules, h.Rule.ID)
 		add(client.SlotAtStake, h.atStake()...)
 		add(client.SlotScript, strings.Join(h.scripts(), " → "))
-		if len(h.deed.command.Args) > 0 || len(h.Statements) > 0 {
+		if len(h.activity.command.Args) > 0 || len(h.Statements) > 0 {
 			add(client.SlotPart, h.parts()...)
 		}
 		for slot, place := range h.Places {
 			add(slot, h.mask(place))
 		}
-		add(client.SlotServer, h.mask(h.deed.command.Host))
+		add(client.SlotServer, h.mask(h.activity.command.Host))
 	}
 	a.Offered = maps.Clone(a.Offered)
 	for slot, texts := range lines {
@@ -161,7 +161,7 @@ func (g *Gate) describe(j *judgement, a Ask) Ask {
 		a.Offered[client.SlotChange], a.Offered["target"] = diff, g.changedFiles(j.call)
 	}
 	a.Offered[client.SlotFindings], a.Offered[client.SlotFolder] = client.EncodeFindings(a.findings()), g.shortPath(j.call.Dir)
-	a.Offered[client.SlotMachine], _ = os.Hostname() // a card without it is still true
+	a.Offered[client.SlotMachine], _ = os.Hostname() // a card can do without it
 	return a
 }
 

@@ -1,7 +1,7 @@
 // Package gate stands between an agent and its tools. It decides which calls need approval, asks
-// the host, and lets a call run only once its approval has been spent. Whatever goes wrong refuses.
+// the host, and lets a call run only once its approval has been consumed. Any error refuses the call.
 //
-// It runs before every tool call, so a call that no rule holds costs a few file reads and no network.
+// It runs before every tool call, so a call that needs no approval costs a few file reads and no network.
 package gate
 
 import (
@@ -18,7 +18,7 @@ import (
 	"assent/gate/login"
 )
 
-// HookTimeout is how long a harness must let a hook run. The gate refuses before that, since a
+// HookTimeout is how long an agent must let a hook run. The gate refuses before that, since a
 // harness runs the call of a hook that it has had to kill.
 const HookTimeout = 24 * time.Hour
 
@@ -29,7 +29,7 @@ const maxRounds = 3
 type Config struct {
 	// Login is nil on a machine that has none.
 	Login *login.Login
-	// ConfigDir holds the person's rules. CacheDir holds the host's, the tickets and the denials.
+	// ConfigDir contains the user's rules. CacheDir contains the host's, the pending calls and the denials.
 	ConfigDir, CacheDir string
 	Home                string
 	Getenv              func(string) string
@@ -37,7 +37,7 @@ type Config struct {
 	Environ []string
 	// Agents is needed to judge agents' calls. A gate that only judges pushes for git can do without.
 	Agents []Profile
-	// RefreshLater, if set, has [Gate.Rules] called without holding up the caller.
+	// RefreshLater, if set, calls [Gate.Rules] in the background.
 	RefreshLater func()
 }
 
@@ -88,7 +88,7 @@ func cacheDir() (string, error) {
 	return filepath.Join(dir, "assent"), err
 }
 
-// refreshInAnotherProcess shares no pipe with the child, so a harness does not wait for it.
+// refreshInAnotherProcess shares no pipe with the child, so an agent does not wait for it.
 func refreshInAnotherProcess() {
 	if program, err := os.Executable(); err == nil {
 		if child := exec.Command(program, "gate", "refresh"); child.Start() == nil {
@@ -100,7 +100,7 @@ func refreshInAnotherProcess() {
 // Client returns a client of the host, or an error that says how to log in.
 func (g *Gate) Client() (*client.Client, error) { return g.client() }
 
-// Decide judges a call, and waits for people if a rule holds it. Cancelling ctx withdraws the question.
+// Decide judges a call, and waits for people if it needs approval. Cancelling ctx withdraws the question.
 func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
 	if call.isPrompt() {
 		g.forgetDenials(call)
@@ -112,7 +112,7 @@ func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
 	return verdict
 }
 
-// decide starts again if more came to be at stake while people were deciding.
+// decide starts again if, once approved, the call would destroy more than people were shown.
 func (g *Gate) decide(ctx context.Context, call Call) (judgement, Verdict) {
 	for range maxRounds {
 		var verdict Verdict
@@ -130,7 +130,7 @@ func (g *Gate) decide(ctx context.Context, call Call) (judgement, Verdict) {
 	return judgement{}, refusal(errKeepsChanging).forReader(call.Typed)
 }
 
-// judgeToAsk goes by the cached rules, unless people are about to be disturbed: then by today's.
+// judgeToAsk uses the cached rules, but fetches the host's current ones before anyone is asked.
 func (g *Gate) judgeToAsk(ctx context.Context, call Call) (judgement, error) {
 	j, err := g.judge(ctx, call, g.knownRules)
 	if err == nil && j.denial() == nil && len(j.hits) > 0 {
@@ -167,7 +167,7 @@ func (g *Gate) enforce(ctx context.Context, j *judgement) (Verdict, error) {
 	return verdict, err
 }
 
-// Approve puts one question to the host's people, and spends their approval.
+// Approve asks one question, waits for the answer, and consumes the approval.
 func (g *Gate) Approve(ctx context.Context, ask Ask) Verdict {
 	rules, err := g.Rules(ctx)
 	if err != nil {

@@ -29,7 +29,7 @@ var growingCalls = []struct {
 	shape        func(c *gate.Call, n int)
 }{
 	{name: "names", script: "touch« f#»", size: 2000},
-	{name: "held-names", script: "touch« .claude/plugins/f#»", size: 2000},
+	{name: "guarded-names", script: "touch« .claude/plugins/f#»", size: 2000},
 	{name: "deleted-names", script: "rm -rf« node_modules/f#»", size: 2000},
 	{name: "moved-names", script: "mv« f#» old", size: 2000},
 	{name: "patterns", script: "touch« f#*»", size: 2000},

@@ -93,9 +93,9 @@ func maskedField(value json.RawMessage, path string) string {
 	return text
 }
 
-// sealed returns the binding to send. The host's log keeps it, and a plain hash of a call would let
+// keyed returns the binding to send. The host's log keeps it, and a plain hash of a call would let
 // a reader of the log test guesses at the password that the card left out.
-func (g *Gate) sealed(binding string) string {
+func (g *Gate) keyed(binding string) string {
 	if g.cfg.Login == nil {
 		return binding
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // interruptible returns when work does or as soon as ctx ends, so that a hook obeys SIGTERM even
-// in the middle of a huge folder or on a file system that hangs. Work that is left behind must
+// in the middle of a huge folder or on a file system that hangs. Abandoned work must
 // change nothing that its caller can see.
 func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	type result struct {

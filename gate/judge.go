@@ -14,7 +14,7 @@ import (
 	"assent/gate/shell"
 )
 
-// A judgement is what the rules make of one call.
+// A judgement is the result of applying the rules to one call.
 type judgement struct {
 	call Call
 	host client.GateRules
@@ -29,27 +29,27 @@ type judgement struct {
 // A hit is a rule that asks about or denies one thing that a call does.
 type hit struct {
 	rule.Match
-	source string
-	deed   deed
+	source   string
+	activity activity
 	// loss is what the gate found at stake, if it looked.
 	loss loss.Loss
 }
 
-// A deed is one thing that a call does. Each is judged apart, so that allowing one allows no other.
-type deed struct {
+// An activity is one command of a call, or one file that it writes. Each is judged separately, so that allowing one allows no other.
+type activity struct {
 	command shell.Command // zero if the call is not to a shell
 	path    string        // a file that it writes, or ""
 }
 
-// The sources of rules that are no file.
+// The sources of rules that are not files.
 const (
 	hostSource = "the host's policy"
 	packSource = "the packs"
 )
 
-// isPush is true if the approval has to be bound to the commits that leave.
+// isPush is true if the approval has to be bound to the commits that are pushed.
 func (h hit) isPush() bool {
-	return h.deed.command.Push != nil && h.deed.path == "" && h.source != packSource
+	return h.activity.command.Push != nil && h.activity.path == "" && h.source != packSource
 }
 
 func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Context) (client.GateRules, error)) (j judgement, err error) {
@@ -79,7 +79,7 @@ func (g *Gate) judge(ctx context.Context, call Call, hostRules func(context.Cont
 	return j, err
 }
 
-// hits puts first what the gate has seen at stake, then the packs' rules, and then the users'.
+// hits lists the losses that the gate found, then the packs' matches, and then those of users' rules.
 func (g *Gate) hits(ctx context.Context, j *judgement, layers []layer) ([]hit, error) {
 	commands := g.commands(j.call)
 	operations, err := g.operations(j.call, commands)
@@ -97,12 +97,12 @@ func (g *Gate) hits(ctx context.Context, j *judgement, layers []layer) ([]hit, e
 // operations that the host allows: the packs come after the host's rules, and before no other layer's.
 func (g *Gate) ruleHits(ctx context.Context, j *judgement, layers []layer, operations []*operation) (hits []hit, err error) {
 	seen := map[*client.Rule]bool{}
-	record := func(l layer, i int, m rule.Match, d deed) (allowed bool) {
+	record := func(l layer, i int, m rule.Match, d activity) (allowed bool) {
 		if i == len(l.rules) || l.rules[i].Allow {
 			return i < len(l.rules) && l.source == hostSource
 		}
 		m.Rule = l.rules[i]
-		if h := (hit{Match: m, source: l.source, deed: d}); !seen[&l.rules[i]] || h.isPush() {
+		if h := (hit{Match: m, source: l.source, activity: d}); !seen[&l.rules[i]] || h.isPush() {
 			seen[&l.rules[i]], hits = true, append(hits, h)
 		}
 		return false
@@ -114,7 +114,7 @@ func (g *Gate) ruleHits(ctx context.Context, j *judgement, layers []layer, opera
 				m, ok = g.matchesCommand(ctx, r, j, op)
 				return ok
 			})
-			if !op.onlyWrites() && record(l, first, m, deed{command: op.command}) {
+			if !op.onlyWrites() && record(l, first, m, activity{command: op.command}) {
 				op.allowed = true
 			}
 			if first < len(l.rules) && l.source == hostSource && rule.Handles(l.rules[first]) {
@@ -125,7 +125,7 @@ func (g *Gate) ruleHits(ctx context.Context, j *judgement, layers []layer, opera
 				if err := ctx.Err(); err != nil {
 					return nil, err
 				}
-				d := deed{op.command, path}
+				d := activity{op.command, path}
 				writesAllowed = record(l, firstRule(l.rules[:first], func(r client.Rule) bool { return g.matchesWrite(r, j.root, d) }), rule.Match{}, d) && writesAllowed
 			}
 			op.writesAllowed = op.writesAllowed || writesAllowed
@@ -145,7 +145,7 @@ func (g *Gate) packHits(ctx context.Context, j *judgement, operations []*operati
 			// A team that has said whom to ask about a command gets no second card from a pack that it has not routed.
 			overruled := op.asked != "" && !strings.EqualFold(op.asked, m.Rule.Ask) && policy.IsDefaultPackAction(m.Rule.Ask)
 			if !overruled && (m.Definite || len(op.command.Via) == 0) {
-				hits = append(hits, hit{Match: m, source: packSource, deed: deed{command: op.command}})
+				hits = append(hits, hit{Match: m, source: packSource, activity: activity{command: op.command}})
 			}
 		}
 	}
@@ -169,7 +169,7 @@ func (g *Gate) lossHits(ctx context.Context, j *judgement, layers []layer, comma
 		if op == nil || !found.Definite && len(op.command.Via) > 0 {
 			continue
 		}
-		h, allowed := hit{deed: deed{command: op.command}, loss: found}, op.allowed || op.writesAllowed
+		h, allowed := hit{activity: activity{command: op.command}, loss: found}, op.allowed || op.writesAllowed
 		for _, l := range layers {
 			switch i := firstRule(l.rules, func(r client.Rule) bool { return r.Detect == found.Rule }); {
 			case i < len(l.rules) && !l.rules[i].Allow:
@@ -196,7 +196,7 @@ func firstRule(rules []client.Rule, matches func(client.Rule) bool) int {
 	return len(rules)
 }
 
-// projectRoot is where the harness was started, or else the repository around the working folder.
+// projectRoot is where the agent was started, or else the repository around the working folder.
 func projectRoot(call Call) string {
 	if filepath.IsAbs(call.Project) {
 		return filepath.Clean(call.Project)

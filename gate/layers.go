@@ -20,7 +20,7 @@ import (
 
 const personalRules = "rules.yaml"
 
-// A layer is one file's rules, or the host's. It can only add to what the others hold.
+// A layer is one file's rules, or the host's. It cannot allow what another layer asks about or denies.
 type layer struct {
 	source string
 	rules  []client.Rule
@@ -42,7 +42,7 @@ func (g *Gate) localLayers(dirs ...string) ([]layer, error) {
 	for _, path := range append(paths, filepath.Join(g.cfg.ConfigDir, personalRules)) {
 		rules, err := readRules(path)
 		if err != nil {
-			return nil, fmt.Errorf("the rules in %s cannot be read, and a person has to mend them:\n%w", path, err)
+			return nil, fmt.Errorf("the rules in %s cannot be read, and a person has to fix them:\n%w", path, err)
 		}
 		if len(rules) > 0 {
 			layers = append(layers, layer{path, rules})
@@ -65,7 +65,7 @@ func readRules(path string) ([]client.Rule, error) {
 	return policy.ParseRules(text)
 }
 
-// CheckRules returns an error if the rules that hold in dir cannot be read, or ask for an action
+// CheckRules returns an error if the rules that apply in dir cannot be read, or ask for an action
 // that the host would refuse.
 func (g *Gate) CheckRules(dir string) error {
 	layers, err := g.localLayers(dir)
@@ -77,14 +77,14 @@ func (g *Gate) CheckRules(dir string) error {
 	for _, l := range append(layers, layer{hostSource, host.Rules}) {
 		for _, rule := range l.rules {
 			if _, ok := slotsOf(host, rule.Ask); rule.Ask != "" && !ok {
-				faults = errors.Join(faults, fmt.Errorf("rule %s in %s asks for %s, which this client may not: what it holds is always refused", rule.ID, l.source, rule.Ask))
+				faults = errors.Join(faults, fmt.Errorf("rule %s in %s asks for %s, which this client may not: what it matches is always refused", rule.ID, l.source, rule.Ask))
 			}
 		}
 	}
 	return faults
 }
 
-// Notice returns what is valid in the rules that hold in dir but likely a slip, or "": a path that
+// Notice returns what is valid in the rules that apply in dir but probably a mistake, or "": a path that
 // begins with /, as in .gitignore, and names something that the project has.
 func (g *Gate) Notice(dir string) string {
 	layers, _ := g.localLayers(dir) // CheckRules reports that
@@ -103,7 +103,7 @@ func (g *Gate) Notice(dir string) string {
 	return ""
 }
 
-// hasStartOf reports whether dir holds the part of a path pattern that comes before any wildcard.
+// hasStartOf reports whether dir contains the part of a path pattern that comes before any wildcard.
 func hasStartOf(dir, pattern string) bool {
 	fixed, _ := doublestar.SplitPattern(pattern + "/*")
 	_, err := os.Lstat(filepath.Join(dir, fixed))

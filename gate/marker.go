@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,8 +11,8 @@ import (
 	"assent/gate/push"
 )
 
-// markerLife is how long after its approval a push may reach the pre-push hook unasked.
-const markerLife = 15 * time.Minute
+// markerTTL is how long after its approval a push may reach the pre-push hook without a second question.
+const markerTTL = 15 * time.Minute
 
 // A pushApproval has been consumed at the host, for commits that git has not sent yet. A marker is a
 // file that passes one on to the next pre-push hook that sees the same push.
@@ -36,7 +35,7 @@ func (g *Gate) DecidePush(ctx context.Context, call Call, finish func() error) e
 	if err == nil {
 		return nil
 	}
-	until := j.push.at.Add(markerLife)
+	until := j.push.at.Add(markerTTL)
 	if j.push.binding == "" || time.Now().After(until) || g.leaveMarker(j.push) != nil {
 		return fmt.Errorf("%w, so nothing was pushed. Run the same push again", err)
 	}
@@ -50,7 +49,7 @@ func (g *Gate) markerPath(binding string) string {
 // leaveMarker dates the marker by its approval, so that passing one on never extends its life.
 func (g *Gate) leaveMarker(a pushApproval) error { return writeJSON(g.markerPath(a.binding), a.at) }
 
-// approvedAlready takes the marker once, however many rules hold the push.
+// approvedAlready takes the marker once, however many rules match the push.
 func (g *Gate) approvedAlready(j *judgement, effect push.Plan) bool {
 	if j.push.at.IsZero() && !effect.AtRemote {
 		j.push = pushApproval{effect.Binding(), takeFresh(g.markerPath(effect.Binding()))}
@@ -60,9 +59,9 @@ func (g *Gate) approvedAlready(j *judgement, effect push.Plan) bool {
 
 // takeFresh returns the time of the approval in a marker, or zero if that is stale or gone. Of two
 // processes, only one can remove it.
-func takeFresh(path string) (at time.Time) {
-	text, err := os.ReadFile(path)
-	if err != nil || os.Remove(path) != nil || json.Unmarshal(text, &at) != nil || time.Since(at).Abs() >= markerLife {
+func takeFresh(path string) time.Time {
+	at, ok := readJSON[time.Time](path)
+	if !ok || os.Remove(path) != nil || time.Since(at).Abs() >= markerTTL {
 		return time.Time{}
 	}
 	return at

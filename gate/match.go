@@ -11,7 +11,7 @@ import (
 )
 
 // matchesCommand judges a call or one of its commands, apart from the files that it writes. Like
-// matchesWrite, it is generous for a rule that asks or denies, and exact for one that allows.
+// matchesWrite, it counts a possible match for a rule that asks or denies, and only a certain one for a rule that allows.
 func (g *Gate) matchesCommand(ctx context.Context, r client.Rule, j *judgement, op *operation) (rule.Match, bool) {
 	m, c := rule.Match{Rule: r, Definite: true}, op.command
 	switch {
@@ -35,14 +35,14 @@ func (g *Gate) subject(j *judgement, op *operation) rule.Subject {
 	}
 }
 
-// detects applies a detector that goes by a command's words. Those two that are never definite do not
+// detects applies a detector that looks only at a command's words. The two that can never be certain do not
 // look inside the project's scripts.
 func (g *Gate) detects(r client.Rule, root string, c shell.Command) bool {
 	switch r.Detect {
 	case "git-push":
 		return c.Push != nil
 	case "recursive-delete":
-		return c.Deletes && len(c.Via) == 0 && !throwaway(c, root, r.ExceptPaths)
+		return c.Deletes && len(c.Via) == 0 && !isExcepted(c, root, r.ExceptPaths)
 	case "opaque-command":
 		return c.Opaque != "" && len(c.Via) == 0
 	case "gate-settings":
@@ -52,11 +52,11 @@ func (g *Gate) detects(r client.Rule, root string, c shell.Command) bool {
 }
 
 // matchesWrite judges one written file. It must not go through the command's arguments, which may be as many as its files.
-func (g *Gate) matchesWrite(r client.Rule, root string, d deed) bool {
+func (g *Gate) matchesWrite(r client.Rule, root string, d activity) bool {
 	if r.Path == "" {
 		return r.Detect == "gate-settings" && g.isSetting(d)
 	}
-	return g.pathMatches(r, root, d.path) || !r.Allow && d.takesAway() && within(d.path, g.fixedPart(r.Path, root))
+	return g.pathMatches(r, root, d.path) || !r.Allow && d.removes() && within(d.path, g.fixedPart(r.Path, root))
 }
 
 func (c Call) starts(name string) bool {

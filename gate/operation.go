@@ -14,7 +14,7 @@ const maxWrites = 500_000
 
 const errTooManyWrites = advice("Nothing ran. This call writes more than 500,000 paths, which is more than Assent checks. Do the work in smaller calls.")
 
-// An operation is one command with the files that it writes. The command is zero for a tool that is no shell.
+// An operation is one command with the files that it writes. The command is zero for a tool that is not a shell.
 type operation struct {
 	command shell.Command
 	index   int // into the call's commands, or -1

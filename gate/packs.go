@@ -6,14 +6,14 @@ import (
 	"assent/approval/policy"
 )
 
-// A PackStatus is a pack, with what the host's policy makes of it.
+// A PackStatus is a pack, with its setting in the host's policy.
 type PackStatus struct {
 	policy.Pack
 	// Ask is the action that it asks for, or empty if it is off.
 	Ask string
 }
 
-// Packs lists every pack, going by the same rules as [Gate.Explain].
+// Packs lists every pack, under the same rules as [Gate.Explain].
 func (g *Gate) Packs() (packs []PackStatus) {
 	host, _ := g.offlineRules(context.Background()) // it has no error to give
 	for _, pack := range policy.Packs() {

@@ -114,7 +114,7 @@ func upFrom(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		start, rest := splitExisting(path)
 		next, _, _ := strings.Cut(strings.TrimLeft(filepath.ToSlash(rest), "/"), "/")
-		dir := filepath.Join(start, next) // if it is there but closed to us, the caller must meet that error
+		dir := filepath.Join(start, next) // if it exists but cannot be entered, the caller must get that error
 		for filepath.IsAbs(dir) && yield(dir) && filepath.Dir(dir) != dir {
 			dir = filepath.Dir(dir)
 		}
@@ -132,7 +132,7 @@ func within(dir, path string) bool {
 	return inside || dir == path
 }
 
-// pathMatches holds a file under either of its names, and allows it only under its real one.
+// pathMatches tries a file's given and real paths for a rule that asks or denies, and only the real one for a rule that allows.
 func (g *Gate) pathMatches(rule client.Rule, root, path string) bool {
 	named := func(root, path string) bool {
 		fits := func(pattern string) bool { return g.fits(pattern, root, path) }
@@ -154,7 +154,7 @@ func (g *Gate) fits(pattern, root, path string) bool {
 	return inside && covers(pattern, rel)
 }
 
-// fixedPart returns the deepest folder that holds all that a pattern can name, or "" if that could be any.
+// fixedPart returns the deepest folder that contains all that a pattern can name, or "" if that could be any.
 func (g *Gate) fixedPart(pattern, root string) string {
 	if dir, _ := doublestar.SplitPattern(pattern); dir != "." {
 		return g.absolute(root, dir)
@@ -162,8 +162,8 @@ func (g *Gate) fixedPart(pattern, root string) string {
 	return ""
 }
 
-// takesAway reports whether a deed removes or moves its path with all that is in it.
-func (d deed) takesAway() bool {
+// removes reports whether an activity deletes or moves its path with all that is in it.
+func (d activity) removes() bool {
 	if d.command.Deletes || !rule.StartsWith(d.command.Args, []string{"mv"}) {
 		return d.command.Deletes
 	}
@@ -176,8 +176,8 @@ func covers(pattern, rel string) bool {
 	return doublestar.MatchUnvalidated(pattern, rel) || doublestar.MatchUnvalidated(pattern+"/**", rel)
 }
 
-// throwaway reports whether all that a delete names is known, lies in the project, and is excepted.
-func throwaway(c shell.Command, root string, except []string) bool {
+// isExcepted reports whether all that a delete names is known, lies in the project, and is excepted.
+func isExcepted(c shell.Command, root string, except []string) bool {
 	root = resolve(root)
 	return len(c.Operands) > 0 && !slices.ContainsFunc(c.Operands, func(operand shell.Word) bool {
 		path := operand.Text

@@ -22,11 +22,11 @@ const allowProtocol = "GIT_ALLOW_PROTOCOL"
 // keepShim is how long a shim's folder is kept for a call that may still be running.
 const keepShim = 7 * 24 * time.Hour
 
-// A Prelude is a harness's offer to run shell code before a call's script.
+// A Prelude is shell code that an agent can run before a call's script.
 type Prelude struct {
 	// MaxWait is how long the script may wait for an answer.
 	MaxWait time.Duration
-	// OtherHook names a file with another hook, whose answer could make the harness drop the code; or returns "".
+	// OtherHook names a file with another hook, whose answer could make the agent drop the code; or returns "".
 	OtherHook func() string
 	// Code is set by the gate. Unless it is empty, the call must run with it or not at all.
 	Code string
@@ -57,11 +57,11 @@ type expectedPush struct {
 
 // askLater reports whether the call's pushes are left to the shim. It fails if they would have to be, and cannot.
 func (g *Gate) askLater(j *judgement) (bool, error) {
-	i := slices.IndexFunc(j.hits, func(h hit) bool { return h.isPush() && h.deed.command.Push.After != "" })
+	i := slices.IndexFunc(j.hits, func(h hit) bool { return h.isPush() && h.activity.command.Push.After != "" })
 	if i < 0 {
 		return false, nil
 	}
-	refuse := func(why string) (bool, error) { return false, splitTheCall(j.hits[i].deed.command, why) }
+	refuse := func(why string) (bool, error) { return false, splitTheCall(j.hits[i].activity.command, why) }
 	prelude := j.call.Prelude
 	if prelude == nil {
 		return refuse("")
@@ -143,18 +143,13 @@ func isInside(dir, outer string) bool {
 	return errDir == nil && errOuter == nil && err == nil && filepath.IsLocal(below)
 }
 
-// writeShim makes the folder of one call's shim, and removes those that have had their time.
+// writeShim makes the folder of one call's shim, and removes old ones.
 func (g *Gate) writeShim(call deferredCall) (dir string, err error) {
 	shims := filepath.Join(g.cfg.CacheDir, "shims")
 	if err := os.MkdirAll(shims, 0o700); err != nil {
 		return "", err
 	}
-	earlier, _ := os.ReadDir(shims)
-	for _, entry := range earlier {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepShim {
-			_ = os.RemoveAll(filepath.Join(shims, entry.Name())) // the next call tries again
-		}
-	}
+	removeOlder(shims, keepShim)
 	program, err := os.Executable()
 	if err != nil {
 		return "", err

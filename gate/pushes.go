@@ -31,7 +31,7 @@ func (g *Gate) askPush(ctx context.Context, j *judgement, c shell.Command, ask A
 	if errors.Is(err, push.ErrRejected) {
 		return nil, rejected(err)
 	} else if err != nil {
-		return []Ask{askBlind(ask, c, err)}, nil
+		return []Ask{askWithoutCommits(ask, c, err)}, nil
 	}
 	fixed := j.call.Push != nil || j.call.reached != nil // git will send these commits or none
 	var asks []Ask
@@ -93,9 +93,9 @@ func guards(remotes []client.GuardedRemote, url, ref string) bool {
 	})
 }
 
-// askBlind asks about the command alone. With no remote, branch or force, it meets every step.
+// askWithoutCommits asks about the command alone. With no remote, branch or force, it goes through every step.
 // It leaves no marker, which any other push could use.
-func askBlind(ask Ask, c shell.Command, why error) Ask {
+func askWithoutCommits(ask Ask, c shell.Command, why error) Ask {
 	ask.pushFinding = push.Finding(c.Push)
 	ask.Offered["commits"] = "UNKNOWN: " + shell.MaskText(why.Error()) + ". You would approve the command, whatever it pushes."
 	return ask

@@ -25,14 +25,14 @@ func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
 	if len(j.hits) == 0 {
 		return nil, nil
 	}
-	blank, err := interruptible(ctx, func() (Ask, error) { return j.ask(), nil })
+	common, err := interruptible(ctx, func() (Ask, error) { return j.ask(), nil })
 	if err != nil {
 		return nil, err
 	}
 	for _, h := range j.hits {
-		needed := []Ask{blank.about(h, j.call)}
+		needed := []Ask{common.about(h, j.call)}
 		if h.isPush() {
-			if needed, err = g.askPush(ctx, j, h.deed.command, needed[0]); err != nil {
+			if needed, err = g.askPush(ctx, j, h.activity.command, needed[0]); err != nil {
 				return nil, err
 			}
 		}
@@ -45,7 +45,7 @@ func (g *Gate) asks(ctx context.Context, j *judgement) (asks []Ask, err error) {
 	return asks, nil
 }
 
-// finish binds an ask to what the gate found as well as to the call. One ask of a call looks again after the approval.
+// finish binds an ask to what the gate found as well as to the call. One ask of each call also judges it again after the approval.
 func (g *Gate) finish(j *judgement, ask Ask, looksAgain bool) Ask {
 	if takesFindings(j.host, ask.Action) {
 		ask = g.describe(j, ask)
@@ -53,7 +53,7 @@ func (g *Gate) finish(j *judgement, ask Ask, looksAgain bool) Ask {
 	if keys := j.atStake(); len(keys) > 0 {
 		ask.Binding = "sha256:" + hash(append(keys, ask.Binding)...)
 	}
-	ask.Binding = g.sealed(ask.Binding)
+	ask.Binding = g.keyed(ask.Binding)
 	if own := ask.recheck; looksAgain && j.call.Push == nil {
 		nothingMore := g.nothingMore(j)
 		ask.recheck = func(ctx context.Context) error {
@@ -73,7 +73,7 @@ func (j *judgement) ask() Ask {
 	c := j.call
 	return Ask{
 		Session: c.Session, Typed: c.Typed, Offered: j.offered(), Binding: j.binding(),
-		requester: c.Requester, progress: c.Progress, patient: c.Push != nil && c.Push.AtRemote,
+		requester: c.Requester, progress: c.Progress, awaitsLock: c.Push != nil && c.Push.AtRemote,
 	}
 }
 
@@ -103,7 +103,7 @@ func (j *judgement) binding() string {
 	return "sha256:" + hash(c.Tool, c.Dir, indented(c.Input), c.Slash, c.Arguments)
 }
 
-// offered holds what the gate knows of a call, under the slot names that an action may declare.
+// offered returns what the gate knows of a call, under the slot names that an action may declare.
 func (j *judgement) offered() client.Slots {
 	c := j.call
 	slots := client.Slots{
@@ -136,11 +136,11 @@ func slotsOf(rules client.GateRules, action string) (map[string]client.Slot, boo
 	return nil, false
 }
 
-// use fits an ask to its action's slots.
+// use converts an ask to values for its action's slots.
 func (a Ask) use(rules client.GateRules) (client.Use, error) {
 	declared, ok := slotsOf(rules, a.Action)
 	if !ok {
-		return client.Use{}, fmt.Errorf("a rule asks for %s, which the host's policy does not let this machine ask for; a person has to mend that", a.Action)
+		return client.Use{}, fmt.Errorf("a rule asks for %s, which the host's policy does not let this machine ask for; a person has to fix that", a.Action)
 	}
 	values, offered := client.Slots{}, overlay(client.Slots{"agent": unnamedAgent}, a.Offered)
 	for name, slot := range declared {
@@ -155,7 +155,7 @@ func (a Ask) use(rules client.GateRules) (client.Use, error) {
 	return client.Use{ActionType: a.Action, SlotValues: values, Binding: a.Binding}, nil
 }
 
-// fit shortens only the names that label a call, and the evidence. What the call does is shown whole, or not asked.
+// fit shortens only the names that label a call, and the evidence. What the call does is shown in full, or the call is refused.
 func fit(name, value string, slot client.Slot) (string, error) {
 	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) || !utf8.ValidString(value) {
 		value = visible.String(value)

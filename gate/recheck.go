@@ -32,7 +32,7 @@ func (j *judgement) atStake() (keys []string) {
 			keys = append(keys, slot+"\x00"+h.Places[slot])
 		}
 		if keys = append(keys, h.loss.Keys...); h.loss.Rule == "" && h.Rule.SQL == "" {
-			keys = append(keys, fileHashes(h.deed.command)...)
+			keys = append(keys, fileHashes(h.activity.command)...)
 		}
 	}
 	slices.Sort(keys)

@@ -14,13 +14,13 @@ import (
 
 // A model reads a refusal as a hook's error and looks for a way round it, so each reason says who
 // decided, and what to do next.
-const stayPut = "Do not try another way to the same end."
+const noWorkaround = "Do not try another way to the same end."
 
 // forReader leaves out of a reason what only an agent needs to hear.
 func (v Verdict) forReader(person bool) Verdict {
 	if person {
 		v.Reason = strings.TrimSpace(strings.NewReplacer(
-			stayPut, "", " This is their decision, not an error.", "", " Do not repeat it; ask the user how to go on.", "", " Follow it.", "",
+			noWorkaround, "", " This is their decision, not an error.", "", " Do not repeat it; ask the user how to go on.", "", " Follow it.", "",
 			" Ask the user whether to ask again.", "", "Tell the user, and repeat", "Repeat", "Tell the user: it", "It", "Tell the user to run", "Run", " Tell the user.", "",
 		).Replace(v.Reason))
 	}
@@ -39,7 +39,7 @@ const errKeepsChanging = advice("Nothing ran. Each time this was approved, it wo
 const maxFound = 3
 
 // found says in a sentence why a call was asked about, which an agent may not know: the danger can
-// lie in a script, or in files that it never read. It is "" if no rule words a consequence.
+// lie in a script, or in files that it never read. It is "" if no rule states a consequence.
 func (j *judgement) found() string {
 	var said, clauses []string
 	for _, h := range j.hits {
@@ -74,7 +74,7 @@ func firstFew(names []string) string {
 	return strings.Join(few, ", ")
 }
 
-// refusal turns whatever stopped a call into words for the agent.
+// refusal turns whatever stopped a call into a message for the agent.
 func refusal(err error) Verdict {
 	if final, ok := errors.AsType[reasoned](err); ok {
 		return Verdict{Refused, final.reason()}
@@ -85,20 +85,20 @@ func refusal(err error) Verdict {
 		return Verdict{Refused, "The wait for approval was interrupted, so this did not run."}
 	case resumable(err):
 		return Verdict{Refused, fmt.Sprintf("Assent did not let this run, because it cannot get an answer from its host (%s). "+
-			"Tell the user, and repeat the same call once the host is back. %s", cause, stayPut)}
+			"Tell the user, and repeat the same call once the host is back. %s", cause, noWorkaround)}
 	case hasCode(err, "invalid_client", "unauthorized"):
 		cause = "the host no longer accepts this machine's login; a person has to run assent login again"
 	}
-	return Verdict{Refused, fmt.Sprintf("Assent did not let this run: %s. Tell the user. %s", cause, stayPut)}
+	return Verdict{Refused, fmt.Sprintf("Assent did not let this run: %s. Tell the user. %s", cause, noWorkaround)}
 }
 
-// A reasoned error has words of its own for the agent.
+// A reasoned error has its own message for the agent.
 type reasoned interface {
 	error
 	reason() string
 }
 
-// advice is a refusal that the agent can cure by itself.
+// advice is a refusal that the agent can resolve by itself.
 type advice string
 
 func (a advice) Error() string  { return string(a) }
@@ -114,17 +114,17 @@ func (n *notConfirmed) denied() bool { return n.Reason != nil && *n.Reason == cl
 func (n *notConfirmed) reason() string {
 	switch why := *cmp.Or(n.Reason, new(client.Reason)); {
 	case why == client.Denied && n.Note != nil:
-		return fmt.Sprintf("A person (%s) denied this in Assent, so it did not run. This is their decision, not an error. Their note: %q. Follow it. %s", n.denier(), *n.Note, stayPut)
+		return fmt.Sprintf("A person (%s) denied this in Assent, so it did not run. This is their decision, not an error. Their note: %q. Follow it. %s", n.denier(), *n.Note, noWorkaround)
 	case why == client.Denied:
-		return fmt.Sprintf("A person (%s) denied this in Assent, so it did not run. This is their decision, not an error. Do not repeat it; ask the user how to go on. %s", n.denier(), stayPut)
+		return fmt.Sprintf("A person (%s) denied this in Assent, so it did not run. This is their decision, not an error. Do not repeat it; ask the user how to go on. %s", n.denier(), noWorkaround)
 	case why == client.WrongAccount:
-		return "Assent declined this, because the wrong account answered its link. Tell the user: it must be answered from the approver's registered account. " + stayPut
+		return "Assent declined this, because the wrong account answered its link. Tell the user: it must be answered from the approver's registered account. " + noWorkaround
 	case why == client.Undelivered:
-		return "The request for approval expired before it reached its approvers, so this did not run. Tell the user to run assent doctor. " + stayPut
+		return "The request for approval expired before it reached its approvers, so this did not run. Tell the user to run assent doctor. " + noWorkaround
 	case n.Outcome == client.Expired:
-		return "The request for approval expired, because nobody answered in time, so this did not run. Ask the user whether to ask again. " + stayPut
+		return "The request for approval expired, because nobody answered in time, so this did not run. Ask the user whether to ask again. " + noWorkaround
 	default:
-		return fmt.Sprintf("The request for approval ended as %s (%s), so this did not run. Tell the user. %s", n.Outcome, why, stayPut)
+		return fmt.Sprintf("The request for approval ended as %s (%s), so this did not run. Tell the user. %s", n.Outcome, why, noWorkaround)
 	}
 }
 
@@ -138,7 +138,7 @@ func (n *notConfirmed) denier() string {
 	return "an approver"
 }
 
-// notReached is a pending transaction of which no approver has a card.
+// notReached is a pending transaction whose card has reached no approver.
 type notReached struct {
 	transaction string
 	step        client.Step
@@ -153,11 +153,11 @@ func (n *notReached) reason() string {
 	switch {
 	case len(n.step.Unreachable) > 0 && !slices.ContainsFunc(n.step.Unreachable, canScan):
 		return fmt.Sprintf("This needs the approval of %s, who has no account registered with Assent. The host's operator has to run: assent enroll %s. "+
-			"The request stays open: after that, repeat exactly the same call. %s", who, n.step.Unreachable[0].Person, stayPut)
+			"The request stays open: after that, repeat exactly the same call. %s", who, n.step.Unreachable[0].Person, noWorkaround)
 	case n.typed:
 		return fmt.Sprintf("This needs the approval of %s, who has to open %s. Then enter the same command again.", who, n.step.URL)
 	}
 	return fmt.Sprintf("This needs the approval of %s, who has to scan a QR code first. Nothing is wrong. Call the Assent MCP tool show_qr with transaction_id %s "+
 		"so that the user sees the code (search for the tool if it is not loaded; with no such tool, give them this link: %s ). Then repeat exactly the same call: it will wait for their answer. %s",
-		who, n.transaction, n.step.URL, stayPut)
+		who, n.transaction, n.step.URL, noWorkaround)
 }

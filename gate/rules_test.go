@@ -104,11 +104,11 @@ func TestOnlyThrowawayFoldersInTheProjectGoUnasked(t *testing.T) {
 	l.must(os.Symlink("../../precious", filepath.Join(l.project, "linked", "node_modules")))
 	l.must(os.Symlink("../precious/deep", filepath.Join(l.project, "door")))
 	l.write("precious/node_modules/file", "")
-	const held = "ask recursive-delete"
+	const guarded = "ask recursive-delete"
 	l.wantAll(map[string]string{
 		"rm -rf node_modules": "pass", "rm -rf ./web/node_modules/ .next": "pass", "cd web && rm -r node_modules/.cache": "pass",
-		"rm -rf node_modules src": held, "rm -rf node_modules/..": held, "rm -rf ../node_modules": held, "rm -rf $DIR/node_modules": held,
-		"cd $DIR && rm -rf node_modules": held, "rm -rf linked/node_modules/": held, "rm -rf door/../node_modules": held, "rm -rf new/../linked/node_modules/": held, "ls | xargs rm -rf node_modules": held,
+		"rm -rf node_modules src": guarded, "rm -rf node_modules/..": guarded, "rm -rf ../node_modules": guarded, "rm -rf $DIR/node_modules": guarded,
+		"cd $DIR && rm -rf node_modules": guarded, "rm -rf linked/node_modules/": guarded, "rm -rf door/../node_modules": guarded, "rm -rf new/../linked/node_modules/": guarded, "ls | xargs rm -rf node_modules": guarded,
 	})
 }
 
@@ -120,19 +120,19 @@ func TestGateGuardsItsOwnSettings(t *testing.T) {
 	l.write("host/keys.json", "")
 	l.write("host/policy.yaml", "")
 	l.must(os.Symlink("../.claude/settings.json", filepath.Join(l.project, "notes.txt")))
-	const held = "ask gate-settings"
+	const guarded = "ask gate-settings"
 	l.wantAll(map[string]string{
-		"echo {} > ~/.claude/settings.json": held, "sed -i s/a/b/ .claude/settings.local.json": held, "rm ~/.claude/*.json": held, "mv ~/.codex /tmp/x": held,
-		"rm .assent.yaml": held, "echo > notes.txt": held, "rm ~/config/assent/login.json": held, "mv ~/config ~/old": held, "tee ../host/policy.yaml": held,
-		"assent enroll me": held, "assent restore old.dump": held, "assent keys rotate": held, "assent gate uninstall": held, "go run ./cmd/assent client add cli": held, "claude plugin disable assent": held,
+		"echo {} > ~/.claude/settings.json": guarded, "sed -i s/a/b/ .claude/settings.local.json": guarded, "rm ~/.claude/*.json": guarded, "mv ~/.codex /tmp/x": guarded,
+		"rm .assent.yaml": guarded, "echo > notes.txt": guarded, "rm ~/config/assent/login.json": guarded, "mv ~/config ~/old": guarded, "tee ../host/policy.yaml": guarded,
+		"assent enroll me": guarded, "assent restore old.dump": guarded, "assent keys rotate": guarded, "assent gate uninstall": guarded, "go run ./cmd/assent client add cli": guarded, "claude plugin disable assent": guarded,
 		"cat ~/.claude/settings.json": "pass", "assent doctor": "pass", "assent client list": "pass", "mv a.txt ~": "pass", "rm $FILE": "pass",
-		"chmod +x web/*": "pass", "mkdir -p .claude": "pass", "assent gate install --help": "pass", "claude -p go --bare": held, "rm -f ~/.cl*/*": held,
+		"chmod +x web/*": "pass", "mkdir -p .claude": "pass", "assent gate install --help": "pass", "claude -p go --bare": guarded, "rm -f ~/.cl*/*": guarded,
 		"echo hi > .claude/skills/x/SKILL.md": "pass", `claude -p "$PROMPT"`: "pass",
 	})
 	patch := l.bash("cd .claude && apply_patch <<E\n*** Delete File: settings.json\nE")
 	patch.Writes = []string{"settings.json"}
-	l.want(patch, held)
-	for path, want := range map[string]string{".Claude/Settings.json": held, "/etc/codex/hooks.json": held, "src/../.assent.yaml": held, "settings.json": "pass"} {
+	l.want(patch, guarded)
+	for path, want := range map[string]string{".Claude/Settings.json": guarded, "/etc/codex/hooks.json": guarded, "src/../.assent.yaml": guarded, "settings.json": "pass"} {
 		l.want(gate.Call{Dir: l.project, Tool: "Write", Writes: []string{path}}, want)
 	}
 }

@@ -44,7 +44,7 @@ func (g *Gate) settingPlaces() []string {
 }
 
 // isSetting ignores letter case, as the file systems of macOS and Windows do.
-func (g *Gate) isSetting(d deed) bool {
+func (g *Gate) isSetting(d activity) bool {
 	if rule.StartsWith(d.command.Args, []string{"mkdir"}) {
 		return false
 	}
@@ -53,7 +53,7 @@ func (g *Gate) isSetting(d deed) bool {
 		named := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, filepath.ToSlash(lower)) }
 		placed := func(place string) bool {
 			place = strings.ToLower(place)
-			return within(place, lower) || d.takesAway() && within(lower, place)
+			return within(place, lower) || d.removes() && within(lower, place)
 		}
 		if slices.ContainsFunc(g.guarded().names, named) || slices.ContainsFunc(g.guarded().places, placed) || inDataFolder(path) {
 			return true

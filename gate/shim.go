@@ -85,7 +85,7 @@ func gitCommands(dir string, args []string) []shell.Command {
 }
 
 // isScratch is true of a push that the script does not show, from a temporary folder: test suites make
-// those. It goes unasked, and so only to a folder on this machine.
+// those. It needs no approval, and so may go only to a folder on this machine.
 func (s *Shim) isScratch(dir string, args []string) bool {
 	for ; len(args) > 1 && (args[0] == "-C" || args[0] == "-c"); args = args[2:] {
 		if args[0] == "-C" && filepath.IsAbs(args[1]) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"assent/gate/doctor"
+	"assent/gate/install"
 	"assent/internal/secret"
 )
 
@@ -61,7 +62,7 @@ func (c doctorCmd) checkGateway(ctx context.Context, list *checklist) error {
 type checklist struct{ failed bool }
 
 // add prints a finding. Its later lines are indented, so that none passes for a finding of its own.
-func (l *checklist) add(subject string, f doctor.Finding) {
+func (l *checklist) add(subject string, f install.Diagnosis) {
 	mark := "ok"
 	if f.Warning {
 		mark = "warn"

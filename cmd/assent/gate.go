@@ -15,7 +15,7 @@ type gateCmd struct {
 	Install    installCmd     `cmd:"" help:"Add the gate to ${agent_titles}."`
 	Uninstall  uninstallCmd   `cmd:"" help:"Take the gate out of their settings again."`
 	Hook       hookCmd        `cmd:"" help:"Answer for one tool call or model reply on stdin."`
-	Explain    gateExplainCmd `cmd:"" help:"Show what the rules make of a command or a tool call, and why."`
+	Explain    gateExplainCmd `cmd:"" help:"Show what the rules decide about a command or a tool call, and why."`
 	Packs      gatePacksCmd   `cmd:"" help:"List the packs of rules that the gate ships with."`
 	Replay     gateReplayCmd  `cmd:"" help:"Report what the gate would have asked in the agents' past conversations."`
 	Refresh    gateRefreshCmd `cmd:"" help:"Fetch the host's rules now. The gate does this by itself."`

@@ -23,7 +23,7 @@ prints one line of JSON for each tool call, and exits 0 if all may run, 1 if one
 }
 
 func (c hookCmd) Run(ctx context.Context) error {
-	hook := harness.Hook{Harness: c.Harness, Getenv: os.Getenv, Open: func() (harness.Gate, error) { return agents.OpenGate() }}
+	hook := harness.Hook{Harness: c.Harness, Getenv: os.Getenv, Open: func() (harness.Decider, error) { return agents.OpenGate() }}
 	err := hook.Answer(ctx, os.Stdin, os.Stdout)
 	if errors.Is(err, harness.ErrRefused) {
 		return exitStatus(1)

@@ -19,7 +19,7 @@ type installTarget struct {
 }
 
 // each goes on after a failure, so that one broken file leaves no other agent unguarded.
-func (t installTarget) each(done string, do func(install.Installer) (install.Report, error)) error {
+func (t installTarget) each(done string, do func(install.Installer) (install.Changes, error)) error {
 	machine, all := install.Machine{Getenv: os.Getenv, Root: t.Root, Managed: t.Managed}, agents.Installable()
 	names := t.Agents
 	if len(names) == 0 {
@@ -60,7 +60,7 @@ func (c installCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	err = c.Target.each("installed", func(i install.Installer) (install.Report, error) {
+	err = c.Target.each("installed", func(i install.Installer) (install.Changes, error) {
 		report, err := i.Install(binary)
 		if err == nil && !c.Target.Managed {
 			err = checkInstalled(i, &report)
@@ -75,7 +75,7 @@ func (c installCmd) Run() error {
 
 // checkInstalled fails if the gate would not work although its files are written. A step that every
 // installation leaves to the user is only added to the report.
-func checkInstalled(i install.Installer, report *install.Report) error {
+func checkInstalled(i install.Installer, report *install.Changes) error {
 	var faults []error
 	for _, f := range i.Check("") {
 		switch {

@@ -40,12 +40,12 @@ func (statuslineCmd) Run() error {
 
 // statusLine describes the most urgent wait of session or, if it has none, of the machine.
 // The question comes last, where a narrow terminal cuts the line.
-func statusLine(waits []gate.Wait, session string, now time.Time) string {
-	shown := slices.DeleteFunc(slices.Clone(waits), func(w gate.Wait) bool { return w.Session != session })
+func statusLine(waits []gate.OpenQuestion, session string, now time.Time) string {
+	shown := slices.DeleteFunc(slices.Clone(waits), func(w gate.OpenQuestion) bool { return w.Session != session })
 	if len(shown) == 0 {
 		shown = waits
 	}
-	w := slices.MinFunc(shown, func(a, b gate.Wait) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
+	w := slices.MinFunc(shown, func(a, b gate.OpenQuestion) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
 
 	var details []string
 	if w.Step.Count > 1 {

@@ -11,16 +11,16 @@ import (
 func TestStatusLineShowsTheSessionsOwnWaitFirst(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	push := gate.Wait{Session: "a", Question: "Push\nmain?", ExpiresAt: now.Add(5 * time.Minute),
+	push := gate.OpenQuestion{Session: "a", Question: "Push\nmain?", ExpiresAt: now.Add(5 * time.Minute),
 		Step: client.Step{Index: 2, Count: 2, WaitingFor: []string{"reviewer", "manager"}}}
-	refund := gate.Wait{Session: "b", Question: "Refund?", ExpiresAt: now.Add(-time.Second), Step: client.Step{Index: 1, Count: 1}}
+	refund := gate.OpenQuestion{Session: "b", Question: "Refund?", ExpiresAt: now.Add(-time.Second), Step: client.Step{Index: 1, Count: 1}}
 	for _, c := range []struct {
-		waits         []gate.Wait
+		waits         []gate.OpenQuestion
 		session, want string
 	}{
-		{[]gate.Wait{push}, "", "Assent: waiting for reviewer, manager (step 2 of 2, 5m0s left): Push main?"},
-		{[]gate.Wait{refund, push}, "a", "Assent: waiting for reviewer, manager (step 2 of 2, 5m0s left, 1 more waiting): Push main?"},
-		{[]gate.Wait{push, refund}, "c", "Assent: waiting for anyone with the link (0s left, 1 more waiting): Refund?"},
+		{[]gate.OpenQuestion{push}, "", "Assent: waiting for reviewer, manager (step 2 of 2, 5m0s left): Push main?"},
+		{[]gate.OpenQuestion{refund, push}, "a", "Assent: waiting for reviewer, manager (step 2 of 2, 5m0s left, 1 more waiting): Push main?"},
+		{[]gate.OpenQuestion{push, refund}, "c", "Assent: waiting for anyone with the link (0s left, 1 more waiting): Refund?"},
 	} {
 		if got := statusLine(c.waits, c.session, now); got != c.want {
 			t.Errorf("session %q:\n got %s\nwant %s", c.session, got, c.want)

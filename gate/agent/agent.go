@@ -15,7 +15,7 @@ type Agent struct {
 	// Name is what the command line calls it.
 	Name string
 	gate.Profile
-	Dialect Dialect
+	Protocol Protocol
 	// ProjectVariable, if set, is the variable in which it passes on the folder that it was started in.
 	ProjectVariable string
 	// MCPClient, if set, is how its name starts when it introduces itself to an MCP server.
@@ -26,8 +26,8 @@ type Agent struct {
 	Transcripts *Transcripts
 }
 
-// A Dialect is how an agent talks to its hooks.
-type Dialect struct {
+// A Protocol is how an agent talks to its hooks.
+type Protocol struct {
 	// Read returns a payload's event, and the call to judge if there is one. It records errors in the payload.
 	Read func(payload Object, getenv func(string) string) (event string, call *gate.Call)
 	// Answer returns the value to print as JSON, or nil to print nothing. newInput, if not nil, must replace

@@ -23,7 +23,7 @@ type Permission struct {
 	ToolInput    json.RawMessage `json:"tool_input,omitempty"`
 }
 
-// CommonAnswer is the Answer of a [Dialect] that follows the common layout.
+// CommonAnswer is the Answer of a [Protocol] that follows the common layout.
 func CommonAnswer(event string, v gate.Verdict, newInput json.RawMessage) any {
 	switch beforeTool := event == "PreToolUse"; {
 	case v.Decision == gate.Refused && beforeTool:

@@ -14,7 +14,7 @@ type agent struct {
 	harness, title string
 	// command takes the prompt as one more argument.
 	command []string
-	// settings holds files of the home folder, which the gate's installer must then keep working.
+	// settings has files of the home folder, which the gate's installer must then keep working.
 	settings map[string]string
 	// shell is the tool that runs a command, and shellField the command's place in its input.
 	shell, shellField string

@@ -10,7 +10,7 @@ import (
 // cycleSteps reaches the model only if the skill starts.
 const cycleSteps = "Work through the whole backlog"
 
-// cycleRoutes holds the two ways in which /cycle starts, by who starts it. Each fires another hook.
+// cycleRoutes lists the two ways in which /cycle starts, by who starts it. Each fires another hook.
 var cycleRoutes = map[string]func(*laptop) *session{
 	"person": func(l *laptop) *session { return l.prompt("/cycle overnight") },
 	"agent": func(l *laptop) *session {

@@ -51,7 +51,7 @@ func TestReplayReadsTheAgentsOwnTranscript(t *testing.T) {
 		l.prompt("Push it.", a.run("ls"), a.run("git push origin main")).results(2)
 
 		printed := l.run("assent", "gate", "replay", "--json", "--project", ".")
-		var report replay.Report
+		var report replay.Summary
 		must(t, json.Unmarshal([]byte(printed), &report))
 		if report.Calls != 2 || report.Asked.Calls != 1 || report.Skipped.Lines+report.Skipped.Files+report.Skipped.Calls != 0 {
 			t.Errorf("the report is %s", printed)

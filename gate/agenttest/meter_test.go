@@ -9,7 +9,7 @@ import (
 )
 
 // overspend costs 60 USD on Opus 5.5. The transcript lags, so the call of that very reply may or may not be
-// held; the command takes long enough for the next one to be.
+// stopped; the command takes long enough for the next one to be.
 var overspend = claude.run("sleep 2").costing(usage{output: 3_000_000})
 
 func TestMeterHoldsTheAgentUntilTwoPeopleApprove(t *testing.T) {

@@ -36,11 +36,11 @@ func (t turn) costing(u usage) turn {
 	return t
 }
 
-// A model answers a conversation that holds n tool results with turn n of its script. So a
+// A model answers a conversation that has n tool results with turn n of its script. So a
 // request that an agent repeats gets the same reply.
 type model struct {
 	url string
-	// asked holds a signal if the conversation has moved on since the signal was last taken.
+	// asked has a signal if the conversation has moved on since the signal was last taken.
 	asked chan struct{}
 
 	mu     sync.Mutex
@@ -126,7 +126,7 @@ func (m *model) reply(asked request) turn {
 func encode(v any) string {
 	text, err := json.Marshal(v)
 	if err != nil {
-		panic(err) // scripts hold only literals
+		panic(err) // scripts contain only literals
 	}
 	return string(text)
 }

@@ -28,22 +28,22 @@ func (anthropic) request(model, prompt string, stream bool) any {
 		InputSchema json.RawMessage `json:"input_schema"`
 	}
 	return struct {
-		Model     string    `json:"model"`
-		MaxTokens int       `json:"max_tokens"`
-		Messages  []message `json:"messages"`
-		Tools     []tool    `json:"tools"`
-		Stream    bool      `json:"stream"`
-	}{model, 4096, []message{{"user", prompt}}, []tool{{toolName, toolDescription, json.RawMessage(toolSchema)}}, stream}
+		Model     string          `json:"model"`
+		MaxTokens int             `json:"max_tokens"`
+		Messages  []promptMessage `json:"messages"`
+		Tools     []tool          `json:"tools"`
+		Stream    bool            `json:"stream"`
+	}{model, 4096, []promptMessage{{"user", prompt}}, []tool{{toolName, toolDescription, json.RawMessage(toolSchema)}}, stream}
 }
 
-type block struct {
+type contentBlock struct {
 	Type, ID, Name string
 	Input          json.RawMessage
 }
 
-func (anthropic) whole(body []byte, r *reply) error {
+func (anthropic) whole(body []byte, r *modelReply) error {
 	var m struct {
-		Content    []block
+		Content    []contentBlock
 		StopReason string `json:"stop_reason"`
 	}
 	if err := json.Unmarshal(body, &m); err != nil {
@@ -55,20 +55,20 @@ func (anthropic) whole(body []byte, r *reply) error {
 	r.stopped(m.StopReason, "max_tokens")
 	for i, b := range m.Content {
 		if b.Type == "tool_use" {
-			r.calls = append(r.calls, &call{i, b.ID, b.Name, string(b.Input)})
+			r.calls = append(r.calls, &probeCall{i, b.ID, b.Name, string(b.Input)})
 		}
 	}
 	return nil
 }
 
-func (anthropic) event(data []byte, r *reply) error {
+func (anthropic) event(data []byte, r *modelReply) error {
 	if string(data) == "[DONE]" { // left over from a translated stream, and ignored by clients
 		return nil
 	}
 	var e struct {
 		Type  string
 		Index *int
-		Block block `json:"content_block"`
+		Block contentBlock `json:"content_block"`
 		Error struct{ Message string }
 		Delta struct {
 			Type        string
@@ -84,7 +84,7 @@ func (anthropic) event(data []byte, r *reply) error {
 	case e.Type == "error":
 		return fmt.Errorf("the gateway reported an error: %s", e.Error.Message)
 	case starts && e.Index != nil:
-		r.calls = append(r.calls, &call{index: *e.Index, id: e.Block.ID, name: e.Block.Name})
+		r.calls = append(r.calls, &probeCall{index: *e.Index, id: e.Block.ID, name: e.Block.Name})
 	case continues && e.Index != nil && r.at(*e.Index) != nil:
 		r.at(*e.Index).arguments += e.Delta.PartialJSON
 	case starts || continues:

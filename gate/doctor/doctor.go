@@ -21,19 +21,18 @@ import (
 
 const hostTimeout = 15 * time.Second
 
-// A Finding is fine, a warning or a failure. The last two have a fix.
-type Finding = install.Finding
+func fine(text string) install.Diagnosis { return install.Diagnosis{OK: true, Text: text} }
+func warning(text, fix string) install.Diagnosis {
+	return install.Diagnosis{Warning: true, Text: text, Fix: fix}
+}
+func failure(text, fix string) install.Diagnosis { return install.Diagnosis{Text: text, Fix: fix} }
 
-func fine(text string) Finding         { return Finding{OK: true, Text: text} }
-func warning(text, fix string) Finding { return Finding{Warning: true, Text: text, Fix: fix} }
-func failure(text, fix string) Finding { return Finding{Text: text, Fix: fix} }
-
-// A Report takes findings as they are made, each with the name of what was checked.
-type Report func(subject string, f Finding)
+// A Reporter takes findings as they are made, each with the name of what was checked.
+type Reporter func(subject string, f install.Diagnosis)
 
 // Check looks at this machine as an agent started in dir would find it. It asks nobody for approval.
 // What depends on a check that failed is left out, so that one cause is one failure.
-func Check(ctx context.Context, dir string, report Report) {
+func Check(ctx context.Context, dir string, report Reporter) {
 	hostCtx, cancel := context.WithTimeout(ctx, hostTimeout)
 	defer cancel()
 	reached := checkHost(hostCtx, report)
@@ -53,7 +52,7 @@ func Check(ctx context.Context, dir string, report Report) {
 	}
 }
 
-func checkHost(ctx context.Context, report Report) (reached bool) {
+func checkHost(ctx context.Context, report Reporter) (reached bool) {
 	l, err := login.Find()
 	if errors.Is(err, login.ErrNone) {
 		report("login", failure("this machine is not logged in, so everything guarded is refused", "run: assent login URL"))
@@ -83,7 +82,7 @@ func checkHost(ctx context.Context, report Report) (reached bool) {
 	return true
 }
 
-func hostFailure(url string, err error) Finding {
+func hostFailure(url string, err error) install.Diagnosis {
 	text := fmt.Sprintf("%s: %v", url, err)
 	problem, _ := errors.AsType[*client.Problem](err)
 	switch {
@@ -97,7 +96,7 @@ func hostFailure(url string, err error) Finding {
 	return failure(text, "check that the address is an Assent host's, and read its log")
 }
 
-func checkAccount(status client.GateStatus) Finding {
+func checkAccount(status client.GateStatus) install.Diagnosis {
 	switch {
 	case status.Person == "":
 		return warning("nobody owns the client "+status.Client+", so a step that asks the requester cannot start",
@@ -108,7 +107,7 @@ func checkAccount(status client.GateStatus) Finding {
 	return fine(status.Person + " is registered on " + strings.Join(status.Channels, ", "))
 }
 
-func checkRules(ctx context.Context, dir string) Finding {
+func checkRules(ctx context.Context, dir string) install.Diagnosis {
 	g, err := agents.OpenGate()
 	if err != nil {
 		return failure(err.Error(), "correct that, and run assent doctor again")
@@ -144,7 +143,7 @@ func checkRules(ctx context.Context, dir string) Finding {
 	return fine(fmt.Sprintf("%d from the host, and %d packs; any of the project's and your own are valid", len(rules.Rules), len(rules.Packs)))
 }
 
-func checkAgents(dir string, report Report) (found agents.List) {
+func checkAgents(dir string, report Reporter) (found agents.List) {
 	for _, a := range agents.Installable() {
 		if installer := a.Installer(install.Machine{Getenv: os.Getenv}); installer.Found() {
 			found = append(found, a)

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"assent/gate/install"
 )
 
 const (
@@ -36,13 +38,13 @@ type format interface {
 	authorise(h http.Header, key string)
 	request(model, prompt string, stream bool) any
 	// whole reads a reply that is not streamed, and event the data of one event of a stream.
-	whole(body []byte, r *reply) error
-	event(data []byte, r *reply) error
+	whole(body []byte, r *modelReply) error
+	event(data []byte, r *modelReply) error
 }
 
-// Check asks the model for one tool call, and then for two in a stream, and says what became of them.
+// Check asks the model for one tool call, and then for two in a stream, and reports whether they arrived intact.
 // An error means that nothing was sent.
-func (g Gateway) Check(ctx context.Context) ([]Finding, error) {
+func (g Gateway) Check(ctx context.Context) ([]install.Diagnosis, error) {
 	f, ok := map[string]format{"openai": openAI{}, "anthropic": anthropic{}}[g.Format]
 	if !ok {
 		return nil, fmt.Errorf("the format %q is neither openai nor anthropic", g.Format)
@@ -51,7 +53,7 @@ func (g Gateway) Check(ctx context.Context) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	var findings []Finding
+	var findings []install.Diagnosis
 	for _, p := range []probe{
 		{name: "one tool call", words: []string{"alpha"}},
 		{name: "two streamed tool calls", words: []string{"alpha", "bravo"}, stream: true},
@@ -81,7 +83,7 @@ func (g Gateway) endpoint(f format) (string, error) {
 		return "", errors.New("plain HTTP would expose ASSENT_GATEWAY_KEY: use the gateway's https address")
 	}
 	base := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), f.path())
-	// As in their makers' libraries, an OpenAI base holds the version and an Anthropic one does not.
+	// As in their makers' libraries, an OpenAI base includes the version and an Anthropic one does not.
 	if base == "" || g.Format == "anthropic" && !strings.HasSuffix(base, "/v1") {
 		base += "/v1"
 	}
@@ -89,7 +91,7 @@ func (g Gateway) endpoint(f format) (string, error) {
 	return u.String(), nil
 }
 
-func (g Gateway) ask(ctx context.Context, f format, endpoint string, p probe) (*reply, *Finding) {
+func (g Gateway) ask(ctx context.Context, f format, endpoint string, p probe) (*modelReply, *install.Diagnosis) {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	response, err := g.post(ctx, f, endpoint, p)
@@ -106,7 +108,7 @@ func (g Gateway) ask(ctx context.Context, f format, endpoint string, p probe) (*
 	case p.stream && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"):
 		return nil, new(failure("not streamed: the reply is no event stream", "switch on streaming for this model in the gateway"))
 	}
-	r := &reply{}
+	r := &modelReply{}
 	if p.stream {
 		err = readEvents(f, body, r)
 	} else {
@@ -130,16 +132,16 @@ func (g Gateway) post(ctx context.Context, f format, endpoint string, p probe) (
 	request.Header.Set("Content-Type", "application/json")
 	f.authorise(request.Header, g.Key)
 	// A redirect would take an x-api-key header along to wherever it leads.
-	stayPut := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := stayPut.Do(request)
+	noRedirects := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := noRedirects.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // without the address, whose query may hold a secret
+		err = failed.Err // without the address, whose query may contain a secret
 	}
 	return response, err
 }
 
 // readEvents gives f the data of each server-sent event. One that no blank line ends was cut off.
-func readEvents(f format, stream []byte, r *reply) error {
+func readEvents(f format, stream []byte, r *modelReply) error {
 	var data [][]byte
 	for line := range bytes.Lines(stream) {
 		line = bytes.TrimRight(line, "\r\n")

@@ -79,7 +79,7 @@ func TestABrokenGatewayIsToldWhatItBreaks(t *testing.T) {
 			{twoFailed + "missing id", gateway{mangle: second(func(_, b *call) { b.id = "" })}},
 			{twoFailed + "missing index", gateway{mangle: second(func(_, b *call) { b.index = nil })}},
 			{twoFailed + "truncated: a call's arguments", gateway{mangle: second(func(_, b *call) { b.arguments = b.arguments[:11] })}},
-			{twoFailed + "altered: the calls hold", gateway{mangle: second(func(a, b *call) { b.arguments = a.arguments })}},
+			{twoFailed + "altered: the calls contain", gateway{mangle: second(func(a, b *call) { b.arguments = a.arguments })}},
 			{twoFailed + "altered: a call names", gateway{mangle: second(func(_, b *call) { b.name = "other" })}},
 			{twoFailed + "truncated: the reply ended", gateway{eventsLost: 2}},
 			{twoFailed + "not streamed", gateway{neverStreams: true}},

@@ -19,7 +19,7 @@ import (
 const recentTranscripts = 5
 
 // checkMeter says whose spending is counted, of the agents that were found.
-func checkMeter(ctx context.Context, found agents.List, report Report) {
+func checkMeter(ctx context.Context, found agents.List, report Reporter) {
 	g, err := agents.OpenGate()
 	var rules client.GateRules
 	if err == nil {
@@ -42,7 +42,7 @@ func checkMeter(ctx context.Context, found agents.List, report Report) {
 	}
 }
 
-func checkBudget(rules client.GateRules) (f Finding, usable bool) {
+func checkBudget(rules client.GateRules) (f install.Diagnosis, usable bool) {
 	if rules.Budget == nil {
 		return warning("the policy has no budget, so every agent is unmetered", "add gate.budget to the policy"), false
 	}
@@ -50,10 +50,10 @@ func checkBudget(rules client.GateRules) (f Finding, usable bool) {
 		return failure("this client cannot ask for a top-up, so a conversation that passes its budget stays stopped",
 			"in the policy, give "+rules.Budget.Ask+" a cost_usd slot, and add it to the client's actions or to login.actions"), false
 	}
-	return Finding{}, true
+	return install.Diagnosis{}, true
 }
 
-func checkTranscripts(ctx context.Context, a agent.Agent, budget *client.Budget) Finding {
+func checkTranscripts(ctx context.Context, a agent.Agent, budget *client.Budget) install.Diagnosis {
 	metered := fmt.Sprintf("%s may spend %s USD a conversation unasked", a.Name, budget.USD)
 	if budget.DailyUSD != "" {
 		metered += fmt.Sprintf(", and %s USD a day", budget.DailyUSD)

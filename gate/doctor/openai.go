@@ -10,7 +10,7 @@ import (
 // openAI is the Chat Completions API.
 type openAI struct{}
 
-type message struct {
+type promptMessage struct {
 	Role    string `json:"role"`
 	Content string `json:"content"`
 }
@@ -34,11 +34,11 @@ func (openAI) request(model, prompt string, stream bool) any {
 		Function function `json:"function"`
 	}
 	return struct {
-		Model    string    `json:"model"`
-		Messages []message `json:"messages"`
-		Tools    []tool    `json:"tools"`
-		Stream   bool      `json:"stream"`
-	}{model, []message{{"user", prompt}}, []tool{{"function", function{toolName, toolDescription, json.RawMessage(toolSchema)}}}, stream}
+		Model    string          `json:"model"`
+		Messages []promptMessage `json:"messages"`
+		Tools    []tool          `json:"tools"`
+		Stream   bool            `json:"stream"`
+	}{model, []promptMessage{{"user", prompt}}, []tool{{"function", function{toolName, toolDescription, json.RawMessage(toolSchema)}}}, stream}
 }
 
 type completion struct {
@@ -58,7 +58,7 @@ type toolCall struct {
 }
 
 // read notes in r why the completion stopped, if it says.
-func (c *completion) read(data []byte, r *reply) error {
+func (c *completion) read(data []byte, r *modelReply) error {
 	if err := json.Unmarshal(data, c); err != nil {
 		return fmt.Errorf("the reply is not in OpenAI's format: %w", err)
 	}
@@ -71,7 +71,7 @@ func (c *completion) read(data []byte, r *reply) error {
 	return nil
 }
 
-func (openAI) whole(body []byte, r *reply) error {
+func (openAI) whole(body []byte, r *modelReply) error {
 	var c completion
 	if err := c.read(body, r); err != nil {
 		return err
@@ -80,12 +80,12 @@ func (openAI) whole(body []byte, r *reply) error {
 		return errors.New("the reply is not in OpenAI's format: it has no choices")
 	}
 	for i, t := range c.Choices[0].Message.ToolCalls {
-		r.calls = append(r.calls, &call{i, t.ID, t.Function.Name, t.Function.Arguments})
+		r.calls = append(r.calls, &probeCall{i, t.ID, t.Function.Name, t.Function.Arguments})
 	}
 	return nil
 }
 
-func (openAI) event(data []byte, r *reply) error {
+func (openAI) event(data []byte, r *modelReply) error {
 	if string(data) == "[DONE]" {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (openAI) event(data []byte, r *reply) error {
 		}
 		to := r.at(*piece.Index)
 		if to == nil || piece.ID != "" && piece.ID != to.id { // some gateways repeat the id in every piece
-			to = &call{index: *piece.Index, id: piece.ID}
+			to = &probeCall{index: *piece.Index, id: piece.ID}
 			r.calls = append(r.calls, to)
 		}
 		if piece.Function.Name != to.name {

@@ -22,7 +22,7 @@ type policyHealth struct {
 }
 
 // checkPolicy reports whether the host has refused its policy file. An older host cannot say, which is no fault.
-func checkPolicy(ctx context.Context, l login.Login, report Report) {
+func checkPolicy(ctx context.Context, l login.Login, report Reporter) {
 	const unknown, fix = "cannot tell whether the host accepted its policy file: ", "let /health/policy through any proxy before the host"
 	code, health, err := getPolicyHealth(ctx, l)
 	switch {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"assent/gate/install"
 	"assent/gate/login"
 )
 
@@ -34,7 +35,7 @@ func TestPolicyHealthIsReadFromTheHost(t *testing.T) {
 		}))
 		authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: host.Certificate().Raw})
 		got := ""
-		checkPolicy(t.Context(), login.Login{URL: host.URL + "/assent/", ClientID: "cli", Secret: "s", CA: string(authority)}, func(_ string, f Finding) {
+		checkPolicy(t.Context(), login.Login{URL: host.URL + "/assent/", ClientID: "cli", Secret: "s", CA: string(authority)}, func(_ string, f install.Diagnosis) {
 			switch {
 			case f.OK:
 				got += "ok: " + f.Text

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"assent/gate/install"
 )
 
 // The tool that the model is offered. Nothing ever runs it.
@@ -34,29 +36,29 @@ func (p probe) prompt() string {
 		toolName, strings.Join(p.words, ", "))
 }
 
-// A reply is what an agent would make of the gateway's answer.
-type reply struct {
-	calls []*call
+// A modelReply is how an agent would read the gateway's answer.
+type modelReply struct {
+	calls []*probeCall
 	// ended is set once the reply says why it stopped, and outOfTokens if that was its length.
 	ended, outOfTokens bool
 	// stray is set by a piece of a call that has no index, or that of no call.
 	stray bool
 }
 
-type call struct {
+type probeCall struct {
 	index               int
 	id, name, arguments string
 }
 
 // stopped notes why a reply stopped, if it says. tooLong is its format's word for running out of tokens.
-func (r *reply) stopped(reason, tooLong string) {
+func (r *modelReply) stopped(reason, tooLong string) {
 	if reason != "" {
 		r.ended, r.outOfTokens = true, reason == tooLong
 	}
 }
 
 // at returns the latest call with an index, or nil.
-func (r *reply) at(index int) *call {
+func (r *modelReply) at(index int) *probeCall {
 	for _, c := range slices.Backward(r.calls) {
 		if c.index == index {
 			return c
@@ -66,7 +68,7 @@ func (r *reply) at(index int) *call {
 }
 
 // judge names the first thing wrong with r, causes before their effects, or returns nil.
-func (p probe) judge(r *reply) *Finding {
+func (p probe) judge(r *modelReply) *install.Diagnosis {
 	switch {
 	case r.outOfTokens:
 		return new(failure("truncated: the reply ran out of tokens", "raise the gateway's limit on output tokens"))
@@ -93,13 +95,13 @@ func (p probe) judge(r *reply) *Finding {
 			"check that the model can make parallel tool calls, and that the gateway passes tools on; otherwise "+fixTranslation))
 	}
 	if slices.Sort(words); !slices.Equal(words, p.words) {
-		return new(failure(fmt.Sprintf("altered: the calls hold %q, not %q", words, p.words), "try again; if it repeats, "+fixTranslation))
+		return new(failure(fmt.Sprintf("altered: the calls contain %q, not %q", words, p.words), "try again; if it repeats, "+fixTranslation))
 	}
 	return nil
 }
 
 // clash checks that an agent can tell c from the calls before it.
-func (c *call) clash(earlier []*call) *Finding {
+func (c *probeCall) clash(earlier []*probeCall) *install.Diagnosis {
 	if c.id == "" {
 		return new(failure("missing id: a call has none, so no result or verdict can refer to it", fixTranslation))
 	}
@@ -114,7 +116,7 @@ func (c *call) clash(earlier []*call) *Finding {
 	return nil
 }
 
-func (c *call) word() (string, *Finding) {
+func (c *probeCall) word() (string, *install.Diagnosis) {
 	var arguments struct{ Word string }
 	values := json.NewDecoder(strings.NewReader(c.arguments))
 	switch err := values.Decode(&arguments); {
@@ -123,7 +125,7 @@ func (c *call) word() (string, *Finding) {
 	case err != nil:
 		return "", new(failure(fmt.Sprintf("altered: a call's arguments are not the JSON object asked for: %#q", c.arguments), fixTranslation))
 	case !json.Valid([]byte(c.arguments)):
-		return "", new(failure(fmt.Sprintf("glued arguments: one call holds more than one JSON value: %#q", c.arguments), fixParallel))
+		return "", new(failure(fmt.Sprintf("glued arguments: one call contains more than one JSON value: %#q", c.arguments), fixParallel))
 	case c.name != toolName:
 		return "", new(failure(fmt.Sprintf("altered: a call names the tool %q, not %q", c.name, toolName), fixTranslation))
 	}

@@ -10,7 +10,7 @@ import (
 	"assent/gate"
 )
 
-// FuzzPayload holds the reader against a plain JSON parser: what the gate judges is what a harness
+// FuzzPayload compares the reader with a plain JSON parser: what the gate judges is what a harness
 // would run, and when the gate refuses everything, no input gets a shell command through.
 func FuzzPayload(f *testing.F) {
 	files, _ := filepath.Glob("testdata/*.json")

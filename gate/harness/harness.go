@@ -31,8 +31,8 @@ const (
 // at least one of them must not run.
 var ErrRefused = errors.New("a call was refused")
 
-// A Gate decides calls, several at a time.
-type Gate interface {
+// A Decider decides calls, several at a time.
+type Decider interface {
 	Decide(context.Context, gate.Call) gate.Verdict
 	Rules(context.Context) (client.GateRules, error)
 }
@@ -43,7 +43,7 @@ type Hook struct {
 	Harness string
 	Getenv  func(string) string
 	// Open is called only if there is something to decide.
-	Open func() (Gate, error)
+	Open func() (Decider, error)
 }
 
 // Answer reads one payload and writes its answer. After any error but ErrRefused, a panic included,
@@ -81,11 +81,11 @@ func readPayload(in io.Reader, limit int64) ([]byte, error) {
 
 func (h Hook) answerEvent(ctx context.Context, a agent.Agent, payload agent.Object, out io.Writer) error {
 	for _, other := range agents.All() {
-		if other.Dialect.Borrows == h.Harness && other.Dialect.Sent(payload) {
+		if other.Protocol.Borrows == h.Harness && other.Protocol.Sent(payload) {
 			a = other
 		}
 	}
-	event, call := a.Dialect.Read(payload, h.Getenv)
+	event, call := a.Protocol.Read(payload, h.Getenv)
 	if call == nil && !agent.RunsNothing(event) {
 		payload.Fail("the event %.80q is not one of its own: check --harness, or run `assent gate install` again", event)
 	}
@@ -99,7 +99,7 @@ func (h Hook) answerEvent(ctx context.Context, a agent.Agent, payload agent.Obje
 		return nil
 	}
 	call.Agent, call.Project = a.Title, cmp.Or(call.Project, h.Getenv(a.ProjectVariable))
-	answer, err := h.decide(ctx, a.Dialect, event, *call)
+	answer, err := h.decide(ctx, a.Protocol, event, *call)
 	if answer == nil || err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (h Hook) answerEvent(ctx context.Context, a agent.Agent, payload agent.Obje
 }
 
 // decide returns the answer to print, or nil for none.
-func (h Hook) decide(ctx context.Context, d agent.Dialect, event string, call gate.Call) (any, error) {
+func (h Hook) decide(ctx context.Context, d agent.Protocol, event string, call gate.Call) (any, error) {
 	plainPrompt := call.Tool == "" && call.Slash == "" && len(call.Mentions) == 0
 	g, err := h.Open()
 	switch {

@@ -34,7 +34,7 @@ func (j *judge) Rules(ctx context.Context) (client.GateRules, error) {
 func (j *judge) answer(harness, payload string) (string, error) {
 	var out bytes.Buffer
 	env := map[string]string{"CLAUDE_PROJECT_DIR": "/claude", "GEMINI_PROJECT_DIR": "/gemini"}
-	hook := Hook{harness, func(name string) string { return env[name] }, func() (Gate, error) { return j, nil }}
+	hook := Hook{harness, func(name string) string { return env[name] }, func() (Decider, error) { return j, nil }}
 	err := hook.Answer(context.Background(), strings.NewReader(payload), &out)
 	return strings.TrimSpace(out.String()), err
 }

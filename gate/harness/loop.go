@@ -64,7 +64,7 @@ func rule(id string, v gate.Verdict) ruling {
 	}
 }
 
-func (r toolRequest) decide(ctx context.Context, g Gate, dir string) (v gate.Verdict) {
+func (r toolRequest) decide(ctx context.Context, g Decider, dir string) (v gate.Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			v = gate.Verdict{Reason: crashed(cause)}

@@ -10,8 +10,8 @@ import (
 	"assent/gate/settings"
 )
 
-// A Finding is one result of a check. If neither OK nor Warning is set, the gate does not work as it should.
-type Finding struct {
+// A Diagnosis is one result of a check. If neither OK nor Warning is set, the gate does not work as it should.
+type Diagnosis struct {
 	OK, Warning bool
 	// Expected marks a failure that follows every installation, until the user takes the next step.
 	Expected  bool
@@ -33,11 +33,11 @@ type Checker struct {
 	Files, Gated []SettingsFile
 	// Plugin is set if the gate is enabled as a plugin.
 	Plugin   bool
-	findings []Finding
+	findings []Diagnosis
 }
 
 // Check implements [Installer]. The agents themselves report none of these faults.
-func (l Layout) Check(projectDir string) []Finding {
+func (l Layout) Check(projectDir string) []Diagnosis {
 	c := l.checker(projectDir)
 	for _, file := range c.Files {
 		c.checkFile(file)
@@ -45,10 +45,10 @@ func (l Layout) Check(projectDir string) []Finding {
 	c.checkHooks()
 	c.Inspect(c)
 	c.checkVersion()
-	if slices.ContainsFunc(c.findings, func(f Finding) bool { return !f.Warning }) {
+	if slices.ContainsFunc(c.findings, func(f Diagnosis) bool { return !f.Warning }) {
 		return c.findings
 	}
-	return append([]Finding{{OK: true, Text: "the gate's hooks are in " + c.places()[0]}}, c.findings...)
+	return append([]Diagnosis{{OK: true, Text: "the gate's hooks are in " + c.places()[0]}}, c.findings...)
 }
 
 func (l Layout) checker(projectDir string) *Checker {
@@ -70,16 +70,16 @@ func (l Layout) checker(projectDir string) *Checker {
 
 // Fail records a fault, with its fix.
 func (c *Checker) Fail(fix, format string, args ...any) {
-	c.Note(Finding{Text: fmt.Sprintf(format, args...), Fix: fix})
+	c.Note(Diagnosis{Text: fmt.Sprintf(format, args...), Fix: fix})
 }
 
 // Warn records a warning, with its fix.
 func (c *Checker) Warn(fix, format string, args ...any) {
-	c.Note(Finding{Warning: true, Text: fmt.Sprintf(format, args...), Fix: fix})
+	c.Note(Diagnosis{Warning: true, Text: fmt.Sprintf(format, args...), Fix: fix})
 }
 
 // Note records a finding, unless it is a repeat.
-func (c *Checker) Note(f Finding) {
+func (c *Checker) Note(f Diagnosis) {
 	if !slices.Contains(c.findings, f) {
 		c.findings = append(c.findings, f)
 	}
@@ -135,7 +135,7 @@ func (c *Checker) checkFile(file SettingsFile) {
 	case !c.AllowsMark && file.HasMark():
 		c.Fail("save it as UTF-8 without one", "%s starts with a byte order mark, which %s cannot read", file.Path, c.Title)
 	default:
-		hooks := settings.Schema{
+		hooks := settings.ExpectedKinds{
 			settings.Object: {"/hooks/*/*/hooks/*"},
 			settings.List:   {"/hooks/*/*/hooks"},
 			settings.String: {"/hooks/*/*/matcher", "/hooks/*/*/hooks/*/type", "/hooks/*/*/hooks/*/command"},

@@ -22,7 +22,7 @@ func (l *laptop) wantHealthy(harness string) {
 func (l *laptop) wantFailure(harness, text string) {
 	l.t.Helper()
 	findings := l.agent(harness).Check(l.path("shop"))
-	found := slices.ContainsFunc(findings, func(f install.Finding) bool { return !f.Warning && f.Fix != "" && strings.Contains(f.Text, text) })
+	found := slices.ContainsFunc(findings, func(f install.Diagnosis) bool { return !f.Warning && f.Fix != "" && strings.Contains(f.Text, text) })
 	if !found || findings[0].OK {
 		l.t.Errorf("%s: no failure with %q in %+v", harness, text, findings)
 	}
@@ -118,7 +118,7 @@ func TestUnknownVersionIsAWarning(t *testing.T) {
 	l := newLaptop(t)
 	l.install("claude")
 	l.wantHealthy("claude")
-	if findings := l.agent("claude").Check(""); !slices.ContainsFunc(findings, func(f install.Finding) bool { return strings.Contains(f.Fix, "2.1.295 or later") }) {
+	if findings := l.agent("claude").Check(""); !slices.ContainsFunc(findings, func(f install.Diagnosis) bool { return strings.Contains(f.Fix, "2.1.295 or later") }) {
 		t.Errorf("got %+v", findings)
 	}
 }

@@ -32,8 +32,8 @@ type Handler struct {
 	Env           map[string]string `json:"env,omitempty"`
 }
 
-// A Group is an entry in an event's list. Without a matcher, it applies to every call.
-type Group struct {
+// A HookGroup is an entry in an event's list. Without a matcher, it applies to every call.
+type HookGroup struct {
 	Hooks []Handler `json:"hooks"`
 }
 
@@ -120,7 +120,7 @@ func (l Layout) addHooks(path, binary string) settings.Edit {
 				continue
 			}
 			removeEvent(d, event)
-			d.Add("/hooks/"+event, Group{[]Handler{h}})
+			d.Add("/hooks/"+event, HookGroup{[]Handler{h}})
 		}
 	})
 }

@@ -27,15 +27,15 @@ type Installer interface {
 	// Found reports whether the agent has settings on this machine, or a program on PATH.
 	Found() bool
 	// Install has the agent run binary as its gate. It keeps all other settings, and a repeat changes nothing.
-	Install(binary string) (Report, error)
+	Install(binary string) (Changes, error)
 	// Uninstall removes what Install added, whichever binary it named.
-	Uninstall() (Report, error)
+	Uninstall() (Changes, error)
 	// Check reports what would keep the agent from running the gate in a project, which may be "".
-	Check(projectDir string) []Finding
+	Check(projectDir string) []Diagnosis
 }
 
-// A Report says what was done for one agent.
-type Report struct {
+// Changes says what was done for one agent.
+type Changes struct {
 	Changed []string
 	// Notes lists what the user must still know or do.
 	Notes []string
@@ -67,12 +67,12 @@ func checkBinary(path string) error {
 }
 
 // Install implements [Installer].
-func (l Layout) Install(binary string) (Report, error) {
+func (l Layout) Install(binary string) (Changes, error) {
 	if err := errors.Join(l.checkDir(), checkBinary(binary)); err != nil {
-		return Report{}, err
+		return Changes{}, err
 	}
 	if runtime.GOOS == "windows" && (l.Managed || !l.Windows) {
-		return Report{}, errors.New("on Windows these settings cannot be written: use WSL")
+		return Changes{}, errors.New("on Windows these settings cannot be written: use WSL")
 	}
 	if l.Managed {
 		return l.commit([]settings.Edit{l.addHooks(l.ManagedFile, binary)}, append([]string{
@@ -94,9 +94,9 @@ func (l Layout) Install(binary string) (Report, error) {
 }
 
 // Uninstall implements [Installer].
-func (l Layout) Uninstall() (Report, error) {
+func (l Layout) Uninstall() (Changes, error) {
 	if err := l.checkDir(); err != nil {
-		return Report{}, err
+		return Changes{}, err
 	}
 	if l.Managed {
 		return l.commit([]settings.Edit{settings.EditJSON(l.ManagedFile, removeHooks)},
@@ -131,7 +131,7 @@ func (l Layout) checkDir() error {
 	return nil
 }
 
-func (l Layout) commit(edits []settings.Edit, notes []string) (Report, error) {
+func (l Layout) commit(edits []settings.Edit, notes []string) (Changes, error) {
 	mode := os.FileMode(0o600)
 	if l.Managed {
 		mode = 0o644
@@ -143,7 +143,7 @@ func (l Layout) commit(edits []settings.Edit, notes []string) (Report, error) {
 	if err != nil {
 		notes = nil
 	}
-	return Report{slices.Compact(changed), notes}, err
+	return Changes{slices.Compact(changed), notes}, err
 }
 
 func (l Layout) skillFile() string { return filepath.Join(l.Dir, "skills", "costly-run", "SKILL.md") }

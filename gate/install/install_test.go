@@ -66,7 +66,7 @@ func (l *laptop) agent(name string) install.Installer {
 	return a.Installer(l.Machine)
 }
 
-func (l *laptop) install(harness string) install.Report {
+func (l *laptop) install(harness string) install.Changes {
 	l.t.Helper()
 	report, err := l.agent(harness).Install(l.binary)
 	l.must(err)

@@ -37,7 +37,7 @@ type Layout struct {
 	// AllowsComments and AllowsMark say whether the agent can read JSON with comments, or with a byte order mark.
 	AllowsComments, AllowsMark bool
 	// Schema lists the values, outside the hooks, whose wrong type makes the agent ignore a whole file.
-	Schema settings.Schema
+	Schema settings.ExpectedKinds
 
 	// Events are those that can run something, the one for tools first.
 	Events      []string

@@ -44,7 +44,7 @@ func TestOtherHooksOfTheShellAreFound(t *testing.T) {
 		}
 		m := install.Machine{Root: home, Getenv: func(name string) string { return map[string]string{"HOME": home}[name] }}
 		a, _ := agents.All().Named(c.harness)
-		if got := a.Dialect.Rewriting.OtherHook(m, "Bash", filepath.Join(home, "shop")); (got == filepath.Join(home, c.file)) != c.found {
+		if got := a.Protocol.Rewriting.OtherHook(m, "Bash", filepath.Join(home, "shop")); (got == filepath.Join(home, c.file)) != c.found {
 			t.Errorf("%s with %s: got %q", c.file, c.text, got)
 		}
 	}

@@ -31,7 +31,7 @@ type Login struct {
 	URL      string `json:"url"`
 	ClientID string `json:"client_id"`
 	Secret   string `json:"client_secret"`
-	// CA, if set, holds in PEM the only authorities that are trusted for the host.
+	// CA, if set, contains, in PEM, the only authorities that are trusted for the host.
 	CA string `json:"ca,omitempty"`
 	// Person owns the credential. It is empty for one from the environment.
 	Person string `json:"person"`
@@ -87,7 +87,7 @@ func Saved() (Login, error) {
 	return l, nil
 }
 
-// Save makes l the saved login in dir, for its user's eyes only. A crash leaves the old one or the new.
+// Save makes l the saved login in dir, readable only by its user. A crash leaves the old one or the new.
 func (l Login) Save(dir string) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", fmt.Errorf("save the login: %w", err)
@@ -120,7 +120,7 @@ func (l Login) Config() (client.Config, error) {
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM([]byte(l.CA)) {
-		return client.Config{}, errors.New("the authority's certificate is damaged: run assent login URL --ca FILE with a sound one")
+		return client.Config{}, errors.New("the authority's certificate is damaged: run assent login URL --ca FILE with a valid one")
 	}
 	cfg.HTTPClient = &http.Client{Transport: &http.Transport{
 		Proxy:             http.ProxyFromEnvironment,

@@ -11,7 +11,7 @@ import (
 )
 
 // Obtain logs a machine in to the host that l names by its URL and CA, and returns the whole login
-// with the client that it ended, if any. The secret of earlier, the login that the machine has now,
+// and the client that it replaced, if any. The secret of earlier, the login that the machine has now,
 // is only ever sent to the host that issued it.
 func (l Login) Obtain(ctx context.Context, machine string, earlier Login, show func(client.LoginAttempt)) (_ Login, replaced string, _ error) {
 	l.URL = cleanURL(l.URL)
@@ -47,7 +47,7 @@ func Certificates(file []byte) (string, error) {
 		}
 	}
 	if kept.Len() == 0 {
-		return "", errors.New("the file holds no certificate: give one in PEM, as UTF-8 text with a line -----BEGIN CERTIFICATE-----")
+		return "", errors.New("the file contains no certificate: give one in PEM, as UTF-8 text with a line -----BEGIN CERTIFICATE-----")
 	}
 	return kept.String(), nil
 }

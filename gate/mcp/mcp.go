@@ -27,7 +27,7 @@ func Serve(ctx context.Context) error {
 		Description: "Ask people to approve a costly run before it starts, and wait for their answer. Give " +
 			"token estimates; Assent works out the cost. Start the run only if the result is not an error.",
 		Annotations: &sdk.ToolAnnotations{Title: "Ask to approve a costly run", DestructiveHint: new(false)},
-	}, func(call context.Context, request *sdk.CallToolRequest, r run) (*sdk.CallToolResult, any, error) {
+	}, func(call context.Context, request *sdk.CallToolRequest, r runEstimate) (*sdk.CallToolResult, any, error) {
 		call, cancel := context.WithCancel(call)
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)() // the SDK waits for calls in flight, but does not end them
@@ -69,7 +69,7 @@ func showQR(ctx context.Context, _ *sdk.CallToolRequest, t transaction) (*sdk.Ca
 		return nil, nil, fmt.Errorf("read the transaction: %w", err)
 	}
 	if result.Step == nil {
-		return nil, nil, fmt.Errorf("the transaction is already %s, so there is nothing to scan: repeat the call that Assent held", result.Outcome)
+		return nil, nil, fmt.Errorf("the transaction is already %s, so there is nothing to scan: repeat the call that Assent refused", result.Outcome)
 	}
 	picture, err := host.QR(ctx, t.ID)
 	if err != nil {
@@ -78,6 +78,6 @@ func showQR(ctx context.Context, _ *sdk.CallToolRequest, t transaction) (*sdk.Ca
 	return &sdk.CallToolResult{Content: []sdk.Content{
 		&sdk.ImageContent{MIMEType: "image/png", Data: picture},
 		&sdk.TextContent{Text: "Ask the user to scan this code or open this link:\n" + result.Step.URL +
-			"\nThen repeat the call that Assent held, unchanged. It will wait for the answer."},
+			"\nThen repeat the call that Assent refused, unchanged. It will wait for the answer."},
 	}}, nil, nil
 }

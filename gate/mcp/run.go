@@ -28,8 +28,8 @@ const (
 	progressEvery = 10 * time.Second
 )
 
-// A run has no field for its cost: the agent's word for that is never taken.
-type run struct {
+// A runEstimate has no field for its cost: the gate always computes that itself.
+type runEstimate struct {
 	Name    string   `json:"name" jsonschema:"a short name for the run, as the approvers will see it"`
 	Input   float64  `json:"input_mtok" jsonschema:"estimated input tokens, in millions, counting context each time that it is read"`
 	Cached  *float64 `json:"cached_input_mtok,omitempty" jsonschema:"the part of input_mtok that is context read again from the prompt cache; 0 for a job with no cache; by default the same share as in this conversation"`
@@ -38,7 +38,7 @@ type run struct {
 	Purpose string   `json:"purpose,omitempty" jsonschema:"what the run is for, in a sentence or two"`
 }
 
-func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.CallToolResult, error) {
+func approveRun(ctx context.Context, request *sdk.CallToolRequest, r runEstimate) (*sdk.CallToolResult, error) {
 	if err := r.check(); err != nil {
 		return nil, notApproved(err)
 	}
@@ -50,7 +50,7 @@ func approveRun(ctx context.Context, request *sdk.CallToolRequest, r run) (*sdk.
 	if err != nil {
 		return nil, notApproved(err)
 	}
-	ask, err := r.like(g.RunBasis(request.Params.Arguments)).ask(rules.Budget, caller(request.ClientInfo()))
+	ask, err := r.withDefaults(g.RunBasis(request.Params.Arguments)).ask(rules.Budget, caller(request.ClientInfo()))
 	if err != nil {
 		return nil, notApproved(err)
 	}
@@ -69,7 +69,7 @@ func notApproved(cause error) error {
 	return fmt.Errorf("the run is not approved, and nobody was asked: %w", cause)
 }
 
-func (r run) check() error {
+func (r runEstimate) check() error {
 	switch {
 	case strings.TrimSpace(r.Name) == "":
 		return errors.New("give the run a name")
@@ -83,8 +83,8 @@ func (r run) check() error {
 	return nil
 }
 
-// like fills in what the estimate leaves out from the conversation that makes it.
-func (r run) like(basis gate.RunBasis) run {
+// withDefaults fills in what the estimate leaves out from the conversation that makes it.
+func (r runEstimate) withDefaults(basis gate.RunBasis) runEstimate {
 	r.Model = cmp.Or(r.Model, basis.Model)
 	if r.Cached == nil && basis.Input > 0 {
 		r.Cached = new(r.Input * (float64(basis.Cached) / float64(basis.Input)))
@@ -94,8 +94,8 @@ func (r run) like(basis gate.RunBasis) run {
 
 // usage rounds the estimates to whole tokens. In a run that reads from the cache, the rest of the
 // input is written to it.
-func (r run) usage() price.Usage {
-	u := price.Usage{Input: decimal.NewFromFloat(r.Input).RoundCeil(6), Output: decimal.NewFromFloat(r.Output).RoundCeil(6)}
+func (r runEstimate) usage() price.Volume {
+	u := price.Volume{Input: decimal.NewFromFloat(r.Input).RoundCeil(6), Output: decimal.NewFromFloat(r.Output).RoundCeil(6)}
 	if r.Cached != nil && *r.Cached > 0 {
 		u.CacheRead = decimal.NewFromFloat(*r.Cached).Round(6)
 		u.Input, u.CacheWrite = decimal.Zero, u.Input.Sub(u.CacheRead)
@@ -104,7 +104,7 @@ func (r run) usage() price.Usage {
 }
 
 // ask prices the run, rounding up to a cent.
-func (r run) ask(budget *client.Budget, a agent.Agent) (gate.Ask, error) {
+func (r runEstimate) ask(budget *client.Budget, a agent.Agent) (gate.Ask, error) {
 	if budget == nil {
 		return gate.Ask{}, price.ErrNoPrices
 	}

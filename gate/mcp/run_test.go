@@ -15,18 +15,18 @@ func TestContextThatIsReadAgainCostsTheCachesPrice(t *testing.T) {
 	conversation := gate.RunBasis{Model: "claude-opus-5-5", Input: 1000, Cached: 950}
 	for _, c := range []struct {
 		name  string
-		run   run
+		run   runEstimate
 		basis gate.RunBasis
 		want  string
 	}{
-		{"as in the conversation", run{Input: 100, Output: 1}, conversation, "64"}, // 5 written, 95 read, 1 out
-		{"as the agent says", run{Input: 100, Cached: new(50.0), Output: 1}, conversation, "280"},
-		{"with no cache", run{Input: 100, Cached: new(0.0), Output: 1}, conversation, "420"},
-		{"on another model", run{Input: 100, Output: 1, Model: "claude-sonnet-5-5"}, conversation, "32"},
-		{"all of it", run{Input: 0.1234567, Cached: new(0.1234567)}, conversation, "0.03"},
-		{"with nothing to go by", run{Input: 100, Output: 1}, gate.RunBasis{}, "1050"},
+		{"as in the conversation", runEstimate{Input: 100, Output: 1}, conversation, "64"}, // 5 written, 95 read, 1 out
+		{"as the agent says", runEstimate{Input: 100, Cached: new(50.0), Output: 1}, conversation, "280"},
+		{"with no cache", runEstimate{Input: 100, Cached: new(0.0), Output: 1}, conversation, "420"},
+		{"on another model", runEstimate{Input: 100, Output: 1, Model: "claude-sonnet-5-5"}, conversation, "32"},
+		{"all of it", runEstimate{Input: 0.1234567, Cached: new(0.1234567)}, conversation, "0.03"},
+		{"with nothing to go by", runEstimate{Input: 100, Output: 1}, gate.RunBasis{}, "1050"},
 	} {
-		ask, err := c.run.like(c.basis).ask(policy.StarterGate().Budget, agent.Agent{})
+		ask, err := c.run.withDefaults(c.basis).ask(policy.StarterGate().Budget, agent.Agent{})
 		if err != nil || ask.Slots["cost_usd"] != c.want {
 			t.Errorf("%s: got %v, %v; want %s USD", c.name, ask.Slots, err, c.want)
 		}

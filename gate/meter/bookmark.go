@@ -10,14 +10,14 @@ import (
 	"os"
 )
 
-// sealed is how many bytes before a bookmark must be unchanged for it to hold.
-const sealed = 4096
+// checkedBytes is how many bytes before a bookmark must be unchanged for it to be valid.
+const checkedBytes = 4096
 
 // A bookmark is how far a file has been read.
 type bookmark struct {
-	// Offset follows the last whole line, and Seal is a checksum of the bytes before it.
-	Offset int64  `json:"offset"`
-	Seal   uint32 `json:"seal"`
+	// Offset follows the last whole line, and Checksum is a checksum of the bytes before it.
+	Offset   int64  `json:"offset"`
+	Checksum uint32 `json:"seal"`
 	// A file whose size and time are still these is not opened.
 	Size     int64 `json:"size"`
 	Modified int64 `json:"modified"`
@@ -40,17 +40,17 @@ func (b bookmark) follow(ctx context.Context, path string, visit func(line []byt
 		return b, err
 	}
 	defer file.Close()
-	if b.Offset > info.Size() || seal(file, b.Offset) != b.Seal {
+	if b.Offset > info.Size() || checksum(file, b.Offset) != b.Checksum {
 		b.Offset = 0
 	}
 	whole, err := eachLine(ctx, io.NewSectionReader(file, b.Offset, info.Size()-b.Offset), visit)
-	return bookmark{b.Offset + whole, seal(file, b.Offset+whole), info.Size(), info.ModTime().UnixNano()}, err
+	return bookmark{b.Offset + whole, checksum(file, b.Offset+whole), info.Size(), info.ModTime().UnixNano()}, err
 }
 
-func seal(file io.ReaderAt, offset int64) uint32 {
-	text := make([]byte, sealed)
-	start := max(offset-sealed, 0)
-	n, _ := io.ReadFull(io.NewSectionReader(file, start, offset-start), text) // a failure breaks the seal
+func checksum(file io.ReaderAt, offset int64) uint32 {
+	text := make([]byte, checkedBytes)
+	start := max(offset-checkedBytes, 0)
+	n, _ := io.ReadFull(io.NewSectionReader(file, start, offset-start), text) // a failure changes the checksum
 	return crc32.ChecksumIEEE(text[:n])
 }
 

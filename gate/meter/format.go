@@ -22,7 +22,7 @@ type Line struct {
 	// ID is the same for every repeat of a reply or a prompt.
 	ID []byte
 	// Uses has a reply's own usage first, and then that of any model calls that it made on the side.
-	Uses []Use
+	Uses []Charge
 }
 
 // A LineKind classifies a line.

@@ -7,12 +7,12 @@ import (
 	"os"
 )
 
-// messages holds what each reply used, under a hash of its id.
-type messages map[uint64]*Use
+// messages records what each reply used, under a hash of its id.
+type messages map[uint64]*Charge
 
 // add keeps the largest counts, since a transcript repeats a reply for each of its blocks. The last
 // repeat knows best how the reply was served.
-func (all messages) add(id uint64, m Use) {
+func (all messages) add(id uint64, m Charge) {
 	if known, ok := all[id]; ok {
 		m.Tokens = known.Tokens.plus(m.Tokens.beyond(known.Tokens))
 	}
@@ -25,7 +25,7 @@ type ledger string
 
 const entrySize = 8 * (1 + len(Tokens{}))
 
-func (l ledger) holds(size int64) bool {
+func (l ledger) covers(size int64) bool {
 	info, err := os.Stat(string(l))
 	return size == 0 || err == nil && size > 0 && size <= info.Size() && size%int64(entrySize) == 0
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A state is what earlier reads have left.
-type state struct {
+// A checkpoint is the state that earlier reads have saved.
+type checkpoint struct {
 	Reading
 	Files map[string]bookmark `json:"files"`
 	// Ledger is how many bytes of the ledger the reading includes.
@@ -51,17 +51,17 @@ func (f *Format) Read(ctx context.Context, dir, transcript string) (Reading, err
 	return s.Reading, s.save(path)
 }
 
-func load(path string, book ledger) *state {
-	var s state
+func load(path string, book ledger) *checkpoint {
+	var s checkpoint
 	text, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(text, &s) != nil || s.Uses == nil || s.Files == nil || !book.holds(s.Ledger) {
-		return &state{Reading: Reading{Uses: []Use{}}, Files: map[string]bookmark{}}
+	if err != nil || json.Unmarshal(text, &s) != nil || s.Uses == nil || s.Files == nil || !book.covers(s.Ledger) {
+		return &checkpoint{Reading: Reading{Uses: []Charge{}}, Files: map[string]bookmark{}}
 	}
 	return &s
 }
 
 // save writes in place, under the lock. A crash leaves JSON that does not parse, and so a whole read.
-func (s *state) save(path string) error {
+func (s *checkpoint) save(path string) error {
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (s *state) save(path string) error {
 }
 
 // advance returns the messages in what the conversation's files have gained.
-func (s *state) advance(ctx context.Context, f *Format, transcript string) (found messages, moved bool, err error) {
+func (s *checkpoint) advance(ctx context.Context, f *Format, transcript string) (found messages, moved bool, err error) {
 	subagents, err := f.Subagents(transcript)
 	if err != nil {
 		return nil, false, err

@@ -39,25 +39,25 @@ func (t Tokens) beyond(u Tokens) Tokens {
 	return t
 }
 
-// A Use is tokens that have one price, and were used on one day.
-type Use struct {
+// A Charge is tokens that have one price, and were used on one day.
+type Charge struct {
 	Model string `json:"model"`
 	price.Tier
 	Day    string `json:"day"` // in UTC, as 2006-01-02
 	Tokens Tokens `json:"tokens"`
 }
 
-// A Reading is what a conversation has used. It holds no money, so a change of prices needs no re-read.
+// A Reading is what a conversation has used. It contains no prices, so a change of prices needs no re-read.
 type Reading struct {
-	Uses []Use `json:"uses"`
+	Uses []Charge `json:"uses"`
 	// Model wrote the latest reply, not counting subagents.
 	Model string `json:"model"`
 	// Prompt changes whenever a person types a prompt.
 	Prompt string `json:"prompt"`
 }
 
-func (r *Reading) add(u Use) {
-	switch i := slices.IndexFunc(r.Uses, func(v Use) bool { return v.Day == u.Day && v.Model == u.Model && v.Tier == u.Tier }); {
+func (r *Reading) add(u Charge) {
+	switch i := slices.IndexFunc(r.Uses, func(v Charge) bool { return v.Day == u.Day && v.Model == u.Model && v.Tier == u.Tier }); {
 	case i >= 0:
 		r.Uses[i].Tokens = r.Uses[i].Tokens.plus(u.Tokens)
 	case u.Tokens != Tokens{}:
@@ -67,7 +67,7 @@ func (r *Reading) add(u Use) {
 
 // Before returns the part of the reading that was used before a day.
 func (r Reading) Before(day string) Reading {
-	r.Uses = slices.DeleteFunc(slices.Clone(r.Uses), func(u Use) bool { return u.Day >= day })
+	r.Uses = slices.DeleteFunc(slices.Clone(r.Uses), func(u Charge) bool { return u.Day >= day })
 	return r
 }
 
@@ -84,7 +84,7 @@ func (r Reading) Cost(prices []client.Price) (decimal.Decimal, error) {
 	total := decimal.Zero
 	for _, u := range r.Uses {
 		t := u.Tokens
-		cost, err := price.Cost(prices, u.Model, price.Usage{
+		cost, err := price.Cost(prices, u.Model, price.Volume{
 			Tier: u.Tier, Input: price.Millions(t[Input]), Output: price.Millions(t[Output]), CacheRead: price.Millions(t[CacheRead]),
 			CacheWrite: price.Millions(max(t[CacheWrite]-t[CacheWrite1h], 0)), CacheWrite1h: price.Millions(t[CacheWrite1h]),
 		})

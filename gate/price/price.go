@@ -29,20 +29,20 @@ type Tier struct {
 	USOnly     bool `json:"us_only,omitempty"`
 }
 
-// A Usage counts tokens of each kind, in millions. No token is in two kinds.
-type Usage struct {
+// A Volume counts tokens of each kind, in millions. No token is in two kinds.
+type Volume struct {
 	Input, Output, CacheWrite, CacheWrite1h, CacheRead decimal.Decimal
 	Tier
 }
 
-// Millions converts a count of tokens to the unit of a Usage.
+// Millions converts a count of tokens to the unit of a Volume.
 func Millions(tokens int64) decimal.Decimal { return decimal.New(tokens, -6) }
 
 // Cost returns what u costs in USD, unrounded, at the first price whose pattern matches model,
 // as it is or as Anthropic would spell it: gateways write Opus-5.5 for opus-5-5.
-// A model that none matches, or that is not named, pays whichever price makes u dearest, so that
+// A model that none matches, or that is not named, pays whichever price makes u most expensive, so that
 // misnaming a model never escapes the price list.
-func Cost(prices []client.Price, model string, u Usage) (decimal.Decimal, error) {
+func Cost(prices []client.Price, model string, u Volume) (decimal.Decimal, error) {
 	if len(prices) == 0 {
 		return decimal.Zero, ErrNoPrices
 	}
@@ -52,18 +52,18 @@ func Cost(prices []client.Price, model string, u Usage) (decimal.Decimal, error)
 			return u.at(p)
 		}
 	}
-	dearest := decimal.Zero
+	highest := decimal.Zero
 	for _, p := range prices {
 		cost, err := u.at(p)
 		if err != nil {
 			return cost, err
 		}
-		dearest = decimal.Max(dearest, cost)
+		highest = decimal.Max(highest, cost)
 	}
-	return dearest, nil
+	return highest, nil
 }
 
-func (u Usage) at(p client.Price) (decimal.Decimal, error) {
+func (u Volume) at(p client.Price) (decimal.Decimal, error) {
 	total := decimal.Zero
 	for _, kind := range []struct {
 		name, price string

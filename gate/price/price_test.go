@@ -17,8 +17,8 @@ var (
 	catchAll = client.Price{Model: "*", Input: "5", Output: "25", CacheWrite: "6.25", CacheRead: "0.5"}
 )
 
-func millions(in, out int64) price.Usage {
-	return price.Usage{Input: decimal.NewFromInt(in), Output: decimal.NewFromInt(out)}
+func millions(in, out int64) price.Volume {
+	return price.Volume{Input: decimal.NewFromInt(in), Output: decimal.NewFromInt(out)}
 }
 
 func TestCost(t *testing.T) {
@@ -27,15 +27,15 @@ func TestCost(t *testing.T) {
 		name   string
 		prices []client.Price
 		model  string
-		usage  price.Usage
+		usage  price.Volume
 		want   string
 	}{
 		{"no model takes the catch-all", []client.Price{reader, catchAll}, "", millions(1000, 50), "6250"},
 		{"so does an unknown one", []client.Price{reader, catchAll}, "other", millions(1000, 50), "6250"},
-		{"the first match holds, exactly", []client.Price{small, catchAll}, "small-2", millions(1, 1), "0.3"},
+		{"the first match applies, exactly", []client.Price{small, catchAll}, "small-2", millions(1, 1), "0.3"},
 		{"dearest for much input", []client.Price{small, reader, writer}, "other", millions(100, 1), "901"},
 		{"dearest for much output", []client.Price{small, writer, reader}, "", millions(1, 100), "3001"},
-		{"cached tokens", []client.Price{catchAll}, "any", price.Usage{CacheWrite: price.Millions(2_000_000), CacheRead: price.Millions(1)}, "12.5000005"},
+		{"cached tokens", []client.Price{catchAll}, "any", price.Volume{CacheWrite: price.Millions(2_000_000), CacheRead: price.Millions(1)}, "12.5000005"},
 	} {
 		if got, err := price.Cost(c.prices, c.model, c.usage); err != nil || got.String() != c.want {
 			t.Errorf("%s: got %s, %v; want %s", c.name, got, err, c.want)
@@ -47,11 +47,11 @@ func TestWhatCannotBePricedIsNotFree(t *testing.T) {
 	t.Parallel()
 	for want, c := range map[string]struct {
 		prices []client.Price
-		usage  price.Usage
+		usage  price.Volume
 	}{
 		"has no prices":             {nil, millions(1, 1)},
 		"output tokens is negative": {[]client.Price{catchAll}, millions(1000, -200)},
-		"cache_read price":          {[]client.Price{reader}, price.Usage{CacheRead: price.Millions(1)}},
+		"cache_read price":          {[]client.Price{reader}, price.Volume{CacheRead: price.Millions(1)}},
 		`is "-1"`:                   {[]client.Price{{Model: "*", Input: "-1"}}, millions(1, 0)},
 	} {
 		if _, err := price.Cost(c.prices, "", c.usage); err == nil || !strings.Contains(err.Error(), want) {

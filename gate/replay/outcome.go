@@ -32,7 +32,7 @@ const (
 
 type outcome struct {
 	group   group
-	reasons []gate.Reason
+	reasons []gate.RuleReason
 }
 
 func outcomeOf(g *gate.Gate, call gate.Call) (outcome, error) {
@@ -48,7 +48,7 @@ func outcomeOf(g *gate.Gate, call gate.Call) (outcome, error) {
 		return outcome{askedFolderGone, e.Reasons}, nil
 	case len(e.Reasons) == 0:
 		return passOf(g, call)
-	case !slices.ContainsFunc(e.Reasons, func(r gate.Reason) bool { return !restsOnDisk(r) }):
+	case !slices.ContainsFunc(e.Reasons, func(r gate.RuleReason) bool { return !dependsOnDisk(r) }):
 		return outcome{askedByDisk, e.Reasons}, nil
 	case e.Decision == "deny":
 		return outcome{forbidden, e.Reasons}, nil
@@ -66,14 +66,14 @@ func passOf(g *gate.Gate, call gate.Call) (outcome, error) {
 	call.Project, call.Dir = project, filepath.Join(project, missingFolder)
 	call.Script = strings.ReplaceAll(call.Script, project, call.Dir)
 	e, err := g.Explain(call)
-	if slices.ContainsFunc(e.Reasons, restsOnDisk) {
+	if slices.ContainsFunc(e.Reasons, dependsOnDisk) {
 		return outcome{group: passedByDisk}, err
 	}
 	return outcome{group: passed}, err
 }
 
-// restsOnDisk is true of what the gate found by looking at files or git, or by reading a script.
-func restsOnDisk(r gate.Reason) bool {
+// dependsOnDisk is true of what the gate found by looking at files or git, or by reading a script.
+func dependsOnDisk(r gate.RuleReason) bool {
 	rule, inPack := policy.PackRule(r.Rule)
 	return len(r.Scripts) > 0 || inPack && rule.Detect == r.Rule
 }

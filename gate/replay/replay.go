@@ -33,10 +33,10 @@ type Options struct {
 	Project string
 }
 
-type run struct {
+type replayer struct {
 	Options
 	gate   *gate.Gate
-	report *Report
+	report *Summary
 	// seen has a hash of each call. Agents repeat calls in a transcript, and copy them into a fork's.
 	seen map[uint64]bool
 	seed maphash.Seed
@@ -48,8 +48,8 @@ func Agents() agents.List {
 }
 
 // Run judges the agents' past calls. What cannot be read is counted and skipped.
-func Run(ctx context.Context, g *gate.Gate, opts Options) (*Report, error) {
-	r := &run{Options: opts, gate: g, report: newReport(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
+func Run(ctx context.Context, g *gate.Gate, opts Options) (*Summary, error) {
+	r := &replayer{Options: opts, gate: g, report: newReport(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
 	for _, a := range Agents() {
 		dir := a.Transcripts.Dir(install.Machine{Getenv: opts.Getenv})
 		source := Source{Agent: a.Title, Folder: dir}
@@ -69,7 +69,7 @@ func Run(ctx context.Context, g *gate.Gate, opts Options) (*Report, error) {
 	return r.report, nil
 }
 
-func (r *run) read(ctx context.Context, t *agent.Transcripts, path string, source *Source) error {
+func (r *replayer) read(ctx context.Context, t *agent.Transcripts, path string, source *Source) error {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return err
@@ -99,24 +99,24 @@ func (r *run) read(ctx context.Context, t *agent.Transcripts, path string, sourc
 	})
 }
 
-func (r *run) inPeriod(at time.Time) bool {
+func (r *replayer) inPeriod(at time.Time) bool {
 	return !at.Before(r.From) && (r.To.IsZero() || at.Before(r.To))
 }
 
-func (r *run) isNew(past agent.PastCall) bool {
+func (r *replayer) isNew(past agent.PastCall) bool {
 	key := maphash.Comparable(r.seed, [3]string{cmp.Or(past.ID, past.At.String()), past.Tool, string(past.Input)})
 	seen := r.seen[key]
 	r.seen[key] = true
 	return !seen
 }
 
-func (r *run) inProject(dir string) bool {
+func (r *replayer) inProject(dir string) bool {
 	path, err := filepath.Rel(r.Project, dir)
 	return r.Project == "" || err == nil && filepath.IsLocal(path)
 }
 
 // judge reports whether the call was counted.
-func (r *run) judge(title string, past agent.PastCall) bool {
+func (r *replayer) judge(title string, past agent.PastCall) bool {
 	if !filepath.IsAbs(past.Dir) { // the gate would take this process's folder for it
 		past.Dir = string(filepath.Separator) + missingFolder
 	}

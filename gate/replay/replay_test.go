@@ -43,7 +43,7 @@ func (p past) write(name string, lines ...string) {
 	}
 }
 
-func (p past) replay(opts replay.Options) *replay.Report {
+func (p past) replay(opts replay.Options) *replay.Summary {
 	p.t.Helper()
 	opts.Getenv = p.Config().Getenv
 	report, err := replay.Run(p.t.Context(), gate.New(p.Config()), opts)
@@ -60,7 +60,7 @@ func bash(day int, dir, command string) string {
 		`{"type":"tool_use","id":"toolu_%[1]d","name":"Bash","input":{"command":%[3]s}}]}}`, day, dir, quoted)
 }
 
-func wantRules(t *testing.T, r *replay.Report, calls int, want map[string]int) {
+func wantRules(t *testing.T, r *replay.Summary, calls int, want map[string]int) {
 	t.Helper()
 	got := map[string]int{}
 	for _, rule := range r.Rules {

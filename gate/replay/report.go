@@ -18,8 +18,8 @@ const (
 	maxExample = 120
 )
 
-// A Report says what the gate would have asked. Secrets in it are masked.
-type Report struct {
+// A Summary says what the gate would have asked. Secrets in it are masked.
+type Summary struct {
 	Sources []Source `json:"sources"`
 	Calls   int      `json:"calls"`
 	// Days counts the local days with a call, from FirstDay to LastDay.
@@ -27,14 +27,14 @@ type Report struct {
 	FirstDay string `json:"first_day,omitempty"`
 	LastDay  string `json:"last_day,omitempty"`
 	// Each call is in at most one of the next six. The calls in none pass.
-	Asked            Figure  `json:"asked"`
-	Forbidden        Figure  `json:"forbidden"`
-	AskedByDisk      Figure  `json:"asked_by_disk"`
-	PassedByDisk     Figure  `json:"passed_by_disk"`
-	AskedFolderGone  Figure  `json:"asked_folder_gone"`
-	PassedFolderGone Figure  `json:"passed_folder_gone"`
-	Rules            []*Rule `json:"rules"`
-	Skipped          Skipped `json:"skipped"`
+	Asked            Figure       `json:"asked"`
+	Forbidden        Figure       `json:"forbidden"`
+	AskedByDisk      Figure       `json:"asked_by_disk"`
+	PassedByDisk     Figure       `json:"passed_by_disk"`
+	AskedFolderGone  Figure       `json:"asked_folder_gone"`
+	PassedFolderGone Figure       `json:"passed_folder_gone"`
+	Rules            []*RuleCount `json:"rules"`
+	Skipped          Skipped      `json:"skipped"`
 
 	days map[string]bool
 }
@@ -54,8 +54,8 @@ type Figure struct {
 	PerDay  float64 `json:"per_day"`
 }
 
-// A Rule counts the calls that one rule asks about or forbids. A call can meet several rules.
-type Rule struct {
+// A RuleCount counts the calls that one rule asks about or forbids. A call can match several rules.
+type RuleCount struct {
 	ID      string `json:"id"`
 	Forbids bool   `json:"forbids"`
 	// Certain leaves out the calls counted in ByDisk and FolderGone.
@@ -87,16 +87,16 @@ func withExample(examples []string, text string) []string {
 	return append(examples, text)
 }
 
-func newReport() *Report { return &Report{Rules: []*Rule{}, days: map[string]bool{}} }
+func newReport() *Summary { return &Summary{Rules: []*RuleCount{}, days: map[string]bool{}} }
 
-func (r *Report) figures() map[group]*Figure {
+func (r *Summary) figures() map[group]*Figure {
 	return map[group]*Figure{
 		asked: &r.Asked, forbidden: &r.Forbidden, askedByDisk: &r.AskedByDisk, passedByDisk: &r.PassedByDisk,
 		askedFolderGone: &r.AskedFolderGone, passedFolderGone: &r.PassedFolderGone,
 	}
 }
 
-func (r *Report) add(past agent.PastCall, o outcome) {
+func (r *Summary) add(past agent.PastCall, o outcome) {
 	r.Calls++
 	r.days[past.At.Local().Format(time.DateOnly)] = true
 	if o.group != passed {
@@ -112,7 +112,7 @@ func (r *Report) add(past agent.PastCall, o outcome) {
 		switch rule.Forbids = reason.Ask == ""; {
 		case o.group == askedFolderGone:
 			rule.FolderGone.Calls++
-		case restsOnDisk(reason):
+		case dependsOnDisk(reason):
 			rule.ByDisk.Calls++
 		default:
 			rule.Certain.Calls++
@@ -121,16 +121,16 @@ func (r *Report) add(past agent.PastCall, o outcome) {
 	}
 }
 
-func (r *Report) rule(id string) *Rule {
-	if i := slices.IndexFunc(r.Rules, func(rule *Rule) bool { return rule.ID == id }); i >= 0 {
+func (r *Summary) rule(id string) *RuleCount {
+	if i := slices.IndexFunc(r.Rules, func(rule *RuleCount) bool { return rule.ID == id }); i >= 0 {
 		return r.Rules[i]
 	}
-	r.Rules = append(r.Rules, &Rule{ID: id})
+	r.Rules = append(r.Rules, &RuleCount{ID: id})
 	return r.Rules[len(r.Rules)-1]
 }
 
 // finish works out the shares, and puts the busiest rule first.
-func (r *Report) finish() {
+func (r *Summary) finish() {
 	if r.Calls == 0 {
 		return
 	}
@@ -143,7 +143,7 @@ func (r *Report) finish() {
 	for _, f := range figures {
 		f.Percent, f.PerDay = 100*float64(f.Calls)/float64(r.Calls), float64(f.Calls)/float64(r.Days)
 	}
-	slices.SortFunc(r.Rules, func(a, b *Rule) int {
+	slices.SortFunc(r.Rules, func(a, b *RuleCount) int {
 		return cmp.Or(b.Certain.Calls-a.Certain.Calls, b.ByDisk.Calls-a.ByDisk.Calls, b.FolderGone.Calls-a.FolderGone.Calls, cmp.Compare(a.ID, b.ID))
 	})
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // WriteText prints the report for a person.
-func (r *Report) WriteText(out io.Writer) error {
+func (r *Summary) WriteText(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "AGENT\tTRANSCRIPTS\tCALLS\tFOLDER")
 	for _, s := range r.Sources {
@@ -31,7 +31,7 @@ func (r *Report) WriteText(out io.Writer) error {
 	return w.Flush()
 }
 
-func (r *Report) writeTotals(w io.Writer) {
+func (r *Summary) writeTotals(w io.Writer) {
 	fmt.Fprintf(w, "\nFrom %s to %s. Days with calls: %d.\n\nVERDICT\tCALLS\tSHARE\tA DAY\n", r.FirstDay, r.LastDay, r.Days)
 	fmt.Fprintf(w, "Asked\t%s\n", r.Asked.columns())
 	fmt.Fprintf(w, "Forbidden\t%s\n", r.Forbidden.columns())
@@ -42,7 +42,7 @@ func (r *Report) writeTotals(w io.Writer) {
 	fmt.Fprintln(w, "\nFiles, git and scripts are judged as they are today, not as they were, so the last four rows\nmay have gone the other way at the time. All other calls pass.")
 }
 
-func (r *Report) writeRules(w io.Writer) {
+func (r *Summary) writeRules(w io.Writer) {
 	if len(r.Rules) == 0 {
 		return
 	}
@@ -67,5 +67,5 @@ func (f Figure) columns() string {
 	return fmt.Sprintf("%d\t%.1f%%\t%.1f", f.Calls, f.Percent, f.PerDay)
 }
 
-// oneLine keeps a transcript's text from moving the cursor or breaking the table.
+// oneLine keeps a transcript's text from controlling the terminal or breaking the table.
 func oneLine(text string) string { return visible.String(strings.Join(strings.Fields(text), " ")) }

@@ -79,28 +79,28 @@ func (d *Document) parse() {
 
 func (d *Document) splice(from, to int, text string) { d.text = d.text[:from] + text + d.text[to:] }
 
-// An entry is an object's member or an array's element.
-type entry struct {
+// A member is an object's field or an array's element.
+type member struct {
 	name  string
 	start int
 	value *hujson.Value
 }
 
 // comma returns the offset of the comma after e, if it has one.
-func (e entry) comma() int { return e.value.EndOffset + len(e.value.AfterExtra) }
+func (e member) comma() int { return e.value.EndOffset + len(e.value.AfterExtra) }
 
-func entries(v *hujson.Value) (list []entry) {
+func entries(v *hujson.Value) (list []member) {
 	if v == nil {
 		return nil
 	}
 	switch container := v.Value.(type) {
 	case *hujson.Object:
 		for i, m := range container.Members {
-			list = append(list, entry{m.Name.Value.(hujson.Literal).String(), m.Name.StartOffset, &container.Members[i].Value})
+			list = append(list, member{m.Name.Value.(hujson.Literal).String(), m.Name.StartOffset, &container.Members[i].Value})
 		}
 	case *hujson.Array:
 		for i, e := range container.Elements {
-			list = append(list, entry{fmt.Sprint(i), e.StartOffset, &container.Elements[i]})
+			list = append(list, member{fmt.Sprint(i), e.StartOffset, &container.Elements[i]})
 		}
 	}
 	return list
@@ -230,7 +230,7 @@ func (d *Document) Remove(pointer string) {
 	}
 	parent, name := cutPointer(pointer)
 	list := entries(d.find(parent))
-	i := slices.IndexFunc(list, func(e entry) bool { return e.name == name })
+	i := slices.IndexFunc(list, func(e member) bool { return e.name == name })
 	e := list[i]
 	hasComma := i < len(list)-1 || e.value.AfterExtra != nil
 	if hasComma {

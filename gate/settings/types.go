@@ -8,33 +8,33 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// A Kind is a type of JSON value, worded for a message.
-type Kind string
+// A ValueKind is a type of JSON value, worded for a message.
+type ValueKind string
 
 // The kinds of value.
 const (
-	Object  Kind = "an object"
-	List    Kind = "a list"
-	String  Kind = "a string"
-	Number  Kind = "a number"
-	Boolean Kind = "true or false"
+	Object  ValueKind = "an object"
+	List    ValueKind = "a list"
+	String  ValueKind = "a string"
+	Number  ValueKind = "a number"
+	Boolean ValueKind = "true or false"
 )
 
 // Kind returns the type of the value at pointer.
-func (d *Document) Kind(pointer string) Kind {
+func (d *Document) Kind(pointer string) ValueKind {
 	v := d.find(pointer)
 	if v == nil {
 		return "missing"
 	}
-	return []Kind{Object, List, String, Number, Boolean, Boolean, "null"}[strings.IndexByte(`{["0tfn`, byte(v.Value.Kind()))]
+	return []ValueKind{Object, List, String, Number, Boolean, Boolean, "null"}[strings.IndexByte(`{["0tfn`, byte(v.Value.Kind()))]
 }
 
-// A Schema lists the pointers that must have each kind of value, if they have any. A * stands for every entry.
-type Schema map[Kind][]string
+// ExpectedKinds lists the pointers that must have each kind of value, if they have any. A * stands for every entry.
+type ExpectedKinds map[ValueKind][]string
 
 // Mistyped describes each value that does not fit the schema.
-func (d *Document) Mistyped(schema Schema) (faults []string) {
-	for _, want := range []Kind{Object, List, String, Number, Boolean} {
+func (d *Document) Mistyped(schema ExpectedKinds) (faults []string) {
+	for _, want := range []ValueKind{Object, List, String, Number, Boolean} {
 		for _, pattern := range schema[want] {
 			for _, pointer := range d.expand(pattern) {
 				if got := d.Kind(pointer); got != want {

@@ -32,7 +32,7 @@ func Agent() agent.Agent {
 			Notes: ".claude/projects/* .claude/plans/* .claude/todos/* .claude/tasks/* .claude/memory/* .claude/agent-memory/* .claude/CLAUDE.md",
 			Meter: &meter.Format{Parse: parseUsage, Subagents: subagents},
 		},
-		Dialect: agent.Dialect{Read: read, Answer: agent.CommonAnswer, Rewriting: &agent.Rewriting{
+		Protocol: agent.Protocol{Read: read, Answer: agent.CommonAnswer, Rewriting: &agent.Rewriting{
 			Tool: "Bash", MaxWait: 8 * time.Minute, Adjust: extendTimeout,
 			OtherHook: func(m install.Machine, tool, dir string) string { return layout(m).OtherHook(tool, dir) },
 		}},

@@ -39,7 +39,7 @@ func layout(m install.Machine) install.Layout {
 		ProjectFiles: []string{".claude/settings.json", ".claude/settings.local.json"},
 		SystemFiles:  append([]string{filepath.Join(system, "managed-settings.json")}, dropIns...),
 		AllowsMark:   true,
-		Schema: settings.Schema{ // only the settings that people edit most
+		Schema: settings.ExpectedKinds{ // only the settings that people edit most
 			settings.Object:  {"/env", "/permissions", "/statusLine", "/enabledPlugins", "/sandbox", "/attribution", "/hooks/*/*"},
 			settings.List:    {"/hooks/*", "/permissions/allow", "/permissions/ask", "/permissions/deny", "/permissions/additionalDirectories"},
 			settings.String:  {"/model", "/apiKeyHelper", "/outputStyle", "/language", "/permissions/defaultMode", "/statusLine/command"},

@@ -103,12 +103,12 @@ func (r usageRecord) reply(text []byte) meter.Line {
 }
 
 // uses returns what a reply is billed for. Its own counts leave out an advisor's calls and compaction.
-func (r usageRecord) uses() []meter.Use {
+func (r usageRecord) uses() []meter.Charge {
 	u, day := r.Message.Usage, r.day()
-	use := func(model string, t meter.Tokens, fast bool) meter.Use {
-		return meter.Use{Model: model, Day: day, Tokens: t, Tier: price.Tier{Fast: fast, LongPrompt: t.AllInput() > price.LongPrompt, USOnly: u.Geo == "us"}}
+	use := func(model string, t meter.Tokens, fast bool) meter.Charge {
+		return meter.Charge{Model: model, Day: day, Tokens: t, Tier: price.Tier{Fast: fast, LongPrompt: t.AllInput() > price.LongPrompt, USOnly: u.Geo == "us"}}
 	}
-	uses := []meter.Use{use(r.Message.Model, u.tokens(), u.Speed == "fast")}
+	uses := []meter.Charge{use(r.Message.Model, u.tokens(), u.Speed == "fast")}
 	for _, call := range u.Iterations {
 		switch call.Type {
 		case "advisor_message", "compaction":

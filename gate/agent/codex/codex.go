@@ -25,7 +25,7 @@ func Agent() agent.Agent {
 			Notes:          ".codex/memories/* .codex/plans/* .codex/AGENTS.md",
 			ReportsPrompts: true, // its turn id cannot stand for the prompt, since each subagent has its own
 		},
-		Dialect: agent.Dialect{Read: read, Answer: answer, Rewriting: &agent.Rewriting{
+		Protocol: agent.Protocol{Read: read, Answer: answer, Rewriting: &agent.Rewriting{
 			Tool: "Bash", OtherHook: otherHook,
 			MaxWait: gate.HookTimeout, // a slow command is left running, for the model to poll
 		}},

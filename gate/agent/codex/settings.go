@@ -67,7 +67,7 @@ func inspect(c *install.Checker) {
 	for _, file := range c.Gated {
 		for _, event := range c.Events {
 			if found := install.OurHandlers(file.Document, event); !file.Managed && len(found) > 0 && !config.trusts(file.Path, found[0]) {
-				c.Note(install.Finding{Expected: true, Text: "Codex skips the hooks in " + file.Path + " until they are trusted and enabled", Fix: "start Codex, type /hooks and trust Assent's hooks"})
+				c.Note(install.Diagnosis{Expected: true, Text: "Codex skips the hooks in " + file.Path + " until they are trusted and enabled", Fix: "start Codex, type /hooks and trust Assent's hooks"})
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func Agent(borrows string) agent.Agent {
 			Notes:         ".cursor/plans/* .cursor/projects/*",
 		},
 		// There is no Rewriting: a new command is not known to be obeyed, and the shell outlives a call.
-		Dialect: agent.Dialect{
+		Protocol: agent.Protocol{
 			Read: read, Answer: agent.CommonAnswer,
 			Borrows: borrows, Sent: func(payload agent.Object) bool { return payload.Has("cursor_version") },
 		},

@@ -35,7 +35,7 @@ func (e extension) add(l install.Layout, program string) []settings.Edit {
 			for _, event := range l.AllEvents() {
 				h := l.Handler(program, event)
 				h.Env = nil // variables are expanded only in settings files
-				d.Set("/hooks/"+event, []install.Group{{Hooks: []install.Handler{h}}})
+				d.Set("/hooks/"+event, []install.HookGroup{{Hooks: []install.Handler{h}}})
 			}
 		}),
 		settings.EditJSON(e.origin(), func(d *settings.Document) {

@@ -28,7 +28,7 @@ func Agent() agent.Agent {
 			Notes:          ".gemini/tmp/* .gemini/GEMINI.md",
 			ReportsPrompts: true,
 		},
-		Dialect: agent.Dialect{Read: read, Answer: answer, Rewriting: &agent.Rewriting{
+		Protocol: agent.Protocol{Read: read, Answer: answer, Rewriting: &agent.Rewriting{
 			Tool:      "run_shell_command",
 			MaxWait:   4 * time.Minute, // a command that has printed nothing for five minutes is ended
 			OtherHook: func(m install.Machine, tool, dir string) string { return layout(m).OtherHook(tool, dir) },

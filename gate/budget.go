@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,18 +18,18 @@ const (
 	keepCount = 30 * 24 * time.Hour
 )
 
-// A limit is one of the two that a call must be within: its conversation's, and its person's for the day.
-type limit interface {
-	// tab says where things stand by what this machine knows.
-	tab(ctx context.Context, budget *client.Budget) (tab, error)
+// A spendLimit is one of the two that a call must be within: its conversation's, and its person's for the day.
+type spendLimit interface {
+	// balance returns the figures as this machine knows them.
+	balance(ctx context.Context, budget *client.Budget) (balance, error)
 	// fetch brings the machine's copy of the host's figures up to date.
 	fetch(ctx context.Context) error
 }
 
-// An account is where a limit's approvals are kept: under name at the host, and in dir in the cache.
-type account struct{ name, dir string }
+// A budgetStore is where a limit's approvals are kept: under name at the host, and in dir in the cache.
+type budgetStore struct{ name, dir string }
 
-// Files in an account's folder, beside those of package meter.
+// Files in a budgetStore's folder, beside those of package meter.
 const (
 	approvedFile = "approved.json" // a copy of the host's total for a conversation
 	pendingFile  = "pending.json"  // the top-up that is being asked for
@@ -39,42 +38,42 @@ const (
 
 func (g *Gate) meterDir() string { return filepath.Join(g.cfg.CacheDir, "meter") }
 
-// account keeps logins apart, so that what one host approved never counts at another.
-func (g *Gate) account(name, key string) account {
+// budgetStore keeps logins apart, so that what one host approved never counts at another.
+func (g *Gate) budgetStore(name, key string) budgetStore {
 	var login string
 	if g.cfg.Login != nil {
 		login = g.cachePath()
 	}
-	return account{name, filepath.Join(g.meterDir(), hash(login, key)[:32])}
+	return budgetStore{name, filepath.Join(g.meterDir(), hash(login, key)[:32])}
 }
 
-func (a account) file(name string) string { return filepath.Join(a.dir, name) }
+func (a budgetStore) file(name string) string { return filepath.Join(a.dir, name) }
 
-// A tab is where a limit stands, in USD. The zero tab is not over.
-type tab struct {
-	account
+// A balance compares what was spent with a limit, in USD. The zero balance is not over.
+type balance struct {
+	budgetStore
 	daily                   bool
 	spent, budget, approved decimal.Decimal
 	// Reading is what the calling conversation has used, and prompt names its latest prompt.
 	meter.Reading
 	prompt string
-	// prompts has that of each conversation that a refused top-up would stop.
+	// prompts has the latest prompt of each conversation that a refused top-up would stop.
 	prompts []string
 }
 
-func (t tab) limit() decimal.Decimal { return t.budget.Add(t.approved) }
+func (t balance) limit() decimal.Decimal { return t.budget.Add(t.approved) }
 
-func (t tab) over() bool { return t.spent.GreaterThan(t.limit()) }
+func (t balance) over() bool { return t.spent.GreaterThan(t.limit()) }
 
 // A conversation is one session of an agent, as the meter knows it.
 type conversation struct {
-	account
+	budgetStore
 	gate                       *Gate
 	agent, session, transcript string
 }
 
 func (g *Gate) conversation(agent, session, transcript string) conversation {
-	return conversation{g.account(conversationName(session), session), g, agent, session, transcript}
+	return conversation{g.budgetStore(conversationName(session), session), g, agent, session, transcript}
 }
 
 func conversationName(session string) string { return hash(session)[:32] }
@@ -87,14 +86,14 @@ func (c conversation) read(ctx context.Context) (meter.Reading, error) {
 	return format.Read(ctx, c.dir, c.transcript)
 }
 
-func (c conversation) tab(ctx context.Context, budget *client.Budget) (t tab, err error) {
+func (c conversation) balance(ctx context.Context, budget *client.Budget) (t balance, err error) {
 	if t.Reading, err = c.read(ctx); err != nil {
 		return t, fmt.Errorf("count what this conversation has spent: %w", err)
 	}
 	if t.spent, err = t.Cost(budget.Prices); err != nil {
 		return t, err
 	}
-	t.account, t.prompt = c.account, c.name[:8]+t.Prompt
+	t.budgetStore, t.prompt = c.budgetStore, c.name[:8]+t.Prompt
 	t.prompts = []string{t.prompt}
 	t.approved, _ = readJSON[decimal.Decimal](c.file(approvedFile))
 	t.budget, err = decimal.NewFromString(budget.USD)
@@ -128,43 +127,24 @@ func (g *Gate) withinBudget(ctx context.Context, j judgement) error {
 	}
 	c := g.conversation(call.Agent, call.Session, call.Transcript)
 	if _, err := os.Stat(c.dir); err != nil {
-		g.forgetIdle()
+		removeOlder(g.meterDir(), keepCount)
 	}
-	own, err := c.tab(ctx, j.host.Budget)
+	own, err := c.balance(ctx, j.host.Budget)
 	if err != nil {
 		return err
 	}
 	d := g.today(c)
-	if daily, err := d.enter(ctx, own, j.host.Budget); err != nil || !own.over() && !daily.over() {
+	if daily, err := d.record(ctx, own, j.host.Budget); err != nil || !own.over() && !daily.over() {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, longestWait/2, errWaitedEnough) // the call's own approval may follow
 	defer cancel()
-	if err := g.settle(ctx, c, j); err != nil { // first, since its top-up also takes the conversation out of the day's count
+	if err := g.awaitBudget(ctx, c, j); err != nil { // first, since its top-up also takes the conversation out of the day's count
 		return err
 	}
-	return g.settle(ctx, d, j)
+	return g.awaitBudget(ctx, d, j)
 }
 
 func isOwnTool(tool, name string) bool {
 	return tool == "mcp__assent__"+name || tool == "mcp__plugin_assent_assent__"+name
-}
-
-// forgetIdle is housekeeping: what it fails to remove is tried again with the next conversation.
-func (g *Gate) forgetIdle() {
-	entries, _ := os.ReadDir(g.meterDir())
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepCount {
-			_ = os.RemoveAll(filepath.Join(g.meterDir(), entry.Name()))
-		}
-	}
-}
-
-// readJSON takes a file that cannot be read for one that is not there.
-func readJSON[T any](path string) (value T, ok bool) {
-	text, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(text, &value) != nil {
-		return *new(T), false
-	}
-	return value, true
 }

@@ -18,7 +18,7 @@ type runNote struct {
 	Basis   RunBasis `json:"basis"`
 }
 
-// A RunBasis is what a conversation's use so far says of a run whose estimate leaves it out.
+// A RunBasis is a conversation's usage so far, which fills in what a run's estimate leaves out.
 type RunBasis struct {
 	Model string `json:"model"`
 	// Input is all the tokens that models have read, and Cached those that they read again.
@@ -32,8 +32,8 @@ func runFile(input json.RawMessage) string {
 	return "run-" + hash(fmt.Sprint(arguments))[:32] + ".json"
 }
 
-// noteRun keeps the basis of a run's first call, so that a repeat has the same price and can go on
-// with the same question.
+// noteRun keeps the basis of a run's first call, so that a repeat has the same price and can resume
+// the same question.
 func (g *Gate) noteRun(ctx context.Context, call Call) error {
 	c, name := g.conversation(call.Agent, call.Session, call.Transcript), runFile(call.Input)
 	basis, known := readJSON[RunBasis](c.file(name))

@@ -24,18 +24,18 @@ const (
 // reportEvery is how much a machine may spend before it tells the host, in USD.
 var reportEvery = decimal.New(50, -2)
 
-// A day is the limit on what a person spends unasked in one UTC day, as one of their conversations
-// meets it. The machine adds up its own conversations, and learns of the rest from the host.
-type day struct {
-	account
+// A dailyLimit is the limit on what a person spends without approval in one UTC day, as seen from one of their
+// conversations. The machine adds up its own conversations, and learns of the rest from the host.
+type dailyLimit struct {
+	budgetStore
 	gate    *Gate
 	date    string
 	current conversation
 }
 
-func (g *Gate) today(current conversation) day {
+func (g *Gate) today(current conversation) dailyLimit {
 	date := time.Now().UTC().Format(time.DateOnly)
-	return day{g.account(client.SpendDay(date), client.SpendDay(date)), g, date, current}
+	return dailyLimit{g.budgetStore(client.SpendDay(date), client.SpendDay(date)), g, date, current}
 }
 
 // A dayCount is what a machine knows of a day. Its amounts are in USD.
@@ -44,7 +44,7 @@ type dayCount struct {
 	// Elsewhere is what the host has of other conversations, and Approved the day's top-ups.
 	Elsewhere decimal.Decimal `json:"elsewhere"`
 	Approved  decimal.Decimal `json:"approved"`
-	Failed    time.Time       `json:"failed,omitzero"` // when a report last did
+	Failed    time.Time       `json:"failed,omitzero"` // when a report last failed
 }
 
 // A dayShare is one conversation's part in a day.
@@ -56,21 +56,21 @@ type dayShare struct {
 	Reported   decimal.Decimal `json:"reported"`
 }
 
-func (d day) tab(ctx context.Context, budget *client.Budget) (tab, error) {
-	t, err := d.current.tab(ctx, budget)
+func (d dailyLimit) balance(ctx context.Context, budget *client.Budget) (balance, error) {
+	t, err := d.current.balance(ctx, budget)
 	if err != nil {
 		return t, err
 	}
-	return d.enter(ctx, t, budget)
+	return d.record(ctx, t, budget)
 }
 
-// enter puts the current conversation's tab into the day's count, and returns the day's tab. That is
+// record puts the current conversation's balance into the day's count, and returns the day's balance. That is
 // never over for a conversation that is still spending what people approved for it.
-func (d day) enter(ctx context.Context, current tab, budget *client.Budget) (tab, error) {
+func (d dailyLimit) record(ctx context.Context, current balance, budget *client.Budget) (balance, error) {
 	if budget.DailyUSD == "" {
-		return tab{}, nil
+		return balance{}, nil
 	}
-	t := tab{account: d.account, daily: true, Reading: current.Reading, prompt: current.prompt}
+	t := balance{budgetStore: d.budgetStore, daily: true, Reading: current.Reading, prompt: current.prompt}
 	err := d.update(ctx, func(count *dayCount) (err error) {
 		_, known := count.Conversations[d.current.session]
 		if !known {
@@ -89,17 +89,17 @@ func (d day) enter(ctx context.Context, current tab, budget *client.Budget) (tab
 		return nil
 	})
 	if err != nil {
-		return tab{}, fmt.Errorf("count what has been spent today: %w", err)
+		return balance{}, fmt.Errorf("count what has been spent today: %w", err)
 	}
 	if current.spent.LessThan(current.approved) {
-		return tab{}, nil
+		return balance{}, nil
 	}
 	t.budget, err = decimal.NewFromString(budget.DailyUSD)
 	return t, err
 }
 
 // share counts what a conversation has spent on this day, beyond what people approved for it.
-func (d day) share(count *dayCount, c conversation, t tab, budget *client.Budget) (*dayShare, error) {
+func (d dailyLimit) share(count *dayCount, c conversation, t balance, budget *client.Budget) (*dayShare, error) {
 	earlier, err := t.Before(d.date).Cost(budget.Prices)
 	unasked := t.spent.Sub(decimal.Max(earlier, t.approved))
 	share := &dayShare{Agent: c.agent, Transcript: c.transcript, Prompt: t.prompt, Unasked: decimal.Max(unasked, decimal.Zero).RoundCeil(6)}
@@ -111,10 +111,10 @@ func (d day) share(count *dayCount, c conversation, t tab, budget *client.Budget
 
 // catchUp counts what the day's conversations spent after their last tool call, which in a loop of
 // short ones is most of it. One that cannot be read keeps its last figure.
-func (d day) catchUp(ctx context.Context, count *dayCount, budget *client.Budget) {
+func (d dailyLimit) catchUp(ctx context.Context, count *dayCount, budget *client.Budget) {
 	for session, last := range count.Conversations {
 		c := d.gate.conversation(cmp.Or(last.Agent, d.current.agent), session, last.Transcript)
-		if t, err := c.tab(ctx, budget); err == nil {
+		if t, err := c.balance(ctx, budget); err == nil {
 			if share, err := d.share(count, c, t, budget); err == nil {
 				count.Conversations[session] = share
 			}
@@ -129,7 +129,7 @@ func (c *dayCount) unreported() (usd decimal.Decimal) {
 	return usd
 }
 
-func (d day) tryReport(ctx context.Context, count *dayCount) {
+func (d dailyLimit) tryReport(ctx context.Context, count *dayCount) {
 	ctx, cancel := context.WithTimeout(ctx, reportWithin)
 	defer cancel()
 	if d.report(ctx, count) != nil {
@@ -138,7 +138,7 @@ func (d day) tryReport(ctx context.Context, count *dayCount) {
 }
 
 // report tells the host what has changed here, and takes its figures for the rest.
-func (d day) report(ctx context.Context, count *dayCount) error {
+func (d dailyLimit) report(ctx context.Context, count *dayCount) error {
 	host, err := d.gate.Client()
 	if err != nil {
 		return err
@@ -156,10 +156,10 @@ func (d day) report(ctx context.Context, count *dayCount) error {
 	for _, share := range sent {
 		share.Reported = share.Unasked
 	}
-	return count.take(total)
+	return count.setTotals(total)
 }
 
-func (c *dayCount) take(total client.DaySpend) error {
+func (c *dayCount) setTotals(total client.DaySpend) error {
 	elsewhere, err := decimal.NewFromString(total.UnaskedUSD)
 	if err != nil {
 		return err
@@ -172,7 +172,7 @@ func (c *dayCount) take(total client.DaySpend) error {
 	return err
 }
 
-func (d day) fetch(ctx context.Context) error {
+func (d dailyLimit) fetch(ctx context.Context) error {
 	if err := d.current.fetch(ctx); err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (d day) fetch(ctx context.Context) error {
 }
 
 // update changes the day's count under a lock that all the machine's conversations share.
-func (d day) update(ctx context.Context, change func(*dayCount) error) error {
+func (d dailyLimit) update(ctx context.Context, change func(*dayCount) error) error {
 	if err := os.MkdirAll(d.dir, 0o700); err != nil {
 		return err
 	}

@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,14 +9,13 @@ import (
 
 	"assent/approval/client"
 	"assent/approval/policy"
-	"assent/internal/atomicfile"
 )
 
-// refreshAfter is how old the cached rules may be before a call has them fetched behind its back.
+// refreshAfter is how old the cached rules may be before a call has them refreshed in the background.
 const refreshAfter = time.Minute
 
 // cacheVersion changes with [client.GateRules]. An older gate's copy lacks the newer fields, and its
-// ETag would keep it in use for good.
+// ETag would keep it in use for ever.
 const cacheVersion = 2
 
 type cachedRules struct {
@@ -27,14 +24,13 @@ type cachedRules struct {
 	Rules   client.GateRules `json:"rules"`
 }
 
-// cachePath depends on the login, so that one host's rules never stand in for another's.
+// cachePath depends on the login, so that one host's rules are never used for another.
 func (g *Gate) cachePath() string {
 	return filepath.Join(g.cfg.CacheDir, "rules-"+hash(g.cfg.Login.URL, g.cfg.Login.ClientID)[:16]+".json")
 }
 
 func (g *Gate) readCache() (cached cachedRules, ok bool) {
-	text, err := os.ReadFile(g.cachePath())
-	if err != nil || json.Unmarshal(text, &cached) != nil || cached.ETag == "" || cached.Version != cacheVersion {
+	if cached, _ = readJSON[cachedRules](g.cachePath()); cached.ETag == "" || cached.Version != cacheVersion {
 		return cachedRules{}, false
 	}
 	return cached, true
@@ -71,7 +67,7 @@ func (g *Gate) knownRules(ctx context.Context) (client.GateRules, error) {
 	}
 	info, err := os.Stat(g.cachePath())
 	if err == nil && g.cfg.RefreshLater != nil && time.Since(info.ModTime()).Abs() > refreshAfter {
-		// Touching the file first keeps a host that is down from costing each call a process.
+		// Touching the file first keeps a host that is down from making every call start a process.
 		if os.Chtimes(g.cachePath(), time.Time{}, time.Now()) == nil {
 			g.cfg.RefreshLater()
 		}
@@ -86,19 +82,4 @@ func (g *Gate) offlineRules(context.Context) (client.GateRules, error) {
 		}
 	}
 	return policy.StarterGate(), nil
-}
-
-// writeJSON replaces a private file, so that a reader sees the old content or the new.
-func writeJSON[T any](path string, value T) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, atomicfile.Options{NoSync: true}, func(draft *os.File) error {
-		return json.NewEncoder(draft).Encode(value)
-	})
-}
-
-// hash gives different lists different hashes, wherever their items are cut.
-func hash(items ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", items)))
 }

@@ -18,10 +18,10 @@ import (
 	"assent/gate/price"
 )
 
-// settle returns nil once spending is within a limit. Calls that find it over take turns, so that
+// awaitBudget returns nil once spending is within a limit. Calls that find it over take turns, so that
 // they share one question.
-func (g *Gate) settle(ctx context.Context, l limit, j judgement) error {
-	t, err := l.tab(ctx, j.host.Budget)
+func (g *Gate) awaitBudget(ctx context.Context, l spendLimit, j judgement) error {
+	t, err := l.balance(ctx, j.host.Budget)
 	if err != nil || !t.over() {
 		return err
 	}
@@ -30,17 +30,17 @@ func (g *Gate) settle(ctx context.Context, l limit, j judgement) error {
 	if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return err
 	}
-	if t, err = l.tab(ctx, j.host.Budget); err != nil || !t.over() {
+	if t, err = l.balance(ctx, j.host.Budget); err != nil || !t.over() {
 		return err
 	}
-	if s, ok := readJSON[stop](t.file(stoppedFile)); ok && slices.Contains(s.Prompts, t.prompt) {
+	if s, ok := readJSON[workStop](t.file(stoppedFile)); ok && slices.Contains(s.Prompts, t.prompt) {
 		return &s
 	}
-	return g.raise(ctx, l, t, j)
+	return g.raiseLimit(ctx, l, t, j)
 }
 
-// raise asks for top-ups until a limit covers what has been spent, by the host's figures.
-func (g *Gate) raise(ctx context.Context, l limit, t tab, j judgement) error {
+// raiseLimit asks for top-ups until a limit covers what has been spent, by the host's figures.
+func (g *Gate) raiseLimit(ctx context.Context, l spendLimit, t balance, j judgement) error {
 	rules, err := g.Rules(ctx)
 	if err != nil {
 		return fmt.Errorf("%s, and %w", t, err)
@@ -49,7 +49,7 @@ func (g *Gate) raise(ctx context.Context, l limit, t tab, j judgement) error {
 		if err := l.fetch(ctx); err != nil {
 			return fmt.Errorf("%s, and %w", t, err)
 		}
-		if t, err = l.tab(ctx, rules.Budget); err != nil || !t.over() {
+		if t, err = l.balance(ctx, rules.Budget); err != nil || !t.over() {
 			return err
 		}
 		if t.approved.Equal(previous) {
@@ -62,9 +62,9 @@ func (g *Gate) raise(ctx context.Context, l limit, t tab, j judgement) error {
 	return nil
 }
 
-// topUp puts one question. While a later call can go on with it, its figures stay as they were:
+// topUp asks for one top-up. While a later call can resume the question, its figures stay the same:
 // spending moves with every call, and new figures would be a new question.
-func (g *Gate) topUp(ctx context.Context, t tab, rules client.GateRules, j judgement) error {
+func (g *Gate) topUp(ctx context.Context, t balance, rules client.GateRules, j judgement) error {
 	ask, err := t.ask(rules, j)
 	if err != nil {
 		return err
@@ -74,14 +74,11 @@ func (g *Gate) topUp(ctx context.Context, t tab, rules client.GateRules, j judge
 	} else if err := writeJSON(t.file(pendingFile), ask); err != nil {
 		return err
 	}
-	if err = g.obtain(ctx, rules, []Ask{ask}); errors.Is(err, errSpent) {
-		err = g.obtain(ctx, rules, []Ask{ask})
-	}
-	if !resumable(err) {
+	if err = g.obtain(ctx, rules, []Ask{ask}); !resumable(err) {
 		_ = os.Remove(t.file(pendingFile)) // left behind, it only shows older figures
 	}
 	if ended, ok := errors.AsType[*notConfirmed](err); ok {
-		s := &stop{t.prompts, fmt.Sprintf("Assent has stopped the work: %s, and a top-up was not approved. %s", t, ended.reason())}
+		s := &workStop{t.prompts, fmt.Sprintf("Assent has stopped the work: %s, and a top-up was not approved. %s", t, ended.reason())}
 		return errors.Join(s, writeJSON(t.file(stoppedFile), s))
 	}
 	if err == nil {
@@ -91,7 +88,7 @@ func (g *Gate) topUp(ctx context.Context, t tab, rules client.GateRules, j judge
 }
 
 // ask requests as many whole top-ups as cover the overshoot.
-func (t tab) ask(rules client.GateRules, j judgement) (Ask, error) {
+func (t balance) ask(rules client.GateRules, j judgement) (Ask, error) {
 	step, err := decimal.NewFromString(rules.Budget.TopUp)
 	if err != nil {
 		return Ask{}, fmt.Errorf("read the host's top_up: %w", err)
@@ -110,9 +107,9 @@ func (t tab) ask(rules client.GateRules, j judgement) (Ask, error) {
 	}, nil
 }
 
-// figures says what was spent in slots of its own or, if the action has none, in the run's name.
+// figures puts the amount spent in its own slots or, if the action has none, in the run's name.
 // A day's figures stay out of a conversation's slots, whose wording would be untrue, unless those are required.
-func (t tab) figures(declared map[string]client.Slot) client.Slots {
+func (t balance) figures(declared map[string]client.Slot) client.Slots {
 	spent, limit := t.spent.RoundCeil(2).String(), t.limit().String()
 	slots := client.Slots{"run": "top-up"}
 	if !t.daily || declared["spent_usd"].Required || declared["limit_usd"].Required {
@@ -130,22 +127,22 @@ func (t tab) figures(declared map[string]client.Slot) client.Slots {
 	return slots
 }
 
-func (t tab) String() string {
+func (t balance) String() string {
 	if t.daily {
 		return fmt.Sprintf("today's conversations have spent %s USD, over the daily limit of %s USD", t.spent.RoundCeil(2), t.limit())
 	}
 	return fmt.Sprintf("this conversation has spent %s USD, over its limit of %s USD", t.spent.RoundCeil(2), t.limit())
 }
 
-// A stop is a top-up that people did not give. It refuses every call of the conversations that were
+// A workStop is a top-up that people did not give. It refuses every call of the conversations that were
 // under way, each until its next prompt.
-type stop struct {
+type workStop struct {
 	Prompts []string
 	Why     string
 }
 
-func (s *stop) Error() string { return cmp.Or(s.Why, "a top-up was not approved") }
+func (s *workStop) Error() string { return cmp.Or(s.Why, "a top-up was not approved") }
 
-func (s *stop) reason() string {
+func (s *workStop) reason() string {
 	return s.Error() + " Every tool call is refused until the user writes again, so end your turn and say where the work stands."
 }
