@@ -34,6 +34,10 @@ var transactionSchema = rowauth.Schema[transactionRow]{
 	Name: func(r *transactionRow) string { return r.ID },
 }
 
+// StoredOutcomes is the query for [audit.Config.Transactions], with which the log is compared.
+const StoredOutcomes = `SELECT id, created_at, outcome,
+	progress ? 'consumed_at' AS consumed, progress ? 'exchanged' AS exchanged, progress ? 'voided' AS voided FROM transactions`
+
 // decodeTransaction returns the transaction in a row, without its cards, or a [rowauth.AlteredError].
 func (s *store) decodeTransaction(stored rowauth.Row[transactionRow]) (t rules.Transaction, err error) {
 	r, err := s.transactions.Check(stored)

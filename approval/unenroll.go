@@ -33,7 +33,7 @@ func (s *Operator) Unenroll(ctx context.Context, person, only string) (u Unenrol
 	defer s.cfg.Revoked(ctx)
 	// Transactions go before grants: one that is confirmed meanwhile may start a grant.
 	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		after, err := s.update(ctx, byID(id), always(rules.Unenrolled{Person: person}))
+		after, err := s.update(ctx, byID(id), always(rules.PersonRemoved{Person: person}))
 		if len(after.Entries) > 0 && after.Reason == client.NoApprover {
 			u.Failed = append(u.Failed, id)
 		}

@@ -120,7 +120,7 @@ func (s *Store) wire(cfg Config) {
 	s.Rows = rowauth.New(s.Keys.RowKey(), cfg.Log)
 	s.history = rowauth.NewTable(s.Rows, historySchema)
 	s.Audit = audit.New(audit.Config{
-		DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", Transactions: storedTransactions, RedactPolicy: policy.Redact,
+		DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", Transactions: approval.StoredOutcomes, RedactPolicy: policy.Redact,
 	})
 	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows})
 	s.Approvals = approval.New(approval.Config{

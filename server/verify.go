@@ -10,10 +10,6 @@ import (
 	"assent/audit"
 )
 
-// storedTransactions is [audit.Config.Transactions].
-const storedTransactions = `SELECT id, created_at, outcome,
-	progress ? 'consumed_at' AS consumed, progress ? 'exchanged' AS exchanged, progress ? 'voided' AS voided FROM transactions`
-
 // Verify is [audit.Log.Verify], and also checks each confirmation against its policy, each row against
 // its MAC, and the database against what the data folder remembers of it.
 func (s *Store) Verify(ctx context.Context, cfg audit.VerifyConfig, decisions *approval.LogCheck) (audit.Report, error) {

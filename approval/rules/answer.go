@@ -164,10 +164,10 @@ func (c *change) refuse(k *CardState, a Answer, why AnswerStatus) {
 	}
 }
 
-// Unenrolled is a person losing their accounts. A pending transaction that they have approved fails.
-type Unenrolled struct{ Person string }
+// PersonRemoved is a person losing their accounts. A pending transaction that they have approved fails.
+type PersonRemoved struct{ Person string }
 
-func (e Unenrolled) apply(c *change) error {
+func (e PersonRemoved) apply(c *change) error {
 	if c.Pending() && slices.ContainsFunc(c.Approvals, func(v Vote) bool { return v.By.Person == e.Person }) {
 		c.end(client.Failed, client.NoApprover, event.System)
 	}

@@ -75,7 +75,7 @@ func (c *askCmd) Run(ctx context.Context) error {
 	if command != nil {
 		command.Bind(&request)
 	}
-	decision, err := ask.Decide(ctx, caller, request, &ask.Progress{To: os.Stderr, QR: !c.NoQR})
+	decision, err := ask.Decide(ctx, caller, request, &ask.Printer{To: os.Stderr, QR: !c.NoQR})
 	if c.JSON && decision.Outcome != "" {
 		err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(decision))
 	}

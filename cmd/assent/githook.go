@@ -47,12 +47,12 @@ func (preReceiveCmd) Run(ctx context.Context) error {
 
 func showProgress(to io.Writer, qr bool) githook.ProgressFunc {
 	var mu sync.Mutex
-	questions := map[string]*ask.Progress{}
+	questions := map[string]*ask.Printer{}
 	return func(question string, r client.Result) {
 		mu.Lock()
 		defer mu.Unlock()
 		if questions[question] == nil {
-			questions[question] = &ask.Progress{To: to, QR: qr}
+			questions[question] = &ask.Printer{To: to, QR: qr}
 			_, _ = fmt.Fprintln(to, visible.String(question))
 		}
 		questions[question].Pending(r)

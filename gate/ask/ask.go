@@ -43,7 +43,7 @@ type Ending struct {
 // Decide creates a transaction and waits for its outcome, through any restart of the host. If ctx ends first, it
 // cancels the transaction and returns an error, with the outcome if the host gave one. An approval that races with an
 // interrupt therefore allows nothing.
-func Decide(ctx context.Context, c *client.Client, r client.Request, progress *Progress) (Ending, error) {
+func Decide(ctx context.Context, c *client.Client, r client.Request, progress *Printer) (Ending, error) {
 	// An interrupt must not lose the id of a transaction that then could not be cancelled.
 	created, err := c.Create(context.WithoutCancel(ctx), r)
 	if err != nil {
@@ -62,7 +62,7 @@ func Decide(ctx context.Context, c *client.Client, r client.Request, progress *P
 
 // wait gives up only if the host is unreachable after the deadline, so a wrong local clock never shortens the
 // approvers' time.
-func wait(ctx context.Context, c *client.Client, t client.Confirmation, progress *Progress) (client.Result, error) {
+func wait(ctx context.Context, c *client.Client, t client.Confirmation, progress *Printer) (client.Result, error) {
 	for {
 		bounded, stop := context.WithTimeout(ctx, max(time.Until(t.ExpiresAt), 0)+outageGrace)
 		result, err := c.Wait(bounded, t.TransactionID, progress.Pending)

@@ -12,9 +12,9 @@ import (
 	"assent/internal/visible"
 )
 
-// Progress prints the state of one transaction. It prints each message once, and escapes terminal control characters
+// A Printer prints the state of one transaction. It prints each message once, and escapes terminal control characters
 // in what the host or an approver wrote.
-type Progress struct {
+type Printer struct {
 	To io.Writer
 	// QR draws each link as well.
 	QR bool
@@ -23,23 +23,23 @@ type Progress struct {
 	said map[string]bool // in this step
 }
 
-func (p *Progress) say(format string, args ...any) {
+func (p *Printer) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.To, visible.String(fmt.Sprintf(format, args...)))
 }
 
-func (p *Progress) sayOnce(line string) {
+func (p *Printer) sayOnce(line string) {
 	if !p.said[line] {
 		p.said[line] = true
 		p.say("%s", line)
 	}
 }
 
-func (p *Progress) asked(c client.Confirmation) {
+func (p *Printer) asked(c client.Confirmation) {
 	p.say("%s\nTransaction %s, open until %s.", c.Question, c.TransactionID, c.ExpiresAt.Local().Format("2 Jan 15:04 MST"))
 }
 
 // Pending says what is new in a pending transaction.
-func (p *Progress) Pending(r client.Result) {
+func (p *Printer) Pending(r client.Result) {
 	step := r.Step
 	if step == nil {
 		return
@@ -55,7 +55,7 @@ func (p *Progress) Pending(r client.Result) {
 	}
 }
 
-func (p *Progress) link(url string) {
+func (p *Printer) link(url string) {
 	if url == "" {
 		return
 	}
@@ -88,7 +88,7 @@ var explanations = map[client.Reason]string{
 	client.NoApprover:   "too few people are left to complete a step",
 }
 
-func (p *Progress) ended(r client.Result) {
+func (p *Printer) ended(r client.Result) {
 	if r.Reason == nil {
 		p.say("\nOutcome: %s.", r.Outcome)
 	} else {
