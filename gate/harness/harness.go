@@ -112,7 +112,7 @@ func (h Hook) decide(ctx context.Context, d agent.Protocol, event string, call g
 	g, err := h.Open()
 	switch {
 	case plainPrompt && (err != nil || !call.Typed): // it runs nothing, and matters to the gate only if a person typed it
-		return nil, nil
+		return nil, nil //nolint:nilerr // a broken gate must not keep the user from typing
 	case err != nil:
 		return nil, err
 	}

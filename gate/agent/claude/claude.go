@@ -12,8 +12,11 @@ import (
 	"assent/gate/meter"
 )
 
-// Name is what the command line calls the agent, and Title what cards call it.
-const Name, Title = "claude", "Claude Code"
+// The agent's names on the command line and on cards.
+const (
+	Name  = "claude"
+	Title = "Claude Code"
+)
 
 const toolEvent, promptEvent = "PreToolUse", "UserPromptExpansion"
 
