@@ -38,12 +38,20 @@ func (s *Clients) GateRules(ctx context.Context, caller identity.Credential) (cl
 	return p.Gate(c.Actions), nil
 }
 
-// GateStatus says who the caller is, and in which usable channels its owner has an account.
+// GateStatus says who the caller is, and in which usable messengers its owner has an account. On a host
+// with no messenger that is the web, if the policy uses it.
 func (s *Clients) GateStatus(ctx context.Context, caller identity.Credential) (client.GateStatus, error) {
 	status := client.GateStatus{Client: caller.Client, Person: caller.Owner, Channels: []string{}, RunsAs: client.ProcessOwner()}
 	all, err := s.channels.List(ctx)
 	if err != nil {
 		return client.GateStatus{}, err
+	}
+	if len(all) == 0 && caller.Owner != "" {
+		p, err := s.newestPolicy(ctx)
+		if err == nil && p.Uses(rules.Web) {
+			status.Channels = append(status.Channels, rules.Web)
+		}
+		return status, err
 	}
 	accounts, err := s.cfg.Identities.Accounts(ctx, s.db, caller.Owner)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +56,15 @@ func TestFetchOfRulesIsNotedOnceAMinute(t *testing.T) {
 	}
 	if soon, later := notedAfter(0), notedAfter(61*time.Second); soon || !later {
 		t.Errorf("noted at once: %v; after a minute: %v", soon, later)
+	}
+}
+
+func TestGateStatusCountsTheInboxOnAHostWithNoMessenger(t *testing.T) {
+	t.Parallel()
+	inbox := strings.Replace(servertest.Policy, "\nactions:\n", "\nactions:\n  inbox: {wordings: {en: [Go?]}, channels: [web], steps: [{name: own, approvers: [requester]}]}\n", 1)
+	h := servertest.New(t, servertest.WithPolicy(inbox), servertest.WithoutBot())
+	if got, err := h.Client("agent").GateStatus(h.Ctx); err != nil || !slices.Equal(got.Channels, []string{"web"}) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
