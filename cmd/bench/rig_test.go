@@ -76,7 +76,8 @@ func (r *rig) startPostgres() *postgres.Cluster {
 		_, err = conn.Exec(r.Context(), sql)
 		r.must(err)
 	}
-	r.must(errors.Join(conn.Close(r.Context()), cluster.Close()))
+	_, err = conn.Exec(r.Context(), `ALTER ROLE CURRENT_USER SET pg_stat_statements.track_planning = on`)
+	r.must(errors.Join(err, conn.Close(r.Context()), cluster.Close()))
 	cluster, err = postgres.Start(r.Context(), cfg)
 	r.must(err)
 	return cluster

@@ -53,13 +53,13 @@ func (r *rig) countStatements(ctx context.Context) func(name string, n int64) {
 	_, err := r.db.Exec(ctx, `SELECT pg_stat_statements_reset()`)
 	r.must(err)
 	return func(name string, n int64) {
-		var calls, ms, total float64
+		var calls, planning, ms, total float64
 		var sql string
-		rows, _ := r.db.Query(ctx, `SELECT calls::float / $1, total_exec_time / $1, regexp_replace(query, '--[^\n]*|\s+', ' ', 'g')
+		rows, _ := r.db.Query(ctx, `SELECT calls::float / $1, total_plan_time / $1, total_exec_time / $1, regexp_replace(query, '--[^\n]*|\s+', ' ', 'g')
 			FROM pg_stat_statements WHERE query !~* '^(begin|commit|rollback)' ORDER BY calls DESC`, n)
-		_, err := pgx.ForEachRow(rows, []any{&calls, &ms, &sql}, func() error {
+		_, err := pgx.ForEachRow(rows, []any{&calls, &planning, &ms, &sql}, func() error {
 			if total += calls; calls >= 0.01 {
-				fmt.Printf("%5.2f times %6.3f ms  %.100s\n", calls, ms, sql)
+				fmt.Printf("%5.2f times, %.3f ms to plan, %.3f to run: %.100s\n", calls, planning, ms, sql)
 			}
 			return nil
 		})

@@ -68,7 +68,7 @@ func (q *Queues) Start(ctx context.Context, shared *pgxpool.Pool, log *slog.Logg
 		Middleware:    []rivertype.Middleware{rescuer},
 		Queues:        q.sizes,
 		Workers:       q.workers,
-		FetchCooldown: 5 * time.Millisecond,
+		FetchCooldown: 20 * time.Millisecond, // so that a busy host fetches several jobs at once
 		// River's own rescue is the last resort. It goes by age, so after an outage it would take jobs
 		// that a live replica has done, and has yet to report.
 		JobTimeout:                  20 * time.Second,
@@ -92,6 +92,8 @@ func newPool(ctx context.Context, shared *pgxpool.Pool, replica string) (*pgxpoo
 	cfg := shared.Config()
 	cfg.MaxConns, cfg.MinConns = connections, 0
 	cfg.ConnConfig.RuntimeParams["application_name"] = replica
+	// River's table is usually almost empty, and a plan that is cached then reads all of it at each fetch.
+	cfg.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_custom_plan"
 	return pgxpool.NewWithConfig(ctx, cfg)
 }
 
