@@ -29,12 +29,8 @@ func (s *Clients) Create(ctx context.Context, caller identity.Credential, r clie
 	select {
 	case places <- struct{}{}:
 		defer func() { <-places }()
-		create := func(tx pgx.Tx) (err error) {
-			reply, err = s.create(ctx, tx, caller, r)
-			return err
-		}
-		if err = pgx.BeginFunc(ctx, s.db, create); r.IdempotencyKey != "" && mayHaveRaced(err) {
-			err = pgx.BeginFunc(ctx, s.db, create)
+		if reply, err = s.create(ctx, caller, r); r.IdempotencyKey != "" && mayHaveRaced(err) {
+			reply, err = s.create(ctx, caller, r)
 		}
 	case <-ctx.Done():
 		err = ctx.Err()
@@ -62,8 +58,8 @@ func (l *creationLimit) placesOf(credential string) chan struct{} {
 	return places.(chan struct{})
 }
 
-func (s *Clients) create(ctx context.Context, tx pgx.Tx, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
-	c, err := s.readForCreation(ctx, tx, caller, r.IdempotencyKey)
+func (s *Clients) create(ctx context.Context, caller identity.Credential, r client.Request) (reply client.Confirmation, err error) {
+	c, err := s.readForCreation(ctx, caller, r.IdempotencyKey)
 	if err != nil {
 		return reply, err
 	}
@@ -83,14 +79,33 @@ func (s *Clients) create(ctx context.Context, tx pgx.Tx, caller identity.Credent
 		return reply, rules.Refuse("rate_limited", "This client has %d transactions pending, the most that the host allows. Wait for some, or cancel them.", s.cfg.MaxPending)
 	}
 	d.PolicyHash, d.Crowding = c.policyHash, crowding(c.pending)
-	u, err := s.start(ctx, tx, c.State, d)
+	u, err := s.startAndSave(ctx, c.State, d)
 	if err != nil {
 		return reply, err
 	}
-	if reply, err = s.confirmation(&u.Transaction, c.channels, r.IncludeChannelEntries); err != nil {
-		return reply, err
+	return s.confirmation(&u.Transaction, c.channels, r.IncludeChannelEntries)
+}
+
+// startAndSave begins a database transaction only where one statement will not do: to keep the locks
+// that sums and grants take, or to add jobs.
+func (s *Clients) startAndSave(ctx context.Context, state rules.State, d rules.Draft) (u update, err error) {
+	locks := len(d.Windows()) > 0 || d.Offer != nil
+	if !locks {
+		if u, err = s.start(ctx, s.db, state, d); err != nil {
+			return u, err
+		} else if len(u.Draw)+len(u.Mail) == 0 {
+			return u, s.write(ctx, s.db, nil, u)
+		}
 	}
-	return reply, s.save(ctx, tx, nil, u)
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
+		if locks {
+			if u, err = s.start(ctx, tx, state, d); err != nil {
+				return err
+			}
+		}
+		return s.save(ctx, tx, nil, u)
+	})
+	return u, err
 }
 
 // A creation is what is read before a transaction is created.
@@ -106,7 +121,7 @@ type creation struct {
 	sameKey []rowauth.Row[transactionRow]
 }
 
-func (s *Clients) readForCreation(ctx context.Context, tx pgx.Tx, caller identity.Credential, key string) (c creation, err error) {
+func (s *Clients) readForCreation(ctx context.Context, caller identity.Credential, key string) (c creation, err error) {
 	var b query.Builder
 	sameKey := new(rowauth.Subquery[transactionRow])
 	if key != "" && rules.IsLabel(key) {
@@ -115,14 +130,14 @@ func (s *Clients) readForCreation(ctx context.Context, tx pgx.Tx, caller identit
 	credential, world := s.cfg.Identities.SelectCredential(&b, caller.ID), s.selectWorld(&b, true)
 	b.Select(`(SELECT count(*) FROM (SELECT FROM transactions WHERE outcome = 'pending' AND expires_at > now()
 		AND client = `+b.Arg(caller.Client)+fmt.Sprint(` LIMIT `, max(s.cfg.MaxPending, mostCrowded))+`) pending)`, &c.pending)
-	if err := b.Run(ctx, tx, ""); err != nil {
+	if err := b.Run(ctx, s.db, ""); err != nil {
 		return c, err
 	}
 	if c.caller, err = credential(); err != nil || c.caller.Client != caller.Client {
 		return c, identity.ErrUnauthorized
 	}
 	c.channels, c.sameKey = world.channels(), sameKey.Unchecked
-	c.State, c.policyHash, err = world.state(ctx, tx)
+	c.State, c.policyHash, err = world.state(ctx, s.db)
 	return c, err
 }
 
@@ -138,7 +153,7 @@ func (s *Clients) repeated(c creation, d rules.Draft, r client.Request) (client.
 }
 
 // start makes a transaction of a draft, and writes nothing.
-func (s *Clients) start(ctx context.Context, tx pgx.Tx, state rules.State, d rules.Draft) (update, error) {
+func (s *Clients) start(ctx context.Context, tx querier, state rules.State, d rules.Draft) (update, error) {
 	earlier, err := s.earlierSums(ctx, tx, d)
 	if err != nil {
 		return update{}, err
@@ -156,7 +171,7 @@ func (s *Clients) start(ctx context.Context, tx pgx.Tx, state rules.State, d rul
 // earlierSums adds up what the requester has pending or had confirmed, for each of the action's
 // `over` tests. It keeps a lock until tx ends, so that requests made together see each other.
 // Requests with no requester are added up by client.
-func (s *Clients) earlierSums(ctx context.Context, tx pgx.Tx, d rules.Draft) (map[policy.Window]decimal.Decimal, error) {
+func (s *Clients) earlierSums(ctx context.Context, tx querier, d rules.Draft) (map[policy.Window]decimal.Decimal, error) {
 	windows := d.Windows()
 	if len(windows) == 0 {
 		return nil, nil

@@ -66,12 +66,15 @@ func TestRunningJobsAndRateLimitsKeepTheirChats(t *testing.T) {
 	_, err := db.Exec(h.Ctx, `INSERT INTO river_job (id, kind, args, max_attempts, state) VALUES (1, 'reply', '{}', 1, 'running'), (2, 'reply', '{}', 1, 'available');
 		INSERT INTO chat_turns SELECT 'telegram', chat, now() + '1 day', job FROM (VALUES ('busy', 1), ('idle', 2), ('limited', NULL)) v (chat, job)`)
 	h.Must(err)
-	h.Must(messenger.New(messenger.Config{DB: db}).FreeChats(h.Ctx))
-	var kept, persistence string
-	h.Must(db.QueryRow(h.Ctx, `SELECT string_agg(chat, ' ' ORDER BY chat), (SELECT relpersistence::text FROM pg_class WHERE oid = 'chat_turns'::regclass)
-		FROM chat_turns`).Scan(&kept, &persistence))
-	if kept != "busy limited" || persistence != "p" {
-		t.Errorf("the turns kept are %q; the table's persistence, which must outlast a crash, is %q", kept, persistence)
+	for chat, free := range map[string]bool{"busy": false, "idle": true, "limited": false, "new": true} {
+		if err := messenger.New(messenger.Config{DB: db}).TryTurn(h.Ctx, chat); (err == nil) != free {
+			t.Errorf("taking the turn of the %s chat gave %v", chat, err)
+		}
+	}
+	var persistence string
+	h.Must(db.QueryRow(h.Ctx, `SELECT relpersistence::text FROM pg_class WHERE oid = 'chat_turns'::regclass`).Scan(&persistence))
+	if persistence != "p" {
+		t.Errorf("the table's persistence, which must outlast a crash, is %q", persistence)
 	}
 }
 

@@ -2,4 +2,7 @@ package messenger
 
 import "context"
 
-func (m *Messenger) FreeChats(ctx context.Context) error { return m.turns.free(ctx) }
+// TryTurn takes a chat's turn as a new job would.
+func (m *Messenger) TryTurn(ctx context.Context, chat string) error {
+	return m.turns.take(context.WithValue(ctx, runKey{}, run{job: -1}), chatKey{"telegram", chat}, new(localTurn))
+}

@@ -18,7 +18,6 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
-	"assent/internal/postgres"
 )
 
 // Config is what a [Messenger] needs.
@@ -50,11 +49,6 @@ func New(cfg Config) *Messenger {
 		db: cfg.DB, jobs: cfg.Jobs, approvals: cfg.Approvals, identities: cfg.Identities, signInLink: cfg.SignInLink,
 		log: cmp.Or(cfg.Log, slog.Default()), channels: map[string]Channel{}, turns: &turns{db: cfg.DB, byChat: map[chatKey]*localTurn{}},
 	}
-}
-
-// Run frees the chats of jobs that have ended, until ctx ends.
-func (m *Messenger) Run(ctx context.Context) {
-	postgres.Repeat(ctx, m.log, "free chats", freeEvery, m.turns.free)
 }
 
 // Add makes a channel usable. Call it before the workers or the channel start.

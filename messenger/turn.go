@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"sync"
 	"time"
 
@@ -14,17 +13,14 @@ import (
 	"assent/internal/jobs"
 )
 
-const (
-	freeEvery = 250 * time.Millisecond
-	// waitForTurn is how long a job waits for another on this replica. Postponing it would cost more.
-	waitForTurn = 50 * time.Millisecond
-)
+// waitForTurn is how long a job waits for another on this replica. Postponing it would cost more.
+const waitForTurn = 50 * time.Millisecond
 
 // turns lets one job at a time, on any replica, write to a chat.
 //
 // A turn is a row that names its job, not a lock: a lock would keep a connection from the pool for as long as
-// the messenger takes to answer. No job ends its own turn. The row stays until [turns.free] finds that the
-// job is no longer running, whether it finished or crashed. Only the replica that ran it need not wait for that.
+// the messenger takes to answer. Nothing records the end of a turn. It is over once its job is no longer running,
+// whether that finished or crashed. The replica that ran the job knows so a little sooner than River's table does.
 type turns struct {
 	db *pgxpool.Pool
 
@@ -55,7 +51,7 @@ func (m *Messenger) inTurn(ctx context.Context, channel, chat string, write func
 	if err != nil {
 		return err
 	}
-	defer close(turn.done)
+	defer m.turns.release(key, turn)
 	if err := m.turns.take(ctx, key, turn); err != nil {
 		return err
 	}
@@ -89,6 +85,18 @@ func (t *turns) takeLocally(key chatKey) (*localTurn, error) {
 	}
 }
 
+// release remembers a turn for a while, for the chat's next job on this replica.
+func (t *turns) release(key chatKey, turn *localTurn) {
+	close(turn.done)
+	time.AfterFunc(turnLength, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.byChat[key] == turn {
+			delete(t.byChat, key)
+		}
+	})
+}
+
 func (l *localTurn) isDone() bool {
 	select {
 	case <-l.done:
@@ -98,11 +106,14 @@ func (l *localTurn) isDone() bool {
 	}
 }
 
-// take replaces a pause that is over, this replica's previous turn, or one that an earlier attempt at the same job left.
+// take replaces a pause that is over, this replica's previous turn, one that an earlier attempt at the same job
+// left, or one whose job is not running. The subquery reads that turn and its job from one snapshot, and so
+// does not match a turn that has begun since.
 func (t *turns) take(ctx context.Context, key chatKey, turn *localTurn) error {
 	err := t.db.QueryRow(ctx, `INSERT INTO chat_turns AS t (channel, chat, until, job) VALUES ($1, $2, clock_timestamp() + $3, $4)
 		ON CONFLICT (channel, chat) DO UPDATE SET until = excluded.until, job = excluded.job
-			WHERE CASE WHEN t.job IS NULL THEN t.until <= clock_timestamp() ELSE t.until = $5 OR t.job = excluded.job END
+			WHERE CASE WHEN t.job IS NULL THEN t.until <= clock_timestamp() ELSE t.until = $5 OR t.job = excluded.job
+				OR t.until = (SELECT until FROM chat_turns seen WHERE (channel, chat) = ($1, $2) AND NOT `+jobs.IsRunning(`seen.job`)+`) END
 		RETURNING until`, key.channel, key.chat, turnLength, runOf(ctx).job, turn.until).Scan(&turn.until)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errChatBusy
@@ -118,16 +129,5 @@ func (t *turns) pause(ctx context.Context, key chatKey, turn *localTurn, wait ti
 	defer cancel()
 	_, err := t.db.Exec(ctx, `UPDATE chat_turns SET until = clock_timestamp() + $4, job = NULL WHERE (channel, chat, until) = ($1, $2, $3)`,
 		key.channel, key.chat, turn.until, wait)
-	return err
-}
-
-// free deletes the turns of jobs that are no longer running, and the pauses that are over. A turn that is
-// taken meanwhile has another end, and so is left alone.
-func (t *turns) free(ctx context.Context) error {
-	t.mu.Lock()
-	maps.DeleteFunc(t.byChat, func(_ chatKey, turn *localTurn) bool { return turn.isDone() && time.Now().After(turn.until) })
-	t.mu.Unlock()
-	_, err := t.db.Exec(ctx, `DELETE FROM chat_turns WHERE (channel, chat, until) IN (SELECT channel, chat, until FROM chat_turns t
-		WHERE CASE WHEN job IS NULL THEN until <= now() ELSE NOT `+jobs.IsRunning(`t.job`)+` END)`)
 	return err
 }

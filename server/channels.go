@@ -15,8 +15,8 @@ import (
 )
 
 // connectChats returns a bot for each chat channel that is set up, and marks the others unusable.
-func (h *Host) connectChats(ctx context.Context, cfg Config, routes *http.ServeMux, queues *jobs.Queues) (chat *messenger.Messenger, bots []messenger.Bot, err error) {
-	chat = messenger.New(messenger.Config{
+func (h *Host) connectChats(ctx context.Context, cfg Config, routes *http.ServeMux, queues *jobs.Queues) (bots []messenger.Bot, err error) {
+	chat := messenger.New(messenger.Config{
 		DB: h.DB, Jobs: h.Jobs, Approvals: h.Approvals, Identities: h.Identities, Log: cfg.Log,
 		SignInLink: func(token string) string { return web.SignInLink(h.URL, token) },
 	})
@@ -26,18 +26,18 @@ func (h *Host) connectChats(ctx context.Context, cfg Config, routes *http.ServeM
 		settings, setUp := cfg.Chats[channel.Name]
 		if !setUp {
 			if err := h.Approvals.Channels.Forget(ctx, channel.Name); err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			continue
 		}
 		bot, err := connectBot(ctx, settings, deps)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		routes.Handle(channel.Route, bot)
 		bots = append(bots, bot)
 	}
-	return chat, bots, nil
+	return bots, nil
 }
 
 // connectBot fails only for bad settings or a rejected token. If the messenger is down, the host

@@ -73,7 +73,7 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 		return err
 	}
 	routes, queues := h.routes(cfg), jobs.NewQueues()
-	chat, bots, err := h.connectChats(ctx, cfg, routes, queues)
+	bots, err := h.connectChats(ctx, cfg, routes, queues)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,6 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	h.running.Go(func() { h.Approvals.Operator.Run(background) })
 	h.running.Go(func() { h.follow(background, cfg) })
 	h.running.Go(func() { h.Audit.RunSealer(background, audit.SealerConfig{Log: cfg.Log, OnCheckpoint: hooks.Sealed}) })
-	h.running.Go(func() { chat.Run(background) })
 	for _, bot := range bots {
 		h.running.Go(func() { bot.Run(background) })
 	}

@@ -83,7 +83,7 @@ func (r *rig) round(ctx context.Context) (figures []figure) {
 		case "pictures":
 			figures = append(figures, r.againstFloor(ctx, one, "creations with QR", create(true)))
 		case "idle":
-			figures = append(figures, r.idle(one))
+			figures = append(figures, r.idle(ctx, one))
 		case "waiters":
 			figures = append(figures, r.wait(ctx, one)...)
 		default:
@@ -208,11 +208,13 @@ func (r *rig) latencies(ctx context.Context, one *replica) []figure {
 }
 
 // idle measures a replica and Postgres while nobody asks for anything.
-func (r *rig) idle(p *replica) figure {
-	before := r.spent(p)
+func (r *rig) idle(ctx context.Context, p *replica) figure {
+	time.Sleep(*each / 2) // River's upkeep runs once at the start
+	listStatements, before := r.countStatements(ctx), r.spent(p)
 	time.Sleep(*each)
-	spent := r.spent(p).each(before, 1)
-	return figure{name: "idle, CPU with Postgres", unit: "% of a core", value: 100 * (spent.replica + spent.postgres).Seconds() / each.Seconds()}
+	spent := r.spent(p).each(before, int64(each.Seconds()))
+	listStatements("an idle second", int64(each.Seconds()))
+	return figure{name: "an idle second", unit: "% of a core", value: 100 * (spent.replica + spent.postgres).Seconds(), cost: spent}
 }
 
 // wait has callers wait on a transaction each, and measures their replica over one whole long poll.

@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	sweepEvery  = 250 * time.Millisecond
+	sweepEvery  = 500 * time.Millisecond
 	sweepWithin = 5 * time.Second
 	// sweepsToRescue is how many sweeps in a row must find a job abandoned. It gives a replica that has
 	// only lost its connections 2 s to make another. Sweeps are counted, not seconds, because none
 	// succeeds while Postgres is away.
-	sweepsToRescue = 9
+	sweepsToRescue = 5
 	// silentFor is how long a replica's connections may all be idle before they no longer count. One
 	// that hangs, or whose machine vanishes, leaves them open.
 	silentFor = 10 * time.Second
