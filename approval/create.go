@@ -53,7 +53,7 @@ func mayHaveRaced(err error) bool {
 type creationLimit struct{ byCredential sync.Map }
 
 func (l *creationLimit) placesOf(credential string) chan struct{} {
-	const connections = 4
+	const connections = 8 // half of the default pool
 	places, _ := l.byCredential.LoadOrStore(credential, make(chan struct{}, connections))
 	return places.(chan struct{})
 }

@@ -61,7 +61,7 @@ func TestAClientWhoseRequestsAreStuckDelaysNoOther(t *testing.T) {
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&n))
 		return n
 	}
-	for blocked() < 4 { // the test's context ends the wait
+	for blocked() < 8 { // the test's context ends the wait
 		continue
 	}
 
@@ -69,7 +69,7 @@ func TestAClientWhoseRequestsAreStuckDelaysNoOther(t *testing.T) {
 		_, err = h.Client("robot").Create(h.Ctx, client.Request{ActionType: "lenient"})
 		h.Must(err)
 	}
-	if n := blocked(); n > 4 {
+	if n := blocked(); n > 8 {
 		t.Errorf("one client uses %d connections", n)
 	}
 	h.Must(obstacle.Rollback(h.Ctx))
@@ -86,7 +86,7 @@ func TestABurstPassesThePendingLimitByLittle(t *testing.T) {
 		burst.Go(func() { _, _ = h.Approvals.Clients.Create(h.Ctx, caller, client.Request{ActionType: "lenient"}) })
 	}
 	burst.Wait()
-	if n := len(only(h.Entries(""), "created")); n < limit || n > limit+3 {
+	if n := len(only(h.Entries(""), "created")); n < limit || n > limit+7 {
 		t.Errorf("%d were created, with a limit of %d", n, limit)
 	}
 }

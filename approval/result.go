@@ -32,16 +32,12 @@ func (s *Clients) Result(ctx context.Context, credential, id string, wait Wait) 
 	w := s.waiters.subscribe(id, wait.After != nil) // before the first read, so that no change is missed
 	defer s.waiters.unsubscribe(id, w)
 	timeout := time.After(wait.For)
-	for waiting := wait.For > 0; waiting; {
-		r, err := s.result(ctx, credential, id, false)
-		if err != nil || r.Outcome != client.Pending {
-			return r, err
-		}
-		if wait.After != nil && r.Revision > *wait.After {
-			break
-		}
+	for waiting := wait.For > 0 && s.waitGoesOn(ctx, credential, id, wait); waiting; {
 		select {
 		case <-w.woken:
+			if r, err := s.result(ctx, credential, id); err != nil || wait.endsWith(r.Outcome, r.Revision) {
+				return r, err
+			}
 		case <-timeout:
 			waiting = false
 		case <-s.waiters.released:
@@ -50,32 +46,51 @@ func (s *Clients) Result(ctx context.Context, credential, id string, wait Wait) 
 			return nil, ctx.Err()
 		}
 	}
-	return s.result(ctx, credential, id, true)
+	return s.result(ctx, credential, id)
 }
 
-// result reads a result once. Unless whole is set, a pending one has only its outcome and revision:
-// learning that a wait goes on takes neither cards nor audit entries.
-func (s *Clients) result(ctx context.Context, credentialID, id string, whole bool) (*client.Result, error) {
+func (w Wait) endsWith(outcome client.Outcome, revision int) bool {
+	return outcome != client.Pending || w.After != nil && revision > *w.After
+}
+
+// waitGoesOn reads a few columns, and believes them without their MAC: they decide only when the result is
+// read. It is false after any error, which reading the result will then meet and explain.
+func (s *Clients) waitGoesOn(ctx context.Context, credentialID, id string, wait Wait) bool {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	var (
+		b        query.Builder
+		owner    string
+		outcome  client.Outcome
+		revision int
+	)
+	credential := s.cfg.Identities.SelectCredential(&b, credentialID)
+	b.Select(`client, outcome, progress->'revision'`, &owner, &outcome, &revision)
+	if b.Run(ctx, s.db, `FROM transactions WHERE expires_at > now() AND id = `+b.Arg(queryable(id))) != nil {
+		return false
+	}
+	caller, err := credential()
+	return err == nil && caller.Client == owner && !wait.endsWith(outcome, revision)
+}
+
+func (s *Clients) result(ctx context.Context, credentialID, id string) (*client.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	var (
 		credential func() (identity.Credential, error)
 		trail      []json.RawMessage
 	)
-	t, err := s.view(ctx, lookup{id: id, oneCard: !whole, also: func(b *query.Builder) {
+	t, err := s.view(ctx, lookup{id: id, also: func(b *query.Builder) {
 		credential = s.cfg.Identities.SelectCredential(b, credentialID)
-		b.Select(fmt.Sprintf(`CASE WHEN %t OR outcome <> 'pending' THEN %s END`, whole, audit.TrailOf(`t.id`)), &trail)
+		b.Select(audit.TrailOf(`t.id`), &trail)
 	}})
 	if errors.Is(err, errNotFound) {
 		return s.missingResult(ctx, credentialID, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("read result: %w", err)
 	}
-	switch caller, err := credential(); {
-	case err != nil || t.Client != caller.Client:
+	if caller, err := credential(); err != nil || t.Client != caller.Client {
 		return nil, cmp.Or(err, errNotFound)
-	case t.Pending() && !whole:
-		return &client.Result{Outcome: t.Outcome, Revision: t.Revision}, nil
 	}
 	r := t.Result()
 	if r.Audit = trail; r.Step != nil {
