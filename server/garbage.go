@@ -9,9 +9,8 @@ import (
 )
 
 // PaceCollector has the process collect its garbage after about 24 MB of it, until ctx ends, unless
-// GOGC is set. Go's rule of doubling fits neither state of a host: a busy one has only a few
-// megabytes live and would collect all the time, and one with many waiting callers would take twice
-// their memory.
+// GOGC is set. By default Go waits until the heap has doubled. With 10,000 waiting clients, make bench
+// then measures 690 MB instead of 390 MB.
 func PaceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
