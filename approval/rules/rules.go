@@ -33,6 +33,13 @@ type State struct {
 // An Event is something that happens to a transaction.
 type Event interface{ apply(*change) error }
 
+// These are all the events: what people do, what clients do, and what the host reports.
+var _ = []Event{
+	Answer{}, PageAnswer{}, LinkOpened{}, CopyWanted{}, Reachable{},
+	Cancel{}, Consume{}, Exchange{},
+	CardShown{}, CardFailed{}, PersonRemoved{}, Restored{},
+}
+
 // Effects is what must be saved, or queued, along with a new state.
 type Effects struct {
 	Entries []event.Entry
