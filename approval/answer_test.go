@@ -1,6 +1,7 @@
 package approval_test
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -251,4 +252,24 @@ func TestDatabaseRefusesASecondOutcome(t *testing.T) {
 	_, err := h.Client("agent").Cancel(h.Ctx, id)
 	h.Must(err)
 	h.WantOutcome(id, client.Declined, client.Denied)
+}
+
+func TestAnApprovalThatWaitsForTheLockPastTheDeadlineIsTooLate(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t)
+	id := h.AskToPush("topic")
+	h.WaitForEvent(id, "delivered", 1)
+	answer := answerOf(t, h, "1001", "developer", true)
+	h.Rewrite("transactions", `expires_at = now() + '2 seconds'`)
+	obstacle, err := h.DB.Begin(h.Ctx)
+	h.Must(err)
+	defer func() { _ = obstacle.Rollback(h.Ctx) }()
+	_, err = obstacle.Exec(h.Ctx, `SELECT FROM transactions FOR NO KEY UPDATE`)
+	h.Must(err)
+
+	answered := make(chan error)
+	go func() { _, err := h.Approvals.People.Answer(h.Ctx, answer); answered <- err }()
+	_, err = obstacle.Exec(h.Ctx, `SELECT pg_sleep_until(expires_at) FROM transactions`)
+	h.Must(errors.Join(err, obstacle.Rollback(h.Ctx), <-answered))
+	h.WantOutcome(id, client.Expired, client.Unanswered)
 }

@@ -67,12 +67,12 @@ var errOutdated = errors.New("the transaction has changed meanwhile")
 // and until that ends nobody else can change the transaction or unenroll the lookup's account.
 func (s *store) load(ctx context.Context, db querier, l lookup, lock bool) (*snapshot, error) {
 	var (
-		b      query.Builder
-		row    rowauth.Row[transactionRow]
-		snap   = &snapshot{readAt: time.Now()}
-		waited bool
+		b    query.Builder
+		row  rowauth.Row[transactionRow]
+		snap = &snapshot{readAt: time.Now()}
 	)
-	token := b.Arg(queryable(l.id + l.card))
+	key := queryable(l.id + l.card)
+	token := b.Arg(key)
 	where, itsCards := `id = `+token, `transaction_id = t.id ORDER BY token`
 	if l.card != "" {
 		where = `id = (SELECT transaction_id FROM cards WHERE token = ` + token + `)`
@@ -80,14 +80,15 @@ func (s *store) load(ctx context.Context, db querier, l lookup, lock bool) (*sna
 	if l.oneCard {
 		itsCards = `token = ` + token
 	}
-	b.Select(s.transactions.Columns()+`, t.xmin`, append(s.transactions.Targets(&row), &snap.version)...)
+	// The lock has a statement of its own, so that the clock, the policy and the cards are read after any wait for it.
 	if lock {
-		// After a wait for the lock, Postgres returns the row's new version, but subqueries still see the old snapshot.
-		b.Select(`t.xmin <> (SELECT xmin FROM transactions WHERE id = t.id)`, &waited)
-		where += ` FOR NO KEY UPDATE`
+		if _, err := db.Exec(ctx, `SELECT FROM transactions WHERE `+where+` FOR NO KEY UPDATE`, key); err != nil {
+			return nil, err
+		}
 	}
-	cards, world := s.cards.Subquery(&b, itsCards), s.selectWorld(&b, !l.oneCard)
+	b.Select(s.transactions.Columns()+`, t.xmin`, append(s.transactions.Targets(&row), &snap.version)...)
 	identified := s.cfg.Identities.SelectAccount(&b, l.account, lock)
+	cards, world := s.cards.Subquery(&b, itsCards), s.selectWorld(&b, !l.oneCard)
 	if l.also != nil {
 		l.also(&b)
 	}
@@ -96,8 +97,6 @@ func (s *store) load(ctx context.Context, db querier, l lookup, lock bool) (*sna
 		return nil, l.errMissing()
 	case err != nil:
 		return nil, err
-	case waited:
-		return s.load(ctx, db, l, lock)
 	}
 
 	t, err := s.decodeTransaction(row)

@@ -20,6 +20,9 @@ func (s *Clients) Cancel(ctx context.Context, caller identity.Credential, id str
 // Consume spends a confirmation on the action that is about to run. It returns nil for one key
 // only, and only if the action, values and binding are those that were approved.
 func (s *Clients) Consume(ctx context.Context, caller identity.Credential, id string, use client.Use) error {
+	if err := rules.Consume(use).Check(); err != nil {
+		return err
+	}
 	switch _, err := s.updateOwn(ctx, caller, id, rules.Consume(use)); {
 	case isAltered(err):
 		return rules.Refuse("not_confirmed", "The transaction was altered in the host's database. Do not run the action.")

@@ -26,10 +26,16 @@ func (Cancel) apply(c *change) error {
 // key only, and only if the action, values and binding are those that were approved.
 type Consume client.Use
 
+// Check refuses a malformed key. Call it before the event is applied.
+func (e Consume) Check() error {
+	if e.Key == "" || !IsLabel(e.Key) {
+		return Refuse("request_malformed", "key must be a random string of 1 to %d characters, new for each use.", maxKeyLength)
+	}
+	return nil
+}
+
 func (e Consume) apply(c *change) error {
 	switch consumed := !c.ConsumedAt.IsZero(); {
-	case e.Key == "" || !IsLabel(e.Key):
-		return Refuse("request_malformed", "key must be a random string of 1 to %d characters, new for each use.", maxKeyLength)
 	case c.Outcome != client.Confirmed:
 		return Refuse("not_confirmed", "The transaction is %s. Do not run the action.", c.Outcome)
 	case !e.matches(&c.State):
