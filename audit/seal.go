@@ -150,7 +150,7 @@ func (l *Log) admit(b *sealingBatch, rows pgx.Rows) error {
 	)
 	_, err := pgx.ForEachRow(rows, []any{&id, &s.body, &s.keyID, &s.mac, &taken, &inTree}, func() error {
 		e, hash := trailEntry{row: id}, tlog.RecordHash(s.body)
-		genuine := l.wrote(s.body, s.keyID, s.mac) && json.Unmarshal(s.body, &e.Entry) == nil
+		genuine := json.Unmarshal(s.body, &e.Entry) == nil && l.wrote(s.body, s.keyID, s.mac)
 		if taken {
 			b.taken++
 		}
@@ -159,7 +159,8 @@ func (l *Log) admit(b *sealingBatch, rows pgx.Rows) error {
 			return nil
 		}
 		t := append(trails[e.Transaction], e) //nolint:gocritic // stored back below
-		if genuine && e.Transaction != "" {
+		// A sealed entry may be under a newer key than this replica has.
+		if (genuine || inTree) && e.Transaction != "" {
 			trails[e.Transaction] = t
 		}
 		if taken {

@@ -212,3 +212,21 @@ func TestTreeIsAppendOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplicaThatMissedARotationStillFilesWhatItSeals(t *testing.T) {
+	t.Parallel()
+	log, db := newLog(t)
+	first, second := audit.Key{ID: "a", Secret: []byte("a")}, audit.Key{ID: "b", Secret: []byte("b")}
+	stale, fresh := log.WithKeys([]audit.Key{first}), log.WithKeys([]audit.Key{first, second})
+	appendTo(t, fresh, db, audit.Entry{Event: "created", Transaction: "T", Action: "x"})
+	must(t, fresh.Seal(t.Context()))
+	appendTo(t, stale, db, audit.Entry{Event: "confirmed", Transaction: "T"})
+	must(t, stale.Seal(t.Context()))
+
+	rows, err := fresh.List(t.Context(), audit.Filter{Outcome: "confirmed"}, "", 10)
+	if must(t, err); len(rows) != 1 {
+		t.Errorf("%d transactions are listed as confirmed", len(rows))
+	}
+	_, err = fresh.Verify(t.Context(), audit.VerifyConfig{})
+	must(t, err)
+}
