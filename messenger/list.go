@@ -1,6 +1,12 @@
 package messenger
 
-import "slices"
+import (
+	"context"
+	"slices"
+
+	"assent/approval"
+	"assent/approval/identity"
+)
 
 const (
 	maxListed     = 10
@@ -30,4 +36,49 @@ func numbered(list text, entries []listItem, more string, limits Limits) Message
 		list = paragraphs(list, fill(more, number(left)))
 	}
 	return Message{Text: list, Buttons: slices.Collect(slices.Chunk(buttons, buttonsPerRow))}
+}
+
+func (m *Messenger) listPending(ctx context.Context, a identity.Account, w *words) error {
+	ch, err := m.channel(a.Channel)
+	if err != nil {
+		return err
+	}
+	cards, err := m.approvals.People.Waiting(ctx, a)
+	if err != nil {
+		return err
+	}
+	return m.enqueue(ctx, replyTo(a, pendingList(w, cards, ch.Limits())))
+}
+
+// pendingList names as many cards as fit. Its buttons only bring a card back: a summary is not
+// enough to approve on.
+func pendingList(w *words, cards []approval.Card, limits Limits) Message {
+	if len(cards) == 0 {
+		return Message{Text: plain(w.nothingWaits)}
+	}
+	entries := make([]listItem, len(cards))
+	for i, card := range cards {
+		item := lines(summary(card), fill(w.deadline, moment(card.Deadline)))
+		entries[i] = listItem{item, button(fill(w.show, number(i+1)).String(), showButton, card.Token)}
+	}
+	return numbered(fill(w.waiting, number(len(cards))), entries, w.andMore, limits)
+}
+
+// showAgain brings a listed card to the bottom of the presser's direct chat. A group's card stays
+// where it is, and the presser gets a copy.
+func (m *Messenger) showAgain(ctx context.Context, p Press, token string) (string, error) {
+	card, err := m.approvals.Cards.Get(ctx, token)
+	switch {
+	case err != nil:
+		return "", err
+	case !card.Group && (card.Channel != p.From.Channel || card.Chat != p.Chat):
+		return "", approval.ErrNoCard
+	case card.Group:
+		if card, err = m.approvals.People.DirectCard(ctx, token, p.From); err != nil {
+			return "", err
+		}
+	case !card.Answerable:
+		return headline(wordsOf(card), card), nil
+	}
+	return "", m.enqueue(ctx, moveCard{Token: card.Token, From: card.Ref})
 }

@@ -11,6 +11,7 @@ import (
 	"assent/approval/identity"
 	"assent/internal/postgres"
 	"assent/messenger/channels"
+	"assent/web"
 )
 
 // An Invitation registers whoever confirms it as a person, once.
@@ -113,4 +114,17 @@ func poll(ctx context.Context, check func() (done bool, err error)) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// SignInLink returns a link that signs one browser in as a person, and leads it to page, if that is set.
+func (s *Store) SignInLink(ctx context.Context, person, page string, ttl time.Duration) (string, error) {
+	url, err := s.Identities.PublicURL(ctx)
+	if err != nil {
+		return "", err
+	}
+	token, err := s.Identities.InviteSignIn(ctx, person, ttl)
+	if err != nil {
+		return "", err
+	}
+	return web.SignInLinkTo(url, token, page), nil
 }

@@ -124,3 +124,26 @@ func (s *site) explainDeadLink(c echo.Context, err error, next string) error {
 	}
 	return s.renderSignIn(c, http.StatusGone, "That link has expired or was already used. Get a new one.", next)
 }
+
+// limitFailures refuses an address whose single sign-ons keep failing on this replica. Only the
+// provider can check a sign-on, and strangers must not be able to flood it in the host's name.
+func limitFailures() echo.MiddlewareFunc {
+	failures := edge.NewFailures()
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if failures.TooMany(c.Request()) {
+				return tooManyFailures(c, "Wait a minute, then try again. A sign-in link works at once.")
+			}
+			err := next(c)
+			if err != nil || c.Response().Status >= http.StatusBadRequest {
+				failures.Add(c.Request())
+			}
+			return err
+		}
+	}
+}
+
+func tooManyFailures(c echo.Context, advice string) error {
+	c.Response().Header().Set(echo.HeaderRetryAfter, "60")
+	return refuse(http.StatusTooManyRequests, "Too many sign-ins have failed", advice)
+}

@@ -1,7 +1,10 @@
 package client
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"time"
 )
 
@@ -149,3 +152,74 @@ type Problem struct {
 }
 
 func (p *Problem) Error() string { return p.Code + ": " + p.Detail }
+
+// Slots has a request's values by slot name.
+type Slots map[string]string
+
+// UnmarshalJSON takes strings, and also numbers and booleans exactly as they are written.
+// A null counts as absent.
+func (s *Slots) UnmarshalJSON(data []byte) error {
+	var raw map[string]json.RawMessage
+	if err := json.Unmarshal(data, &raw); err != nil {
+		return errors.New("slot_values must be an object")
+	}
+	if members(data) != len(raw) {
+		return errors.New("slot_values names a slot twice")
+	}
+	*s = make(Slots, len(raw))
+	for name, value := range raw {
+		text := string(value)
+		switch value[0] {
+		case 'n':
+			continue
+		case '{', '[':
+			return fmt.Errorf("slot %.64q must be a string, a number or a boolean", name)
+		case '"':
+			if err := json.Unmarshal(value, &text); err != nil {
+				return fmt.Errorf("slot %.64q: %w", name, err)
+			}
+		}
+		(*s)[name] = text
+	}
+	return nil
+}
+
+// members counts the members of a valid JSON object, repeated names included.
+func members(object []byte) (n int) {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	for _, _ = decoder.Token(); decoder.More(); n++ {
+		_, _ = decoder.Token()
+		_ = decoder.Decode(new(json.RawMessage))
+	}
+	return n
+}
+
+// ReceiptType is a receipt's "typ" header, which no other token of the host has.
+const ReceiptType = "assent-receipt+jwt"
+
+// A Receipt states what was approved and by whom. It is the payload of [Result.Receipt], beside
+// the claims iss, sub and iat. It does not expire: it is evidence, and grants no access to the host.
+type Receipt struct {
+	TransactionID string            `json:"transaction_id"`
+	ClientID      string            `json:"client_id"`
+	ActionType    string            `json:"action_type"`
+	SlotValues    map[string]string `json:"slot_values"`
+	// SlotTypes has the type of each value, so that a reader knows whether 1.10 is 1.1.
+	SlotTypes  map[string]string `json:"slot_types,omitempty"`
+	Question   string            `json:"question"`
+	Binding    string            `json:"binding,omitempty"`
+	Requester  string            `json:"requester,omitempty"`
+	Approvers  []Approver        `json:"approvers"`
+	PolicyHash string            `json:"policy_hash"`
+	// Grant is set if the approvers were not asked again, because this grant of theirs covered the request.
+	Grant string `json:"grant,omitempty"`
+}
+
+// An Approver is one approval in a [Receipt].
+type Approver struct {
+	Step string `json:"step"`
+	// Person is empty for an unregistered account, which only a step open to anyone admits.
+	Person  string    `json:"person,omitempty"`
+	Account string    `json:"account"`
+	Time    time.Time `json:"time"`
+}

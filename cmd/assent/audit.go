@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mattn/go-isatty"
+
 	"assent/audit"
 	"assent/internal/period"
+	"assent/internal/visible"
 	"assent/server"
 )
 
@@ -113,4 +117,38 @@ func (c *auditKeyCmd) Run(ctx context.Context, log *slog.Logger) error {
 		say("%s", store.Audit.PublicKey())
 		return nil
 	})
+}
+
+// printExact writes the exact bytes to a file or a pipe, since they are signed. On a terminal it escapes control and
+// invisible characters.
+func printExact(write func(io.Writer) error) error {
+	if !isatty.IsTerminal(os.Stdout.Fd()) {
+		return write(os.Stdout)
+	}
+	screen := &escapingWriter{out: os.Stdout}
+	err := errors.Join(write(screen), screen.flush(len(screen.pending)))
+	if screen.escaped {
+		note("Hidden characters are shown as escapes, so this text will not verify. Redirect it to a file for the exact bytes.")
+	}
+	return err
+}
+
+// An escapingWriter buffers whole lines, so that it never splits a UTF-8 character.
+type escapingWriter struct {
+	out     io.Writer
+	pending []byte
+	escaped bool
+}
+
+func (w *escapingWriter) Write(p []byte) (int, error) {
+	w.pending = append(w.pending, p...)
+	return len(p), w.flush(bytes.LastIndexByte(w.pending, '\n') + 1)
+}
+
+func (w *escapingWriter) flush(n int) error {
+	shown := visible.JSON(w.pending[:n])
+	w.escaped = w.escaped || !bytes.Equal(shown, w.pending[:n])
+	w.pending = w.pending[n:]
+	_, err := w.out.Write(shown)
+	return err
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"os"
 	"strings"
 	"time"
 
@@ -9,6 +11,9 @@ import (
 
 	"assent/approval/client"
 	"assent/gate/agents"
+	"assent/gate/mcp"
+	"assent/gate/replay"
+	"assent/internal/period"
 )
 
 type gateCmd struct {
@@ -48,3 +53,51 @@ func fetchRules(ctx context.Context) (client.GateRules, error) {
 	defer cancel()
 	return g.Rules(ctx)
 }
+
+type gateReplayCmd struct {
+	From    string `placeholder:"DATE" help:"Judge only calls from this day or time on."`
+	To      string `placeholder:"DATE" help:"Judge only calls up to the end of this day, or before this time."`
+	Project string `placeholder:"DIR" type:"path" help:"Judge only calls made in or below this folder."`
+	JSON    bool   `name:"json" help:"Print the report as JSON."`
+}
+
+func (gateReplayCmd) Help() string {
+	return `It reads the transcripts that ` + agents.Join(replay.Agents().Titles(), "and") + ` keep on this machine. It runs
+nothing from them, sends nothing anywhere, and needs no login. It judges by the cached rules, or
+else the starter's, and by the disk as it is today.
+
+Examples:
+
+	assent gate replay
+	assent gate replay --from 2026-12-01 --project . --json`
+}
+
+func (c *gateReplayCmd) Run(ctx context.Context) error {
+	from, to, err := period.Parse(c.From, c.To)
+	if err != nil {
+		return err
+	}
+	g, err := agents.OpenGate()
+	if err != nil {
+		return err
+	}
+	report, err := replay.Run(ctx, g, replay.Options{Getenv: os.Getenv, From: from, To: to, Project: c.Project})
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return json.NewEncoder(os.Stdout).Encode(report)
+	}
+	return report.WriteText(os.Stdout)
+}
+
+type mcpCmd struct{}
+
+func (mcpCmd) Help() string {
+	return `An agent starts this, and speaks MCP on its stdin and stdout. The tools:
+
+	show_qr      shows the QR code of a pending approval
+	approve_run  prices a costly run, asks for approval and waits`
+}
+
+func (mcpCmd) Run(ctx context.Context) error { return mcp.Serve(ctx) }

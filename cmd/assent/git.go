@@ -3,13 +3,24 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 
+	"assent/approval/client"
+	"assent/gate"
+	"assent/gate/agents"
+	"assent/gate/ask"
 	"assent/gate/githook"
 	"assent/gate/install"
 	"assent/gate/login"
 	"assent/internal/self"
+	"assent/internal/visible"
 )
 
 type gitCmd struct {
@@ -117,4 +128,69 @@ func (c *gitUninstallCmd) Run(ctx context.Context) error {
 		say("Nothing to change: %s has no hook of Assent's.", repo.GitDir)
 	}
 	return err
+}
+
+type prePushCmd struct {
+	Remote string `arg:"" help:"The remote's name."`
+	URL    string `arg:"" help:"Its URL. The refs come on stdin."`
+	Hook   string `env:"-" hidden:""` // the path of the installed hook, if that is the caller
+}
+
+func (c *prePushCmd) Run(ctx context.Context) error {
+	if c.Hook == "" {
+		switch kept, err := githook.Upgrade(ctx, "."); {
+		case err != nil:
+			note("assent: %v", err)
+		case kept != "":
+			note("assent: %s ran before this push was approved. From now on it runs after.", kept)
+		}
+	}
+	push := githook.PrePush{Hook: c.Hook, Remote: c.Remote, URL: c.URL, Stdout: os.Stdout, Stderr: os.Stderr}
+	return push.Run(ctx, os.Stdin, showProgress(os.Stderr, true))
+}
+
+type preReceiveCmd struct{}
+
+func (preReceiveCmd) Run(ctx context.Context) error {
+	ctx, pusher, stop := githook.Watch(ctx, os.Stderr)
+	defer stop()
+	// Git puts "remote: " before each line and may wrap it, which a QR code would not survive.
+	if err := githook.PreReceive(ctx, os.Stdin, showProgress(pusher, false)); err != nil {
+		_, _ = fmt.Fprintln(pusher, visible.String("assent: "+err.Error()))
+		return exitError
+	}
+	return nil
+}
+
+func showProgress(to io.Writer, qr bool) githook.ProgressFunc {
+	var mu sync.Mutex
+	questions := map[string]*ask.Printer{}
+	return func(question string, r client.Result) {
+		mu.Lock()
+		defer mu.Unlock()
+		if questions[question] == nil {
+			questions[question] = &ask.Printer{To: to, QR: qr}
+			_, _ = fmt.Fprintln(to, visible.String(question))
+		}
+		questions[question].Pending(r)
+	}
+}
+
+// runGitShim replaces this process with the real git, once any push among the arguments is approved.
+func runGitShim(ctx context.Context, dir string, args []string) error {
+	shim, err := gate.OpenShim(dir, agents.Profiles(), os.Stderr)
+	if err != nil {
+		return err
+	}
+	git, err := exec.LookPath("git")
+	if err != nil {
+		return err
+	}
+	if args, err = shim.Decide(ctx, args); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			note("%s", line)
+		}
+		return exitStatus(1) // as for any push that fails
+	}
+	return fmt.Errorf("run %s: %w", git, syscall.Exec(git, append([]string{"git"}, args...), os.Environ()))
 }

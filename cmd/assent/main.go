@@ -4,12 +4,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -154,4 +157,15 @@ func say(format string, args ...any) { fmt.Println(visible.String(fmt.Sprintf(fo
 // note is say for stderr.
 func note(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, visible.String(fmt.Sprintf(format, args...)))
+}
+
+// version is set by the linker: -ldflags '-X main.version=v1.2.3'.
+var version string
+
+func versionLine() string {
+	built := ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = info.Main.Version
+	}
+	return "assent " + cmp.Or(version, built, "(devel)") + " " + runtime.GOOS + "/" + runtime.GOARCH + " " + runtime.Version()
 }

@@ -6,7 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -89,4 +94,81 @@ func awaitConnection(ctx context.Context, url string, server *process) error {
 		}
 		return false, nil
 	})
+}
+
+const (
+	superuser  = "assent"
+	socketName = ".s.PGSQL.5432"
+	// maxSocketPath is below the kernel's limit on both macOS (104) and Linux (108).
+	maxSocketPath = 100
+)
+
+// locate sets the URL of the socket in dir. Postgres binds it by a relative name, so only clients are subject to the
+// limit on a socket's path. If the path is too long, or has a comma, which drivers read as a list of hosts, the URL
+// uses a short symbolic link.
+func (c *Cluster) locate(dir string) error {
+	if len(filepath.Join(dir, socketName)) > maxSocketPath || strings.Contains(dir, ",") {
+		short, err := os.MkdirTemp("/tmp", "assent-") // TMPDIR may itself be too long
+		if err != nil {
+			return fmt.Errorf("make a short path to the socket in %s: %w; name a shorter folder with --data", dir, err)
+		}
+		c.onClose(func() error { return os.RemoveAll(short) })
+		link := filepath.Join(short, "postgres")
+		if err := os.Symlink(dir, link); err != nil {
+			return fmt.Errorf("make a short path to the socket: %w", err)
+		}
+		dir = link
+	}
+	host := strings.ReplaceAll(url.QueryEscape(dir), "+", "%20") // libpq does not decode + as a space
+	c.url = "postgres://" + superuser + "@/postgres?host=" + host + "&port=5432&sslmode=disable"
+	return nil
+}
+
+// A restart that fails is repeated after a pause that doubles between these two.
+const (
+	firstPause   = 100 * time.Millisecond
+	longestPause = 5 * time.Second
+)
+
+// supervise starts the server again whenever it exits, until the cluster is closed. The data folder
+// stays locked throughout, so no other process starts one in between.
+func (c *Cluster) supervise(ctx context.Context, l launcher, server *process) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan error, 1)
+	c.onClose(func() error { cancel(); return <-stopped })
+	go func() {
+		for server != nil {
+			select {
+			case <-ctx.Done():
+				stopped <- server.stop()
+				return
+			case <-server.exited:
+				l.cfg.Log.Error("the private Postgres has stopped; starting it again", "error", server.stop())
+				server = c.restart(ctx, l)
+			}
+		}
+		stopped <- nil
+	}()
+}
+
+// restart keeps trying, since a full disk or the dead server's last children can be in the way.
+// It returns nil if ctx ends first.
+func (c *Cluster) restart(ctx context.Context, l launcher) *process {
+	var logged time.Time
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+		server, err := c.startServer(ctx, l)
+		if err == nil {
+			l.cfg.Log.Info("the private Postgres is running again")
+			return server
+		}
+		if ctx.Err() == nil && time.Since(logged) > time.Minute {
+			l.cfg.Log.Error("cannot start the private Postgres; will keep trying", "error", err)
+			logged = time.Now()
+		}
+	}
 }
