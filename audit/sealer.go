@@ -8,6 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/mod/sumdb/tlog"
+
+	"assent/internal/wait"
 )
 
 const (
@@ -62,10 +64,8 @@ func (l *Log) RunSealer(ctx context.Context, cfg SealerConfig) {
 			reported = err.Error()
 			cfg.logger().Error("cannot seal the audit log; will keep trying", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, sealDelay) {
 			return
-		case <-time.After(sealDelay):
 		}
 	}
 }

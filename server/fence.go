@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval/identity"
+	"assent/internal/wait"
 )
 
 // Until a restore has voided what was open, its database contains approvals that may have been used.
@@ -55,7 +56,7 @@ func shutOthersOut(ctx context.Context, db *pgxpool.Pool, advice string) (*pgx.C
 	}
 	conn, began := pooled.Hijack(), time.Now()
 	// It never queues for the lock, which would refuse the new connections of a host that is serving.
-	err = poll(ctx, func() (alone bool, err error) {
+	err = wait.Poll(ctx, pollEvery, func() (alone bool, err error) {
 		err = conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(`+restoreLock+`)`).Scan(&alone)
 		if err == nil && !alone && time.Since(began) > leaveWithin {
 			err = errors.New(advice)

@@ -10,9 +10,13 @@ import (
 
 	"assent/approval/identity"
 	"assent/internal/postgres"
+	"assent/internal/wait"
 	"assent/messenger/channels"
 	"assent/web"
 )
+
+// pollEvery is how often the database is asked about something that is being waited for.
+const pollEvery = 250 * time.Millisecond
 
 // An Invitation registers whoever confirms it as a person, once.
 type Invitation struct {
@@ -62,7 +66,7 @@ func errNoBot() error {
 // expired or was voided. It survives a restart of the database.
 func (s *Store) Await(ctx context.Context, invitations []Invitation, ended func(Invitation, *identity.Account)) error {
 	open := slices.Clone(invitations)
-	return poll(ctx, func() (bool, error) {
+	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		for i := len(open) - 1; i >= 0; i-- {
 			challenge, err := s.Identities.Challenge(ctx, open[i].token)
 			switch {
@@ -96,24 +100,10 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 
 // awaitChannel returns once a bot has connected, which an outage during startup can delay.
 func (s *Store) awaitChannel(ctx context.Context) error {
-	return poll(ctx, func() (bool, error) {
+	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		connected, err := s.Approvals.Channels.List(ctx)
 		return len(connected) > 0, err
 	})
-}
-
-// poll repeats check, four times a second until it is done or fails.
-func poll(ctx context.Context, check func() (done bool, err error)) error {
-	for {
-		if done, err := check(); done || err != nil {
-			return err
-		}
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // SignInLink returns a link that signs one browser in as a person, and leads it to page, if that is set.

@@ -14,6 +14,7 @@ import (
 	"assent/approval/policy"
 	"assent/internal/postgres"
 	"assent/internal/smallfile"
+	"assent/internal/wait"
 )
 
 // withSecrets checks a policy, and reads the variables that its clients name.
@@ -64,7 +65,7 @@ func (h *Host) reload(ctx context.Context, cfg Config, v fileVersion) {
 	p, err := h.load(ctx, cfg, v)
 	if postgres.Unavailable(err) && ctx.Err() == nil {
 		log.Warn("the policy waits for the database", "error", err)
-		_ = poll(ctx, func() (bool, error) {
+		_ = wait.Poll(ctx, pollEvery, func() (bool, error) {
 			if readVersion(cfg.PolicyPath) != v {
 				return true, nil
 			}

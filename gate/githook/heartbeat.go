@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"assent/gate"
+	"assent/internal/wait"
 )
 
 const (
@@ -40,10 +41,8 @@ func Watch(parent context.Context, out *os.File) (_ context.Context, _ *Connecti
 
 func (c *Connection) heartbeatUntilGone(ctx context.Context) {
 	for missed := 0; missed < maxMissedHeartbeats; {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, heartbeatInterval) {
 			return
-		case <-time.After(heartbeatInterval):
 		}
 		if unread(c.out) {
 			missed++

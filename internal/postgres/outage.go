@@ -13,6 +13,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"assent/internal/wait"
 )
 
 // Postgres's codes for a server that answers, but cannot store anything.
@@ -80,10 +82,7 @@ func Repeat(ctx context.Context, log *slog.Logger, what string, pause time.Durat
 			log.Warn("cannot "+what+"; will keep trying", "error", err)
 			logged = time.Now()
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		wait.Sleep(ctx, pause)
 	}
 }
 
@@ -98,10 +97,8 @@ func Insist(ctx context.Context, write func(context.Context) error) error {
 		if !Unavailable(err) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, retryAfter) {
 			return err
-		case <-time.After(retryAfter):
 		}
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"assent/internal/wait"
 )
 
 var (
@@ -81,7 +83,7 @@ func awaitConnection(ctx context.Context, url string, server *process) error {
 	if err != nil {
 		return fmt.Errorf("connect to the private Postgres: %w; check the PG* environment variables", err)
 	}
-	return poll(ctx, func() (bool, error) {
+	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		conn, err := pgconn.ConnectConfig(ctx, config)
 		if err == nil {
 			return true, conn.Close(ctx)
@@ -156,10 +158,8 @@ func (c *Cluster) supervise(ctx context.Context, l launcher, server *process) {
 func (c *Cluster) restart(ctx context.Context, l launcher) *process {
 	var logged time.Time
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pause) {
 			return nil
-		case <-time.After(pause):
 		}
 		server, err := c.startServer(ctx, l)
 		if err == nil {

@@ -12,7 +12,11 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"assent/internal/wait"
 )
+
+const pollEvery = 15 * time.Millisecond
 
 // Start runs the cluster for a host, creating it on first use. It waits for a short command that
 // is using the folder, and refuses a folder that another host is using. The context bounds only
@@ -62,14 +66,14 @@ func (c *Cluster) serve(ctx context.Context, cfg Config) error {
 		return err
 	}
 	c.onClose(locks.ready.release)
-	return poll(ctx, locks.ready.try)
+	return wait.Poll(ctx, pollEvery, locks.ready.try)
 }
 
 // claimForHost allows a moment for a host that was just killed to finish dying.
 func claimForHost(ctx context.Context, dir string, locks *locks) error {
 	moment, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	err := poll(moment, locks.host.try)
+	err := wait.Poll(moment, pollEvery, locks.host.try)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return fmt.Errorf("another `assent serve` is using the data folder %s: stop it, or name another folder with --data", dir)
 	}
@@ -110,23 +114,10 @@ func awaitTurn(ctx context.Context, cfg Config, ready func() (bool, error)) erro
 		cfg.Log.Info("waiting for another assent command to finish with the data folder", "dir", cfg.Dir)
 	})
 	defer notice.Stop()
-	if err := poll(ctx, ready); err != nil {
+	if err := wait.Poll(ctx, pollEvery, ready); err != nil {
 		return fmt.Errorf("wait for another assent command to finish with %s: %w", cfg.Dir, err)
 	}
 	return nil
-}
-
-func poll(ctx context.Context, done func() (bool, error)) error {
-	for {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(15 * time.Millisecond):
-		}
-	}
 }
 
 func (cfg Config) errNoCluster() error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"assent/internal/wait"
 	"assent/messenger"
 )
 
@@ -172,10 +173,8 @@ func (a *App) Run(ctx context.Context) {
 		if limit, ok := errors.AsType[*messenger.RetryAfterError](err); ok {
 			pause = limit.Wait
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pause) {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

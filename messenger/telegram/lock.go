@@ -8,6 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"assent/internal/wait"
 )
 
 const (
@@ -45,18 +47,12 @@ func (b *Bot) awaitLock(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	botID, _, _ := strings.Cut(b.token, ":")
-	for {
-		var held bool
+	return wait.Poll(ctx, lockEvery, func() (held bool, err error) {
 		attempt, cancel := context.WithTimeout(ctx, callTimeout)
-		err := conn.QueryRow(attempt, `SELECT pg_try_advisory_lock(hashtextextended('telegram poller', $1::text::bigint))`, botID).Scan(&held)
-		cancel()
-		if err != nil || held {
-			return err
-		}
-		if !sleep(ctx, lockEvery) {
-			return ctx.Err()
-		}
-	}
+		defer cancel()
+		err = conn.QueryRow(attempt, `SELECT pg_try_advisory_lock(hashtextextended('telegram poller', $1::text::bigint))`, botID).Scan(&held)
+		return held, err
+	})
 }
 
 // keepAlive returns when the connection is lost. Between pings it blocks in a read, and so learns at once

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"assent/internal/postgres"
+	"assent/internal/wait"
 	"assent/messenger"
 )
 
@@ -45,7 +46,7 @@ func (b *Bot) Run(ctx context.Context) {
 		if limited, ok := errors.AsType[*messenger.RetryAfterError](err); ok {
 			pause = limited.Wait
 		}
-		sleep(ctx, pause)
+		wait.Sleep(ctx, pause)
 	}
 }
 
@@ -69,14 +70,4 @@ func (b *Bot) heard(ctx context.Context) error {
 	}
 	b.heardAt.Store(time.Now().UnixNano())
 	return nil
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/go-telegram/bot/models"
+
+	"assent/internal/wait"
 )
 
 const (
@@ -50,14 +52,7 @@ func (b *Bot) serveUpdate(w http.ResponseWriter, r *http.Request) {
 
 // watchWebhook asks Telegram whether updates are stuck, since a broken webhook looks like an idle one.
 func (b *Bot) watchWebhook(ctx context.Context) error {
-	for {
-		if err := b.checkWebhook(ctx); err != nil {
-			return err
-		}
-		if !sleep(ctx, checkWebhookEvery) {
-			return ctx.Err()
-		}
-	}
+	return wait.Poll(ctx, checkWebhookEvery, func() (bool, error) { return false, b.checkWebhook(ctx) })
 }
 
 func (b *Bot) checkWebhook(ctx context.Context) error {

@@ -18,6 +18,7 @@ import (
 
 	"assent/approval/client"
 	"assent/internal/postgres/pgtest"
+	"assent/internal/wait"
 	"assent/messenger"
 	"assent/messenger/telegram"
 	"assent/messenger/telegram/telegramsim"
@@ -69,7 +70,7 @@ func New(t testing.TB, options ...Option) *Host {
 	t.Cleanup(api.Close)
 	t.Cleanup(sim.Close)
 
-	h := &Host{Telegram: sim, Ctx: ctx, t: t, log: &logBuffer{next: make(chan struct{})}, phones: &sync.Map{}}
+	h := &Host{Telegram: sim, Ctx: ctx, t: t, log: &logBuffer{}, phones: &sync.Map{}}
 	h.Config = server.Config{
 		Data: t.TempDir(), Policy: []byte(Policy), Secret: func(string) (string, error) { return Secret, nil },
 		Chats: map[string]messenger.Settings{telegram.Descriptor.Name: &telegram.Settings{Token: telegramsim.DefaultToken, APIURL: api.URL}},
@@ -151,12 +152,8 @@ func (h *Host) Log() string { return h.log.String() }
 // WaitForLog waits until the log contains text.
 func (h *Host) WaitForLog(text string) {
 	h.t.Helper()
-	for grown := h.log.grown(); !strings.Contains(h.Log(), text); grown = h.log.grown() {
-		select {
-		case <-grown:
-		case <-h.Ctx.Done():
-			h.t.Fatalf("the host never logged %q", text)
-		}
+	if h.log.grown.Until(h.Ctx, func() bool { return strings.Contains(h.Log(), text) }) != nil {
+		h.t.Fatalf("the host never logged %q", text)
 	}
 }
 
@@ -174,23 +171,15 @@ func (h *Host) checkLog() {
 }
 
 type logBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-	next chan struct{}
-}
-
-// grown returns a channel that the next write closes.
-func (b *logBuffer) grown() <-chan struct{} {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.next
+	mu    sync.Mutex
+	text  bytes.Buffer
+	grown wait.Signal
 }
 
 func (b *logBuffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	close(b.next)
-	b.next = make(chan struct{})
+	b.grown.Notify()
 	return b.text.Write(p)
 }
 

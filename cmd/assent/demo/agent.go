@@ -11,6 +11,7 @@ import (
 
 	"assent/approval/client"
 	"assent/gate"
+	"assent/internal/wait"
 	"assent/messenger/telegram/telegramsim"
 )
 
@@ -31,7 +32,7 @@ type agent struct {
 type task func(*agent, context.Context) (gate.Verdict, error)
 
 func newAgent(shop *shop) *agent {
-	return &agent{terminal: terminal{changed: make(chan struct{})}, shop: shop, ready: make(chan struct{}), cancel: func() {}}
+	return &agent{shop: shop, ready: make(chan struct{}), cancel: func() {}}
 }
 
 // A taskResult is what a task returned.
@@ -147,15 +148,14 @@ type screen struct {
 type terminal struct {
 	mu      sync.Mutex
 	screen  screen
-	changed chan struct{}
+	changed wait.Signal
 }
 
 func (t *terminal) update(change func(*screen)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	change(&t.screen)
-	close(t.changed)
-	t.changed = make(chan struct{})
+	t.changed.Notify()
 }
 
 func (t *terminal) print(kind, format string, args ...any) {
@@ -168,5 +168,5 @@ func (t *terminal) snapshot() (screen, <-chan struct{}) {
 	defer t.mu.Unlock()
 	s := t.screen
 	s.Lines = slices.Clone(s.Lines)
-	return s, t.changed
+	return s, t.changed.Next()
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"assent/internal/wait"
 )
 
 // The app's credentials, and the ids of its workspace and its bot user.
@@ -29,7 +31,7 @@ const Organisation = "E0HOME"
 // A Server is an [http.Handler] whose root is the API's address.
 type Server struct {
 	mu      sync.Mutex
-	changed chan struct{}
+	changed wait.Signal
 	serial  int
 	onGrid  bool
 
@@ -46,33 +48,20 @@ type Server struct {
 
 // New returns an empty workspace. Call [Server.Disconnect] before closing whatever serves it.
 func New() *Server {
-	return &Server{changed: make(chan struct{}), people: map[string]*Person{}, conversations: map[string]*Conversation{}, tickets: map[string]bool{}}
+	return &Server{people: map[string]*Person{}, conversations: map[string]*Conversation{}, tickets: map[string]bool{}}
 }
 
 // JoinGrid makes the workspace part of an Enterprise Grid organisation.
 func (s *Server) JoinGrid() { s.change(func() { s.onGrid = true }) }
 
 // Wait returns once done reports true, asking it again after every change.
-func (s *Server) Wait(ctx context.Context, done func() bool) error {
-	for {
-		changed := read(s, func() chan struct{} { return s.changed })
-		if done() {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
+func (s *Server) Wait(ctx context.Context, done func() bool) error { return s.changed.Until(ctx, done) }
 
 func (s *Server) change(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f()
-	close(s.changed)
-	s.changed = make(chan struct{})
+	s.changed.Notify()
 }
 
 func read[T any](s *Server, f func() T) T {

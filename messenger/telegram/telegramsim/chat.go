@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"assent/internal/wait"
 )
 
 // A chat is what a [Phone] and a [Group] have in common.
@@ -17,15 +19,15 @@ type chat struct {
 	title   string
 
 	// The server's lock guards the rest.
-	messages   []Message     // in order of ID
-	changed    chan struct{} // closed and replaced when a message is added, edited or deleted
+	messages   []Message   // in order of ID
+	changed    wait.Signal // when a message is added, edited or deleted
 	lastID     int
 	limit      *rate.Limiter
 	quietUntil time.Time
 }
 
 func (s *Server) newChat(address wireChat, title string, limit *rate.Limiter) *chat {
-	s.chats[address.ID] = &chat{server: s, address: address, title: title, limit: limit, changed: make(chan struct{})}
+	s.chats[address.ID] = &chat{server: s, address: address, title: title, limit: limit}
 	return s.chats[address.ID]
 }
 
@@ -33,7 +35,7 @@ func (s *Server) newChat(address wireChat, title string, limit *rate.Limiter) *c
 func (c *chat) Delete(m Message) {
 	c.change(func() {
 		c.messages = slices.DeleteFunc(c.messages, func(o Message) bool { return o.ID == m.ID })
-		c.notify()
+		c.changed.Notify()
 	})
 }
 
@@ -45,22 +47,20 @@ func (c *chat) Messages() []Message {
 }
 
 // Wait returns the newest message from the bot that matches, as soon as there is one.
-func (c *chat) Wait(ctx context.Context, match func(Message) bool) (Message, error) {
-	for {
-		c.server.mu.Lock()
-		messages, changed := slices.Clone(c.messages), c.changed
-		c.server.mu.Unlock()
-		for _, m := range slices.Backward(messages) {
+func (c *chat) Wait(ctx context.Context, match func(Message) bool) (found Message, err error) {
+	err = c.changed.Until(ctx, func() bool {
+		for _, m := range slices.Backward(c.Messages()) {
 			if m.FromBot && match(m) {
-				return m, nil
+				found = m
+				return true
 			}
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return Message{}, fmt.Errorf("wait for a message in the chat of %s: %w; the chat contains:%s", c.title, ctx.Err(), c)
-		}
+		return false
+	})
+	if err != nil {
+		return Message{}, fmt.Errorf("wait for a message in the chat of %s: %w; the chat contains:%s", c.title, err, c)
 	}
+	return found, nil
 }
 
 // String draws the chat, for a failing test to print.
@@ -76,19 +76,14 @@ func (c *chat) change(f func()) {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
 	f()
-	c.server.notify()
-}
-
-func (c *chat) notify() {
-	close(c.changed)
-	c.changed = make(chan struct{})
+	c.server.changed.Notify()
 }
 
 func (c *chat) add(m Message) Message {
 	c.lastID++
 	m.ID, m.At = c.lastID, time.Now()
 	c.messages = append(c.messages, m)
-	c.notify()
+	c.changed.Notify()
 	return m
 }
 

@@ -73,7 +73,7 @@ func (s *Server) editText(p params) (*wireMessage, *refusal) {
 	}
 	m.Text, m.Entities, m.Buttons, m.Previews = next.Text, next.Entities, next.Buttons, next.Previews
 	m.Edits++
-	c.notify()
+	c.changed.Notify()
 	return c.wire(*m), nil
 }
 

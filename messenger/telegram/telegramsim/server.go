@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"assent/internal/wait"
 )
 
 // Config describes the one bot that a Server knows.
@@ -37,7 +39,7 @@ type Server struct {
 	close  context.CancelFunc
 
 	mu         sync.Mutex
-	changed    chan struct{} // closed and replaced at every change
+	changed    wait.Signal
 	phones     map[int64]*Phone
 	groups     map[int64]*Group
 	chats      map[int64]*chat // of both
@@ -63,7 +65,6 @@ func New(c Config) *Server {
 	s := &Server{
 		config:     c,
 		self:       wireUser{ID: id, IsBot: true, FirstName: "Assent", Username: c.Username},
-		changed:    make(chan struct{}),
 		phones:     map[int64]*Phone{},
 		groups:     map[int64]*Group{},
 		chats:      map[int64]*chat{},
@@ -81,31 +82,10 @@ func (s *Server) Close() { s.close() }
 
 // Changed returns a channel that is closed at the next change to any chat, or the next call by the
 // bot. Take it before reading the state, so that nothing falls in between.
-func (s *Server) Changed() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.changed
-}
+func (s *Server) Changed() <-chan struct{} { return s.changed.Next() }
 
 // Wait returns once done reports true, asking it again after every change.
-func (s *Server) Wait(ctx context.Context, done func() bool) error {
-	for {
-		changed := s.Changed()
-		if done() {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (s *Server) notify() {
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
+func (s *Server) Wait(ctx context.Context, done func() bool) error { return s.changed.Until(ctx, done) }
 
 // ServeHTTP answers /bot<token>/<method>, with parameters as a query, a form or JSON.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -142,7 +122,7 @@ func (s *Server) attempt(r *http.Request, method string, p params) (result any, 
 		call.Status, call.Error = refused.Code, refused.Description
 	}
 	s.calls = append(s.calls, call)
-	s.notify()
+	s.changed.Notify()
 	return result, refused, fault.LoseReply
 }
 

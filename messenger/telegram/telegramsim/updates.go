@@ -17,7 +17,7 @@ func (s *Server) push(kind string, u wireUpdate) {
 		s.queue = append(s.queue, u)
 		s.startDelivery()
 	}
-	s.notify()
+	s.changed.Notify()
 }
 
 // getUpdates confirms the updates before the offset and returns the rest. It lets go of the lock
@@ -34,7 +34,7 @@ func (s *Server) getUpdates(r *http.Request, p params) ([]wireUpdate, *refusal) 
 	}
 	s.queue = slices.DeleteFunc(s.queue, func(u wireUpdate) bool { return u.ID < offset })
 	s.poll = r
-	s.notify()
+	s.changed.Notify()
 
 	ctx, cancel := context.WithTimeout(r.Context(), time.Duration(timeout)*time.Second)
 	defer cancel()
@@ -51,7 +51,7 @@ func (s *Server) getUpdates(r *http.Request, p params) ([]wireUpdate, *refusal) 
 
 // pause releases the lock until the next change.
 func (s *Server) pause(ctx context.Context) {
-	changed := s.changed
+	changed := s.changed.Next()
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	select {

@@ -93,7 +93,7 @@ func (s *Server) deliver() {
 		} else if len(s.queue) > 0 && s.queue[0].ID == u.ID {
 			s.queue = s.queue[1:]
 		}
-		s.notify()
+		s.changed.Notify()
 	}
 	s.delivering = false
 }
