@@ -86,7 +86,7 @@ func (s *Store) voidAll(ctx context.Context, sure bool) (r Recovery, err error) 
 	}
 	if !sure {
 		if err := s.Identities.SuspendAll(ctx); err != nil {
-			return r, fmt.Errorf("suspend restored access: %w", err)
+			return r, err
 		}
 	}
 	if r.Voided, err = s.Approvals.Operator.VoidRestored(ctx); err != nil {

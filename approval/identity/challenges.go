@@ -99,20 +99,16 @@ func (s *Store) markAnswered(ctx context.Context, tx pgx.Tx, r challengeRow, by 
 // Invite opens an enrolment for a person and returns its token.
 func (s *Store) Invite(ctx context.Context, person string, ttl time.Duration) (string, error) {
 	token := EnrolPrefix + rand.Text()
-	err := s.change(ctx, func(tx pgx.Tx) error {
+	return changeFor(ctx, s, "invite", func(tx pgx.Tx) (string, error) {
 		if err := requirePerson(ctx, tx, person); err != nil {
-			return err
+			return "", err
 		}
 		row := newChallenge(enrolment, token, person, ttl)
 		if err := s.challenges.Save(ctx, tx, row); err != nil {
-			return err
+			return "", err
 		}
-		return s.log.Append(ctx, tx, audit.Entry{Event: "invited", Actor: audit.System, Person: person, ExpiresAt: row.expiresAt})
+		return token, s.log.Append(ctx, tx, audit.Entry{Event: "invited", Actor: audit.System, Person: person, ExpiresAt: row.expiresAt})
 	})
-	if err != nil {
-		return "", fmt.Errorf("invite: %w", err)
-	}
-	return token, nil
 }
 
 // Challenge looks up an open or confirmed enrolment, and changes nothing. Any other gives [ErrNoChallenge].

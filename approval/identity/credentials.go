@@ -111,7 +111,7 @@ func (s *Store) SelectCredential(b *query.Builder, id string) func() (Credential
 // AddSecret gives a client of the policy a secret, which cannot be read again afterwards.
 func (s *Store) AddSecret(ctx context.Context, client string) (string, error) {
 	secret := newSecret()
-	err := s.change(ctx, func(tx pgx.Tx) error {
+	return changeFor(ctx, s, "add client secret", func(tx pgx.Tx) (string, error) {
 		var (
 			c   = Client{ID: client, Secret: secret}
 			has bool
@@ -120,20 +120,16 @@ func (s *Store) AddSecret(ctx context.Context, client string) (string, error) {
 			FROM clients WHERE id = $1`, client).Scan(&c.Owner, &c.SecretEnv, &has)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
-			return fmt.Errorf("the policy in force has no client %q: add it under clients, and give the running assent serve a few seconds to load it", client)
+			return "", fmt.Errorf("the policy in force has no client %q: add it under clients, and give the running assent serve a few seconds to load it", client)
 		case err != nil:
-			return err
+			return "", err
 		case c.SecretEnv != "":
-			return fmt.Errorf("%s takes its secret from %s: change that variable, or remove secret_env from the policy", client, c.SecretEnv)
+			return "", fmt.Errorf("%s takes its secret from %s: change that variable, or remove secret_env from the policy", client, c.SecretEnv)
 		case has:
-			return fmt.Errorf("%s already has a secret: to replace it, first run assent client revoke %s", client, client)
+			return "", fmt.Errorf("%s already has a secret: to replace it, first run assent client revoke %s", client, client)
 		}
-		return s.issue(ctx, tx, c, fromCommand)
+		return secret, s.issue(ctx, tx, c, fromCommand)
 	})
-	if err != nil {
-		return "", fmt.Errorf("add client secret: %w", err)
-	}
-	return secret, nil
 }
 
 func newSecret() string {
@@ -156,17 +152,13 @@ func (s *Store) issue(ctx context.Context, tx pgx.Tx, c Client, source string) e
 // Revoke ends a client's secret and the access tokens made from it. A secret from the
 // environment stays revoked until the variable changes.
 func (s *Store) Revoke(ctx context.Context, client string) error {
-	err := s.change(ctx, func(tx pgx.Tx) error {
+	return s.change(ctx, "revoke", func(tx pgx.Tx) error {
 		revoked, err := s.revoke(ctx, tx, "command", `client = $1`, client)
 		if err == nil && len(revoked) == 0 {
 			return fmt.Errorf("no client %q has a secret: see assent client list", client)
 		}
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("revoke: %w", err)
-	}
-	return nil
 }
 
 // revoke ends the credentials that meet an SQL condition, audits each, and returns them.

@@ -3,7 +3,6 @@ package identity
 import (
 	"context"
 	"encoding/hex"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -65,17 +64,13 @@ func (s *Store) ReadEnded(ctx context.Context, known Ended, afterRow int64) (_ E
 
 // EndAgain ends whatever in the database is listed as ended. It may be repeated.
 func (s *Store) EndAgain(ctx context.Context, ended Ended) error {
-	err := s.change(ctx, func(tx pgx.Tx) error {
+	return s.change(ctx, "end revived access", func(tx pgx.Tx) error {
 		if err := s.endAccountsAgain(ctx, tx, ended.Accounts); err != nil {
 			return err
 		}
 		_, err := s.revoke(ctx, tx, string(Restored), `encode(secret_hash, 'hex') IN (SELECT unnest($1::text[]))`, slices.Collect(maps.Keys(ended.Secrets)))
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("end revived access: %w", err)
-	}
-	return nil
 }
 
 func (s *Store) endAccountsAgain(ctx context.Context, tx pgx.Tx, ended map[string]endedAccount) error {
@@ -98,7 +93,7 @@ func (s *Store) endAccountsAgain(ctx context.Context, tx pgx.Tx, ended map[strin
 // VoidRestored ends every session, and every link and login that is still open: since the backup
 // any of them may have been used or ended. It may be repeated.
 func (s *Store) VoidRestored(ctx context.Context) error {
-	err := s.change(ctx, func(tx pgx.Tx) error {
+	return s.change(ctx, "void sessions and links", func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `WITH voided AS (
 				DELETE FROM challenges WHERE `+unusedChallenge+` RETURNING person)
 			SELECT DISTINCT person FROM voided WHERE person IS NOT NULL ORDER BY person`)
@@ -116,8 +111,4 @@ func (s *Store) VoidRestored(ctx context.Context) error {
 		_, err = s.endSessions(ctx, tx, "restored", `true`)
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("void sessions and links: %w", err)
-	}
-	return nil
 }

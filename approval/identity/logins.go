@@ -110,25 +110,21 @@ func (s *Store) loginFor(ctx context.Context, db Querier, token string, a Accoun
 // AnswerLogin confirms or refuses a login, once. The same answer from the same account may be
 // repeated. It refuses with [ErrNoChallenge] or [ErrMayNotLogIn].
 func (s *Store) AnswerLogin(ctx context.Context, token string, a Account, confirm bool) (Login, error) {
-	var row challengeRow
-	err := s.change(ctx, func(tx pgx.Tx) (err error) {
-		if row, a, err = s.loginFor(ctx, tx, token, a); err != nil {
-			return err
+	return changeFor(ctx, s, "answer login", func(tx pgx.Tx) (Login, error) {
+		row, a, err := s.loginFor(ctx, tx, token, a)
+		if err != nil {
+			return Login{}, err
 		}
 		switch earlier, err := row.answeredBy(); {
 		case err != nil:
-			return err
+			return Login{}, err
 		case earlier == nil:
-			return s.recordAnswer(ctx, tx, row, a, confirm)
+			return row.login(), s.recordAnswer(ctx, tx, row, a, confirm)
 		case earlier.String() != a.String() || confirm == (row.state == loginRefused):
-			return ErrNoChallenge
+			return Login{}, ErrNoChallenge
 		}
-		return nil
+		return row.login(), nil
 	})
-	if err != nil {
-		return Login{}, fmt.Errorf("answer login: %w", err)
-	}
-	return row.login(), nil
 }
 
 // recordAnswer gives the machine at least a minute to collect the answer.
@@ -150,18 +146,12 @@ func (s *Store) recordAnswer(ctx context.Context, tx pgx.Tx, row challengeRow, a
 
 // CollectLogin gives the machine of a confirmed login its credential, once.
 // It refuses with [ErrLoginPending], [ErrLoginRefused] or [ErrNoChallenge].
-func (s *Store) CollectLogin(ctx context.Context, device string) (got client.Login, err error) {
+func (s *Store) CollectLogin(ctx context.Context, device string) (client.Login, error) {
 	// Strangers can poll, so only a confirmed login waits for the lock.
-	if _, err = s.confirmedLogin(ctx, s.db, device); err == nil {
-		err = s.change(ctx, func(tx pgx.Tx) error {
-			got, err = s.collect(ctx, tx, device)
-			return err
-		})
-	}
-	if err != nil {
+	if _, err := s.confirmedLogin(ctx, s.db, device); err != nil {
 		return client.Login{}, fmt.Errorf("collect login: %w", err)
 	}
-	return got, nil
+	return changeFor(ctx, s, "collect login", func(tx pgx.Tx) (client.Login, error) { return s.collect(ctx, tx, device) })
 }
 
 func (s *Store) confirmedLogin(ctx context.Context, db Querier, device string) (challengeRow, error) {

@@ -15,25 +15,18 @@ import (
 // PrepareKey adds to the key file at path a key that verifies but does not sign, unless it has one,
 // and returns its id. A host reads the file when it starts.
 func (s *Store) PrepareKey(ctx context.Context, path string) (id string, err error) {
-	err = s.withNextKey(ctx, path, func(f keyFile) error {
-		id = f.Next.ID
-		return nil
-	})
-	if err != nil {
-		return "", fmt.Errorf("prepare a key: %w", err)
-	}
-	return id, nil
+	return s.withNextKey(ctx, "prepare a key", path, func(keyFile) error { return nil })
 }
 
 // RotateKey makes the prepared key, or else a new one, the key that signs, and returns its id.
 // The key is in the file before the log names it, and signs only after that, so a crash leaves
 // neither an entry that cannot be verified nor a change with no entry. Repeating the call finishes it.
 func (s *Store) RotateKey(ctx context.Context, path string) (id string, err error) {
-	err = s.withNextKey(ctx, path, func(f keyFile) error {
-		id, f.Keys, f.Next = f.Next.ID, f.all(), nil
+	return s.withNextKey(ctx, "rotate the key", path, func(f keyFile) error {
+		f.Keys, f.Next = f.all(), nil
 		log := s.log.WithKeys((&Keys{file: f}).Audit())
 		err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-			return log.Append(ctx, tx, audit.Entry{Event: "key_rotated", Actor: audit.System, KeyID: id})
+			return log.Append(ctx, tx, audit.Entry{Event: "key_rotated", Actor: audit.System, KeyID: f.signing().ID})
 		})
 		if err != nil {
 			return err
@@ -44,26 +37,23 @@ func (s *Store) RotateKey(ctx context.Context, path string) (id string, err erro
 		_ = log.Seal(ctx) // a host with the old file cannot; what is left stays in the queue
 		return nil
 	})
-	if err != nil {
-		return "", fmt.Errorf("rotate the key: %w", err)
-	}
-	return id, nil
 }
 
-// withNextKey calls use with the current file, after adding a next key if it has none. It locks out other writers.
-func (s *Store) withNextKey(ctx context.Context, path string, use func(keyFile) error) error {
-	return s.change(ctx, func(pgx.Tx) error {
+// withNextKey calls use with the current file, after adding a next key if it has none, and returns that key's id.
+// It locks out other writers.
+func (s *Store) withNextKey(ctx context.Context, what, path string, use func(keyFile) error) (id string, err error) {
+	return changeFor(ctx, s, what, func(pgx.Tx) (string, error) {
 		keys, err := ReadKeys(path)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if keys.file.Next == nil {
 			keys.file.Next = new(newKey())
 			if err := keys.file.replace(path); err != nil {
-				return err
+				return "", err
 			}
 		}
-		return use(keys.file)
+		return keys.file.Next.ID, use(keys.file)
 	})
 }
 

@@ -73,14 +73,10 @@ func (s *Store) Session(ctx context.Context, token string) (Session, error) {
 
 // SignOut ends a session. It may be repeated.
 func (s *Store) SignOut(ctx context.Context, token string) error {
-	err := s.change(ctx, func(tx pgx.Tx) error {
+	return s.change(ctx, "sign out", func(tx pgx.Tx) error {
 		_, err := s.endSessions(ctx, tx, "", `token_hash = $1`, hashToken(token))
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("sign out: %w", err)
-	}
-	return nil
 }
 
 // endSessions audits each live session that it ends, and returns how many there were.

@@ -24,37 +24,28 @@ const signInPrefix = "s_"
 var ErrNoPerson = errors.New("the account is not registered")
 
 // InviteSignIn returns the token of a link that signs one browser in as a person.
-func (s *Store) InviteSignIn(ctx context.Context, person string, ttl time.Duration) (token string, err error) {
-	err = s.change(ctx, func(tx pgx.Tx) error {
+func (s *Store) InviteSignIn(ctx context.Context, person string, ttl time.Duration) (string, error) {
+	return changeFor(ctx, s, "make a sign-in link", func(tx pgx.Tx) (string, error) {
 		if err := requirePerson(ctx, tx, person); err != nil {
-			return err
+			return "", err
 		}
-		token, err = s.openSignIn(ctx, tx, audit.Entry{Actor: audit.System, Person: person}, ttl)
-		return err
+		return s.openSignIn(ctx, tx, audit.Entry{Actor: audit.System, Person: person}, ttl)
 	})
-	if err != nil {
-		return "", fmt.Errorf("make a sign-in link: %w", err)
-	}
-	return token, nil
 }
 
 // RequestSignIn is [Store.InviteSignIn] for the holder of an account, or [ErrNoPerson].
 // No link outlives an unenrolment that it races with.
-func (s *Store) RequestSignIn(ctx context.Context, a Account) (token string, err error) {
-	err = s.change(ctx, func(tx pgx.Tx) error {
-		if a, err = s.Identify(ctx, tx, a); err != nil {
-			return err
+func (s *Store) RequestSignIn(ctx context.Context, a Account) (string, error) {
+	return changeFor(ctx, s, "make a sign-in link", func(tx pgx.Tx) (string, error) {
+		a, err := s.Identify(ctx, tx, a)
+		if err != nil {
+			return "", err
 		}
 		if a.Person == "" {
-			return ErrNoPerson
+			return "", ErrNoPerson
 		}
-		token, err = s.openSignIn(ctx, tx, accountEntry(a, "", a.Actor(), ""), SignInTTL)
-		return err
+		return s.openSignIn(ctx, tx, accountEntry(a, "", a.Actor(), ""), SignInTTL)
 	})
-	if err != nil {
-		return "", fmt.Errorf("make a sign-in link: %w", err)
-	}
-	return token, nil
 }
 
 // openSignIn also deletes the expired links.
@@ -78,51 +69,42 @@ func (s *Store) SignInPerson(ctx context.Context, token string) (string, error) 
 }
 
 // SignIn uses up a link and starts its person's session, or refuses with [ErrNoChallenge].
-func (s *Store) SignIn(ctx context.Context, token string) (session Session, err error) {
+func (s *Store) SignIn(ctx context.Context, token string) (Session, error) {
 	// Strangers can try tokens, so only a valid one waits for the lock.
 	if _, err := s.SignInPerson(ctx, token); err != nil {
 		return Session{}, err
 	}
-	err = s.change(ctx, func(tx pgx.Tx) error {
+	return changeFor(ctx, s, "sign in", func(tx pgx.Tx) (Session, error) {
 		row, err := s.challenge(ctx, tx, signIn, token)
 		if err != nil {
-			return err
+			return Session{}, err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM challenges WHERE token_hash = $1`, row.tokenHash); err != nil {
-			return err
+			return Session{}, err
 		}
-		session, err = s.startSession(ctx, tx, rules.WebAccount(string(row.person)), "link")
-		return err
+		return s.startSession(ctx, tx, rules.WebAccount(string(row.person)), "link")
 	})
-	if err != nil {
-		return Session{}, fmt.Errorf("sign in: %w", err)
-	}
-	return session, nil
 }
 
 // SignInByEmail starts a session for the person who has this address, in any letter case, or
 // refuses with [ErrNoPerson]. The caller must have proof that the browser's user owns the address.
-func (s *Store) SignInByEmail(ctx context.Context, address string) (session Session, err error) {
+func (s *Store) SignInByEmail(ctx context.Context, address string) (Session, error) {
 	a := Account{Channel: rules.Email, ID: strings.ToLower(address)}
 	// Lower-casing turns the Kelvin sign and the dotted I into ASCII, and so one address into another.
 	// Postgres rejects NUL.
 	if strings.ContainsAny(address, "\u212a\u0130\x00") {
 		return Session{}, ErrNoPerson
 	}
-	err = s.change(ctx, func(tx pgx.Tx) error {
-		if a, err = s.Identify(ctx, tx, a); err != nil {
-			return err
+	return changeFor(ctx, s, "sign in", func(tx pgx.Tx) (Session, error) {
+		a, err := s.Identify(ctx, tx, a)
+		if err != nil {
+			return Session{}, err
 		}
 		if a.Person == "" {
-			return ErrNoPerson
+			return Session{}, ErrNoPerson
 		}
-		session, err = s.startSession(ctx, tx, a, "oidc")
-		return err
+		return s.startSession(ctx, tx, a, "oidc")
 	})
-	if err != nil {
-		return Session{}, fmt.Errorf("sign in: %w", err)
-	}
-	return session, nil
 }
 
 // A publicURLRow is the one row of public_url. It is authenticated because sign-in links begin with it.

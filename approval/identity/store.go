@@ -8,6 +8,7 @@ package identity
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -58,14 +59,30 @@ func lock(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// change runs a change to identities in a database transaction of its own.
-func (s *Store) change(ctx context.Context, do func(pgx.Tx) error) error {
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+// change runs a change to identities in a database transaction of its own. What names it in the error.
+func (s *Store) change(ctx context.Context, what string, do func(pgx.Tx) error) error {
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		if err := lock(ctx, tx); err != nil {
 			return err
 		}
 		return do(tx)
 	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
+// changeFor is [Store.change] with a result, which it returns only once the change is committed.
+func changeFor[T any](ctx context.Context, s *Store, what string, do func(pgx.Tx) (T, error)) (result T, err error) {
+	err = s.change(ctx, what, func(tx pgx.Tx) error {
+		result, err = do(tx)
+		return err
+	})
+	if err != nil {
+		return *new(T), err
+	}
+	return result, nil
 }
 
 // ifNoRow gives a missing row the error that callers know it by.

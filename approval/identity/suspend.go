@@ -52,7 +52,7 @@ func (s *Store) SuspendPeople(ctx context.Context, tx pgx.Tx, people []string) e
 // SuspendAll makes every account and secret wait for [Store.Confirm].
 func (s *Store) SuspendAll(ctx context.Context) error {
 	all := func(Access) bool { return true }
-	return s.change(ctx, func(tx pgx.Tx) error {
+	return s.change(ctx, "suspend restored access", func(tx pgx.Tx) error {
 		if _, err := s.setSuspension(ctx, tx, NotInPolicy, Restored, all); err != nil {
 			return err
 		}
@@ -78,20 +78,16 @@ func (s *Store) Unconfirmed(ctx context.Context) (waiting []Access, err error) {
 
 // Confirm lets restored access work again, and returns it. Each name is a person, an account or a
 // client. With no names it confirms all. A name for which nothing waits is an error, and changes nothing.
-func (s *Store) Confirm(ctx context.Context, names ...string) (confirmed []Access, err error) {
-	err = s.change(ctx, func(tx pgx.Tx) error {
-		confirmed, err = s.setSuspension(ctx, tx, Restored, "", func(a Access) bool { return len(names) == 0 || slices.ContainsFunc(names, a.hasName) })
+func (s *Store) Confirm(ctx context.Context, names ...string) ([]Access, error) {
+	return changeFor(ctx, s, "confirm access", func(tx pgx.Tx) ([]Access, error) {
+		confirmed, err := s.setSuspension(ctx, tx, Restored, "", func(a Access) bool { return len(names) == 0 || slices.ContainsFunc(names, a.hasName) })
 		for _, name := range names {
 			if err == nil && !slices.ContainsFunc(confirmed, func(a Access) bool { return a.hasName(name) }) {
-				return fmt.Errorf("no access of %q waits to be confirmed: see assent access list", name)
+				return nil, fmt.Errorf("no access of %q waits to be confirmed: see assent access list", name)
 			}
 		}
-		return err
+		return confirmed, err
 	})
-	if err != nil {
-		return nil, fmt.Errorf("confirm access: %w", err)
-	}
-	return confirmed, nil
 }
 
 func (a Access) hasName(name string) bool { return name != "" && (name == a.Name || name == a.Person) }
