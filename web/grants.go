@@ -11,11 +11,6 @@ import (
 	"assent/approval/rules"
 )
 
-func (s *site) grantRoutes(e *echo.Echo) {
-	e.GET("/web/grants", s.signedIn(s.showGrants))
-	e.POST("/web/grants/revoke", s.signedIn(s.revokeGrant))
-}
-
 type grantsPage struct {
 	Grants []rules.Grant
 	// Revoked says that the viewer has just ended one.
@@ -23,7 +18,7 @@ type grantsPage struct {
 }
 
 func (s *site) showGrants(c echo.Context, v viewer) error {
-	grants, err := s.approvals.People.Grants(c.Request().Context(), v.Person)
+	grants, err := s.Approvals.People.Grants(c.Request().Context(), v.Person)
 	if err != nil {
 		return err
 	}
@@ -32,7 +27,7 @@ func (s *site) showGrants(c echo.Context, v viewer) error {
 
 func (s *site) revokeGrant(c echo.Context, v viewer) error {
 	by := identity.Account{Channel: rules.Web, ID: v.Person, Person: v.Person}
-	switch err := s.approvals.People.RevokeGrant(c.Request().Context(), c.FormValue("grant"), by); {
+	switch err := s.Approvals.People.RevokeGrant(c.Request().Context(), c.FormValue("grant"), by); {
 	case errors.Is(err, approval.ErrNoGrant):
 		return refuse(http.StatusNotFound, "No such grant", "It has already ended, or is not yours to revoke. The Grants page lists those in force.")
 	case err != nil:

@@ -18,12 +18,6 @@ import (
 
 const maxNote = 1000 // characters
 
-func (s *site) inboxRoutes(e *echo.Echo) {
-	e.GET("/web/inbox", s.signedIn(s.inbox))
-	e.GET(approval.InboxLinkPath+":token", s.signedIn(s.linkedCard))
-	e.POST("/web/inbox/answer", s.signedIn(s.answer))
-}
-
 type inboxPage struct {
 	approval.Inbox
 	// Previous and Next are the pages around this one, from 1, or 0 if there is none.
@@ -41,14 +35,14 @@ func (s *site) inbox(c echo.Context, v viewer) error {
 	ctx := c.Request().Context()
 	page, _ := strconv.Atoi(c.QueryParam("page"))
 	page = min(max(page, 1), math.MaxInt32)
-	inbox, err := s.approvals.People.Inbox(ctx, v.Person, page-1)
+	inbox, err := s.Approvals.People.Inbox(ctx, v.Person, page-1)
 	if err != nil {
 		return err
 	}
 	if len(inbox.Cards) == 0 && page > 1 {
 		return c.Redirect(http.StatusSeeOther, "/web/inbox")
 	}
-	p, err := s.approvals.Policies.InForce(ctx)
+	p, err := s.Approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}
@@ -60,7 +54,7 @@ func (s *site) inbox(c echo.Context, v viewer) error {
 }
 
 func (s *site) linkedCard(c echo.Context, v viewer) error {
-	card, err := s.approvals.People.LinkedCard(c.Request().Context(), c.Param("token"), v.Person)
+	card, err := s.Approvals.People.LinkedCard(c.Request().Context(), c.Param("token"), v.Person)
 	if errors.Is(err, approval.ErrNoLink) {
 		return refuse(http.StatusNotFound, "This link has ended", "A link lasts only as long as its step. Whatever waits for you now is in your inbox.")
 	} else if err != nil {
@@ -74,7 +68,7 @@ func (s *site) answer(c echo.Context, v viewer) error {
 	if err != nil {
 		return err
 	}
-	answered, err := s.approvals.People.Answer(c.Request().Context(), answer)
+	answered, err := s.Approvals.People.Answer(c.Request().Context(), answer)
 	switch status := answered.Status; {
 	case errors.Is(err, approval.ErrNoCard):
 		return notCounted(rules.WrongCard)

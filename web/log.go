@@ -20,18 +20,6 @@ const pageSize = 50
 
 var outcomes = []string{string(client.Pending), string(client.Confirmed), string(client.Declined), string(client.Expired), string(client.Failed)}
 
-func (s *site) reviewRoutes(e *echo.Echo) {
-	downloads := newDownloadLimit()
-	e.GET("/web/log", s.signedIn(s.showLog))
-	e.GET("/web/log/export.csv", s.signedIn(downloads.wrap(s.export)))
-	e.GET("/web/log/export.jsonl", s.signedIn(downloads.wrap(s.export)))
-	e.GET("/web/transactions/:id", s.signedIn(s.showTransaction))
-	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(downloads.wrap(s.exportEvidence)))
-	e.GET("/web/overview", s.signedIn(s.showOverview))
-	e.GET("/web/people", s.signedIn(s.showPeople))
-	e.GET("/web/policy", s.signedIn(s.showPolicy))
-}
-
 // scope is the filter that every read of the log starts from.
 func (v viewer) scope() audit.Filter {
 	if v.Auditor {
@@ -125,7 +113,7 @@ func (s *site) showLog(c echo.Context, v viewer) error {
 	if err != nil {
 		return err
 	}
-	found, err := s.audit.List(ctx, f, c.QueryParam("before"), pageSize+1)
+	found, err := s.Audit.List(ctx, f, c.QueryParam("before"), pageSize+1)
 	if err != nil {
 		return err
 	}
@@ -163,9 +151,9 @@ func (s *site) export(c echo.Context, v viewer) error {
 	}
 	name := "assent-" + time.Now().UTC().Format(time.DateOnly)
 	if strings.HasSuffix(c.Path(), ".csv") {
-		return s.audit.ExportCSV(c.Request().Context(), download(c, name+".csv", "text/csv; charset=utf-8"), f)
+		return s.Audit.ExportCSV(c.Request().Context(), download(c, name+".csv", "text/csv; charset=utf-8"), f)
 	}
-	return s.audit.ExportJSONL(c.Request().Context(), download(c, name+".jsonl", jsonLines), f)
+	return s.Audit.ExportJSONL(c.Request().Context(), download(c, name+".jsonl", jsonLines), f)
 }
 
 // downloadLimit keeps downloads, each of which occupies a database connection, from starving approvals.

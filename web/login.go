@@ -22,7 +22,7 @@ type loginPage struct {
 }
 
 func (s *site) offerLogin(c echo.Context, v viewer) error {
-	login, err := s.identities.Login(c.Request().Context(), c.Param("token"), rules.WebAccount(v.Person))
+	login, err := s.Identities.Login(c.Request().Context(), c.Param("token"), rules.WebAccount(v.Person))
 	if err != nil {
 		return explainLogin(err)
 	}
@@ -34,7 +34,7 @@ func (s *site) answerLogin(c echo.Context, v viewer) error {
 	if answer != "confirm" && answer != "refuse" {
 		return refuse(http.StatusBadRequest, "The form contained no answer", "Go back, and press Confirm or Refuse.")
 	}
-	login, err := s.identities.AnswerLogin(c.Request().Context(), c.Param("token"), rules.WebAccount(v.Person), answer == "confirm")
+	login, err := s.Identities.AnswerLogin(c.Request().Context(), c.Param("token"), rules.WebAccount(v.Person), answer == "confirm")
 	if err != nil {
 		return explainLogin(err)
 	}

@@ -123,14 +123,14 @@ func (s *site) finishOIDC(c echo.Context) error {
 	}
 	s.dropCookie(c, attemptCookie)
 	if c.QueryParam("code") == "" {
-		s.log.WarnContext(ctx, "the OpenID provider refused a sign-in", "error", fmt.Sprintf("%.64s", c.QueryParam("error")))
+		s.Log.WarnContext(ctx, "the OpenID provider refused a sign-in", "error", fmt.Sprintf("%.64s", c.QueryParam("error")))
 		return s.renderSignIn(c, http.StatusForbidden, "Your provider did not sign you in. Try again, or ask its administrator for access to Assent.", next)
 	}
 	email, err := s.sso.email(ctx, c.QueryParam("code"), attempt)
 	if err != nil {
 		return s.explainProvider(c, err, next)
 	}
-	session, err := s.identities.SignInByEmail(ctx, email)
+	session, err := s.Identities.SignInByEmail(ctx, email)
 	if errors.Is(err, identity.ErrNoPerson) {
 		return s.renderSignIn(c, http.StatusForbidden, "Nobody here is registered as "+email+". Ask whoever runs Assent to give you that email in the policy.", next)
 	} else if err != nil {
@@ -147,7 +147,7 @@ func (s *site) explainProvider(c echo.Context, err error, next string) error {
 	if errors.Is(err, errUnverified) {
 		return s.renderSignIn(c, http.StatusForbidden, "Your provider has not verified your e-mail address. Verify it there, or use a link.", next)
 	}
-	s.log.WarnContext(c.Request().Context(), "single sign-on failed", "error", err)
+	s.Log.WarnContext(c.Request().Context(), "single sign-on failed", "error", err)
 	return s.renderSignIn(c, http.StatusBadGateway, "Single sign-on failed; the host's log says why. Try again, or use a link.", next)
 }
 

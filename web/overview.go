@@ -35,7 +35,7 @@ func (s *site) showOverview(c echo.Context, v viewer) (err error) {
 	f := v.scope()
 	f.To = time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, 1)
 	f.From = f.To.AddDate(0, 0, -p.Period)
-	if p.Overview, err = s.audit.Overview(ctx, f); err != nil {
+	if p.Overview, err = s.Audit.Overview(ctx, f); err != nil {
 		return err
 	}
 	p.draw()
@@ -43,7 +43,7 @@ func (s *site) showOverview(c echo.Context, v viewer) (err error) {
 	const shown = 8
 	f = v.scope()
 	f.Outcome = string(client.Pending)
-	waiting, err := s.audit.List(ctx, f, "", shown+1)
+	waiting, err := s.Audit.List(ctx, f, "", shown+1)
 	if err != nil {
 		return err
 	}

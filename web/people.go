@@ -29,15 +29,15 @@ func (p personRow) Reachable() bool {
 // showPeople shows an auditor everyone, and anyone else themselves.
 func (s *site) showPeople(c echo.Context, v viewer) error {
 	ctx := c.Request().Context()
-	p, err := s.approvals.Policies.InForce(ctx)
+	p, err := s.Approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}
-	accounts, err := s.identities.Directory(ctx)
+	accounts, err := s.Identities.Directory(ctx)
 	if err != nil {
 		return err
 	}
-	clients, err := s.identities.Clients(ctx)
+	clients, err := s.Identities.Clients(ctx)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (s *site) showPolicy(c echo.Context, v viewer) error {
 	if !v.Auditor {
 		return refuse(http.StatusForbidden, "Only auditors see the policy", "The policy's auditors key says who they are.")
 	}
-	file, err := s.approvals.Policies.Status(c.Request().Context())
+	file, err := s.Approvals.Policies.Status(c.Request().Context())
 	if err != nil {
 		return err
 	}

@@ -26,23 +26,6 @@ type viewer struct {
 	PolicyRefusedSince time.Time
 }
 
-func (s *site) accessRoutes(e *echo.Echo) {
-	read := []string{http.MethodGet, http.MethodHead}
-	e.Match(read, signInPath, s.signInPage)
-	e.Match(read, linkPath, s.offerSignIn)
-	e.POST(linkPath, s.signInByLink)
-	e.POST("/web/signout", s.signOut)
-	e.Match(read, loginPath, s.signedIn(s.offerLogin))
-	e.POST(loginPath, s.signedIn(s.answerLogin))
-	s.inboxRoutes(e)
-	s.grantRoutes(e)
-	if s.sso != nil {
-		strangers := limitFailures()
-		e.GET(oidcPath, s.startOIDC, strangers)
-		e.GET(oidcCallbackPath, s.finishOIDC, strangers)
-	}
-}
-
 // signedIn runs h only for a live session and, unless the request only reads, only with that
 // session's CSRF token. Anyone else is sent to sign in, and back afterwards.
 func (s *site) signedIn(h func(echo.Context, viewer) error) echo.HandlerFunc {
@@ -74,11 +57,11 @@ func (s *site) viewer(c echo.Context) (viewer, error) {
 	if token == "" {
 		return viewer{}, identity.ErrNoSession
 	}
-	session, err := s.identities.Session(ctx, token)
+	session, err := s.Identities.Session(ctx, token)
 	if err != nil {
 		return viewer{}, err
 	}
-	p, err := s.approvals.Policies.Status(ctx)
+	p, err := s.Approvals.Policies.Status(ctx)
 	if err != nil {
 		return viewer{}, err
 	}
@@ -110,7 +93,7 @@ func (s *site) checkForm(c echo.Context, v viewer) error {
 // if a proxy rewrites the Host header.
 func (s *site) checkOrigin(c echo.Context) error {
 	r := c.Request()
-	if r.Header.Get("Origin") == s.publicURL || new(http.CrossOriginProtection).Check(r) == nil {
+	if r.Header.Get("Origin") == s.PublicURL || new(http.CrossOriginProtection).Check(r) == nil {
 		return nil
 	}
 	return refuse(http.StatusForbidden, "Another site sent this form", "Nothing was done. Open Assent yourself, and try again there.")
@@ -119,7 +102,7 @@ func (s *site) checkOrigin(c echo.Context) error {
 // startSession gives the browser its new session, in the place of any that it had.
 func (s *site) startSession(c echo.Context, session identity.Session, next string) error {
 	if earlier := s.cookie(c, sessionCookie); earlier != "" {
-		if err := s.identities.SignOut(c.Request().Context(), earlier); err != nil {
+		if err := s.Identities.SignOut(c.Request().Context(), earlier); err != nil {
 			return err
 		}
 	}
@@ -139,7 +122,7 @@ func (s *site) signOut(c echo.Context) error {
 			return err
 		}
 	}
-	if err := s.identities.SignOut(c.Request().Context(), s.cookie(c, sessionCookie)); err != nil {
+	if err := s.Identities.SignOut(c.Request().Context(), s.cookie(c, sessionCookie)); err != nil {
 		return err
 	}
 	s.dropCookie(c, sessionCookie)
@@ -148,7 +131,7 @@ func (s *site) signOut(c echo.Context) error {
 
 // newCookie returns, under https, a cookie that neither plain HTTP nor a neighbouring subdomain can set.
 func (s *site) newCookie(name string) *http.Cookie {
-	secure := strings.HasPrefix(strings.ToLower(s.publicURL), "https:")
+	secure := strings.HasPrefix(strings.ToLower(s.PublicURL), "https:")
 	if secure {
 		name = "__Host-" + name
 	}

@@ -76,7 +76,7 @@ func (s *site) renderSignIn(c echo.Context, status int, problem, next string) er
 	if s.sso != nil {
 		page.SSO = withNext(oidcPath, url.Values{}, next)
 	}
-	channels, err := s.approvals.Channels.List(c.Request().Context())
+	channels, err := s.Approvals.Channels.List(c.Request().Context())
 	if err != nil {
 		return err
 	}
@@ -89,11 +89,11 @@ func (s *site) renderSignIn(c echo.Context, status int, problem, next string) er
 // offerSignIn does not use up the token, since mail scanners and previews open links too.
 func (s *site) offerSignIn(c echo.Context) error {
 	ctx, token, next := c.Request().Context(), c.QueryParam("token"), localPage(c.QueryParam("next"))
-	id, err := edge.Try(ctx, s.links, c.Request(), func() (string, error) { return s.identities.SignInPerson(ctx, token) })
+	id, err := edge.Try(ctx, s.links, c.Request(), func() (string, error) { return s.Identities.SignInPerson(ctx, token) })
 	if err != nil {
 		return s.explainDeadLink(c, err, next)
 	}
-	p, err := s.approvals.Policies.InForce(ctx)
+	p, err := s.Approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (s *site) signInByLink(c echo.Context) error {
 	}
 	r := c.Request()
 	token := r.PostFormValue("token")
-	session, err := edge.Try(r.Context(), s.links, r, func() (identity.Session, error) { return s.identities.SignIn(r.Context(), token) })
+	session, err := edge.Try(r.Context(), s.links, r, func() (identity.Session, error) { return s.Identities.SignIn(r.Context(), token) })
 	if err != nil {
 		return s.explainDeadLink(c, err, r.PostFormValue("next"))
 	}

@@ -32,7 +32,7 @@ type timelineEntry struct {
 func (s *site) trail(c echo.Context, v viewer) ([]audit.Stored, error) {
 	f := v.scope()
 	f.Transaction = c.Param("id")
-	entries, err := s.audit.Entries(c.Request().Context(), f)
+	entries, err := s.Audit.Entries(c.Request().Context(), f)
 	if err == nil && (f.Transaction == "" || len(entries) == 0) {
 		err = refuse(http.StatusNotFound, "No such transaction", "Either the address is wrong, or you neither asked for it nor were asked.")
 	}
@@ -52,7 +52,7 @@ func (s *site) showTransaction(c echo.Context, v viewer) error {
 			p.State, p.Reason, p.Took = e.Event, e.Reason, e.Time.Sub(p.Created.Time)
 		}
 	}
-	if p.Proof, err = s.audit.Prove(c.Request().Context(), c.Param("id")); err != nil {
+	if p.Proof, err = s.Audit.Prove(c.Request().Context(), c.Param("id")); err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, "transaction.html", v, p)
@@ -63,9 +63,9 @@ func (s *site) exportEvidence(c echo.Context, v viewer) error {
 		return err
 	}
 	ctx, id := c.Request().Context(), c.Param("id")
-	receipt, err := s.approvals.Operator.Receipt(ctx, id)
+	receipt, err := s.Approvals.Operator.Receipt(ctx, id)
 	if err != nil {
 		return err
 	}
-	return s.audit.ExportEvidence(ctx, download(c, "assent-"+id+".jsonl", jsonLines), id, receipt)
+	return s.Audit.ExportEvidence(ctx, download(c, "assent-"+id+".jsonl", jsonLines), id, receipt)
 }

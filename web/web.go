@@ -40,23 +40,16 @@ type Config struct {
 }
 
 type site struct {
-	approvals  *approval.Service
-	identities *identity.Store
-	audit      *audit.Log
-	publicURL  string
-	sso        *sso // nil with no provider
-	links      *edge.Guesses
-	log        *slog.Logger
-	pages      map[string]*template.Template
+	Config
+	sso   *sso // nil with no provider
+	links *edge.Guesses
+	pages map[string]*template.Template
 }
 
 // New returns the handler of / and of everything under /web/.
 func New(cfg Config) http.Handler {
-	s := &site{
-		approvals: cfg.Approvals, identities: cfg.Identities, audit: cfg.Audit,
-		publicURL: cfg.PublicURL, sso: newSSO(cfg.OIDC, cfg.PublicURL), log: cmp.Or(cfg.Log, slog.Default()), pages: parsePages(),
-		links: edge.NewGuesses(identity.ErrNoChallenge),
-	}
+	cfg.Log = cmp.Or(cfg.Log, slog.Default())
+	s := &site{Config: cfg, sso: newSSO(cfg.OIDC, cfg.PublicURL), links: edge.NewGuesses(identity.ErrNoChallenge), pages: parsePages()}
 	e := echo.New()
 	e.HTTPErrorHandler = s.fail
 	e.Use(edge.NameRoute, safeHeaders, middleware.BodyLimit("64K"))
@@ -64,8 +57,35 @@ func New(cfg Config) http.Handler {
 	for _, path := range []string{"/", "/web/"} {
 		e.GET(path, func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, "/web/log") })
 	}
-	s.reviewRoutes(e)
-	s.accessRoutes(e)
+
+	downloads := newDownloadLimit()
+	e.GET("/web/log", s.signedIn(s.showLog))
+	e.GET("/web/log/export.csv", s.signedIn(downloads.wrap(s.export)))
+	e.GET("/web/log/export.jsonl", s.signedIn(downloads.wrap(s.export)))
+	e.GET("/web/transactions/:id", s.signedIn(s.showTransaction))
+	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(downloads.wrap(s.exportEvidence)))
+	e.GET("/web/overview", s.signedIn(s.showOverview))
+	e.GET("/web/people", s.signedIn(s.showPeople))
+	e.GET("/web/policy", s.signedIn(s.showPolicy))
+
+	e.GET("/web/inbox", s.signedIn(s.inbox))
+	e.GET(approval.InboxLinkPath+":token", s.signedIn(s.linkedCard))
+	e.POST("/web/inbox/answer", s.signedIn(s.answer))
+	e.GET("/web/grants", s.signedIn(s.showGrants))
+	e.POST("/web/grants/revoke", s.signedIn(s.revokeGrant))
+
+	read := []string{http.MethodGet, http.MethodHead}
+	e.Match(read, signInPath, s.signInPage)
+	e.Match(read, linkPath, s.offerSignIn)
+	e.POST(linkPath, s.signInByLink)
+	e.POST("/web/signout", s.signOut)
+	e.Match(read, loginPath, s.signedIn(s.offerLogin))
+	e.POST(loginPath, s.signedIn(s.answerLogin))
+	if s.sso != nil {
+		strangers := limitFailures()
+		e.GET(oidcPath, s.startOIDC, strangers)
+		e.GET(oidcCallbackPath, s.finishOIDC, strangers)
+	}
 	return e
 }
 
@@ -118,7 +138,7 @@ func (s *site) explain(err error, c echo.Context) *errorPage {
 	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return &errorPage{e.Code, http.StatusText(e.Code), "Check the address, or start again from the log."}
 	}
-	s.log.ErrorContext(c.Request().Context(), "page failed", "route", c.Path(), "error", err)
+	s.Log.ErrorContext(c.Request().Context(), "page failed", "route", c.Path(), "error", err)
 	if postgres.Unavailable(err) {
 		return &errorPage{http.StatusServiceUnavailable, "The database is unavailable", postgres.WhyUnavailable(err) + " Try again in a moment."}
 	}

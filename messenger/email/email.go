@@ -50,12 +50,9 @@ type Config struct {
 
 // A Mailer sends cards through one SMTP server.
 type Mailer struct {
-	relay      *relay
-	from       *netmail.Address
-	approvals  *approval.Service
-	identities *identity.Store
-	signInLink func(token, next string) string
-	log        *slog.Logger
+	relay *relay
+	from  *netmail.Address
+	cfg   Config
 }
 
 // New checks the settings, without connecting. A Mailer's errors never contain the password.
@@ -73,10 +70,8 @@ func New(cfg Config) (*Mailer, error) {
 			return nil, err
 		}
 	}
-	return &Mailer{
-		relay: relay, from: from, approvals: cfg.Approvals, identities: cfg.Identities,
-		signInLink: cfg.SignInLink, log: cmp.Or(cfg.Log, slog.Default()),
-	}, nil
+	cfg.Log = cmp.Or(cfg.Log, slog.Default())
+	return &Mailer{relay: relay, from: from, cfg: cfg}, nil
 }
 
 // AddWorkers registers the worker of [approval.MailCard].
@@ -96,7 +91,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[approval.MailCard]) er
 		return river.JobSnooze(longestWait) // a restart, which may bring corrected settings, retries it at once
 	}
 	if err != nil && ctx.Err() == nil {
-		w.mailer.log.Warn("cannot send mail; will keep trying while the step is open", "attempt", job.Attempt, "error", err)
+		w.mailer.cfg.Log.Warn("cannot send mail; will keep trying while the step is open", "attempt", job.Attempt, "error", err)
 	}
 	return err
 }
@@ -120,20 +115,20 @@ func (m *Mailer) mail(ctx context.Context, token string) error {
 	err = m.relay.send(sending, func() (*letter, error) { return m.write(sending, card) })
 	switch {
 	case err == nil:
-		return postgres.Insist(ctx, func(ctx context.Context) error { return m.approvals.Cards.Shown(ctx, card, "", true) })
+		return postgres.Insist(ctx, func(ctx context.Context) error { return m.cfg.Approvals.Cards.Shown(ctx, card, "", true) })
 	case errors.Is(err, errUndeliverable):
-		m.log.Warn("mail was refused, and will not be tried again", "person", card.Person, "transaction", card.Transaction, "error", err)
-		return m.approvals.Cards.Failed(ctx, card, rules.Rejected)
+		m.cfg.Log.Warn("mail was refused, and will not be tried again", "person", card.Person, "transaction", card.Transaction, "error", err)
+		return m.cfg.Approvals.Cards.Failed(ctx, card, rules.Rejected)
 	case errors.Is(err, errRefused):
-		m.log.Warn("mail was refused; will try again later, while the step is open", "person", card.Person, "transaction", card.Transaction, "error", err)
-		return cmp.Or(m.approvals.Cards.Failed(ctx, card, rules.Rejected), err)
+		m.cfg.Log.Warn("mail was refused; will try again later, while the step is open", "person", card.Person, "transaction", card.Transaction, "error", err)
+		return cmp.Or(m.cfg.Approvals.Cards.Failed(ctx, card, rules.Rejected), err)
 	}
 	return err
 }
 
 // openCard returns errClosed unless the address is still that of a person who may answer.
 func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, error) {
-	card, err := m.approvals.Cards.Get(ctx, token)
+	card, err := m.cfg.Approvals.Cards.Get(ctx, token)
 	if err == nil && (!card.Answerable || !card.Entitled || card.Person == "") {
 		err = errClosed
 	}
@@ -145,12 +140,12 @@ func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, err
 func (m *Mailer) write(ctx context.Context, card approval.Card) (*letter, error) {
 	now := time.Now()
 	life := min(card.Deadline.Sub(now), maxLinkLife)
-	token, err := m.identities.InviteSignIn(ctx, card.Person, life)
+	token, err := m.cfg.Identities.InviteSignIn(ctx, card.Person, life)
 	if err != nil {
 		return nil, fmt.Errorf("write a letter: %w", err)
 	}
 	if card, err = m.openCard(ctx, card.Token); err != nil {
 		return nil, err
 	}
-	return &letter{card: card, words: wordsOf(card), from: m.from, link: m.signInLink(token, inboxPage), linkLife: life, written: now}, nil
+	return &letter{card: card, words: wordsOf(card), from: m.from, link: m.cfg.SignInLink(token, inboxPage), linkLife: life, written: now}, nil
 }

@@ -28,8 +28,8 @@ type accessClaims struct {
 }
 
 func (a *api) accessToken(caller identity.Credential) (string, error) {
-	return a.keys.Sign(accessKind, accessClaims{
-		RegisteredClaims: a.registeredClaims(caller.Client, a.issuer),
+	return a.Keys.Sign(accessKind, accessClaims{
+		RegisteredClaims: a.registeredClaims(caller.Client, a.PublicURL),
 		ClientID:         caller.Client,
 		Credential:       caller.ID,
 	})
@@ -38,7 +38,7 @@ func (a *api) accessToken(caller identity.Credential) (string, error) {
 func (a *api) registeredClaims(subject, audience string) jwt.RegisteredClaims {
 	now := time.Now()
 	return jwt.RegisteredClaims{
-		ID: rand.Text(), Issuer: a.issuer, Subject: subject, Audience: jwt.ClaimStrings{audience},
+		ID: rand.Text(), Issuer: a.PublicURL, Subject: subject, Audience: jwt.ClaimStrings{audience},
 		IssuedAt: jwt.NewNumericDate(now), ExpiresAt: jwt.NewNumericDate(now.Add(tokenLifetime)),
 	}
 }
@@ -53,7 +53,7 @@ func (a *api) authorized(handle func(echo.Context, identity.Credential) error) e
 		}
 		ctx, cancel := storeContext(c)
 		defer cancel()
-		caller, err := a.identities.Credential(ctx, claimed.ID)
+		caller, err := a.Identities.Credential(ctx, claimed.ID)
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (a *api) bearer(c echo.Context) (claimed identity.Credential, err error) {
 		return claimed, nil
 	}
 	var claims accessClaims
-	switch err := a.keys.Verify(accessKind, token, &claims, jwt.WithExpirationRequired()); {
+	switch err := a.Keys.Verify(accessKind, token, &claims, jwt.WithExpirationRequired()); {
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return claimed, refuse("unauthorized", "The access token has expired. Get a new one from /connect/token.")
 	case err != nil:

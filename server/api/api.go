@@ -48,24 +48,19 @@ type Config struct {
 }
 
 type api struct {
-	approvals  *approval.Service
-	identities *identity.Store
-	keys       *identity.Keys
-	audit      *audit.Log
-	issuer     string
-	verified   verifiedTokens
-	creates    *limiter
-	secrets    *edge.Guesses
-	logins     *edge.Guesses
-	log        *slog.Logger
+	Config
+	verified verifiedTokens
+	creates  *limiter
+	secrets  *edge.Guesses
+	logins   *edge.Guesses
 }
 
 // New returns the API's handler. A long poll delays its reply for up to a minute, which the
 // [http.Server] around it must allow.
 func New(cfg Config) http.Handler {
+	cfg.Log = cmp.Or(cfg.Log, slog.Default())
 	a := &api{
-		approvals: cfg.Approvals, identities: cfg.Identities, keys: cfg.Keys, audit: cfg.Audit, issuer: cfg.PublicURL,
-		creates: newLimiter(cfg.MaxCreatesPerMinute), log: cmp.Or(cfg.Log, slog.Default()),
+		Config: cfg, creates: newLimiter(cfg.MaxCreatesPerMinute),
 		secrets: edge.NewGuesses(identity.ErrUnauthorized), logins: edge.NewGuesses(identity.ErrNoChallenge),
 	}
 	e := echo.New()

@@ -28,7 +28,7 @@ func (a *api) create(c echo.Context) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	confirmation, err := a.approvals.Clients.Create(ctx, caller, request)
+	confirmation, err := a.Approvals.Clients.Create(ctx, caller, request)
 	if err != nil {
 		return err
 	}

@@ -21,9 +21,9 @@ type discovery struct {
 
 func (a *api) discovery(c echo.Context) error {
 	return reply(c, http.StatusOK, discovery{
-		Issuer:        a.issuer,
-		TokenEndpoint: a.issuer + tokenPath,
-		JWKSURI:       a.issuer + jwksPath,
+		Issuer:        a.PublicURL,
+		TokenEndpoint: a.PublicURL + tokenPath,
+		JWKSURI:       a.PublicURL + jwksPath,
 		Grants:        []string{credentialsGrant, confirmationGrant},
 		AuthMethods:   []string{"client_secret_basic", "client_secret_post"},
 		Scopes:        []string{"openid", "channel"},
@@ -47,7 +47,7 @@ func (a *api) jwks(c echo.Context) error {
 	var set struct {
 		Keys []jwk `json:"keys"`
 	}
-	for _, key := range a.keys.Public() {
+	for _, key := range a.Keys.Public() {
 		set.Keys = append(set.Keys, jwk{
 			Type: "OKP", Curve: "Ed25519", Algorithm: "EdDSA", Use: "sig",
 			ID: key.ID, X: base64.RawURLEncoding.EncodeToString(key.Key),
@@ -60,7 +60,7 @@ func (a *api) jwks(c echo.Context) error {
 func (a *api) checkpoint(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	newest, err := a.audit.Checkpoint(ctx)
+	newest, err := a.Audit.Checkpoint(ctx)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 func (a *api) gateRules(c echo.Context, caller identity.Credential) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	rules, err := a.approvals.Clients.GateRules(ctx, caller)
+	rules, err := a.Approvals.Clients.GateRules(ctx, caller)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (a *api) gateRules(c echo.Context, caller identity.Credential) error {
 func (a *api) gateStatus(c echo.Context, caller identity.Credential) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	status, err := a.approvals.Clients.GateStatus(ctx, caller)
+	status, err := a.Approvals.Clients.GateStatus(ctx, caller)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (a *api) gateStatus(c echo.Context, caller identity.Credential) error {
 func (a *api) gateSpend(c echo.Context, caller identity.Credential) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	spend, err := a.approvals.Clients.Spend(ctx, caller, c.QueryParam("conversation"))
+	spend, err := a.Approvals.Clients.Spend(ctx, caller, c.QueryParam("conversation"))
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (a *api) reportSpend(c echo.Context, caller identity.Credential) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	total, err := a.approvals.Clients.ReportSpend(ctx, caller, report)
+	total, err := a.Approvals.Clients.ReportSpend(ctx, caller, report)
 	if err != nil {
 		return err
 	}

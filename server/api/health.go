@@ -38,7 +38,7 @@ func live(c echo.Context) error { return reply(c, http.StatusOK, health{Status: 
 func (a *api) ready(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	if err := a.approvals.Operator.Ready(ctx); err != nil {
+	if err := a.Approvals.Operator.Ready(ctx); err != nil {
 		return err
 	}
 	return a.reportPolicy(ctx, c, http.StatusOK) // the last valid policy is still in force
@@ -52,7 +52,7 @@ func (a *api) policy(c echo.Context) error {
 }
 
 func (a *api) reportPolicy(ctx context.Context, c echo.Context, statusIfRefused int) error {
-	p, err := a.approvals.Policies.Status(ctx)
+	p, err := a.Approvals.Policies.Status(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -66,11 +66,11 @@ func (a *api) reportPolicy(ctx context.Context, c echo.Context, statusIfRefused 
 func (a *api) channels(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	channels, err := a.approvals.Channels.List(ctx)
+	channels, err := a.Approvals.Channels.List(ctx)
 	if err != nil {
 		return err
 	}
-	p, err := a.approvals.Policies.InForce(ctx)
+	p, err := a.Approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}

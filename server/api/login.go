@@ -24,11 +24,11 @@ func (a *api) startLogin(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
 	// A revoked credential is the usual reason to log in again. It just replaces nothing.
-	current, err := a.identities.Authenticate(ctx, form.Get("client_id"), form.Get("client_secret"))
+	current, err := a.Identities.Authenticate(ctx, form.Get("client_id"), form.Get("client_secret"))
 	if err != nil && !errors.Is(err, identity.ErrUnauthorized) {
 		return err
 	}
-	attempt, err := a.approvals.Clients.StartLogin(ctx, form.Get("machine"), current)
+	attempt, err := a.Approvals.Clients.StartLogin(ctx, form.Get("machine"), current)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (a *api) pollLogin(c echo.Context) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
 	login, err := edge.Try(ctx, a.logins, c.Request(), func() (client.Login, error) {
-		return a.identities.CollectLogin(ctx, form.Get("device_code"))
+		return a.Identities.CollectLogin(ctx, form.Get("device_code"))
 	})
 	switch {
 	case err == nil:

@@ -90,9 +90,9 @@ func (a *api) explain(err error, c echo.Context) *client.Problem {
 	case c.Request().Context().Err() != nil:
 		return refuse("store_unavailable", "The request was interrupted. Try again.")
 	case postgres.Unavailable(err):
-		a.log.WarnContext(c.Request().Context(), "the database is unavailable", "route", c.Path(), "error", err)
+		a.Log.WarnContext(c.Request().Context(), "the database is unavailable", "route", c.Path(), "error", err)
 		return refuse("store_unavailable", postgres.WhyUnavailable(err)+" Try again shortly, with the same key if the call has one.")
 	}
-	a.log.ErrorContext(c.Request().Context(), "request failed", "route", c.Path(), "error", err)
+	a.Log.ErrorContext(c.Request().Context(), "request failed", "route", c.Path(), "error", err)
 	return refuse("internal_error", "The host failed. Its log has the cause.")
 }

@@ -64,7 +64,7 @@ func (a *api) authenticate(ctx context.Context, r *http.Request, form url.Values
 	if err != nil {
 		return identity.Credential{}, err
 	}
-	caller, err := edge.Try(ctx, a.secrets, r, func() (identity.Credential, error) { return a.identities.Authenticate(ctx, id, secret) })
+	caller, err := edge.Try(ctx, a.secrets, r, func() (identity.Credential, error) { return a.Identities.Authenticate(ctx, id, secret) })
 	if errors.Is(err, identity.ErrUnconfirmed) {
 		return caller, refuse("invalid_client", unconfirmedAdvice)
 	}
@@ -123,7 +123,7 @@ func (a *api) exchange(ctx context.Context, caller identity.Credential, form url
 	if !slices.Contains(strings.Fields(form.Get("scope")), "openid") {
 		return "", refuse("invalid_scope", "scope must include openid. Send scope=openid channel.")
 	}
-	last, err := a.approvals.Clients.Exchange(ctx, caller, id)
+	last, err := a.Approvals.Clients.Exchange(ctx, caller, id)
 	if p, ok := errors.AsType[*client.Problem](err); ok {
 		return "", refuse("invalid_grant", p.Detail)
 	}
@@ -134,7 +134,7 @@ func (a *api) exchange(ctx context.Context, caller identity.Credential, form url
 }
 
 func (a *api) idToken(caller identity.Credential, transaction string, last rules.Vote) (string, error) {
-	return a.keys.Sign("JWT", idClaims{
+	return a.Keys.Sign("JWT", idClaims{
 		RegisteredClaims: a.registeredClaims(last.By.String(), caller.Client),
 		AuthTime:         last.At.Unix(),
 		Methods:          []string{last.By.Channel},

@@ -25,7 +25,7 @@ func (a *api) result(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := a.approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), wait)
+	result, err := a.Approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), wait)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func queryNumber(c echo.Context, name string) (*int, error) {
 }
 
 func (a *api) picture(c echo.Context, caller identity.Credential) error {
-	result, err := a.approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), approval.Wait{})
+	result, err := a.Approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), approval.Wait{})
 	switch {
 	case err != nil:
 		return err
@@ -78,10 +78,10 @@ func (a *api) picture(c echo.Context, caller identity.Credential) error {
 func (a *api) cancel(c echo.Context, caller identity.Credential) error {
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	if err := a.approvals.Clients.Cancel(ctx, caller, c.Param("id")); err != nil {
+	if err := a.Approvals.Clients.Cancel(ctx, caller, c.Param("id")); err != nil {
 		return err
 	}
-	result, err := a.approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), approval.Wait{})
+	result, err := a.Approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), approval.Wait{})
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (a *api) consume(c echo.Context, caller identity.Credential) error {
 	}
 	ctx, cancel := storeContext(c)
 	defer cancel()
-	if err := a.approvals.Clients.Consume(ctx, caller, c.Param("id"), use); err != nil {
+	if err := a.Approvals.Clients.Consume(ctx, caller, c.Param("id"), use); err != nil {
 		return err
 	}
 	return reply(c, http.StatusOK, client.Consumption{Consumed: true})

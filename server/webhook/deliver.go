@@ -41,7 +41,7 @@ func jitter(d time.Duration) time.Duration { return d + rand.N(d/10+1) } //nolin
 
 // Work uses the newest policy, so a webhook that has been removed from it gets nothing more.
 func (w *deliveryWorker) Work(ctx context.Context, job *river.Job[deliveryJob]) error {
-	p, err := w.approvals.Policies.InForce(ctx)
+	p, err := w.Approvals.Policies.InForce(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (w *deliveryWorker) Work(ctx context.Context, job *river.Job[deliveryJob]) 
 		return river.JobSnooze(jitter(max(time.Duration(wait), min(age/4, longestWait))))
 	}
 	if err != nil && job.Attempt >= job.MaxAttempts {
-		w.log.Error("gave up on a webhook event; assent audit export has it",
+		w.Log.Error("gave up on a webhook event; assent audit export has it",
 			"webhook", i+1, "event", job.Args.Event, "position", job.Args.Position, "error", err)
 		return w.drop(context.WithoutCancel(ctx), job, unreachable) // the attempt may have used up ctx, and none follows
 	}
@@ -77,9 +77,9 @@ func (s *Sender) deliver(ctx context.Context, hook policy.Webhook, number int, d
 	err = s.post(ctx, hook, m)
 	switch changed := queue.leave(err); {
 	case changed && err == nil:
-		s.log.Info("a webhook is taking events again", "webhook", number)
+		s.Log.Info("a webhook is taking events again", "webhook", number)
 	case changed && ctx.Err() == nil:
-		s.log.Warn("cannot deliver to a webhook; will keep trying for a day", "webhook", number, "error", err)
+		s.Log.Warn("cannot deliver to a webhook; will keep trying for a day", "webhook", number, "error", err)
 	}
 	return err
 }
@@ -104,7 +104,7 @@ func (w *deliveryWorker) reroute(ctx context.Context, job *river.Job[deliveryJob
 		}
 	}
 	if len(moved) == 0 {
-		w.log.Warn("dropped a webhook event, because its webhook has left the policy or no longer takes it; assent audit export has it",
+		w.Log.Warn("dropped a webhook event, because its webhook has left the policy or no longer takes it; assent audit export has it",
 			"event", old.Event, "position", old.Position)
 		return w.drop(ctx, job, removed)
 	}
@@ -126,13 +126,13 @@ func (w *deliveryWorker) drop(ctx context.Context, job *river.Job[deliveryJob], 
 		note += ", for the webhook with secret_env " + d.SecretEnv
 	}
 	return w.finish(ctx, job, func(tx pgx.Tx) error {
-		return w.audit.Append(ctx, tx, audit.Entry{Event: droppedEvent, Actor: audit.System, Reason: reason, Note: note})
+		return w.Audit.Append(ctx, tx, audit.Entry{Event: droppedEvent, Actor: audit.System, Reason: reason, Note: note})
 	})
 }
 
 // finish commits the work of last together with the job's completion, so that a crash neither loses nor repeats it.
 func (w *deliveryWorker) finish(ctx context.Context, job *river.Job[deliveryJob], last func(pgx.Tx) error) error {
-	return pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, w.DB, func(tx pgx.Tx) error {
 		if err := last(tx); err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func (s *Sender) enqueue(ctx context.Context, tx pgx.Tx, c audit.Checkpoint) err
 	if err != nil || from >= c.Size {
 		return err
 	}
-	p, err := s.approvals.Policies.InForce(ctx)
+	p, err := s.Approvals.Policies.InForce(ctx)
 	if err != nil || len(p.Webhooks()) == 0 {
 		return err
 	}

@@ -38,13 +38,13 @@ func (s *Sender) compose(ctx context.Context, d deliveryJob) (*payload, error) {
 }
 
 func (s *Sender) entryPayload(ctx context.Context, position int64) (*payload, error) {
-	e, err := s.audit.SealedEntry(ctx, position) // it checks the MAC: signing an edited entry would vouch for it
+	e, err := s.Audit.SealedEntry(ctx, position) // it checks the MAC: signing an edited entry would vouch for it
 	if err != nil {
 		return nil, fmt.Errorf("read entry %d: %w", position, err)
 	}
 	m := &payload{id: "msg_" + e.ID, Type: e.Event, Timestamp: e.Time, Data: e.Text, Redacted: e.Redacted}
 	if e.Event == "step_started" {
-		m.Link, err = s.approvals.Operator.StepLink(ctx, e.Transaction, e.Step)
+		m.Link, err = s.Approvals.Operator.StepLink(ctx, e.Transaction, e.Step)
 	}
 	return m, err
 }
@@ -52,7 +52,7 @@ func (s *Sender) entryPayload(ctx context.Context, position int64) (*payload, er
 // checkpointPayload skips a checkpoint only if a later one was signed in the same period. So the newest
 // is always sent, and a busy log cannot postpone sending for ever.
 func (s *Sender) checkpointPayload(ctx context.Context, size int64) (*payload, error) {
-	c, next, err := s.audit.CheckpointOf(ctx, size)
+	c, next, err := s.Audit.CheckpointOf(ctx, size)
 	if err != nil {
 		return nil, fmt.Errorf("read checkpoint %d: %w", size, err)
 	}

@@ -67,7 +67,7 @@ func (s *Sender) address(hook policy.Webhook) (string, error) {
 		return hook.URL, nil
 	}
 	const advice = "set it to the webhook's whole URL, such as https://example.com/assent"
-	address, err := s.secret(hook.URLEnv)
+	address, err := s.Secret(hook.URLEnv)
 	if err != nil {
 		return "", err
 	} else if address == "" {
@@ -81,7 +81,7 @@ func (s *Sender) address(hook policy.Webhook) (string, error) {
 
 func (s *Sender) signer(variable string) (*standard.Webhook, error) {
 	const advice = "set it to whsec_ followed by the output of openssl rand -base64 32"
-	secret, err := s.secret(variable)
+	secret, err := s.Secret(variable)
 	if err != nil {
 		return nil, err
 	} else if secret == "" {

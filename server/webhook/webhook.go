@@ -37,13 +37,9 @@ type Config struct {
 
 // A Sender delivers each event at least once, in no promised order.
 type Sender struct {
-	db        *pgxpool.Pool
-	approvals *approval.Service
-	audit     *audit.Log
-	secret    func(variable string) (string, error)
-	log       *slog.Logger
-	jobs      *river.Client[pgx.Tx]
-	http      *http.Client
+	Config
+	jobs *river.Client[pgx.Tx]
+	http *http.Client
 
 	mu     sync.Mutex
 	queues map[string]*endpointQueue // by endpointID
@@ -51,15 +47,12 @@ type Sender struct {
 
 // New returns a sender. The caller must give [Sender.Sealed] to the sealer, and run workers on [Queue].
 func New(cfg Config) (*Sender, error) {
-	log := cmp.Or(cfg.Log, slog.Default())
-	jobs, err := river.NewClient(riverpgxv5.New(cfg.DB), &river.Config{Logger: log})
+	cfg.Log = cmp.Or(cfg.Log, slog.Default())
+	jobs, err := river.NewClient(riverpgxv5.New(cfg.DB), &river.Config{Logger: cfg.Log})
 	if err != nil {
 		return nil, fmt.Errorf("set up webhooks: %w", err)
 	}
-	return &Sender{
-		db: cfg.DB, approvals: cfg.Approvals, audit: cfg.Audit, secret: cfg.Secret, log: log,
-		jobs: jobs, http: newClient(), queues: map[string]*endpointQueue{},
-	}, nil
+	return &Sender{Config: cfg, jobs: jobs, http: newClient(), queues: map[string]*endpointQueue{}}, nil
 }
 
 // AddWorkers registers the worker of [Queue].
