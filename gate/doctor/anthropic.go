@@ -22,18 +22,8 @@ func (anthropic) authorise(h http.Header, key string) {
 }
 
 func (anthropic) request(model, prompt string, stream bool) any {
-	type tool struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description"`
-		InputSchema json.RawMessage `json:"input_schema"`
-	}
-	return struct {
-		Model     string          `json:"model"`
-		MaxTokens int             `json:"max_tokens"`
-		Messages  []promptMessage `json:"messages"`
-		Tools     []tool          `json:"tools"`
-		Stream    bool            `json:"stream"`
-	}{model, 4096, []promptMessage{{"user", prompt}}, []tool{{toolName, toolDescription, json.RawMessage(toolSchema)}}, stream}
+	tool := jsonObject{"name": toolName, "description": toolDescription, "input_schema": json.RawMessage(toolSchema)}
+	return jsonObject{"model": model, "max_tokens": 4096, "messages": userMessage(prompt), "tools": []jsonObject{tool}, "stream": stream}
 }
 
 type contentBlock struct {

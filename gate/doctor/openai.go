@@ -10,11 +10,6 @@ import (
 // openAI is the Chat Completions API.
 type openAI struct{}
 
-type promptMessage struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
-}
-
 func (openAI) path() string { return "/chat/completions" }
 
 func (openAI) authorise(h http.Header, key string) {
@@ -24,21 +19,8 @@ func (openAI) authorise(h http.Header, key string) {
 }
 
 func (openAI) request(model, prompt string, stream bool) any {
-	type function struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description"`
-		Parameters  json.RawMessage `json:"parameters"`
-	}
-	type tool struct {
-		Type     string   `json:"type"`
-		Function function `json:"function"`
-	}
-	return struct {
-		Model    string          `json:"model"`
-		Messages []promptMessage `json:"messages"`
-		Tools    []tool          `json:"tools"`
-		Stream   bool            `json:"stream"`
-	}{model, []promptMessage{{"user", prompt}}, []tool{{"function", function{toolName, toolDescription, json.RawMessage(toolSchema)}}}, stream}
+	function := jsonObject{"name": toolName, "description": toolDescription, "parameters": json.RawMessage(toolSchema)}
+	return jsonObject{"model": model, "messages": userMessage(prompt), "tools": []jsonObject{{"type": "function", "function": function}}, "stream": stream}
 }
 
 type completion struct {

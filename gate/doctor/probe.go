@@ -36,6 +36,13 @@ func (p probe) prompt() string {
 		toolName, strings.Join(p.words, ", "))
 }
 
+// A jsonObject is part of a request, before it is encoded.
+type jsonObject = map[string]any
+
+func userMessage(prompt string) []jsonObject {
+	return []jsonObject{{"role": "user", "content": prompt}}
+}
+
 // A modelReply is how an agent would read the gateway's answer.
 type modelReply struct {
 	calls []*probeCall
