@@ -6,7 +6,6 @@
 package rowauth
 
 import (
-	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -16,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
@@ -117,37 +117,25 @@ func (a *Authenticator) reject(e AlteredError) {
 // mac covers a table's name and a row's values, as one JSON array in canonical form. Stored MACs
 // depend on that form, so it must not change.
 func (a *Authenticator) mac(table string, fields []any) ([]byte, error) {
-	values := []any{table}
-	for _, field := range fields {
-		value, err := canonical(field)
-		if err != nil {
-			return nil, err
+	values := append([]any{table}, fields...)
+	for i, value := range values {
+		switch value := value.(type) { // Postgres keeps neither a time's zone nor its nanoseconds
+		case *time.Time:
+			values[i] = value.UnixMicro()
+		case *zeronull.Timestamptz:
+			values[i] = time.Time(*value).UnixMicro()
 		}
-		values = append(values, value)
 	}
-	h := hmac.New(sha256.New, a.key)
-	if err := json.NewEncoder(h).Encode(values); err != nil {
+	text, err := json.Marshal(values)
+	if err != nil {
 		return nil, err
 	}
-	return h.Sum(nil), nil
-}
-
-// canonical removes what Postgres does not keep: a time's zone and nanoseconds, and the spacing,
-// escapes and order of keys in jsonb.
-func canonical(field any) (value any, err error) {
-	switch field := field.(type) {
-	case *time.Time:
-		return field.UnixMicro(), nil
-	case *zeronull.Timestamptz:
-		return time.Time(*field).UnixMicro(), nil
-	case *json.RawMessage:
-		if *field == nil {
-			return nil, nil
-		}
-		decoder := json.NewDecoder(bytes.NewReader(*field))
-		decoder.UseNumber()
-		err = decoder.Decode(&value)
-		return value, err
+	// Nor does jsonb keep spacing, escapes or the order of keys.
+	canonical := jsontext.Value(text)
+	if err := canonical.Format(jsontext.ReorderRawObjects(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true)); err != nil {
+		return nil, err
 	}
-	return field, nil
+	h := hmac.New(sha256.New, a.key)
+	h.Write(append(canonical, '\n'))
+	return h.Sum(nil), nil
 }

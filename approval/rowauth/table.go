@@ -3,6 +3,7 @@ package rowauth
 import (
 	"context"
 	"crypto/hmac"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -62,7 +63,15 @@ type Row[T any] struct {
 func (t *Table[T]) Columns() string { return t.columns }
 
 // Targets returns where to scan [Table.Columns].
-func (t *Table[T]) Targets(r *Row[T]) []any { return append(t.schema.Fields(&r.Unchecked), &r.MAC) }
+func (t *Table[T]) Targets(r *Row[T]) []any {
+	targets := append(t.schema.Fields(&r.Unchecked), &r.MAC)
+	for i, target := range targets {
+		if text, ok := target.(*json.RawMessage); ok {
+			targets[i] = (*[]byte)(text) // or pgx would parse it, only to copy it
+		}
+	}
+	return targets
+}
 
 // Check returns a row if the host wrote it. Otherwise it reports the row, and returns an [AlteredError].
 func (t *Table[T]) Check(r Row[T]) (checked T, err error) {
