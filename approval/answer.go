@@ -16,34 +16,32 @@ type Answered struct {
 	Card Card
 }
 
-// Answer records one answer, from any channel. On a nil error the answer, or its refusal, is
+// Answer records one answer from a chat. On a nil error the answer, or its refusal, is
 // committed with its audit entry. A connection lost during commit leaves that unknown; repeating
 // the call is safe. An unknown token gives [ErrNoCard].
 func (s *People) Answer(ctx context.Context, a rules.Answer) (Answered, error) {
-	l, event := byCard(a.Token), func() rules.Event { return a }
-	if a.From.Channel == rules.Web {
-		shown, ok := s.readPageToken(a.Token, a.From.ID)
-		if !ok {
-			return Answered{}, ErrNoCard
-		}
-		l, event = byID(shown.transaction), func() rules.Event {
-			return rules.PageAnswer{Answer: a, Step: shown.step, Linked: shown.linked, Entitled: shown.entitled}
-		}
+	if !a.From.InChat() { // or it would get past the check of a passkey
+		return Answered{}, ErrNoCard
 	}
+	l := byCard(a.Token)
 	l.account = a.From
-	u, err := s.update(ctx, l, func(t *snapshot) (rules.Event, error) {
+	u, err := s.update(ctx, l, func(_ querier, t *snapshot) (rules.Event, error) {
 		a.From = t.account
-		return event(), nil
+		return a, nil
 	})
+	return answered(u, a.From, err)
+}
+
+func answered(u update, from rules.Account, err error) (Answered, error) {
 	switch {
-	case errors.Is(err, ErrNoCard):
+	case errors.Is(err, ErrNoCard), errors.Is(err, errNotFound):
 		return Answered{}, ErrNoCard
 	case err != nil:
 		return Answered{}, fmt.Errorf("record answer: %w", err)
 	case u.Status == rules.WrongCard:
 		return Answered{Status: u.Status}, nil
 	}
-	return Answered{u.Status, draw(&u.State, u.Answered, a.From)}, nil
+	return Answered{u.Status, draw(&u.State, u.Answered, from)}, nil
 }
 
 // MayAnswer reports whether an account's answer on a card would count now. It records nothing.
@@ -96,7 +94,7 @@ func (s *People) Waiting(ctx context.Context, a rules.Account) (cards []Card, er
 func (s *People) DirectCard(ctx context.Context, groupToken string, a rules.Account) (Card, error) {
 	l := byCard(groupToken)
 	l.account = a
-	u, err := s.update(ctx, l, func(t *snapshot) (rules.Event, error) {
+	u, err := s.update(ctx, l, func(_ querier, t *snapshot) (rules.Event, error) {
 		a = t.account
 		return rules.CopyWanted{Token: groupToken, By: a}, nil
 	})

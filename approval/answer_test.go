@@ -201,14 +201,19 @@ func TestExpectedIdentityNarrowsAndNeverWidens(t *testing.T) {
 	wantProblem(t, err, "chain_unsatisfiable", "expected_identities")
 }
 
-func TestAnswersThatStrandALaterStepFailAtOnce(t *testing.T) {
+func TestAStepIsLeftToOthersByWhomALaterOneNeeds(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t, servertest.WithPolicy(strings.Replace(servertest.Policy,
 		"- {name: two of three, approvers: [everyone], quorum: 2}",
 		"- {name: first, approvers: [everyone]}\n      - {name: second, approvers: [manager]}", 1)))
-	id := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
-	h.Phone("manager").NextCard().Tap("Approve")
-	h.WantOutcome(id, client.Failed, client.NoApprover)
+	created, manager := h.Ask(client.Request{ActionType: "deploy"}), h.Phone("manager")
+	id := created.TransactionID
+	if waiting := h.Result(id).Step.WaitingFor; !slices.Equal(waiting, []string{"reviewer", "translator"}) {
+		t.Errorf("the first step waits for %v", waiting)
+	}
+	h.Phone("reviewer").NextCard().Tap("Approve")
+	manager.NextCard().Tap("Approve")
+	h.WantOutcome(id, client.Confirmed, "")
 }
 
 func TestHundredRacingAnswersGiveOneOutcome(t *testing.T) {

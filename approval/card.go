@@ -36,6 +36,12 @@ type Card struct {
 	// Answerable is set while the card should have buttons. Without it, a card of which nothing
 	// has been sent need not be sent.
 	Answerable bool
+	// NeededLater is set if its step is left to others: see [rules.State.NeededLater].
+	NeededLater bool
+	// Approved and Denied say how the reader has answered its step.
+	Approved, Denied bool
+	// RequiresPasskey is set if an approval in a browser needs one, whoever gives it.
+	RequiresPasskey bool
 
 	// Transaction is the id, if Entitled.
 	Transaction string
@@ -102,6 +108,9 @@ func draw(t *rules.State, k *rules.CardState, owner rules.Account) Card {
 		Deadline: t.ExpiresAt.In(zone), Escalated: slices.Contains(t.Escalated, k.Step), GrantedUntil: t.GrantedUntil.In(zone),
 		CurrentStep: t.Step + 1, Outcome: t.Outcome, Reason: t.Reason,
 	}
+	card.NeededLater, card.RequiresPasskey = k.Step == t.Step && t.NeededLater(owner), t.RequiresPasskey()
+	byReader := func(v rules.Vote) bool { return v.Step == k.Step && owner.Person != "" && v.By.Person == owner.Person }
+	card.Approved, card.Denied = slices.ContainsFunc(t.Approvals, byReader), t.Denial != nil && byReader(*t.Denial)
 	if k.Entitled && card.Answerable && t.GrantOffered() && !slices.Contains(step.StandIns, k.To.Person) {
 		card.Offer = &GrantOffer{For: t.Offer.For, Scope: t.Offer.Scope}
 	}
@@ -122,19 +131,22 @@ func draw(t *rules.State, k *rules.CardState, owner rules.Account) Card {
 		card.DeniedBy, card.Note = cmp.Or(nameOf(v.By.Person), v.By.String()), v.Note
 	}
 	if !k.Entitled {
-		card.Transaction, card.Question, card.Sums, card.Note = "", withoutValues(card.Question), nil, ""
+		card.Transaction, card.Question, card.Sums, card.Note = "", masked(card.Question, true), nil, ""
 	}
 	return card
 }
 
-// withoutValues keeps only the policy's own words. The mask does not tell a value's length.
-func withoutValues(q policy.Question) policy.Question {
-	masked := policy.Question{Language: q.Language, Spans: slices.Clone(q.Spans)}
-	for i, span := range masked.Spans {
-		if span.Value || span.Private {
-			masked.Spans[i] = policy.Span{Text: "•••", Value: true}
+// Preview is the question for a locked screen: it has no values, and no fields.
+func (c Card) Preview() string { return masked(c.Question, false).String() }
+
+// masked hides the caller's values and, if asked, the host's words that reveal them. The mask does not tell a value's length.
+func masked(q policy.Question, private bool) policy.Question {
+	hidden := policy.Question{Language: q.Language, Spans: slices.Clone(q.Spans)}
+	for i, span := range hidden.Spans {
+		if span.Value || span.Private && private {
+			hidden.Spans[i] = policy.Span{Text: "•••", Value: true}
 		}
 	}
-	masked.Spans = slices.CompactFunc(masked.Spans, func(a, b policy.Span) bool { return a.Value && b.Value })
-	return masked
+	hidden.Spans = slices.CompactFunc(hidden.Spans, func(a, b policy.Span) bool { return a.Value && b.Value })
+	return hidden
 }

@@ -93,7 +93,7 @@ func (s *Clients) startAndSave(ctx context.Context, state rules.State, d rules.D
 	if !locks {
 		if u, err = s.start(ctx, s.db, state, d); err != nil {
 			return u, err
-		} else if len(u.Draw)+len(u.Mail) == 0 {
+		} else if len(u.Draw)+len(u.Notify) == 0 {
 			return u, s.write(ctx, s.db, nil, u)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"assent/audit"
 )
 
-// ErrNoGrant means that a grant is unknown, has ended, or is not this person's to end.
+// ErrNoGrant means that a grant is unknown, or is not this person's to end.
 var ErrNoGrant = errors.New("no such grant")
 
 // A grantRow is a row of grants.
@@ -98,27 +98,36 @@ func (s *People) Grants(ctx context.Context, person string) (grants []rules.Gran
 	return grants, nil
 }
 
-// RevokeGrant ends one of the [People.Grants] of an account's person, or returns [ErrNoGrant].
-// What it has already confirmed stays confirmed.
-func (s *People) RevokeGrant(ctx context.Context, id string, by rules.Account) error {
+// RevokeGrant ends a grant that an account's person may see among their [People.Grants], and any other that
+// covers the same requests, so that the next of those is asked. It returns how many were still in force, or
+// [ErrNoGrant]. What they have already confirmed stays confirmed. It may be repeated.
+func (s *People) RevokeGrant(ctx context.Context, id string, by rules.Account) (ended int, err error) {
 	p, err := s.newestPolicy(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer s.cfg.Revoked(ctx)
-	return pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		grants, err := s.liveGrants(ctx, tx, `id = $1 FOR UPDATE`, queryable(id))
+	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
+		var chosen rules.Grant
+		row, err := s.grants.Find(ctx, tx, func(r grantRow) bool { return r.id == id && json.Unmarshal(r.terms, &chosen) == nil }, `id = $1`, queryable(id))
 		if err == nil {
 			by, err = s.cfg.Identities.Identify(ctx, tx, by)
 		}
-		switch {
-		case err != nil:
-			return fmt.Errorf("revoke grant: %w", err)
-		case len(grants) == 0 || !grants[0].Involves(by.Person) && !p.IsAuditor(by.Person):
+		if errors.Is(err, rowauth.ErrNoRow) || err == nil && !chosen.Involves(by.Person) && !p.IsAuditor(by.Person) {
 			return ErrNoGrant
+		} else if err != nil {
+			return err
 		}
-		return s.endGrant(ctx, tx, grants[0], by.Actor(), "revoked")
+		alike, err := s.liveGrants(ctx, tx, `key = $1 ORDER BY id FOR UPDATE`, row.key)
+		for ; ended < len(alike) && err == nil; ended++ {
+			err = s.endGrant(ctx, tx, alike[ended], by.Actor(), "revoked")
+		}
+		return err
 	})
+	if err != nil {
+		return 0, fmt.Errorf("revoke grant: %w", err)
+	}
+	return ended, nil
 }
 
 // endGrants ends the chosen live grants, and returns them.

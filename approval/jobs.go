@@ -61,6 +61,19 @@ func (MailCard) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: rules.Email, MaxAttempts: deliveryAttempts}
 }
 
+// PushCard is [MailCard] for a browser's notifications.
+type PushCard struct {
+	Token string `json:"token"`
+}
+
+// Kind implements [river.JobArgs].
+func (PushCard) Kind() string { return "push_card" }
+
+// InsertOpts implements [river.JobArgsWithInsertOpts].
+func (PushCard) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: rules.Push, MaxAttempts: deliveryAttempts}
+}
+
 // mostCrowded is the count from which [crowding] no longer grows.
 const mostCrowded = 100
 
@@ -87,8 +100,12 @@ func (s *store) queueJobs(ctx context.Context, tx pgx.Tx, u update) error {
 	for _, k := range u.Remind {
 		add(RemindCard{Token: k.Token})
 	}
-	for _, k := range u.Mail {
-		add(MailCard{Token: k.Token})
+	for _, k := range u.Notify {
+		if k.To.Channel == rules.Push {
+			add(PushCard{Token: k.Token})
+		} else {
+			add(MailCard{Token: k.Token})
+		}
 	}
 	if len(jobs) == 0 {
 		return nil

@@ -63,7 +63,7 @@ func (s *Operator) StepLink(ctx context.Context, transaction string, step int) (
 func (s *People) Open(ctx context.Context, token string, a rules.Account) error {
 	id, err := s.transactionOfLink(ctx, token)
 	if err == nil {
-		_, err = s.update(ctx, lookup{id: id, account: a}, func(t *snapshot) (rules.Event, error) {
+		_, err = s.update(ctx, lookup{id: id, account: a}, func(_ querier, t *snapshot) (rules.Event, error) {
 			if s.linkToken(t.ID, t.Step) != token {
 				return nil, ErrNoLink
 			}

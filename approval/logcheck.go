@@ -21,6 +21,7 @@ type LogCheck struct {
 	// Checked counts the confirmations that were checked, and Unchecked those whose request or policy
 	// is not in the log. Only a partial export has any of those.
 	Checked, Unchecked int64
+	Signatures         SignatureCheck
 
 	policies map[string]*loggedPolicy // by hash
 	open     map[string]*loggedRequest
@@ -30,7 +31,10 @@ type LogCheck struct {
 
 // NewLogCheck returns a check that has read nothing.
 func NewLogCheck() *LogCheck {
-	return &LogCheck{policies: map[string]*loggedPolicy{}, open: map[string]*loggedRequest{}, spent: map[spender][]*loggedRequest{}}
+	return &LogCheck{
+		Signatures: SignatureCheck{keys: map[string]map[string][]byte{}},
+		policies:   map[string]*loggedPolicy{}, open: map[string]*loggedRequest{}, spent: map[spender][]*loggedRequest{},
+	}
 }
 
 // A loggedPolicy is parsed when a confirmation first needs it.
@@ -42,19 +46,29 @@ type loggedPolicy struct {
 // A loggedRequest is what the log has said of one transaction so far.
 type loggedRequest struct {
 	spender
-	number                 int64 // in the order of creation
-	policyHash             string
-	values                 policy.Values
-	createdAt, confirmedAt time.Time
-	started                []string // steps
-	approvals              []loggedApproval
-	denied                 bool
+	number      int64 // in the order of creation
+	created     audit.Entry
+	confirmedAt time.Time
+	started     []string // steps
+	approvals   []loggedApproval
+	denied      bool
 }
 
-type loggedApproval struct{ step, person string }
+type loggedApproval struct {
+	step, person string
+	unsigned     bool // it was given in a browser, with no passkey
+}
 
 // A spender is whose requests an `over` test adds up.
 type spender struct{ action, requester, client string }
+
+// Whole returns an [audit.Fault] for what is wrong only if the entries that were read are the whole log.
+func (c *LogCheck) Whole() error {
+	if c.Unchecked > 0 {
+		return audit.Fault(fmt.Sprintf("the log lacks the request or the policy behind %d of its confirmations", c.Unchecked))
+	}
+	return c.Signatures.ifWhole
+}
 
 // Add reads the next entry, as [audit.VerifyConfig.Check] passes it. It returns an [audit.Fault]
 // for a confirmation that its policy does not allow.
@@ -75,11 +89,16 @@ func (c *LogCheck) Add(text []byte) error {
 	case e.Event == "confirmed":
 		delete(c.open, e.Transaction)
 		return c.confirm(r, e)
+	case e.Channel == rules.Passkey:
+		c.Signatures.track(e)
 	case !known:
 	case e.Event == "step_started":
 		r.started = append(r.started, e.StepName)
 	case e.Event == "approved" || e.Event == "granted":
-		r.approvals = append(r.approvals, loggedApproval{e.StepName, e.Person})
+		inBrowser := e.Event == "approved" && e.Channel == rules.Web
+		if r.approvals = append(r.approvals, loggedApproval{e.StepName, e.Person, inBrowser && e.Passkey == nil}); inBrowser {
+			return c.Signatures.check(r.created, e)
+		}
 	case e.Event == "denied":
 		r.denied = true
 	case e.Event == "declined" || e.Event == "expired" || e.Event == "failed":
@@ -90,7 +109,7 @@ func (c *LogCheck) Add(text []byte) error {
 
 func (c *LogCheck) begin(e audit.Entry) {
 	c.created++
-	r := &loggedRequest{spender: spender{action: e.Action, requester: e.Requester}, number: c.created, policyHash: e.PolicyHash, values: e.Values, createdAt: e.Time}
+	r := &loggedRequest{spender: spender{action: e.Action, requester: e.Requester}, number: c.created, created: e}
 	if e.Requester == "" {
 		r.client = e.Client
 	}
@@ -98,21 +117,24 @@ func (c *LogCheck) begin(e audit.Entry) {
 }
 
 func (c *LogCheck) confirm(r *loggedRequest, e audit.Entry) (err error) {
-	if r == nil || c.policies[r.policyHash] == nil {
+	if r == nil || c.policies[r.created.PolicyHash] == nil {
 		c.Unchecked++
 		return nil
 	}
-	logged := c.policies[r.policyHash]
+	logged := c.policies[r.created.PolicyHash]
 	if logged.parsed == nil {
 		if logged.parsed, err = policy.Parse([]byte(logged.text)); err != nil {
-			return fmt.Errorf("read policy %s from the log: %w", r.policyHash, err)
+			return fmt.Errorf("read policy %s from the log: %w", r.created.PolicyHash, err)
 		}
 	}
 	c.Checked++
 	r.confirmedAt = e.Time
 	fault := fmt.Sprintf("its policy has no action %q", r.action)
 	if action, ok := logged.parsed.Action(r.action); ok {
-		fault = r.shortfall(logged.parsed.Requirements(action, r.values, r.requester, c.sumsBefore(r, action.Windows())))
+		fault = r.shortfall(logged.parsed.Requirements(action, r.created.Values, r.requester, c.sumsBefore(r, action.Windows())))
+		if i := slices.IndexFunc(r.approvals, func(a loggedApproval) bool { return a.unsigned }); i >= 0 && action.RequiresPasskey() {
+			fault = fmt.Sprintf("%q approved it without the passkey that its policy requires", r.approvals[i].person)
+		}
 	}
 	if fault != "" {
 		return audit.Fault(fmt.Sprintf("transaction %s was confirmed, but %s", e.Transaction, fault))
@@ -130,12 +152,12 @@ func (c *LogCheck) sumsBefore(r *loggedRequest, windows []policy.Window) map[pol
 	for _, w := range windows {
 		longest = max(longest, w.Over)
 		for _, earlier := range c.spent[r.spender] {
-			if earlier.number < r.number && earlier.confirmedAt.After(r.createdAt.Add(-w.Over)) {
-				sums[w] = sums[w].Add(rules.Amount(earlier.values[w.Slot]))
+			if earlier.number < r.number && earlier.confirmedAt.After(r.created.Time.Add(-w.Over)) {
+				sums[w] = sums[w].Add(rules.Amount(earlier.created.Values[w.Slot]))
 			}
 		}
 	}
-	tooOld := func(earlier *loggedRequest) bool { return earlier.confirmedAt.Before(r.createdAt.Add(-longest)) }
+	tooOld := func(earlier *loggedRequest) bool { return earlier.confirmedAt.Before(r.created.Time.Add(-longest)) }
 	c.spent[r.spender] = append(slices.DeleteFunc(c.spent[r.spender], tooOld), r)
 	return sums
 }

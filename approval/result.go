@@ -78,11 +78,10 @@ func (s *Clients) result(ctx context.Context, credentialID, id string) (*client.
 	defer cancel()
 	var (
 		credential func() (identity.Credential, error)
-		trail      []json.RawMessage
+		entries    func() []json.RawMessage
 	)
 	t, err := s.view(ctx, lookup{id: id, also: func(b *query.Builder) {
-		credential = s.cfg.Identities.SelectCredential(b, credentialID)
-		b.Select(audit.TrailOf(`t.id`), &trail)
+		credential, entries = s.cfg.Identities.SelectCredential(b, credentialID), audit.SelectTexts(b, `t.id`)
 	}})
 	if errors.Is(err, errNotFound) {
 		return s.missingResult(ctx, credentialID, err)
@@ -93,7 +92,7 @@ func (s *Clients) result(ctx context.Context, credentialID, id string) (*client.
 		return nil, cmp.Or(err, errNotFound)
 	}
 	r := t.Result()
-	if r.Audit = trail; r.Step != nil {
+	if r.Audit = entries(); r.Step != nil {
 		r.Step.URL = s.link(t)
 	}
 	return &r, nil

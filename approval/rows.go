@@ -36,7 +36,8 @@ var transactionSchema = rowauth.Schema[transactionRow]{
 
 // StoredOutcomes is the query for [audit.Config.Transactions], with which the log is compared.
 const StoredOutcomes = `SELECT id, created_at, outcome,
-	progress ? 'consumed_at' AS consumed, progress ? 'exchanged' AS exchanged, progress ? 'voided' AS voided FROM transactions`
+	progress ? 'consumed_at' AS consumed, progress ? 'exchanged' AS exchanged, progress ? 'voided' AS voided,
+	CASE WHEN jsonb_typeof(progress->'entries') = 'number' THEN (progress->'entries')::numeric END AS entries FROM transactions`
 
 // decodeTransaction returns the transaction in a row, without its cards, or a [rowauth.AlteredError].
 func (s *store) decodeTransaction(stored rowauth.Row[transactionRow]) (t rules.Transaction, err error) {

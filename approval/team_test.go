@@ -128,8 +128,10 @@ func TestGrantEnds(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*testing.T, *servertest.Host, rules.Grant){
 		"when revoked": func(t *testing.T, h *servertest.Host, g rules.Grant) {
-			wantError(t, h.Approvals.People.RevokeGrant(h.Ctx, g.ID, telegram("1004")), approval.ErrNoGrant)
-			h.Must(h.Approvals.People.RevokeGrant(h.Ctx, g.ID, telegram("1002")))
+			_, err := h.Approvals.People.RevokeGrant(h.Ctx, g.ID, telegram("1004"))
+			wantError(t, err, approval.ErrNoGrant)
+			_, err = h.Approvals.People.RevokeGrant(h.Ctx, g.ID, telegram("1002"))
+			h.Must(err)
 		},
 		"at its time": func(_ *testing.T, h *servertest.Host, _ rules.Grant) {
 			h.Rewrite("grants", `expires_at = now()`)

@@ -18,15 +18,18 @@ type update struct {
 	rules.Effects
 }
 
+// An eventFor makes the event for a transaction that has just been locked. It may read more, in the same database transaction.
+type eventFor func(querier, *snapshot) (rules.Event, error)
+
 // update locks and loads a transaction, applies the event that is made for it, and commits the result.
 // Any error rolls all of it back, except that a connection lost during commit leaves the result unknown.
-func (s *store) update(ctx context.Context, l lookup, event func(*snapshot) (rules.Event, error)) (u update, err error) {
+func (s *store) update(ctx context.Context, l lookup, event eventFor) (u update, err error) {
 	err = pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
 		before, err := s.load(ctx, tx, l, true)
 		if err != nil {
 			return err
 		}
-		e, err := event(before)
+		e, err := event(tx, before)
 		if err != nil {
 			return err
 		}
@@ -49,8 +52,8 @@ func (s *store) update(ctx context.Context, l lookup, event func(*snapshot) (rul
 }
 
 // always is for an event that does not depend on what is loaded.
-func always(e rules.Event) func(*snapshot) (rules.Event, error) {
-	return func(*snapshot) (rules.Event, error) { return e, nil }
+func always(e rules.Event) eventFor {
+	return func(querier, *snapshot) (rules.Event, error) { return e, nil }
 }
 
 // settle saves whatever is due in a transaction.

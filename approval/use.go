@@ -44,7 +44,7 @@ func (s *Clients) Exchange(ctx context.Context, caller identity.Credential, id s
 
 // updateOwn applies an event for the client that created a transaction. To any other it does not exist.
 func (s *Clients) updateOwn(ctx context.Context, caller identity.Credential, id string, e rules.Event) (update, error) {
-	return s.update(ctx, byID(id), func(t *snapshot) (rules.Event, error) {
+	return s.update(ctx, byID(id), func(_ querier, t *snapshot) (rules.Event, error) {
 		if t.Client != caller.Client {
 			return nil, errNotFound
 		}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/sha256"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,8 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"assent/internal/visible"
+	"golang.org/x/mod/sumdb/tlog"
 )
 
 // An export is a header, then blocks, each followed by the entries that it proves, then an end.
@@ -76,7 +74,7 @@ func (l *Log) snapshot(ctx context.Context, read func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, read)
 }
 
-// An exporter copies what is stored, altered or not: checking it is the verifier's job.
+// An exporter writes a [placeholder] for an entry that differs from its leaf, which the verifier then names.
 type exporter struct {
 	out        *bufio.Writer
 	notary     notary
@@ -111,23 +109,26 @@ func (x *exporter) write(ctx context.Context, tx pgx.Tx, f Filter, receipt strin
 func exportQuery(f Filter, size int64) (string, pgx.NamedArgs) {
 	where, args := f.where()
 	args["size"] = size
-	if !f.From.IsZero() && f == (Filter{From: f.From, To: f.To}) {
+	if !f.From.IsZero() && f.onlyDates() {
 		args["start"] = f.From
 		where += ` OR e.id = (SELECT id FROM audit_entries
 			WHERE transaction_id IS NULL AND event = 'policy_loaded' AND at < @start ORDER BY at DESC, id DESC LIMIT 1)`
 	}
-	return `SELECT l.position, l.hash, e.body FROM audit_leaves l LEFT JOIN audit_entries e ON e.id = l.entry_id
+	return `SELECT l.position, l.entry_id, l.hash, e.body FROM audit_leaves l LEFT JOIN audit_entries e ON e.id = l.entry_id
 		WHERE l.position < @size AND (` + where + `) ORDER BY l.position`, args
 }
 
 // block writes the next entries after their proof, and reports whether there may be more.
 func (x *exporter) block(ctx context.Context, tx pgx.Tx, size int64) (more bool, err error) {
 	b := blockLine{Proof: "block", After: x.written}
-	var position int64
+	var position, row int64
 	var leaf, body []byte
 	var entries []byte
 	rows, _ := tx.Query(ctx, fmt.Sprintf(`FETCH %d FROM export`, blockSize))
-	_, err = pgx.ForEachRow(rows, []any{&position, &leaf, &body}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&position, &row, &leaf, &body}, func() error {
+		if body != nil && tlog.RecordHash(body) != toHash(leaf) {
+			body = placeholder(row, body)
+		}
 		b.Positions, b.Leaves = append(b.Positions, position), append(b.Leaves, toHash(leaf))
 		entries = append(append(entries, body...), '\n')
 		return nil
@@ -162,6 +163,9 @@ func selection(f Filter) string {
 	if !f.To.IsZero() {
 		parts = append(parts, "before "+f.To.UTC().Format(time.RFC3339Nano))
 	}
+	if len(parts) > 0 && !f.ByEntry {
+		parts[0] = "created " + parts[0]
+	}
 	add("transaction", f.Transaction)
 	add("outcome", f.Outcome)
 	add("action", f.Action)
@@ -170,39 +174,4 @@ func selection(f Filter) string {
 	add("text", f.Text)
 	add("visible to", f.Viewer)
 	return strings.Join(parts, ", ")
-}
-
-// ExportCSV writes the selected entries, oldest first, for a spreadsheet. No cell is a formula
-// or has a hidden character, and policies are redacted as in [Stored].
-func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
-	out := csv.NewWriter(w)
-	if err := out.Write(strings.Split(csvHeader, ",")); err != nil {
-		return err
-	}
-	if err := l.Each(ctx, f, func(e Entry, text []byte) error { return out.Write(csvRow(e, text)) }); err != nil {
-		return err
-	}
-	out.Flush()
-	return out.Error()
-}
-
-const csvHeader = "time,event,actor,transaction_id,client,action_type,requester,person,channel,account,step_name,reason,note,question,entry"
-
-func csvRow(e Entry, text []byte) []string {
-	row := []string{
-		e.Time.Format(time.RFC3339Nano), e.Event, e.Actor, e.Transaction, e.Client, e.Action, e.Requester,
-		e.Person, e.Channel, e.Account, e.StepName, e.Reason, e.Note, e.Question,
-	}
-	for i, cell := range row {
-		row[i] = escapeFormula(visible.String(cell))
-	}
-	return append(row, string(visible.JSON(text)))
-}
-
-// escapeFormula puts an apostrophe before text that a spreadsheet would run as a formula.
-func escapeFormula(cell string) string {
-	if text := strings.TrimSpace(cell); strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
-		return "'" + cell
-	}
-	return cell
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,9 @@ const stillOpen = `(WITH unexpired AS (SELECT place FROM audit_entries WHERE dea
 type Filter struct {
 	// From is included and To is not. A transaction's time is that of its creation.
 	From, To time.Time
+	// ByEntry has an export by dates alone go by each entry's own time. It can then cut a transaction in two,
+	// but the exports of one period after another leave nothing out.
+	ByEntry bool
 	// Outcome is confirmed, declined, expired or failed; pending, for a transaction that has neither ended
 	// nor passed its deadline; or host, for rows that are not transactions.
 	Outcome string
@@ -38,10 +42,24 @@ type Filter struct {
 	// Text contains the beginnings of words, in any case and order, of the question, values, notes,
 	// correlation id or transaction id. The first 100 count.
 	Text string
+	// Meanings says what else each of [Terms] of Text may stand for.
+	Meanings map[string]Meaning
 
 	// Viewer, if set, selects only transactions that this person asked, was asked, or answered as an approver.
 	Viewer string
+
+	// passkeys adds to Transaction the enrolled entries that contain one of these texts.
+	passkeys [][]byte
 }
+
+// A Meaning is the people, and the transactions, that a word of a search names.
+type Meaning struct{ People, Transactions []string }
+
+func (f Filter) needsSearchTables() bool {
+	return cmp.Or(f.Outcome, f.Action, f.Client, f.Person, f.Text, f.Viewer) != ""
+}
+
+func (f Filter) onlyDates() bool { return !f.needsSearchTables() && f.Transaction == "" }
 
 // ErrSearchBehind means that a search was refused because it could have missed recent entries.
 var ErrSearchBehind = errors.New("recent entries cannot be searched until they are sealed")
@@ -49,7 +67,7 @@ var ErrSearchBehind = errors.New("recent entries cannot be searched until they a
 // catchUp seals what is waiting if f needs the search tables, which lack unsealed entries.
 // A selection by dates or transaction alone works even while sealing fails.
 func (l *Log) catchUp(ctx context.Context, f Filter) error {
-	if f == (Filter{From: f.From, To: f.To, Transaction: f.Transaction}) {
+	if !f.needsSearchTables() {
 		return nil
 	}
 	return l.sealForSearch(ctx)
@@ -63,9 +81,14 @@ func (l *Log) sealForSearch(ctx context.Context) error {
 }
 
 // where returns a condition on `audit_entries e` that selects every entry of the matching rows.
-// If only From and To are set, it goes by each entry's own time.
 func (f Filter) where() (sql string, args pgx.NamedArgs) {
-	if f == (Filter{From: f.From, To: f.To}) {
+	if f.Transaction != "" && !f.needsSearchTables() && f.From.IsZero() && f.To.IsZero() { // even if its first entry is missing
+		return `e.id = ANY (ARRAY(SELECT id FROM audit_entries WHERE transaction_id = @transaction UNION ALL
+			SELECT id FROM unnest(@passkeys::bytea[]) passkey, LATERAL (SELECT id FROM audit_entries
+				WHERE transaction_id IS NULL AND event = 'enrolled' AND position(passkey IN body) > 0 OFFSET 0) enrolled))`,
+			pgx.NamedArgs{"transaction": storable(f.Transaction), "passkeys": f.passkeys}
+	}
+	if f.onlyDates() && (f.ByEntry || f.From.IsZero() && f.To.IsZero()) {
 		conditions := []string{"true"}
 		if !f.From.IsZero() {
 			conditions = append(conditions, "e.at >= @from")
@@ -105,7 +128,7 @@ func (f Filter) search(before []byte) *placeQuery {
 		s.add("audit_entries", "event = 'created' AND transaction_id = "+s.arg(storable(f.Transaction)))
 	}
 	if strings.TrimSpace(f.Text) != "" {
-		s.add("audit_words", "words @@ "+s.arg(textQuery(f.Text))+"::text::tsquery")
+		s.text(Terms(f.Text), f.Meanings)
 	}
 	if len(s.sources) == 0 {
 		s.add("audit_entries", "place IS NOT NULL")
@@ -128,6 +151,25 @@ func (s *placeQuery) bound(from, to time.Time, before []byte) {
 func (s *placeQuery) tagged(kind, value, further string) {
 	for _, tag := range tags(kind, value) {
 		s.add("audit_tags", "tag = "+s.arg(tag)+further)
+	}
+}
+
+// text adds one source for all the plain words, and one for each word that has a meaning.
+func (s *placeQuery) text(terms []string, meanings map[string]Meaning) {
+	matching := func(terms ...string) string { return "words @@ " + s.arg(textQuery(terms)) + "::text::tsquery" }
+	var plain []string
+	for _, term := range terms {
+		m, ok := meanings[term]
+		if !ok {
+			plain = append(plain, term)
+			continue
+		}
+		s.add(`(SELECT place FROM audit_words WHERE `+matching(term)+`
+			UNION ALL SELECT place FROM audit_tags WHERE tag = ANY (`+s.arg(tags("person", m.People...))+`)
+			UNION ALL SELECT place FROM audit_entries WHERE event = 'created' AND transaction_id = ANY (`+s.arg(m.Transactions)+`)) meant`, "true")
+	}
+	if len(plain) > 0 || len(terms) == 0 {
+		s.add("audit_words", matching(plain...))
 	}
 }
 

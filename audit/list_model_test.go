@@ -154,7 +154,8 @@ func TestListAndExportAgreeWithAPlainFilter(t *testing.T) {
 		}
 		var export bytes.Buffer
 		must(t, log.ExportJSONL(t.Context(), &export, f))
-		if got := strings.Count(export.String(), `"event":`); got != entries && f != (audit.Filter{From: f.From, To: f.To}) {
+		onlyDates := f.Outcome+f.Action+f.Client+f.Transaction+f.Person+f.Text+f.Viewer == "" // which adds the policy then in force
+		if got := strings.Count(export.String(), `"event":`); got != entries && (!onlyDates || got != entries+1) {
 			t.Fatalf("%+v exported %d entries, want %d", f, got, entries)
 		}
 		found += min(len(want), 1)
@@ -176,7 +177,7 @@ func plainOverview(stories []story, from time.Time, days int) audit.Overview {
 		if count := (map[string]*int{"confirmed": &day.Confirmed, "declined": &day.Declined, "expired": &day.Expired, "failed": &day.Failed})[outcome]; count != nil {
 			*count++
 		}
-		if outcome == "confirmed" || outcome == "declined" {
+		if outcome == "confirmed" && wait > 0 || outcome == "declined" {
 			limits := []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 4 * time.Hour, wait + 1}
 			o.Waits[slices.IndexFunc(limits, func(limit time.Duration) bool { return wait < limit })]++
 			waits = append(waits, wait)
@@ -189,7 +190,6 @@ func plainOverview(stories []story, from time.Time, days int) audit.Overview {
 	if slices.Sort(waits); len(waits) > 0 {
 		o.MedianWait = waits[(len(waits)-1)/2]
 	}
-	o.CostByPerson, o.CostByGroup = o.CostByPerson[:min(len(o.CostByPerson), 10)], o.CostByGroup[:min(len(o.CostByGroup), 10)]
 	return o
 }
 

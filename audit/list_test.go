@@ -41,14 +41,16 @@ func TestViewerSeesOnlyWhatTheyAskedOrWereAsked(t *testing.T) {
 	for viewer, want := range map[string]int{"developer": 1, "lead": 1, "deputy": 1, "linkholder": 1, "finance": 0, "stranger": 0, "Lead": 0, "%": 0, "lead\x00": 0} {
 		rows, err := log.List(t.Context(), audit.Filter{Viewer: viewer}, "", 50)
 		must(t, err)
-		entries, err := log.Entries(t.Context(), audit.Filter{Viewer: viewer, Transaction: "T"})
-		must(t, err)
+		trail, err := log.Trail(t.Context(), "T", 7)
+		if must(t, err); trail.Involves(viewer) != (want == 1) {
+			t.Errorf("whether the trail involves %q is wrong", viewer)
+		}
 		o, err := log.Overview(t.Context(), audit.Filter{Viewer: viewer})
 		must(t, err)
 		var export bytes.Buffer
 		must(t, log.ExportJSONL(t.Context(), &export, audit.Filter{Viewer: viewer}))
-		if got := []int{len(rows), o.Waits[0], len(entries), strings.Count(export.String(), `"event":`)}; !slices.Equal(got, []int{want, want, 7 * want, 7 * want}) {
-			t.Errorf("%q sees %v rows, counted, entries and exported", viewer, got)
+		if got := []int{len(rows), o.Waits[0], strings.Count(export.String(), `"event":`)}; !slices.Equal(got, []int{want, want, 7 * want}) {
+			t.Errorf("%q sees %v rows, counted and exported", viewer, got)
 		}
 	}
 	if got := listed(t, log, audit.Filter{Person: "stranger", Outcome: "declined"}); got != "T" {

@@ -12,12 +12,12 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
 
 	"assent/audit/event"
 	"assent/internal/query"
@@ -57,8 +57,8 @@ type Config struct {
 	// them by. The search tables store both, so they must stay the same for the life of a log.
 	CostSlot, GroupSlot string
 	// Transactions, if set, is a query for the caller's own record of each transaction, which [Log.Verify]
-	// compares with the log. Its columns are id, created_at, outcome, and the booleans consumed,
-	// exchanged and voided.
+	// compares with the log. Its columns are id, created_at, outcome, the booleans consumed,
+	// exchanged and voided, and entries: the least number that it has.
 	Transactions string
 	// RedactPolicy, if set, removes secrets from a policy's text before it is shown: see [Stored].
 	RedactPolicy func(text []byte) []byte
@@ -72,13 +72,14 @@ type Log struct {
 	// appended wakes the sealer.
 	appended chan struct{}
 
-	mu     sync.Mutex
-	sealer sealerState
+	// sealing guards sealer. It is a mutex for which a wait can be given up.
+	sealing *semaphore.Weighted
+	sealer  sealerState
 }
 
 // New returns the log that is kept in cfg.DB.
 func New(cfg Config) *Log {
-	return &Log{config: cfg, db: cfg.DB, notary: newNotary(cfg.Keys[0]), appended: make(chan struct{}, 1)}
+	return &Log{config: cfg, db: cfg.DB, notary: newNotary(cfg.Keys[0]), appended: make(chan struct{}, 1), sealing: semaphore.NewWeighted(1)}
 }
 
 // WithKeys returns the same log as a process with other keys would open it.

@@ -71,7 +71,11 @@ func exportColumn(t *testing.T, log *audit.Log, f audit.Filter, name string) []s
 	t.Helper()
 	var export bytes.Buffer
 	must(t, log.ExportCSV(t.Context(), &export, f))
-	rows, err := csv.NewReader(&export).ReadAll()
+	text, marked := strings.CutPrefix(export.String(), "\uFEFF")
+	if !marked {
+		t.Error("with no byte order mark, Excel misreads all but ASCII")
+	}
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	must(t, err)
 	var cells []string
 	for _, row := range rows[1:] {
@@ -83,11 +87,11 @@ func exportColumn(t *testing.T, log *audit.Log, f audit.Filter, name string) []s
 func TestCSVCellsStayText(t *testing.T) {
 	t.Parallel()
 	var entries []audit.Entry
-	for _, note := range []string{"=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "a = b", "one,\n\"two\""} {
+	for _, note := range []string{"=1+1", "+1", "-1", "-1-1", "-Inf", "@SUM(A1)", "\t=1", "a = b", "one,\n\"two\""} {
 		entries = append(entries, audit.Entry{Event: "denied", Note: note})
 	}
 	log, _ := newLog(t, entries...)
-	want := []string{"'=1+1", "'+1", "'-1", "'@SUM(A1)", "'\t=1", "a = b", "one,\n\"two\""}
+	want := []string{"'=1+1", "'+1", "-1", "'-1-1", "'-Inf", "'@SUM(A1)", "'\t=1", "a = b", "one,\n\"two\""}
 	if got := exportColumn(t, log, audit.Filter{}, "note"); !slices.Equal(got, want) {
 		t.Errorf("the notes are %q, want %q", got, want)
 	}

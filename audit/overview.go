@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
+
+	"assent/internal/period"
 )
 
 const (
@@ -22,13 +25,13 @@ const (
 
 // An Overview sums up the transactions that were created in a range of time and have ended.
 type Overview struct {
-	// Days contains every UTC day of the range, in order.
+	// Days contains every day of the range, in order, in the time zone of its start.
 	Days []Day
-	// Waits counts confirmed and declined transactions by the time from creation to ending:
+	// Waits counts the transactions that people confirmed or declined, by the time from creation to ending:
 	// under 1 minute, 5 minutes, 15 minutes, 1 hour, 4 hours, and longer.
 	Waits      [6]int
 	MedianWait time.Duration
-	// The costs add up [Config.CostSlot] over confirmed transactions. Each list has the ten largest, largest first.
+	// The costs add up [Config.CostSlot] over confirmed transactions. Each list has the largest first.
 	CostByPerson, CostByGroup []Cost
 	TotalCost                 decimal.Decimal
 }
@@ -50,7 +53,7 @@ type Cost struct {
 // To defaults to the end of today, and From to 30 days before To.
 func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
 	if f.To.IsZero() {
-		f.To = time.Now().Truncate(oneDay).Add(oneDay)
+		f.To = time.Now().UTC().Truncate(oneDay).Add(oneDay)
 	}
 	if f.From.IsZero() {
 		f.From = f.To.Add(-30 * oneDay)
@@ -94,29 +97,30 @@ func (f Filter) endings() (sql string, args pgx.NamedArgs) {
 
 // An overviewBuilder adds up ended transactions in one pass.
 type overviewBuilder struct {
-	first             time.Time
 	days              []Day
 	waits             []time.Duration
 	byPerson, byGroup map[string]decimal.Decimal
 }
 
 func newOverviewBuilder(from, to time.Time) *overviewBuilder {
-	t := &overviewBuilder{first: from.UTC().Truncate(oneDay), byPerson: map[string]decimal.Decimal{}, byGroup: map[string]decimal.Decimal{}}
-	for date := t.first; date.Before(to); date = date.Add(oneDay) {
+	t := &overviewBuilder{byPerson: map[string]decimal.Decimal{}, byGroup: map[string]decimal.Decimal{}}
+	for date := period.Midnight(from, 0); date.Before(to); date = period.Midnight(from, len(t.days)) {
 		t.days = append(t.days, Day{Date: date})
 	}
 	return t
 }
 
 func (t *overviewBuilder) add(e endedTransaction) error {
-	i := (e.began.Unix() - t.first.Unix()) / int64(oneDay/time.Second)
-	if i < 0 || i >= int64(len(t.days)) {
+	i := sort.Search(len(t.days), func(i int) bool { return t.days[i].Date.After(e.began) }) - 1
+	if i < 0 {
 		return errors.New("the search tables are damaged; run `assent audit verify`")
 	}
 	switch day := &t.days[i]; e.outcome {
 	case "confirmed":
 		day.Confirmed++
-		t.waits = append(t.waits, e.waited)
+		if e.waited > 0 { // or a grant confirmed it, in the instant of its creation
+			t.waits = append(t.waits, e.waited)
+		}
 		return t.addCost(e)
 	case "declined":
 		day.Declined++
@@ -143,7 +147,7 @@ func (t *overviewBuilder) addCost(e endedTransaction) error {
 }
 
 func (t *overviewBuilder) overview() Overview {
-	o := Overview{Days: t.days, CostByPerson: largest(t.byPerson), CostByGroup: largest(t.byGroup)}
+	o := Overview{Days: t.days, CostByPerson: largestFirst(t.byPerson), CostByGroup: largestFirst(t.byGroup)}
 	for _, amount := range t.byPerson {
 		o.TotalCost = o.TotalCost.Add(amount)
 	}
@@ -158,11 +162,11 @@ func (t *overviewBuilder) overview() Overview {
 	return o
 }
 
-func largest(totals map[string]decimal.Decimal) []Cost {
+func largestFirst(totals map[string]decimal.Decimal) []Cost {
 	var all []Cost
 	for name, amount := range totals {
 		all = append(all, Cost{Name: name, Amount: amount})
 	}
 	slices.SortFunc(all, func(a, b Cost) int { return cmp.Or(b.Amount.Cmp(a.Amount), cmp.Compare(a.Name, b.Name)) })
-	return all[:min(len(all), 10)]
+	return all
 }

@@ -2,21 +2,46 @@ package audit
 
 import (
 	"context"
-	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"assent/internal/query"
 )
 
 // Stored is an entry and its text, fit to be shown or sent where no proof is needed.
 type Stored struct {
 	Entry
+	// Row is its id in the database.
+	Row int64
 	// Text is exactly what was hashed, unless Redacted is true. That happens only to a policy_loaded
 	// in which an earlier release recorded a webhook's whole URL.
 	Text     []byte
 	Redacted bool
+	// Altered is set if the row is not as this host wrote it, so that nothing in it can be believed.
+	// If its text is no entry at all, only Time, Event and Transaction are set, from the row's columns.
+	Altered bool
+}
+
+// entryColumns are the columns of `audit_entries e` that [Log.eachRow] reads.
+const entryColumns = `e.id, e.body, e.key_id, e.mac, CASE WHEN isfinite(e.at) THEN e.at ELSE 'epoch' END, e.event, e.transaction_id, e.place, e.deadline`
+
+// eachRow visits the entries of a query for [entryColumns]. Any further columns are scanned into also.
+func (l *Log) eachRow(rows pgx.Rows, visit func(Stored) error, also ...any) error {
+	var (
+		row int64
+		e   storedEntry
+	)
+	_, err := pgx.ForEachRow(rows, append(append([]any{&row}, e.targets()...), also...), func() error {
+		s, err := l.decode(e.body)
+		if err != nil {
+			s.Entry = Entry{Time: e.at, Event: e.event, Transaction: e.transaction.String}
+		}
+		s.Row, s.Altered = row, err != nil || !l.wrote(e.body, e.keyID, e.mac) || e.check(s.Entry) != nil
+		return visit(s)
+	})
+	return err
 }
 
 func (l *Log) decode(text []byte) (s Stored, err error) {
@@ -31,126 +56,44 @@ func (l *Log) decode(text []byte) (s Stored, err error) {
 	return s, err
 }
 
-// Each visits the selected entries as in [Stored], sealed or not, oldest first, from one snapshot and
-// in constant memory. It verifies nothing.
-func (l *Log) Each(ctx context.Context, f Filter, visit func(e Entry, text []byte) error) error {
+// Each visits the selected entries, sealed or not, oldest first, from one snapshot and in constant memory.
+func (l *Log) Each(ctx context.Context, f Filter, visit func(Stored) error) error {
 	if err := l.catchUp(ctx, f); err != nil {
 		return err
 	}
 	where, args := f.where()
-	rows, _ := l.db.Query(ctx, `SELECT e.body FROM audit_entries e WHERE `+where+` ORDER BY e.id`, planAfresh, args)
-	var body []byte
-	_, err := pgx.ForEachRow(rows, []any{&body}, func() error {
-		s, err := l.decode(body)
-		if err != nil {
-			return err
-		}
-		return visit(s.Entry, s.Text)
-	})
-	if err != nil {
+	rows, _ := l.db.Query(ctx, `SELECT `+entryColumns+` FROM audit_entries e WHERE `+where+` ORDER BY e.id`, planAfresh, args)
+	if err := l.eachRow(rows, visit); err != nil {
 		return fmt.Errorf("read the audit log: %w", err)
 	}
 	return nil
 }
 
-// Entries returns the entries of f.Transaction, oldest first. It returns none if the transaction does not
-// match the rest of f, so a viewer cannot tell someone else's transaction from one that does not exist.
-func (l *Log) Entries(ctx context.Context, f Filter) (entries []Stored, err error) {
-	if f.Transaction == "" {
-		return nil, nil
-	}
-	err = l.Each(ctx, f, func(e Entry, text []byte) error {
-		entries = append(entries, Stored{Entry: e, Text: text})
-		return nil
-	})
-	return entries, err
-}
-
-// TrailOf is an SQL expression for the texts of a transaction's entries, in order. It scans into a []json.RawMessage.
-func TrailOf(transaction string) string {
-	return `ARRAY(SELECT body FROM audit_entries WHERE transaction_id = ` + transaction + ` ORDER BY id)`
-}
-
 // planAfresh has Postgres plan a query for its values: the best plan for a rare one is the worst for a common one.
 const planAfresh = pgx.QueryExecModeCacheDescribe
 
-// maxRows is the most rows that one call of [Log.List] returns.
-const maxRows = 1000
-
-// ErrCursor means that a cursor did not come from [Log.List].
-var ErrCursor = errors.New("that is not a position in the audit log; start again from the newest page")
-
-// A Row is a transaction, or an entry that belongs to none.
-type Row struct {
-	// Cursor asks [Log.List] for the rows after this one. It stays valid as the log grows.
-	Cursor string
-	// Head is the `created` entry, or the entry that belongs to no transaction.
-	Head Entry
-	// End is the transaction's ending, if it has one.
-	End *Entry
-	// ApprovedBy lists the actors whose approvals counted, in order.
-	ApprovedBy []string
-}
-
-// List returns up to limit matching rows, newest first, from the top or after the row whose cursor is before.
-// What they say is read from the entries' own text, not from the search columns.
-func (l *Log) List(ctx context.Context, f Filter, before string, limit int) ([]Row, error) {
-	if limit < 1 || limit > maxRows {
-		return nil, fmt.Errorf("list the audit log: ask for 1 to %d rows, not %d", maxRows, limit)
-	}
-	place, err := parseCursor(before)
-	if err != nil {
-		return nil, err
-	}
-	if err := l.catchUp(ctx, f); err != nil {
-		return nil, err
-	}
-	s := f.search(place)
-	rows, _ := l.db.Query(ctx, `SELECT h.place, h.body, ARRAY(
-			SELECT body FROM audit_entries WHERE transaction_id = h.transaction_id
-			AND event IN ('approved', 'granted', 'confirmed', 'declined', 'expired', 'failed') ORDER BY id)
-		FROM audit_entries h WHERE h.place = ANY (ARRAY(`+s.places()+` GROUP BY place ORDER BY place DESC LIMIT `+s.arg(limit)+`))
-		ORDER BY h.place DESC`, planAfresh, s.args)
-	list, err := pgx.CollectRows(rows, scanRow)
-	if err != nil {
-		return nil, fmt.Errorf("list the audit log: %w", err)
-	}
-	return list, nil
-}
-
-func parseCursor(cursor string) (place []byte, err error) {
-	if cursor == "" {
-		return nil, nil
-	}
-	if place, err = hex.DecodeString(cursor); err != nil || len(place) != placeLength {
-		return nil, ErrCursor
-	}
-	return place, nil
-}
-
-func scanRow(row pgx.CollectableRow) (Row, error) {
-	var (
-		place, head []byte
-		rest        [][]byte
-	)
-	if err := row.Scan(&place, &head, &rest); err != nil {
-		return Row{}, err
-	}
-	r := Row{Cursor: hex.EncodeToString(place)}
-	for _, body := range rest {
-		var e Entry
-		if err := json.Unmarshal(body, &e); err != nil {
-			return Row{}, err
-		}
-		if isEnding(e.Event) {
-			r.End = &e
-		} else {
-			if e.Event == "granted" { // the host acted on this person's grant
-				e.Actor = "person:" + e.Person
+// SelectTexts adds to a statement the texts of the entries of a transaction, whose id is an SQL expression.
+// Call its result once the statement has run.
+func SelectTexts(b *query.Builder, transaction string) func() []json.RawMessage {
+	var bodies [][]byte
+	b.Select(`ARRAY(SELECT body FROM audit_entries WHERE transaction_id = `+transaction+` ORDER BY id)`, &bodies)
+	return func() []json.RawMessage {
+		texts := make([]json.RawMessage, len(bodies))
+		for i, body := range bodies {
+			if texts[i] = body; !json.Valid(body) {
+				texts[i] = placeholder(0, body)
 			}
-			r.ApprovedBy = append(r.ApprovedBy, e.Actor)
 		}
+		return texts
 	}
-	err := json.Unmarshal(head, &r.Head)
-	return r, err
+}
+
+// placeholder is one line of JSON that stands for an altered entry, whose own text may be anything.
+func placeholder(row int64, text []byte) []byte {
+	line, _ := json.Marshal(struct {
+		Event string `json:"event"`
+		Row   int64  `json:"row,omitempty"`
+		Text  string `json:"text"`
+	}{"altered", row, string(text)})
+	return line
 }

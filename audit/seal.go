@@ -3,7 +3,9 @@ package audit
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/mod/sumdb/tlog"
@@ -23,8 +25,10 @@ func (l *Log) Seal(ctx context.Context) error {
 	var size int64
 	err := l.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM audit_unsealed), coalesce(max(size), 0) FROM audit_checkpoints`).Scan(&more, &size)
 	if err == nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
+		err = l.awaitTurn(ctx)
+	}
+	if err == nil {
+		defer l.sealing.Release(1)
 		more = more || l.sealer.mustAnnounce(size)
 	}
 	for more && err == nil {
@@ -36,7 +40,17 @@ func (l *Log) Seal(ctx context.Context) error {
 	return nil
 }
 
-// sealBatch commits one batch, and reports whether it was full. The caller has locked l.mu.
+// awaitTurn gives up as soon as lockSealer does, so that a sealer which is stuck does not make pages hang.
+func (l *Log) awaitTurn(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if l.sealing.Acquire(ctx, 1) != nil {
+		return errors.New("another batch is still being sealed")
+	}
+	return nil
+}
+
+// sealBatch commits one batch, and reports whether it was full. The caller has acquired l.sealing.
 func (l *Log) sealBatch(ctx context.Context) (full bool, err error) {
 	var newest Checkpoint
 	err = pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
@@ -84,9 +98,9 @@ type leafRow struct {
 }
 
 const (
-	// The timeout frees the lock of a replica that freezes or is cut off. Sequential scans are turned off
+	// The first timeout frees the lock of a replica that freezes or is cut off. Sequential scans are turned off
 	// because a plan is cached, and one made for a new log's empty tables would go on reading them whole.
-	lockSealer = `SELECT set_config('idle_in_transaction_session_timeout', '10s', true),
+	lockSealer = `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), set_config('lock_timeout', '10s', true),
 		set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true), pg_advisory_xact_lock($1)`
 
 	// storedEdge reads the [edge]: one complete subtree for each bit that is set in the tree's size.

@@ -48,9 +48,7 @@ func (s sealerState) mustAnnounce(size int64) bool {
 
 // RunSealer seals committed entries until ctx ends. Every replica runs one, and they take turns.
 func (l *Log) RunSealer(ctx context.Context, cfg SealerConfig) {
-	l.mu.Lock()
-	l.sealer.SealerConfig = cfg
-	l.mu.Unlock()
+	l.changeSealer(func(s *sealerState) { s.SealerConfig = cfg })
 	for reported := ""; ; {
 		switch err := l.Seal(ctx); {
 		case err == nil:
@@ -73,7 +71,11 @@ func (l *Log) RunSealer(ctx context.Context, cfg SealerConfig) {
 // ForgetTree lets the sealer continue a log that no longer extends the tree that it last saw.
 // Call it only once the loss has itself been recorded in the log.
 func (l *Log) ForgetTree() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.sealer = sealerState{SealerConfig: l.sealer.SealerConfig}
+	l.changeSealer(func(s *sealerState) { *s = sealerState{SealerConfig: s.SealerConfig} })
+}
+
+func (l *Log) changeSealer(change func(*sealerState)) {
+	_ = l.sealing.Acquire(context.Background(), 1) // which fails only with its context
+	defer l.sealing.Release(1)
+	change(&l.sealer)
 }

@@ -1,7 +1,6 @@
 package audit_test
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/audit"
+	"assent/internal/query"
 )
 
 // searchable returns a log with one confirmed transaction that fills every search column and table.
@@ -109,8 +109,10 @@ func TestSearchIsRefusedWhileSealingFails(t *testing.T) {
 func TestTrailIsInOrder(t *testing.T) {
 	t.Parallel()
 	_, db := searchable(t)
-	var trail []json.RawMessage
-	must(t, db.QueryRow(t.Context(), `SELECT `+audit.TrailOf(`$1`), "T").Scan(&trail))
+	var b query.Builder
+	texts := audit.SelectTexts(&b, b.Arg("T"))
+	must(t, b.Run(t.Context(), db, ""))
+	trail := texts()
 	if len(trail) != 4 || !strings.Contains(string(trail[0]), `"created"`) || !strings.Contains(string(trail[3]), `"confirmed"`) {
 		t.Errorf("got %s", trail)
 	}

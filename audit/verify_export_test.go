@@ -93,8 +93,8 @@ func TestWholeBlocksCannotBeLeftOut(t *testing.T) {
 	t.Parallel()
 	log, _ := newLog(t, notes(600)...)
 	const block = 257
-	for f, lastGone := range map[audit.Filter]string{{}: "entries 513 to 600 were dropped", {Person: "developer"}: "entries after entry 512 were dropped"} {
-		lines := slices.Collect(strings.Lines(export(t, log, f)))
+	for person, lastGone := range map[string]string{"": "entries 513 to 600 were dropped", "developer": "entries after entry 512 were dropped"} {
+		lines := slices.Collect(strings.Lines(export(t, log, audit.Filter{Person: person})))
 		_, err := verifyText(log, slices.Concat(lines[:1+block], lines[1+2*block:])...)
 		wantFault(t, err, "between entry 256 and entry 513 were dropped")
 		_, err = verifyText(log, slices.Concat(lines[:1+2*block], lines[len(lines)-1:])...)

@@ -22,7 +22,7 @@ func appendTo(t testing.TB, log *audit.Log, db *pgxpool.Pool, entries ...audit.E
 func restarted(db *pgxpool.Pool) *audit.Log {
 	return audit.New(audit.Config{
 		DB: db, Keys: []audit.Key{{ID: "old", Secret: []byte("the older key")}, key}, CostSlot: "cost_usd", GroupSlot: "project",
-		Transactions: `SELECT id, created_at, outcome, true AS consumed, true AS exchanged, true AS voided FROM transactions`,
+		Transactions: `SELECT id, created_at, outcome, true AS consumed, true AS exchanged, true AS voided, 0 AS entries FROM transactions`,
 	})
 }
 
@@ -152,11 +152,11 @@ func TestCutTailShowsOnlyAgainstASavedCheckpoint(t *testing.T) {
 	}
 }
 
-func TestProveChecksOneTransaction(t *testing.T) {
+func TestTrailChecksOneTransaction(t *testing.T) {
 	t.Parallel()
 	log, db, restore := threeApprovals(t)
 	appendTo(t, log, db, audit.Entry{Event: "consumed", Transaction: "t2"})
-	if p, err := log.Prove(t.Context(), "t2"); err != nil || p != (audit.Proof{Entries: 4, Sealed: 3, TreeSize: 9}) {
+	if p, err := log.Trail(t.Context(), "t2", 4); err != nil || len(p.Entries) != 4 || p.Sealed != 3 || p.TreeSize != 9 || p.Fault != "" {
 		t.Errorf("got %+v, %v", p, err)
 	}
 	for _, sql := range []string{
@@ -164,7 +164,7 @@ func TestProveChecksOneTransaction(t *testing.T) {
 		fmt.Sprintf(copyRow, 5), fmt.Sprintf(swapLeaves, 5), `UPDATE audit_leaves SET hash = '' WHERE position = 8`,
 	} {
 		tamper(t, db, "%s", sql)
-		if p, err := log.Prove(t.Context(), "t2"); err != nil || p.Fault == "" {
+		if p, err := log.Trail(t.Context(), "t2", 3); err != nil || p.Fault == "" {
 			t.Errorf("got %+v, %v after %s", p, err, sql)
 		}
 		restore()

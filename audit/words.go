@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/shopspring/decimal"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -83,10 +84,16 @@ func clip(word string) string {
 	return strings.ToValidUTF8(word[:maxWordBytes], "")
 }
 
-// textQuery returns a tsquery for words that begin with each term of text. With no term it matches nothing.
-func textQuery(text string) string {
+// Terms returns the words of a search that count, as they are compared.
+func Terms(text string) []string {
+	all := terms(text)
+	return all[:min(len(all), maxQueryWords)]
+}
+
+// textQuery returns a tsquery for words that begin with each term. With no term it matches nothing.
+func textQuery(terms []string) string {
 	var words []string
-	for _, term := range terms(text) {
+	for _, term := range terms {
 		if len(term) <= maxWordBytes {
 			words = append(words, term)
 		} else {
@@ -97,6 +104,21 @@ func textQuery(text string) string {
 	quote := strings.NewReplacer(`\`, `\\`, `'`, `''`)
 	for i, word := range words {
 		words[i] = "'" + quote.Replace(word) + "':*"
+		if number, ok := storedNumber(word); ok {
+			words[i] = "(" + words[i] + " | '" + number + "')"
+		}
 	}
 	return strings.Join(words, " & ")
+}
+
+// storedNumber turns a number as people write it, such as 6,250.00 or 120,50, into the form that values have.
+func storedNumber(word string) (string, bool) {
+	if strings.Trim(word, "0123456789.,") != "" {
+		return "", false
+	}
+	if last := strings.LastIndexAny(word, ".,"); last >= 0 && word[last] == ',' && len(word)-last-1 != 3 { // a decimal comma
+		word = strings.ReplaceAll(word[:last], ".", "") + "." + word[last+1:]
+	}
+	number, err := decimal.NewFromString(strings.ReplaceAll(word, ",", ""))
+	return number.String(), err == nil
 }

@@ -45,6 +45,8 @@ func report(w *words, status rules.AnswerStatus, a rules.Answer, card approval.C
 		return w.repeated
 	case status == rules.Ended:
 		return fill(w.tooLate, plain(headline(w, card))).String()
+	case status == rules.NeededLater:
+		return w.neededLater
 	case status == rules.StepOver:
 		return w.stepOver
 	case status == rules.WrongAccount && card.Reason == client.WrongAccount:

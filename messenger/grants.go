@@ -57,7 +57,7 @@ func (m *Messenger) revoke(ctx context.Context, p Press, id string) (string, err
 		return "", err
 	}
 	toast := w.revoked
-	if err := m.approvals.People.RevokeGrant(ctx, id, from); errors.Is(err, approval.ErrNoGrant) {
+	if _, err := m.approvals.People.RevokeGrant(ctx, id, from); errors.Is(err, approval.ErrNoGrant) {
 		toast = w.noSuchGrant
 	} else if err != nil {
 		return "", err

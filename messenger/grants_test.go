@@ -31,7 +31,7 @@ func TestGrantIsOfferedListedAndRevoked(t *testing.T) {
 
 	wantText(t, list.Tap("Revoke 1"), "Revoked")
 	wantText(t, list.Closed().Text, "no live grants")
-	wantText(t, list.Tap("Revoke 1"), "already ended")
+	wantText(t, list.Tap("Revoke 1"), "Revoked")
 	wantPending(t, h, h.AskToPush("fix"))
 	if menu := h.Telegram.Commands("ru"); !slices.Contains(menu, "grants") {
 		t.Errorf("the menu holds %q", menu)

@@ -2,7 +2,6 @@ package messenger
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -54,7 +53,7 @@ func languagesOf(card approval.Card) []string {
 func (l layout) message(i int, final bool) Message {
 	var heading text
 	if len(l.parts) > 1 { // other cards may come in between
-		heading = strong(fill(l.words.part, plain(label(l.Token)), number(i+1), number(len(l.parts))).String())
+		heading = strong(fill(l.words.part, plain(approval.Label(l.Token)), number(i+1), number(len(l.parts))).String())
 	}
 	if !final {
 		return Message{Text: paragraphs(heading, l.parts[i], plain(l.words.continued))}
@@ -166,6 +165,8 @@ func headline(w *words, c approval.Card) string {
 	case c.Outcome != client.Pending:
 		ended := map[client.Outcome]string{client.Declined: w.declined, client.Expired: w.expired, client.Failed: w.failed}
 		return join(": ", plain(ended[c.Outcome]), plain(w.reasons[c.Reason])).String()
+	case c.NeededLater:
+		return w.neededLater
 	case !c.Answerable && len(c.ApprovedBy) > 0:
 		return fill(w.waitingForOthers, number(c.CurrentStep), number(c.Steps)).String()
 	case !c.Answerable:
@@ -194,14 +195,8 @@ func duration(d time.Duration) string {
 }
 
 // fingerprint changes if another version of Assent breaks the same card elsewhere.
-func (l layout) fingerprint() string { return digest(fmt.Sprintf("%q", l.parts)) }
-
-// label distinguishes a card from the others in its chat. Callers cannot know it, so they cannot forge it.
-func label(token string) string { return digest(token) }
-
-func digest(s string) string {
-	sum := sha256.Sum256([]byte(s))
-	return strings.ToUpper(hex.EncodeToString(sum[:4]))
+func (l layout) fingerprint() string {
+	return fmt.Sprintf("%.4X", sha256.Sum256(fmt.Appendf(nil, "%q", l.parts)))
 }
 
 // offer says what the grant would cover, in at most room. Values too long to repeat are named by

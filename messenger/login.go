@@ -17,6 +17,9 @@ func (m *Messenger) offerLogin(ctx context.Context, to identity.Account, token s
 	if errors.Is(err, identity.ErrMayNotLogIn) {
 		return m.say(ctx, to, plain(w.mayNotLogIn))
 	}
+	if err == nil && login.State != "open" {
+		err = identity.ErrNoChallenge
+	}
 	if err != nil {
 		return err
 	}

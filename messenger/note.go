@@ -67,7 +67,7 @@ func notePrompt(w *words, card approval.Card) Message {
 	if card.Group {
 		ask = join(" ", ask, plain(w.noteIsShared))
 	}
-	return Message{Text: paragraphs(summary(card), ask, plain(w.request+" "+label(card.Token))), WantsReply: true}
+	return Message{Text: paragraphs(summary(card), ask, plain(w.request+" "+approval.Label(card.Token))), WantsReply: true}
 }
 
 func (m *Messenger) expectNote(ctx context.Context, from identity.Account, card approval.Card) error {
@@ -143,7 +143,7 @@ func (m *Messenger) noteFor(ctx context.Context, in Incoming) (string, error) {
 func (m *Messenger) linkedCard(ctx context.Context, in Incoming) (string, error) {
 	tokens, err := m.prompted(ctx, in, `(note_ref = $3 OR $4)`, in.Ref, in.Quoted != "")
 	for _, token := range tokens {
-		if in.Quoted == "" || strings.HasSuffix(in.Quoted, label(token)) {
+		if in.Quoted == "" || strings.HasSuffix(in.Quoted, approval.Label(token)) {
 			return token, nil
 		}
 	}

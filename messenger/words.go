@@ -18,7 +18,7 @@ type words struct {
 	confirmed, deniedBy, note, declined, expired, failed, waitingForOthers, closed string
 	reasons                                                                        map[client.Reason]string
 
-	youApproved, youDenied, repeated, tooLate, stepOver, wrongAccount, wrongAccountDeclined, unknownButton string
+	youApproved, youDenied, repeated, tooLate, stepOver, neededLater, wrongAccount, wrongAccountDeclined, unknownButton string
 
 	askNote, request, noteToast, whichNote, noteNotText string
 

@@ -45,6 +45,7 @@ var english = words{
 	youDenied:            "Denied.",
 	repeated:             "You have already given this answer.",
 	tooLate:              "Your answer did not count. {}",
+	neededLater:          "A later step needs you, and nobody counts twice, so this one is left to the others.",
 	stepOver:             "Your answer did not count: this step is over.",
 	wrongAccount:         "Your answer did not count: this request is not for this account.",
 	wrongAccountDeclined: "This request was not for this account, so it is now declined.",
@@ -76,7 +77,7 @@ var english = words{
 	loginReplaces: "This ends its earlier login, {}.",
 	loginWarning:  "It will be able to ask for approvals in your name. Refuse unless you ran “assent login” yourself just now, and your terminal shows this code.",
 	refuse:        "Refuse",
-	loggedIn:      "✅ {} may now ask as {}.",
+	loggedIn:      "✅ Confirmed. Once its terminal says that it is logged in, {} may ask as {}.",
 	loginRefused:  "❌ The login of {} is refused.",
 	mayNotLogIn:   "This account cannot log a machine in. Ask whoever runs Assent to enrol it, and to list you under login in the policy.",
 
@@ -107,6 +108,6 @@ var english = words{
 	moreGrants:    "And {} more. Send /web to see them all.",
 	revoke:        "Revoke {}",
 	revoked:       "Revoked. The next such request will be asked.",
-	noSuchGrant:   "This grant has already ended, or is not yours.",
+	noSuchGrant:   "This grant is not yours to revoke.",
 	grantsCommand: "List and revoke timed grants",
 }

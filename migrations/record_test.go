@@ -89,7 +89,7 @@ func (r *recording) handOut(h *servertest.Host) {
 	h.Must(err)
 	link, err := h.Identities.InviteSignIn(h.Ctx, "manager", time.Hour)
 	h.Must(err)
-	session, err := h.Identities.SignIn(h.Ctx, link)
+	session, err := h.Identities.SignIn(h.Ctx, link, "")
 	h.Must(err)
 	r.LoginClient, r.LoginSecret, r.Invitation, r.Session = login.ClientID, login.Secret, invitation, session.Token
 	_, err = h.Identities.RotateKey(h.Ctx, h.KeyFile)

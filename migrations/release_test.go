@@ -105,6 +105,9 @@ func TestTheFirstReleasesDataFolderOpensWhole(t *testing.T) {
 
 	h := r.serve(t, "")
 	r.wantResults(t, h)
+	if review, err := h.Approvals.Operator.Review(h.Ctx, r.Results["declined"].ID); err != nil || review.Fault != "" || review.Row.Logged != len(review.Entries) {
+		t.Errorf("a transaction should count its entries, and is %+v: %v", review, err)
+	}
 	r.workGoesOn(t, h)
 	_, err = h.Phone("reviewer").Tap(h.Ctx, r.Card, "Approve")
 	h.Must(err)

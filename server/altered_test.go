@@ -202,7 +202,8 @@ func TestARevokedGrantCannotBeRevivedByAnEdit(t *testing.T) {
 	approvedPush(h, "topic", "Approve for 30 min")
 	grants, err := h.Approvals.People.Grants(h.Ctx, "developer")
 	h.Must(err)
-	h.Must(h.Approvals.People.RevokeGrant(h.Ctx, grants[0].ID, rules.WebAccount("developer")))
+	_, err = h.Approvals.People.RevokeGrant(h.Ctx, grants[0].ID, rules.WebAccount("developer"))
+	h.Must(err)
 	alter(h, `UPDATE grants SET ended = false`)
 	if got := h.Result(askToPush(h, "topic")).Outcome; got != client.Pending {
 		t.Errorf("a push is %s", got)

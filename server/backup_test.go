@@ -85,7 +85,7 @@ func TestNothingOpenInABackupWorksAfterItsRestore(t *testing.T) {
 	h.Must(err)
 	link, err := h.Identities.InviteSignIn(h.Ctx, "manager", time.Hour)
 	h.Must(err)
-	session, err := h.Identities.SignIn(h.Ctx, link)
+	session, err := h.Identities.SignIn(h.Ctx, link, "")
 	h.Must(err)
 	file := backUp(t, h)
 	h.Must(h.Client("agent").Consume(h.Ctx, unused, pushTo("unused"))) // the backup does not know of this

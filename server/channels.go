@@ -14,6 +14,7 @@ import (
 	"assent/messenger"
 	"assent/messenger/channels"
 	"assent/messenger/email"
+	"assent/messenger/push"
 	"assent/server/webhook"
 	"assent/web"
 )
@@ -67,6 +68,7 @@ const (
 	cardWorkers    = 32
 	webhookWorkers = 32
 	mailWorkers    = 4
+	pushWorkers    = 16
 )
 
 // A job that was postponed starts at its queue's next poll. A card is postponed when its chat is busy.
@@ -93,6 +95,15 @@ func (h *Host) connectMail(ctx context.Context, cfg Config, queues *jobs.Queues)
 	}
 	queues.Add(email.Queue, mailWorkers, outboundPoll, mail.AddWorkers)
 	return h.Approvals.Channels.Record(ctx, approval.Channel{Name: rules.Email, DisplayName: "E-mail"})
+}
+
+func (h *Host) connectPush(cfg Config, queues *jobs.Queues) (*push.Sender, error) {
+	sender, err := push.New(push.Config{Approvals: h.Approvals, Identities: h.Identities, Keys: h.Keys, Services: cfg.PushServices, PublicURL: h.URL, Log: cfg.Log})
+	if err != nil {
+		return nil, err
+	}
+	queues.Add(push.Queue, pushWorkers, outboundPoll, sender.AddWorkers)
+	return sender, nil
 }
 
 // connectWebhooks starts the sender even if the policy has no webhooks, since a reload may add some.

@@ -45,9 +45,11 @@ type Config struct {
 
 	// Listener is where the host serves. The host closes it, even if it fails to start.
 	Listener net.Listener
-	// PublicURL defaults to the listener's address.
+	// PublicURL defaults to the listener's address, with localhost for its IP address where that is the same.
 	PublicURL string
 	TLS       *tls.Config
+	// Back, if set, is a link at the top of every page, to whatever Wrap adds.
+	Back web.Link
 	// Wrap, if set, is put around every route.
 	Wrap func(http.Handler) http.Handler
 
@@ -68,8 +70,10 @@ type Config struct {
 	// Chats has the settings of each chat channel that is set up, by its name.
 	Chats map[string]messenger.Settings
 	Mail  Mail
-	OIDC  web.OIDC
-	Log   *slog.Logger
+	// PushServices are the origins that notifications may be sent to. With none, no browser can subscribe.
+	PushServices []string
+	OIDC         web.OIDC
+	Log          *slog.Logger
 }
 
 // Mail sets up e-mail. With no URL none is sent.
@@ -96,7 +100,7 @@ func (c Config) withDefaults() Config {
 
 func localURL(addr net.Addr, secure bool) string {
 	host, port, _ := net.SplitHostPort(addr.String())
-	if net.ParseIP(host).IsUnspecified() {
+	if net.ParseIP(host).IsUnspecified() || host == "127.0.0.1" || host == "::1" { // passkeys need a name
 		host = "localhost"
 	}
 	if secure {

@@ -72,7 +72,12 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	if err := h.Identities.RecordPublicURL(ctx, h.URL); err != nil {
 		return err
 	}
-	routes, queues := h.routes(cfg), jobs.NewQueues()
+	queues := jobs.NewQueues()
+	notifier, err := h.connectPush(cfg, queues)
+	if err != nil {
+		return err
+	}
+	routes := h.routes(cfg, notifier)
 	bots, err := h.connectChats(ctx, cfg, routes, queues)
 	if err != nil {
 		return err

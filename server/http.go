@@ -14,13 +14,15 @@ import (
 )
 
 // routes returns the API and the pages. Channels add their own.
-func (h *Host) routes(cfg Config) *http.ServeMux {
+func (h *Host) routes(cfg Config, notifier web.Notifier) *http.ServeMux {
 	routes := http.NewServeMux()
 	routes.Handle("/", api.New(api.Config{
 		Approvals: h.Approvals, Identities: h.Identities, Keys: h.Keys, Audit: h.Audit,
 		PublicURL: h.URL, MaxCreatesPerMinute: cfg.MaxCreatesPerMinute, Log: cfg.Log,
 	}))
-	pages := web.New(web.Config{Approvals: h.Approvals, Identities: h.Identities, Audit: h.Audit, PublicURL: h.URL, OIDC: cfg.OIDC, Log: cfg.Log})
+	pages := web.New(web.Config{
+		Approvals: h.Approvals, Identities: h.Identities, Audit: h.Audit, Notifier: notifier, PublicURL: h.URL, OIDC: cfg.OIDC, Back: cfg.Back, Log: cfg.Log,
+	})
 	routes.Handle("/{$}", pages)
 	routes.Handle("/web/", pages)
 	return routes

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
-	"assent/approval/rules"
 	"assent/audit"
 	"assent/server"
 	"assent/server/servertest"
@@ -18,7 +18,7 @@ import (
 func approveOnTheWeb(h *servertest.Host, person string) {
 	inbox, err := h.Approvals.People.Inbox(h.Ctx, person, 0)
 	h.Must(err)
-	_, err = h.Approvals.People.Answer(h.Ctx, rules.Answer{Token: inbox.Cards[0].Token, From: rules.WebAccount(person), Chat: person, Approve: true, Grant: true})
+	_, err = h.Approvals.People.AnswerOnWeb(h.Ctx, approval.WebAnswer{Token: inbox.Cards[0].Token, Person: person, Approve: true, Grant: true})
 	h.Must(err)
 }
 

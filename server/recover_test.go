@@ -3,6 +3,7 @@ package server_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -352,7 +353,8 @@ func TestAFailoverThatLosesOnlyARevocationIsNoticed(t *testing.T) {
 	h.Must(err)
 	grants, err := h.Approvals.People.Grants(h.Ctx, "developer")
 	h.Must(err)
-	h.Must(h.Approvals.People.RevokeGrant(h.Ctx, grants[0].ID, rules.WebAccount("developer")))
+	_, err = h.Approvals.People.RevokeGrant(h.Ctx, grants[0].ID, rules.WebAccount("developer"))
+	h.Must(err)
 	failOver(t, h, h.Config.DatabaseURL, standby)
 	h.WaitForLog("what was open in it is void")
 	if got := h.Result(askToPush(h, "topic")).Outcome; got != client.Pending {
@@ -377,4 +379,26 @@ func TestAForgedConfirmationInABackupWithNoMACsIsNotServed(t *testing.T) {
 	confirmAccess(h)
 	h.Start()
 	h.WantOutcome(id, client.Failed, client.Tampered)
+}
+
+func TestARemovedPasskeyStaysRemovedAfterARestoreAndAnotherStillWorks(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t)
+	b := h.Browser("developer")
+	lost := b.AddPasskey(nil)
+	kept := b.AddPasskey(lost)
+	file := backUp(t, h)
+	const remove, signIn = "/web/devices/passkeys/remove", "/web/signin/passkey"
+	b.Post(remove, b.Sign(remove, url.Values{"id": {lost.ID()}}, kept, nil))
+	loseDatabase(t, h)
+	_, err := server.Restore(h.Ctx, h.Config, file)
+	h.Must(err)
+	h.Start()
+	for key, want := range map[*servertest.Authenticator]int{lost: http.StatusForbidden, kept: http.StatusOK} {
+		b := h.Visitor()
+		if status, _ := b.Post(signIn, b.Sign(signIn, nil, key, nil)); status != want {
+			t.Errorf("signing in gives %d, want %d", status, want)
+		}
+	}
+	verifyLog(h, audit.VerifyConfig{})
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/identity"
+	"assent/approval/passkey"
 	"assent/approval/policy"
 	"assent/approval/rowauth"
 	"assent/audit"
@@ -122,7 +124,7 @@ func (s *Store) wire(cfg Config) {
 	s.Audit = audit.New(audit.Config{
 		DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", Transactions: approval.StoredOutcomes, RedactPolicy: policy.Redact,
 	})
-	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows})
+	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows, Site: passkey.SiteAt(cfg.PublicURL)})
 	s.Approvals = approval.New(approval.Config{
 		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows, Jobs: s.Jobs,
 		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Committed: s.memory.committed, Revoked: s.revoked, Log: cfg.Log,
@@ -225,11 +227,8 @@ func (s *Store) Close() error {
 func (s *Store) Verify(ctx context.Context, cfg audit.VerifyConfig, decisions *approval.LogCheck) (audit.Report, error) {
 	cfg.Check = decisions.Add
 	report, err := s.Audit.Verify(ctx, cfg)
-	if err != nil {
+	if err = cmp.Or(err, decisions.Whole()); err != nil {
 		return report, err
-	}
-	if decisions.Unchecked > 0 {
-		return report, audit.Fault(fmt.Sprintf("the log lacks the request or the policy behind %d of its confirmations", decisions.Unchecked))
 	}
 	if err = s.Rows.Verify(ctx, s.DB); err == nil {
 		_, err = s.checkHistory(ctx, s.DB)

@@ -4,24 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"assent/audit"
 )
 
-// sentences contains a sentence for each event. An event that has none is described by its name.
+// sentences contains a sentence for each event, or for an event in one channel. An event that has none is described by its name.
 var sentences = map[string]string{
 	"created":         "{actor} asked.",
 	"step_started":    "Step {step} began, and needs {quorum} of: {approvers}.",
 	"delivered":       "The card reached {who} in {channel}.",
 	"delivery_failed": "{who} could not be reached: {reason}.",
-	"approved":        "{who} approved in {channel}.",
+	"approved":        "{who} approved in {channel}{signed}.",
 	"denied":          "{who} denied in {channel}.",
 	"refused":         "{who} pressed {answer}, which did not count: {reason}.",
 	"reminded":        "A reminder went to: {approvers}.",
 	"escalated":       "Stand-ins joined step {step}: {approvers} ({reason}).",
 	"granted":         "{who} had approved this in advance, by grant {grant}.",
-	"grant_started":   "Grant {grant} began, and covers similar requests until {until} UTC.",
+	"grant_started":   "Grant {grant} began, and covers similar requests until {until}.",
 	"grant_ended":     "Grant {grant} was ended by {actor}: {reason}.",
 	"confirmed":       "Confirmed.",
 	"declined":        "Declined: {reason}.",
@@ -50,20 +49,32 @@ var sentences = map[string]string{
 	"login_refused":      "{who} refused to let a machine log in.",
 	"credential_added":   "Client {client} got a secret: {reason}.",
 	"credential_revoked": "Client {client} lost its secret: {reason}.",
+
+	"enrolled passkey":     "{who} added the passkey {device}.",
+	"unenrolled passkey":   "The passkey {device} of {who} ended: {reason}.",
+	"signed_in passkey":    "{who} signed in with the passkey {device}.",
+	"enrolled push":        "{who} turned on notifications for {device}.",
+	"unenrolled push":      "Notifications to {device} of {who} ended: {reason}.",
+	"delivered push":       "A notification was sent to {who}.",
+	"delivery_failed push": "A notification could not be sent to {who}.",
 }
 
 // describe says in a sentence what an entry records.
-func describe(e audit.Entry) string {
-	account := e.Channel + ":" + e.Account
+func (v viewer) describe(e audit.Entry) string {
+	account, signed := e.Channel+":"+e.Account, ""
 	words := strings.NewReplacer("_", " ").Replace
-	sentence, ok := sentences[e.Event]
-	if !ok {
-		return strings.TrimSuffix(fmt.Sprintf("%s: %s", words(e.Event), cmp.Or(e.Person, e.Client, e.Actor)), ": "+audit.System) + "."
+	sentence := cmp.Or(sentences[e.Event+" "+e.Channel], sentences[e.Event])
+	if sentence == "" {
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s", words(e.Event), cmp.Or(v.nameOf(e.Person), e.Client, e.Actor)), ": "+audit.System) + "."
+	}
+	if e.Passkey != nil {
+		signed = ", and signed this request with their passkey " + e.Passkey.ID
 	}
 	return strings.NewReplacer( // in one pass, so that no value is read as a placeholder
-		"{actor}", strings.Replace(e.Actor, "client:", "Client ", 1), "{who}", cmp.Or(e.Person, account), "{account}", account,
+		"{actor}", strings.Replace(v.nameOf(e.Actor), "client:", "Client ", 1), "{who}", cmp.Or(v.nameOf(e.Person), account), "{account}", account,
 		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", e.Answer, "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
-		"{holder}", cmp.Or(e.Client, account), "{note}", e.Note, "{grant}", e.Grant, "{key}", e.KeyID, "{until}", e.ExpiresAt.UTC().Format(time.DateTime),
-		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", strings.Join(e.Approvers, ", "),
+		"{holder}", cmp.Or(e.Client, account), "{note}", e.Note, "{grant}", e.Grant, "{key}", e.KeyID, "{until}", e.ExpiresAt.In(v.Zone()).Format("2 Jan 15:04 MST"),
+		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", v.namesOf(e.Approvers),
+		"{device}", strings.TrimSuffix(e.Account+" ("+e.AccountName+")", " ()"), "{signed}", signed,
 	).Replace(sentence)
 }

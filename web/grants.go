@@ -3,18 +3,19 @@ package web
 import (
 	"errors"
 	"net/http"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
 	"assent/approval"
-	"assent/approval/identity"
 	"assent/approval/rules"
 )
 
 type grantsPage struct {
 	Grants []rules.Grant
-	// Revoked says that the viewer has just ended one.
+	// Revoked says that the viewer has just ended one, and Others how many went with it.
 	Revoked bool
+	Others  int
 }
 
 func (s *site) showGrants(c echo.Context, v viewer) error {
@@ -22,16 +23,16 @@ func (s *site) showGrants(c echo.Context, v viewer) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, "grants.html", v, grantsPage{grants, c.QueryParams().Has("revoked")})
+	ended, _ := strconv.Atoi(c.QueryParam("revoked"))
+	return s.render(c, http.StatusOK, "grants.html", v, grantsPage{grants, c.QueryParams().Has("revoked"), max(ended-1, 0)})
 }
 
 func (s *site) revokeGrant(c echo.Context, v viewer) error {
-	by := identity.Account{Channel: rules.Web, ID: v.Person, Person: v.Person}
-	switch err := s.Approvals.People.RevokeGrant(c.Request().Context(), c.FormValue("grant"), by); {
-	case errors.Is(err, approval.ErrNoGrant):
-		return refuse(http.StatusNotFound, "No such grant", "It has already ended, or is not yours to revoke. The Grants page lists those in force.")
-	case err != nil:
+	ended, err := s.Approvals.People.RevokeGrant(c.Request().Context(), c.FormValue("grant"), rules.WebAccount(v.Person))
+	if errors.Is(err, approval.ErrNoGrant) {
+		return refuse(http.StatusNotFound, "No such grant", "It is not yours to revoke. The Grants page lists those that are.")
+	} else if err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, "/web/grants?revoked")
+	return c.Redirect(http.StatusSeeOther, "/web/grants?revoked="+strconv.Itoa(ended))
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"assent/approval/client"
+	"assent/audit"
 	"assent/server/servertest"
 )
 
@@ -62,7 +63,37 @@ func TestAGrantIsGivenUsedAndRevokedInTheBrowser(t *testing.T) {
 	if _, body := developer.Post("/web/grants/revoke", form); !strings.Contains(body, "is revoked") || strings.Contains(body, shown) {
 		t.Fatalf("revoking gives:\n%s", body)
 	}
+	sees(t, http.StatusOK, "is revoked")(developer.Post("/web/grants/revoke", form)) // a double tap
+	wantInPage(t, developer, "/web/transactions/"+first, "was ended by developer")
 	h.WantEvents(askUnforced(h, branch), "created", "step_started")
+}
+
+func TestRevokingAGrantEndsAllThatCoverTheSameRequests(t *testing.T) {
+	h := grantingHost(t)
+	developer := h.Browser("developer")
+	for _, branch := range []string{"topic", "topic", "other"} {
+		askUnforced(h, branch)
+	}
+	for range 3 {
+		answer(developer, formOf(t, developer, "/web/inbox", "grant"))
+	}
+	page := wantInPage(t, developer, "/web/grants", "3 in force")
+	form := url.Values{"grant": {regexp.MustCompile(`name="grant" value="(\w+)"`).FindStringSubmatch(page)[1]}}
+	sees(t, http.StatusOK, "and so is another", "1 in force")(developer.Post("/web/grants/revoke", form))
+	h.WantEvents(askUnforced(h, "topic"), "created", "step_started")
+	h.WantEvents(askUnforced(h, "other"), "created", "granted", "confirmed")
+}
+
+func TestAGrantIsNoAnswerOfNoTime(t *testing.T) {
+	h := grantingHost(t)
+	developer := h.Browser("developer")
+	askUnforced(h, "topic")
+	answer(developer, formOf(t, developer, "/web/inbox", "grant"))
+	askUnforced(h, "topic")
+	askUnforced(h, "topic")
+	if o, err := h.Audit.Overview(h.Ctx, audit.Filter{}); err != nil || o.Waits[0] != 1 || o.MedianWait == 0 {
+		t.Errorf("the waits are %v, with the median %s: %v", o.Waits, o.MedianWait, err)
+	}
 }
 
 func TestAPlainApprovalGrantsNothing(t *testing.T) {

@@ -2,55 +2,51 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
 	"assent/approval"
-	"assent/approval/identity"
 	"assent/approval/rules"
 )
 
-const maxNote = 1000 // characters
+const inboxPath = "/web/inbox"
 
 type inboxPage struct {
 	approval.Inbox
 	// Previous and Next are the pages around this one, from 1, or 0 if there is none.
 	Previous, Next int
-	// Linked is set on the page of a step's link, which has that one card.
-	Linked bool
+	// Single is set on the page of one card.
+	Single bool
 	// InUse says that some action can be answered here.
-	InUse bool
-	// Answered is the answer that the viewer has just given, if any.
-	Answered string
+	InUse      bool
+	HasPasskey bool
+	// Answered is what became of the answer that the viewer has just given, if any.
+	Answered *answerReport
 	MaxNote  int
 }
 
 func (s *site) inbox(c echo.Context, v viewer) error {
-	ctx := c.Request().Context()
 	page, _ := strconv.Atoi(c.QueryParam("page"))
 	page = min(max(page, 1), math.MaxInt32)
-	inbox, err := s.Approvals.People.Inbox(ctx, v.Person, page-1)
+	inbox, err := s.Approvals.People.Inbox(c.Request().Context(), v.Person, page-1)
 	if err != nil {
 		return err
 	}
 	if len(inbox.Cards) == 0 && page > 1 {
-		return c.Redirect(http.StatusSeeOther, "/web/inbox")
+		return c.Redirect(http.StatusSeeOther, inboxPath)
 	}
-	p, err := s.Approvals.Policies.InForce(ctx)
-	if err != nil {
+	p := inboxPage{Inbox: inbox, Previous: page - 1, InUse: v.policy.Uses(rules.Web)}
+	if inbox.More {
+		p.Next = page + 1
+	}
+	if p.Answered, err = s.reportAnswer(c, v); err != nil {
 		return err
 	}
-	shown := inboxPage{Inbox: inbox, Previous: page - 1, InUse: p.Uses(rules.Web), Answered: c.QueryParam("answered"), MaxNote: maxNote}
-	if page*approval.InboxPageSize < inbox.Total {
-		shown.Next = page + 1
-	}
-	return s.render(c, http.StatusOK, "inbox.html", v, shown)
+	return s.renderInbox(c, v, p)
 }
 
 func (s *site) linkedCard(c echo.Context, v viewer) error {
@@ -60,50 +56,29 @@ func (s *site) linkedCard(c echo.Context, v viewer) error {
 	} else if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, "inbox.html", v, inboxPage{Inbox: approval.Inbox{Cards: []approval.Card{card}}, Linked: true, MaxNote: maxNote})
+	return s.renderCard(c, v, card)
 }
 
-func (s *site) answer(c echo.Context, v viewer) error {
-	answer, err := readAnswer(c, v)
+// inboxCard is where a notification leads. If the request no longer waits for the viewer, its own page says why.
+func (s *site) inboxCard(c echo.Context, v viewer) error {
+	card, err := s.Approvals.People.InboxCard(c.Request().Context(), c.Param("id"), v.Person)
+	if errors.Is(err, approval.ErrNoCard) {
+		return c.Redirect(http.StatusSeeOther, "/web/transactions/"+url.PathEscape(c.Param("id")))
+	} else if err != nil {
+		return err
+	}
+	return s.renderCard(c, v, card)
+}
+
+func (s *site) renderCard(c echo.Context, v viewer, card approval.Card) error {
+	return s.renderInbox(c, v, inboxPage{Inbox: approval.Inbox{Cards: []approval.Card{card}}, Single: true})
+}
+
+func (s *site) renderInbox(c echo.Context, v viewer, p inboxPage) error {
+	ring, err := s.Identities.Keyring(c.Request().Context(), nil, v.Person)
 	if err != nil {
 		return err
 	}
-	answered, err := s.Approvals.People.Answer(c.Request().Context(), answer)
-	switch status := answered.Status; {
-	case errors.Is(err, approval.ErrNoCard):
-		return notCounted(rules.WrongCard)
-	case err != nil:
-		return err
-	case status != rules.Counted && status != rules.Repeated:
-		return notCounted(status)
-	}
-	return c.Redirect(http.StatusSeeOther, "/web/inbox?answered="+c.FormValue("answer"))
-}
-
-func readAnswer(c echo.Context, v viewer) (rules.Answer, error) {
-	choice := c.FormValue("answer")
-	a := rules.Answer{
-		Token: c.FormValue("card"), From: identity.Account{Channel: rules.Web, ID: v.Person}, Chat: v.Person,
-		Approve: choice != "deny", Grant: choice == "grant", Note: strings.ReplaceAll(c.FormValue("note"), "\r\n", "\n"),
-	}
-	switch {
-	case choice != "approve" && choice != "grant" && choice != "deny":
-		return a, refuse(http.StatusBadRequest, "No answer was given", "Go back, and press Approve or Deny.")
-	case utf8.RuneCountInString(a.Note) > maxNote:
-		return a, refuse(http.StatusBadRequest, "The note is too long", fmt.Sprintf("Go back, cut it to %d characters, and answer again.", maxNote))
-	}
-	return a, nil
-}
-
-func notCounted(why rules.AnswerStatus) error {
-	const title = "Your answer did not count"
-	switch why {
-	case rules.Ended:
-		return refuse(http.StatusConflict, title, "The request had already ended. The log shows how.")
-	case rules.StepOver:
-		return refuse(http.StatusConflict, title, "That step was already over. If a later one is yours, it is in your inbox.")
-	case rules.WrongAccount:
-		return refuse(http.StatusForbidden, title, "This step is not yours to answer.")
-	}
-	return refuse(http.StatusConflict, title, "That page was out of date, or drawn for someone else. Open your inbox, and answer there.")
+	p.HasPasskey, p.MaxNote = ring.Has, maxNote
+	return s.render(c, http.StatusOK, "inbox.html", v, p)
 }

@@ -21,6 +21,7 @@ func logInWithNoMessenger(t *testing.T, confirm func(*servertest.Host, client.Lo
 func TestSignedInPersonConfirmsAMachinesLogin(t *testing.T) {
 	t.Parallel()
 	yes := url.Values{"answer": {"confirm"}}
+	var page func() (int, string)
 	l, err := logInWithNoMessenger(t, func(h *servertest.Host, a client.LoginAttempt) {
 		visitor, manager, developer := h.Visitor(), h.Browser("manager"), h.Browser("developer")
 		sees(t, 200, "<h1>Sign in</h1>", "reload this page")(visitor.Get(a.Link))
@@ -30,13 +31,15 @@ func TestSignedInPersonConfirmsAMachinesLogin(t *testing.T) {
 
 		sees(t, 200, "Log a machine in as developer?", "&lt;b&gt;laptop", a.UserCode)(developer.Get(a.Link))
 		sees(t, 400, "no answer")(developer.Post(a.Link, nil))
-		sees(t, 200, "may now ask as developer")(developer.Post(a.Link, yes))
+		sees(t, 200, "has yet to collect")(developer.Post(a.Link, yes))
+		page = func() (int, string) { return developer.Get(a.Link) }
 		sees(t, 410, "already answered")(h.Browser("reviewer").Post(a.Link, yes))
 		wantSignedOut(t, visitor)
 	})
 	if err != nil || l.Person != "developer" {
 		t.Fatalf("logged in as %q: %v", l.Person, err)
 	}
+	sees(t, 200, "may now ask as developer")(page())
 }
 
 func TestRefusedMachineGetsNoCredential(t *testing.T) {

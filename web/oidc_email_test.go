@@ -51,7 +51,7 @@ func wantSingleSignOn(t *testing.T, h *servertest.Host, admitted bool) {
 	t.Helper()
 	b := h.Visitor()
 	if admitted {
-		sees(t, 200, "<span>reviewer")(b.Get(singleSignOn))
+		sees(t, 200, `class="who">reviewer`)(b.Get(singleSignOn))
 		return
 	}
 	sees(t, 403, "not verified")(b.Get(singleSignOn))

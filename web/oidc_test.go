@@ -21,7 +21,7 @@ func TestProviderSignsInThePersonWithThatEmail(t *testing.T) {
 		b := h.Visitor()
 		start := singleSignOn + "?next=%2Fweb%2Finbox"
 		sees(t, 200, `href="`+start+`"`)(b.Get("/web/inbox"))
-		sees(t, 200, "<span>reviewer")(b.Get(start))
+		sees(t, 200, `class="who">reviewer`)(b.Get(start))
 		if b.URL.Path != "/web/inbox" {
 			t.Errorf("ended at %s", b.URL)
 		}
@@ -98,7 +98,7 @@ func TestProvidersAnswerWorksOnlyInTheBrowserThatAsked(t *testing.T) {
 	sees(t, 502)(other.Get(code + "&state=" + state))
 	wantSignedOut(t, other)
 
-	sees(t, 200, "<span>reviewer")(own.Get(callback))
+	sees(t, 200, `class="who">reviewer`)(own.Get(callback))
 	sees(t, 403)(own.Get(callback))
 }
 
@@ -110,7 +110,7 @@ func TestProvidersOutageStopsOnlySingleSignOn(t *testing.T) {
 	sees(t, 502, "use a link")(b.Get(singleSignOn))
 	wantSignedIn(t, h.Browser("developer"), "developer")
 	p.down.Store(false)
-	sees(t, 200, "<span>reviewer")(b.Get(singleSignOn))
+	sees(t, 200, `class="who">reviewer`)(b.Get(singleSignOn))
 }
 
 func TestAnEmailIsNoMessengerAccount(t *testing.T) {

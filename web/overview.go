@@ -10,6 +10,7 @@ import (
 
 	"assent/approval/client"
 	"assent/audit"
+	"assent/internal/period"
 )
 
 var periods = []int{7, 30, 90} // days
@@ -33,12 +34,12 @@ func (s *site) showOverview(c echo.Context, v viewer) (err error) {
 		p.Period = days
 	}
 	f := v.scope()
-	f.To = time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, 1)
-	f.From = f.To.AddDate(0, 0, -p.Period)
+	now := time.Now().In(v.Zone())
+	f.From, f.To = period.Midnight(now, 1-p.Period), period.Midnight(now, 1)
 	if p.Overview, err = s.Audit.Overview(ctx, f); err != nil {
 		return err
 	}
-	p.draw()
+	p.draw(v)
 
 	const shown = 8
 	f = v.scope()
@@ -47,11 +48,11 @@ func (s *site) showOverview(c echo.Context, v viewer) (err error) {
 	if err != nil {
 		return err
 	}
-	p.Waiting, p.MoreWaiting = rowsOf(waiting[:min(len(waiting), shown)]), len(waiting) > shown
+	p.Waiting, p.MoreWaiting = v.rowsOf(waiting[:min(len(waiting), shown)]), len(waiting) > shown
 	return s.render(c, http.StatusOK, "overview.html", v, p)
 }
 
-func (p *overviewPage) draw() {
+func (p *overviewPage) draw(v viewer) {
 	for _, d := range p.Days {
 		p.Total.Confirmed += d.Confirmed
 		p.Total.Declined += d.Declined
@@ -60,7 +61,7 @@ func (p *overviewPage) draw() {
 		p.Ended += endings(d)
 	}
 	p.Outcomes, p.Answers = plotDays(p.Days), waitBars(p.Waits)
-	p.ByPerson, p.ByProject = spendBars(p.CostByPerson), spendBars(p.CostByGroup)
+	p.ByPerson, p.ByProject = spendBars(p.CostByPerson, v.nameOf), spendBars(p.CostByGroup, func(project string) string { return project })
 }
 
 // Spent is the approved spend, in whole cents.

@@ -11,28 +11,27 @@ import (
 	"assent/approval"
 	"assent/approval/identity"
 	"assent/approval/policy"
+	"assent/approval/rules"
 )
 
 type personRow struct {
 	policy.Person
-	Auditor    bool
-	Registered []identity.AccountStatus
+	Auditor, HasInbox bool
+	Registered        []identity.AccountStatus
 	// Gates lists the person's clients that have fetched the gate's rules.
 	Gates []identity.ClientStatus
 }
 
 // Reachable reports whether a card can be sent to the person without their asking for it.
 func (p personRow) Reachable() bool {
-	return slices.ContainsFunc(p.Registered, func(a identity.AccountStatus) bool { return !a.Blocked && a.Suspended == "" })
+	return slices.ContainsFunc(p.Registered, func(a identity.AccountStatus) bool {
+		return a.Channel != rules.Passkey && !a.Blocked && a.Suspended == ""
+	})
 }
 
 // showPeople shows an auditor everyone, and anyone else themselves.
 func (s *site) showPeople(c echo.Context, v viewer) error {
-	ctx := c.Request().Context()
-	p, err := s.Approvals.Policies.InForce(ctx)
-	if err != nil {
-		return err
-	}
+	ctx, p, hasInbox := c.Request().Context(), v.policy, v.policy.Uses(rules.Web)
 	accounts, err := s.Identities.Directory(ctx)
 	if err != nil {
 		return err
@@ -53,7 +52,7 @@ func (s *site) showPeople(c echo.Context, v viewer) error {
 	var rows []personRow
 	for _, person := range p.People() {
 		if v.Auditor || person.ID == v.Person {
-			rows = append(rows, personRow{person, p.IsAuditor(person.ID), registered[person.ID], gates[person.ID]})
+			rows = append(rows, personRow{person, p.IsAuditor(person.ID), hasInbox, registered[person.ID], gates[person.ID]})
 		}
 	}
 	return s.render(c, http.StatusOK, "people.html", v, rows)

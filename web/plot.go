@@ -90,12 +90,25 @@ func waitBars(waits [6]int) (bars []bar) {
 	return bars
 }
 
-// spendBars takes amounts with the largest first.
-func spendBars(spends []audit.Cost) (bars []bar) {
-	for _, s := range spends {
-		if largest := spends[0].Amount; largest.IsPositive() {
-			bars = append(bars, bar{cmp.Or(s.Name, "(none)"), money(s.Amount), percent(100 * s.Amount.Div(largest).InexactFloat64())})
+// spendBars takes amounts with the largest first. Those past the tenth share one bar, so that the bars add up to the total.
+func spendBars(spends []audit.Cost, label func(name string) string) (bars []bar) {
+	const most = 10
+	shown, largest := slices.Clone(spends), decimal.Zero
+	for i, s := range shown {
+		shown[i].Name = cmp.Or(label(s.Name), "(none)")
+	}
+	if len(shown) > most+1 {
+		others := audit.Cost{Name: fmt.Sprint(len(shown)-most, " others")}
+		for _, s := range shown[most:] {
+			others.Amount = others.Amount.Add(s.Amount)
 		}
+		shown = append(shown[:most], others)
+	}
+	for _, s := range shown {
+		largest = decimal.Max(largest, s.Amount)
+	}
+	for i := 0; i < len(shown) && largest.IsPositive(); i++ {
+		bars = append(bars, bar{shown[i].Name, money(shown[i].Amount), percent(100 * shown[i].Amount.Div(largest).InexactFloat64())})
 	}
 	return bars
 }

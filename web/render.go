@@ -19,20 +19,30 @@ type page struct {
 	Viewer viewer
 	// Section is the part of the navigation that the page belongs to.
 	Section string
-	Data    any // each page has a type of its own
+	Back    Link
+	// PasskeyOrigin is where passkeys work, or empty.
+	PasskeyOrigin string
+	Data          any // each page has a type of its own
+}
+
+// functions returns what templates call. Names and times are as the viewer knows them.
+func functions(v viewer) template.FuncMap {
+	return template.FuncMap{
+		"visible": visible.String,
+		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"name":    func(id string) string { return visible.String(v.nameOf(id)) },
+		"names":   func(ids []string) string { return visible.String(v.namesOf(ids)) },
+		"list":    func(names []string) string { return visible.String(strings.Join(names, ", ")) },
+		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"local":   func(t time.Time) time.Time { return t.In(v.Zone()) },
+		"span":    roughly,
+		"exactly": exactly,
+	}
 }
 
 // parsePages pairs each template with the layout. They are embedded, so an error is a bug, and panics.
 func parsePages() map[string]*template.Template {
-	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"visible": visible.String,
-		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"actor":   func(actor string) string { return visible.String(strings.TrimPrefix(actor, "person:")) },
-		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"clock":   func(t time.Time) string { return t.UTC().Format(time.DateTime) },
-		"span":    roughly,
-		"exactly": exactly,
-	}).ParseFS(files, "templates/layout.html"))
+	layout := template.Must(template.New("layout.html").Funcs(functions(viewer{})).ParseFS(files, "templates/layout.html"))
 	names, _ := fs.Glob(files, "templates/*.html")
 	pages := map[string]*template.Template{}
 	for _, name := range names {
@@ -45,7 +55,11 @@ func parsePages() map[string]*template.Template {
 func (s *site) render(c echo.Context, status int, name string, v viewer, data any) error {
 	section, _, _ := strings.Cut(strings.TrimPrefix(c.Path(), "/web/"), "/")
 	var html bytes.Buffer
-	if err := s.pages[name].ExecuteTemplate(&html, "layout.html", page{v, section, data}); err != nil {
+	own, err := s.pages[name].Clone()
+	if err == nil {
+		err = own.Funcs(functions(v)).ExecuteTemplate(&html, "layout.html", page{v, section, s.Back, s.Identities.Site().Origin, data})
+	}
+	if err != nil {
 		return fmt.Errorf("render %s: %w", name, err)
 	}
 	return c.HTMLBlob(status, html.Bytes())
@@ -68,6 +82,8 @@ func exactly(d time.Duration) string {
 // roughly writes a duration in its one largest unit.
 func roughly(d time.Duration) string {
 	switch {
+	case d < time.Second:
+		return "under 1 s"
 	case d < time.Minute:
 		return fmt.Sprintf("%.0f s", d.Seconds())
 	case d < time.Hour:

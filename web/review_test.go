@@ -1,16 +1,22 @@
 package web_test
 
 import (
+	"encoding/csv"
 	"fmt"
 	"html"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"assent/approval/client"
+	"assent/audit"
 	"assent/server/servertest"
 )
 
@@ -60,6 +66,8 @@ func TestFiltersAndExportsSelectTheSameRows(t *testing.T) {
 		}
 	}
 	shows(t, auditor, "/web/log?from=31/01/2026", http.StatusBadRequest, "year-month-day")
+	shows(t, auditor, "/web/log?from=2026-02-01&to=2026-01-31", http.StatusBadRequest, "From is after To")
+	shows(t, auditor, "/web/log?from=2026-02-01&tz=Mars", http.StatusBadRequest, "no such time zone")
 	shows(t, auditor, "/web/log?outcome=maybe", http.StatusBadRequest, "confirmed")
 	shows(t, auditor, "/web/log?before=nonsense", http.StatusBadRequest)
 }
@@ -107,19 +115,9 @@ func TestTransactionTellsItsStoryAndCallersTextStaysText(t *testing.T) {
 
 	auditor, safe := h.Browser("manager"), []string{"&lt;script&gt;alert(1)", "!<script>alert", "!\u202e"}
 	shows(t, auditor, "/web/transactions/"+created.TransactionID, http.StatusOK, append(safe,
-		"The card reached developer in telegram.", "telegram:666 pressed approve, which did not count: wrong account.", "Declined: wrong account.", "!is not valid")...)
+		"The card reached developer in telegram.", "telegram:666 pressed approve, which did not count: wrong account.", "Declined: wrong account.", "!proof of this record fails")...)
 	shows(t, auditor, "/web/log", http.StatusOK, safe...)
 	shows(t, auditor, "/web/log?q="+url.QueryEscape(`"><script>alert(1)`), http.StatusOK, "!<script>alert")
-}
-
-func TestPageSaysWhenAnEntryWasAltered(t *testing.T) {
-	t.Parallel()
-	h := reviewed(t)
-	id := h.AskToPush("topic")
-	_, err := h.DB.Exec(h.Ctx, `ALTER TABLE audit_entries DISABLE TRIGGER ALL;
-		UPDATE audit_entries SET body = convert_to(replace(convert_from(body, 'UTF8'), 'topic', 'other'), 'UTF8') WHERE event = 'created'`)
-	h.Must(err)
-	shows(t, h.Browser("manager"), "/web/transactions/"+id, http.StatusOK, "is not valid")
 }
 
 func TestPeoplePageShowsWhoCannotBeReached(t *testing.T) {
@@ -147,5 +145,76 @@ func TestReplacingAPinnedAccountEndsItsSessions(t *testing.T) {
 	h.Restart(servertest.WithPolicy(strings.Replace(servertest.Policy, "telegram: 1002", "telegram: 2002", 1)))
 	if b.Get("/web/inbox"); b.URL.Path != "/web/signin" {
 		t.Errorf("the old session still opens %s", b.URL)
+	}
+}
+
+func TestSearchFindsPeopleAmountsAndTheBotsLabel(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	other := h.AskToPush("topic")
+	h.Phone("developer").NextCard()
+	id := h.Ask(client.Request{ActionType: "spend", SlotValues: client.Slots{"cost_usd": "1200.50"}}).TransactionID
+	h.Phone("developer").NextCard().Tap("Approve")
+	card := h.Phone("manager").NextCard()
+	card.Tap("Deny with a note")
+	prompt := strings.Fields(h.Phone("manager").WaitForText("Reply to this message").Text)
+	card.Tap("Deny")
+
+	auditor := h.Browser("manager")
+	for _, q := range []string{"manager", "Engineering manager", "engin", "manager spend", "1200.50", "$1,200.50", "1200,50", prompt[len(prompt)-1]} {
+		shows(t, auditor, "/web/log?q="+url.QueryEscape(q), http.StatusOK, id, "!"+other, "denied by Engineering manager")
+	}
+	shows(t, auditor, "/web/log?person=engineering+manager", http.StatusOK, id, "!"+other)
+	for _, q := range []string{"manager topic", "1200.55", "translator", "en"} {
+		shows(t, auditor, "/web/log?q="+url.QueryEscape(q), http.StatusOK, "!"+id, "!"+other)
+	}
+	shows(t, h.Browser("reviewer"), "/web/log?q="+prompt[len(prompt)-1], http.StatusOK, "!"+id)
+}
+
+func record(h *servertest.Host, entries ...audit.Entry) {
+	h.Must(pgx.BeginFunc(h.Ctx, h.DB, func(tx pgx.Tx) error { return h.Audit.Append(h.Ctx, tx, entries...) }))
+}
+
+func TestDaysSelectWholeTransactionsInTheReadersZone(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	midnight := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+	record(h, audit.Entry{Event: "created", Transaction: "late", Question: "Over midnight?", Time: midnight.Add(-time.Minute)},
+		audit.Entry{Event: "declined", Transaction: "late", Reason: "overnight", Time: midnight.Add(time.Minute)})
+	auditor := h.Browser("manager")
+	for _, page := range []string{"/web/log", "/web/log/export.csv", "/web/log/export.jsonl"} {
+		shows(t, auditor, page+"?from=2026-03-01&to=2026-03-01", http.StatusOK, "Over midnight?", "overnight")
+		shows(t, auditor, page+"?from=2026-03-02&to=2026-03-02", http.StatusOK, "!Over midnight?", "!overnight")
+		shows(t, auditor, page+"?from=2026-03-02&to=2026-03-02&tz=Asia/Tokyo", http.StatusOK, "Over midnight?", "overnight")
+	}
+	auditor.Client.Jar.SetCookies(auditor.URL, []*http.Cookie{{Name: "assent-zone", Value: "Asia/Tokyo", Path: "/"}})
+	shows(t, auditor, "/web/log", http.StatusOK, ">2026-03-02 08:59:00<", `name="tz" value="Asia/Tokyo"`)
+}
+
+func TestSpendingAddsUpOnThePageAndInASpreadsheet(t *testing.T) {
+	t.Parallel()
+	h := reviewed(t)
+	for i := 1; i <= 14; i++ {
+		id, values := fmt.Sprint("t", i), map[string]string{"cost_usd": fmt.Sprint(i), "project": fmt.Sprint("проект ", i), "reason": "=1+1"}
+		record(h, audit.Entry{Event: "created", Transaction: id, Requester: fmt.Sprint("p", i), Values: values}, audit.Entry{Event: "confirmed", Transaction: id})
+	}
+	auditor := h.Browser("manager")
+	page := shows(t, auditor, "/web/overview", http.StatusOK, "$105.00", "4 others")
+	var bars int
+	for _, amount := range regexp.MustCompile(`class="amount">\$(\d+)`).FindAllStringSubmatch(page, -1) {
+		n, _ := strconv.Atoi(amount[1])
+		bars += n
+	}
+	if bars != 2*105 {
+		t.Errorf("the bars of both lists add up to %d", bars)
+	}
+
+	rows, err := csv.NewReader(strings.NewReader(shows(t, auditor, "/web/log/export.csv?outcome=confirmed", http.StatusOK, "\uFEFFtime,"))).ReadAll()
+	h.Must(err)
+	cells := func(row int) []string { return rows[row][slices.Index(rows[0], "outcome") : len(rows[0])-1] }
+	for row, want := range [][]string{{"outcome", "cost_usd", "project", "slot_values.reason"}, {"confirmed", "1", "проект 1", "'=1+1"}, {"", "", "", ""}} {
+		if !slices.Equal(cells(row), want) {
+			t.Errorf("row %d has %q, want %q", row, cells(row), want)
+		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,17 +13,8 @@ import (
 	"assent/approval/identity"
 )
 
-const sessionCookie = "assent-session"
-
-// A viewer is the signed-in person behind a request, as the newest policy sees them.
-type viewer struct {
-	Person, Name      string
-	Auditor, MayLogIn bool
-	// CSRF goes in the field "csrf" of every form that is posted.
-	CSRF string
-	// PolicyRefusedSince is set for an auditor while a policy file is refused.
-	PolicyRefusedSince time.Time
-}
+// SessionCookie has the token of a session. Under https its name has the prefix __Host-.
+const SessionCookie = "assent-session"
 
 // signedIn runs h only for a live session and, unless the request only reads, only with that
 // session's CSRF token. Anyone else is sent to sign in, and back afterwards.
@@ -51,34 +41,6 @@ func (s *site) signedIn(h func(echo.Context, viewer) error) echo.HandlerFunc {
 	}
 }
 
-// viewer returns [identity.ErrNoSession] if nobody is signed in.
-func (s *site) viewer(c echo.Context) (viewer, error) {
-	ctx, token := c.Request().Context(), s.cookie(c, sessionCookie)
-	if token == "" {
-		return viewer{}, identity.ErrNoSession
-	}
-	session, err := s.Identities.Session(ctx, token)
-	if err != nil {
-		return viewer{}, err
-	}
-	p, err := s.Approvals.Policies.Status(ctx)
-	if err != nil {
-		return viewer{}, err
-	}
-	person, found := p.Person(session.Person)
-	if !found {
-		return viewer{}, identity.ErrNoSession
-	}
-	v := viewer{
-		Person: person.ID, Name: person.Name, CSRF: session.CSRF,
-		Auditor: p.IsAuditor(person.ID), MayLogIn: slices.Contains(p.LoginPeople(), person.ID),
-	}
-	if v.Auditor && p.Refusal != nil {
-		v.PolicyRefusedSince = p.Refusal.Since
-	}
-	return v, nil
-}
-
 func (s *site) checkForm(c echo.Context, v viewer) error {
 	if err := s.checkOrigin(c); err != nil {
 		return err
@@ -101,12 +63,12 @@ func (s *site) checkOrigin(c echo.Context) error {
 
 // startSession gives the browser its new session, in the place of any that it had.
 func (s *site) startSession(c echo.Context, session identity.Session, next string) error {
-	if earlier := s.cookie(c, sessionCookie); earlier != "" {
+	if earlier := s.cookie(c, SessionCookie); earlier != "" && earlier != session.Token {
 		if err := s.Identities.SignOut(c.Request().Context(), earlier); err != nil {
 			return err
 		}
 	}
-	s.setCookie(c, sessionCookie, session.Token, identity.SessionTTL)
+	s.setCookie(c, SessionCookie, session.Token, identity.SessionTTL)
 	return c.Redirect(http.StatusSeeOther, localPage(next))
 }
 
@@ -122,10 +84,10 @@ func (s *site) signOut(c echo.Context) error {
 			return err
 		}
 	}
-	if err := s.Identities.SignOut(c.Request().Context(), s.cookie(c, sessionCookie)); err != nil {
+	if err := s.Identities.SignOut(c.Request().Context(), s.cookie(c, SessionCookie)); err != nil {
 		return err
 	}
-	s.dropCookie(c, sessionCookie)
+	s.dropCookie(c, SessionCookie)
 	return c.Redirect(http.StatusSeeOther, signInPath)
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/url"
@@ -10,13 +11,15 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"assent/approval/identity"
+	"assent/approval/passkey"
 	"assent/internal/edge"
 )
 
 const (
-	homePath   = "/web/"
-	signInPath = "/web/signin"
-	linkPath   = "/web/signin/link"
+	homePath          = "/web/"
+	signInPath        = "/web/signin"
+	linkPath          = "/web/signin/link"
+	passkeySignInPath = "/web/signin/passkey"
 
 	maxNext = 2000 // bytes, so that it fits in a cookie
 )
@@ -70,9 +73,11 @@ func (s *site) renderSignIn(c echo.Context, status int, problem, next string) er
 	page := struct {
 		Problem, SSO string
 		// Returns is set if reloading, once signed in, leads on to some page.
-		Returns bool
-		Bots    []string
-	}{Problem: problem, Returns: problem == "" && localPage(next) != homePath}
+		Returns  bool
+		Bots     []string
+		Passkeys bool
+		Next     string
+	}{Problem: problem, Returns: problem == "" && localPage(next) != homePath, Passkeys: s.passkeysSignIn(), Next: localPage(next)}
 	if s.sso != nil {
 		page.SSO = withNext(oidcPath, url.Values{}, next)
 	}
@@ -98,7 +103,7 @@ func (s *site) offerSignIn(c echo.Context) error {
 		return err
 	}
 	person, _ := p.Person(id)
-	return s.render(c, http.StatusOK, "signin_link.html", viewer{}, struct{ Person, Name, Token, Next string }{id, person.Name, token, next})
+	return s.render(c, http.StatusOK, "signin_link.html", viewer{}, struct{ Person, Name, Token, Attempt, Next string }{id, person.Name, token, rand.Text(), next})
 }
 
 // signInByLink signs in the browser that brings the token, and no other.
@@ -107,17 +112,43 @@ func (s *site) signInByLink(c echo.Context) error {
 		return err
 	}
 	r := c.Request()
-	token := r.PostFormValue("token")
-	session, err := edge.Try(r.Context(), s.links, r, func() (identity.Session, error) { return s.Identities.SignIn(r.Context(), token) })
+	token, attempt := r.PostFormValue("token"), r.PostFormValue("attempt")
+	session, err := edge.Try(r.Context(), s.links, r, func() (identity.Session, error) { return s.Identities.SignIn(r.Context(), token, attempt) })
 	if err != nil {
 		return s.explainDeadLink(c, err, r.PostFormValue("next"))
 	}
 	return s.startSession(c, session, r.PostFormValue("next"))
 }
 
+// passkeysSignIn is false with single sign-on, so that whoever is disabled at the provider stays out.
+func (s *site) passkeysSignIn() bool { return s.sso == nil && s.Identities.Site().Origin != "" }
+
+func (s *site) signInOptions(c echo.Context) error {
+	return c.JSON(http.StatusOK, s.Identities.SignInOptions())
+}
+
+func (s *site) signInByPasskey(c echo.Context) error {
+	if err := s.checkOrigin(c); err != nil {
+		return err
+	}
+	r := c.Request()
+	assertion, next := r.PostFormValue("assertion"), r.PostFormValue("next")
+	session, err := edge.Try(r.Context(), s.passkeys, r, func() (identity.Session, error) { return s.Identities.SignInByPasskey(r.Context(), assertion) })
+	if errors.Is(err, passkey.ErrRefused) {
+		return s.renderSignIn(c, http.StatusForbidden, "That passkey was not accepted. It may have been removed, or be for another host. Try again, or use a link.", next)
+	} else if err != nil {
+		return err
+	}
+	return s.startSession(c, session, next)
+}
+
+// explainDeadLink sends someone who is signed in already on to where the link led.
 func (s *site) explainDeadLink(c echo.Context, err error, next string) error {
 	if !errors.Is(err, identity.ErrNoChallenge) {
 		return err
+	}
+	if _, err := s.viewer(c); err == nil {
+		return c.Redirect(http.StatusSeeOther, localPage(next))
 	}
 	if s.links.TooMany(c.Request()) {
 		return tooManyFailures(c, "That link has expired or was already used. A new one works at once.")

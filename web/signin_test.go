@@ -28,7 +28,7 @@ func sees(t *testing.T, status int, texts ...string) func(int, string) {
 
 func wantSignedIn(t *testing.T, b *servertest.Browser, name string) {
 	t.Helper()
-	sees(t, http.StatusOK, "<span>"+name, "Sign out")(b.Get("/web/inbox"))
+	sees(t, http.StatusOK, `class="who">`+name, "Sign out")(b.Get("/web/inbox"))
 }
 
 func wantSignedOut(t *testing.T, b *servertest.Browser) {
@@ -270,4 +270,25 @@ func TestFailedSignInsAreNotAuditedAndLockOutNoGoodLink(t *testing.T) {
 	if status, _ := b.SignIn(link); status != http.StatusOK {
 		t.Errorf("a good link from the same address got %d", status)
 	}
+}
+
+func TestADoubleTapOnSignInCountsAsOne(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t)
+	link, first, second := h.SignInLink("developer"), h.Visitor(), h.Visitor()
+	_, page := first.Get(link)
+	form := url.Values{}
+	for _, field := range regexp.MustCompile(`name="(token|attempt)" value="(\w+)"`).FindAllStringSubmatch(page, -1) {
+		form.Set(field[1], field[2])
+	}
+	for _, b := range []*servertest.Browser{first, first, second} { // second stands for a browser that dropped the first reply
+		b.Post("/web/signin/link", form)
+		wantSignedIn(t, b, "developer")
+	}
+	wantSessionsAudited(t, h, "signed_in developer link")
+
+	sees(t, http.StatusOK, "<h1>Inbox</h1>")(first.Get(link + "&next=/web/inbox"))
+	sees(t, http.StatusGone)(h.Visitor().SignIn(link))
+	first.Post("/web/signout", nil)
+	sees(t, http.StatusGone)(h.Visitor().Post("/web/signin/link", form))
 }

@@ -7,20 +7,24 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"assent/approval/client"
+	"assent/approval"
 	"assent/audit"
 )
 
-// A transactionPage is drawn from the log's own bytes, so it shows what an export proves.
+// A transactionPage is drawn from the log's own bytes, so it shows what an export proves. Only where
+// an entry is missing or altered does it go by the transaction's row.
 type transactionPage struct {
+	audit.Trail
 	Created audit.Entry
-	State   string
-	Reason  string
-	Took    time.Duration
-	// Granted says that a grant confirmed it.
-	Granted  bool
-	Timeline []timelineEntry
-	Proof    audit.Proof
+	// State is empty if nothing that can be believed tells it.
+	State  string
+	Reason string
+	Took   time.Duration
+	// Granted says that a grant confirmed it, and Voided that a restore has since made that unusable.
+	Granted, Voided bool
+	Timeline        []timelineEntry
+	// Overdue is set if an entry should have been sealed by now.
+	Overdue bool
 }
 
 type timelineEntry struct {
@@ -28,38 +32,48 @@ type timelineEntry struct {
 	Sentence string
 }
 
-// trail returns a transaction's entries. To someone who may not see it, it does not exist.
-func (s *site) trail(c echo.Context, v viewer) ([]audit.Stored, error) {
-	f := v.scope()
-	f.Transaction = c.Param("id")
-	entries, err := s.Audit.Entries(c.Request().Context(), f)
-	if err == nil && (f.Transaction == "" || len(entries) == 0) {
+// review reads a transaction. To someone who may not see it, it does not exist.
+func (s *site) review(c echo.Context, v viewer) (approval.Review, error) {
+	r, err := s.Approvals.Operator.Review(c.Request().Context(), c.Param("id"))
+	if exists := r.Row != nil || len(r.Entries) > 0; err == nil && (!exists || !v.Auditor && !r.Involves(v.Person)) {
 		err = refuse(http.StatusNotFound, "No such transaction", "Either the address is wrong, or you neither asked for it nor were asked.")
 	}
-	return entries, err
+	return r, err
 }
 
 func (s *site) showTransaction(c echo.Context, v viewer) error {
-	entries, err := s.trail(c, v)
+	r, err := s.review(c, v)
 	if err != nil {
 		return err
 	}
-	p := transactionPage{Created: entries[0].Entry, State: string(client.Pending)}
-	for _, e := range entries {
-		p.Timeline = append(p.Timeline, timelineEntry{e, describe(e.Entry)})
-		p.Granted = p.Granted || e.Event == "granted"
-		if slices.Contains(outcomes, e.Event) {
-			p.State, p.Reason, p.Took = e.Event, e.Reason, e.Time.Sub(p.Created.Time)
+	p := transactionPage{Trail: r.Trail, Created: audit.Entry{Transaction: c.Param("id"), Question: "A request that cannot be read"}}
+	if t := r.Row; t != nil {
+		p.Created, p.State, p.Reason = t.Created(), string(t.Outcome), string(t.Reason)
+	}
+	for _, e := range r.Entries {
+		if p.Timeline = append(p.Timeline, timelineEntry{e, v.describe(e.Entry)}); !e.Altered {
+			p.add(e.Entry)
 		}
 	}
-	if p.Proof, err = s.Audit.Prove(c.Request().Context(), c.Param("id")); err != nil {
-		return err
-	}
+	p.Overdue = p.Fault == "" && p.Sealed < len(p.Entries) && time.Since(p.Entries[p.Sealed].Time) > sealedWithin
 	return s.render(c, http.StatusOK, "transaction.html", v, p)
 }
 
+func (p *transactionPage) add(e audit.Entry) {
+	switch {
+	case e.Event == "created":
+		p.Created = e
+	case e.Event == "granted":
+		p.Granted = true
+	case e.Event == "voided":
+		p.Voided = true
+	case slices.Contains(outcomes, e.Event):
+		p.State, p.Reason, p.Took = e.Event, e.Reason, e.Time.Sub(p.Created.Time)
+	}
+}
+
 func (s *site) exportEvidence(c echo.Context, v viewer) error {
-	if _, err := s.trail(c, v); err != nil {
+	if _, err := s.review(c, v); err != nil {
 		return err
 	}
 	ctx, id := c.Request().Context(), c.Param("id")

@@ -129,8 +129,11 @@ func (s *Store) endAccounts(ctx context.Context, tx pgx.Tx, reason, condition st
 	for _, f := range found {
 		r := f.Unchecked
 		r.active, r.suspended = false, ""
-		a := Account{Channel: r.Channel, ID: r.ID, Person: r.Person}
-		rows, ended, entries = append(rows, r), append(ended, a), append(entries, accountEntry(a, "unenrolled", audit.System, reason))
+		a, actor := Account{Channel: r.Channel, ID: r.ID, Person: r.Person}, audit.System
+		if reason == string(Removed) {
+			actor = a.Actor()
+		}
+		rows, ended, entries = append(rows, r), append(ended, a), append(entries, accountEntry(a, "unenrolled", actor, reason))
 	}
 	if err := s.accounts.Save(ctx, tx, rows...); err != nil {
 		return nil, err
@@ -182,8 +185,8 @@ type Unenrolled struct {
 }
 
 // Unenroll ends one account of a person, given as "telegram:12345", or all of them if only is empty.
-// It also ends all the person's logins, sessions and unused links, since any account may have obtained
-// those. An account that the policy pins stays ended until it is enrolled again.
+// It also ends all the person's devices, logins, sessions and unused links, since any account may have obtained
+// those. Their account on the web stands for just these. An account that the policy pins stays ended until it is enrolled again.
 func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u Unenrolled, err error) {
 	if err := lock(ctx, tx); err != nil {
 		return u, err
@@ -194,9 +197,14 @@ func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u
 	if u.Accounts, err = s.endAccounts(ctx, tx, "command", `person = $1 AND $2 IN ('', channel || ':' || id)`, person, only); err != nil {
 		return u, err
 	}
-	if only != "" && len(u.Accounts) == 0 {
+	if only != "" && only != rules.WebAccount(person).String() && len(u.Accounts) == 0 {
 		return u, fmt.Errorf("%s has no account %s: write it as CHANNEL:ID, or leave it out to end them all", person, only)
 	}
+	devices, err := s.endDevices(ctx, tx, person, "command")
+	if err != nil {
+		return u, err
+	}
+	u.Accounts = append(u.Accounts, devices...)
 	logins, err := s.revoke(ctx, tx, "unenrolled", `source = 'login' AND owner = $1`, person)
 	if err != nil {
 		return u, err

@@ -37,9 +37,10 @@ type Challenge struct {
 
 // The kinds of challenge.
 const (
-	enrolment = "enrol"
-	signIn    = "signin"
-	login     = "login"
+	enrolment    = "enrol"
+	signIn       = "signin"
+	login        = "login"
+	usedCeremony = "ceremony"
 )
 
 // A challengeRow is a row of challenges.

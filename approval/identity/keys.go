@@ -3,10 +3,12 @@ package identity
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/ecdh"
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -115,6 +117,11 @@ func (k *Keys) Token(subject string) string {
 	return base64.RawURLEncoding.EncodeToString(derive(k.file.Secret, "token "+subject)[:24])
 }
 
+// sessionToken returns the token of the session that a sign-in link starts, from one page.
+func (k *Keys) sessionToken(link, attempt string) string {
+	return base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(derive(k.file.Secret, "session "+link+" "+attempt))
+}
+
 // RowKey returns the key that authenticates the database's rows.
 func (k *Keys) RowKey() []byte { return derive(k.file.Secret, "rows") }
 
@@ -128,6 +135,11 @@ func (k *Keys) Cipher() (cipher.AEAD, error) {
 		return nil, err
 	}
 	return cipher.NewGCMWithRandomNonce(block)
+}
+
+// PushKey returns the key by which push services know this host (VAPID). Subscriptions are bound to it, so it is never rotated.
+func (k *Keys) PushKey() (*ecdh.PrivateKey, error) {
+	return ecdh.P256().NewPrivateKey(derive(k.file.Secret, "push"))
 }
 
 // hashSecret is keyed, so that a weak secret cannot be guessed from a copy of the database.

@@ -38,6 +38,8 @@ type Login struct {
 	Code string
 	// Replaces is the client of an earlier login that the machine has, or empty.
 	Replaces string
+	// State is "open", "refused", "confirmed" or "collected". Only then does the machine have its credential.
+	State string
 }
 
 // The states of a login. An open one is refused, or confirmed and then collected.
@@ -49,7 +51,7 @@ const (
 )
 
 func (r challengeRow) login() Login {
-	return Login{Machine: string(r.machine), Code: string(r.code), Replaces: string(r.replaces)}
+	return Login{Machine: string(r.machine), Code: string(r.code), Replaces: string(r.replaces), State: string(r.state)}
 }
 
 // LoginTokens are a login's two secrets: a person answers with one, and the machine collects with the other.
@@ -79,11 +81,11 @@ func newCode() string {
 	return text[:4] + "-" + text[4:8]
 }
 
-// Login returns the open login behind a link, if a may answer it, and changes nothing.
+// Login returns the login behind a link, if a may answer it or has, and changes nothing.
 // It refuses with [ErrNoChallenge] or [ErrMayNotLogIn].
 func (s *Store) Login(ctx context.Context, token string, a Account) (Login, error) {
-	row, _, err := s.loginFor(ctx, s.db, token, a)
-	if err == nil && row.state != loginOpen {
+	row, a, err := s.loginFor(ctx, s.db, token, a)
+	if err == nil && row.state != loginOpen && string(row.person) != a.Person {
 		err = ErrNoChallenge
 	}
 	if err != nil {

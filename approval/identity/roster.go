@@ -117,6 +117,9 @@ func (s *Store) syncPins(ctx context.Context, tx pgx.Tx, r Roster) error {
 		return err
 	}
 	for _, a := range ended {
+		if _, err := s.endDevices(ctx, tx, a.Person, "policy"); err != nil {
+			return err
+		}
 		if _, _, err := s.endSessionsAndLinks(ctx, tx, a.Person, "policy"); err != nil {
 			return err
 		}

@@ -27,8 +27,12 @@ type Session struct {
 	Token  string
 	Person string
 	// CSRF is what the session's forms carry. It does not give the token away.
-	CSRF string
+	CSRF      string
+	StartedAt time.Time
 }
+
+// Fresh reports whether [FirstPasskeyWithin] has yet to run out.
+func (s Session) Fresh() bool { return time.Since(s.StartedAt) < FirstPasskeyWithin }
 
 // A sessionRow is a row of sessions.
 type sessionRow struct {
@@ -43,32 +47,38 @@ var sessionSchema = rowauth.Schema[sessionRow]{
 	Name:   func(r *sessionRow) string { return r.person },
 }
 
+func newSessionToken() string { return rand.Text() + rand.Text() }
+
 // startSession also deletes the expired sessions.
-func (s *Store) startSession(ctx context.Context, tx pgx.Tx, a Account, how string) (Session, error) {
-	token, entry := rand.Text()+rand.Text(), accountEntry(a, "signed_in", a.Actor(), how)
-	entry.ExpiresAt = after(SessionTTL)
+func (s *Store) startSession(ctx context.Context, tx pgx.Tx, token string, a Account, how string) (Session, error) {
+	row, entry := sessionRow{hashToken(token), a.Person, after(SessionTTL)}, accountEntry(a, "signed_in", a.Actor(), how)
+	entry.ExpiresAt = row.expiresAt
 	if _, err := tx.Exec(ctx, `DELETE FROM sessions WHERE expires_at < now()`); err != nil {
 		return Session{}, err
 	}
-	if err := s.sessions.Save(ctx, tx, sessionRow{hashToken(token), a.Person, entry.ExpiresAt}); err != nil {
+	if err := s.sessions.Save(ctx, tx, row); err != nil {
 		return Session{}, err
 	}
-	return s.session(token, a.Person), s.log.Append(ctx, tx, entry)
+	return s.session(token, row), s.log.Append(ctx, tx, entry)
 }
 
-func (s *Store) session(token, person string) Session {
-	return Session{Token: token, Person: person, CSRF: s.keys.Token("csrf " + token)}
+func (s *Store) session(token string, row sessionRow) Session {
+	return Session{Token: token, Person: row.person, CSRF: s.keys.Token("csrf " + token), StartedAt: row.expiresAt.Add(-SessionTTL)}
 }
 
 // Session returns the live session with this token, or [ErrNoSession]. It changes nothing.
 func (s *Store) Session(ctx context.Context, token string) (Session, error) {
+	return s.liveSession(ctx, s.db, token)
+}
+
+func (s *Store) liveSession(ctx context.Context, db Querier, token string) (Session, error) {
 	hash := hashToken(token)
 	live := func(r sessionRow) bool { return bytes.Equal(r.tokenHash, hash) && time.Now().Before(r.expiresAt) }
-	row, err := s.sessions.Find(ctx, s.db, live, `token_hash = $1`, hash)
+	row, err := s.sessions.Find(ctx, db, live, `token_hash = $1`, hash)
 	if err != nil {
 		return Session{}, fmt.Errorf("read session: %w", ifNoRow(err, ErrNoSession))
 	}
-	return s.session(token, row.person), nil
+	return s.session(token, row), nil
 }
 
 // SignOut ends a session. It may be repeated.

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -68,8 +69,20 @@ func (s *Store) SignInPerson(ctx context.Context, token string) (string, error) 
 	return string(row.person), err
 }
 
-// SignIn uses up a link and starts its person's session, or refuses with [ErrNoChallenge].
-func (s *Store) SignIn(ctx context.Context, token string) (Session, error) {
+// SignIn uses up a link and starts its person's session, or refuses with [ErrNoChallenge]. Attempt is empty, or a
+// secret of the page that sent the link. That page's repeat gets the same session, so a double tap counts as one.
+func (s *Store) SignIn(ctx context.Context, token, attempt string) (Session, error) {
+	sessionToken := s.keys.sessionToken(token, cmp.Or(attempt, rand.Text()))
+	session, err := s.useLink(ctx, token, sessionToken)
+	if errors.Is(err, ErrNoChallenge) {
+		if session, err = s.Session(ctx, sessionToken); errors.Is(err, ErrNoSession) {
+			err = ErrNoChallenge
+		}
+	}
+	return session, err
+}
+
+func (s *Store) useLink(ctx context.Context, token, sessionToken string) (Session, error) {
 	// Strangers can try tokens, so only a valid one waits for the lock.
 	if _, err := s.SignInPerson(ctx, token); err != nil {
 		return Session{}, err
@@ -82,7 +95,7 @@ func (s *Store) SignIn(ctx context.Context, token string) (Session, error) {
 		if _, err := tx.Exec(ctx, `DELETE FROM challenges WHERE token_hash = $1`, row.tokenHash); err != nil {
 			return Session{}, err
 		}
-		return s.startSession(ctx, tx, rules.WebAccount(string(row.person)), "link")
+		return s.startSession(ctx, tx, sessionToken, rules.WebAccount(string(row.person)), "link")
 	})
 }
 
@@ -103,7 +116,7 @@ func (s *Store) SignInByEmail(ctx context.Context, address string) (Session, err
 		if a.Person == "" {
 			return Session{}, ErrNoPerson
 		}
-		return s.startSession(ctx, tx, a, "oidc")
+		return s.startSession(ctx, tx, newSessionToken(), a, "oidc")
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"assent/approval/passkey"
 	"assent/approval/rowauth"
 	"assent/audit"
 )
@@ -26,6 +27,8 @@ type Config struct {
 	Log  *audit.Log
 	Keys *Keys
 	Rows *rowauth.Authenticator
+	// Site is where passkeys work. A command needs none.
+	Site passkey.Site
 }
 
 // A Store keeps identities in Postgres. It caches nothing, so a change applies at once on every replica.
@@ -33,8 +36,10 @@ type Store struct {
 	db   *pgxpool.Pool
 	log  *audit.Log
 	keys *Keys
+	site passkey.Site
 
 	accounts    *rowauth.Table[accountRow]
+	devices     *rowauth.Table[deviceRow]
 	credentials *rowauth.Table[credentialRow]
 	challenges  *rowauth.Table[challengeRow]
 	sessions    *rowauth.Table[sessionRow]
@@ -44,7 +49,8 @@ type Store struct {
 // New returns the store that is kept in cfg.DB.
 func New(cfg Config) *Store {
 	return &Store{
-		db: cfg.DB, log: cfg.Log, keys: cfg.Keys,
+		db: cfg.DB, log: cfg.Log, keys: cfg.Keys, site: cfg.Site,
+		devices:     rowauth.NewTable(cfg.Rows, deviceSchema),
 		accounts:    rowauth.NewTable(cfg.Rows, accountSchema),
 		credentials: rowauth.NewTable(cfg.Rows, credentialSchema),
 		challenges:  rowauth.NewTable(cfg.Rows, challengeSchema),

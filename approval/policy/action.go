@@ -26,6 +26,7 @@ type Action struct {
 	useWithin          time.Duration
 	channels           []string
 	ignoreWrongAccount bool
+	requiresPasskey    bool
 	grant              grant
 	digest             string
 
@@ -60,6 +61,9 @@ func (p *Policy) Uses(channel string) bool {
 // answers through its link. Such an answer never counts either way.
 func (a *Action) IgnoresWrongAccount() bool { return a.ignoreWrongAccount }
 
+// RequiresPasskey reports whether an approval in a browser needs a passkey even from someone who has none.
+func (a *Action) RequiresPasskey() bool { return a.requiresPasskey }
+
 func (r *reader) actions(n *node) {
 	for _, entry := range r.entries(n) {
 		if other, clash := r.policy.Action(entry.key); clash {
@@ -70,7 +74,7 @@ func (r *reader) actions(n *node) {
 }
 
 func (r *reader) action(n *node) *Action {
-	f := r.fields(n, "action", "slots", "wordings!", "steps!", "ttl", "max_ttl", "use_within", "wrong_account", "channels", "grant")
+	f := r.fields(n, "action", "slots", "wordings!", "steps!", "ttl", "max_ttl", "use_within", "wrong_account", "channels", "passkey", "grant")
 	a := &Action{
 		name:               r.name(n, "action"),
 		source:             n.line,
@@ -82,6 +86,7 @@ func (r *reader) action(n *node) *Action {
 	if f["channels"] != nil {
 		a.channels = r.channels(f["channels"])
 	}
+	r.passkey(f["passkey"], a)
 	for _, entry := range r.entries(f["slots"]) {
 		a.slots.add(entry.key, r.slot(entry))
 	}

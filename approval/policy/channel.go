@@ -61,3 +61,14 @@ func (r *reader) channels(n *node) []string {
 func (r *reader) channel(n *node) string {
 	return r.oneOf(n, "channel", append(ChatChannels(), "web", "email")...)
 }
+
+// passkey leaves the action as it is if n is nil.
+func (r *reader) passkey(n *node, a *Action) {
+	if n == nil {
+		return
+	}
+	a.requiresPasskey = r.oneOf(n, "passkey setting", "optional", "required") == "required"
+	if a.requiresPasskey && !slices.Contains(a.channels, "web") {
+		r.fault(n, "a passkey signs only in a browser, and `web` is not among the channels; add `channels: [web]`")
+	}
+}

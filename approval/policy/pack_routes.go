@@ -77,7 +77,7 @@ func (r *reader) approversAction(n *node, all []*node) string {
 		return name
 	}
 	noFaults := r.watchFaults()
-	f := r.fields(n, "pack", "approvers!", "quorum", "post_to", "remind_every", "escalate", "channels")
+	f := r.fields(n, "pack", "approvers!", "quorum", "post_to", "remind_every", "escalate", "channels", "passkey")
 	s := r.stepOf(n, f, nil)
 	if s.open() {
 		r.fault(n, "`anyone` would let an agent approve its own call; name people or groups")
@@ -87,6 +87,7 @@ func (r *reader) approversAction(n *node, all []*node) string {
 	if f["channels"] != nil {
 		a.channels = r.channels(f["channels"])
 	}
+	r.passkey(f["passkey"], a)
 	if noFaults() {
 		r.checkQuorums(a)
 	}
@@ -94,12 +95,15 @@ func (r *reader) approversAction(n *node, all []*node) string {
 }
 
 // addBuiltIn makes an action with one step, which takes its times and channels from toolCallAction. If the policy has
-// no such action, it allows the web inbox only if every action does, since an agent may be able to use a browser.
+// no such action, it allows the web inbox only if every action does, and requires a passkey if any does, since an agent
+// may be able to use a browser.
 func (p *Policy) addBuiltIn(name string, s step) *Action {
 	a := &Action{name: name, builtIn: true, steps: []step{s}, ttl: 30 * time.Minute, maxTTL: time.Hour, useWithin: defaultUseWithin}
 	if model, found := p.Action(toolCallAction); found {
 		a.ttl, a.maxTTL, a.useWithin, a.channels, a.ignoreWrongAccount = model.ttl, model.maxTTL, model.useWithin, model.channels, model.ignoreWrongAccount
+		a.requiresPasskey = model.requiresPasskey
 	} else {
+		a.requiresPasskey = slices.ContainsFunc(p.actions.values, (*Action).RequiresPasskey)
 		a.channels = ChatChannels()
 		for _, channel := range []string{"web", "email"} {
 			lacks := func(other *Action) bool { return !slices.Contains(other.channels, channel) }

@@ -19,6 +19,12 @@ var starter string
 var releasedStarter string
 
 const inboxChannels = `    # An agent that can drive your browser, or read its cookies, can approve its own request in the
+    # web inbox until you have a passkey. Make one when you sign in, or add a messenger and take web out.
+    channels: [telegram, web]
+`
+
+// releasedInboxChannels goes with releasedStarter.
+const releasedInboxChannels = `    # An agent that can drive your browser, or read its cookies, can approve its own request in the
     # web inbox. A messenger on a separate device is out of its reach: once you have one, take web out.
     channels: [telegram, web]
 `
@@ -36,9 +42,9 @@ func InboxStarter(person string) []byte {
 
 // IsStarter reports whether text is a starter for person, unedited, from this release or an earlier one.
 func IsStarter(text []byte, person string) bool {
-	return slices.ContainsFunc([]string{starter, releasedStarter}, func(form string) bool {
-		return bytes.Equal(text, fillStarter(form, person, "")) || bytes.Equal(text, fillStarter(form, person, inboxChannels))
-	})
+	return slices.ContainsFunc([][]byte{
+		Starter(person), InboxStarter(person), fillStarter(releasedStarter, person, ""), fillStarter(releasedStarter, person, releasedInboxChannels),
+	}, func(form []byte) bool { return bytes.Equal(text, form) })
 }
 
 func fillStarter(form, person, channels string) []byte {

@@ -1,12 +1,16 @@
 package rules
 
-// The two channels that are not chats.
+// The channels that are not chats.
 const (
 	// Web is the host's own pages. Every person has an account there, whose id is the person's.
 	// Nothing is sent to it, so it is always usable, and its cards are drawn when a page asks for them.
 	Web = "web"
 	// Email tells people what waits in their inbox on the web. It takes no answers, and has no link.
 	Email = "email"
+	// Push does the same through one browser's notifications. It goes with Web, and no action lists it.
+	Push = "push"
+	// Passkey is no way to reach anyone. A passkey is an account so that it ends, and is suspended, as the others are.
+	Passkey = "passkey"
 )
 
 // An Account is someone's address in one channel. Only Channel and ID prove anything.
@@ -30,7 +34,9 @@ func (a Account) String() string { return a.Channel + ":" + a.ID }
 func (a Account) Is(b Account) bool { return a.Channel == b.Channel && a.ID == b.ID }
 
 // InChat reports whether the account is a messenger's, and so can be written to.
-func (a Account) InChat() bool { return a.Channel != Web && a.Channel != Email }
+func (a Account) InChat() bool { return a.Channel != Web && a.Channel != Passkey && !a.onlyNotifies() }
+
+func (a Account) onlyNotifies() bool { return a.Channel == Email || a.Channel == Push }
 
 // Actor names the account's owner in the audit log.
 func (a Account) Actor() string {

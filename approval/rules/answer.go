@@ -27,6 +27,10 @@ type Answer struct {
 	// NoteFollows marks a denial that has yet to get its note. It is refused as any denial would be,
 	// but where one would count it changes nothing, and its status is [NoteAwaited].
 	NoteFollows bool
+	// HasPasskey is set on the [Web] if the person has one. Signature is that passkey's, over this very
+	// approval. The caller must have verified it.
+	HasPasskey bool
+	Signature  *event.Passkey
 }
 
 // An AnswerStatus says what became of an answer. All but [Counted], [Repeated] and [NoteAwaited] are
@@ -42,6 +46,8 @@ const (
 	StepOver     AnswerStatus = "step_over"     // the card's step is over
 	WrongAccount AnswerStatus = "wrong_account" // the account is not entitled to the current step
 	WrongCard    AnswerStatus = "wrong_card"    // the card is another chat's, or does not show every value
+	NeededLater  AnswerStatus = "needed_later"  // see [State.NeededLater]
+	Unsigned     AnswerStatus = "no_passkey"    // the approval needs a passkey's signature
 )
 
 func (a Answer) apply(c *change) error {
@@ -121,13 +127,25 @@ func (s *State) judge(k *CardState, a Answer) AnswerStatus {
 		return WrongAccount
 	case !k.Entitled:
 		return WrongCard
+	case a.Approve && s.NeededLater(a.From):
+		return NeededLater
+	case a.Approve && a.From.Channel == Web && a.Signature == nil && (a.HasPasskey || s.RequiresPasskey()):
+		return Unsigned
 	}
 	return Counted
 }
 
+// RequiresPasskey reports whether the action does now, or did when the transaction was created.
+func (s *State) RequiresPasskey() bool {
+	action, ok := s.Policy.Action(s.Action)
+	return s.PasskeyRequired || ok && action.RequiresPasskey()
+}
+
 func (c *change) approve(a Answer) {
 	c.Approvals = append(c.Approvals, Vote{Step: c.Step, By: a.From, At: c.Now, Grant: a.Grant})
-	c.record(c.accountEntry("approved", a.From.Actor(), c.Step, a.From))
+	entry := c.accountEntry("approved", a.From.Actor(), c.Step, a.From)
+	entry.Passkey = a.Signature
+	c.record(entry)
 	c.redrawAll()
 	switch stepDone := c.needed(c.Step) == 0; {
 	case stepDone && c.Step == len(c.Steps)-1:
@@ -135,8 +153,6 @@ func (c *change) approve(a Answer) {
 		if c.GrantOffered() {
 			c.startGrant()
 		}
-	case !c.completable():
-		c.end(client.Failed, client.NoApprover, event.System)
 	case stepDone:
 		c.startStep(c.Step + 1)
 	}

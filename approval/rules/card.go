@@ -50,11 +50,12 @@ func (t *Transaction) findCard(match func(*CardState) bool) *CardState {
 	return nil
 }
 
-// cardsByPerson returns the current step's cards through which each person can answer.
+// cardsByPerson returns the current step's cards through which each person can answer. A notification that
+// failed leaves its person no worse off than one who has only the inbox.
 func (t *Transaction) cardsByPerson() map[string][]*CardState {
 	byPerson := map[string][]*CardState{}
 	for _, k := range t.Cards {
-		if k.Step != t.Step || !k.Entitled {
+		if k.Step != t.Step || !k.Entitled || k.To.Channel == Push && k.Failure != "" {
 			continue
 		}
 		byPerson[k.To.Person] = append(byPerson[k.To.Person], k)
@@ -79,7 +80,9 @@ func (t *Transaction) failureOf(person string, cards []*CardState) Failure {
 }
 
 // Answerable reports whether a card should have buttons, given its account as that is registered now.
-func (s *State) Answerable(k *CardState, a Account) bool { return s.answerable(k, a, s.Entitled) }
+func (s *State) Answerable(k *CardState, a Account) bool {
+	return s.answerable(k, a, s.Entitled) && (k.Group || !s.NeededLater(a))
+}
 
 func (t *Transaction) answerable(k *CardState, a Account, entitled func(Account) bool) bool {
 	if k.Group {
@@ -97,7 +100,7 @@ func (s *State) DirectCard(a Account) *CardState {
 // GroupCard returns a copy of a group's card in an account's language, or nil unless the step waits for that account.
 func (s *State) GroupCard(a Account) *CardState {
 	k := s.findCard(func(k *CardState) bool { return k.Group && s.Answerable(k, a) })
-	if _, approved := s.approvalBy(a); k == nil || approved || !s.Entitled(a) {
+	if _, approved := s.approvalBy(a); k == nil || approved || !s.Entitled(a) || s.NeededLater(a) {
 		return nil
 	}
 	translated := *k

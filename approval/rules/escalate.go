@@ -36,13 +36,13 @@ func (s *State) isDue(at time.Time) bool { return !at.IsZero() && !s.Now.Before(
 func (c *change) remind() {
 	c.AskedAt = c.Now
 	c.record(c.stepEntry("reminded", c.WaitingFor()))
-	reminded, entitled := map[string]bool{}, c.entitlement()
+	reminded, entitled, reserved := map[string]bool{}, c.entitlement(), c.neededLater()
 	for _, k := range c.Cards {
-		if !k.Entitled || !k.Delivered || k.To.Channel == Web || !c.answerable(k, k.To, entitled) || reminded[k.To.String()] {
+		if !k.Entitled || !k.Delivered || k.To.Channel == Web || !c.answerable(k, k.To, entitled) || reserved[k.To.Person] || reminded[k.To.String()] {
 			continue
 		}
-		if reminded[k.To.String()] = true; k.To.Channel == Email {
-			c.Mail = append(c.Mail, k)
+		if reminded[k.To.String()] = true; k.To.onlyNotifies() {
+			c.Notify = append(c.Notify, k)
 		} else {
 			c.Remind = append(c.Remind, k)
 		}

@@ -39,7 +39,7 @@ func NewDraft(p *policy.Policy, caller policy.Client, machine string, r client.R
 	}
 	d.Terms = Terms{
 		Client: caller.ID, Machine: machine, Action: d.action.Name(), Binding: r.Binding, Locale: r.Locale, TimeZone: r.TimeZone, Expected: r.ExpectedIdentities,
-		UseWithin: d.action.UseWithin(), IgnoreWrongAccount: d.action.IgnoresWrongAccount(),
+		UseWithin: d.action.UseWithin(), IgnoreWrongAccount: d.action.IgnoresWrongAccount(), PasskeyRequired: d.action.RequiresPasskey(),
 	}
 	if d.Values, err = checkSlots(d.action, r.SlotValues); err != nil {
 		return d, err

@@ -46,9 +46,9 @@ type Effects struct {
 	// Changed lists the cards that are new or differ.
 	Changed []*CardState
 	// Draw lists the cards to send or redraw in their chats, Remind those whose chats get a reminder,
-	// and Mail those to announce by email.
-	Draw         []Drawing
-	Remind, Mail []*CardState
+	// and Notify those to announce by email or push.
+	Draw           []Drawing
+	Remind, Notify []*CardState
 	// Grant is set if one starts.
 	Grant *GrantRecord
 
@@ -128,7 +128,7 @@ func (c *change) finish() (State, Effects, error) {
 		return State{}, Effects{}, err
 	}
 	if len(c.Entries) > 0 {
-		c.Revision++
+		c.Revision, c.Logged = c.Revision+1, c.Logged+len(c.Entries)
 	}
 	return c.State, c.Effects, nil
 }

@@ -112,8 +112,27 @@ func (w *world) apply(t *rapid.T, e rules.Event) {
 }
 
 func (w *world) noteShortage() {
-	left := slices.DeleteFunc(slices.Clone(cast), func(person string) bool { return !w.isOwn(w.Step, person) || w.countedAt(person) < w.Step })
+	left := slices.DeleteFunc(slices.Clone(cast), func(person string) bool {
+		return !w.isOwn(w.Step, person) || w.countedAt(person) < w.Step || w.neededLater(person)
+	})
 	w.short = w.short || len(left) < w.quorums[w.Step]
+}
+
+// neededLater tries every way to seat the others, once a person has approved the current step.
+func (w *world) neededLater(person string) bool {
+	var seats []int
+	for step := w.Step; step < len(w.quorums); step++ {
+		seats = append(seats, slices.Repeat([]int{step}, max(w.quorums[step]-len(w.approved[step]), 0))...)
+	}
+	var fill func(seats []int, seated []string) bool
+	fill = func(seats []int, seated []string) bool {
+		return len(seats) == 0 || slices.ContainsFunc(cast, func(other string) bool {
+			standsIn := slices.Contains(w.standIns[seats[0]], other) && other != "a" && !slices.Contains(w.removed, other)
+			free := w.countedAt(other) == len(w.approved) && !slices.Contains(seated, other)
+			return free && (standsIn || w.isOwn(seats[0], other)) && fill(seats[1:], append(seated, other))
+		})
+	}
+	return w.countedAt(person) > w.Step && len(seats) > 0 && !fill(seats[1:], []string{person})
 }
 
 func (w *world) policyWithout(removed []string) (*policy.Policy, error) {
@@ -184,7 +203,8 @@ func (w *world) press(t *rapid.T, approve, forged bool) {
 	if forged {
 		from = drawAccount(t)
 	}
-	if from == k.To && k.Entitled && w.Pending() && w.Now.Before(w.ExpiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step {
+	if from == k.To && k.Entitled && w.Pending() && w.Now.Before(w.ExpiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step &&
+		(!approve || !w.neededLater(from.Person)) {
 		own := from.Person == "a" || slices.Contains(w.allowed[w.Step], from.Person)
 		w.forAWhile = w.forAWhile && (grant && own || w.approved[w.Step][from.Person])
 		w.approved[w.Step][from.Person] = w.approved[w.Step][from.Person] || approve
@@ -207,6 +227,9 @@ func (w *world) check(t *rapid.T) {
 	}
 	if confirmed := w.Outcome == client.Confirmed; confirmed != complete {
 		t.Fatalf("outcome is %s, with approvals %v for quorums %v and denied %v", w.Outcome, w.approved, w.quorums, w.denied)
+	}
+	if w.Reason == client.NoApprover && len(w.removed) == 0 {
+		t.Fatalf("the approvals %v left a step with nobody", w.approved)
 	}
 	var endings []string
 	for _, e := range w.entries {

@@ -44,7 +44,7 @@ func (e CopyWanted) apply(c *change) error {
 type Reachable struct{ Account Account }
 
 func (e Reachable) apply(c *change) error {
-	if c.Pending() && c.Entitled(e.Account) {
+	if c.Pending() && c.Entitled(e.Account) && !c.NeededLater(e.Account) {
 		c.sendTo(e.Account)
 	}
 	return nil
@@ -59,7 +59,7 @@ func (c *change) sendDue() error {
 		return err
 	}
 	connected := func(channel string) bool {
-		return slices.Contains(c.Channels, channel) && slices.Contains(c.Connected, channel)
+		return channel == Push || slices.Contains(c.Channels, channel) && slices.Contains(c.Connected, channel)
 	}
 	for _, chat := range c.toPost {
 		if to := (Account{Channel: chat.Channel, ID: chat.ID}); connected(to.Channel) {
@@ -134,7 +134,7 @@ func (c *change) sendNew(k *CardState) {
 func (c *change) send(k *CardState) {
 	c.edit(k)
 	c.draw(k, "")
-	if k.To.Channel == Email {
-		c.Mail = append(c.Mail, k)
+	if k.To.onlyNotifies() {
+		c.Notify = append(c.Notify, k)
 	}
 }

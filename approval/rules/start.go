@@ -43,15 +43,21 @@ func Start(s State, d Draft, grant *GrantRecord) (State, Effects, error) {
 		Terms: d.Terms, Progress: Progress{Outcome: client.Pending},
 	}
 	c := newChange(s)
-	c.record(event.Entry{
-		Event: "created", Actor: c.clientActor(),
-		Values: c.Values, Question: c.Question(), Binding: c.Binding, Expected: c.Expected, ExpiresAt: c.ExpiresAt,
-		CorrelationID: d.request.CorrelationID, ClientContext: d.request.ClientContext, PolicyHash: c.PolicyHash,
-	})
+	created := c.Created()
+	created.CorrelationID, created.ClientContext = d.request.CorrelationID, d.request.ClientContext
+	c.record(created)
 	if !c.useGrant(grant) {
 		c.startStep(0)
 	}
 	return c.finish()
+}
+
+// Created returns the transaction's first entry, as far as the transaction itself stores it.
+func (t *Transaction) Created() event.Entry {
+	return event.Entry{
+		Event: "created", Actor: t.clientActor(), Time: t.CreatedAt, Transaction: t.ID, Client: t.Client, Action: t.Action, Requester: t.Requester,
+		Values: t.Values, Question: t.Question(), Binding: t.Binding, Expected: t.Expected, ExpiresAt: t.ExpiresAt, PolicyHash: t.PolicyHash,
+	}
 }
 
 // Amount is what a slot's value adds to a sum. That is zero for a negative number, and for a value from

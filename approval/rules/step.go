@@ -21,8 +21,11 @@ func everyoneOf(p *policy.Policy, action, requester string, step policy.Step) []
 	return append(p.Entitled(action, step, requester), p.StandIns(action, step, requester)...)
 }
 
-// WaitingFor returns the members of the current step who have yet to approve any step.
-func (s *State) WaitingFor() []string { return s.withoutApprovers(s.members(s.Step)) }
+// WaitingFor returns the members of the current step who have yet to approve any step, and can be spared by the later ones.
+func (s *State) WaitingFor() []string {
+	reserved := s.neededLater()
+	return slices.DeleteFunc(s.withoutApprovers(s.members(s.Step)), func(person string) bool { return reserved[person] })
+}
 
 func (t *Transaction) withoutApprovers(people []string) []string {
 	approved := map[string]bool{}
@@ -56,13 +59,51 @@ func (s *State) completable() bool {
 	if s.Current().Anyone {
 		return s.Policy.StillOpen(s.Action)
 	}
+	_, stuck := policy.Unfillable(s.stepsLeft())
+	return !stuck && votesStillCount(s.Policy, s.Action, s.Requester, s.Steps, s.Approvals)
+}
+
+// stepsLeft returns the current step and the later ones, each with the approvals that it still needs, and
+// with all who could give them as its People.
+func (s *State) stepsLeft() []policy.Step {
 	rest := slices.Clone(s.Steps[s.Step:])
 	for i := range rest {
 		rest[i].People = s.withoutApprovers(everyoneOf(s.Policy, s.Action, s.Requester, rest[i]))
 		rest[i].StandIns, rest[i].Quorum = nil, s.needed(s.Step+i)
 	}
-	_, stuck := policy.Unfillable(rest)
-	return !stuck && votesStillCount(s.Policy, s.Action, s.Requester, s.Steps, s.Approvals)
+	return rest
+}
+
+// NeededLater reports whether an account may answer the current step, but its approval there would leave a
+// later step short, since nobody counts twice. Its person is not asked until that step, and can still deny.
+func (s *State) NeededLater(a Account) bool { return s.neededLater()[a.Person] && s.Entitled(a) }
+
+func (s *State) neededLater() map[string]bool {
+	if !s.Pending() || s.Step == len(s.Steps)-1 {
+		return nil
+	}
+	rest, seats, needed := s.stepsLeft(), 0, map[string]bool{}
+	rest[0].Quorum--
+	for _, step := range rest {
+		seats += step.Quorum
+	}
+	for _, step := range rest[1:] {
+		if len(step.People) > seats { // it has someone to spare, wherever the others sit
+			continue
+		}
+		for _, person := range step.People {
+			_, needed[person] = policy.Unfillable(without(rest, person))
+		}
+	}
+	return needed
+}
+
+func without(steps []policy.Step, person string) []policy.Step {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		steps[i].People = slices.DeleteFunc(slices.Clone(step.People), func(other string) bool { return other == person })
+	}
+	return steps
 }
 
 func votesStillCount(p *policy.Policy, action, requester string, steps []policy.Step, votes []Vote) bool {

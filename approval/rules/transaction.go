@@ -41,6 +41,7 @@ type Terms struct {
 	TimeZone           string            `json:"time_zone,omitempty"`
 	UseWithin          time.Duration     `json:"use_within"`
 	IgnoreWrongAccount bool              `json:"ignore_wrong_account,omitempty"`
+	PasskeyRequired    bool              `json:"passkey_required,omitempty"`
 	PolicyHash         string            `json:"policy_hash"`
 	Offer              *policy.Offer     `json:"offer,omitempty"`
 	// Narrowed is set if the client left out some of the action's channels.
@@ -54,8 +55,9 @@ type Terms struct {
 
 // Progress is the answers so far, and how the transaction ended.
 type Progress struct {
-	// Revision grows with each commit that adds audit entries.
+	// Revision grows with each commit that adds audit entries, and Logged counts those entries.
 	Revision  int            `json:"revision"`
+	Logged    int            `json:"entries"`
 	Outcome   client.Outcome `json:"outcome"`
 	Reason    client.Reason  `json:"reason,omitempty"`
 	Step      int            `json:"step"` // an index into Steps; the last one reached, once ended
@@ -142,6 +144,9 @@ func (t *Terms) matchedType(a Account) (name string, ok bool) {
 
 // admits reports whether the channels and identities that the client asked for let an account answer a step.
 func (t *Terms) admits(step int, a Account) bool {
+	if a.Channel == Push {
+		a = WebAccount(a.Person)
+	}
 	_, expected := t.matchedType(a)
 	return slices.Contains(t.Channels, a.Channel) && (step > 0 || len(t.Expected) == 0 || expected)
 }

@@ -51,4 +51,20 @@ type Entry struct {
 	KeyID      string `json:"key_id,omitempty"`     // of the key that a rotation brought in
 	PolicyHash string `json:"policy_hash,omitempty"`
 	PolicyText string `json:"policy_text,omitempty"`
+
+	// Passkey is set when one is enrolled, and on an approval that one signed.
+	Passkey *Passkey `json:"passkey,omitempty"`
+}
+
+// A Passkey is a WebAuthn credential and, on an approval, all that it takes to check its signature.
+type Passkey struct {
+	// ID is its account, in the channel "passkey". PublicKey is in COSE's format.
+	ID        string `json:"id"`
+	PublicKey []byte `json:"public_key"`
+
+	// Grant is set if what it signed was an approval "for a while".
+	Grant             bool   `json:"grant,omitempty"`
+	AuthenticatorData []byte `json:"authenticator_data,omitempty"`
+	ClientData        []byte `json:"client_data,omitempty"`
+	Signature         []byte `json:"signature,omitempty"`
 }

@@ -47,8 +47,8 @@ func (c *auditExportCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	filter := audit.Filter{From: from, To: to}
-	if c.Transaction != nil && filter != (audit.Filter{}) {
+	filter := audit.Filter{From: from, To: to, ByEntry: true}
+	if c.Transaction != nil && (!from.IsZero() || !to.IsZero()) {
 		return errors.New("--transaction takes all of its entries: leave out --from and --to")
 	}
 	return c.withStore(ctx, log, func(store *server.Store) error {
@@ -63,11 +63,11 @@ func (c *auditExportCmd) Run(ctx context.Context, log *slog.Logger) error {
 }
 
 func (c *auditExportCmd) exportTransaction(ctx context.Context, store *server.Store, id string) error {
-	proof, err := store.Audit.Prove(ctx, id)
+	trail, err := store.Audit.Trail(ctx, id, 0)
 	switch {
 	case err != nil:
 		return err
-	case proof.Entries == 0:
+	case len(trail.Entries) == 0:
 		return fmt.Errorf("the log has no transaction %q: give its whole id", id)
 	case c.Format == "csv":
 		return store.Audit.ExportCSV(ctx, os.Stdout, audit.Filter{Transaction: id})

@@ -66,7 +66,10 @@ func (c *auditVerifyCmd) Run(ctx context.Context, log *slog.Logger) error {
 func (c *auditVerifyCmd) verify(ctx context.Context, log *slog.Logger, cfg audit.VerifyConfig, decisions *approval.LogCheck) (report audit.Report, err error) {
 	if c.File != nil {
 		cfg.Check = decisions.Add
-		return c.verifyFile(ctx, cfg)
+		if report, err = c.verifyFile(ctx, cfg); err == nil && report.Selection == "" {
+			err = decisions.Whole()
+		}
+		return report, err
 	}
 	err = c.withStore(ctx, log, func(store *server.Store) error {
 		if c.Key != nil && strings.TrimSpace(*c.Key) != store.Audit.PublicKey() {
@@ -105,6 +108,12 @@ func (c *auditVerifyCmd) describe(r audit.Report, decisions *approval.LogCheck) 
 	}
 	if decisions.Unchecked > 0 {
 		say("Confirmations not checked, since their request or policy is not in this file: %d.", decisions.Unchecked)
+	}
+	if n := decisions.Signatures.Checked; n > 0 {
+		say("Approvals that the approver's own passkey signed, for that very request: %d.", n)
+	}
+	if n := decisions.Signatures.Unattributed; n > 0 {
+		say("Approvals signed by a passkey whose enrolment is not in this file: %d.", n)
 	}
 	if r.Receipt {
 		say("The receipt agrees with the entries.")

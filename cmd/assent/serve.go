@@ -23,6 +23,7 @@ import (
 	"assent/messenger"
 	"assent/messenger/channels"
 	"assent/messenger/email"
+	"assent/messenger/push"
 	"assent/server"
 	"assent/web"
 )
@@ -30,7 +31,7 @@ import (
 type serveCmd struct {
 	policyFlags
 	Listen              string `env:"ASSENT_LISTEN" default:"127.0.0.1:8080" help:"The address to listen on."`
-	PublicURL           string `env:"ASSENT_PUBLIC_URL" placeholder:"URL" help:"The address at which callers reach the host. Default: the one it listens on."`
+	PublicURL           string `env:"ASSENT_PUBLIC_URL" placeholder:"URL" help:"The address at which callers and browsers reach the host. Default: the one it listens on, as localhost."`
 	TLSCert             string `name:"tls-cert" env:"ASSENT_TLS_CERT" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey              string `name:"tls-key" env:"ASSENT_TLS_KEY" placeholder:"FILE" help:"The certificate's PEM key."`
 	kong.Plugins               // the settings of each of channels.All, in order
@@ -44,6 +45,7 @@ type serveCmd struct {
 	MaxPending          int    `env:"ASSENT_MAX_PENDING" default:"200" help:"Transactions that one client may have pending; 0 for no limit."`
 
 	TrustedProxies []string `env:"ASSENT_TRUSTED_PROXIES" placeholder:"CIDR" help:"Believe X-Forwarded-For from these addresses or networks. Default: from none."`
+	PushServices   []string `env:"ASSENT_PUSH_SERVICES" placeholder:"ORIGIN" help:"Send notifications only to these, such as https://*.example.com. Default: those of Chrome, Firefox, Safari and Edge."`
 	MetricsListen  string   `env:"ASSENT_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve Prometheus's /metrics here, with no authentication. Default: nowhere."`
 	LogFormat      string   `env:"ASSENT_LOG_FORMAT" placeholder:"json|text" help:"Default: text on a terminal, else json, which also has a line for each request."`
 }
@@ -165,6 +167,9 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
 		return value
 	}
 	cfg.OIDC = web.OIDC{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: read("ASSENT_OIDC_CLIENT_SECRET")}
+	if cfg.PushServices = c.PushServices; len(cfg.PushServices) == 0 {
+		cfg.PushServices = push.DefaultServices
+	}
 	chats, chatErr := c.loadChats(read)
 	cfg.Mail = server.Mail{URL: read("SMTP_URL"), From: c.MailFrom, OAuth: email.OAuth{
 		TokenURL: c.MailOAuthTokenURL, ClientID: c.MailOAuthClientID, ClientSecret: read("ASSENT_MAIL_OAUTH_CLIENT_SECRET"), Scope: c.MailOAuthScope,

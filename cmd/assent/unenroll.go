@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"assent/approval"
+	"assent/approval/rules"
 	"assent/messenger/channels"
 	"assent/server"
 )
@@ -16,13 +17,15 @@ type unenrollCmd struct {
 }
 
 func (unenrollCmd) Help() string {
-	return `Takes effect at once, also on cards already sent. It also ends the person's logins, browser sessions,
-unused links and grants, and fails the pending requests that they have approved. It lists all that it ended.
+	return `Takes effect at once, also on cards already sent. It also ends the person's passkeys, notifications,
+logins, browser sessions, unused links and grants, and fails the pending requests that they have approved.
+It lists all that it ended. For a lost passkey, name the account web:PERSON: their messengers then stay.
 
 Examples:
 
 	assent unenroll team-lead
-	assent unenroll team-lead ` + channels.All[0].Name + `:123456789`
+	assent unenroll team-lead ` + channels.All[0].Name + `:123456789
+	assent unenroll team-lead web:team-lead`
 }
 
 func (c *unenrollCmd) Run(ctx context.Context, log *slog.Logger) error {
@@ -47,7 +50,11 @@ func (c *unenrollCmd) describe(ended approval.Unenrolled) {
 		say("%s had no account.", c.Person)
 	}
 	for _, account := range ended.Accounts {
-		say("%s no longer answers for %s.", account, c.Person)
+		if account.Channel == rules.Push {
+			say("%s no longer gets notifications for %s.", account, c.Person)
+		} else {
+			say("%s no longer answers for %s.", account, c.Person)
+		}
 	}
 	for _, login := range ended.Logins {
 		say("Ended the login %s, from %q.", login.ID, login.Machine)

@@ -37,3 +37,9 @@ func instant(text string, intoDay time.Duration) (time.Time, error) {
 	}
 	return t, nil
 }
+
+// Midnight returns the start of the day that is so many days after t's, in t's time zone.
+func Midnight(t time.Time, days int) time.Time {
+	year, month, day := t.Date()
+	return time.Date(year, month, day+days, 0, 0, 0, 0, t.Location())
+}

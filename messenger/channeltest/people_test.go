@@ -41,7 +41,7 @@ func TestLoginIsConfirmedInChat(t *testing.T) {
 		developer := w.person("developer")
 		got, _, err := login.Login{URL: w.Address()}.Obtain(w.Ctx, "laptop", login.Login{}, func(a client.LoginAttempt) {
 			developer.open(w.link(a.Link[strings.LastIndex(a.Link, "=")+1:]))
-			w.tap(developer, w.seeText(developer, a.UserCode), "Confirm", "may now ask as developer")
+			w.tap(developer, w.seeText(developer, a.UserCode), "Confirm", "may ask as developer")
 		})
 		if err != nil || got.Person != "developer" {
 			t.Fatalf("logged in as %q: %v", got.Person, err)

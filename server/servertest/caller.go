@@ -85,9 +85,9 @@ func (h *Host) WaitForEvent(id, event string, n int) client.Result {
 func (h *Host) Entries(id string) []audit.Entry {
 	h.t.Helper()
 	var entries []audit.Entry
-	h.Must(h.Audit.Each(h.Ctx, audit.Filter{}, func(e audit.Entry, _ []byte) error {
+	h.Must(h.Audit.Each(h.Ctx, audit.Filter{}, func(e audit.Stored) error {
 		if id == "" || e.Transaction == id {
-			entries = append(entries, e)
+			entries = append(entries, e.Entry)
 		}
 		return nil
 	}))

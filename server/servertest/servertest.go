@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http/httptest"
@@ -102,7 +103,9 @@ func (h *Host) Replica() *Host {
 }
 
 // Address is where this replica listens. It differs from URL only for a [Host.Replica].
-func (h *Host) Address() string { return "http://" + h.Config.Listener.Addr().String() }
+func (h *Host) Address() string {
+	return fmt.Sprint("http://localhost:", h.Config.Listener.Addr().(*net.TCPAddr).Port)
+}
 
 // Start starts the host again after Close, at the same address.
 func (h *Host) Start() {

@@ -7,12 +7,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/audit"
 	"assent/server/servertest"
 )
 
@@ -22,7 +25,7 @@ type look struct {
 	width        int64
 }
 
-var looks = []look{{"light", "light", 1280}, {"dark", "dark", 1280}, {"phone", "light", 375}}
+var looks = []look{{"light", "light", 1280}, {"dark", "dark", 1280}, {"phone", "light", 375}, {"phone-dark", "dark", 375}}
 
 // axe-core's preload would fetch the style sheets, and reads nothing in them that these rules need.
 const findFaults = `axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
@@ -57,6 +60,11 @@ func (b *tab) loadAxe() {
 func (b *tab) check(name, page, text string) {
 	b.t.Helper()
 	b.open(page)
+	b.checkShown(name, text)
+}
+
+func (b *tab) checkShown(name, text string) {
+	b.t.Helper()
 	b.wantText(text)
 	b.loadAxe()
 	for _, l := range looks {
@@ -90,6 +98,12 @@ func TestTheReviewPagesAreAccessible(t *testing.T) {
 	t.Parallel()
 	h := newHost(t)
 	id := fillLog(h)
+	h.Must(pgx.BeginFunc(h.Ctx, h.DB, func(tx pgx.Tx) error {
+		long := strings.Repeat("long", 16)
+		return h.Audit.Append(h.Ctx, tx, audit.Entry{
+			Event: "created", Transaction: "long", Question: "Long names?", Requester: long, Client: long, Action: long, ExpiresAt: time.Now().Add(time.Hour),
+		})
+	}))
 	b := signIn(t, h, "manager")
 	b.check("log", "/web/log", "coupons")
 	b.check("log-empty", "/web/log?q=absent", "Nothing matches")
@@ -97,6 +111,11 @@ func TestTheReviewPagesAreAccessible(t *testing.T) {
 	b.check("overview", "/web/overview", "42.5")
 	b.check("people", "/web/people", "newcomer")
 	b.check("policy", "/web/policy", "secret_env")
+	b.check("devices", "/web/devices", "Notifications")
+	_, err := h.DB.Exec(h.Ctx, `SET LOCAL session_replication_role = replica; UPDATE audit_entries SET body = 'damaged' WHERE event = 'approved'`)
+	h.Must(err)
+	b.check("transaction-altered", "/web/transactions/"+id, "proof of this record fails")
+	b.check("log-altered", "/web/log", "altered")
 	b.check("error", "/web/nowhere", "Not Found")
 }
 
@@ -107,19 +126,24 @@ func TestTheInboxAndSignInPagesAreAccessible(t *testing.T) {
 	b.check("signin", "/web/inbox", "no passwords")
 	b.check("signin-link", h.SignInLink("developer"), "Sign in as")
 	b.press("Sign in")
-	b.check("inbox-empty", "/web/inbox?answered=approve", "Nothing waits")
+	b.check("inbox-empty", "/web/inbox", "Nothing waits")
 
 	h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{
 		"branch": "main", "force": "true", "command": "git add -A &&\n\tgit push --force origin main # " + strings.Repeat("long", 60),
 	}})
 	h.Ask(client.Request{ActionType: "spend", SlotValues: client.Slots{"cost_usd": "42.50"}})
 	b.check("inbox", "/web/inbox", "2 waiting")
+	b.press("Approve")
+	b.checkShown("inbox-answered", "Note to send")
 	b.check("inbox-not-yours", h.Ask(client.Request{ActionType: "deploy"}).ChannelEntry.URL, "not yours")
 
 	login, err := h.Approvals.Clients.StartLogin(h.Ctx, "laptop", identity.Credential{})
 	h.Must(err)
 	b.check("login", login.Link, login.UserCode)
 	b.press("Confirm")
+	b.checkShown("login-waiting", "Waiting for the machine")
+	_, err = h.Identities.CollectLogin(h.Ctx, login.DeviceCode)
+	h.Must(err)
 	b.wantText("is logged in")
 }
 

@@ -6,12 +6,13 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"assent/approval/client"
-	"assent/server/servertest"
 )
 
 func TestAnAuditorFiltersOpensAndExports(t *testing.T) {
@@ -25,15 +26,15 @@ func TestAnAuditorFiltersOpensAndExports(t *testing.T) {
 	b := signIn(t, h, "manager")
 	b.wantText("push invoices", "push coupons")
 	b.do(chromedp.SendKeys(chromedp.CSS("input[type=search]"), "invoices"))
-	b.navigate(chromedp.KeyEvent(kb.Enter))
-	b.wantNoText("coupons")
-	if address := run(b, chromedp.Location()); !strings.Contains(address, "q=invoices") {
-		t.Errorf("the filter is not in the address %s", address)
-	}
 	for _, format := range []string{"Export CSV", "Export JSON Lines"} {
 		if file := b.download(format); !strings.Contains(file, approved) || strings.Contains(file, other) {
-			t.Errorf("%s does not follow the filter:\n%s", format, file)
+			t.Errorf("%s does not follow the form:\n%s", format, file)
 		}
+	}
+	b.navigate(chromedp.SendKeys(chromedp.CSS("input[type=search]"), kb.Enter))
+	b.wantNoText("coupons")
+	if address := run(b, chromedp.Location()); !strings.Contains(address, "/web/log?q=invoices") {
+		t.Errorf("the filter is not in the address %s", address)
 	}
 
 	b.press("push invoices")
@@ -54,6 +55,7 @@ func TestOthersCannotReachATransaction(t *testing.T) {
 	h.Ask(client.Request{ActionType: "deploy"})
 
 	b := signIn(t, h, "translator")
+	b.press("Log")
 	b.wantText("Deploy the release?")
 	b.wantNoText("invoices")
 	if file := b.download("Export CSV"); strings.Contains(file, theirs) || !strings.Contains(file, "Deploy") {
@@ -77,25 +79,12 @@ func TestTheLogUpdatesLive(t *testing.T) {
 	b.do(chromedp.WaitVisible(chromedp.CSS("#rows .confirmed")))
 }
 
-func TestAChainIsAnsweredInTheInbox(t *testing.T) {
+func TestTimesAreInTheBrowsersZone(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, servertest.WithoutBot())
-	developer := signIn(t, h, "developer")
-	developer.press("Inbox")
-	developer.wantText("Nothing waits for you")
-	id := h.Ask(client.Request{ActionType: "push", SlotValues: client.Slots{
-		"branch": "main", "command": "git push <script>alert(1)</script> \u202Eniam",
-	}}).TransactionID
-	developer.wantText("wants to push main", `git push <script>alert(1)</script> \u202Eniam`, "Step 1 of 2")
-	developer.press("Approve")
-	developer.wantText("Your approval is recorded", "Nothing waits for you")
-
-	reviewer := signIn(t, h, "reviewer")
-	reviewer.open(h.Result(id).Step.URL)
-	reviewer.wantText("Step 2 of 2", "Approved so far by")
-	reviewer.do(chromedp.SendKeys(chromedp.CSS("textarea"), "Not on a Friday."+kb.Enter+"Ask on Monday."))
-	reviewer.press("Deny")
-	if note := h.WantOutcome(id, client.Declined, client.Denied).Note; note == nil || *note != "Not on a Friday.\nAsk on Monday." {
-		t.Errorf("the note did not arrive as typed: %+v", h.Entries(id))
-	}
+	h := newHost(t)
+	b := newTab(t, h)
+	call(b, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
+	b.open(h.SignInLink("manager"))
+	b.press("Sign in")
+	b.wantText("Asia/Tokyo", h.Entries("")[0].Time.Add(9*time.Hour).Format(time.DateTime))
 }

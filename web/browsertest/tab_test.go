@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 
 	"assent/internal/postgres/pgtest"
@@ -45,7 +46,7 @@ func startChromium(t *testing.T, h *servertest.Host) *tab {
 	t.Helper()
 	// chromedp looks on PATH, and turns the sandbox off only for root.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	if path := os.Getenv("CHROMIUM"); path != "" {
 		options = append(options, chromedp.ExecPath(path))
 	}
@@ -130,8 +131,9 @@ func (b *tab) open(page string) int {
 // control finds the first link or button that shows a text.
 func (b *tab) control(text string) chromedp.JSPath {
 	b.t.Helper()
-	b.wantText(text)
-	return chromedp.JSPath(fmt.Sprintf(`[...document.querySelectorAll("a, button")].find((e) => e.innerText.includes(%q))`, text))
+	find := fmt.Sprintf(`[...document.querySelectorAll("a, button")].find((e) => e.innerText.includes(%q))`, text)
+	b.waitUntil(find)
+	return chromedp.JSPath(find)
 }
 
 func (b *tab) press(text string) {
@@ -163,12 +165,24 @@ func (b *tab) text() string {
 func (b *tab) wantText(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		shown := chromedp.PollFunction[bool]("(text) => document.body.innerText.includes(text)",
-			chromedp.WithPollingArgs(text), chromedp.WithPollingMutation(), chromedp.WithPollingTimeout(15*time.Second))
-		if _, err := chromedp.Run(b.ctx, shown); err != nil {
-			b.t.Fatalf("%q never showed (%v) in:\n%s", text, err, b.text())
-		}
+		b.waitUntil(fmt.Sprintf("document.body.innerText.includes(%q)", text))
 	}
+}
+
+// waitUntil waits for an expression in the page to be true.
+func (b *tab) waitUntil(condition string) {
+	b.t.Helper()
+	met := chromedp.PollFunction[bool]("async () => Boolean("+condition+")", chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(30*time.Second))
+	if _, err := chromedp.Run(b.ctx, met); err != nil {
+		b.t.Fatalf("%s never came true (%v) in:\n%s", condition, err, b.text())
+	}
+}
+
+func call[P, R any](b *tab, command cdp.Command[P, R], params P) R {
+	b.t.Helper()
+	result, err := chromedp.Call(b.ctx, command, params)
+	b.must(err)
+	return result
 }
 
 func (b *tab) wantNoText(text string) {

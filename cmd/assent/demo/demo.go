@@ -96,7 +96,7 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 	defer close(d.agent.ready)
 	token, err := d.Identities.InviteSignIn(ctx, "manager", identity.SignInTTL)
 	if err == nil {
-		d.session, err = d.Identities.SignIn(ctx, token)
+		d.session, err = d.Identities.SignIn(ctx, token, "")
 	}
 	return err
 }

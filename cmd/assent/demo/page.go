@@ -192,9 +192,9 @@ type trailRow struct {
 // trail reads the real log, oldest first.
 func (d *Demo) trail(ctx context.Context) ([]trailRow, error) {
 	rows := []trailRow{}
-	err := d.Audit.Each(ctx, audit.Filter{}, func(e audit.Entry, _ []byte) error {
+	err := d.Audit.Each(ctx, audit.Filter{}, func(e audit.Stored) error {
 		if e.Transaction != "" {
-			rows = append(rows, trailRow{e.Time, e.Transaction[:8], e.Event, e.Actor, detail(e)})
+			rows = append(rows, trailRow{e.Time, e.Transaction[:8], e.Event, e.Actor, detail(e.Entry)})
 		}
 		return nil
 	})

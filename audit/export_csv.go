@@ -1,0 +1,120 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"assent/internal/visible"
+)
+
+// byteOrderMark tells Excel that a file is UTF-8.
+const byteOrderMark = "\uFEFF"
+
+// ExportCSV writes the selected entries, oldest first, for a spreadsheet. No cell is a formula
+// or has a hidden character, and policies are redacted as in [Stored].
+func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
+	if err := l.catchUp(ctx, f); err != nil {
+		return err
+	}
+	out := csv.NewWriter(w)
+	err := l.snapshot(ctx, func(tx pgx.Tx) error {
+		s, err := l.planSheet(ctx, tx, f)
+		if err != nil {
+			return err
+		}
+		if _, err := io.WriteString(w, byteOrderMark); err != nil {
+			return err
+		}
+		if err := out.Write(s.header()); err != nil {
+			return err
+		}
+		var ending *string
+		where, args := f.where()
+		rows, _ := tx.Query(ctx, `SELECT `+entryColumns+`, CASE WHEN e.event = 'created' THEN (SELECT min(event) FROM audit_entries
+				WHERE transaction_id = e.transaction_id AND event IN ('confirmed', 'declined', 'expired', 'failed')) END
+			FROM audit_entries e WHERE `+where+` ORDER BY e.id`, planAfresh, args)
+		return l.eachRow(rows, func(e Stored) error { return out.Write(s.row(e, ending)) }, &ending)
+	})
+	if out.Flush(); err != nil {
+		return fmt.Errorf("export the audit log: %w", err)
+	}
+	return out.Error()
+}
+
+// A sheet is the names of the slots that have a column.
+type sheet []string
+
+func (l *Log) planSheet(ctx context.Context, tx pgx.Tx, f Filter) (sheet, error) {
+	slots := map[string]string{}
+	where, args := f.where()
+	rows, _ := tx.Query(ctx, `SELECT `+entryColumns+` FROM audit_entries e WHERE e.event = 'created' AND `+where, planAfresh, args)
+	err := l.eachRow(rows, func(e Stored) error {
+		if !e.Altered {
+			maps.Copy(slots, e.Values)
+		}
+		return nil
+	})
+	return slices.Sorted(maps.Keys(slots)), err
+}
+
+var commonColumns = []string{
+	"time", "event", "actor", "transaction_id", "client", "action_type", "requester",
+	"person", "channel", "account", "step_name", "reason", "note", "question", "altered", "outcome",
+}
+
+func (s sheet) header() []string {
+	names := slices.Clone(commonColumns)
+	for _, slot := range s {
+		if slot == "entry" || slices.Contains(commonColumns, slot) {
+			slot = "slot_values." + slot
+		}
+		names = append(names, cell(slot))
+	}
+	return append(names, "entry")
+}
+
+// row gives a transaction's values and outcome only with its `created` entry, so that a column's sum counts each once.
+func (s sheet) row(e Stored, ending *string) []string {
+	var (
+		altered, outcome string
+		values           map[string]string
+	)
+	if e.Event == "created" {
+		outcome, values = *cmp.Or(ending, new(pendingRows)), e.Values
+	}
+	if e.Altered {
+		altered, e.Text = fmt.Sprintf("row %d of audit_entries is not as the host wrote it", e.Row), placeholder(e.Row, e.Text)
+	}
+	row := []string{
+		e.Time.UTC().Format(time.RFC3339Nano), e.Event, e.Actor, e.Transaction, e.Client, e.Action, e.Requester,
+		e.Person, e.Channel, e.Account, e.StepName, e.Reason, e.Note, e.Question, altered, outcome,
+	}
+	for _, slot := range s {
+		row = append(row, values[slot])
+	}
+	for i := range row {
+		row[i] = cell(row[i])
+	}
+	return append(row, string(visible.JSON(e.Text)))
+}
+
+// cell puts an apostrophe before text that a spreadsheet would run as a formula. A negative number stays a number.
+func cell(text string) string {
+	text = visible.String(text)
+	_, err := strconv.ParseFloat(text, 64)
+	isNumber := err == nil && strings.Trim(text, "-.0123456789") == ""
+	if !isNumber && strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
+		return "'" + text
+	}
+	return text
+}
