@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"assent/cmd/assent/demo"
 )
@@ -22,6 +24,8 @@ func (demoCmd) Help() string {
 }
 
 func (c *demoCmd) Run(ctx context.Context) (err error) {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // a closed terminal must not leave the data behind
+	defer stop()
 	listener, err := c.listen()
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)

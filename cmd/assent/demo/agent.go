@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,16 +11,14 @@ import (
 	"assent/approval/client"
 	"assent/gate"
 	"assent/internal/wait"
-	"assent/messenger/telegram/telegramsim"
 )
 
 // An agent is a script in place of a model. It sends each call to the real gate, as a coding agent's hook does.
 type agent struct {
 	terminal
-	shop      *shop
-	developer *telegramsim.Phone
-	gate      *gate.Gate
-	ready     chan struct{} // closed once gate is set
+	shop  *shop
+	gate  *gate.Gate
+	ready chan struct{} // closed once gate is set
 
 	turn    sync.Mutex // guards the fields below
 	cancel  context.CancelFunc
@@ -42,7 +39,7 @@ type taskResult struct {
 }
 
 // start cancels any task in progress, and begins another on a clean screen.
-func (a *agent) start(do task) <-chan taskResult {
+func (a *agent) start(name string) <-chan taskResult {
 	<-a.ready
 	a.turn.Lock()
 	defer a.turn.Unlock()
@@ -50,14 +47,14 @@ func (a *agent) start(do task) <-chan taskResult {
 	a.running.Wait()
 	ctx, cancel := context.WithCancel(context.Background())
 	a.cancel = cancel
-	a.update(func(s *screen) { *s = screen{Busy: true} })
+	a.update(func(s *screen) { *s = screen{Task: name, Busy: true} })
 	ended := make(chan taskResult, 1)
 	a.running.Go(func() {
-		verdict, err := do(a, ctx)
+		verdict, err := tasks[name](a, ctx)
 		if err != nil {
 			a.print("bad", "%v", err)
 		}
-		a.update(func(s *screen) { s.Busy, s.Link, s.WaitingFor = false, "", "" })
+		a.update(func(s *screen) { s.Busy = false })
 		ended <- taskResult{verdict, err}
 	})
 	return ended
@@ -71,38 +68,17 @@ func (a *agent) stop() error {
 	return nil
 }
 
-// try sends a call to the gate. If the gate asks it to show a QR code and repeat the call, it does so, as a model
-// would.
-func (a *agent) try(ctx context.Context, call func() gate.Verdict) (gate.Verdict, error) {
+// try sends a call to the gate, and prints its verdict.
+func (a *agent) try(call func() gate.Verdict) gate.Verdict {
 	verdict := a.watch(call)
-	if id := regexp.MustCompile(`show_qr with transaction_id (\w+)`).FindStringSubmatch(verdict.Reason); id != nil {
-		a.print("assent", "Refused for now: nobody has the card, so its QR code has to be scanned.")
-		a.print("command", "show_qr %.8s…", id[1])
-		if err := a.showQR(ctx, id[1]); err != nil {
-			return gate.Verdict{}, err
-		}
-		a.print("command", "(the same call again)")
-		verdict = a.watch(call)
-	}
 	a.update(func(s *screen) { s.Link, s.WaitingFor = "", "" })
-	if verdict.Decision == gate.Refused {
+	switch verdict.Decision {
+	case gate.Refused:
 		a.print("bad", "%s", verdict.Reason)
-	} else {
+	case gate.Approved:
 		a.print("good", "%s", verdict.Reason)
 	}
-	return verdict, nil
-}
-
-func (a *agent) showQR(ctx context.Context, id string) error {
-	host, err := a.gate.Client()
-	if err != nil {
-		return err
-	}
-	result, err := host.Result(ctx, id)
-	if result.Step != nil {
-		a.update(func(s *screen) { s.Link = result.Step.URL })
-	}
-	return err
+	return verdict
 }
 
 // watch prints who must answer while a call waits for approval. It reads the same files as a status line.
@@ -124,21 +100,22 @@ func (a *agent) watch(call func() gate.Verdict) gate.Verdict {
 
 func (a *agent) announce(step client.Step) {
 	who := strings.Join(step.WaitingFor, ", ")
-	a.print("assent", "Held. Step %d of %d: waiting for the %s.", step.Index, step.Count, who)
-	a.update(func(s *screen) { s.WaitingFor = who })
+	a.print("assent", "Step %d of %d: waiting for the %s.", step.Index, step.Count, who)
+	a.update(func(s *screen) { s.Link, s.WaitingFor = step.URL, who })
 }
 
 // A terminalLine is one line of the agent's terminal.
 type terminalLine struct {
-	Kind string `json:"kind"` // prompt, command, output, assent, good or bad
+	Kind string `json:"kind"` // prompt, command, output, work, assent, good or bad
 	Text string `json:"text"`
 }
 
 // A screen is what the agent's terminal shows.
 type screen struct {
+	Task  string         `json:"task"`
 	Lines []terminalLine `json:"lines"`
 	Busy  bool           `json:"busy"`
-	// Link is shown as a QR code while somebody has to scan it.
+	// Link is the current step's. It is shown as a QR code, which either phone can scan.
 	Link string `json:"link"`
 	// WaitingFor is the person whose turn it is.
 	WaitingFor string `json:"waiting_for"`

@@ -32,10 +32,12 @@ type move struct {
 }
 
 var scenes = []scene{
+	{"One delete passes in silence, and the developer denies another", "clean", []move{{"developer", false, "Deny"}}, client.Declined, client.Denied},
+	{"The developer approves that delete", "clean", []move{{"developer", false, "Approve"}}, client.Confirmed, ""},
+	{"The developer denies a push", "push", []move{{"developer", false, "Deny"}}, client.Declined, client.Denied},
 	{"The developer scans the code and approves a push", "push", []move{{"developer", true, "Approve"}}, client.Confirmed, ""},
-	{"The developer denies a push", "push", []move{{"developer", true, "Deny"}}, client.Declined, client.Denied},
-	{"The wrong account answers a push", "push", []move{{"manager", true, "Approve"}}, client.Declined, client.WrongAccount},
 	{"The developer lets /cycle start", "cycle", []move{{"developer", false, "Approve"}}, client.Confirmed, ""},
+	{"The wrong person answers for a costly run", "run", []move{{"manager", true, "Approve"}}, client.Declined, client.WrongAccount},
 	{"Two people approve a costly run", "run", []move{{"developer", false, "Approve"}, {"manager", false, "Approve"}}, client.Confirmed, ""},
 	{"Nobody answers in time", "hurry", nil, client.Expired, client.Unanswered},
 }
@@ -58,13 +60,13 @@ func (d *Demo) play(ctx context.Context, w io.Writer, scenes []scene) (wrong err
 	return errors.Join(wrong, d.printTrail(ctx, w))
 }
 
-var marks = map[string]string{"prompt": "> ", "command": "$ ", "output": "  ", "assent": "· ", "good": "✓ ", "bad": "✗ "}
+var marks = map[string]string{"prompt": "> ", "command": "$ ", "output": "  ", "work": "  ", "assent": "· ", "good": "✓ ", "bad": "✗ "}
 
 func (d *Demo) playScene(ctx context.Context, s scene) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	seen := map[string]int{"developer": newest(d.developer), "manager": newest(d.manager)}
-	ended := d.agent.start(tasks[s.task])
+	ended := d.agent.start(s.task)
 	for _, m := range s.moves {
 		if err := d.makeMove(ctx, m, seen[m.phone]); err != nil {
 			return err
@@ -118,7 +120,7 @@ func (d *Demo) awaitLink(ctx context.Context) (string, error) {
 	}
 }
 
-// check compares the log, the gate's verdict, and for a push the remote itself, with the scene's expected outcome.
+// check compares the log, the gate's verdict, and the project itself, with the scene's expected outcome.
 func (d *Demo) check(ctx context.Context, s scene, v gate.Verdict) error {
 	rows, err := d.trail(ctx)
 	if err != nil {
@@ -136,12 +138,19 @@ func (d *Demo) check(ctx context.Context, s scene, v gate.Verdict) error {
 	if (v.Decision == gate.Refused) == (s.outcome == client.Confirmed) {
 		return fmt.Errorf("ended as %s, but the gate said: %s", s.outcome, v.Reason)
 	}
-	if s.task != "push" {
+	var done bool
+	switch s.task {
+	case "push":
+		done, err = d.agent.shop.pushed(ctx)
+	case "clean":
+		var left []string
+		left, err = d.agent.shop.list()
+		done = !slices.Contains(left, "drafts")
+	default:
 		return nil
 	}
-	pushed, err := d.agent.shop.pushed(ctx)
-	if err == nil && pushed != (s.outcome == client.Confirmed) {
-		return fmt.Errorf("ended as %s, but whether the remote has the commit is %v", s.outcome, pushed)
+	if err == nil && done != (s.outcome == client.Confirmed) {
+		return fmt.Errorf("ended as %s, but whether it was done is %v", s.outcome, done)
 	}
 	return err
 }

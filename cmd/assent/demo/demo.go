@@ -15,13 +15,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"assent/approval/identity"
 	"assent/gate"
 	"assent/gate/login"
 	"assent/messenger"
 	"assent/messenger/telegram"
 	"assent/messenger/telegram/telegramsim"
 	"assent/server"
+	"assent/web"
 )
 
 // ClientID is the client that the demo's agent asks as.
@@ -39,9 +39,8 @@ type Demo struct {
 	telegram           *telegramsim.Server
 	developer, manager *telegramsim.Phone
 	agent              *agent
-	session            identity.Session // the manager's
+	session            managerSession
 	closers            []func() error
-	closing            chan struct{}
 }
 
 // Config says where a demo runs.
@@ -55,7 +54,7 @@ type Config struct {
 
 // Start returns once the demo is serving.
 func Start(ctx context.Context, cfg Config) (*Demo, error) {
-	d := &Demo{Secret: rand.Text(), closing: make(chan struct{}), closers: []func() error{func() error { _ = cfg.Listener.Close(); return nil }}}
+	d := &Demo{Secret: rand.Text(), closers: []func() error{func() error { _ = cfg.Listener.Close(); return nil }}}
 	if err := d.start(ctx, cfg); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -78,7 +77,7 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 		Data: filepath.Join(dir, "data"), Throwaway: true, Offline: cfg.Offline, Listener: cfg.Listener, Log: cfg.Log,
 		Policy: policyText, Secret: func(string) (string, error) { return d.Secret, nil },
 		Chats:               map[string]messenger.Settings{telegram.Descriptor.Name: &telegram.Settings{Token: telegramsim.DefaultToken, APIURL: d.startTelegram()}},
-		MaxCreatesPerMinute: 600, MaxPending: 200,
+		MaxCreatesPerMinute: 600, MaxPending: 200, Back: web.Link{URL: "/", Text: "Back to the demo"},
 		Wrap: func(routes http.Handler) http.Handler {
 			api = routes
 			return d.routes(api, cfg.Listener.Addr())
@@ -89,16 +88,12 @@ func (d *Demo) start(ctx context.Context, cfg Config) error {
 	}
 	loopback := httptest.NewServer(api) // the gate allows plain HTTP only to loopback
 	d.closers = append(d.closers, func() error { loopback.Close(); return nil }, d.Host.Close, d.agent.stop)
-	d.agent.developer, d.agent.gate = d.developer, gate.New(gate.Config{
+	d.agent.gate = gate.New(gate.Config{
 		Login: &login.Login{URL: loopback.URL, ClientID: ClientID, Secret: d.Secret},
 		Home:  dir, ConfigDir: filepath.Join(dir, "config"), CacheDir: filepath.Join(dir, "cache"), Environ: shop.environ(), Getenv: func(string) string { return "" },
 	})
-	defer close(d.agent.ready)
-	token, err := d.Identities.InviteSignIn(ctx, "manager", identity.SignInTTL)
-	if err == nil {
-		d.session, err = d.Identities.SignIn(ctx, token, "")
-	}
-	return err
+	close(d.agent.ready)
+	return nil
 }
 
 func (d *Demo) startTelegram() (url string) {
@@ -114,7 +109,6 @@ func (d *Demo) startTelegram() (url string) {
 
 // Close stops everything and removes the demo's files.
 func (d *Demo) Close() (err error) {
-	close(d.closing)
 	for _, closer := range slices.Backward(d.closers) {
 		err = errors.Join(err, closer())
 	}

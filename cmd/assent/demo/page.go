@@ -28,7 +28,7 @@ func (d *Demo) routes(api http.Handler, addr net.Addr) http.Handler {
 	page := http.NewServeMux()
 	page.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, static, "static/index.html") })
 	page.Handle("GET /demo/static/", http.StripPrefix("/demo", http.FileServerFS(static)))
-	page.HandleFunc("GET /demo/events", d.events)
+	page.HandleFunc("GET /demo/state", d.state)
 	page.HandleFunc("GET /demo/qr.png", d.picture)
 	page.HandleFunc("POST /demo/tasks/{task}", act(d.startTask))
 	page.HandleFunc("POST /demo/phones/{phone}/{move}", act(d.usePhone))
@@ -39,24 +39,6 @@ func (d *Demo) routes(api http.Handler, addr net.Addr) http.Handler {
 	all.Handle("/web/", d.guard(d.asManager(api), addr))
 	all.Handle("/", api)
 	return all
-}
-
-// asManager gives the manager's session to a browser that has none. This is safe only in a demo.
-func (d *Demo) asManager(pages http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r = r.Clone(r.Context())
-		if own, err := r.Cookie(sessionCookie); err != nil || !d.signedIn(r.Context(), own.Value) { // a cookie from an earlier demo is invalid
-			r.Header.Set("Cookie", (&http.Cookie{Name: sessionCookie, Value: d.session.Token}).String())
-		}
-		pages.ServeHTTP(w, r)
-	})
-}
-
-const sessionCookie = "assent-session"
-
-func (d *Demo) signedIn(ctx context.Context, token string) bool {
-	_, err := d.Identities.Session(ctx, token)
-	return err == nil
 }
 
 // guard keeps other web sites from tapping the phones, whether by a form or by DNS rebinding.
@@ -87,32 +69,18 @@ type pageState struct {
 	Trail  []trailRow                       `json:"trail"`
 }
 
-// events streams the state whenever it differs from the last one sent.
-func (d *Demo) events(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	for sent := ""; ; {
-		chatChanged := d.telegram.Changed()
-		shown, agentChanged := d.agent.snapshot()
-		trail, err := d.trail(r.Context())
-		if err != nil {
-			return // the browser connects again
-		}
-		text, _ := json.Marshal(pageState{shown, map[string][]telegramsim.Message{"developer": d.developer.Messages(), "manager": d.manager.Messages()}, trail})
-		if string(text) != sent {
-			sent = string(text)
-			fmt.Fprintf(w, "data: %s\n\n", text)
-			_ = http.NewResponseController(w).Flush()
-		}
-		select {
-		case <-chatChanged:
-		case <-agentChanged:
-		case <-time.After(time.Second): // the log also grows by itself
-		case <-r.Context().Done():
-			return
-		case <-d.closing:
-			return
-		}
+// state is polled. A stream would take one of the six connections that a browser allows, for each tab.
+func (d *Demo) state(w http.ResponseWriter, r *http.Request) {
+	const newest = 100
+	trail, err := d.trail(r.Context())
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
 	}
+	shown, _ := d.agent.snapshot()
+	phones := map[string][]telegramsim.Message{"developer": d.developer.Messages(), "manager": d.manager.Messages()}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(pageState{shown, phones, trail[max(len(trail)-newest, 0):]})
 }
 
 func (d *Demo) picture(w http.ResponseWriter, r *http.Request) {
@@ -139,11 +107,10 @@ func act(do func(*http.Request) (toast string, err error)) http.HandlerFunc {
 }
 
 func (d *Demo) startTask(r *http.Request) (string, error) {
-	do, ok := tasks[r.PathValue("task")]
-	if !ok {
+	if tasks[r.PathValue("task")] == nil {
 		return "", errors.New("there is no such demo")
 	}
-	d.agent.start(do)
+	d.agent.start(r.PathValue("task"))
 	return "", nil
 }
 
@@ -159,6 +126,9 @@ func (d *Demo) usePhone(r *http.Request) (string, error) {
 	switch r.PathValue("move") {
 	case "scan":
 		shown, _ := d.agent.snapshot()
+		if shown.Link == "" {
+			return "", errors.New("no QR code is shown")
+		}
 		return "", phone.Open(shown.Link)
 	case "send":
 		phone.Send(r.PostFormValue("text"))
@@ -194,7 +164,7 @@ func (d *Demo) trail(ctx context.Context) ([]trailRow, error) {
 	rows := []trailRow{}
 	err := d.Audit.Each(ctx, audit.Filter{}, func(e audit.Stored) error {
 		if e.Transaction != "" {
-			rows = append(rows, trailRow{e.Time, e.Transaction[:8], e.Event, e.Actor, detail(e.Entry)})
+			rows = append(rows, trailRow{e.Time, e.Transaction, e.Event, e.Actor, detail(e.Entry)})
 		}
 		return nil
 	})

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,14 +20,15 @@ type shop struct {
 
 func newShop(ctx context.Context, home string) (*shop, error) {
 	s := &shop{home: home}
-	if err := os.Mkdir(s.dir(), 0o700); err != nil {
+	if err := errors.Join(s.write(".gitignore", "dist/\n"), s.write("prices.csv", "tea,10\n")); err != nil {
 		return nil, err
 	}
 	for _, args := range [][]string{
 		{"init", "--bare", "--initial-branch=main", "../origin.git"},
 		{"init", "--initial-branch=main"},
 		{"remote", "add", "origin", "../origin.git"},
-		{"commit", "--allow-empty", "--message=Open the shop"},
+		{"add", "."},
+		{"commit", "--message=Open the shop"},
 		{"push", "origin", "main"},
 	} {
 		if _, err := s.git(ctx, args...); err != nil {
@@ -45,8 +47,30 @@ func (s *shop) environ() []string {
 	}
 }
 
+func (s *shop) write(name, text string) error {
+	path := filepath.Join(s.dir(), name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o600)
+}
+
+func (s *shop) remove(folder string) error { return os.RemoveAll(filepath.Join(s.dir(), folder)) }
+
+// list returns the names in the project, as ls does.
+func (s *shop) list() (names []string, err error) {
+	entries, err := os.ReadDir(s.dir())
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), ".") {
+			names = append(names, e.Name())
+		}
+	}
+	return names, err
+}
+
+// git lets a command finish even if its task is cancelled: one that is killed leaves its locks behind.
 func (s *shop) git(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), "git", args...)
 	cmd.Dir, cmd.Env = s.dir(), s.environ()
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -55,11 +79,14 @@ func (s *shop) git(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimRight(string(out), "\n"), nil
 }
 
-// commit changes a price, and returns what git said.
+// commit changes a price, and returns what git said. It first drops any commit whose push was not approved.
 func (s *shop) commit(ctx context.Context) (string, error) {
+	if _, err := s.git(ctx, "reset", "--hard", "origin/main"); err != nil {
+		return "", err
+	}
 	s.commits++
 	price := 10 + s.commits
-	if err := os.WriteFile(filepath.Join(s.dir(), "prices.csv"), fmt.Appendf(nil, "tea,%d\n", price), 0o600); err != nil {
+	if err := s.write("prices.csv", fmt.Sprintf("tea,%d\n", price)); err != nil {
 		return "", err
 	}
 	if _, err := s.git(ctx, "add", "prices.csv"); err != nil {

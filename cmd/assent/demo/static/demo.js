@@ -1,8 +1,6 @@
-// @ts-check
-
 /** @typedef {{type: string, offset: number, length: number}} Entity */
-/** @typedef {{id: number, from_bot: boolean, text: string, entities?: Entity[], buttons?: {text: string}[][]}} Message */
-/** @typedef {{lines: {kind: string, text: string}[] | null, busy: boolean, link: string, waiting_for: string}} Screen */
+/** @typedef {{id: number, from_bot: boolean, text: string, entities?: Entity[], buttons?: {text: string}[][], wants_reply?: boolean}} Message */
+/** @typedef {{task: string, lines: {kind: string, text: string}[] | null, busy: boolean, link: string, waiting_for: string}} Screen */
 /** @typedef {{time: string, transaction: string, event: string, actor: string, detail: string}} Row */
 /** @typedef {{agent: Screen, phones: Record<string, Message[] | null>, trail: Row[]}} State */
 
@@ -27,14 +25,23 @@ const drawn = new WeakMap();
 
 /**
  * Redraws a pane only if its data changed, so that focus and scrolling survive other changes.
- * @type {(pane: HTMLElement, data: unknown, draw: () => Node[]) => void}
+ * It then scrolls to the start of the last item, or with toEnd to its end.
+ * @type {(pane: HTMLElement, data: unknown, draw: () => HTMLElement[], toEnd?: boolean) => void}
  */
-const redraw = (pane, data, draw) => {
+const redraw = (pane, data, draw, toEnd) => {
   if (drawn.get(pane) === JSON.stringify(data)) return;
   drawn.set(pane, JSON.stringify(data));
-  pane.replaceChildren(...draw());
-  pane.scrollTop = pane.scrollHeight;
+  const items = draw();
+  pane.replaceChildren(...items);
+  pane.scrollTop = toEnd ? pane.scrollHeight : (items.at(-1)?.offsetTop ?? 0) - 8;
 };
+
+/**
+ * Makes the host's own addresses, such as a sign-in link, into links.
+ * @type {(text: string) => (Node | string)[]}
+ */
+const withLinks = (text) =>
+  text.split(/(\s+)/).map((word) => (word.startsWith(`${location.origin}/web/`) ? Object.assign(make("a", "", word), { href: word }) : word));
 
 /** @type {(message: Message) => (Node | string)[]} */
 const styledText = ({ text, entities = [] }) => {
@@ -44,7 +51,7 @@ const styledText = ({ text, entities = [] }) => {
     at = offset + length;
     return [before, make("span", type, text.slice(offset, at))];
   });
-  return [...pieces, text.slice(at)];
+  return [...pieces, text.slice(at)].flatMap((piece) => (typeof piece === "string" ? withLinks(piece) : piece));
 };
 
 /** @type {(name: string) => (messages: Message[], screen: Screen) => void} */
@@ -67,7 +74,7 @@ const addPhone = (name) => {
   const bubble = (message) => {
     const rows = (message.buttons ?? []).map((row) => make("div", "keys", ...row.map(({ text }) =>
       Object.assign(make("button", "", text), { onclick: () => use("tap", { message: `${message.id}`, button: text }) }))));
-    return make("div", message.from_bot ? "message" : "message mine", make("p", "", ...styledText(message)), ...rows);
+    return make("div", message.from_bot ? "message" : "message mine", make("p", "", ...styledText(message)), make("div", "keyboard", ...rows));
   };
   return (messages, screen) => {
     phone.classList.toggle("turn", screen.waiting_for === name);
@@ -76,10 +83,10 @@ const addPhone = (name) => {
   };
 };
 
-/** @type {(screen: Screen) => Node[]} */
+/** @type {(screen: Screen) => HTMLElement[]} */
 const drawTerminal = ({ lines, link }) => {
   const nodes = (lines ?? [{ kind: "output", text: "Choose a demo above." }]).map(({ kind, text }) => make("p", kind, text));
-  const code = () => Object.assign(new Image(164, 164), { src: `/demo/qr.png?${Date.now()}`, alt: "QR code of the approval link" });
+  const code = () => Object.assign(new Image(132, 132), { src: `/demo/qr.png?${Date.now()}`, alt: "QR code of the approval link" });
   return link ? [...nodes, code()] : nodes;
 };
 
@@ -89,29 +96,42 @@ const drawRow = (row) => make("tr", "",
   make("td", "mono", Object.assign(make("a", "", row.transaction.slice(0, 8)), { href: `/web/transactions/${row.transaction}` })),
   make("td", "", make("span", `event ${row.event}`, row.event)), make("td", "mono", row.actor), make("td", "", row.detail));
 
-/** @type {(screen: Screen) => string} */
-const hint = ({ lines, link, waiting_for }) => {
-  if (link) return "Press Scan on the developer’s phone, then answer. Or try the wrong phone.";
-  if (waiting_for) return `The agent is held. Answer on the ${waiting_for}’s phone.`;
-  return lines ? "Try it again with another answer, or choose another demo." : "Choose a demo. The agent stops until the right people approve.";
+const tasks = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("nav button")]);
+
+/** @type {(state: State) => string} */
+const hint = ({ agent: { task, busy, waiting_for: asked }, phones }) => {
+  const next = tasks[tasks.findIndex((button) => button.dataset.task === task) + 1]?.textContent;
+  if (!task) return `Press “${next}” to start. The agent stops until the right people approve.`;
+  if (!busy) return next ? `Press “${next}” next, or this one again to give another answer.` : "Press Log to see the record of all this, or a demo again to give another answer.";
+  if (!asked) return "The agent is working.";
+  const other = asked === "developer" ? "manager" : "developer";
+  if (phones[asked]?.at(-1)?.wants_reply) return `Type your note on the ${asked}’s phone, and press Enter.`;
+  if (phones[other]?.at(-1)?.buttons?.length) return `This step is not for the ${other}. Press Approve on that phone to see it refused.`;
+  return `Press Approve or Deny on the ${asked}’s phone. Or try the wrong person: press Scan on the ${other}’s phone.`;
 };
 
 const phones = Object.entries({ developer: addPhone("developer"), manager: addPhone("manager") });
-const tasks = [...document.querySelectorAll("nav button")];
-for (const button of tasks) {
-  button.addEventListener("click", () => {
-    for (const other of tasks) other.ariaCurrent = `${other === button}`;
-    post(`tasks/${button.getAttribute("data-task")}`);
-  });
-}
 
-const events = new EventSource("/demo/events");
-events.onerror = () => (find("#hint").textContent = "The demo has stopped.");
-events.onmessage = ({ data }) => {
-  /** @type {State} */
-  const state = JSON.parse(data);
-  find("#hint").textContent = hint(state.agent);
-  redraw(find("#lines"), state.agent, () => drawTerminal(state.agent));
-  for (const [name, draw] of phones) draw(state.phones[name] ?? [], state.agent);
+/** @type {(state: State) => void} */
+const draw = (state) => {
+  redraw(find("#hint"), hint(state), () => [make("span", "", hint(state))]);
+  for (const button of tasks) button.ariaCurrent = `${button.dataset.task === state.agent.task}`;
+  redraw(find("#lines"), state.agent, () => drawTerminal(state.agent), true);
+  for (const [name, drawPhone] of phones) drawPhone(state.phones[name] ?? [], state.agent);
   redraw(find("#trail"), state.trail, () => state.trail.map(drawRow).reverse());
 };
+
+for (const button of tasks) button.onclick = ({ detail: clicks }) => clicks < 2 && post(`tasks/${button.dataset.task}`);
+
+// biome-ignore lint/suspicious/noDocumentCookie: cookieStore needs https
+document.cookie = `assent-zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/web; samesite=lax`; // for the host's pages
+
+/** @type {() => Promise<void>} */
+const poll = async () => {
+  const state = await fetch("/demo/state").then((reply) => reply.json()).catch(() => null);
+  if (state) draw(state);
+  else redraw(find("#hint"), null, () => [make("span", "", "The demo has stopped.")]);
+  setTimeout(poll, document.hidden ? 1000 : 250);
+};
+
+poll();
