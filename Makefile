@@ -1,4 +1,4 @@
-.PHONY: help build dist test test-agents test-browser test-oidc lint demo bench-hook bench-audit bench chaos
+.PHONY: help build dist test test-agents test-browser test-oidc lint lint-js demo bench-hook bench-audit bench chaos
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -34,9 +34,20 @@ test-oidc: ## Sign in through oidc-provider, a real OpenID Connect server, on lo
 	test -f "$(OIDC_PROVIDER)" || npm install --silent --ignore-scripts --prefix "$(OIDC_CACHE)" oidc-provider@$(OIDC_VERSION)
 	OIDC_PROVIDER="$(OIDC_PROVIDER)" go test -tags oidc -count 1 -run RealProvider $(ARGS) ./web
 
-lint: ## Run golangci-lint v2 and go vet
+lint: lint-js ## Run every linter; needs golangci-lint v2
 	golangci-lint run ./...
 	go vet ./...
+
+JS_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-js/biome-$(BIOME_VERSION)-typescript-$(TYPESCRIPT_VERSION)
+BIOME_VERSION = 2.6.12
+TYPESCRIPT_VERSION = 7.1.2
+CHECK_JS = "$(JS_TOOLS)/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --strict --target es2024 --module es2022 --moduleDetection force
+
+lint-js: ## Lint the JavaScript with Biome, and check its types; needs npm
+	test -d "$(JS_TOOLS)" || npm install --silent --ignore-scripts --prefix "$(JS_TOOLS)" @biomejs/biome@$(BIOME_VERSION) typescript@$(TYPESCRIPT_VERSION)
+	"$(JS_TOOLS)/node_modules/.bin/biome" lint --error-on-warnings web/static/*.js web/testdata/*.mjs cmd/assent/demo/static/*.js
+	$(CHECK_JS) --lib es2024,dom web/static/web.js cmd/assent/demo/static/demo.js
+	$(CHECK_JS) --lib es2024,webworker web/static/worker.js
 
 demo: ## Start the guided demo
 	go run ./cmd/assent demo
