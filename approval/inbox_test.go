@@ -29,13 +29,13 @@ func linked(h *servertest.Host, url, person string) approval.Card {
 	return card
 }
 
-func approvalOnWeb(token, person string) approval.WebAnswer {
-	return approval.WebAnswer{Token: token, Person: person, Approve: true}
+func approvalOnWeb(h *servertest.Host, token, person string) approval.WebAnswer {
+	return approval.WebAnswer{Token: token, By: h.Session(person), Approve: true}
 }
 
 func approveOnWeb(t *testing.T, h *servertest.Host, card approval.Card, want rules.AnswerStatus) {
 	t.Helper()
-	if got, err := h.Approvals.People.AnswerOnWeb(h.Ctx, approvalOnWeb(card.Token, card.Chat)); got.Status != want {
+	if got, err := h.Approvals.People.AnswerOnWeb(h.Ctx, approvalOnWeb(h, card.Token, card.Chat)); got.Status != want {
 		t.Fatalf("the answer of %s is %q, want %q (error: %v)", card.Chat, got.Status, want, err)
 	}
 }
@@ -95,9 +95,9 @@ actions:
 	approveOnWeb(t, h, stale, rules.StepOver)
 
 	for name, a := range map[string]approval.WebAnswer{
-		"an edited ticket":   approvalOnWeb(strings.Replace(stale.Token, ".0.", ".1.", 1), "second"),
-		"another's ticket":   approvalOnWeb(inbox(t, h, "second", 1)[0].Token, "first"),
-		"the transaction id": approvalOnWeb(id, "second"),
+		"an edited ticket":   approvalOnWeb(h, strings.Replace(stale.Token, ".0.", ".1.", 1), "second"),
+		"another's ticket":   approvalOnWeb(h, inbox(t, h, "second", 1)[0].Token, "first"),
+		"the transaction id": approvalOnWeb(h, id, "second"),
 	} {
 		if _, err := h.Approvals.People.AnswerOnWeb(h.Ctx, a); !errors.Is(err, approval.ErrNoCard) {
 			t.Errorf("%s gives %v, want no card", name, err)

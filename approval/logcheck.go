@@ -2,6 +2,7 @@ package approval
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -32,7 +33,7 @@ type LogCheck struct {
 // NewLogCheck returns a check that has read nothing.
 func NewLogCheck() *LogCheck {
 	return &LogCheck{
-		Signatures: SignatureCheck{keys: map[string]map[string][]byte{}},
+		Signatures: newSignatureCheck(),
 		policies:   map[string]*loggedPolicy{}, open: map[string]*loggedRequest{}, spent: map[spender][]*loggedRequest{},
 	}
 }
@@ -49,14 +50,9 @@ type loggedRequest struct {
 	number      int64 // in the order of creation
 	created     audit.Entry
 	confirmedAt time.Time
-	started     []string // steps
-	approvals   []loggedApproval
+	started     []string      // steps
+	approvals   []audit.Entry // approved and granted
 	denied      bool
-}
-
-type loggedApproval struct {
-	step, person string
-	unsigned     bool // it was given in a browser, with no passkey
 }
 
 // A spender is whose requests an `over` test adds up.
@@ -89,15 +85,15 @@ func (c *LogCheck) Add(text []byte) error {
 	case e.Event == "confirmed":
 		delete(c.open, e.Transaction)
 		return c.confirm(r, e)
-	case e.Channel == rules.Passkey:
+	case e.Channel == rules.Passkey, e.Event == "grant_started", e.Event == "grant_ended":
 		c.Signatures.track(e)
 	case !known:
 	case e.Event == "step_started":
 		r.started = append(r.started, e.StepName)
 	case e.Event == "approved" || e.Event == "granted":
-		inBrowser := e.Event == "approved" && e.Channel == rules.Web
-		if r.approvals = append(r.approvals, loggedApproval{e.StepName, e.Person, inBrowser && e.Passkey == nil}); inBrowser {
-			return c.Signatures.check(r.created, e)
+		r.approvals = append(r.approvals, e)
+		if e.Event == "approved" && e.Channel == rules.Web {
+			return c.Signatures.check(r, e)
 		}
 	case e.Event == "denied":
 		r.denied = true
@@ -132,9 +128,7 @@ func (c *LogCheck) confirm(r *loggedRequest, e audit.Entry) (err error) {
 	fault := fmt.Sprintf("its policy has no action %q", r.action)
 	if action, ok := logged.parsed.Action(r.action); ok {
 		fault = r.shortfall(logged.parsed.Requirements(action, r.created.Values, r.requester, c.sumsBefore(r, action.Windows())))
-		if i := slices.IndexFunc(r.approvals, func(a loggedApproval) bool { return a.unsigned }); i >= 0 && action.RequiresPasskey() {
-			fault = fmt.Sprintf("%q approved it without the passkey that its policy requires", r.approvals[i].person)
-		}
+		fault = cmp.Or(fault, r.wrongChannel(action), c.Signatures.missing(r, action))
 	}
 	if fault != "" {
 		return audit.Fault(fmt.Sprintf("transaction %s was confirmed, but %s", e.Transaction, fault))
@@ -162,6 +156,15 @@ func (c *LogCheck) sumsBefore(r *loggedRequest, windows []policy.Window) map[pol
 	return sums
 }
 
+func (r *loggedRequest) wrongChannel(action *policy.Action) string {
+	for _, a := range r.approvals {
+		if !slices.Contains(action.Channels(), a.Channel) {
+			return fmt.Sprintf("its policy does not let %q approve in %q", a.Person, a.Channel)
+		}
+	}
+	return ""
+}
+
 // shortfall says what a confirmation lacks, or is empty.
 func (r *loggedRequest) shortfall(steps []policy.Requirement) string {
 	switch {
@@ -172,18 +175,18 @@ func (r *loggedRequest) shortfall(steps []policy.Requirement) string {
 	}
 	counts, counted := map[string]int{}, map[string]bool{}
 	for _, a := range r.approvals {
-		i := slices.IndexFunc(steps, func(s policy.Requirement) bool { return s.Name == a.step })
+		i := slices.IndexFunc(steps, func(s policy.Requirement) bool { return s.Name == a.StepName })
 		switch {
 		case i < 0:
-			return fmt.Sprintf("its policy has no step %q", a.step)
+			return fmt.Sprintf("its policy has no step %q", a.StepName)
 		case steps[i].Anyone:
-		case counted[a.person]:
-			return fmt.Sprintf("%q was counted twice", a.person)
-		case !slices.Contains(steps[i].People, a.person) && !slices.Contains(steps[i].StandIns, a.person):
-			return fmt.Sprintf("its policy does not let %q approve step %q", a.person, a.step)
+		case counted[a.Person]:
+			return fmt.Sprintf("%q was counted twice", a.Person)
+		case !slices.Contains(steps[i].People, a.Person) && !slices.Contains(steps[i].StandIns, a.Person):
+			return fmt.Sprintf("its policy does not let %q approve step %q", a.Person, a.StepName)
 		}
-		counted[a.person] = true
-		counts[a.step]++
+		counted[a.Person] = true
+		counts[a.StepName]++
 	}
 	for _, s := range steps {
 		if (s.Certain || slices.Contains(r.started, s.Name)) && counts[s.Name] < s.Quorum {

@@ -14,8 +14,9 @@ import (
 
 // A WebAnswer is a press of a button on a page.
 type WebAnswer struct {
-	// Token is the card's, and Person the session's.
-	Token, Person  string
+	By identity.Session
+	// Token is the card's.
+	Token          string
 	Approve, Grant bool
 	Note           string
 	// Assertion is the browser's response to [People.ApprovalOptions], if it has one.
@@ -23,19 +24,17 @@ type WebAnswer struct {
 }
 
 // AnswerOnWeb is [People.Answer] for a page. An assertion that proves nothing counts as none.
+// It gives [identity.ErrNoSession] if the session has ended meanwhile.
 func (s *People) AnswerOnWeb(ctx context.Context, a WebAnswer) (Answered, error) {
-	shown, ok := s.readPageToken(a.Token, a.Person)
+	shown, ok := s.readPageToken(a.Token, a.By.Person)
 	if !ok {
 		return Answered{}, ErrNoCard
 	}
 	l, e := byID(shown.transaction), rules.PageAnswer{Step: shown.step, Linked: shown.linked, Entitled: shown.entitled}
-	l.account = rules.WebAccount(a.Person)
+	l.account = rules.WebAccount(a.By.Person)
 	u, err := s.update(ctx, l, func(tx querier, t *snapshot) (rules.Event, error) {
-		e.Answer = rules.Answer{From: t.account, Chat: a.Person, Approve: a.Approve, Grant: a.Grant, Note: a.Note}
-		if !a.Approve {
-			return e, nil
-		}
-		ring, err := s.cfg.Identities.Keyring(ctx, tx, a.Person)
+		e.Answer = rules.Answer{From: t.account, Chat: a.By.Person, Approve: a.Approve, Grant: a.Grant, Note: a.Note}
+		ring, err := s.cfg.Identities.LockKeyring(ctx, tx, a.By)
 		e.HasPasskey, e.Signature = ring.Has, s.signature(a, shown.approval(t, a), ring)
 		return e, err
 	})
@@ -43,7 +42,7 @@ func (s *People) AnswerOnWeb(ctx context.Context, a WebAnswer) (Answered, error)
 }
 
 func (t pageToken) approval(of *snapshot, a WebAnswer) passkey.Approval {
-	return passkey.Approval{Created: of.Created(), Step: t.step + 1, Person: a.Person, Grant: a.Grant}
+	return passkey.Approval{Created: of.Created(), Step: t.step + 1, Person: a.By.Person, Grant: a.Grant}
 }
 
 // signature returns nil unless one of the person's passkeys signed exactly this approval.
@@ -63,11 +62,11 @@ func (s *People) signature(a WebAnswer, approval passkey.Approval, ring identity
 
 // ApprovalOptions asks a person's passkey to sign an approval. They are empty if the person has none.
 func (s *People) ApprovalOptions(ctx context.Context, a WebAnswer) (o passkey.Options, err error) {
-	t, shown, err := s.viewShown(ctx, a.Token, a.Person)
+	t, shown, err := s.viewShown(ctx, a.Token, a.By.Person)
 	if err != nil {
 		return o, err
 	}
-	ring, err := s.cfg.Identities.Keyring(ctx, s.db, a.Person)
+	ring, err := s.cfg.Identities.Keyring(ctx, a.By.Person)
 	if err != nil || !ring.Has {
 		return o, err
 	}

@@ -35,7 +35,8 @@ func (s *Operator) Review(ctx context.Context, id string) (r Review, err error) 
 			return r, fmt.Errorf("review transaction: %w", err)
 		}
 	}
-	if r.Trail, err = s.cfg.Audit.Trail(ctx, id, written); r.Row == nil && r.Fault == "" {
+	r.Trail, err = s.cfg.Audit.Trail(ctx, id, written)
+	if r.Row == nil && r.Fault == "" {
 		r.Fault = "the transaction's own row was altered or deleted"
 	}
 	return r, err

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -38,17 +37,24 @@ func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
 		if err := out.Write(s.header()); err != nil {
 			return err
 		}
-		var ending *string
+		var t trailSummary
 		where, args := f.where()
-		rows, _ := tx.Query(ctx, `SELECT `+entryColumns+`, CASE WHEN e.event = 'created' THEN (SELECT min(event) FROM audit_entries
-				WHERE transaction_id = e.transaction_id AND event IN ('confirmed', 'declined', 'expired', 'failed')) END
-			FROM audit_entries e WHERE `+where+` ORDER BY e.id`, planAfresh, args)
-		return l.eachRow(rows, func(e Stored) error { return out.Write(s.row(e, ending)) }, &ending)
+		rows, _ := tx.Query(ctx, `SELECT `+entryColumns+`, coalesce(ending, '`+pendingRows+`'), coalesce(found < `+l.written(`e`)+`, false)
+			FROM audit_entries e LEFT JOIN LATERAL (
+				SELECT min(event) FILTER (WHERE event IN ('confirmed', 'declined', 'expired', 'failed')), count(*)
+				FROM audit_entries WHERE e.event = 'created' AND transaction_id = e.transaction_id) trail (ending, found) ON e.event = 'created'
+			WHERE `+where+` ORDER BY e.id`, planAfresh, args)
+		return l.eachRow(rows, func(e Stored) error { return out.Write(s.row(e, t)) }, &t.outcome, &t.incomplete)
 	})
 	if out.Flush(); err != nil {
 		return fmt.Errorf("export the audit log: %w", err)
 	}
 	return out.Error()
+}
+
+type trailSummary struct {
+	outcome    string
+	incomplete bool
 }
 
 // A sheet is the names of the slots that have a column.
@@ -84,16 +90,19 @@ func (s sheet) header() []string {
 }
 
 // row gives a transaction's values and outcome only with its `created` entry, so that a column's sum counts each once.
-func (s sheet) row(e Stored, ending *string) []string {
+func (s sheet) row(e Stored, t trailSummary) []string {
 	var (
 		altered, outcome string
 		values           map[string]string
 	)
 	if e.Event == "created" {
-		outcome, values = *cmp.Or(ending, new(pendingRows)), e.Values
+		outcome, values = t.outcome, e.Values
+	}
+	if t.incomplete {
+		outcome, altered = "", "some of this transaction's entries are missing"
 	}
 	if e.Altered {
-		altered, e.Text = fmt.Sprintf("row %d of audit_entries is not as the host wrote it", e.Row), placeholder(e.Row, e.Text)
+		outcome, altered, e.Text = "", fmt.Sprintf("row %d of audit_entries is not as the host wrote it", e.Row), placeholder(e.Row, e.Text)
 	}
 	row := []string{
 		e.Time.UTC().Format(time.RFC3339Nano), e.Event, e.Actor, e.Transaction, e.Client, e.Action, e.Requester,

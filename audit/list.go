@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -44,7 +43,7 @@ func (l *Log) List(ctx context.Context, f Filter, before string, limit int) (lis
 	}
 	s := f.search(place)
 	rows, _ := l.db.Query(ctx, `WITH heads AS MATERIALIZED (
-			SELECT id, place, transaction_id, (SELECT entries FROM (`+cmp.Or(l.config.Transactions, noTransactions)+`) t WHERE t.id = h.transaction_id) AS written
+			SELECT id, place, transaction_id, `+l.written(`h`)+` AS written
 			FROM audit_entries h WHERE place = ANY (ARRAY(`+s.places()+` GROUP BY place ORDER BY place DESC LIMIT `+s.arg(limit)+`)))
 		SELECT `+entryColumns+`, h.place, e.id = h.id, coalesce(count(*) OVER (PARTITION BY h.place) < written, false)
 		FROM heads h, LATERAL (SELECT * FROM audit_entries WHERE id = h.id OR transaction_id = h.transaction_id OFFSET 0) e
@@ -63,7 +62,13 @@ func (l *Log) List(ctx context.Context, f Filter, before string, limit int) (lis
 	return list, nil
 }
 
-const noTransactions = `SELECT '' AS id, 0 AS entries`
+// written is an SQL expression for how many entries the transaction of a row of audit_entries should have, or NULL.
+func (l *Log) written(row string) string {
+	if l.config.Transactions == "" {
+		return `NULL::int`
+	}
+	return `(SELECT entries FROM (` + l.config.Transactions + `) t WHERE t.id = ` + row + `.transaction_id)`
+}
 
 func (r *Row) add(e Stored, isHead bool) {
 	switch r.Altered = r.Altered || e.Altered; {

@@ -44,7 +44,8 @@ func (l *Log) readTrail(ctx context.Context, tx pgx.Tx, transaction string, writ
 		FROM audit_entries e WHERE transaction_id = $1 ORDER BY id`, storable(transaction))
 	err := l.eachRow(rows, func(e Stored) error {
 		e.Altered = e.Altered || seen[e.ID] || position == nil && !waiting // a copy, or put in past the sealer
-		if seen[e.ID], t.Entries = true, append(t.Entries, e); position != nil {
+		seen[e.ID], t.Entries = true, append(t.Entries, e)
+		if position != nil {
 			proof.Positions, proof.Leaves = append(proof.Positions, *position), append(proof.Leaves, tlog.RecordHash(e.Text))
 		}
 		return nil

@@ -18,7 +18,7 @@ import (
 func approveOnTheWeb(h *servertest.Host, person string) {
 	inbox, err := h.Approvals.People.Inbox(h.Ctx, person, 0)
 	h.Must(err)
-	_, err = h.Approvals.People.AnswerOnWeb(h.Ctx, approval.WebAnswer{Token: inbox.Cards[0].Token, Person: person, Approve: true, Grant: true})
+	_, err = h.Approvals.People.AnswerOnWeb(h.Ctx, approval.WebAnswer{Token: inbox.Cards[0].Token, By: h.Session(person), Approve: true, Grant: true})
 	h.Must(err)
 }
 
@@ -26,7 +26,6 @@ func TestUnenrollEndsEveryKindOfAccess(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t, servertest.WithPushGrant(), servertest.WithInbox())
 	login := h.Login("developer")
-	h.Browser("developer")
 	askToPush(h, "topic")
 	approveOnTheWeb(h, "developer")
 	halfApproved := askToPush(h, "main")
@@ -36,7 +35,7 @@ func TestUnenrollEndsEveryKindOfAccess(t *testing.T) {
 	wantRefusal(t, err, "has no account telegram:1")
 	ended, err := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "")
 	h.Must(err)
-	if len(ended.Accounts) != 1 || len(ended.Logins) != 1 || len(ended.Grants) != 1 || ended.Sessions != 1 || !slices.Equal(ended.Failed, []string{halfApproved}) {
+	if len(ended.Accounts) != 1 || len(ended.Logins) != 1 || len(ended.Grants) != 1 || ended.Sessions != 2 || !slices.Equal(ended.Failed, []string{halfApproved}) {
 		t.Errorf("it lists %+v", ended)
 	}
 	if _, err := h.Identities.Authenticate(h.Ctx, login.ClientID, login.Secret); !errors.Is(err, identity.ErrUnauthorized) {

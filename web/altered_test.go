@@ -47,6 +47,7 @@ func TestAnyChangeToATransactionsEntriesIsSaidFirst(t *testing.T) {
 				}
 			}
 			shows(t, auditor, "/web/log", http.StatusOK, "!tag pending")
+			shows(t, auditor, "/web/log/export.csv", http.StatusOK, "!,pending,")
 			h.WantOutcome(id, client.Declined, client.Denied)
 		}
 	}

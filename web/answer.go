@@ -48,7 +48,7 @@ func (s *site) answerOptions(c echo.Context, v viewer) error {
 func readAnswer(c echo.Context, v viewer) (approval.WebAnswer, error) {
 	choice := c.FormValue("answer")
 	a := approval.WebAnswer{
-		Token: c.FormValue("card"), Person: v.Person, Approve: choice != "deny", Grant: choice == "grant",
+		Token: c.FormValue("card"), By: v.Session, Approve: choice != "deny", Grant: choice == "grant",
 		Note: strings.ReplaceAll(c.FormValue("note"), "\r\n", "\n"), Assertion: c.FormValue("assertion"),
 	}
 	switch {

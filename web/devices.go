@@ -24,7 +24,7 @@ const (
 
 // A Notifier sends notifications to browsers.
 type Notifier interface {
-	// PublicKey is what a browser subscribes with.
+	// PublicKey is what a browser subscribes with, or empty if none can.
 	PublicKey() string
 	// Check refuses a subscription, in words for the subscriber.
 	Check(identity.Subscription) error
@@ -39,10 +39,10 @@ type devicesPage struct {
 
 func (s *site) showDevices(c echo.Context, v viewer) (err error) {
 	ctx, p := c.Request().Context(), devicesPage{PushKey: s.Notifier.PublicKey(), SignsIn: s.passkeysSignIn(), FirstWithin: identity.FirstPasskeyWithin}
-	if p.Passkeys, err = s.Identities.Devices(ctx, nil, v.Person, rules.Passkey); err != nil {
+	if p.Passkeys, err = s.Identities.Devices(ctx, v.Person, rules.Passkey); err != nil {
 		return err
 	}
-	if p.Subscriptions, err = s.Identities.Devices(ctx, nil, v.Person, rules.Push); err != nil {
+	if p.Subscriptions, err = s.Identities.Devices(ctx, v.Person, rules.Push); err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, "devices.html", v, p)

@@ -75,7 +75,7 @@ func (s *site) renderCard(c echo.Context, v viewer, card approval.Card) error {
 }
 
 func (s *site) renderInbox(c echo.Context, v viewer, p inboxPage) error {
-	ring, err := s.Identities.Keyring(c.Request().Context(), nil, v.Person)
+	ring, err := s.Identities.Keyring(c.Request().Context(), v.Person)
 	if err != nil {
 		return err
 	}

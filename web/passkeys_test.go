@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"bytes"
 	"errors"
 	"net/http"
 	"net/url"
@@ -84,16 +85,13 @@ func TestTheLogProvesWhoseKeySignedWhat(t *testing.T) {
 		t.Fatalf("checked %+v in the log, and %+v in the evidence", whole.Signatures, evidence.Signatures)
 	}
 
-	// Even someone with the host's keys, who can sign any log, cannot make these pass.
-	for want, edit := range map[string]*strings.Replacer{
-		"not for that request":         strings.NewReplacer(`"branch":"ветка`, `"branch":"main`),
-		"a passkey that was not their": strings.NewReplacer(`"event":"enrolled"`, `"event":"invited"`),
-		"without the passkey that the": strings.NewReplacer(`"event":"unenrolled"`, `"event":"invited"`),
+	for want, edits := range map[string][]string{
+		"not for that request":              {`"branch":"ветка`, `"branch":"main`},
+		"a passkey that was not theirs":     {`"event":"enrolled"`, `"event":"invited"`},
+		"without the passkey that they had": {`"event":"unenrolled"`, `"event":"invited"`},
 	} {
-		check := approval.NewLogCheck()
-		err := h.Audit.Each(h.Ctx, audit.Filter{}, func(e audit.Stored) error { return check.Add([]byte(edit.Replace(string(e.Text)))) })
-		if err = errors.Join(err, check.Whole()); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+		if err := checkEdited(h, edits...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", edits, err, want)
 		}
 	}
 }
@@ -160,7 +158,7 @@ func TestAnActionCanRequireAPasskey(t *testing.T) {
 func TestDamageToAPasskeyDoesNotLetACookieApprove(t *testing.T) {
 	h, b, key := withPasskey(t)
 	h.AskToPush("topic")
-	for _, damage := range []string{`UPDATE devices SET details = 'x'`, `DELETE FROM devices`, `UPDATE accounts SET pinned = true WHERE channel = 'passkey'`} {
+	for _, damage := range []string{`UPDATE devices SET details = 'x'`, `DELETE FROM devices`, `UPDATE accounts SET active = false WHERE channel = 'passkey'`} {
 		tamper(h, damage)
 		sees(t, http.StatusOK, "you need your passkey")(answer(b, b.Sign(answerPage, formOf(t, b, "/web/inbox", "approve"), key, nil)))
 	}
@@ -181,4 +179,42 @@ func TestNoPasskeyIsOfferedWhereBrowsersHaveNone(t *testing.T) {
 	h := servertest.New(t, func(c *server.Config) { c.PublicURL = "http://127.0.0.1:1" })
 	shows(t, h.Browser("developer"), "/web/devices", http.StatusOK, "--public-url", "!Make a passkey")
 	shows(t, h.Visitor(), "/web/signin", http.StatusOK, "!Use a passkey")
+}
+
+func TestAnAnswerUnderWayWhenItsPersonIsUnenrolledDoesNotApprove(t *testing.T) {
+	h, b, _ := withPasskey(t)
+	id := h.AskToPush("topic")
+	underWay := approval.WebAnswer{By: h.Session("developer"), Token: formOf(t, b, "/web/inbox", "").Get("card"), Approve: true}
+	_, err := h.Approvals.Operator.Unenroll(h.Ctx, "developer", "")
+	h.Must(err)
+	if _, err := h.Approvals.People.AnswerOnWeb(h.Ctx, underWay); !errors.Is(err, identity.ErrNoSession) || h.Result(id).Outcome != client.Pending {
+		t.Errorf("the answer gives %v, and the events are %v", err, h.Events(id))
+	}
+}
+
+// checkEdited checks the log as it would be if someone with the host's keys had written it otherwise.
+func checkEdited(h *servertest.Host, oldAndNew ...string) error {
+	check, edit := approval.NewLogCheck(), strings.NewReplacer(oldAndNew...)
+	err := h.Audit.Each(h.Ctx, audit.Filter{}, func(e audit.Stored) error { return check.Add([]byte(edit.Replace(string(e.Text)))) })
+	return errors.Join(err, check.Whole())
+}
+
+func TestNoUnsignedApprovalVerifiesWhereAPasskeyIsRequired(t *testing.T) {
+	h, b, key := withPasskey(t, func(c *server.Config) {
+		c.Policy = bytes.Replace(c.Policy, []byte("[web, telegram]"), []byte("[web]\n    passkey: required"), 1)
+	})
+	askUnforced(h, "topic")
+	answer(b, b.Sign(answerPage, formOf(t, b, "/web/inbox", "grant"), key, nil))
+	h.WantEvents(askUnforced(h, "topic"), "created", "granted", "confirmed")
+	h.Must(checkEdited(h))
+	for want, edits := range map[string][]string{
+		"without the passkey that its policy": {`"passkey":{`, `"other":{`},
+		`approve in "telegram"`:               {`"passkey":{`, `"other":{`, `"channel":"web"`, `"channel":"telegram"`},
+		"did not sign":                        {`"event":"approved"`, `"event":"granted"`},
+		"did not sign for it":                 {`"event":"grant_started"`, `"event":"other"`},
+	} {
+		if err := checkEdited(h, edits...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", edits, err, want)
+		}
+	}
 }

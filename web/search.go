@@ -109,7 +109,8 @@ func (s *site) meanings(ctx context.Context, terms []string, v viewer) (map[stri
 				m.People = append(m.People, person)
 			}
 		}
-		if m.Transactions, err = s.Approvals.Cards.Labelled(ctx, terms[i]); len(m.People)+len(m.Transactions) > 0 {
+		m.Transactions, err = s.Approvals.Cards.Labelled(ctx, terms[i])
+		if len(m.People)+len(m.Transactions) > 0 {
 			meanings[terms[i]] = m
 		}
 	}

@@ -51,7 +51,8 @@ func (s *site) showTransaction(c echo.Context, v viewer) error {
 		p.Created, p.State, p.Reason = t.Created(), string(t.Outcome), string(t.Reason)
 	}
 	for _, e := range r.Entries {
-		if p.Timeline = append(p.Timeline, timelineEntry{e, v.describe(e.Entry)}); !e.Altered {
+		p.Timeline = append(p.Timeline, timelineEntry{e, v.describe(e.Entry)})
+		if !e.Altered {
 			p.add(e.Entry)
 		}
 	}

@@ -66,10 +66,11 @@ func (s *site) addNotices(ctx context.Context, v *viewer, declinedPasskey bool) 
 		return err
 	}
 	if v.Fresh() && !declinedPasskey && s.Identities.Site().Origin != "" {
-		ring, err := s.Identities.Keyring(ctx, nil, v.Person)
-		if v.OfferPasskey = !ring.Has; err != nil {
+		ring, err := s.Identities.Keyring(ctx, v.Person)
+		if err != nil {
 			return err
 		}
+		v.OfferPasskey = !ring.Has
 	}
 	if !v.Auditor {
 		return nil

@@ -51,13 +51,13 @@ var deviceSchema = rowauth.Schema[deviceRow]{
 	Name:   func(r *deviceRow) string { return r.channel + ":" + r.id },
 }
 
-// Devices returns a person's devices in a channel, oldest first. None ends until any database transaction that db is in does.
-// It may be nil.
-func (s *Store) Devices(ctx context.Context, db Querier, person, channel string) ([]Device, error) {
-	if db == nil {
-		db = s.db
-	}
-	found, err := s.findDevices(ctx, db, `channel = $1 AND person = $2`, channel, person)
+// Devices returns a person's devices in a channel, oldest first.
+func (s *Store) Devices(ctx context.Context, person, channel string) ([]Device, error) {
+	return s.devicesOf(ctx, s.db, person, channel, "")
+}
+
+func (s *Store) devicesOf(ctx context.Context, db Querier, person, channel, locking string) ([]Device, error) {
+	found, err := s.findDevices(ctx, db, `channel = $1 AND person = $2 `+locking, channel, person)
 	return slices.DeleteFunc(found, func(d Device) bool { return d.Channel != channel || d.Person != person }), err
 }
 
@@ -75,17 +75,21 @@ func (s *Store) device(ctx context.Context, db Querier, a Account) (Device, erro
 
 // findDevices includes altered rows, as unusable: damage to someone's passkey must not let them approve without one.
 func (s *Store) findDevices(ctx context.Context, db Querier, condition string, args ...any) (devices []Device, err error) {
-	accounts, err := s.accounts.Unchecked(ctx, db, `active AND `+condition+` FOR SHARE`, args...)
-	for i := 0; i < len(accounts) && err == nil; i++ {
-		checked, altered := s.accounts.Check(accounts[i])
-		d := Device{Account: accounts[i].Unchecked.Account}
-		if err = s.readDetails(ctx, db, &d); err == nil {
-			d.Usable = altered == nil && checked.usable() && d.details != nil
-			devices = append(devices, d)
-		}
-	}
+	accounts, err := s.accounts.Unchecked(ctx, db, condition, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read devices: %w", err)
+	}
+	for _, row := range accounts {
+		checked, altered := s.accounts.Check(row)
+		if altered == nil && !checked.active {
+			continue
+		}
+		d := Device{Account: row.Unchecked.Account}
+		if err := s.readDetails(ctx, db, &d); err != nil {
+			return nil, fmt.Errorf("read devices: %w", err)
+		}
+		d.Usable = altered == nil && checked.usable() && d.details != nil
+		devices = append(devices, d)
 	}
 	slices.SortFunc(devices, func(a, b Device) int { return a.AddedAt.Compare(b.AddedAt) })
 	return devices, nil
@@ -108,7 +112,7 @@ func (s *Store) readDetails(ctx context.Context, db Querier, d *Device) error {
 // addDevice registers the account of an enrolled entry, and logs that entry.
 func addDevice[Details passkey.Key | Subscription](ctx context.Context, s *Store, tx pgx.Tx, entry audit.Entry, details Details) error {
 	a := Account{Channel: entry.Channel, ID: entry.Account, Name: entry.AccountName, Person: entry.Person}
-	switch others, err := s.Devices(ctx, tx, a.Person, a.Channel); {
+	switch others, err := s.devicesOf(ctx, tx, a.Person, a.Channel, ""); {
 	case err != nil:
 		return err
 	case len(others) >= MaxDevices:
@@ -130,7 +134,16 @@ func (s *Store) endDevices(ctx context.Context, tx pgx.Tx, person, reason string
 	return s.dropAccounts(ctx, tx, reason, isDevice+` AND person = $1`, person)
 }
 
-func (s *Store) endDevice(ctx context.Context, tx pgx.Tx, a Account, reason string) error {
-	_, err := s.dropAccounts(ctx, tx, reason, `(channel, id, person) = ($1, $2, $3)`, a.Channel, a.ID, a.Person)
+// A DeviceEnding is why one device ends, while its person's others go on.
+type DeviceEnding string
+
+// The endings.
+const (
+	Removed DeviceEnding = "removed" // by its person
+	Gone    DeviceEnding = "gone"    // says its push service
+)
+
+func (s *Store) endDevice(ctx context.Context, tx pgx.Tx, a Account, why DeviceEnding) error {
+	_, err := s.dropAccounts(ctx, tx, string(why), `(channel, id, person) = ($1, $2, $3)`, a.Channel, a.ID, a.Person)
 	return err
 }

@@ -32,9 +32,23 @@ type Keyring struct {
 // Site returns where passkeys work.
 func (s *Store) Site() passkey.Site { return s.site }
 
-// Keyring returns a person's passkeys. It treats db as [Store.Devices] does.
-func (s *Store) Keyring(ctx context.Context, db Querier, person string) (Keyring, error) {
-	devices, err := s.Devices(ctx, db, person, rules.Passkey)
+// Keyring returns a person's passkeys, for a page to show. What depends on them needs [Store.LockKeyring].
+func (s *Store) Keyring(ctx context.Context, person string) (Keyring, error) {
+	return keyringOf(s.Devices(ctx, person, rules.Passkey))
+}
+
+// LockKeyring returns the passkeys of a session's person, none of which ends until tx does, or [ErrNoSession].
+// It reads the session last: unenrolling ends both, and a request that began before it must not find that it needs no passkey.
+func (s *Store) LockKeyring(ctx context.Context, tx Querier, session Session) (Keyring, error) {
+	ring, err := keyringOf(s.devicesOf(ctx, tx, session.Person, rules.Passkey, `FOR SHARE`))
+	if err != nil {
+		return Keyring{}, err
+	}
+	_, err = s.liveSession(ctx, tx, session.Token)
+	return ring, err
+}
+
+func keyringOf(devices []Device, err error) (Keyring, error) {
 	ring := Keyring{Has: len(devices) > 0}
 	for _, d := range devices {
 		var k passkey.Key
@@ -47,7 +61,7 @@ func (s *Store) Keyring(ctx context.Context, db Querier, person string) (Keyring
 
 // CreationOptions begins [Store.AddPasskey].
 func (s *Store) CreationOptions(ctx context.Context, session Session, displayName string) (o passkey.Options, err error) {
-	ring, err := s.Keyring(ctx, nil, session.Person)
+	ring, err := s.Keyring(ctx, session.Person)
 	switch {
 	case err != nil:
 		return o, err
@@ -90,7 +104,8 @@ func (s *Store) AddPasskey(ctx context.Context, tx pgx.Tx, session Session, name
 		return Account{}, cmp.Or(err, fmt.Errorf("%w: it is registered already", passkey.ErrRefused))
 	}
 	entry := accountEntry(a, "enrolled", a.Actor(), "session")
-	if entry.Passkey = (&event.Passkey{ID: a.ID, PublicKey: key.Public}); vouched {
+	entry.Passkey = &event.Passkey{ID: a.ID, PublicKey: key.Public}
+	if vouched {
 		entry.Reason = "passkey"
 	}
 	return a, addDevice(ctx, s, tx, entry, key)
@@ -114,7 +129,7 @@ func (s Session) purpose(p Purpose) string { return s.CSRF + " " + string(p) }
 
 // ProofOptions begins [Store.Prove]. They are empty for a person who has no passkey.
 func (s *Store) ProofOptions(ctx context.Context, session Session, p Purpose) (o passkey.Options, err error) {
-	ring, err := s.Keyring(ctx, nil, session.Person)
+	ring, err := s.Keyring(ctx, session.Person)
 	if ring.Has {
 		o.Get = s.site.Get(s.newCeremony(session.purpose(p)), ring.Keys)
 	}
@@ -130,12 +145,8 @@ func (s *Store) Prove(ctx context.Context, session Session, p Purpose, proof str
 	})
 }
 
-// prove reads the session again, since unenrolling ends the passkeys too, and would leave nothing to prove.
 func (s *Store) prove(ctx context.Context, tx pgx.Tx, session Session, p Purpose, proof string) (hasPasskey bool, err error) {
-	if _, err := s.liveSession(ctx, tx, session.Token); err != nil {
-		return false, err
-	}
-	ring, err := s.Keyring(ctx, tx, session.Person)
+	ring, err := s.LockKeyring(ctx, tx, session)
 	if err != nil || !ring.Has {
 		return false, err
 	}
@@ -159,7 +170,7 @@ func (s *Store) RemovePasskey(ctx context.Context, session Session, id, proof st
 		if _, err := s.prove(ctx, tx, session, ToRemove(id), proof); err != nil {
 			return err
 		}
-		return s.endDevice(ctx, tx, Account{Channel: rules.Passkey, ID: id, Person: session.Person}, string(Removed))
+		return s.endDevice(ctx, tx, Account{Channel: rules.Passkey, ID: id, Person: session.Person}, Removed)
 	})
 }
 
@@ -182,7 +193,7 @@ func (s *Store) SignInByPasskey(ctx context.Context, response string) (Session, 
 		return Session{}, err
 	}
 	return changeFor(ctx, s, "sign in", func(tx pgx.Tx) (Session, error) {
-		ring, err := s.Keyring(ctx, tx, d.Person)
+		ring, err := keyringOf(s.devicesOf(ctx, tx, d.Person, rules.Passkey, ""))
 		if err == nil {
 			err = s.accept(ctx, tx, a, ring, signIn)
 		}

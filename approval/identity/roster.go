@@ -58,6 +58,10 @@ func (s *Store) Sync(ctx context.Context, tx pgx.Tx, r Roster) error {
 	if err := lock(ctx, tx); err != nil {
 		return err
 	}
+	// An answer on the web locks its person before their passkeys, so this must too.
+	if _, err := tx.Exec(ctx, `SELECT FROM people FOR NO KEY UPDATE`); err != nil {
+		return err
+	}
 	for _, step := range []func(context.Context, pgx.Tx, Roster) error{s.syncPeople, s.syncPins, s.syncClients, s.syncLogins} {
 		if err := step(ctx, tx, r); err != nil {
 			return fmt.Errorf("apply the policy's people and clients: %w", err)

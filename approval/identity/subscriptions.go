@@ -45,18 +45,9 @@ func (s *Store) Subscription(ctx context.Context, id string) (sub Subscription, 
 	return sub, err
 }
 
-// An Unsubscription is why a subscription ends.
-type Unsubscription string
-
-// The reasons.
-const (
-	Removed Unsubscription = "removed" // by its person
-	Gone    Unsubscription = "gone"    // says its push service
-)
-
 // Unsubscribe ends a subscription, if it is that person's. It may be repeated.
-func (s *Store) Unsubscribe(ctx context.Context, person, id string, why Unsubscription) error {
+func (s *Store) Unsubscribe(ctx context.Context, person, id string, why DeviceEnding) error {
 	return s.change(ctx, "unsubscribe", func(tx pgx.Tx) error {
-		return s.endDevice(ctx, tx, Account{Channel: rules.Push, ID: id, Person: person}, string(why))
+		return s.endDevice(ctx, tx, Account{Channel: rules.Push, ID: id, Person: person}, why)
 	})
 }

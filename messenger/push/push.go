@@ -66,8 +66,13 @@ func New(cfg Config) (*Sender, error) {
 	}}, nil
 }
 
-// PublicKey is what a browser subscribes with.
-func (s *Sender) PublicKey() string { return s.options.VAPIDPublicKey }
+// PublicKey is what a browser subscribes with. It is empty if there is no service to subscribe at.
+func (s *Sender) PublicKey() string {
+	if len(s.cfg.Services) == 0 {
+		return ""
+	}
+	return s.options.VAPIDPublicKey
+}
 
 // AddWorkers registers the worker of [approval.PushCard].
 func (s *Sender) AddWorkers(workers *river.Workers) { river.AddWorker(workers, &worker{sender: s}) }

@@ -81,7 +81,7 @@ func TestMachineAsksAsWhoeverConfirmedItsLogin(t *testing.T) {
 		}
 	}
 	machine.poll(attempt).wantError(400, "authorization_pending")
-	if first, again := card.Tap("Confirm"), card.Tap("Confirm"); first != again || !strings.Contains(card.Closed().Text, "may now ask") {
+	if first, again := card.Tap("Confirm"), card.Tap("Confirm"); first != again || !strings.Contains(card.Closed().Text, "may ask as") {
 		t.Errorf("told %q, then %q", first, again)
 	}
 	_, linkToken, _ := strings.Cut(attempt.Link, "start=")

@@ -34,6 +34,16 @@ func (h *Host) SignInLink(person string) string {
 	return web.SignInLink(h.Address(), token)
 }
 
+// Session signs a person in, with no browser.
+func (h *Host) Session(person string) identity.Session {
+	h.t.Helper()
+	token, err := h.Identities.InviteSignIn(h.Ctx, person, identity.SignInTTL)
+	h.Must(err)
+	session, err := h.Identities.SignIn(h.Ctx, token, "")
+	h.Must(err)
+	return session
+}
+
 // Visitor returns a browser that is not signed in.
 func (h *Host) Visitor() *Browser {
 	h.t.Helper()

@@ -37,11 +37,11 @@ const redraw = (pane, data, draw, toEnd) => {
 };
 
 /**
- * Makes the host's own addresses, such as a sign-in link, into links.
+ * Makes the bot's sign-in link one that can be pressed.
  * @type {(text: string) => (Node | string)[]}
  */
 const withLinks = (text) =>
-  text.split(/(\s+)/).map((word) => (word.startsWith(`${location.origin}/web/`) ? Object.assign(make("a", "", word), { href: word }) : word));
+  text.split(/(\s+)/).map((word) => (/^http:.*\/web\/signin\/link\?/.test(word) ? Object.assign(make("a", "", word), { href: word }) : word));
 
 /** @type {(message: Message) => (Node | string)[]} */
 const styledText = ({ text, entities = [] }) => {
