@@ -120,3 +120,11 @@ func TestAnEmailIsNoMessengerAccount(t *testing.T) {
 		t.Errorf("still to enrol: %q, %v", people, err)
 	}
 }
+
+func TestAPasskeyDoesNotSignInPastTheProvider(t *testing.T) {
+	t.Parallel()
+	h, _ := hostWithProvider(t, false)
+	key, b := h.Browser("reviewer").AddPasskey(nil), h.Visitor()
+	shows(t, b, "/web/signin", http.StatusOK, "!Use a passkey")
+	sees(t, http.StatusNotFound)(b.Post(signInPage, b.Sign(signInPage, nil, key, nil)))
+}

@@ -63,6 +63,19 @@ func TestAStepKeepsTheStartersRuleThatItSelects(t *testing.T) {
 	equal(t, ids, []string{"git-push", "opaque-command", "gate-settings", "long-cycle", "merge"})
 }
 
+func TestThePacksOwnActionsRequireAPasskeyIfTheirModelDoes(t *testing.T) {
+	t.Parallel()
+	const text = `{people: {a: {}}, gate: {packs: {git: {approvers: [a]}}}, actions: {%s: {wordings: {en: [X]}, steps: [{name: s, approvers: [a]}], %s}}}`
+	for _, model := range []string{"agent-tool-call", "other"} {
+		for keys, want := range map[string]bool{"channels: [web], passkey: required": true, "channels: [web]": false} {
+			p := parse(t, fmt.Sprintf(text, model, keys))
+			equal(t, []bool{action(t, p, "gate:git").RequiresPasskey(), action(t, p, "gate:requester").RequiresPasskey()}, []bool{want, want})
+		}
+	}
+	_, err := policy.Parse(fmt.Appendf(nil, text, "other", "passkey: required"))
+	contains(t, err, "add `channels: [web]`")
+}
+
 func TestFaultsInPacksNameTheFix(t *testing.T) {
 	t.Parallel()
 	for packs, want := range map[string]string{
