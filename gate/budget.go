@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,6 +35,7 @@ const (
 	approvedFile = "approved.json" // a copy of the host's total for a conversation
 	pendingFile  = "pending.json"  // the top-up that is being asked for
 	stoppedFile  = "stopped.json"  // the top-up that was not given
+	promptFile   = "prompt.json"   // a random name for the latest prompt that a hook reported
 )
 
 func (g *Gate) meterDir() string { return filepath.Join(g.cfg.CacheDir, "meter") }
@@ -78,12 +80,24 @@ func (g *Gate) conversation(agent, session, transcript string) conversation {
 
 func conversationName(session string) string { return hash(session)[:32] }
 
+// notePrompt lets a stopped conversation ask again. Where a hook reports prompts, it knows better than
+// the transcript which ones a person typed.
+func (g *Gate) notePrompt(call Call) {
+	if !g.profile(call.Agent).ReportsPrompts {
+		return
+	}
+	c := g.conversation(call.Agent, call.Session, call.Transcript)
+	if _, err := os.Stat(c.dir); err == nil { // otherwise it has not been metered, and so not stopped
+		_ = writeJSON(c.file(promptFile), rand.Text()) // failing that, it stays stopped
+	}
+}
+
 func (c conversation) read(ctx context.Context) (meter.Reading, error) {
 	format := c.gate.profile(c.agent).Meter
 	if format == nil {
 		return meter.Reading{}, fmt.Errorf("the spending of %q cannot be counted", c.agent)
 	}
-	return format.Read(ctx, c.dir, c.transcript)
+	return format.Read(ctx, c.dir, meter.Conversation{Session: c.session, Transcript: c.transcript})
 }
 
 func (c conversation) balance(ctx context.Context, budget *client.Budget) (t balance, err error) {
@@ -93,7 +107,8 @@ func (c conversation) balance(ctx context.Context, budget *client.Budget) (t bal
 	if t.spent, err = t.Cost(budget.Prices); err != nil {
 		return t, err
 	}
-	t.budgetStore, t.prompt = c.budgetStore, c.name[:8]+t.Prompt
+	reported, _ := readJSON[string](c.file(promptFile))
+	t.budgetStore, t.prompt = c.budgetStore, c.name[:8]+t.Prompt+reported
 	t.prompts = []string{t.prompt}
 	t.approved, _ = readJSON[decimal.Decimal](c.file(approvedFile))
 	t.budget, err = decimal.NewFromString(budget.USD)

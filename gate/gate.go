@@ -106,6 +106,7 @@ func (g *Gate) Client() (*client.Client, error) { return g.client() }
 func (g *Gate) Decide(ctx context.Context, call Call) Verdict {
 	if call.isPrompt() {
 		g.forgetDenials(call)
+		g.notePrompt(call)
 		if call.Slash == "" && len(call.Mentions) == 0 {
 			return Verdict{Decision: Passed}
 		}

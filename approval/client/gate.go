@@ -104,9 +104,13 @@ type Price struct {
 	// CacheWrite1h is for tokens that are cached for an hour. Empty means CacheWrite.
 	CacheWrite1h string `json:"cache_write_1h,omitempty"`
 	// FastFactor multiplies the cost of a reply in fast mode, and LongPromptFactor that of a reply to
-	// more than 100,000 tokens. Empty means 1.
+	// a long prompt. Empty means 1.
 	FastFactor       string `json:"fast_factor,omitempty"`
 	LongPromptFactor string `json:"long_prompt_factor,omitempty"`
+	// LongPromptOutputFactor, if set, replaces LongPromptFactor for the reply's output.
+	LongPromptOutputFactor string `json:"long_prompt_output_factor,omitempty"`
+	// LongPromptTokens is the size above which a prompt is long. Empty means 100,000.
+	LongPromptTokens string `json:"long_prompt_tokens,omitempty"`
 }
 
 // GateStatus is what a host knows of the client that asks.

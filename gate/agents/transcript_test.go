@@ -44,7 +44,7 @@ func FuzzTranscript(f *testing.F) {
 			if a.Meter == nil {
 				continue
 			}
-			line := a.Meter.Parse([]byte(text))
+			line := a.Meter.Parse([]byte(text), &meter.FileState{})
 			if (line.Kind == meter.Reply) != (len(line.Uses) > 0) {
 				t.Errorf("%s: exactly the replies must have uses: %+v", a.Name, line)
 			}

@@ -3,17 +3,15 @@
 package meter
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,7 +20,9 @@ import (
 // A checkpoint is the state that earlier reads have saved.
 type checkpoint struct {
 	Reading
-	Files map[string]bookmark `json:"files"`
+	Files map[string]bookmark `json:"bookmarks"` // by path
+	// Searched is when the conversation's files were last looked for.
+	Searched time.Time `json:"searched"`
 	// Ledger is how many bytes of the ledger the reading includes.
 	Ledger int64 `json:"ledger"`
 }
@@ -30,7 +30,7 @@ type checkpoint struct {
 // Read brings the count that is kept in dir up to date. A transcript that does not exist yet has
 // used nothing. What was counted stays counted if a file shrinks or goes. Losing any part of dir
 // costs one whole read.
-func (f *Format) Read(ctx context.Context, dir, transcript string) (Reading, error) {
+func (f *Format) Read(ctx context.Context, dir string, c Conversation) (Reading, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return Reading{}, err
 	}
@@ -41,7 +41,7 @@ func (f *Format) Read(ctx context.Context, dir, transcript string) (Reading, err
 	}
 	path, book := filepath.Join(dir, "count.json"), ledger(filepath.Join(dir, "ledger"))
 	s := load(path, book)
-	found, moved, err := s.advance(ctx, f, transcript)
+	found, moved, err := s.advance(ctx, f, c)
 	if err != nil || !moved {
 		return s.Reading, err
 	}
@@ -76,93 +76,53 @@ func (s *checkpoint) save(path string) error {
 }
 
 // advance returns the messages in what the conversation's files have gained.
-func (s *checkpoint) advance(ctx context.Context, f *Format, transcript string) (found messages, moved bool, err error) {
-	subagents, err := f.Subagents(transcript)
-	if err != nil {
+func (s *checkpoint) advance(ctx context.Context, f *Format, c Conversation) (found messages, moved bool, err error) {
+	if err := s.findFiles(f, c); err != nil {
 		return nil, false, err
 	}
 	found = messages{}
-	for _, path := range append([]string{transcript}, subagents...) {
-		name := strings.TrimPrefix(path, strings.TrimSuffix(transcript, ".jsonl"))
-		mark, err := s.Files[name].follow(ctx, path, func(text []byte) {
-			switch l := f.Parse(text); {
+	for _, path := range slices.Sorted(maps.Keys(s.Files)) {
+		mark, err := s.Files[path].follow(ctx, path, func(text []byte, file *FileState) {
+			switch l := f.Parse(text, file); {
 			case l.Kind == Reply:
 				for i, use := range l.Uses {
 					found.add(digest(l.ID)+uint64(i), use)
 				}
-				if main := l.Uses[0]; path == transcript && main.Tokens != (Tokens{}) {
+				if main := l.Uses[0]; !file.Subagent && main.Tokens != (Tokens{}) {
 					s.Model = main.Model
 				}
-			case l.Kind == Prompt && path == transcript:
+			case l.Kind == Prompt && !file.Subagent:
 				s.Prompt = fmt.Sprintf("%x", digest(l.ID))
 			}
 		})
 		if err != nil {
 			return nil, false, err
 		}
-		if mark != s.Files[name] {
-			s.Files[name], moved = mark, true
+		if mark != s.Files[path] {
+			s.Files[path], moved = mark, true
 		}
 	}
 	return found, moved, nil
 }
 
-// checkedBytes is how many bytes before a bookmark must be unchanged for it to be valid.
-const checkedBytes = 4096
-
-// A bookmark is how far a file has been read.
-type bookmark struct {
-	// Offset follows the last whole line, and Checksum is a checksum of the bytes before it.
-	Offset   int64  `json:"offset"`
-	Checksum uint32 `json:"seal"`
-	// A file whose size and time are still these is not opened.
-	Size     int64 `json:"size"`
-	Modified int64 `json:"modified"`
-}
-
-// follow visits the lines after b, or all of them if the file was cut or replaced. A last line with
-// no end is visited now, and again when the file has grown.
-func (b bookmark) follow(ctx context.Context, path string, visit func(line []byte)) (bookmark, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return b, nil
-	case err != nil:
-		return b, err
-	case !info.Mode().IsRegular(), info.Size() == b.Size && info.ModTime().UnixNano() == b.Modified: // opening a pipe would hang the hook
-		return b, nil
+// findFiles gives a bookmark to each of the conversation's files that has none.
+func (s *checkpoint) findFiles(f *Format, c Conversation) error {
+	if c.Transcript == "" {
+		return nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return b, err
-	}
-	defer file.Close()
-	if b.Offset > info.Size() || checksum(file, b.Offset) != b.Checksum {
-		b.Offset = 0
-	}
-	whole, err := eachLine(ctx, io.NewSectionReader(file, b.Offset, info.Size()-b.Offset), visit)
-	return bookmark{b.Offset + whole, checksum(file, b.Offset+whole), info.Size(), info.ModTime().UnixNano()}, err
-}
-
-func checksum(file io.ReaderAt, offset int64) uint32 {
-	text := make([]byte, checkedBytes)
-	start := max(offset-checkedBytes, 0)
-	n, _ := io.ReadFull(io.NewSectionReader(file, start, offset-start), text) // a failure changes the checksum
-	return crc32.ChecksumIEEE(text[:n])
-}
-
-// eachLine takes lines of any length, and returns the size of those that were whole.
-func eachLine(ctx context.Context, r io.Reader, visit func(line []byte)) (whole int64, err error) {
-	lines := bufio.NewReaderSize(r, 32<<10)
-	for ctx.Err() == nil {
-		line, err := lines.ReadBytes('\n')
-		visit(line)
-		if errors.Is(err, io.EOF) {
-			return whole, nil
-		} else if err != nil {
-			return whole, err
+	paths, now := []string{c.Transcript}, time.Now()
+	if f.Related != nil {
+		related, err := f.Related(c, s.Searched)
+		if err != nil {
+			return err
 		}
-		whole += int64(len(line))
+		paths = append(paths, related...)
 	}
-	return whole, ctx.Err()
+	for _, path := range paths {
+		if _, known := s.Files[path]; !known {
+			s.Files[path] = bookmark{File: FileState{Subagent: path != c.Transcript}}
+		}
+	}
+	s.Searched = now
+	return nil
 }

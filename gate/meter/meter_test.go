@@ -52,7 +52,7 @@ func (c chat) add(name, text string) {
 
 func (c chat) read() meter.Reading {
 	c.Helper()
-	r, err := format.Read(c.Context(), c.state, c.transcript)
+	r, err := format.Read(c.Context(), c.state, meter.Conversation{Transcript: c.transcript})
 	c.must(err)
 	return r
 }
@@ -145,7 +145,7 @@ func TestParallelReadersCountEachReplyOnce(t *testing.T) {
 	for i := range 20 {
 		c.add("s.jsonl", reply(fmt.Sprint(i), 1))
 		readers.Go(func() {
-			if r, err := format.Read(t.Context(), c.state, c.transcript); err != nil || r.Total()[meter.Output] <= int64(i) {
+			if r, err := format.Read(t.Context(), c.state, meter.Conversation{Transcript: c.transcript}); err != nil || r.Total()[meter.Output] <= int64(i) {
 				t.Errorf("after reply %d: %v, %v", i, r, err)
 			}
 		})

@@ -2,6 +2,7 @@ package meter
 
 import (
 	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -12,7 +13,8 @@ import (
 // Tokens counts tokens of each kind.
 type Tokens [5]int64
 
-// The kinds of token. CacheWrite1h is the part of CacheWrite that is kept for an hour.
+// The kinds of token. Input leaves out cached tokens, and Output includes reasoning.
+// CacheWrite1h is the part of CacheWrite that is kept for an hour.
 const (
 	Input = iota
 	Output
@@ -45,6 +47,26 @@ type Charge struct {
 	price.Tier
 	Day    string `json:"day"` // in UTC, as 2006-01-02
 	Tokens Tokens `json:"tokens"`
+}
+
+// maxTokens keeps sums far from overflow. No reply comes near it.
+const maxTokens = 1 << 40
+
+// Count returns a count that was read from a transcript, made safe to add to others.
+func Count(n int64) int64 { return min(max(n, 0), maxTokens) }
+
+// NewCharge returns the charge for one call of a model, with its day and the class of its prompt.
+// timestamp is in RFC 3339; a call with none counts as today's.
+func NewCharge(model, timestamp string, t Tokens, tier price.Tier) Charge {
+	written, err := time.Parse(time.RFC3339, timestamp)
+	if err != nil {
+		written = time.Now()
+	}
+	for kind, n := range t {
+		t[kind] = Count(n)
+	}
+	tier.PromptOver = price.PromptClass(t.AllInput())
+	return Charge{Model: model, Tier: tier, Day: written.UTC().Format(time.DateOnly), Tokens: t}
 }
 
 // A Reading is what a conversation has used. It contains no prices, so a change of prices needs no re-read.

@@ -7,6 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"assent/approval/client"
+	"assent/approval/policy"
 	"assent/gate/price"
 )
 
@@ -39,6 +40,55 @@ func TestCost(t *testing.T) {
 	} {
 		if got, err := price.Cost(c.prices, c.model, c.usage); err != nil || got.String() != c.want {
 			t.Errorf("%s: got %s, %v; want %s", c.name, got, err, c.want)
+		}
+	}
+}
+
+func TestListPrices(t *testing.T) {
+	t.Parallel()
+	prices := policy.StarterGate().Budget.Prices
+	after := func(prompt int64) price.Tier { return price.Tier{PromptOver: price.PromptClass(prompt)} }
+	for _, c := range []struct {
+		model string
+		tier  price.Tier
+		want  string // for a million tokens each of input, cached input and output
+	}{
+		{"gpt-6.2-sol", after(272_000), "12.1"},
+		{"gpt-6.2-sol", after(272_001), "19.2"},
+		{"openai/GPT-6.3-Astra", price.Tier{}, "48.4"},
+		{"gpt-6-astra", price.Tier{Ultrafast: true}, "366"},
+		{"gpt-5.5", price.Tier{Fast: true}, "88.75"},
+		{"gpt-5.5", price.Tier{Flex: true}, "17.75"},
+		{"gpt-5.5-pro", price.Tier{}, "240"},
+		{"gpt-5.4-mini", after(300_000), "5.325"},
+		{"gpt-5-2025-08-07", price.Tier{}, "11.375"},
+		{"gpt-5.3-codex", price.Tier{}, "15.925"},
+		{"gpt-9-luna", price.Tier{}, "1.42"},
+		{"gpt-9", price.Tier{}, "61"},
+		{"gemini-3.1-pro-preview", after(200_000), "14.2"},
+		{"gemini-3.1-pro-preview", after(200_001), "22.4"},
+		{"gemini-2.5-pro", after(300_000), "17.75"},
+		{"gemini-2.5-flash", after(300_000), "2.83"},
+		{"gemini-2.5-flash-lite", price.Tier{}, "0.51"},
+		{"gemini-9", price.Tier{}, "61"},
+		{"", price.Tier{}, "61"},
+	} {
+		usage := millions(1, 1)
+		usage.CacheRead, usage.Tier = usage.Input, c.tier
+		if got, err := price.Cost(prices, c.model, usage); err != nil || got.String() != c.want {
+			t.Errorf("%q, %+v: got %s, %v; want %s", c.model, c.tier, got, err, c.want)
+		}
+	}
+}
+
+func TestNoListPriceIsHiddenByAnEarlierOne(t *testing.T) {
+	t.Parallel()
+	prices := policy.StarterGate().Budget.Prices
+	for i, p := range prices {
+		for _, earlier := range prices[:i] {
+			if policy.Match(earlier.Model, p.Model) {
+				t.Errorf("%s takes every model of %s", earlier.Model, p.Model)
+			}
 		}
 	}
 }

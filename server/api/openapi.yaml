@@ -669,7 +669,7 @@ components:
           items:
             type: object
             required: [model, input, output, cache_write, cache_read]
-            description: May also have cache_write_1h, fast_factor and long_prompt_factor. The first whose model pattern matches applies.
+            description: May also have cache_write_1h, fast_factor, long_prompt_tokens, long_prompt_factor and long_prompt_output_factor. The first whose model pattern matches applies.
             additionalProperties: {type: string}
     GateStatus:
       type: object

@@ -33,7 +33,7 @@ func Agent() agent.Agent {
 				"claude plugins disable", "claude plugins uninstall", "claude config set", "claude --bare", "claude --safe-mode",
 			},
 			Notes: ".claude/projects/* .claude/plans/* .claude/todos/* .claude/tasks/* .claude/memory/* .claude/agent-memory/* .claude/CLAUDE.md",
-			Meter: &meter.Format{Parse: parseUsage, Subagents: subagents},
+			Meter: &meter.Format{Parse: parseUsage, Related: subagents},
 		},
 		Protocol: agent.Protocol{Read: read, Answer: agent.CommonAnswer, Rewriting: &agent.Rewriting{
 			Tool: "Bash", MaxWait: 8 * time.Minute, Adjust: extendTimeout,

@@ -50,9 +50,6 @@ func readTranscript(ctx context.Context, _ string, in io.Reader, visit func([]ag
 	})
 }
 
-// maxTokens keeps sums far from overflow. No reply comes near it.
-const maxTokens = 1 << 40
-
 // A usageRecord is a line of a transcript, as far as the meter reads it.
 type usageRecord struct {
 	Type, Timestamp                       string
@@ -87,7 +84,7 @@ type tokenCounts struct {
 func (u tokenCounts) tokens() (t meter.Tokens) {
 	for kind, n := range [...]*int64{meter.Input: u.Input, meter.Output: u.Output, meter.CacheWrite: &u.CacheWrite, meter.CacheRead: &u.CacheRead, meter.CacheWrite1h: &u.Kept.Hour} {
 		if n != nil {
-			t[kind] = min(max(*n, 0), maxTokens)
+			t[kind] = meter.Count(*n)
 		}
 	}
 	return t
@@ -103,7 +100,7 @@ func (h *injectedText) UnmarshalJSON(content []byte) error {
 	return nil
 }
 
-func parseUsage(text []byte) meter.Line {
+func parseUsage(text []byte, _ *meter.FileState) meter.Line {
 	// Tools' results are most of a transcript. Within a string these quotes would be escaped.
 	if bytes.Contains(text, []byte(`"tool_result"`)) && !bytes.Contains(text, []byte(`"assistant"`)) {
 		return meter.Line{Kind: meter.Other}
@@ -139,9 +136,9 @@ func (r usageRecord) reply(text []byte) meter.Line {
 
 // uses returns what a reply is billed for. Its own counts leave out an advisor's calls and compaction.
 func (r usageRecord) uses() []meter.Charge {
-	u, day := r.Message.Usage, r.day()
+	u := r.Message.Usage
 	use := func(model string, t meter.Tokens, fast bool) meter.Charge {
-		return meter.Charge{Model: model, Day: day, Tokens: t, Tier: price.Tier{Fast: fast, LongPrompt: t.AllInput() > price.LongPrompt, USOnly: u.Geo == "us"}}
+		return meter.NewCharge(model, r.Timestamp, t, price.Tier{Fast: fast, USOnly: u.Geo == "us"})
 	}
 	uses := []meter.Charge{use(r.Message.Model, u.tokens(), u.Speed == "fast")}
 	for _, call := range u.Iterations {
@@ -149,24 +146,15 @@ func (r usageRecord) uses() []meter.Charge {
 		case "advisor_message", "compaction":
 			uses = append(uses, use(cmp.Or(call.Model, r.Message.Model), call.tokens(), false))
 		case "message": // the reply's counts add up several prompts, none of which need be long
-			uses[0].LongPrompt = call.tokens().AllInput() > price.LongPrompt
+			uses[0].PromptOver = price.PromptClass(call.tokens().AllInput())
 		}
 	}
 	return uses
 }
 
-// day counts a line with no time as today's.
-func (r usageRecord) day() string {
-	written, err := time.Parse(time.RFC3339, r.Timestamp)
-	if err != nil {
-		written = time.Now()
-	}
-	return written.UTC().Format(time.DateOnly)
-}
-
 // subagents lists the transcripts of a conversation's subagents, at any depth.
-func subagents(transcript string) (paths []string, err error) {
-	stem, ok := strings.CutSuffix(transcript, ".jsonl")
+func subagents(c meter.Conversation, _ time.Time) (paths []string, err error) {
+	stem, ok := strings.CutSuffix(c.Transcript, ".jsonl")
 	if !ok {
 		return nil, nil
 	}
