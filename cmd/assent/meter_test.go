@@ -21,9 +21,21 @@ func TestDoctorSaysWhatIsUnmetered(t *testing.T) {
 
 	m.hostOfAgent(pricedPolicy)
 	m.write(".claude/projects/shop/s.jsonl", exchange(0))
-	m.assent("doctor").exits(1, "ok    meter    claude may spend 50 USD", "can be priced", "codex is unmetered")
+	m.assent("doctor").exits(1, "ok    meter    claude may spend 50 USD", "can be priced", "codex may spend 50 USD", "no transcript to check yet")
 	m.write(".claude/projects/shop/s.jsonl", `{"type":"assistant","tokens":5}`)
 	m.assent("doctor").exits(1, "claude is unmetered", "format is unknown")
+}
+
+func TestDoctorReadsTheTranscriptsOfCodexAndGemini(t *testing.T) {
+	m := newMachine(t)
+	m.withoutAgents()
+	m.set("HOME=" + m.dir)
+	m.hostOfAgent(pricedPolicy)
+	const readable = " may spend 50 USD a conversation unasked, and 200 USD a day; its latest transcript can be priced"
+	for _, name := range []string{"codex", "gemini"} {
+		m.must(os.CopyFS(filepath.Join(m.dir, "."+name), os.DirFS("../../gate/meter/testdata/"+name)))
+	}
+	m.assent("doctor").exits(1, "codex"+readable, "gemini"+readable)
 }
 
 // exchange is 5 kB of a transcript: a reply in two blocks, and its tool's result.

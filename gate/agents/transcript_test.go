@@ -25,6 +25,8 @@ func FuzzTranscript(f *testing.F) {
 	for _, seed := range []string{
 		claudeLine, codexLine, geminiLine, `{"messages":[` + geminiLine + `]}`, `{"$set":{"messages":[` + geminiLine + `]}}`, "\uFEFF\x00{\r\n",
 		`{"type":"assistant","message":{"usage":{"input_tokens":-1,"iterations":[{"type":"compaction","output_tokens":9223372036854775807}]}}}`,
+		`{"type":"token_usage_record","payload":{"usage":{"input_tokens":1,"cached_input_tokens":9223372036854775807,"output_tokens":-1}}}`,
+		`{"type":"gemini","tokens":{"input":1,"cached":5,"output":9223372036854775807,"thoughts":9223372036854775807}}`,
 		`{"payload":{"item":{"type":"CommandExecution","source":"unified_exec_startup","id":"last","cwd":"file:///a","command":["ls"]}}}`,
 	} {
 		f.Add(seed)

@@ -32,12 +32,11 @@ func checkMeter(ctx context.Context, found agents.List, report Reporter) {
 		report("meter", f)
 		return
 	}
-	metered := agents.All().Where(func(a agent.Agent) bool { return a.Meter != nil })
 	for _, a := range found {
 		if a.Meter != nil {
 			report("meter", checkTranscripts(ctx, a, rules.Budget))
 		} else {
-			report("meter", warning(a.Name+" is unmetered: only "+agents.Join(metered.Titles(), "and")+"'s spending is counted", "set a spending limit with its model's provider"))
+			report("meter", warning(a.Name+" is unmetered: the gate cannot read what it spends", "set a spending limit with its model's provider"))
 		}
 	}
 }
@@ -62,7 +61,7 @@ func checkTranscripts(ctx context.Context, a agent.Agent, budget *client.Budget)
 		switch used, err := a.Meter.Check(ctx, path); {
 		case err != nil:
 			return warning(fmt.Sprintf("%s is unmetered: the transcript %s cannot be read: %v", a.Name, path, err),
-				"update Assent; until then, set a spending limit with the model's provider")
+				"update Assent and the agent; until then, set a spending limit with the model's provider")
 		case used:
 			return fine(metered + "; its latest transcript can be priced")
 		}

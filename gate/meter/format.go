@@ -52,7 +52,7 @@ const (
 	Other                           // says nothing about spending
 	Prompt                          // typed by a person; not needed from an agent that reports prompts to its hooks
 	Reply                           // with its usage
-	UnreadableReply                 // with no usage that can be read
+	UnreadableReply                 // with no usage that can be read in this line
 )
 
 func digest(text []byte) uint64 {

@@ -15,8 +15,6 @@ import (
 	"assent/gate/meter"
 )
 
-var format = claude.Agent().Meter
-
 const typed = `{"type":"user","uuid":"1","message":{"role":"user","content":"Go."}}` + "\n"
 
 func reply(id string, output int) string {
@@ -25,13 +23,14 @@ func reply(id string, output int) string {
 
 type chat struct {
 	*testing.T
-	dir, state, transcript string
+	format                          *meter.Format
+	dir, state, session, transcript string
 }
 
 func newChat(t *testing.T) chat {
 	t.Parallel()
 	dir := t.TempDir()
-	return chat{t, dir, filepath.Join(dir, "state"), filepath.Join(dir, "s.jsonl")}
+	return chat{t, claude.Agent().Meter, dir, filepath.Join(dir, "state"), "s", filepath.Join(dir, "s.jsonl")}
 }
 
 func (c chat) must(err error) {
@@ -52,7 +51,7 @@ func (c chat) add(name, text string) {
 
 func (c chat) read() meter.Reading {
 	c.Helper()
-	r, err := format.Read(c.Context(), c.state, meter.Conversation{Transcript: c.transcript})
+	r, err := c.format.Read(c.Context(), c.state, meter.Conversation{Session: c.session, Transcript: c.transcript})
 	c.must(err)
 	return r
 }
@@ -145,7 +144,7 @@ func TestParallelReadersCountEachReplyOnce(t *testing.T) {
 	for i := range 20 {
 		c.add("s.jsonl", reply(fmt.Sprint(i), 1))
 		readers.Go(func() {
-			if r, err := format.Read(t.Context(), c.state, meter.Conversation{Transcript: c.transcript}); err != nil || r.Total()[meter.Output] <= int64(i) {
+			if r, err := c.format.Read(t.Context(), c.state, meter.Conversation{Transcript: c.transcript}); err != nil || r.Total()[meter.Output] <= int64(i) {
 				t.Errorf("after reply %d: %v, %v", i, r, err)
 			}
 		})
@@ -183,7 +182,7 @@ func TestCheckKnowsAnUnknownFormat(t *testing.T) {
 		typed + `{"type":"turn","usage":{"output_tokens":5}}`: meter.ErrUnknownFormat,
 	} {
 		c.must(os.WriteFile(c.transcript, []byte(text), 0o600))
-		if _, err := format.Check(t.Context(), c.transcript); !errors.Is(err, want) {
+		if _, err := c.format.Check(t.Context(), c.transcript); !errors.Is(err, want) {
 			t.Errorf("%q: got %v, want %v", text, err, want)
 		}
 	}

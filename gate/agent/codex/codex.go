@@ -8,6 +8,7 @@ import (
 	"assent/gate"
 	"assent/gate/agent"
 	"assent/gate/install"
+	"assent/gate/meter"
 )
 
 const name, title = "codex", "Codex"
@@ -24,13 +25,17 @@ func Agent() agent.Agent {
 			SettingsPaths:  []string{"/etc/codex", "$CODEX_HOME/hooks.json", "$CODEX_HOME/config.toml"},
 			Notes:          ".codex/memories/* .codex/plans/* .codex/AGENTS.md",
 			ReportsPrompts: true, // its turn id cannot stand for the prompt, since each subagent has its own
+			Meter:          &meter.Format{Parse: parseUsage, Related: relatedThreads},
 		},
 		Protocol: agent.Protocol{Read: read, Answer: answer, Rewriting: &agent.Rewriting{
 			Tool: "Bash", OtherHook: otherHook,
 			MaxWait: gate.HookTimeout, // a slow command is left running, for the model to poll
 		}},
-		Installer:   func(m install.Machine) install.Installer { return layout(m) },
-		Transcripts: &agent.Transcripts{Dir: userDir, Pattern: "{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}", Read: readTranscript},
+		Installer: func(m install.Machine) install.Installer { return layout(m) },
+		Transcripts: &agent.Transcripts{
+			Dir: userDir, Read: readTranscript,
+			Pattern: "{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}", Metered: "sessions/*/*/*/rollout-*.jsonl",
+		},
 	}
 }
 

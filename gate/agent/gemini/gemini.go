@@ -8,6 +8,7 @@ import (
 	"assent/gate"
 	"assent/gate/agent"
 	"assent/gate/install"
+	"assent/gate/meter"
 )
 
 const name, title = "gemini", "Gemini CLI"
@@ -27,6 +28,7 @@ func Agent() agent.Agent {
 			},
 			Notes:          ".gemini/tmp/* .gemini/GEMINI.md",
 			ReportsPrompts: true,
+			Meter:          &meter.Format{Parse: parseUsage, Related: subagents},
 		},
 		Protocol: agent.Protocol{Read: read, Answer: answer, Rewriting: &agent.Rewriting{
 			Tool:      "run_shell_command",
@@ -34,7 +36,7 @@ func Agent() agent.Agent {
 			OtherHook: func(m install.Machine, tool, dir string) string { return layout(m).OtherHook(tool, dir) },
 		}},
 		Installer:   func(m install.Machine) install.Installer { return layout(m) },
-		Transcripts: &agent.Transcripts{Dir: userDir, Pattern: "tmp/*/chats/**/*.{jsonl,json}", Read: readTranscript},
+		Transcripts: &agent.Transcripts{Dir: userDir, Pattern: "tmp/*/chats/**/*.{jsonl,json}", Metered: "tmp/*/chats/session-*.json*", Read: readTranscript},
 	}
 }
 
