@@ -2,7 +2,10 @@
 
 package agenttest
 
-import "crypto/rand"
+import (
+	"crypto/rand"
+	"strings"
+)
 
 // An event is one server-sent event. These are only ever written, so they are spelt as the JSON is.
 type event = map[string]any
@@ -37,6 +40,9 @@ func openAIStream(_ string, reply turn) []event {
 	item := event{"type": "message", "role": "assistant", "content": []event{{"type": "output_text", "text": lastWord}}}
 	if reply.tool != "" {
 		item = event{"type": "function_call", "call_id": "call_" + rand.Text(), "name": reply.tool, "arguments": encode(reply.input)}
+	}
+	if tool, ok := strings.CutPrefix(reply.tool, "mcp__assent__"); ok { // an MCP server is a namespace
+		item["namespace"], item["name"] = "mcp__assent", tool
 	}
 	id, u := "resp_"+rand.Text(), reply.usage
 	return []event{

@@ -47,7 +47,14 @@ func version() string {
 	return "unknown"
 }
 
+// schedulingHint is an argument that some agents add to every tool for their own use, and then pass on.
+// A call with an argument that the tool does not declare is refused.
+type schedulingHint struct {
+	Wait bool `json:"wait_for_previous,omitempty" jsonschema:"ignored"`
+}
+
 type transaction struct {
+	schedulingHint
 	ID string `json:"transaction_id" jsonschema:"the id given in Assent's refusal"`
 }
 

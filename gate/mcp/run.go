@@ -30,6 +30,7 @@ const (
 
 // A runEstimate has no field for its cost: the gate always computes that itself.
 type runEstimate struct {
+	schedulingHint
 	Name    string   `json:"name" jsonschema:"a short name for the run, as the approvers will see it"`
 	Input   float64  `json:"input_mtok" jsonschema:"estimated input tokens, in millions, counting context each time that it is read"`
 	Cached  *float64 `json:"cached_input_mtok,omitempty" jsonschema:"the part of input_mtok that is context read again from the prompt cache; 0 for a job with no cache; by default the same share as in this conversation"`

@@ -39,8 +39,14 @@ command = %q
 args = ["gate", "mcp"]
 env_vars = ["ASSENT_URL", "ASSENT_CLIENT_ID", "ASSENT_CLIENT_SECRET", "ASSENT_CLIENT_SECRET_FILE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"]
 tool_timeout_sec = %.0f
-tools.show_qr.approval_mode = "approve"
-`
+` + allowShowQR + "\n" + allowApproveRun + "\n"
+
+// Neither tool does more than reach the approvers. Without these lines Codex would ask its user first,
+// and `codex exec` would cancel the call.
+const (
+	allowShowQR     = `tools.show_qr.approval_mode = "approve"`
+	allowApproveRun = `tools.approve_run.approval_mode = "approve"`
+)
 
 // withServer registers binary as an MCP server in config.toml, or with no binary removes the entry.
 func withServer(content []byte, binary string) ([]byte, error) {
@@ -52,6 +58,8 @@ func withServer(content []byte, binary string) ([]byte, error) {
 		return nil, err
 	case listed && !s.Ours() && binary != "":
 		return nil, install.ErrNameTaken
+	case listed && s.Command == binary && !strings.Contains(old, "approve_run"): // as the first release wrote it
+		return []byte(strings.Replace(old, allowShowQR, allowShowQR+settings.NewlineOf(old)+allowApproveRun, 1)), nil
 	case s.Command == binary, listed && !s.Ours():
 		return content, nil
 	}
