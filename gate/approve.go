@@ -109,7 +109,8 @@ func wrapUp(ctx context.Context, attempts []*attempt, err error) {
 
 func resumable(err error) bool {
 	_, scan := errors.AsType[*notReached](err)
-	return scan || errors.Is(err, errWaitedEnough) || hasCode(err, "host_unreachable", "store_unavailable")
+	_, waiting := errors.AsType[*stillWaiting](err)
+	return scan || waiting || errors.Is(err, errWaitedEnough) || hasCode(err, "host_unreachable", "store_unavailable")
 }
 
 func hasCode(err error, codes ...string) bool {
@@ -180,6 +181,9 @@ func (a *attempt) await(ctx context.Context) error {
 	defer stop(nil)
 	limit := time.AfterFunc(min(max(time.Until(a.ExpiresAt), 0)+outageGrace, longestWait), func() { stop(errWaitedEnough) })
 	defer limit.Stop()
+	if until := a.ask.waitUntil; !until.IsZero() {
+		defer time.AfterFunc(time.Until(until), func() { stop(&stillWaiting{&a.Step}) }).Stop()
+	}
 	result, err := a.host.Wait(ctx, a.TransactionID, func(r client.Result) {
 		if r.Step == nil || ctx.Err() != nil {
 			return

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"assent/approval/client"
 	"assent/gate/push"
@@ -30,6 +31,10 @@ type Call struct {
 	PowerShell bool
 	// Writes lists the files that the tool itself changes, absolute or relative to Dir.
 	Writes []string
+	// Proxied is set if the call comes through the MCP proxy, not through a hook.
+	Proxied *ProxiedTool
+	// WaitUntil, if set, is when to stop waiting for people. The call is then refused, but its questions stay open for a repeat.
+	WaitUntil time.Time
 
 	// Prelude is set if the agent can run code before Script, so that a push is asked about when git gets to it.
 	Prelude *Prelude
@@ -86,6 +91,7 @@ type Ask struct {
 	pushFinding string
 
 	requester string
+	waitUntil time.Time
 	progress  func(question string, r client.Result)
 	// recheck, if set, must pass between the approval and its use.
 	recheck func(context.Context) error

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"assent/gate/rule"
 	"assent/gate/shell"
 	"assent/internal/smallfile"
 )
@@ -33,7 +34,7 @@ type edit struct {
 // other tool, or whose input it cannot follow: that input is then shown as it is.
 func (g *Gate) diff(call Call) string {
 	var e edit
-	if call.Script != "" || len(call.Writes) == 0 || json.Unmarshal(call.Input, &e) != nil {
+	if call.Script != "" || len(call.Writes) == 0 || json.Unmarshal(call.Input, &e) != nil || rule.IsMCP(call.Tool) && !onlyEdits(call.Input) {
 		return ""
 	}
 	if call.Tool == "apply_patch" {
@@ -60,6 +61,18 @@ func (g *Gate) diff(call Call) string {
 		return strings.Join(hunks, "\n")
 	}
 	return hunksOf(before, after, !hasSecrets(call.Writes[0], before))
+}
+
+// onlyEdits reports whether a diff shows all of a tool's input. Any other field, such as a mode, may change what the tool does.
+func onlyEdits(input json.RawMessage) bool {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(input, &fields) // the caller has read it
+	for name := range fields {
+		if !slices.Contains([]string{"path", "file_path", "content", "old_string", "new_string", "replace_all"}, name) {
+			return false
+		}
+	}
+	return (fields["path"] == nil || fields["file_path"] == nil) && (fields["content"] == nil || fields["old_string"] == nil)
 }
 
 func applyAll(edits []edit, text string) (string, bool) {

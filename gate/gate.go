@@ -159,7 +159,13 @@ func (g *Gate) enforce(ctx context.Context, j *judgement) (Verdict, error) {
 	if reason, denied := g.earlierDenial(j, asks); denied {
 		return Verdict{Refused, reason + notAskedAgain}, nil
 	}
+	if g.takeToolMarker(j, asks) {
+		return Verdict{Approved, "Approved in Assent."}, nil
+	}
 	verdict, err := g.approveAll(ctx, j.host, asks)
+	if err == nil {
+		g.leaveToolMarker(j)
+	}
 	if ended, ok := errors.AsType[*notConfirmed](err); ok {
 		reason := ended.reason() + j.found()
 		if ended.denied() {

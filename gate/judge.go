@@ -141,7 +141,7 @@ func (g *Gate) packHits(ctx context.Context, j *judgement, operations []*operati
 		if op.allowed || ctx.Err() != nil {
 			continue
 		}
-		for _, m := range rule.InPacks(ctx, g.subject(j, op), on) {
+		for _, m := range withHint(rule.InPacks(ctx, g.subject(j, op), on), j, op) {
 			m.Rule.Ask = j.host.Packs[packOf(m.Rule.ID)]
 			// A team that has said whom to ask about a command gets no second card from a pack that it has not routed.
 			overruled := op.asked != "" && !strings.EqualFold(op.asked, m.Rule.Ask) && policy.IsDefaultPackAction(m.Rule.Ask)

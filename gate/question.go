@@ -73,7 +73,7 @@ func (j *judgement) ask() Ask {
 	c := j.call
 	return Ask{
 		Session: c.Session, Typed: c.Typed, Offered: j.offered(), Binding: j.binding(),
-		requester: c.Requester, progress: c.Progress, awaitsLock: c.Push != nil && c.Push.AtRemote,
+		requester: c.Requester, waitUntil: c.WaitUntil, progress: c.Progress, awaitsLock: c.Push != nil && c.Push.AtRemote,
 	}
 }
 
@@ -99,6 +99,9 @@ func (j *judgement) binding() string {
 	c := j.call
 	if c.Script != "" {
 		return "sha256:" + hash(c.Tool, c.Dir, c.Script)
+	}
+	if c.Proxied != nil {
+		return "sha256:" + hash(c.Tool, c.Dir, indented(c.Input), c.Proxied.Address)
 	}
 	return "sha256:" + hash(c.Tool, c.Dir, indented(c.Input), c.Slash, c.Arguments)
 }

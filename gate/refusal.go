@@ -138,6 +138,17 @@ func (n *notConfirmed) denier() string {
 	return "an approver"
 }
 
+// stillWaiting is a pending transaction whose caller can wait no longer.
+type stillWaiting struct{ step *client.Step }
+
+func (s *stillWaiting) Error() string { return "nobody has answered yet" }
+
+func (s *stillWaiting) reason() string {
+	return fmt.Sprintf("This has not run yet: Assent is still waiting for the approval of %s. Nothing is wrong, and the request stays open. "+
+		"Call again now, with exactly the same arguments: that goes on waiting for the same answer, and asks nobody twice. %s",
+		cmp.Or(strings.Join(s.step.WaitingFor, " or "), "the approver"), noWorkaround)
+}
+
 // notReached is a pending transaction whose card has reached no approver.
 type notReached struct {
 	transaction string

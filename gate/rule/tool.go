@@ -31,6 +31,9 @@ func isTool(want, tool string, exact bool) bool {
 	return policy.Match(want, tool) || ok && (policy.Match("mcp__plugin_*_"+rest, tool) || policy.Match("mcp_"+strings.Replace(rest, "__", "_", 1), tool))
 }
 
+// IsMCP reports whether a tool's name is that of an MCP server's tool.
+func IsMCP(tool string) bool { return mcpWords(tool) != nil }
+
 // mcpWords returns the words of an MCP tool's name without its server's, or nil for any other tool.
 func mcpWords(tool string) (words []operand) {
 	if len(tool) < 4 || !strings.EqualFold(tool[:3], "mcp") || tool[3] != '_' && tool[3] != ':' {

@@ -198,3 +198,8 @@ rules:
     examples:
       ask: [mcp__drive__share_file, mcp__github__add_collaborator, mcp__vault__revokeToken]
       pass: [mcp__drive__list_shared_files]
+  # This rule matches no words. The MCP proxy applies it, from the server's own list of tools, if no rule above matches.
+  - id: destructive-hint
+    consequence:
+      en: use a tool that its server marks as destructive
+      ru: вызвать инструмент, который его сервер помечает как разрушительный
