@@ -20,6 +20,9 @@ type gateCmd struct {
 	Install    installCmd     `cmd:"" help:"Add the gate to ${agent_titles}."`
 	Uninstall  uninstallCmd   `cmd:"" help:"Take the gate out of their settings again."`
 	Hook       hookCmd        `cmd:"" help:"Answer for one tool call or model reply on stdin."`
+	Proxy      gateProxyCmd   `cmd:"" help:"Stand between an MCP client and its server, and hold the calls that need approval."`
+	Wrap       gateWrapCmd    `cmd:"" help:"Put the servers in an MCP client's settings behind the proxy."`
+	Unwrap     gateUnwrapCmd  `cmd:"" help:"Take them out from behind it again."`
 	Explain    gateExplainCmd `cmd:"" help:"Show what the rules decide about a command or a tool call, and why."`
 	Packs      gatePacksCmd   `cmd:"" help:"List the packs of rules that the gate ships with."`
 	Replay     gateReplayCmd  `cmd:"" help:"Report what the gate would have asked in the agents' past conversations."`
