@@ -1,0 +1,27 @@
+"""Run a function only after named people approve it on an Assent host."""
+
+from assent._client import AsyncClient, Client
+from assent._errors import AssentError, Denied, LoginError, NotApproved, Problem, VerificationError
+from assent._guard import Guarded, GuardOptions, guard
+from assent._login import Login
+from assent._transaction import Confirmation, Outcome, RequestOptions, Result, Step
+
+__all__ = [
+    "AssentError",
+    "AsyncClient",
+    "Client",
+    "Confirmation",
+    "Denied",
+    "GuardOptions",
+    "Guarded",
+    "Login",
+    "LoginError",
+    "NotApproved",
+    "Outcome",
+    "Problem",
+    "RequestOptions",
+    "Result",
+    "Step",
+    "VerificationError",
+    "guard",
+]
