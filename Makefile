@@ -1,7 +1,7 @@
-.PHONY: help build dist test test-agents test-browser test-oidc lint lint-js demo bench-hook bench-audit bench chaos
+.PHONY: help build dist test test-agents test-browser test-oidc test-sdk test-sdk-claude lint lint-js lint-sdk demo bench-hook bench-audit bench chaos
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build ./assent
 	go build -trimpath -o assent ./cmd/assent
@@ -34,7 +34,16 @@ test-oidc: ## Sign in through oidc-provider, a real OpenID Connect server, on lo
 	test -f "$(OIDC_PROVIDER)" || npm install --silent --ignore-scripts --prefix "$(OIDC_CACHE)" oidc-provider@$(OIDC_VERSION)
 	OIDC_PROVIDER="$(OIDC_PROVIDER)" go test -tags oidc -count 1 -run RealProvider $(ARGS) ./web
 
-lint: lint-js ## Run every linter; needs golangci-lint v2
+test-sdk: ## Install the Python and TypeScript clients, and test them against a real host; needs micromamba
+	sdk/check.sh test $(ARGS)
+
+test-sdk-claude: ## Test the adapter for the Claude Agent SDK with the real Claude Code, with no network; needs root or sudo
+	sdk/check.sh claude $(ARGS)
+
+lint-sdk: ## Check the clients with ruff, mypy, eslint and tsc; needs micromamba
+	sdk/check.sh lint
+
+lint: lint-js lint-sdk ## Run every linter; needs golangci-lint v2 and micromamba
 	golangci-lint run ./...
 	go vet ./...
 
