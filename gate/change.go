@@ -27,18 +27,47 @@ type edit struct {
 	ReplaceAll bool    `json:"replace_all"`
 	Edits      []edit  `json:"edits"`
 	// A patch for apply_patch is one of these.
-	Command, Input, Patch string
+	Command, Input, Patch, PatchText string
+}
+
+// editKeys gives the key in an [edit] for each spelling of it, in lower case.
+var editKeys = map[string]string{
+	"file_text": "content", "old_str": "old_string", "oldstring": "old_string",
+	"new_str": "new_string", "newstring": "new_string", "replaceall": "replace_all",
+}
+
+// readEdit fails for an input that describes the change in two ways, since the tool obeys only one of them.
+func readEdit(input json.RawMessage) (e edit, ok bool) {
+	var given map[string]json.RawMessage
+	if json.Unmarshal(input, &given) != nil {
+		return e, false
+	}
+	fields := map[string]json.RawMessage{}
+	for key, value := range given {
+		key = strings.ToLower(key)
+		fields[cmp.Or(editKeys[key], key)] = value
+	}
+	whole, list, part := fields["content"] != nil, fields["edits"] != nil, fields["old_string"] != nil || fields["new_string"] != nil
+	if len(fields) < len(given) || whole && part || list && (whole || part) {
+		return e, false
+	}
+	text, _ := json.Marshal(fields) // it was just read
+	err := json.Unmarshal(text, &e)
+	return e, err == nil
 }
 
 // diff shows what a tool would change in files, with secrets masked. It is empty for a call to any
 // other tool, or whose input it cannot follow: that input is then shown as it is.
 func (g *Gate) diff(call Call) string {
-	var e edit
-	if call.Script != "" || len(call.Writes) == 0 || json.Unmarshal(call.Input, &e) != nil || rule.IsMCP(call.Tool) && !onlyEdits(call.Input) {
+	if call.Script != "" || len(call.Writes) == 0 || rule.IsMCP(call.Tool) && !onlyEdits(call.Input) {
+		return ""
+	}
+	e, ok := readEdit(call.Input)
+	if !ok {
 		return ""
 	}
 	if call.Tool == "apply_patch" {
-		return shell.MaskText(cmp.Or(e.Command, e.Input, e.Patch))
+		return shell.MaskText(cmp.Or(e.Command, e.Input, e.Patch, e.PatchText))
 	}
 	edits := e.Edits
 	if e.Content != nil || e.OldString != nil {
