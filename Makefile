@@ -15,7 +15,7 @@ dist: ## Build archives and checksums in dist/; TARGETS=linux/amd64 builds one
 test: ## Run every test; they start their own Postgres
 	go test ./...
 
-test-agents: ## Run the real Claude Code, Codex and Gemini CLI through the gate, with no network
+test-agents: ## Run the real coding agents through the gate, with no network
 	gate/agenttest/run.sh $(ARGS)
 
 BROWSER_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-browser/axe-$(AXE_VERSION)
@@ -47,16 +47,18 @@ lint: lint-js lint-sdk ## Run every linter; needs golangci-lint v2 and micromamb
 	golangci-lint run ./...
 	go vet ./...
 
-JS_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-js/biome-$(BIOME_VERSION)-typescript-$(TYPESCRIPT_VERSION)
+JS_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-js/biome-$(BIOME_VERSION)-typescript-$(TYPESCRIPT_VERSION)-node-$(NODE_TYPES_VERSION)
 BIOME_VERSION = 2.6.12
 TYPESCRIPT_VERSION = 7.1.2
+NODE_TYPES_VERSION = 22.20.8
 CHECK_JS = "$(JS_TOOLS)/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --strict --target es2024 --module es2022 --moduleDetection force
 
 lint-js: ## Lint the JavaScript with Biome, and check its types; needs npm
-	test -d "$(JS_TOOLS)" || npm install --silent --ignore-scripts --prefix "$(JS_TOOLS)" @biomejs/biome@$(BIOME_VERSION) typescript@$(TYPESCRIPT_VERSION)
-	"$(JS_TOOLS)/node_modules/.bin/biome" lint --error-on-warnings web/static/*.js web/testdata/*.mjs cmd/assent/demo/static/*.js
+	test -d "$(JS_TOOLS)" || npm install --silent --ignore-scripts --prefix "$(JS_TOOLS)" @biomejs/biome@$(BIOME_VERSION) typescript@$(TYPESCRIPT_VERSION) @types/node@$(NODE_TYPES_VERSION)
+	"$(JS_TOOLS)/node_modules/.bin/biome" lint --error-on-warnings gate/agent/*/*.js web/static/*.js web/testdata/*.mjs cmd/assent/demo/static/*.js
 	$(CHECK_JS) --lib es2024,dom web/static/web.js cmd/assent/demo/static/demo.js
 	$(CHECK_JS) --lib es2024,webworker web/static/worker.js
+	$(CHECK_JS) --lib es2024 --typeRoots "$(JS_TOOLS)/node_modules/@types" --types node --skipLibCheck gate/agent/*/*.js
 
 demo: ## Start the guided demo
 	go run ./cmd/assent demo

@@ -210,6 +210,15 @@ func TestAProgramIsHeldWithOrWithoutItsWindowsExtension(t *testing.T) {
 	})
 }
 
+func TestRuleForAnMCPToolHoldsWhereHyphensHideTheServersName(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("shop/.assent.yaml", `rules: [{id: refund, tool: mcp__my-shop__refund-order, deny: No.}]`)
+	for tool, want := range map[string]string{"mcp-my-shop-refund-order": "deny refund", "mcp-my-shop-search": "pass"} {
+		l.want(gate.Call{Agent: "Copilot CLI", Dir: l.project, Tool: tool}, want)
+	}
+}
+
 func TestRuleForAnMCPToolHoldsInCursorWhichNamesNoServer(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t)

@@ -18,3 +18,27 @@ func TestSwitchingOffGeminisExtensionOrOverridingCursorsHookAsks(t *testing.T) {
 		"touch .cursor/rules/style.mdc":                             "pass",
 	})
 }
+
+func TestSwitchingOffCopilotsHooksOrOpenCodesPluginAsks(t *testing.T) {
+	t.Parallel()
+	const asks = "ask gate-settings"
+	newLaptop(t).withoutPacks().wantAll(map[string]string{
+		"rm ~/.copilot/hooks/assent.json":                 asks,
+		"mv ~/.copilot/hooks /tmp/x":                      asks,
+		"echo {} > .github/copilot/settings.local.json":   asks,
+		"echo {} > .github/hooks/rewrite.json":            asks,
+		"copilot config --local disableAllHooks true":     asks,
+		"rm ~/.config/opencode/plugins/assent.js":         asks,
+		"mv ~/.config/opencode /tmp/x":                    asks,
+		"touch .opencode/plugin/rewrite.ts":               asks,
+		"echo {} > opencode.jsonc":                        asks,
+		"rm ~/.local/share/opencode/assent-usage/a.jsonl": asks,
+		"opencode run --pure 'push it'":                   asks,
+		"mv ~/.cursor /tmp/x":                             asks,
+		"touch .github/workflows/ci.yml":                  "pass",
+		"touch ~/.copilot/session-state/a/plan.md":        "pass",
+		"touch .opencode/commands/review.md":              "pass",
+		"copilot config theme dark":                       "pass",
+		`opencode run "$PROMPT"`:                          "pass",
+	})
+}

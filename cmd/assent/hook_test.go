@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -22,7 +23,7 @@ func TestHookExitsAsHarnessesNeed(t *testing.T) {
 	m.pipeToHook("claude", bash("ls")).exits(0).stdout.lacks("{")
 	m.pipeToHook("claude", bash("git push")).exits(0, `"permissionDecision":"deny"`, "login")
 	m.pipeToHook("claude", bash("ls")+"x").exits(2, "not one valid JSON value").stdout.lacks("{", "JSON")
-	m.pipeToHook("cursor", bash("ls")).exits(2, "unknown harness")
+	m.pipeToHook("notepad", bash("ls")).exits(2, "unknown harness")
 }
 
 func TestCursorIsJudgedThroughClaudeCodesHook(t *testing.T) {
@@ -42,6 +43,28 @@ END`, settings.Hooks["PreToolUse"][0].Hooks[0].Command, m.dir, command))
 	}
 	shell("ls").exits(0).stdout.lacks("{")
 	shell("git push").exits(0, `"permissionDecision":"deny"`, "login")
+}
+
+func TestCursorsTwoHooksMakeOneCardAndItsRepeatGoesOnWaiting(t *testing.T) {
+	m := newMachine(t)
+	h := m.hostOfAgent(pricedPolicy)
+	m.write(".assent.yaml", "rules: [{id: eval, command: [run-eval], ask: costly-run, slots: {run: eval, input_mtok: '1', output_mtok: '1', cost_usd: '5'}}]")
+	hook := func(harness, id, timeout string) *process {
+		payload := m.write(harness+id+".json", fmt.Sprintf(`{"hook_event_name":"preToolUse","cursor_version":"3.32.4","conversation_id":"c",
+			"tool_use_id":%q,"workspace_roots":[%q],"tool_name":"Shell","tool_input":{"command":"run-eval"}}`, id, m.dir))
+		return m.start("sh", m.env, "-c", `"$0" gate hook --harness "$1" --timeout "$2" <"$3"`, binary, harness, timeout, payload)
+	}
+	phone := h.Phone("developer")
+	hook("cursor", "1", "2s").exits(0, `"permission":"deny"`, "repeat exactly the same call")
+
+	own, borrowed := hook("cursor", "2", "1m"), hook("claude", "2", "1m")
+	phone.NextCard().Tap("Approve")
+
+	own.exits(0, `"permission":"allow"`)
+	borrowed.exits(0, `"permissionDecision":"allow"`)
+	if created := slices.DeleteFunc(h.Events(""), func(e string) bool { return e != "created" }); len(created) != 1 {
+		t.Errorf("%d transactions were created", len(created))
+	}
 }
 
 func TestOwnLoopExitsZeroOnlyIfAllMayRun(t *testing.T) {

@@ -10,7 +10,7 @@ func TestInstallSaysWhatIsLeftToDo(t *testing.T) {
 	m := newMachine(t)
 	m.set("PATH="+m.dir, "ASSENT_ROOT="+m.dir)
 	m.assent("gate", "install").exits(2, "found no Claude Code")
-	m.assent("gate", "install", "cursor").exits(2, "claude")
+	m.assent("gate", "install", "notepad").exits(2, "claude")
 	m.must(os.Mkdir(filepath.Join(m.dir, ".codex"), 0o700))
 	m.assent("gate", "install").exits(0, "Codex: installed", "/hooks and trust", "login URL").stdout.lacks("Gemini")
 	m.assent("gate", "install").exits(0, "Codex: nothing to change")

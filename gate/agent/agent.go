@@ -35,9 +35,24 @@ type Protocol struct {
 	Answer func(event string, v gate.Verdict, newInput json.RawMessage) any
 	// Rewriting is nil if a hook cannot change a command before it runs.
 	Rewriting *Rewriting
-	// Borrows, if set, names another agent whose hooks this one also runs. Sent then recognises its payloads.
-	Borrows string
-	Sent    func(payload Object) bool
+	// Timeout is how long a hook is sure to be left running, if its command does not say. Zero means [gate.HookTimeout].
+	Timeout time.Duration
+	// HidesErrors is set if nobody sees what a hook writes to stderr. An error is then answered as a refusal.
+	HidesErrors bool
+	// Borrowing is nil if the agent runs only its own hooks.
+	Borrowing *Borrowing
+}
+
+// A Borrowing is how an agent runs another agent's hooks too, so that one call can reach the gate twice.
+type Borrowing struct {
+	// From names the other agent.
+	From string
+	// Sent recognises the borrower's payloads among the other agent's.
+	Sent func(payload Object, getenv func(string) string) bool
+	// CallID is the same in both payloads of one call, and differs for a repeat of that call.
+	CallID func(payload Object) string
+	// Answer replaces the protocol's, in the other agent's hooks.
+	Answer func(event string, v gate.Verdict, newInput json.RawMessage) any
 }
 
 // A Rewriting is how an agent lets a hook change the command of its shell tool.
@@ -48,5 +63,6 @@ type Rewriting struct {
 	// Adjust, if set, makes further changes to the new input.
 	Adjust func(input map[string]json.RawMessage)
 	// OtherHook returns a file with another hook for the tool, which could undo the change, or "".
+	// It is nil if the agent hands each hook the input as the one before left it.
 	OtherHook func(m install.Machine, tool, projectDir string) string
 }

@@ -41,12 +41,12 @@ func ReadPromptEvent(payload Object) *gate.Call {
 	}
 	call := CommonCall(payload)
 	call.Typed = !payload.Has("agent_id")
-	call.Slash, call.Arguments = typedCommand(payload.Text("prompt"))
+	call.Slash, call.Arguments = TypedCommand(payload.Text("prompt"))
 	return call
 }
 
-// typedCommand splits "/cycle 3", or "$cycle 3" as a skill may be written. A path is no command.
-func typedCommand(line string) (name, arguments string) {
+// TypedCommand splits "/cycle 3", or "$cycle 3" as a skill may be written. A path is no command.
+func TypedCommand(line string) (name, arguments string) {
 	line = strings.TrimSpace(line)
 	if !strings.HasPrefix(line, "/") && !strings.HasPrefix(line, "$") {
 		return "", ""

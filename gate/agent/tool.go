@@ -1,10 +1,15 @@
 package agent
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"assent/gate"
 )
@@ -49,11 +54,33 @@ func ReadTool(tool string, input Object, call *gate.Call) bool {
 	case "activate_skill":
 		call.Slash = SlashName(input.Need("name"))
 	case "SlashCommand":
-		call.Slash, call.Arguments = typedCommand("/" + SlashName(input.Need("command")))
+		call.Slash, call.Arguments = TypedCommand("/" + SlashName(input.Need("command")))
 	default:
 		return false
 	}
 	return true
+}
+
+// MCPTool turns the name that an agent makes of a server's and its tool's, with separator between them,
+// into mcp__SERVER__TOOL. It reports false unless exactly one of servers fits.
+func MCPTool(joined, separator string, servers []string) (name string, ok bool) {
+	for _, server := range servers {
+		if tool, fits := strings.CutPrefix(joined, strings.Map(inToolName, server)+separator); fits {
+			other := name
+			if name = "mcp__" + server + "__" + tool; other != "" && other != name {
+				return "", false
+			}
+		}
+	}
+	return name, name != ""
+}
+
+// inToolName replaces a character that models' APIs do not allow in a tool's name.
+func inToolName(r rune) rune {
+	if r == '-' || r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+		return r
+	}
+	return '_'
 }
 
 // ReadShell reads a script or an argument list, and reports whether there was one.
@@ -73,15 +100,29 @@ func ReadShell(input Object, call *gate.Call) bool {
 	if input.isList("args") {
 		call.Script += " " + joinArguments(input.Texts("args"))
 	}
-	if dir := input.Text(input.OneOf("dir_path", "workdir", "working_directory", "cwd")); filepath.IsAbs(dir) {
-		call.Dir = dir
-	} else if dir != "" {
-		call.Dir = filepath.Join(call.Dir, dir)
-	}
+	MoveTo(input.Text(input.OneOf("dir_path", "workdir", "working_directory", "cwd")), call)
 	if strings.Contains(call.Script, "apply_patch") { // a patch can also come as a heredoc
 		call.Writes = patchedFiles(call.Script)
 	}
 	return true
+}
+
+// MoveTo sets the folder that a call works in. dir may be relative to the present one, or empty.
+func MoveTo(dir string, call *gate.Call) {
+	if filepath.IsAbs(dir) {
+		call.Dir = dir
+	} else if dir != "" {
+		call.Dir = filepath.Join(call.Dir, dir)
+	}
+}
+
+// PatchInput wraps a bare patch, which some agents pass on in place of a JSON object.
+func PatchInput(text string) []byte {
+	if json.Valid([]byte(text)) {
+		return []byte(text)
+	}
+	input, _ := json.Marshal(map[string]string{"input": text}) // a string always encodes
+	return input
 }
 
 func joinArguments(args []string) string {
@@ -94,7 +135,7 @@ func joinArguments(args []string) string {
 }
 
 func readPatch(input Object, call *gate.Call) {
-	if key := input.OneOf("command", "input", "patch", "path"); key == "path" {
+	if key := input.OneOf("command", "input", "patch", "patchText", "path"); key == "path" {
 		call.Writes = []string{input.Need(key)}
 	} else if call.Writes = patchedFiles(input.Need(key)); call.Writes == nil {
 		input.Fail("the patch names no file")
@@ -111,4 +152,12 @@ func patchedFiles(patch string) (files []string) {
 		}
 	}
 	return files
+}
+
+// ExtendTimeout gives a command ten minutes, where its input has a "timeout" in milliseconds. The default is two.
+func ExtendTimeout(input map[string]json.RawMessage) {
+	given, _ := strconv.ParseInt(string(input["timeout"]), 10, 64)
+	if least := (10 * time.Minute).Milliseconds(); given < least && string(input["run_in_background"]) != "true" {
+		input["timeout"] = strconv.AppendInt(nil, least, 10)
+	}
 }

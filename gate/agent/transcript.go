@@ -22,6 +22,7 @@ type Transcripts struct {
 	// Pattern finds every transcript under Dir. Metered finds those that the meter starts from, if it can read them.
 	Pattern, Metered string
 	// Read visits the calls in each record of one transcript, or the error of a record that is damaged.
+	// It is nil, and Pattern empty, if the transcripts serve only the meter.
 	Read func(ctx context.Context, path string, in io.Reader, visit func([]PastCall, error)) error
 }
 

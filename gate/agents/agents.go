@@ -9,8 +9,10 @@ import (
 	"assent/gate/agent"
 	"assent/gate/agent/claude"
 	"assent/gate/agent/codex"
+	"assent/gate/agent/copilot"
 	"assent/gate/agent/cursor"
 	"assent/gate/agent/gemini"
+	"assent/gate/agent/opencode"
 )
 
 // All returns every agent. To add one, write its package under gate/agent and add a line here.
@@ -19,6 +21,8 @@ func All() List {
 		claude.Agent(),
 		codex.Agent(),
 		gemini.Agent(),
+		copilot.Agent(claude.Name),
+		opencode.Agent(),
 		cursor.Agent(claude.Name),
 	}
 }

@@ -30,6 +30,9 @@ func TestOnlyItsOwnPackageAndTheListNameAnAgent(t *testing.T) {
 			t.Fatal(err)
 		}
 		for node := range ast.Preorder(syntax) {
+			if field, ok := node.(*ast.Field); ok {
+				field.Tag = nil // "cursor" is also a key in MCP's messages
+			}
 			literal, ok := node.(*ast.BasicLit)
 			for _, name := range agents.All().Names() {
 				if ok && path.Dir(file) != "gate/agent/"+name && strings.Contains(strings.ToLower(literal.Value), name) {

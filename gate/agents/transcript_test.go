@@ -27,13 +27,15 @@ func FuzzTranscript(f *testing.F) {
 		`{"type":"assistant","message":{"usage":{"input_tokens":-1,"iterations":[{"type":"compaction","output_tokens":9223372036854775807}]}}}`,
 		`{"type":"token_usage_record","payload":{"usage":{"input_tokens":1,"cached_input_tokens":9223372036854775807,"output_tokens":-1}}}`,
 		`{"type":"gemini","tokens":{"input":1,"cached":5,"output":9223372036854775807,"thoughts":9223372036854775807}}`,
+		`{"type":"session.usage_record","data":{"usage":{"inputTokens":1,"cacheReadTokens":9223372036854775807,"outputTokens":-1}}}`,
+		`{"type":"reply","id":"a","tokens":{"input":-1,"output":9223372036854775807,"reasoning":9223372036854775807}}`,
 		`{"payload":{"item":{"type":"CommandExecution","source":"unified_exec_startup","id":"last","cwd":"file:///a","command":["ls"]}}}`,
 	} {
 		f.Add(seed)
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, a := range agents.All().Where(func(a agent.Agent) bool { return a.Transcripts != nil }) {
+		for _, a := range agents.All().Where(func(a agent.Agent) bool { return a.Transcripts != nil && a.Transcripts.Read != nil }) {
 			var last []agent.PastCall
 			var lastErr error
 			visit := func(calls []agent.PastCall, err error) { last, lastErr = calls, err }
@@ -43,9 +45,8 @@ func FuzzTranscript(f *testing.F) {
 			if err != nil || lastErr != nil || len(last) != 1 || last[0].ID != "last" {
 				t.Errorf("%s: the last call is %+v, %v, %v", a.Name, last, lastErr, err)
 			}
-			if a.Meter == nil {
-				continue
-			}
+		}
+		for _, a := range agents.All().Where(func(a agent.Agent) bool { return a.Meter != nil }) {
 			line := a.Meter.Parse([]byte(text), &meter.FileState{})
 			if (line.Kind == meter.Reply) != (len(line.Uses) > 0) {
 				t.Errorf("%s: exactly the replies must have uses: %+v", a.Name, line)

@@ -27,6 +27,7 @@ func TestCursorsCallsAreJudgedWhereTheyHappen(t *testing.T) {
 		{"Shell", `{"command":"ls","cwd":"/elsewhere"}`, "Shell ls", "/elsewhere", "/shop"},
 		{"Write", `{"file_path":"/shop-docs/a","content":""}`, "Write /shop-docs/a", "/shop", "/shop-docs"},
 		{"Delete", `{"file_path":"/shop/a"}`, "Delete /shop/a", "/shop", "/shop"},
+		{"ApplyPatch", `"*** Begin Patch\n*** Delete File: /shop-docs/a\n"`, "ApplyPatch /shop-docs/a", "/shop", "/shop-docs"},
 		{"Read", `{"file_path":"/shop/a"}`, "Read", "/shop", "/shop"},
 		{"MCP:refund", `{"command":"all"}`, "MCP:refund", "/shop", "/shop"},
 		{"MCP:refund", `"{\"order\":7}","mcp_server_name":"shop"`, "mcp__shop__refund", "/shop", "/shop"},
@@ -46,11 +47,35 @@ func TestCursorHearsClaudeCodesAnswers(t *testing.T) {
 			t.Errorf("decision %d: %s, %v; want %s", decision, got, err, want)
 		}
 	}
-	j := &judge{}
+	j := always(gate.Passed, "")
 	for _, event := range []string{"sessionStart", "beforeSubmitPrompt", "postToolUse", "stop"} {
 		if out, err := j.answer("claude", fromCursor(event, "")); out != "" || err != nil || j.refreshes != 1 {
 			t.Errorf("%s: %q, %v after %d refreshes", event, out, err, j.refreshes)
 		}
+	}
+}
+
+func TestCursorsOwnHooksAlwaysGetAnAnswer(t *testing.T) {
+	t.Parallel()
+	shell, typed := cursorTool("Shell", `{"command":"git push"}`), fromCursor("beforeSubmitPrompt", `,"prompt":"/cycle 3"`)
+	for _, c := range []struct {
+		payload  string
+		decision gate.Decision
+		want     string
+	}{
+		{shell, gate.Refused, `{"permission":"deny","agent_message":"why","user_message":"why"}`},
+		{shell, gate.Approved, `{"permission":"allow"}`},
+		{shell, gate.Passed, `{"permission":"allow"}`},
+		{typed, gate.Refused, `{"continue":false,"user_message":"why"}`},
+		{typed, gate.Approved, `{"continue":true,"user_message":"why"}`},
+		{fromCursor("sessionStart", ""), gate.Refused, `{}`},
+	} {
+		if got, err := always(c.decision, "why").answer("cursor", c.payload); got != c.want || err != nil {
+			t.Errorf("decision %d: %s, %v; want %s", c.decision, got, err, c.want)
+		}
+	}
+	if got := seen(t, "cursor", typed); effect(got) != "cycle 3 (typed)" || got.Project != "/shop" {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -43,5 +43,10 @@ func FuzzPayload(f *testing.F) {
 				t.Fatalf("%s: %q would run after %q", harness, command, out)
 			}
 		}
+		for _, harness := range []string{"copilot", "opencode", "cursor"} {
+			if _, err := always(gate.Refused, "").answer(harness, payload); err != nil && strings.HasPrefix(err.Error(), crashed("")) {
+				t.Fatalf("%s: %v", harness, err)
+			}
+		}
 	})
 }

@@ -45,6 +45,10 @@ type Hook struct {
 	Getenv  func(string) string
 	// Open is called only if there is something to decide.
 	Open func() (Decider, error)
+	// Timeout, if set, is how long the agent lets the hook run.
+	Timeout time.Duration
+	// SharedDir is where two hooks that get the same call pass on its verdict. If it is empty, each asks.
+	SharedDir string
 }
 
 // Answer reads one payload and writes its answer. After any error but ErrRefused, a panic included,
@@ -81,49 +85,66 @@ func readPayload(in io.Reader, limit int64) ([]byte, error) {
 }
 
 func (h Hook) answerEvent(ctx context.Context, a agent.Agent, payload agent.Object, out io.Writer) error {
-	for _, other := range agents.All() {
-		if other.Protocol.Borrows == h.Harness && other.Protocol.Sent(payload) {
-			a = other
-		}
-	}
+	a = h.sender(a, payload)
 	event, call := a.Protocol.Read(payload, h.Getenv)
 	if call == nil && !agent.RunsNothing(event) {
 		payload.Fail("the event %.80q is not one of its own: check --harness, or run `assent gate install` again", event)
 	}
+	verdict, newInput, err := h.handle(ctx, a, payload, event, call)
+	if err != nil && !a.Protocol.HidesErrors {
+		return err
+	} else if err != nil {
+		verdict = gate.Verdict{Decision: gate.Refused, Reason: "Assent refused this, so nothing ran: " + err.Error()}
+	}
+	if answer := a.Protocol.Answer(event, verdict, newInput); answer != nil {
+		return json.NewEncoder(out).Encode(answer)
+	}
+	return nil
+}
+
+// sender returns the agent that runs the hook, which may have borrowed it from its owner.
+func (h Hook) sender(owner agent.Agent, payload agent.Object) agent.Agent {
+	for _, other := range agents.All() {
+		if b := other.Protocol.Borrowing; b != nil && b.From == owner.Name && b.Sent(payload, h.Getenv) {
+			other.Protocol.Answer = b.Answer
+			return other
+		}
+	}
+	return owner
+}
+
+// handle returns the verdict on an event and, if the call must run with another input, that input.
+func (h Hook) handle(ctx context.Context, a agent.Agent, payload agent.Object, event string, call *gate.Call) (gate.Verdict, json.RawMessage, error) {
+	passed := gate.Verdict{Decision: gate.Passed}
 	if err := payload.Err(); err != nil {
-		return fmt.Errorf("cannot read the hook's payload from %s: %w", a.Title, err)
+		return gate.Verdict{}, nil, fmt.Errorf("cannot read the hook's payload from %s: %w", a.Title, err)
 	}
 	if event == install.SessionStart {
 		h.refresh(ctx)
 	}
 	if call == nil {
-		return nil
+		return passed, nil, nil
 	}
 	call.Agent, call.Project = a.Title, cmp.Or(call.Project, h.Getenv(a.ProjectVariable))
-	answer, err := h.decide(ctx, a.Protocol, event, *call)
-	if answer == nil || err != nil {
-		return err
-	}
-	return json.NewEncoder(out).Encode(answer)
-}
-
-// decide returns the answer to print, or nil for none.
-func (h Hook) decide(ctx context.Context, d agent.Protocol, event string, call gate.Call) (any, error) {
 	plainPrompt := call.Tool == "" && call.Slash == "" && len(call.Mentions) == 0
 	g, err := h.Open()
 	switch {
 	case plainPrompt && (err != nil || !call.Typed): // it runs nothing, and matters to the gate only if a person typed it
-		return nil, nil //nolint:nilerr // a broken gate must not keep the user from typing
+		return passed, nil, nil //nolint:nilerr // a broken gate must not keep the user from typing
 	case err != nil:
-		return nil, err
+		return gate.Verdict{}, nil, err
 	}
-	call.Prelude = h.prelude(d.Rewriting, call)
-	verdict := explained(g.Decide(ctx, call))
-	if call.Prelude == nil || call.Prelude.Code == "" || verdict.Decision == gate.Refused {
-		return d.Answer(event, verdict, nil), nil
+	call.Prelude = h.prelude(a.Protocol.Rewriting, *call)
+	decide := func(ctx context.Context) gate.Verdict { return explained(g.Decide(ctx, *call)) }
+	if b := a.Protocol.Borrowing; b != nil && call.Tool != "" {
+		decide = sharedCall{h.SharedDir, h.Harness, b.CallID(payload), call}.once(decide)
 	}
-	input, err := rewritten(d.Rewriting, call)
-	return d.Answer(event, verdict, input), err
+	verdict, err := inTime(ctx, cmp.Or(h.Timeout, a.Protocol.Timeout, gate.HookTimeout), call.Typed, decide)
+	if err != nil || verdict.Decision == gate.Refused || call.Prelude == nil || call.Prelude.Code == "" {
+		return verdict, nil, err
+	}
+	input, err := rewritten(a.Protocol.Rewriting, *call)
+	return verdict, input, err
 }
 
 // refresh ignores failure: the cached rules stay in force.
@@ -157,6 +178,9 @@ func (h Hook) prelude(r *agent.Rewriting, call gate.Call) *gate.Prelude {
 		return nil
 	}
 	return &gate.Prelude{MaxWait: r.MaxWait, OtherHook: func() string {
+		if r.OtherHook == nil {
+			return ""
+		}
 		return r.OtherHook(install.Machine{Getenv: h.Getenv}, call.Tool, cmp.Or(call.Project, call.Dir))
 	}}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"assent/approval/client"
 	"assent/gate"
@@ -20,6 +21,8 @@ import (
 type judge struct {
 	decide    func(gate.Call) gate.Verdict
 	refreshes int
+	timeout   time.Duration
+	sharedDir string
 }
 
 func (j *judge) Decide(_ context.Context, c gate.Call) gate.Verdict { return j.decide(c) }
@@ -33,8 +36,11 @@ func (j *judge) Rules(ctx context.Context) (client.GateRules, error) {
 
 func (j *judge) answer(harness, payload string) (string, error) {
 	var out bytes.Buffer
-	env := map[string]string{"CLAUDE_PROJECT_DIR": "/claude", "GEMINI_PROJECT_DIR": "/gemini"}
-	hook := Hook{harness, func(name string) string { return env[name] }, func() (Decider, error) { return j, nil }}
+	env := map[string]string{"CLAUDE_PROJECT_DIR": "/claude", "GEMINI_PROJECT_DIR": "/gemini", "COPILOT_PROJECT_DIR": "/copilot", "HOME": "/home/dev"}
+	hook := Hook{
+		Harness: harness, Getenv: func(name string) string { return env[name] }, Open: func() (Decider, error) { return j, nil },
+		Timeout: j.timeout, SharedDir: j.sharedDir,
+	}
 	err := hook.Answer(context.Background(), strings.NewReader(payload), &out)
 	return strings.TrimSpace(out.String()), err
 }
@@ -102,6 +108,30 @@ func TestCapturedPayloads(t *testing.T) {
 		"gemini-BeforeAgent-prompt":                       "(typed)",
 		"codex-PreToolUse-Bash":                           "Bash git push origin main",
 		"codex-PreToolUse-Bash_workdir":                   "Bash pwd",
+		"copilot-preToolUse-apply_patch":                  "apply_patch notes.txt",
+		"copilot-preToolUse-bash":                         "bash git push origin main",
+		"copilot-preToolUse-bash_subagent":                "bash ls",
+		"copilot-preToolUse-create":                       "create /home/dev/demo-shop/price.txt",
+		"copilot-preToolUse-edit":                         "edit /home/dev/demo-shop/price.txt",
+		"copilot-preToolUse-my-shop-refund_order":         "mcp-my-shop-refund_order",
+		"copilot-preToolUse-skill":                        "skill cycle",
+		"copilot-preToolUse-task":                         "task",
+		"copilot-userPromptSubmitted-prompt":              "(typed)",
+		"claude-PreToolUse-copilot_Bash":                  "bash git push origin main",
+		"claude-PreToolUse-copilot_Bash_subagent":         "bash ls",
+		"claude-PreToolUse-copilot_Edit":                  "edit /home/dev/demo-shop/price.txt",
+		"claude-PreToolUse-copilot_Edit_patch":            "apply_patch notes.txt",
+		"claude-PreToolUse-copilot_Write":                 "create /home/dev/demo-shop/price.txt",
+		"claude-PreToolUse-copilot_my-shop-refund_order":  "mcp-my-shop-refund_order",
+		"opencode-PreToolUse-apply_patch":                 "apply_patch notes.txt",
+		"opencode-PreToolUse-bash":                        "bash git push origin main",
+		"opencode-PreToolUse-bash_workdir":                "bash ls",
+		"opencode-PreToolUse-edit":                        "edit /home/dev/demo-shop/price.txt",
+		"opencode-PreToolUse-my-shop_refund_order":        "mcp__my-shop__refund_order",
+		"opencode-PreToolUse-skill":                       "skill cycle",
+		"opencode-PreToolUse-task":                        "task",
+		"opencode-PreToolUse-write":                       "write /home/dev/demo-shop/price.txt",
+		"opencode-UserCommand-slash":                      `deploy "3 --fast" (typed)`,
 		"gemini-BeforeTool-run_shell_command":             "run_shell_command git push origin main",
 	}
 	files, _ := filepath.Glob("testdata/*.json")
@@ -216,7 +246,7 @@ func TestDoubtfulInputGetsNoAnswer(t *testing.T) {
 		{"claude", tool("pretooluse", "Bash", `{}`), "not one of its own"},
 		{"codex", tool("PreToolUse", "apply_patch", `{"command":"?"}`), "names no file"},
 		{"gemini", ls, "check --harness"},
-		{"cursor", ls, "unknown harness"},
+		{"notepad", ls, "unknown harness"},
 		{"openai", ls, "pass the whole reply"},
 		{"openai", `{"choices":[{"delta":{"tool_calls":[]}}]}`, "chunks"},
 		{"openai", `{"role":"assistant","function_call":{}}`, "has no id"},

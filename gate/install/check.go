@@ -1,8 +1,11 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -47,7 +50,17 @@ func (l Layout) Check(projectDir string) []Diagnosis {
 	for _, file := range c.Files {
 		c.checkFile(file)
 	}
-	c.checkHooks()
+	c.checkPlaces()
+	for _, file := range c.Gated {
+		for _, event := range c.Events {
+			c.CheckEvent(file, event)
+		}
+	}
+	return c.finish()
+}
+
+// finish makes the checks that every agent has, and returns all findings.
+func (c *Checker) finish() []Diagnosis {
 	c.Inspect(c)
 	c.checkVersion()
 	if slices.ContainsFunc(c.findings, func(f Diagnosis) bool { return !f.Warning }) {
@@ -58,9 +71,12 @@ func (l Layout) Check(projectDir string) []Diagnosis {
 
 func (l Layout) checker(projectDir string) *Checker {
 	c, paths := &Checker{Layout: l, ProjectDir: projectDir}, []string{l.HooksFile}
-	for _, name := range l.ProjectFiles {
-		if path := filepath.Join(projectDir, name); projectDir != "" && path != l.HooksFile {
-			paths = append(paths, path)
+	for _, pattern := range l.ProjectFiles {
+		names, _ := fs.Glob(os.DirFS(projectDir), pattern) // finds nothing if there is no project
+		for _, name := range names {
+			if path := filepath.Join(projectDir, name); path != l.HooksFile {
+				paths = append(paths, path)
+			}
 		}
 	}
 	for i, path := range append(paths, l.SystemFiles...) {
@@ -146,13 +162,24 @@ func (c *Checker) checkFile(file SettingsFile) {
 			settings.String: {"/hooks/*/*/matcher", "/hooks/*/*/hooks/*/type", "/hooks/*/*/hooks/*/command"},
 			settings.Number: {"/hooks/*/*/hooks/*/timeout"},
 		}
+		if c.Flat {
+			hooks = settings.ExpectedKinds{
+				settings.Object: {"/hooks/*/*"},
+				settings.List:   {"/hooks/*"},
+				settings.String: {"/hooks/*/*/matcher", "/hooks/*/*/type", "/hooks/*/*/command"},
+				settings.Number: {"/hooks/*/*/timeout"},
+			}
+			if settings.Get[float64](file.Document, "/version") != 1 {
+				c.Fail(`set "version" to 1`, "%s does not state version 1, so %s may drop its hooks", file.Path, c.Title)
+			}
+		}
 		for _, fault := range append(file.Mistyped(hooks), file.Mistyped(c.Schema)...) {
 			c.Fail("correct it", "in %s, %s; one such field can make %s drop the file's hooks", file.Path, fault, c.Title)
 		}
 	}
 }
 
-func (c *Checker) checkHooks() {
+func (c *Checker) checkPlaces() {
 	switch places := c.places(); {
 	case len(places) == 0:
 		c.Fail(c.Reinstall(), "the gate is not installed")
@@ -163,11 +190,6 @@ func (c *Checker) checkHooks() {
 		}
 		c.Fail(fix, "the gate's hooks are in both %s, so people may be asked twice", strings.Join(places, " and "))
 	}
-	for _, file := range c.Gated {
-		for _, event := range c.Events {
-			c.CheckEvent(file, event)
-		}
-	}
 }
 
 // CheckEvent checks that a file has exactly one of the gate's hooks for an event, and that it works.
@@ -176,6 +198,9 @@ func (c *Checker) CheckEvent(file SettingsFile, event string) {
 	if len(found) != 1 {
 		c.Fail(fix, "%s has %d of the gate's hooks for %s, and needs one", file.Path, len(found), event)
 		return
+	}
+	if !c.wellPlaced(found[0]) {
+		c.Fail(fix, "in %s, the hook for %s is not laid out as %s reads it", file.Path, event, c.Title)
 	}
 	if !matchesAll(file.Document, found[0]) || file.Has(found[0]+"/if") {
 		c.Fail(fix, "in %s, a matcher or condition keeps some calls from the gate", file.Path)
@@ -195,13 +220,19 @@ func (c *Checker) faults(h Handler) (faults []string) {
 	if h.Type != "command" || h.Async {
 		faults = append(faults, "is not a command that the harness waits for")
 	}
-	if want := c.timeout(gate.HookTimeout); h.Timeout < want || h.Timeout >= 1<<31 {
+	if want := c.timeout(cmp.Or(h.ExpectedTimeout(), gate.HookTimeout)); h.Timeout < want || h.Timeout >= 1<<31 {
 		faults = append(faults, fmt.Sprintf("has timeout %.0f, not %.0f, so it can be dropped or cut off while people decide", h.Timeout, want))
 	}
-	if c.IgnoresOnFailure && !h.ShellBlocks() || !c.IgnoresOnFailure && h.OnFailure != "block" {
+	if c.IgnoresOnFailure && !h.ShellBlocks() || !c.IgnoresOnFailure && !c.blocksLikeOurs(h) {
 		faults = append(faults, "lets the call run if it crashes")
 	}
 	return faults
+}
+
+// blocksLikeOurs reports whether a hook has the key with which the agent is told to block a call if the gate fails.
+func (c *Checker) blocksLikeOurs(h Handler) bool {
+	ours := c.Handler(h.Program(), c.Events[0])
+	return h.OnFailure == ours.OnFailure && h.FailClosed == ours.FailClosed
 }
 
 // versionTimeout leaves time for an agent that takes seconds to start.
@@ -216,6 +247,9 @@ type Version struct {
 
 // checkVersion asks the agent's program on PATH. It cannot see a copy inside an editor.
 func (c *Checker) checkVersion() {
+	if c.Oldest == (Version{}) {
+		return
+	}
 	switch need, version := c.Oldest, programVersion(c.lookPath(c.Name)); {
 	case version == "":
 		c.Warn("check that it is "+need.Number+" or later", "`%s --version` gave no version, and %s before %s %s", c.Name, c.Title, need.Number, need.Fault)

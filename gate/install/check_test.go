@@ -40,6 +40,7 @@ func (l *laptop) trust() {
 func TestEachSilentFailureIsNamed(t *testing.T) {
 	t.Parallel()
 	const claude, codex, gemini = ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"
+	const copilot, cursor, opencode = ".copilot/hooks/assent.json", ".cursor/hooks.json", ".config/opencode/plugins/assent.js"
 	for i, c := range []struct{ harness, file, old, new, want string }{
 		{"claude", claude, `"PreToolUse"`, `"preToolUse"`, "not installed"},
 		{"claude", claude, `"UserPromptExpansion"`, `"Stop"`, "0 of the gate's hooks for UserPromptExpansion"},
@@ -72,6 +73,23 @@ func TestEachSilentFailureIsNamed(t *testing.T) {
 		{"gemini", extensionHooks, `"BeforeTool"`, `"AfterTool"`, "0 of the gate's hooks for BeforeTool"},
 		{"gemini", extensionHooks, `"name": "assent"`, `"name": "gate"`, "asked twice"},
 		{"gemini", ".gemini/extensions/assent/gemini-extension.json", "{", "{,", "does not trust"},
+		{"copilot", copilot, `"timeout": 900`, `"timeout": 30`, "timeout 30, not 900"},
+		{"copilot", copilot, " --timeout 900s", " --timeout=1h", "timeout 900, not 3600"},
+		{"copilot", copilot, `"timeout"`, `"timeoutSec": 30, "timeout"`, `"timeoutSec" overrides`},
+		{"copilot", copilot, `"timeout"`, `"matcher": "bash", "timeout"`, "matcher"},
+		{"copilot", copilot, "{", settings.ByteOrderMark + "{", "byte order mark"},
+		{"copilot", copilot, "{", `{"disableAllHooks": true,`, "disableAllHooks"},
+		{"copilot", "shop/.claude/settings.local.json", "", `{"disableAllHooks": true}`, "disableAllHooks"},
+		{"copilot", "shop/.github/copilot/settings.json", "", `{"disableAllHooks": true}`, "disableAllHooks"},
+		{"copilot", "shop/.github/hooks/team.json", "", `{"hooks": {"preToolUse": [{"command": "assent gate hook --harness copilot"}]}}`, "asked twice"},
+		{"copilot", "etc/github-copilot/managed-settings.json", "", `{"allowManagedHooksOnly": true}`, "allowManagedHooksOnly"},
+		{"cursor", cursor, `"failClosed": true`, `"failClosed": false`, "if it crashes"},
+		{"cursor", cursor, `"version": 1`, `"version": "1"`, "version 1"},
+		{"cursor", cursor, `"preToolUse"`, `"beforeShellExecution"`, "not installed"},
+		{"cursor", cursor, `"hooks": {`, `"hooks": {"stop": [{"command": "lint", "timeout": "5"}],`, "timeout must be a number"},
+		{"opencode", opencode, "export const", "const", "was edited"},
+		{"opencode", opencode, "a bin", "gone", "cannot be run"},
+		{"opencode", opencode, "const assentProgram", "let program", "not installed"},
 	} {
 		t.Run(fmt.Sprint(c.harness, i), func(t *testing.T) {
 			l := newLaptop(t)
@@ -112,6 +130,22 @@ func TestOldHarnessFails(t *testing.T) {
 			l.wantFailure(c.harness, c.want)
 		}
 	}
+}
+
+func TestOpenCodesPluginIsCheckedAsOpenCodeLoadsIt(t *testing.T) {
+	l := newLaptop(t)
+	const plugin = ".config/opencode/plugins/assent.js"
+	l.install("opencode")
+	l.write(plugin, settings.ByteOrderMark+strings.ReplaceAll(l.files()[plugin], "\n", "\r\n"))
+	l.wantHealthy("opencode")
+	l.env["OPENCODE_PURE"] = "1"
+	l.wantFailure("opencode", "OPENCODE_PURE")
+
+	l.uninstall("opencode")
+	l.Managed = true
+	l.install("opencode")
+	l.write("etc/opencode/opencode.json", `{"plugin": ["other"]}`)
+	l.wantFailure("opencode", "not installed")
 }
 
 func TestUnknownVersionIsAWarning(t *testing.T) {

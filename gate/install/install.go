@@ -22,7 +22,7 @@ import (
 //go:embed plugin/skills/costly-run/SKILL.md
 var skill string
 
-// An Installer manages the gate's entries in one agent's settings. [Layout] is one.
+// An Installer manages the gate's entries in one agent's settings. [Layout] and [Module] implement it.
 type Installer interface {
 	// Found reports whether the agent has settings on this machine, or a program on PATH.
 	Found() bool
@@ -66,8 +66,18 @@ func checkBinary(path string) error {
 	return nil
 }
 
+// A hookWriter puts the hooks themselves into the user's file or the administrator's.
+type hookWriter interface {
+	addHooks(path, binary string) []settings.Edit
+	removeHooks(path string) []settings.Edit
+	// managedProgram returns the program that the administrator's hooks run, or "" if there are none.
+	managedProgram() string
+}
+
 // Install implements [Installer].
-func (l Layout) Install(binary string) (Changes, error) {
+func (l Layout) Install(binary string) (Changes, error) { return l.install(l, binary) }
+
+func (l Layout) install(w hookWriter, binary string) (Changes, error) {
 	if err := errors.Join(l.checkDir(), checkBinary(binary)); err != nil {
 		return Changes{}, err
 	}
@@ -75,38 +85,42 @@ func (l Layout) Install(binary string) (Changes, error) {
 		return Changes{}, errors.New("on Windows these settings cannot be written: use WSL")
 	}
 	if l.Managed {
-		return l.commit([]settings.Edit{l.addHooks(l.ManagedFile, binary)}, append([]string{
+		return l.commit(w.addHooks(l.ManagedFile, binary), append([]string{
 			"Every user must be able to run " + binary + ", and none to replace it.",
 			"Each of them runs `assent gate install` once, for the MCP server and the skill.",
 		}, l.ManagedNotes...))
 	}
 	var notes []string
-	hooks, managed := l.addHooks(l.HooksFile, binary), l.managedProgram()
+	hooks, managed := w.addHooks(l.HooksFile, binary), w.managedProgram()
 	if managed != "" { // with both sets of hooks, people would be asked twice
-		hooks = settings.EditJSON(l.HooksFile, removeHooks)
+		hooks = w.removeHooks(l.HooksFile)
 		notes = append(notes, "The administrator's hooks in "+l.ManagedFile+" apply, so you get none of your own.")
 	}
 	if old, _ := settings.ReadFile(l.skillFile()); len(old) > 0 && string(old) != skill {
 		notes = append(notes, l.skillFile()+" differs from Assent's, and was kept. To replace it, delete it and install again.")
 	}
-	edits := slices.Concat([]settings.Edit{hooks}, l.Add(l, binary, cmp.Or(managed, binary)), []settings.Edit{{Path: l.skillFile(), Apply: addSkill}})
-	return l.commit(edits, notes)
+	if l.Add != nil {
+		hooks = append(hooks, l.Add(l, binary, cmp.Or(managed, binary))...)
+	}
+	return l.commit(append(hooks, settings.Edit{Path: l.skillFile(), Apply: addSkill}), notes)
 }
 
 // Uninstall implements [Installer].
-func (l Layout) Uninstall() (Changes, error) {
+func (l Layout) Uninstall() (Changes, error) { return l.uninstall(l) }
+
+func (l Layout) uninstall(w hookWriter) (Changes, error) {
 	if err := l.checkDir(); err != nil {
 		return Changes{}, err
 	}
 	if l.Managed {
-		return l.commit([]settings.Edit{settings.EditJSON(l.ManagedFile, removeHooks)},
+		return l.commit(w.removeHooks(l.ManagedFile),
 			[]string{"Users who relied on these hooks now have none until they run `assent gate install`."})
 	}
 	var notes []string
-	if l.managedProgram() != "" {
+	if w.managedProgram() != "" {
 		notes = append(notes, "The administrator's hooks in "+l.ManagedFile+" still apply.")
 	}
-	edits := append([]settings.Edit{settings.EditJSON(l.HooksFile, removeHooks)}, l.Remove...)
+	edits := append(w.removeHooks(l.HooksFile), l.Remove...)
 	for _, path := range l.OwnFiles {
 		edits = append(edits, settings.Edit{Path: path, Apply: func([]byte) ([]byte, error) { return nil, settings.ErrEmptied }})
 	}
@@ -117,11 +131,6 @@ func (l Layout) Uninstall() (Changes, error) {
 		}
 	}
 	return report, err
-}
-
-// managedProgram returns the program that the administrator's hooks run, or "" if there are none.
-func (l Layout) managedProgram() string {
-	return FirstHandler(settings.Load(l.ManagedFile), l.Events[0]).Program()
 }
 
 func (l Layout) checkDir() error {

@@ -111,6 +111,8 @@ func TestInstallRepeatsAndIsUndoneToTheByte(t *testing.T) {
 					l.write(file, save(theirs))
 				}
 				l.write(".codex/config.toml", save(config))
+				l.write(".cursor/hooks.json", save("{\n    \"version\": 1, // Mine.\n    \"hooks\": {\"preToolUse\": [{\"command\": \"lint\"}]}\n}\n"))
+				l.write(".copilot/mcp-config.json", save(theirs))
 			}
 			before := l.files()
 			for _, harness := range agents.Installable().Names() {
@@ -172,6 +174,8 @@ func TestUnreadableFileLeavesAllAlone(t *testing.T) {
 		{"claude", ".claude/settings.json", `{"permissions": {"allow": "Bash"}}`, "permissions/allow must be a list"},
 		{"gemini", ".gemini/settings.json", `{"hooks": {}, "hooks": {}}`, "appears twice"},
 		{"gemini", ".gemini/settings.json", `{"mcpServers": {"assent": {"command": "other"}}}`, "already called"},
+		{"cursor", ".cursor/hooks.json", `{"hooks": {"preToolUse": {}}}`, "preToolUse must be a list"},
+		{"opencode", ".config/opencode/plugins/assent.js", "export const Mine = 1", "not Assent's"},
 		{"codex", ".codex/config.toml", "a = 1\nb = ", "line 2"},
 		{"codex", ".codex/config.toml", "mcp_servers = {shop = {command = 'shop'}}", "cannot be edited safely"},
 	} {
@@ -202,6 +206,7 @@ func TestCrashedGateBlocksWithoutOnFailure(t *testing.T) {
 	l := newLaptop(t)
 	l.install("claude")
 	l.install("gemini")
+	l.install("cursor")
 	for _, c := range []struct {
 		file, event string
 		timeout     float64
@@ -210,6 +215,7 @@ func TestCrashedGateBlocksWithoutOnFailure(t *testing.T) {
 		{".claude/settings.json", "UserPromptExpansion", 86_400},
 		{".gemini/settings.json", "BeforeTool", 86_400_000},
 		{extensionHooks, "BeforeTool", 86_400_000},
+		{".cursor/hooks.json", "preToolUse", 86_400},
 	} {
 		h := install.FirstHandler(settings.Load(l.path(c.file)), c.event)
 		sh := exec.Command("sh", "-c", h.Command)

@@ -20,18 +20,19 @@ type Machine struct {
 	Managed bool
 }
 
-// A Layout is the [Installer] of an agent whose JSON settings list groups of hooks under each event.
+// A Layout is the [Installer] of an agent whose JSON settings list hooks under each event.
 type Layout struct {
 	Machine
 	// Name is the agent's program, and its value of --harness. Title is for messages.
 	Name, Title string
 	// Windows is set if the user's settings can be written on Windows.
 	Windows bool
-	Oldest  Version
+	// Oldest is zero if the agent's version cannot be asked for.
+	Oldest Version
 
 	// Dir is the user's folder. HooksFile and ManagedFile get the user's hooks and the administrator's.
 	Dir, HooksFile, ManagedFile string
-	// ProjectFiles, relative to a project, and then SystemFiles are the other files that the agent
+	// ProjectFiles, which are patterns relative to a project, and then SystemFiles are the other files that the agent
 	// reads, from the weakest to the strongest. SystemFiles includes ManagedFile.
 	ProjectFiles, SystemFiles []string
 	// AllowsComments and AllowsMark say whether the agent can read JSON with comments, or with a byte order mark.
@@ -39,9 +40,15 @@ type Layout struct {
 	// Schema lists the values, outside the hooks, whose wrong type makes the agent ignore a whole file.
 	Schema settings.ExpectedKinds
 
+	// Flat is set if an event lists its hooks directly, not in groups. Such a file also states its version.
+	Flat bool
 	// Events are those that can run something, the one for tools first.
-	Events      []string
+	Events []string
+	// StartEvent is the agent's name for [SessionStart], if it has another.
+	StartEvent  string
 	TimeoutUnit time.Duration
+	// Timeout, if set, replaces [gate.HookTimeout], and is passed on to the gate as --timeout.
+	Timeout time.Duration
 	// IgnoresOnFailure is set if only the hook's own command can block a call when the gate fails.
 	IgnoresOnFailure bool
 	// Adapt, if set, changes a hook before it is written.

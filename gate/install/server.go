@@ -37,6 +37,20 @@ func AddServer(d *settings.Document, binary string, trust bool) {
 	}
 }
 
+// WithServerFile returns the layout with the gate's server, for an agent that lists its MCP servers in a JSON file of their own.
+func (l Layout) WithServerFile(path string) Layout {
+	l.Add = func(_ Layout, binary, _ string) []settings.Edit {
+		return []settings.Edit{settings.EditJSON(path, func(d *settings.Document) { AddServer(d, binary, false) })}
+	}
+	l.Remove = []settings.Edit{settings.EditJSON(path, RemoveServer)}
+	inspect := l.Inspect
+	l.Inspect = func(c *Checker) {
+		inspect(c)
+		c.CheckServer(settings.Get[MCPServer](settings.Load(path), ServerPointer), path)
+	}
+	return l
+}
+
 // RemoveServer undoes AddServer.
 func RemoveServer(d *settings.Document) {
 	if settings.Get[MCPServer](d, ServerPointer).Ours() {

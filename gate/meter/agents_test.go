@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"assent/gate/agent/codex"
+	"assent/gate/agent/copilot"
 	"assent/gate/agent/gemini"
+	"assent/gate/agent/opencode"
 	"assent/gate/meter"
 )
 
-// A recording is a conversation in testdata. Codex CLI 0.177.3 and Gemini CLI 0.72.0 wrote these against a scripted
+// A recording is a conversation in testdata. The agents that `make test-agents` runs wrote these against a scripted
 // model. Long texts and paths were then shortened, and instructions and other bulky records left out.
 type recording struct {
 	name    string
@@ -27,6 +29,9 @@ type recording struct {
 	//
 	//	CODEX_HOME=testdata/codex ccusage codex session --offline --json
 	//	GEMINI_DATA_DIR=testdata/gemini/tmp ccusage gemini session --offline --json
+	//	COPILOT_HOME=testdata/copilot ccusage copilot session --offline --json
+	//
+	// OpenCode's file is the plugin's. For that conversation, ccusage read OpenCode's own database.
 	cost string
 	// model wrote the main agent's last reply.
 	model string
@@ -55,6 +60,8 @@ var (
 
 	recordings = []recording{
 		codexWithSubagent, codexFork, geminiWithSubagent,
+		{"Copilot CLI with a subagent", copilot.Agent("").Meter, "", []string{"copilot/session-state/956a7667-3ce7-44ef-b018-a054650fa8e6/events.jsonl"}, "0.0486", "claude-sonnet-4.5"},
+		{"OpenCode with a subagent", opencode.Agent().Meter, "", []string{"opencode/ses_d344e49a6ffekWsaYdLzK7dMyB.jsonl"}, "0.0486", "claude-sonnet-4-5"},
 		codexRecording("a fresh subagent, and compaction", "2.373281", "gpt-6-astra",
 			"10-29-48-01a2cba6-1375-7790-ae3e-8269ca6905e4", "10-29-48-01a2cba6-13dc-76f2-a770-7b83c1c2017c"),
 		codexRecording("fast mode, cache writes and a long prompt", "6.2069568", "gpt-5.6-sol", "10-31-57-01a2cba8-09c7-7df2-9376-303b34069f90"),

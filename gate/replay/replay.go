@@ -45,7 +45,7 @@ type replayer struct {
 
 // Agents returns those whose transcripts can be replayed.
 func Agents() agents.List {
-	return agents.All().Where(func(a agent.Agent) bool { return a.Transcripts != nil })
+	return agents.All().Where(func(a agent.Agent) bool { return a.Transcripts != nil && a.Transcripts.Read != nil })
 }
 
 // Run judges the agents' past calls. What cannot be read is counted and skipped.

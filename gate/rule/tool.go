@@ -17,7 +17,8 @@ import (
 )
 
 // isTool matches a tool's name. Unless exact is set, mcp__shop__refund also matches the names that the same tool gets
-// from a Claude Code plugin (mcp__plugin_NAME_shop__refund) and from Gemini CLI (mcp_shop_refund).
+// from a Claude Code plugin (mcp__plugin_NAME_shop__refund) and from an agent that does not show where the
+// server's name ends (mcp_shop_refund, mcp-shop-refund).
 func isTool(want, tool string, exact bool) bool {
 	if matches := tool != "" && policy.Match(want, tool); matches || exact || tool == "" {
 		return matches
@@ -28,7 +29,10 @@ func isTool(want, tool string, exact bool) bool {
 		_, wanted, named := strings.Cut(rest, "__")
 		return !named || policy.Match(wanted, name)
 	}
-	return policy.Match(want, tool) || ok && (policy.Match("mcp__plugin_*_"+rest, tool) || policy.Match("mcp_"+strings.Replace(rest, "__", "_", 1), tool))
+	joinedBy := func(separator string) bool {
+		return policy.Match("mcp"+separator+strings.Replace(rest, "__", separator, 1), tool)
+	}
+	return policy.Match(want, tool) || ok && (policy.Match("mcp__plugin_*_"+rest, tool) || joinedBy("_") || joinedBy("-"))
 }
 
 // IsMCP reports whether a tool's name is that of an MCP server's tool.
@@ -36,14 +40,14 @@ func IsMCP(tool string) bool { return mcpWords(tool) != nil }
 
 // mcpWords returns the words of an MCP tool's name without its server's, or nil for any other tool.
 func mcpWords(tool string) (words []operand) {
-	if len(tool) < 4 || !strings.EqualFold(tool[:3], "mcp") || tool[3] != '_' && tool[3] != ':' {
+	if len(tool) < 4 || !strings.EqualFold(tool[:3], "mcp") || !strings.ContainsAny(tool[3:4], "_:-") {
 		return nil
 	}
 	name := tool[4:] // Cursor: MCP:refund
 	if rest, ok := strings.CutPrefix(tool[3:], "__"); ok {
 		name = after(rest, "__") // Claude Code and Codex: mcp__shop__refund
-	} else if tool[3] == '_' {
-		name = after(name, "_") // Gemini CLI: mcp_shop_refund
+	} else if tool[3] != ':' {
+		name = after(name, tool[3:4]) // mcp_shop_refund or mcp-shop-refund
 	}
 	for _, word := range nameWords(name) {
 		words = append(words, operand{Word: shell.Word{Text: word, Literal: true}})

@@ -2,8 +2,6 @@
 package claude
 
 import (
-	"encoding/json"
-	"strconv"
 	"time"
 
 	"assent/gate"
@@ -36,7 +34,7 @@ func Agent() agent.Agent {
 			Meter: &meter.Format{Parse: parseUsage, Related: subagents},
 		},
 		Protocol: agent.Protocol{Read: read, Answer: agent.CommonAnswer, Rewriting: &agent.Rewriting{
-			Tool: "Bash", MaxWait: 8 * time.Minute, Adjust: extendTimeout,
+			Tool: "Bash", MaxWait: 8 * time.Minute, Adjust: agent.ExtendTimeout,
 			OtherHook: func(m install.Machine, tool, dir string) string { return layout(m).OtherHook(tool, dir) },
 		}},
 		Installer:   func(m install.Machine) install.Installer { return layout(m) },
@@ -55,12 +53,4 @@ func read(payload agent.Object, _ func(string) string) (event string, call *gate
 		call.Slash, call.Arguments = agent.SlashName(payload.Need("command_name")), payload.Text("command_args")
 	}
 	return event, call
-}
-
-// extendTimeout gives a command ten minutes, the most that its input can ask for. The default is two.
-func extendTimeout(input map[string]json.RawMessage) {
-	given, _ := strconv.ParseInt(string(input["timeout"]), 10, 64)
-	if least := (10 * time.Minute).Milliseconds(); given < least && string(input["run_in_background"]) != "true" {
-		input["timeout"] = strconv.AppendInt(nil, least, 10)
-	}
 }

@@ -1,63 +1,84 @@
-// Package cursor describes Cursor. The gate is not installed in it: Cursor runs the hooks in another
-// agent's settings. It obeys the common answers, but its payloads have other names for events and tools.
+// Package cursor describes Cursor, from its documentation: none of this has been run against it.
 package cursor
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"assent/gate"
 	"assent/gate/agent"
+	"assent/gate/install"
 )
 
-// Agent returns the description, given the name of the agent whose hooks Cursor runs.
+const name, title = "cursor", "Cursor"
+
+const toolEvent, promptEvent, startEvent = "preToolUse", "beforeSubmitPrompt", "sessionStart"
+
+// safeTimeout is short because reports differ on whether Cursor reads a timeout as seconds or milliseconds,
+// and it runs the call if a borrowed hook times out. The hooks' 86400 is longer than this in either unit.
+const safeTimeout = time.Minute
+
+// Agent returns the description, given the name of the agent whose hooks Cursor also runs.
 func Agent(borrows string) agent.Agent {
 	return agent.Agent{
-		Name: "cursor",
+		Name: name, MCPClient: name,
 		Profile: gate.Profile{
-			Title:         "Cursor",
-			SettingsNames: []string{"**/.cursor/hooks.json"},
-			SettingsPaths: []string{"/etc/cursor"},
+			Title:         title,
+			SettingsNames: []string{"**/.cursor", "**/.cursor/hooks.json"},
+			SettingsPaths: []string{"/etc/cursor", "/Library/Application Support/Cursor"},
 			Notes:         ".cursor/plans/* .cursor/projects/*",
 		},
 		// There is no Rewriting: a new command is not known to be obeyed, and the shell outlives a call.
 		Protocol: agent.Protocol{
-			Read: read, Answer: agent.CommonAnswer,
-			Borrows: borrows, Sent: func(payload agent.Object) bool { return payload.Has("cursor_version") },
+			Read: read, Answer: answer, Timeout: safeTimeout,
+			Borrowing: &agent.Borrowing{
+				From: borrows, Answer: agent.CommonAnswer,
+				Sent:   func(payload agent.Object, _ func(string) string) bool { return payload.Has("cursor_version") },
+				CallID: func(payload agent.Object) string { return string(payload.Raw("tool_use_id")) },
+			},
 		},
+		Installer: func(m install.Machine) install.Installer { return layout(m) },
 	}
 }
 
 // read gives events their common names: preToolUse is PreToolUse.
 func read(payload agent.Object, getenv func(string) string) (event string, call *gate.Call) {
-	name := payload.Need("hook_event_name")
-	if name != "" {
-		event = strings.ToUpper(name[:1]) + name[1:]
+	own := payload.Need("hook_event_name")
+	if own != "" {
+		event = strings.ToUpper(own[:1]) + own[1:]
 	}
 	switch {
 	case event == "PreToolUse":
 		call = readCall(payload, getenv)
 	case event == "BeforeSubmitPrompt":
-		event = "UserPromptSubmit"
+		event, call = "UserPromptSubmit", commonCall(payload, getenv)
+		call.Typed, call.Project = true, first(workspaceRoots(payload))
+		call.Slash, call.Arguments = agent.TypedCommand(payload.Text("prompt"))
 	case !agent.RunsNothing(event):
-		payload.Fail("Cursor's event %.80q is not one that the gate is installed for: remove that hook", name)
+		payload.Fail("Cursor's event %.80q is not one that the gate is installed for: remove that hook", own)
 	}
 	return event, call
 }
 
-func readCall(o agent.Object, getenv func(string) string) *gate.Call {
-	roots := workspaceRoots(o)
-	call := &gate.Call{
+func commonCall(o agent.Object, getenv func(string) string) *gate.Call {
+	return &gate.Call{
 		Session: o.Text("conversation_id"),
 		Prompt:  o.Text("generation_id"),
 		// The hook's own working folder is never the call's: Cursor starts it beside the settings file.
-		Dir:   cmp.Or(o.Text("cwd"), first(roots), getenv("CURSOR_PROJECT_DIR"), getenv("HOME"), getenv("USERPROFILE")),
-		Tool:  o.Need("tool_name"),
-		Input: agent.ToolInput(o),
+		Dir: cmp.Or(o.Text("cwd"), first(workspaceRoots(o)), getenv("CURSOR_PROJECT_DIR"), getenv("HOME"), getenv("USERPROFILE")),
 	}
-	if o.IsText("tool_input") { // an MCP tool's arguments can come as JSON in a string
+}
+
+func readCall(o agent.Object, getenv func(string) string) *gate.Call {
+	call := commonCall(o, getenv)
+	call.Tool, call.Input = o.Need("tool_name"), agent.ToolInput(o)
+	if o.IsText("tool_input") && call.Tool == "ApplyPatch" {
+		call.Input = agent.PatchInput(o.Text("tool_input"))
+	} else if o.IsText("tool_input") { // an MCP tool's arguments can come as JSON in a string
 		call.Input = []byte(o.Text("tool_input"))
 	}
 	if tool, ok := strings.CutPrefix(call.Tool, "MCP:"); ok && o.Text("mcp_server_name") != "" {
@@ -67,13 +88,36 @@ func readCall(o agent.Object, getenv func(string) string) *gate.Call {
 	switch call.Tool {
 	case "Shell":
 		agent.ReadTool("shell", input, call)
-	case "Delete":
-		agent.ReadTool("delete_file", input, call)
+	case "Delete", "StrReplace":
+		agent.ReadTool("Write", input, call)
+	case "ApplyPatch":
+		agent.ReadTool("apply_patch", input, call)
 	default:
 		agent.ReadTool(call.Tool, input, call)
 	}
-	call.Project = projectOf(call, roots)
+	call.Project = projectOf(call, workspaceRoots(o))
 	return call
+}
+
+type hookOutput struct {
+	Permission   string `json:"permission,omitempty"`
+	Continue     *bool  `json:"continue,omitempty"`
+	AgentMessage string `json:"agent_message,omitempty"`
+	UserMessage  string `json:"user_message,omitempty"`
+}
+
+// answer always prints something: under failClosed, silence blocks the call. For a tool, "allow" is the
+// only documented answer that does not.
+func answer(event string, v gate.Verdict, _ json.RawMessage) any {
+	switch refused := v.Decision == gate.Refused; {
+	case event == "PreToolUse" && refused:
+		return hookOutput{Permission: "deny", AgentMessage: v.Reason, UserMessage: v.Reason}
+	case event == "PreToolUse":
+		return hookOutput{Permission: "allow"}
+	case event == "UserPromptSubmit":
+		return hookOutput{Continue: new(!refused), UserMessage: v.Reason}
+	}
+	return hookOutput{}
 }
 
 // workspaceRoots returns the folders that are open. On Windows, Cursor can write one as /C:/shop.
