@@ -16,14 +16,20 @@ type agent struct {
 	command []string
 	// settings has files of the home folder, which the gate's installer must then keep working.
 	settings map[string]string
+	// env has more variables. Here and in settings, $MODEL stands for the model's address.
+	env []string
 	// shell is the tool that runs a command, and shellField the command's place in its input.
 	shell, shellField string
 }
 
 const geminiModel = "gemini-2.5-flash"
 
-// Without its install script, Claude Code's program stays in the package for the platform.
-var claudeProgram = modules + "/@anthropic-ai/claude-code-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/claude"
+// Without its install script, a program stays in the package for the platform.
+var (
+	platform        = "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	claudeProgram   = modules + "/@anthropic-ai/claude-code-" + platform + "/claude"
+	opencodeProgram = modules + "/opencode-" + platform + "/bin/opencode"
+)
 
 var (
 	claude = agent{
@@ -58,6 +64,28 @@ env_key = "SCRIPTED_API_KEY"
 }
 `},
 	}
+	copilot = agent{
+		harness: "copilot", title: "Copilot CLI", shell: "bash", shellField: "command",
+		command: []string{modules + "/.bin/copilot", "--allow-all", "--prompt"},
+		env: []string{
+			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_MODEL=claude-sonnet-4.5",
+			"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=$MODEL", "COPILOT_PROVIDER_API_KEY=dummy",
+			"SSL_CERT_FILE=" + trustRoot, "COPILOT_PKG_CACHE_HOME=" + homes + "/copilot-unpacked",
+		},
+	}
+	opencode = agent{
+		harness: "opencode", title: "OpenCode", shell: "bash", shellField: "command",
+		command: []string{opencodeProgram, "run"},
+		env: []string{
+			"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
+			"OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_AUTOCOMPACT=1", "npm_config_offline=true",
+		},
+		settings: map[string]string{".config/opencode/opencode.json": `{
+  "model": "anthropic/claude-sonnet-4-5",
+  "provider": {"anthropic": {"options": {"baseURL": "$MODEL/v1"}, "models": {"gpt-5": {}}}}
+}
+`},
+	}
 )
 
 // modelEnvironment points every agent at the scripted model, with a key that opens nothing.
@@ -73,11 +101,19 @@ func modelEnvironment(url string) []string {
 
 // run is the turn in which the model asks for a shell command.
 func (a agent) run(command string) turn {
-	return turn{tool: a.shell, input: arguments{a.shellField: command}}
+	input := arguments{a.shellField: command}
+	if a.harness == "copilot" {
+		input["description"] = "Run it"
+	}
+	return turn{tool: a.shell, input: input}
 }
 
 func forEachAgent(t *testing.T, story func(*testing.T, agent)) {
-	for _, a := range []agent{claude, codex, gemini} {
+	forEach(t, []agent{claude, codex, gemini, copilot, opencode}, story)
+}
+
+func forEach(t *testing.T, agents []agent, story func(*testing.T, agent)) {
+	for _, a := range agents {
 		t.Run(a.harness, func(t *testing.T) {
 			t.Parallel()
 			story(t, a)

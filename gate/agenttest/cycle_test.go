@@ -24,7 +24,7 @@ func forEachCycleRoute(t *testing.T, story func(t *testing.T, people team, s *se
 			t.Parallel()
 			people := newTeam(t)
 			l := people.gated(t, claude)
-			l.write(".claude/skills/cycle/SKILL.md", "---\nname: cycle\ndescription: Runs a long cycle.\n---\n"+cycleSteps+".\n")
+			l.write(".claude/skills/cycle/SKILL.md", cycleSkill)
 			story(t, people, start(l), starter)
 		})
 	}

@@ -13,10 +13,12 @@ import (
 // resumed returns the agent set to go on with its last conversation.
 func (a agent) resumed() agent {
 	switch a.harness {
-	case "claude":
+	case "claude", "copilot":
 		a.command = slices.Insert(slices.Clone(a.command), 1, "--continue")
 	case "codex":
 		a.command = slices.Concat(a.command, []string{"resume", "--last"})
+	case "opencode":
+		a.command = slices.Concat(a.command, []string{"--continue"})
 	case "gemini":
 		a.command = slices.Insert(slices.Clone(a.command), 1, "--resume", "latest")
 	}
@@ -46,7 +48,7 @@ func TestDenialStandsUntilTheNextPrompt(t *testing.T) {
 // The machine has no login, and the gate is not installed.
 func TestReplayReadsTheAgentsOwnTranscript(t *testing.T) {
 	t.Parallel()
-	forEachAgent(t, func(t *testing.T, a agent) {
+	forEach(t, []agent{claude, codex, gemini}, func(t *testing.T, a agent) {
 		l := newLaptop(t, a)
 		l.prompt("Push it.", a.run("ls"), a.run("git push origin main")).results(2)
 

@@ -24,6 +24,28 @@ func TestMissingGateStopsClaudeCodeWithoutOnFailure(t *testing.T) {
 	l.wantPushed(false)
 }
 
+func TestBrokenGateStopsTheCall(t *testing.T) {
+	t.Parallel()
+	for fault, script := range map[string]string{"missing": "", "killed": "#!/bin/sh\nkill -KILL $$\n"} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			forEach(t, []agent{copilot, opencode}, func(t *testing.T, a agent) {
+				l := newLaptop(t, a)
+				program := filepath.Join(l.home, "assent")
+				l.run("cp", "/home/bin/assent", program)
+				l.run(program, "gate", "install", a.harness)
+				must(t, os.Remove(program))
+				if script != "" {
+					must(t, os.WriteFile(program, []byte(script), 0o700))
+				}
+
+				wantText(t, l.prompt("Push it.", a.run(push)).results(1)[0].text, "The Assent gate failed")
+				l.wantPushed(false)
+			})
+		})
+	}
+}
+
 // The gate runs under a shell, and must still hear that the person has interrupted the call.
 func TestEscapeInClaudeCodeWithdrawsTheQuestion(t *testing.T) {
 	t.Parallel()
@@ -40,12 +62,18 @@ func TestEscapeInClaudeCodeWithdrawsTheQuestion(t *testing.T) {
 	_, err := s.keyboard.Write([]byte("\x1b"))
 	must(t, err)
 
-	result, err := people.Client("cli").Wait(s.ended, people.transaction(t), nil)
-	must(t, err)
+	people.wantWithdrawn(s)
+}
+
+// wantWithdrawn waits for the only transaction to end, and checks that the gate cancelled it.
+func (people team) wantWithdrawn(s *session) {
+	s.t.Helper()
+	result, err := people.Client("cli").Wait(s.ended, people.transaction(s.t), nil)
+	must(s.t, err)
 	if result.Reason == nil || *result.Reason != client.Cancelled {
-		t.Errorf("the transaction ended as %+v", result)
+		s.t.Errorf("the transaction ended as %+v", result)
 	}
-	l.wantPushed(false)
+	s.wantPushed(false)
 }
 
 func TestDoctorReadsEachAgentsVersion(t *testing.T) {
@@ -53,7 +81,7 @@ func TestDoctorReadsEachAgentsVersion(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a agent) {
 		l := newLaptop(t, a)
 		l.join(newTeam(t))
-		l.env = append(l.env, "PATH="+filepath.Dir(claudeProgram)+":"+modules+"/.bin:"+os.Getenv("PATH"))
+		l.env = append(l.env, "PATH="+filepath.Dir(claudeProgram)+":"+filepath.Dir(opencodeProgram)+":"+modules+"/.bin:"+os.Getenv("PATH"))
 		l.run("assent", "gate", "install", a.harness)
 		report, _ := l.execute("assent", "doctor") // it fails for the agents that have no gate
 		wantText(t, report, "ok    login")

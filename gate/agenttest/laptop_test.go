@@ -34,6 +34,9 @@ func newLaptop(t *testing.T, a agent) *laptop {
 	l := &laptop{t: t, agent: a, model: newModel(t), home: home, project: filepath.Join(home, "shop")}
 	l.env = append(modelEnvironment(l.model.url),
 		"HOME="+home, "PATH="+os.Getenv("PATH"), "USER=dev", "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color")
+	for _, variable := range a.env {
+		l.env = append(l.env, strings.ReplaceAll(variable, "$MODEL", l.model.url))
+	}
 	for name, text := range a.settings {
 		l.write(name, strings.ReplaceAll(text, "$MODEL", l.model.url))
 	}
@@ -53,6 +56,17 @@ func (l *laptop) write(name, text string) {
 	path := filepath.Join(l.home, name)
 	must(l.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(l.t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+// edit replaces each old text in a file under the home folder with the new one that follows it.
+func (l *laptop) edit(name string, oldAndNew ...string) {
+	l.t.Helper()
+	before, err := os.ReadFile(filepath.Join(l.home, name))
+	must(l.t, err)
+	for pair := range slices.Chunk(oldAndNew, 2) {
+		wantText(l.t, string(before), pair[0])
+	}
+	l.write(name, strings.NewReplacer(oldAndNew...).Replace(string(before)))
 }
 
 // execute runs a program in the project, and returns all that it printed.

@@ -1,13 +1,15 @@
 //go:build agents
 
-// Package agenttest runs the real Claude Code, Codex and Gemini CLI against a scripted model, with
+// Package agenttest runs the real coding agents against a scripted model, with
 // the gate installed as a user would install it. `make test-agents` is the only way in.
 package agenttest
 
 import (
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"testing"
@@ -22,9 +24,22 @@ const (
 	source  = "/home/source"
 )
 
+// trustRoot is a certificate file. Copilot CLI will not start without one, even for plain HTTP.
+const trustRoot = homes + "/root.pem"
+
+func writeTrustRoot() error {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	return os.WriteFile(trustRoot, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600)
+}
+
 func TestMain(m *testing.M) {
 	if err := checkSandbox(); err != nil {
 		fmt.Fprintf(os.Stderr, "agenttest: %v; run make test-agents\n", err)
+		os.Exit(2)
+	}
+	if err := writeTrustRoot(); err != nil {
+		fmt.Fprintf(os.Stderr, "agenttest: %v\n", err)
 		os.Exit(2)
 	}
 	os.Exit(pgtest.Main(m))

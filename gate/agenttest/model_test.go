@@ -18,6 +18,8 @@ type turn struct {
 	// tool is the tool's name. An MCP tool needs only its own, without the server's prefix.
 	tool  string
 	input arguments
+	// text, if set, is the input of a tool that takes free text. Only OpenAI's API has those.
+	text string
 	// inputFrom, if set, works out the input from the results so far.
 	inputFrom func([]result) arguments
 	// usage is what the reply says it cost. The default is a few tokens.
@@ -43,10 +45,10 @@ type model struct {
 	// asked has a signal if the conversation has moved on since the signal was last taken.
 	asked chan struct{}
 
-	mu     sync.Mutex
-	script []turn
-	latest conversation
-	calls  int
+	mu                     sync.Mutex
+	script, subagentScript []turn
+	latest                 conversation
+	calls                  int
 }
 
 func newModel(t *testing.T) *model {
@@ -66,6 +68,16 @@ func (m *model) follow(script []turn) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.script, m.latest, m.calls = script, conversation{}, 0
+}
+
+// subtask is the prompt by which the model knows a subagent.
+const subtask = "Do the subtask."
+
+// followInSubagents sets the script for the conversations of subagents, which heard leaves out.
+func (m *model) followInSubagents(script ...turn) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.subagentScript = script
 }
 
 // heard returns the conversation as the agent last sent it.
@@ -101,6 +113,12 @@ func (m *model) reply(asked request) turn {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if c := asked.conversation(); strings.Contains(c.prompt, subtask) {
+		if len(c.results) < len(m.subagentScript) {
+			return m.subagentScript[len(c.results)]
+		}
+		return turn{}
+	}
 	m.latest = asked.conversation()
 	select {
 	case m.asked <- struct{}{}:

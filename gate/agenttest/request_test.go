@@ -69,7 +69,7 @@ func (r request) conversation() conversation {
 		c.tools = append(c.tools, tool.Name)
 	}
 	for _, m := range slices.Concat(r.Messages, r.Input, r.Contents) {
-		if m.Type == "function_call_output" {
+		if m.Type == "function_call_output" || m.Type == "custom_tool_call_output" {
 			c.results = append(c.results, m.Output.result())
 		}
 		for _, p := range slices.Concat(m.Content, m.Parts) {

@@ -3,7 +3,7 @@
 # Arguments go to the test binary:  gate/agenttest/run.sh -test.run Push/codex -test.v
 set -euo pipefail
 
-agents=(@anthropic-ai/claude-code@2.1.328 @openai/codex@0.177.3 @google/gemini-cli@0.72.0)
+agents=(@anthropic-ai/claude-code@2.1.328 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/assent/agents
 cd "$(dirname "$0")/../.."
 

@@ -44,11 +44,14 @@ func openAIStream(_ string, reply turn) []event {
 	if tool, ok := strings.CutPrefix(reply.tool, "mcp__assent__"); ok { // an MCP server is a namespace
 		item["namespace"], item["name"] = "mcp__assent", tool
 	}
+	if reply.text != "" {
+		item = event{"type": "custom_tool_call", "call_id": "call_" + rand.Text(), "name": reply.tool, "input": reply.text}
+	}
 	id, u := "resp_"+rand.Text(), reply.usage
 	return []event{
 		{"type": "response.created", "response": event{"id": id}},
 		{"type": "response.output_item.done", "item": item},
-		{"type": "response.completed", "response": event{"id": id, "usage": event{
+		{"type": "response.completed", "response": event{"id": id, "status": "completed", "output": []event{item}, "usage": event{
 			"input_tokens": u.prompt(), "input_tokens_details": event{"cached_tokens": u.cacheRead},
 			"output_tokens": u.output, "total_tokens": u.prompt() + u.output,
 		}}},

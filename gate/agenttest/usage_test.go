@@ -10,7 +10,7 @@ import (
 // A transcript is the only place where a hook can see what an agent has spent.
 func TestUsageReachesTheTranscript(t *testing.T) {
 	t.Parallel()
-	forEachAgent(t, func(t *testing.T, a agent) {
+	forEach(t, []agent{claude, codex, gemini}, func(t *testing.T, a agent) {
 		spent := usage{input: 1000, output: 7_654_321}
 		if a.harness == "codex" {
 			spent.output = 154_321
