@@ -49,7 +49,7 @@ and "assent gate unwrap" restores it. It exits 1 if a server could not be wrappe
 
 Examples:
 
-	assent gate wrap ~/.cursor/mcp.json
+	assent gate wrap path/to/mcp.json
 	assent gate wrap .mcp.json github postgres`
 }
 
