@@ -78,3 +78,27 @@ bench: ## Time the host against a floor of plain writes; Linux, minutes, 4 GB of
 
 chaos: ## Run three replicas through kills and outages, then check the promises; Linux
 	go test -tags chaos -count 1 -timeout 40m -v ./cmd/chaos $(ARGS)
+
+.PHONY: test-mcp bench-mcp
+MCP_SDK_VERSION = 1.32.3
+MCP_CLIENT_VERSION = 2.6.0
+MCP_SERVERS_VERSION = 2026.8.31
+MCP_CONFORMANCE_VERSION = 0.1.16
+MCP_PACKAGES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-mcp/sdk-$(MCP_SDK_VERSION)-client-$(MCP_CLIENT_VERSION)-servers-$(MCP_SERVERS_VERSION)-conformance-$(MCP_CONFORMANCE_VERSION)
+INSTALL_MCP = test -f "$(MCP_PACKAGES)/package.json" || npm install --silent --ignore-scripts --prefix "$(MCP_PACKAGES)" \
+	$(addprefix @modelcontextprotocol/,sdk@$(MCP_SDK_VERSION) client@$(MCP_CLIENT_VERSION) conformance@$(MCP_CONFORMANCE_VERSION) \
+	server-filesystem@$(MCP_SERVERS_VERSION) server-everything@$(MCP_SERVERS_VERSION))
+
+# The conformance suite needs Node 22. With an older one, micromamba fetches that.
+MCP_NODE_VERSION = 22.22.3
+MCP_NODE = $(dir $(MCP_PACKAGES))node-$(MCP_NODE_VERSION)
+
+test-mcp: ## Run the MCP proxy with the official TypeScript clients, servers and conformance suite; needs npm, and Node 22 or micromamba
+	$(INSTALL_MCP)
+	PATH="$(MCP_NODE)/bin:$$PATH" node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || \
+		micromamba create -y -q -p "$(MCP_NODE)" -c conda-forge nodejs=$(MCP_NODE_VERSION)
+	PATH="$(MCP_NODE)/bin:$$PATH" MCP_PACKAGES="$(MCP_PACKAGES)" go test -tags mcp -count 1 -run '^TestOfficial' $(ARGS) ./cmd/assent
+
+bench-mcp: ## Time a call that needs no approval, directly and through the MCP proxy; needs npm
+	$(INSTALL_MCP)
+	MCP_PACKAGES="$(MCP_PACKAGES)" go test -tags mcp -run '^$$' -bench '^BenchmarkProxy$$' -benchtime 2000x $(ARGS) ./cmd/assent

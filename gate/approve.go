@@ -181,9 +181,8 @@ func (a *attempt) await(ctx context.Context) error {
 	defer stop(nil)
 	limit := time.AfterFunc(min(max(time.Until(a.ExpiresAt), 0)+outageGrace, longestWait), func() { stop(errWaitedEnough) })
 	defer limit.Stop()
-	if until := a.ask.waitUntil; !until.IsZero() {
-		defer time.AfterFunc(time.Until(until), func() { stop(&stillWaiting{&a.Step}) }).Stop()
-	}
+	pause := time.AfterFunc(HookTimeout, func() { stop(&stillWaiting{&a.Step}) })
+	defer pause.Stop()
 	result, err := a.host.Wait(ctx, a.TransactionID, func(r client.Result) {
 		if r.Step == nil || ctx.Err() != nil {
 			return
@@ -193,6 +192,9 @@ func (a *attempt) await(ctx context.Context) error {
 		} else if !a.Step.Pushed && a.Shown != a.Step.Index {
 			a.Shown = a.Step.Index
 			stop(&notReached{transaction: a.TransactionID, step: a.Step, typed: a.ask.Typed})
+		}
+		if !a.ask.waitUntil.IsZero() { // not before the host's first reply, which may already be the answer
+			pause.Reset(time.Until(a.ask.waitUntil))
 		}
 		_ = a.save() // a failure only means a stale status line, or one more refusal
 	})

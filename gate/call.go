@@ -34,6 +34,7 @@ type Call struct {
 	// Proxied is set if the call comes through the MCP proxy, not through a hook.
 	Proxied *ProxiedTool
 	// WaitUntil, if set, is when to stop waiting for people. The call is then refused, but its questions stay open for a repeat.
+	// It does not limit the wait for a host that is slow to reply.
 	WaitUntil time.Time
 
 	// Prelude is set if the agent can run code before Script, so that a push is asked about when git gets to it.

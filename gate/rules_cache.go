@@ -1,10 +1,13 @@
 package gate
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"assent/approval/client"
@@ -29,10 +32,25 @@ func (g *Gate) cachePath() string {
 	return filepath.Join(g.cfg.CacheDir, "rules-"+hash(g.cfg.Login.URL, g.cfg.Login.ClientID)[:16]+".json")
 }
 
-func (g *Gate) readCache() (cached cachedRules, ok bool) {
-	if cached, _ = readJSON[cachedRules](g.cachePath()); cached.ETag == "" || cached.Version != cacheVersion {
+// lastCache spares a process that judges many calls, such as the MCP proxy, from parsing the same file for each.
+var lastCache atomic.Pointer[parsedCache]
+
+type parsedCache struct {
+	text []byte
+	cachedRules
+}
+
+// readCache returns rules that must not be modified.
+func (g *Gate) readCache() (cachedRules, bool) {
+	text, err := os.ReadFile(g.cachePath())
+	if last := lastCache.Load(); err == nil && last != nil && bytes.Equal(last.text, text) {
+		return last.cachedRules, true
+	}
+	var cached cachedRules
+	if err != nil || json.Unmarshal(text, &cached) != nil || cached.ETag == "" || cached.Version != cacheVersion {
 		return cachedRules{}, false
 	}
+	lastCache.Store(&parsedCache{text, cached})
 	return cached, true
 }
 

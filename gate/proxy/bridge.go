@@ -139,7 +139,7 @@ func (b *bridge) postAndWait(p *packet, emit func([]byte)) error {
 func (b *bridge) post(ctx context.Context, p *packet, header http.Header, emit func([]byte)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reply, err := b.remote.do(ctx, http.MethodPost, header, p) //nolint:bodyclose // readReply does
+	reply, err := b.remote.do(ctx, http.MethodPost, header, p)
 	if err != nil {
 		return err
 	}
@@ -188,7 +188,7 @@ func (b *bridge) get(ctx context.Context, header http.Header, events *eventReade
 	if header.Set("Accept", typeEvents); events.lastID != "" {
 		header.Set(headerLastEvent, events.lastID)
 	}
-	reply, err := b.remote.do(ctx, http.MethodGet, header, nil) //nolint:bodyclose // readReply does
+	reply, err := b.remote.do(ctx, http.MethodGet, header, nil)
 	if err != nil {
 		return err
 	}

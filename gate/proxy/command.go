@@ -24,7 +24,7 @@ type Command struct {
 // ServeCommand starts a server for the client on in and out, and returns when that server has exited. If the
 // server failed, the error is an [exec.ExitError]. Ending ctx stops the server.
 func (g *Guard) ServeCommand(ctx context.Context, in io.Reader, out io.Writer, command Command) error {
-	client := g.newStdioClient(fmt.Sprintf("%q", command.Args), out)
+	client := g.newStdioClient(fmt.Sprintf("%q %q", command.Args, slices.Sorted(slices.Values(command.Env))), out)
 	output := &lineWriter{emit: client.deliver}
 	server := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
 	server.Env, server.Stdout, server.Stderr = command.Env, output, command.Stderr

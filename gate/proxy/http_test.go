@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"assent/gate/proxy"
 )
@@ -178,5 +179,17 @@ func TestBridgeKeepsItsSecretsAtOneOrigin(t *testing.T) {
 		if got := client.hears(want); strings.Contains(got, "hunter2") {
 			t.Errorf("the answer has the secret: %s", got)
 		}
+	}
+}
+
+func TestApprovalForOneOfAListenersClientsIsNotAnothers(t *testing.T) {
+	l := newLaptop(t).withHost()
+	l.guard.Wait = time.Millisecond
+	url := l.listen(l.scripted(func(w http.ResponseWriter, _ *http.Request, body string) { reply(w, body, `{"deleted":true}`) }))
+	l.request("POST", url, deleteOrder, "X-Api-Key", "staging")
+	l.developer.NextCard().Tap("Approve")
+	other, same := l.request("POST", url, deleteOrder, "X-Api-Key", "production"), l.request("POST", url, deleteOrder, "X-Api-Key", "staging")
+	if !strings.Contains(other, "still waiting") || !strings.Contains(same, "deleted") {
+		t.Errorf("got %s\nand %s", other, same)
 	}
 }

@@ -109,7 +109,9 @@ func checkRequest(r *http.Request) (status int, err error) {
 
 // session keeps apart clients with different credentials, so that an approval for one is never used by another.
 func (r *relay) session(header http.Header, id string) *session {
-	address := fmt.Sprintf("%s %q", r.remote.address(), header.Values("Authorization"))
+	credentials := header.Clone()
+	maps.DeleteFunc(credentials, func(name string, _ []string) bool { return !isCredential(name) })
+	address := fmt.Sprintf("%s %q", r.remote.address(), credentials)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.sessions[address+id] == nil {
@@ -119,6 +121,11 @@ func (r *relay) session(header http.Header, id string) *session {
 		r.sessions[address+id] = r.guard.newSession(address)
 	}
 	return r.sessions[address+id]
+}
+
+func isCredential(header string) bool {
+	has := func(word string) bool { return strings.Contains(strings.ToLower(header), word) }
+	return (has("auth") || has("key") || has("token")) && !has("idempotency") && !has("mcp-param-")
 }
 
 func (r *relay) post(w http.ResponseWriter, request *http.Request, s *session, p *packet) {
@@ -150,7 +157,7 @@ func (r *relay) ask(ctx context.Context, beside *http.Request, s *session, own *
 	maps.Copy(header, postHeader(own.messages[0], header.Get(headerVersion), schema{}))
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reply, err := r.remote.do(ctx, http.MethodPost, header, own) //nolint:bodyclose // readReply does
+	reply, err := r.remote.do(ctx, http.MethodPost, header, own)
 	if err != nil {
 		return answer, err
 	}

@@ -17,8 +17,8 @@ import (
 	"assent/gate"
 )
 
-// hostGrace is how long past [Guard.Wait] a call may wait for a host that does not answer.
-const hostGrace = 10 * time.Second
+// grace is how long past [Guard.Wait] a call may wait for a host or a server that does not answer.
+const grace = 10 * time.Second
 
 // A Guard applies the gate's rules to the calls to one server.
 type Guard struct {
@@ -75,7 +75,7 @@ func (s *session) screen(p *packet, ask askServer) (held *call, err error) {
 }
 
 func (s *session) passes(c *call, ask askServer) (bool, error) {
-	ctx, cancel := context.WithDeadline(c.ctx, c.judged.WaitUntil)
+	ctx, cancel := context.WithDeadline(c.ctx, c.judged.WaitUntil.Add(grace))
 	defer cancel()
 	tool, err := s.tools.find(ctx, c.message, ask)
 	if err != nil {
@@ -100,7 +100,7 @@ func (s *session) approve(c *call) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithDeadlineCause(c.ctx, c.judged.WaitUntil.Add(hostGrace), gate.ErrCutOff)
+	ctx, cancel := context.WithDeadlineCause(c.ctx, c.judged.WaitUntil.Add(grace), gate.ErrCutOff)
 	defer cancel()
 	switch verdict := g.Decide(ctx, c.judged); {
 	case verdict.Decision != gate.Refused:

@@ -193,7 +193,7 @@ func TestServersHintAsksEvenIfTheClientNeverListedTheTool(t *testing.T) {
 }
 
 func TestRepeatJoinsTheQuestionThatTheFirstCallLeftOpen(t *testing.T) {
-	eachTransport(t, 3*time.Second, func(s *shop) {
+	eachTransport(t, time.Millisecond, func(s *shop) {
 		s.call(s.ctx, "archive", `{}`)("tool error: …waiting for the approval of developer…Call again")
 		s.developer.NextCard().Tap("Approve")
 		s.wantRan()

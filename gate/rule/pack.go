@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"assent/approval/client"
 	"assent/approval/policy"
@@ -45,7 +46,7 @@ func (c *invocation) inPack(ctx context.Context, pack string) (first Match, foun
 func (c *invocation) candidates(pack string) (entries []*policy.PackEntry) {
 	index, program := policy.IndexOf(pack), c.program()
 	if program == "" {
-		return slices.DeleteFunc(index.ForTools(), func(e *policy.PackEntry) bool { return c.nameMatches(e.Patterns, false) == no })
+		return c.toolCandidates(pack)
 	}
 	if pack == generalPack {
 		if isKnown(program) {
@@ -58,6 +59,19 @@ func (c *invocation) candidates(pack string) (entries []*policy.PackEntry) {
 			entries = append(entries, entry)
 		}
 	}
+	return entries
+}
+
+// byTool remembers the candidates for a pack and a tool's name, since the MCP proxy sees the same few tools again and again.
+var byTool sync.Map
+
+func (c *invocation) toolCandidates(pack string) []*policy.PackEntry {
+	key := [2]string{pack, c.Tool}
+	if entries, found := byTool.Load(key); found {
+		return entries.([]*policy.PackEntry)
+	}
+	entries := slices.DeleteFunc(policy.IndexOf(pack).ForTools(), func(e *policy.PackEntry) bool { return c.nameMatches(e.Patterns, false) == no })
+	byTool.Store(key, entries)
 	return entries
 }
 
