@@ -52,6 +52,7 @@ gate:
   rules:
     - {id: no-nukes, tool: mcp__shop__nuke, deny: Never.}
     - {id: drafts, tool: mcp__shop__archive, input: {order: draft}, allow: true}
+    - {id: notes, tool: mcp__shop__write_file, input: {path: "*.md"}, allow: true}
 `
 
 // A laptop has a proxy for the server "shop". With no host, it refuses whatever needs approval.

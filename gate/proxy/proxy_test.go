@@ -262,3 +262,12 @@ func TestWithTheHostDownOnlyHeldCallsFail(t *testing.T) {
 	held("tool error: …host is back")
 	s.wantRan("list_orders{}", "list_orders{}")
 }
+
+func TestHostCanAllowSomeOfADestructiveToolsWrites(t *testing.T) {
+	l := newLaptop(t).withHost()
+	l.guard.Wait = time.Millisecond
+	s := newShop(l, "command", "2025-11-25")
+	s.addTool("write_file", &sdk.ToolAnnotations{DestructiveHint: new(true)})
+	s.call(s.ctx, "write_file", `{"path":"~/notes/plan.md","content":""}`)("done")
+	s.call(s.ctx, "write_file", `{"path":"~/notes/plan.txt","content":""}`)("tool error: …waiting")
+}
