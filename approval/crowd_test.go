@@ -55,7 +55,15 @@ func TestAClientWhoseRequestsAreStuckDelaysNoOther(t *testing.T) {
 	h.Must(err)
 	var burst sync.WaitGroup
 	defer burst.Wait()
-	burst.Go(func() { createTogether(t, h, 3*int(h.DB.Config().MaxConns), spend("1")) })
+	noisy, err := h.Identities.Authenticate(h.Ctx, "agent", servertest.Secret)
+	h.Must(err)
+	for range 3 * h.DB.Config().MaxConns {
+		burst.Go(func() { // not over HTTP, which would give up on them after a few seconds
+			if _, err := h.Approvals.Clients.Create(h.Ctx, noisy, spend("1")); err != nil {
+				t.Error(err)
+			}
+		})
+	}
 	blocked := func() (n int) {
 		h.Must(obstacle.QueryRow(h.Ctx, `SELECT count(*) FROM pg_locks WHERE NOT granted AND locktype = 'advisory'
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&n))
