@@ -3,7 +3,9 @@
 package sdktest
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"assent/approval/client"
 	"assent/audit"
 	"assent/messenger/telegram/telegramsim"
 	"assent/server"
@@ -145,6 +148,7 @@ func (h *controlledHost) obey(command, order, note string) any {
 		_, err := h.Approvals.Operator.VoidRestored(h.Ctx)
 		h.Must(err)
 	case "restart":
+		h.awaitDelivery(h.latest(order)) // or the next host would send the card again
 		h.Restart()
 	case "webhook":
 		return h.webhookFor(h.latest(order))
@@ -182,6 +186,19 @@ func (h *controlledHost) latest(order string) string {
 		h.t.Fatalf("nobody was asked about %s", order)
 	}
 	return asked[len(asked)-1].Transaction
+}
+
+func (h *controlledHost) awaitDelivery(transaction string) {
+	ctx, cancel := context.WithCancel(h.Ctx)
+	defer cancel()
+	_, err := h.Client("shop").Wait(ctx, transaction, func(client.Result) {
+		if slices.Contains(h.Events(transaction), "delivered") {
+			cancel()
+		}
+	})
+	if !errors.Is(err, context.Canceled) {
+		h.t.Fatalf("the card was never delivered: %v", err)
+	}
 }
 
 func (h *controlledHost) webhookFor(transaction string) webhook {
