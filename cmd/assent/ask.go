@@ -133,7 +133,7 @@ func (c *askCmd) client() (_ *client.Client, key string, err error) {
 	if len(missing) > 0 {
 		return nil, "", fmt.Errorf("set %s: on the host, assent serve prints the URL, and assent client add the id and secret; or run assent login URL", commas(missing))
 	}
-	caller, err := client.New(client.Config{URL: c.URL, ID: c.ClientID, Secret: key})
+	caller, err := login.Login{URL: c.URL, ClientID: c.ClientID, Secret: key}.Client()
 	return caller, key, err
 }
 

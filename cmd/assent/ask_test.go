@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,4 +128,12 @@ func TestAskSendsNoPasswordAndRunsTheCommandAsGiven(t *testing.T) {
 	asking.exits(0, "--password hunter2")
 	guess := fmt.Sprintf("%x", sha256.Sum256([]byte("echo\x00--password\x00hunter2")))
 	m.assent("audit", "export").exits(0, "access_token=***").stdout.lacks("hunter2", guess)
+}
+
+func TestAskSendsNoSecretOverPlainHTTPToAnotherMachine(t *testing.T) {
+	m := newMachine(t)
+	proxy := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request was sent") }))
+	defer proxy.Close()
+	m.set("HTTP_PROXY="+proxy.URL, "ASSENT_URL=http://assent.invalid", "ASSENT_CLIENT_ID=cli", "ASSENT_CLIENT_SECRET=hush")
+	m.assent("ask", "deploy").exits(2, "could forge an approval over plain HTTP")
 }
