@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"assent/approval/client"
+	"assent/gate"
 	"assent/gate/login"
 	"assent/gate/receipt"
 )
@@ -28,7 +29,7 @@ type job struct {
 }
 
 type call struct {
-	// Call is connect, create, result, cancel, consume, wait, watch (a wait with progress) or verify.
+	// Call is connect, create, ask (a create that masks secrets), result, cancel, consume, wait, watch (a wait with progress) or verify.
 	Call    string          `json:"call"`
 	ID      string          `json:"id"`
 	Action  string          `json:"action"`
@@ -122,6 +123,11 @@ func (c call) perform(ctx context.Context, host *client.Client) (string, error) 
 		return "connected", nil
 	case "create":
 		created, err := host.Create(ctx, client.Request{ActionType: c.Action, SlotValues: slots, Binding: c.Binding, IdempotencyKey: c.Key})
+		return created.TransactionID, err
+	case "ask":
+		request := client.Request{ActionType: c.Action, SlotValues: slots}
+		gate.MaskRequest(&request, nil, "key")
+		created, err := host.Create(ctx, request)
 		return created.TransactionID, err
 	case "result":
 		return describe(host.Result(ctx, c.ID))

@@ -27,6 +27,8 @@ def perform(client, call):
             return "connected"
         case "create":
             return finished(client.create(action, slots, binding=binding, idempotency_key=call["key"])).transaction_id
+        case "ask":
+            return assent.guard(action)(lambda **_: None).ask(**slots).transaction_id
         case "result" | "cancel" | "wait" as method:
             return describe(getattr(client, method)(transaction))
         case "consume":

@@ -1,5 +1,6 @@
 import asyncio
 import dataclasses
+import functools
 import json
 import os
 import pickle
@@ -136,6 +137,59 @@ def test_what_no_card_can_show_asks_nobody(order, arguments, error, message):
     with pytest.raises(error, match=message):
         refund(**{"order": order.id, "amount": 5} | arguments)
     assert (order.shown(), runs) == ([], [])
+
+
+def test_secrets_inside_a_value_are_masked_and_still_covered(order):
+    def items(password):
+        return [{"user": "shop", "password": password, "headers": {"Authorization": ["Bearer abc"]}, "no_token": 1}]
+
+    asked = refund.ask(order.id, 5, items=items(1234))
+    shown = '[{"headers":{"Authorization":["***"]},"no_token":1,"password":"***","user":"shop"}]'
+    assert shown in order("approve")
+    with pytest.raises(assent.Problem, match="binding_mismatch"):
+        refund.resume(asked.transaction_id, order.id, 5, items=items(4321))
+    refund.resume(asked.transaction_id, order.id, 5, items=items(1234))
+    assert runs == [(5, True, items(1234), "", None)]
+
+
+def test_making_the_slots_does_not_change_the_arguments(order):
+    @assent.guard("refund", slots=lambda given: {"order": given["form"].pop("order"), "amount": 5})
+    def submit(form):
+        return form
+
+    asked = submit.ask({"order": order.id})
+    order("approve")
+    assert submit.resume(asked.transaction_id, {"order": order.id}) == {"order": order.id}
+
+
+def test_only_a_methods_own_instance_or_class_is_left_off_the_card(order):
+    class Shop:
+        @assent.guard("refund")
+        def refund(self, order, amount=5): ...
+
+        @classmethod
+        @assent.guard("refund")
+        def refund_any(cls, order, amount=6): ...
+
+    class Branch(Shop): ...
+
+    with pytest.raises(assent.Problem, match='no slot "cls"'):
+        assent.guard("refund")(lambda cls, order, amount: None).ask("first", order.id, 5)
+    with pytest.raises(TypeError, match="pass the instance"):
+        Shop().refund.ask("A-17", order.id)
+    Shop.refund.ask(Branch(), order.id)
+    Shop.refund_any.ask(Branch, order.id)
+    assert order.shown() == [{"amount": "5"}, {"amount": "6"}]
+
+
+def test_a_partial_function_can_be_guarded(order):
+    assent.guard("refund")(functools.partial(lambda order, amount: None, amount=7)).ask(order.id)
+    assert order.shown() == [{"amount": "7"}]
+
+
+def test_a_callback_that_would_never_be_awaited_is_refused_at_once():
+    with pytest.raises(TypeError, match="on_pending"):
+        assent.guard("refund", on_pending=asyncio.Queue().put)(lambda: None)
 
 
 def test_a_misspelt_secret_is_refused_at_once():

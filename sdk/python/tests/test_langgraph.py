@@ -108,6 +108,26 @@ def test_arguments_edited_during_the_pause_need_a_new_approval(order):
     assert (runs, [slots["amount"] for slots in order.shown()]) == ([], ["5", "500"])
 
 
+def test_a_field_of_the_state_is_an_argument_like_any_other(order):
+    class State(MessagesState):
+        amount: int
+
+    @assent.langgraph.guard("refund")
+    @tool
+    def refund(order: str, amount: Annotated[int, InjectedState("amount")]) -> None:
+        """Refund an order."""
+        runs.append(amount)
+
+    builder = StateGraph(State).add_node("tools", ToolNode([refund])).add_edge(START, "tools")
+    graph = builder.compile(checkpointer=InMemorySaver())
+    message = AIMessage("", tool_calls=[{"name": "refund", "args": {"order": order.id}, "id": "call"}])
+    graph.invoke({"messages": [message], "amount": 5}, THREAD)
+    assert order.shown() == [{"amount": "5"}]
+    order("approve")
+    assert "__interrupt__" in graph.invoke(Command(resume=True, update={"amount": 500}), THREAD)
+    assert (runs, order.shown()) == ([], [{"amount": "5"}, {"amount": "500"}])
+
+
 def test_another_thread_asks_for_itself(order):
     graph = agent({"order": order.id, "amount": 5})
     graph.invoke(START_INPUT, THREAD)

@@ -5,16 +5,17 @@ import { createHash, createHmac } from "node:crypto";
 import { Client, maxTimerMs, type CallOptions } from "./client.js";
 import { Denied, NotApproved, Problem } from "./errors.js";
 import { findLogin, type Login } from "./login.js";
+import { maskSlots } from "./secrets.js";
 import type { Confirmation, RequestOptions, Result } from "./transaction.js";
 import { canonicalJson, copy, slotTexts, type Slots } from "./values.js";
 
 const outageGraceMs = 60_000; // how long after the deadline a wait continues while the host is unreachable
 
-/** By default each property of the input is shown in the slot of its name. */
+/** By default each property of the input is shown in the slot of its name, with stars for what is recognised as a secret. */
 export interface GuardOptions<Input> {
   /** Properties, such as secrets, that the approval covers but that never leave this process. */
   hidden?: readonly (keyof Input & string)[];
-  /** Makes the slots, in place of the default. The approval still covers what it leaves out. */
+  /** Makes the slots from the input without its hidden properties. The approval still covers what it leaves out. */
   slots?: (input: Input) => Slots;
   /** Further fields of each request. */
   request?: Omit<RequestOptions, "binding" | "idempotencyKey">;
@@ -73,8 +74,8 @@ export class Guard<Input extends object> {
 
   #slots(input: Input): Slots {
     const hidden: readonly string[] = this.options.hidden ?? [];
-    const all = Object.entries(this.options.slots?.(input) ?? input);
-    return slotTexts(Object.fromEntries(all.filter(([name]) => !hidden.includes(name))));
+    const shown = Object.fromEntries(Object.entries(input).filter(([name]) => !hidden.includes(name)));
+    return slotTexts(maskSlots(this.options.slots?.(shown as Input) ?? shown));
   }
 }
 

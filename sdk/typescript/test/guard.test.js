@@ -100,6 +100,23 @@ test("slots of the caller's own, and further fields", async () => {
   assert.deepEqual([cents, asked.slot_values.amount, asked.correlation_id], [1000n, "10", "c1"]);
 });
 
+test("secrets inside a value are masked and still covered", async () => {
+  const items = (password) => [{ user: "shop", password, headers: { Authorization: ["Bearer abc"] }, noToken: 1 }];
+  const { transactionId } = await refund.ask({ ...input, items: items(1234) });
+  await order.do("approve");
+  const [shown] = await order.shown();
+  assert.equal(shown.items, '[{"headers":{"Authorization":["***"]},"noToken":1,"password":"***","user":"shop"}]');
+  await assert.rejects(refund.resume(transactionId, { ...input, items: items(4321) }), { code: "binding_mismatch" });
+  await refund.resume(transactionId, { ...input, items: items(1234) });
+  assert.deepEqual(runs, [{ ...input, items: items(1234) }]);
+});
+
+test("a hidden property stays out of slots that are made from the whole input", async () => {
+  const options = { hidden: ["iban"], slots: ({ order, amount, ...items }) => ({ order, amount, items }) };
+  await guard("refund", () => {}, options).ask({ order: order.id, amount: 5, iban: "DE02", sku: "hat" });
+  assert.deepEqual(await order.shown(), [{ amount: "5", items: '{"sku":"hat"}' }]);
+});
+
 test("an abort withdraws the question", async () => {
   const stop = new AbortController();
   const aborted = assert.rejects(refund(input, { signal: stop.signal }), /enough/);

@@ -2,7 +2,7 @@
 
 import { createInterface } from "node:readline";
 
-import { Client, LoginError, Problem, VerificationError, verifyReceipt } from "assent-client";
+import { Client, guard, LoginError, Problem, VerificationError, verifyReceipt } from "assent-client";
 
 const describe = ({ outcome, reason, note, unusable }) => [outcome, reason, note, unusable && "unusable"].filter(Boolean).join(" ");
 
@@ -12,6 +12,8 @@ async function perform(client, { call, id, action, slots, binding, key, ...recei
       return "connected";
     case "create":
       return (await client.create(action, slots, { binding, idempotencyKey: key })).transactionId;
+    case "ask":
+      return (await guard(action, () => {}).ask(slots)).transactionId;
     case "result":
     case "cancel":
     case "wait":

@@ -14,6 +14,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypedDict, TypeV
 from assent._client import Connection
 from assent._errors import Denied, NotApproved, Problem
 from assent._login import Login
+from assent._secrets import mask_slots
 from assent._transaction import Confirmation, RequestOptions, Result
 from assent._transport import Operation
 from assent._values import canonical_json, slot_texts
@@ -27,7 +28,7 @@ _OUTAGE_GRACE = 60  # how long after the deadline a wait continues while the hos
 
 
 class GuardOptions(TypedDict, total=False):
-    """By default each argument is shown in the slot of its name."""
+    """By default each argument is shown in the slot of its name, with stars for what is recognised as a secret."""
 
     hidden: Collection[str]
     """Arguments, such as secrets, that the approval covers but that never leave this process."""
@@ -50,15 +51,33 @@ class Guard:
             raise TypeError("an async generator cannot be guarded: guard a coroutine that returns it")
         self.action = action
         self.function = function
+        self.name: str = getattr(function, "__qualname__", type(function).__qualname__)
         self.options = options
         self.signature = inspect.signature(function)
-        parameters = self.signature.parameters
         self.hidden = set(options.get("hidden", ()))
-        self.ignored = set(options.get("ignore", ())) | ({"self", "cls"} & set(list(parameters)[:1]))
-        if unknown := (self.hidden | self.ignored) - parameters.keys():  # a misspelt secret would be shown
-            raise TypeError(f"{function.__qualname__} has no parameter {min(unknown)!r} to hide or ignore")
+        self.ignored = set(options.get("ignore", ()))
+        if unknown := (self.hidden | self.ignored) - self.signature.parameters.keys():
+            # A misspelt secret would be shown.
+            raise TypeError(f"{self.name} has no parameter {min(unknown)!r} to hide or ignore")
         if {"binding", "idempotency_key"} & options.get("request", {}).keys():
             raise TypeError("a guard sets the binding and the idempotency key itself")
+        if inspect.iscoroutinefunction(options.get("on_pending")):
+            raise TypeError("on_pending is not awaited: pass a plain function, which can start a task")
+
+    def covered(self, arguments: Mapping[str, object]) -> dict[str, object]:
+        """Return the arguments that an approval covers: all but the ignored ones and a method's instance or class."""
+        covered = {name: value for name, value in arguments.items() if name not in self.ignored}
+        first = next(iter(arguments), "")
+        if first in ("self", "cls") and first in covered:
+            if self._is_method_of(covered[first]):
+                del covered[first]
+            elif first == "self":  # as in shop.refund.ask(order), where each argument would take the place before it
+                raise TypeError(f"the first argument of {self.name} is not its instance: pass the instance first")
+        return covered
+
+    def _is_method_of(self, value: object) -> bool:
+        classes = type(value).__mro__ + (value.__mro__ if isinstance(value, type) else ())
+        return self.name.rpartition(".")[0] in (base.__qualname__ for base in classes)
 
     @functools.cached_property
     def connection(self) -> Connection:
@@ -89,15 +108,16 @@ class Call:
         self._api = guard.connection.api
         self._bound = guard.signature.bind(*args, **kwargs)
         self._bound.apply_defaults()
-        covered = {name: value for name, value in self._bound.arguments.items() if name not in guard.ignored}
+        covered = guard.covered(self._bound.arguments)
         canonical_json(covered)  # names an argument that is not data, which deepcopy would not
         covered = copy.deepcopy(covered)
         self._bound.arguments.update(covered)
         shown = self._shown(covered)
-        self._slots = slot_texts(guard.options["slots"](shown) if "slots" in guard.options else shown)
+        slots = guard.options["slots"](copy.deepcopy(shown)) if "slots" in guard.options else shown
+        self._slots = slot_texts(mask_slots(slots))
         # The hash is keyed, so that nobody who reads the audit log can test guesses at a hidden argument.
         secret = guard.connection.login.client_secret.encode()
-        message = f"{guard.function.__qualname__} {canonical_json(covered)}".encode()
+        message = f"{guard.name} {canonical_json(covered)}".encode()
         self._binding = "hmac-sha256:" + hmac.new(secret, message, "sha256").hexdigest()
 
     def _shown(self, covered: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,12 +10,19 @@ from pathlib import PurePath
 from typing import Any, TypeAlias
 from uuid import UUID
 
-_Json: TypeAlias = "bool | int | float | str | list[_Json] | dict[str, _Json] | None"
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+
+STARS = "***"
 
 
 def slot_texts(slots: Mapping[str, object]) -> dict[str, str]:
     """Return each value as a card shows it. None is left out."""
-    return {name: _text(_to_json(value, name, reveal=False)) for name, value in slots.items() if value is not None}
+    return {name: _text(shown_json(value, name)) for name, value in slots.items() if value is not None}
+
+
+def shown_json(value: object, name: str) -> Json:
+    """Return the value as plain data, with stars for a part whose type says that it is a secret."""
+    return _to_json(value, name, reveal=False)
 
 
 def canonical_json(values: Mapping[str, object]) -> str:
@@ -23,18 +30,18 @@ def canonical_json(values: Mapping[str, object]) -> str:
     return _dump({name: _to_json(value, name, reveal=True) for name, value in values.items()}, ascii_only=True)
 
 
-def _text(value: _Json) -> str:
+def _text(value: Json) -> str:
     if isinstance(value, float):  # a number slot takes no exponent
         return format(Decimal(float.__repr__(value)), "f").removesuffix(".0")
     return value if isinstance(value, str) else _dump(value)
 
 
-def _dump(value: _Json, *, ascii_only: bool = False) -> str:
+def _dump(value: Json, *, ascii_only: bool = False) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=ascii_only)
 
 
-def _to_json(value: Any, name: str, *, reveal: bool) -> _Json:
-    def convert(part: object) -> _Json:
+def _to_json(value: Any, name: str, *, reveal: bool) -> Json:
+    def convert(part: object) -> Json:
         return _to_json(part, name, reveal=reveal)
 
     match value:
@@ -61,7 +68,7 @@ def _to_json(value: Any, name: str, *, reveal: bool) -> _Json:
     if dataclasses.is_dataclass(type(value)):
         return {field.name: convert(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if hasattr(type(value), "get_secret_value"):  # pydantic's SecretStr
-        return convert(value.get_secret_value()) if reveal else "***"
+        return convert(value.get_secret_value()) if reveal else STARS
     if hasattr(type(value), "model_fields"):  # a pydantic model; model_dump could leave fields out
         return convert(dict(value))
     raise TypeError(

@@ -42,11 +42,9 @@ def _guard_tool(action: str, tool: BaseTool, options: GuardOptions) -> BaseTool:
             return None
         held = Guard(action, function, options)
         for name, hint in get_type_hints(function, include_extras=True).items():
-            if _is_marked(hint, InjectedToolCallId):
+            if _marks(hint, InjectedToolCallId):
                 held.hidden.add(name)
-            elif (get_origin(hint) or hint) in (RunnableConfig, ToolRuntime) or _is_marked(
-                hint, InjectedState, InjectedStore
-            ):
+            elif _is_context(hint):
                 held.ignored.add(name)
         return held.wrap(_authorize_tool)
 
@@ -54,8 +52,17 @@ def _guard_tool(action: str, tool: BaseTool, options: GuardOptions) -> BaseTool:
     return tool.model_copy(update={**guarded, "handle_tool_error": tool.handle_tool_error or True})
 
 
-def _is_marked(hint: object, *marks: type) -> bool:
-    return any(mark in marks or isinstance(mark, marks) for mark in getattr(hint, "__metadata__", ()))
+def _is_context(hint: object) -> bool:
+    """Report whether LangGraph injects a whole object of its own. One field of the state is an ordinary argument."""
+    return (
+        (get_origin(hint) or hint) in (RunnableConfig, ToolRuntime)
+        or bool(_marks(hint, InjectedStore))
+        or any(not getattr(mark, "field", None) for mark in _marks(hint, InjectedState))
+    )
+
+
+def _marks(hint: object, kind: type) -> list[object]:
+    return [mark for mark in getattr(hint, "__metadata__", ()) if mark is kind or isinstance(mark, kind)]
 
 
 def _authorize_tool(call: Call) -> Operation[None]:
