@@ -74,6 +74,7 @@ func (g *Gate) topUp(ctx context.Context, t balance, rules client.GateRules, j j
 	} else if err := writeJSON(t.file(pendingFile), ask); err != nil {
 		return err
 	}
+	ask.waitUntil = j.call.WaitUntil
 	if err = g.obtain(ctx, rules, []Ask{ask}); !resumable(err) && !errors.Is(err, ErrCutOff) {
 		_ = os.Remove(t.file(pendingFile)) // left behind, it only shows older figures
 	}

@@ -49,7 +49,7 @@ type Borrowing struct {
 	From string
 	// Sent recognises the borrower's payloads among the other agent's.
 	Sent func(payload Object, getenv func(string) string) bool
-	// CallID is the same in both payloads of one call, and differs for a repeat of that call.
+	// CallID is the same in both payloads of one call, and differs for a repeat of that call. It is "" if there is none.
 	CallID func(payload Object) string
 	// Answer replaces the protocol's, in the other agent's hooks.
 	Answer func(event string, v gate.Verdict, newInput json.RawMessage) any

@@ -21,6 +21,8 @@ func TestToolsOfCopilotAndOpenCodeAreReadAsTheyRun(t *testing.T) {
 	for _, c := range []struct{ harness, payload, effect, dir string }{
 		{"copilot", copilotTool("bash", `{"command":"rm -r a","workdir":"/tmp","args":["b"]}`), "bash rm -r a", "/shop"},
 		{"copilot", copilotTool("bash", `"{\"command\":\"ls\"}"`), "bash ls", "/shop"},
+		{"copilot", copilotTool("write_bash", `{"shellId":"1","input":"git push{enter}"}`), "write_bash git push", "/shop"},
+		{"copilot", copilotTool("write_powershell", `{"shellId":"1","input":"dir"}`), "write_powershell dir (PowerShell)", "/shop"},
 		{"copilot", copilotTool("powershell", `{"command":"dir"}`), "powershell dir (PowerShell)", "/shop"},
 		{"copilot", copilotTool("str_replace_editor", `{"command":"create","path":"a"}`), "str_replace_editor a", "/shop"},
 		{"copilot", copilotTool("shop-refund_all", `{}`), "mcp__shop__refund_all", "/shop"},
@@ -66,5 +68,13 @@ func TestCopilotIsToldOfErrorsOnStdoutAndNeverToldToAllow(t *testing.T) {
 		if out, err := j.answer("copilot", payload); err != nil || !strings.Contains(out, `},"permissionDecision":"deny"`) || !strings.Contains(out, want) {
 			t.Errorf("%s: %q, %v; want a denial with %q", payload, out, err, want)
 		}
+	}
+}
+
+func TestOpenCodesToolIsRefusedIfItsServersAreUnknown(t *testing.T) {
+	t.Parallel()
+	out, err := always(gate.Passed, "").answer("opencode", tool("PreToolUse", "shop_refund", `{}`))
+	if out != "" || err == nil || !strings.Contains(err.Error(), "MCP servers") {
+		t.Errorf("%q, %v", out, err)
 	}
 }

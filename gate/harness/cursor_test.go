@@ -42,7 +42,8 @@ func TestCursorsCallsAreJudgedWhereTheyHappen(t *testing.T) {
 func TestCursorHearsClaudeCodesAnswers(t *testing.T) {
 	t.Parallel()
 	const answer = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":%q,"permissionDecisionReason":"why"}}`
-	for decision, want := range map[gate.Decision]string{gate.Refused: fmt.Sprintf(answer, "deny"), gate.Approved: fmt.Sprintf(answer, "allow"), gate.Passed: ""} {
+	refusal := strings.TrimSuffix(fmt.Sprintf(answer, "deny"), "}") + `,"permission":"deny","agent_message":"why","user_message":"why"}`
+	for decision, want := range map[gate.Decision]string{gate.Refused: refusal, gate.Approved: fmt.Sprintf(answer, "allow"), gate.Passed: ""} {
 		if got, err := always(decision, "why").answer("claude", cursorTool("Shell", `{"command":"git push"}`)); got != want || err != nil {
 			t.Errorf("decision %d: %s, %v; want %s", decision, got, err, want)
 		}

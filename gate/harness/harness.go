@@ -36,6 +36,8 @@ var ErrRefused = errors.New("a call was refused")
 type Decider interface {
 	Decide(context.Context, gate.Call) gate.Verdict
 	Rules(context.Context) (client.GateRules, error)
+	// Sign returns "" if it has no key.
+	Sign(items ...string) string
 }
 
 // A Hook answers for one harness.
@@ -49,6 +51,8 @@ type Hook struct {
 	Timeout time.Duration
 	// SharedDir is where two hooks that get the same call pass on its verdict. If it is empty, each asks.
 	SharedDir string
+
+	started time.Time
 }
 
 // Answer reads one payload and writes its answer. After any error but ErrRefused, a panic included,
@@ -59,6 +63,7 @@ func (h Hook) Answer(ctx context.Context, in io.Reader, out io.Writer) (err erro
 			err = errors.New(crashed(cause))
 		}
 	}()
+	h.started = time.Now()
 	a, known := agents.Installable().Named(h.Harness)
 	if !known && h.Harness != "openai" && h.Harness != "anthropic" {
 		return fmt.Errorf("unknown harness %q: use %s, openai or anthropic", h.Harness, strings.Join(agents.Installable().Names(), ", "))
@@ -135,11 +140,13 @@ func (h Hook) handle(ctx context.Context, a agent.Agent, payload agent.Object, e
 		return gate.Verdict{}, nil, err
 	}
 	call.Prelude = h.prelude(a.Protocol.Rewriting, *call)
-	decide := func(ctx context.Context) gate.Verdict { return explained(g.Decide(ctx, *call)) }
+	s := newSchedule(h.started, cmp.Or(h.Timeout, a.Protocol.Timeout, gate.HookTimeout), call.Typed)
+	call.WaitUntil = s.waitUntil
+	decide := func(ctx context.Context) gate.Verdict { return s.explained(g.Decide(ctx, *call)) }
 	if b := a.Protocol.Borrowing; b != nil && call.Tool != "" {
-		decide = sharedCall{h.SharedDir, h.Harness, b.CallID(payload), call}.once(decide)
+		decide = sharedCall{h.SharedDir, h.Harness, b.CallID(payload), g.Sign, call}.once(decide)
 	}
-	verdict, err := inTime(ctx, cmp.Or(h.Timeout, a.Protocol.Timeout, gate.HookTimeout), call.Typed, decide)
+	verdict, err := s.run(ctx, decide)
 	if err != nil || verdict.Decision == gate.Refused || call.Prelude == nil || call.Prelude.Code == "" {
 		return verdict, nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"assent/approval/client"
 	"assent/gate"
+	"assent/internal/secret"
 )
 
 // A judge stands for the gate, whose own tests use a real host.
@@ -23,6 +24,15 @@ type judge struct {
 	refreshes int
 	timeout   time.Duration
 	sharedDir string
+	// secret is empty on a machine with no login.
+	secret string
+}
+
+func (j *judge) Sign(items ...string) string {
+	if j.secret == "" {
+		return ""
+	}
+	return secret.Digest(j.secret, fmt.Sprintf("%q", items))
 }
 
 func (j *judge) Decide(_ context.Context, c gate.Call) gate.Verdict { return j.decide(c) }
@@ -73,7 +83,7 @@ func seen(t *testing.T, harness, payload string) (call gate.Call) {
 	if _, err := j.answer(harness, payload); err != nil {
 		t.Fatalf("%s: %v", payload, err)
 	}
-	call.Prelude = nil // see rewrite_test.go
+	call.Prelude, call.WaitUntil = nil, time.Time{} // see rewrite_test.go and timeout_test.go
 	return call
 }
 

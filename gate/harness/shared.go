@@ -2,11 +2,13 @@ package harness
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,8 +23,10 @@ const keepVerdict = time.Minute
 // it borrows. Whichever hook comes first decides, and leaves its verdict for the other.
 //
 // Neither hook relies on the other being there. Any failure here only means that people are asked twice.
+// Nothing is shared for a call with no id, which could not be told from its repeat.
 type sharedCall struct {
 	dir, harness, id string
+	sign             func(...string) string
 	*gate.Call
 }
 
@@ -31,18 +35,20 @@ type leftVerdict struct {
 	gate.Verdict
 	Harness string
 	At      time.Time
+	// Signature also covers the file's name, and so the call.
+	Signature string
 }
 
 // once returns decide, changed to share its verdict. The two hooks may run in turn or at the same time.
 func (c sharedCall) once(decide func(context.Context) gate.Verdict) func(context.Context) gate.Verdict {
 	return func(ctx context.Context) gate.Verdict {
-		if c.dir == "" || os.MkdirAll(c.dir, 0o700) != nil {
+		if c.dir == "" || c.id == "" || os.MkdirAll(c.dir, 0o700) != nil {
 			return decide(ctx)
 		}
 		path := c.path(c.Script)
 		lock := flock.New(path + ".lock")
 		if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); ctx.Err() != nil {
-			return explained(gate.Verdict{})
+			return gate.Verdict{Decision: gate.Refused}
 		} else if err == nil {
 			defer lock.Close()
 			defer os.Remove(lock.Path())
@@ -52,10 +58,9 @@ func (c sharedCall) once(decide func(context.Context) gate.Verdict) func(context
 		}
 		v := decide(ctx)
 		switch {
-		case ctx.Err() != nil: // the other hook has to say for itself that it was cut off
 		case v.Decision != gate.Refused && c.Prelude != nil && c.Prelude.Code != "":
 			c.leave(c.path(c.Prelude.Code+c.Script), v) // the next hook gets the rewritten call
-		case v.Decision != gate.Passed:
+		case v.Decision != gate.Passed: // after a refusal for lack of time too, the other hook must not spend the approval
 			c.leave(path, v)
 		}
 		return v
@@ -78,7 +83,12 @@ func (c sharedCall) take(path string) (gate.Verdict, bool) {
 	if err != nil || os.Remove(path) != nil || json.Unmarshal(text, &left) != nil {
 		return gate.Verdict{}, false
 	}
-	return explained(left.Verdict), left.Harness != c.harness && time.Since(left.At).Abs() < keepVerdict
+	genuine := left.Signature != "" && hmac.Equal([]byte(left.Signature), []byte(c.signature(path, left)))
+	return left.Verdict, genuine && left.Harness != c.harness && time.Since(left.At).Abs() < keepVerdict
+}
+
+func (c sharedCall) signature(path string, left leftVerdict) string {
+	return c.sign(filepath.Base(path), strconv.Itoa(int(left.Decision)), left.Reason, left.Harness, left.At.UTC().Format(time.RFC3339Nano))
 }
 
 // leave also clears away the verdicts that no hook came for, and the locks of hooks that were killed.
@@ -89,7 +99,9 @@ func (c sharedCall) leave(path string, v gate.Verdict) {
 			_ = os.Remove(filepath.Join(c.dir, entry.Name()))
 		}
 	}
-	if text, err := json.Marshal(leftVerdict{v, c.harness, time.Now()}); err == nil {
+	left := leftVerdict{Verdict: v, Harness: c.harness, At: time.Now()}
+	left.Signature = c.signature(path, left)
+	if text, err := json.Marshal(left); err == nil && left.Signature != "" {
 		_ = os.WriteFile(path, text, 0o600)
 	}
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,7 +16,7 @@ import (
 // counting returns a judge that gives one decision, and counts how often it is asked.
 func counting(t *testing.T, d gate.Decision) (*judge, *atomic.Int32) {
 	var asked atomic.Int32
-	return &judge{sharedDir: t.TempDir(), decide: func(gate.Call) gate.Verdict {
+	return &judge{sharedDir: t.TempDir(), secret: "s", decide: func(gate.Call) gate.Verdict {
 		asked.Add(1)
 		time.Sleep(20 * time.Second) // on synctest's clock
 		return gate.Verdict{Decision: d, Reason: "why"}
@@ -52,6 +53,7 @@ func TestApprovalCoversOnlyTheOtherHookOfTheSameCall(t *testing.T) {
 	type run struct{ harness, payload string }
 	first := run{"cursor", cursorCall("1", "git push")}
 	other := run{"claude", first.payload}
+	unnamed := cursorTool("Shell", `{"command":"git push"}`)
 	for name, c := range map[string]struct {
 		runs  []run
 		pause time.Duration
@@ -64,6 +66,8 @@ func TestApprovalCoversOnlyTheOtherHookOfTheSameCall(t *testing.T) {
 		"both hooks again":     {runs: []run{first, other, other, first}, want: 2},
 		"another call":         {runs: []run{first, {"claude", cursorCall("2", "git push")}}, want: 2},
 		"another command":      {runs: []run{first, {"claude", cursorCall("1", "git push -f")}}, want: 2},
+		"no id":                {runs: []run{{"cursor", unnamed}, {"claude", unnamed}}, want: 2},
+		"an empty id":          {runs: []run{{"cursor", cursorCall("", "git push")}, {"claude", cursorCall("", "git push")}}, want: 2},
 		"too late":             {runs: []run{first, other}, pause: keepVerdict, want: 2},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -79,4 +83,51 @@ func TestApprovalCoversOnlyTheOtherHookOfTheSameCall(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestChangedVerdictFileIsNoApproval(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		secret         string
+		decision       gate.Decision
+		next, old, new string
+	}{
+		"made an approval":           {"s", gate.Refused, "claude", `"Decision":0`, `"Decision":2`},
+		"made a pass, with no login": {"", gate.Refused, "claude", `"Decision":0`, `"Decision":1`},
+		"credited to the other hook": {"s", gate.Approved, "cursor", `"cursor"`, `"claude"`},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			j, asked := counting(t, c.decision)
+			j.secret = c.secret
+			_, _ = j.answer("cursor", cursorCall("1", "git push"))
+			files, _ := filepath.Glob(filepath.Join(j.sharedDir, "*"))
+			for _, file := range files {
+				text, _ := os.ReadFile(file)
+				if !strings.Contains(string(text), c.old) || os.WriteFile(file, []byte(strings.Replace(string(text), c.old, c.new, 1)), 0o600) != nil {
+					t.Fatalf("%s: cannot change %s", name, text)
+				}
+			}
+			if out, _ := j.answer(c.next, cursorCall("1", "git push")); asked.Load() != 2 {
+				t.Errorf("%s: the file was believed: %s", name, out)
+			}
+		})
+	}
+}
+
+func TestOtherHookSpendsNoApprovalOnACallThatRanOutOfTime(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		j, asked := counting(t, gate.Approved)
+		approve := j.decide
+		j.decide = func(gate.Call) gate.Verdict {
+			time.Sleep(49 * time.Second)
+			return gate.Verdict{Reason: "still waiting"}
+		}
+		first, _ := j.answer("cursor", cursorCall("1", "git push"))
+		j.decide = approve
+		second, _ := j.answer("claude", cursorCall("1", "git push"))
+		if asked.Load() != 0 || !strings.Contains(first, repeatCall) || !strings.Contains(second, repeatCall) {
+			t.Errorf("asked %d times, and answered %s and then %s", asked.Load(), first, second)
+		}
+	})
 }

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"bytes"
+	"context"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -34,6 +36,38 @@ func TestGateThatHangsIsRefusedBeforeTheAgentGivesUp(t *testing.T) {
 			out, err := j.answer(c.harness, c.payload)
 			if took := time.Since(start); err != nil || !strings.Contains(out, c.want) || took >= c.limit || took < c.limit*4/5 {
 				t.Errorf("%s: %q, %v after %v", c.payload, out, err, took)
+			}
+		})
+	}
+}
+
+// A lastMomentJudge gets its approval as the wait for people ends, and then needs a second to consume it.
+type lastMomentJudge struct{ judge }
+
+func (*lastMomentJudge) Decide(ctx context.Context, call gate.Call) gate.Verdict {
+	end := call.WaitUntil
+	if end.IsZero() {
+		end, _ = ctx.Deadline()
+	}
+	if time.Sleep(time.Until(end) + time.Second); ctx.Err() != nil {
+		return gate.Verdict{Reason: "consumed, but cut off"}
+	}
+	return gate.Verdict{Decision: gate.Approved}
+}
+
+func TestApprovalAtTheLastMomentIsUsedWithinTheAgentsTime(t *testing.T) {
+	t.Parallel()
+	for _, opening := range []time.Duration{0, 15 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			hook := Hook{Harness: "cursor", Getenv: func(string) string { return "" }, Open: func() (Decider, error) {
+				time.Sleep(opening)
+				return &lastMomentJudge{}, nil
+			}}
+			var out bytes.Buffer
+			start := time.Now()
+			err := hook.Answer(t.Context(), strings.NewReader(cursorCall("1", "git push")), &out)
+			if took := time.Since(start); err != nil || !strings.Contains(out.String(), `"allow"`) || took >= time.Minute {
+				t.Errorf("%q, %v after %v", &out, err, took)
 			}
 		})
 	}

@@ -61,7 +61,10 @@ func callTime(payload agent.Object) string {
 	if !payload.IsText("timestamp") {
 		return string(payload.Raw("timestamp"))
 	}
-	at, _ := time.Parse(time.RFC3339, payload.Text("timestamp"))
+	at, err := time.Parse(time.RFC3339, payload.Text("timestamp"))
+	if err != nil {
+		return ""
+	}
 	return strconv.FormatInt(at.UnixMilli(), 10)
 }
 

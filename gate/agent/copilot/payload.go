@@ -64,6 +64,8 @@ func readTool(payload agent.Object, m install.Machine, call *gate.Call) {
 	switch call.Tool {
 	case "bash", "powershell":
 		call.Script, call.PowerShell = input.Need("command"), call.Tool == "powershell"
+	case "write_bash", "write_powershell": // keys typed into a shell that is already running
+		call.Script, call.PowerShell = strings.ReplaceAll(input.Need("input"), "{enter}", "\n"), call.Tool == "write_powershell"
 	case "run_in_terminal": // VS Code's
 		call.Script, call.PowerShell = input.Need("command"), runtime.GOOS == "windows"
 	case "create", "edit":

@@ -36,9 +36,9 @@ func Agent(borrows string) agent.Agent {
 		Protocol: agent.Protocol{
 			Read: read, Answer: answer, Timeout: safeTimeout,
 			Borrowing: &agent.Borrowing{
-				From: borrows, Answer: agent.CommonAnswer,
+				From: borrows, Answer: borrowedAnswer,
 				Sent:   func(payload agent.Object, _ func(string) string) bool { return payload.Has("cursor_version") },
-				CallID: func(payload agent.Object) string { return string(payload.Raw("tool_use_id")) },
+				CallID: func(payload agent.Object) string { return payload.Text("tool_use_id") },
 			},
 		},
 		Installer: func(m install.Machine) install.Installer { return layout(m) },
@@ -100,6 +100,7 @@ func readCall(o agent.Object, getenv func(string) string) *gate.Call {
 }
 
 type hookOutput struct {
+	agent.HookOutput
 	Permission   string `json:"permission,omitempty"`
 	Continue     *bool  `json:"continue,omitempty"`
 	AgentMessage string `json:"agent_message,omitempty"`
@@ -107,7 +108,7 @@ type hookOutput struct {
 }
 
 // answer always prints something: under failClosed, silence blocks the call. For a tool, "allow" is the
-// only documented answer that does not.
+// only documented answer that does not. By the word of Cursor's staff, it does not skip Cursor's own prompt.
 func answer(event string, v gate.Verdict, _ json.RawMessage) any {
 	switch refused := v.Decision == gate.Refused; {
 	case event == "PreToolUse" && refused:
@@ -118,6 +119,15 @@ func answer(event string, v gate.Verdict, _ json.RawMessage) any {
 		return hookOutput{Continue: new(!refused), UserMessage: v.Reason}
 	}
 	return hookOutput{}
+}
+
+// borrowedAnswer refuses a tool in both layouts: Cursor maps the common layout's reason to the user's message, not the model's.
+func borrowedAnswer(event string, v gate.Verdict, newInput json.RawMessage) any {
+	if event != "PreToolUse" || v.Decision != gate.Refused {
+		return agent.CommonAnswer(event, v, newInput)
+	}
+	common := agent.HookOutput{Permission: agent.Permission{Event: event, Decision: "deny", Reason: v.Reason}}
+	return hookOutput{HookOutput: common, Permission: "deny", AgentMessage: v.Reason, UserMessage: v.Reason}
 }
 
 // workspaceRoots returns the folders that are open. On Windows, Cursor can write one as /C:/shop.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"assent/gate"
@@ -49,6 +50,9 @@ func read(payload agent.Object, _ func(string) string) (event string, call *gate
 		call = agent.CommonCall(payload)
 		call.Tool, call.Input = payload.Need("tool_name"), agent.ToolInput(payload)
 		call.Project = payload.Text("project")
+		if strings.Contains(call.Tool, "_") && !payload.Has("mcp_servers") {
+			payload.Fail("OpenCode did not list its MCP servers, so no rule could be matched to the tool %.80q: repeat the call", call.Tool)
+		}
 		readTool(payload.Object("tool_input"), payload.Texts("mcp_servers"), call)
 	case "UserCommand":
 		call = agent.CommonCall(payload)

@@ -183,7 +183,8 @@ export const Assent = async ({ client, directory, worktree }) => {
      */
     async "tool.execute.before"({ sessionID, tool }, { args }) {
       saveUsage();
-      const servers = tool.includes("_") ? Object.keys((await client.mcp.status()).data ?? {}) : undefined;
+      const status = tool.includes("_") ? (await client.mcp.status()).data : undefined;
+      const servers = status && Object.keys(status); // without them, the gate refuses what may be a server's tool
       const answer = await ask(sessionID, "PreToolUse", { tool_name: tool, tool_input: args, mcp_servers: servers });
       if (answer.input) Object.assign(args, answer.input);
     },
