@@ -55,7 +55,7 @@ CHECK_JS = "$(JS_TOOLS)/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --st
 
 lint-js: ## Lint the JavaScript with Biome, and check its types; needs npm
 	test -d "$(JS_TOOLS)" || npm install --silent --ignore-scripts --prefix "$(JS_TOOLS)" @biomejs/biome@$(BIOME_VERSION) typescript@$(TYPESCRIPT_VERSION) @types/node@$(NODE_TYPES_VERSION)
-	"$(JS_TOOLS)/node_modules/.bin/biome" lint --error-on-warnings gate/agent/*/*.js web/static/*.js web/testdata/*.mjs cmd/assent/demo/static/*.js
+	"$(JS_TOOLS)/node_modules/.bin/biome" lint --error-on-warnings gate/agent/*/*.js web/static/*.js web/testdata/*.mjs cmd/assent/demo/static/*.js cmd/assent/testdata/mcp/*.mjs
 	$(CHECK_JS) --lib es2024,dom web/static/web.js cmd/assent/demo/static/demo.js
 	$(CHECK_JS) --lib es2024,webworker web/static/worker.js
 	$(CHECK_JS) --lib es2024 --typeRoots "$(JS_TOOLS)/node_modules/@types" --types node --skipLibCheck gate/agent/*/*.js
