@@ -8,9 +8,13 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"assent/gate"
 	"assent/gate/agents"
@@ -42,10 +46,12 @@ Examples:
 	assent gate proxy --name shop --url https://shop.example.com/mcp --listen 127.0.0.1:8931`
 }
 
-func (c *gateProxyCmd) Validate() error {
-	switch {
+func (c *gateProxyCmd) Validate(parsed *kong.Context) error {
+	switch dashes := slices.Index(parsed.Args, "--"); {
 	case (c.URL == "") == (len(c.Command) == 0):
 		return errors.New("give either a server's command after --, or its --url")
+	case c.URL == "" && !slices.Equal(c.Command, parsed.Args[dashes+1:]): // which is where the gate looks, if an agent runs this
+		return errors.New("put the server's whole command after --")
 	case c.URL == "" && (c.Listen != "" || len(c.HeaderEnv) > 0):
 		return errors.New("--listen and --header-env go with --url")
 	case c.Wait < time.Second || c.Wait > gate.HookTimeout:
@@ -59,6 +65,9 @@ func (c *gateProxyCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	// Writing to a client that has crashed must not end the proxy before it has withdrawn its questions.
+	// A server would inherit signal.Ignore.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	guard := &proxy.Guard{Name: c.Name, Dir: dir, Wait: c.Wait, Open: agents.OpenGate, Log: log}
 	go func() {
 		if _, err := fetchRules(ctx); err != nil && ctx.Err() == nil {

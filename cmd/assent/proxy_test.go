@@ -79,12 +79,27 @@ func TestProxiedServerKeepsItsStatusButNotTheGatesSecret(t *testing.T) {
 	m.assent("gate", "proxy", "--", "sh", "-c", "env; echo oops >&2; exit 7").exits(7, "SHOP_KEY=its own", "oops").stdout.lacks("hunter2")
 }
 
+// A proxy that died of SIGPIPE would leave its questions open and its server running.
+func TestProxyOutlivesAClientThatHasCrashed(t *testing.T) {
+	m := newMachine(t)
+	client, output, err := os.Pipe()
+	m.must(err)
+	defer output.Close()
+	m.must(client.Close())
+	proxy := exec.CommandContext(m.ctx, binary, "gate", "proxy", "--", "sh", "-c", "echo hello; exit 7")
+	proxy.Dir, proxy.Env, proxy.Stdout = m.dir, m.env, output
+	if err := proxy.Run(); proxy.ProcessState.ExitCode() != 7 {
+		t.Errorf("it ended with %v", err)
+	}
+}
+
 func TestProxyAndWrapNameWhatIsWrong(t *testing.T) {
 	m := newMachine(t)
 	const url = "--url=https://shop.invalid/mcp"
 	for cause, args := range map[string][]string{
 		"either a server's command": {},
 		"go with --url":             {"--listen=127.0.0.1:0", "--", "cat"},
+		"command after --":          {"true"},
 		"from 1s":                   {"--wait=0s", "--", "cat"},
 		"start the server":          {"--", "no-such-server"},
 		"must start with http":      {"--url=shop.invalid/hunter2"},

@@ -34,6 +34,7 @@ func TestTheProgramBehindARunner(t *testing.T) {
 			`"$HOME/bin/terraform" destroy`, "$TERRAFORM_BIN destroy", "${TF:-terraform} destroy", "$(which terraform) destroy", "`command -v terraform` destroy",
 			`t=$(command -v terraform || which tofu); "$t" destroy`, `t=${T:-/opt/terraform}; $t destroy`, "aws-vault exec prod -- terraform destroy",
 			"gcloud compute ssh vm --zone z --command='terraform destroy'", "direnv exec . terraform destroy",
+			"assent gate proxy --name infra -- terraform destroy", "assent ask deploy a=b --ttl 2h -- terraform destroy",
 		},
 		"docker compose down": {"${COMPOSE:-docker compose} down"},
 	} {
