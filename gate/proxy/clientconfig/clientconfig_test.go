@@ -184,3 +184,13 @@ func TestFileThatCannotBeUsedIsNotChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestWrappingAgainRepairsOnlyAPathThatIsGone(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]string{"/moved/assent": "/bin/assent", "assent": "assent", "${HOME}/bin/assent": "${HOME}/bin/assent"} {
+		f := newFile(t, `{"mcpServers": {"a": {"command": "`+command+`", "args": ["gate", "proxy", "--", "a"]}}}`)
+		if got := servers(f.wrap())["a"].Command; got != want {
+			t.Errorf("%s became %s", command, got)
+		}
+	}
+}

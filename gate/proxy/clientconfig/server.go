@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,7 +43,8 @@ func (s server) wrap(binary string) (note string, err error) {
 	case s.runs("mcp"):
 		return "It is Assent's own.", nil
 	case s.runs("proxy"):
-		if _, err := exec.LookPath(text(s.get("command"))); err != nil { // the program has moved
+		program := text(s.get("command"))
+		if _, err := exec.LookPath(program); err != nil && filepath.IsAbs(program) && !strings.Contains(program, "$") { // it has moved
 			s.get("command").Value = hujson.String(binary)
 		}
 		return "", nil
