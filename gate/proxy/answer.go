@@ -69,6 +69,15 @@ func (p *packet) invalid(cause error) []byte {
 	return p.failed(e)
 }
 
+// unanswered is the error for a packet that the proxy tried to send. A nil packet is a request with no body.
+func (p *packet) unanswered(cause error) *rpcError {
+	text := fmt.Sprintf("Assent's proxy got no answer from the server: %v.", cause)
+	if p != nil && len(p.calls) == 1 && p.calls[0].approved {
+		text += " The call's approval is used up, so repeating it asks again."
+	}
+	return &rpcError{Code: codeInternal, Message: text}
+}
+
 // failed gives each request in a packet the same error. It returns nil if there is none.
 func (p *packet) failed(e *rpcError) []byte {
 	var all []response

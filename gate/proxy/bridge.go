@@ -251,7 +251,7 @@ func (b *bridge) report(p *packet, err error) {
 	if err == nil {
 		return
 	}
-	e := &rpcError{Code: codeInternal, Message: fmt.Sprintf("Assent's proxy got no answer from the server: %v.", err)}
+	e := p.unanswered(err)
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.status != http.StatusUnauthorized {
 		e = cmp.Or(failure.rpcError(), e)
 	}

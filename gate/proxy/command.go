@@ -41,7 +41,9 @@ func (g *Guard) ServeCommand(ctx context.Context, in io.Reader, out io.Writer, c
 	client.send = func(p *packet) {
 		sending.Lock()
 		defer sending.Unlock()
-		_, _ = input.Write(append(slices.Clip(p.text), '\n')) // a server that has exited ends the proxy
+		if _, err := input.Write(append(slices.Clip(p.text), '\n')); err != nil && p.hasRequest() {
+			client.deliver(p.failed(p.unanswered(errors.New("it has stopped reading its input"))))
+		}
 	}
 	running, exited := context.WithCancel(ctx)
 	var serving sync.WaitGroup

@@ -186,10 +186,27 @@ func TestApprovalForOneOfAListenersClientsIsNotAnothers(t *testing.T) {
 	l := newLaptop(t).withHost()
 	l.guard.Wait = time.Millisecond
 	url := l.listen(l.scripted(func(w http.ResponseWriter, _ *http.Request, body string) { reply(w, body, `{"deleted":true}`) }))
-	l.request("POST", url, deleteOrder, "X-Api-Key", "staging")
+	for _, header := range []string{"X-Api-Key", "Cookie", "X-Tenant"} {
+		call := func(value, trace string) string {
+			return l.request("POST", url, deleteOrder, header, value, "Traceparent", trace, "X-Request-Id", trace)
+		}
+		call("staging", "1")
+		l.developer.NextCard().Tap("Approve")
+		if other, same := call("production", "2"), call("staging", "3"); !strings.Contains(other, "still waiting") || !strings.Contains(same, "deleted") {
+			t.Fatalf("with %s, got %s\nand %s", header, other, same)
+		}
+		l.developer.NextCard().Tap("Deny")
+	}
+}
+
+func TestClientLearnsThatAFailedCallUsedItsApproval(t *testing.T) {
+	l := newLaptop(t).withHost()
+	client := l.bridge(l.scripted(func(w http.ResponseWriter, _ *http.Request, _ string) { w.WriteHeader(http.StatusBadGateway) }))
+	client.say(deleteOrder)
 	l.developer.NextCard().Tap("Approve")
-	other, same := l.request("POST", url, deleteOrder, "X-Api-Key", "production"), l.request("POST", url, deleteOrder, "X-Api-Key", "staging")
-	if !strings.Contains(other, "still waiting") || !strings.Contains(same, "deleted") {
-		t.Errorf("got %s\nand %s", other, same)
+	client.hears("status 502", "approval is used up")
+	client.say(listOrders)
+	if got := client.hears("status 502"); strings.Contains(got, "approval") {
+		t.Errorf("a call that needed no approval got %s", got)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -107,7 +108,7 @@ func checkRequest(r *http.Request) (status int, err error) {
 	return 0, nil
 }
 
-// session keeps apart clients with different credentials, so that an approval for one is never used by another.
+// session keeps apart clients with different credentials, since a server may list other tools for each.
 func (r *relay) session(header http.Header, id string) *session {
 	credentials := header.Clone()
 	maps.DeleteFunc(credentials, func(name string, _ []string) bool { return !isCredential(name) })
@@ -128,11 +129,25 @@ func isCredential(header string) bool {
 	return (has("auth") || has("key") || has("token")) && !has("idempotency") && !has("mcp-param-")
 }
 
+// perRequest has the start of a word in the name of each header that may change when a client repeats a call.
+const perRequest = "mcp-session-id mcp-param- trace span baggage b3 request-id correlation idempotency date timestamp retry content-length"
+
+// sender returns every other header. Any of them may choose the account that a call acts on, so an approval is bound to them all.
+func sender(header http.Header) string {
+	header = header.Clone()
+	maps.DeleteFunc(header, func(name string, _ []string) bool {
+		words := "-" + strings.ToLower(name)
+		return slices.ContainsFunc(strings.Fields(perRequest), func(part string) bool { return strings.Contains(words, "-"+part) })
+	})
+	return fmt.Sprintf("%q", header)
+}
+
 func (r *relay) post(w http.ResponseWriter, request *http.Request, s *session, p *packet) {
 	s.receive(request.Context(), p)
 	defer s.finish(p)
 	held, err := s.screen(p, func(ctx context.Context, own *packet) (serverMessage, error) { return r.ask(ctx, request, s, own) })
 	if held != nil {
+		held.judged.Proxied.Address += sender(request.Header)
 		err = s.approve(held)
 	}
 	switch failure, rejected := errors.AsType[*statusError](err); {
@@ -181,7 +196,7 @@ func (r *relay) forward(w http.ResponseWriter, request *http.Request, s *session
 	copyHeader(header, request.Header)
 	reply, err := r.remote.do(request.Context(), request.Method, header, p)
 	if err != nil {
-		http.Error(w, fmt.Sprintf("Assent's proxy got no answer from the server: %v.", err), http.StatusBadGateway)
+		http.Error(w, p.unanswered(err).Message, http.StatusBadGateway)
 		return
 	}
 	defer reply.Body.Close()

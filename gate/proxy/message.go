@@ -86,6 +86,9 @@ func parsePacket(text []byte) (*packet, error) {
 	var first error
 	for _, item := range items {
 		m, err := parseMessage(item)
+		if p.isBatch && m.method == methodInitialize { // the bridge sends it again for each new session
+			err = errors.New("initialize cannot be part of a batch")
+		}
 		p.messages, first = append(p.messages, m), cmp.Or(first, err)
 	}
 	return p, first

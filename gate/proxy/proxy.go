@@ -55,6 +55,8 @@ type call struct {
 	cancel context.CancelCauseFunc
 	// judged is what the gate is asked. Its tool's hint is filled in by screen.
 	judged gate.Call
+	// approved is set once an approval has been consumed for it.
+	approved bool
 }
 
 // screen reports whether a packet has to wait for approval, in which case it is a single call. It never
@@ -104,6 +106,7 @@ func (s *session) approve(c *call) error {
 	defer cancel()
 	switch verdict := g.Decide(ctx, c.judged); {
 	case verdict.Decision != gate.Refused:
+		c.approved = verdict.Decision == gate.Approved
 		return nil
 	case errors.Is(context.Cause(ctx), gate.ErrCutOff):
 		return errors.New("its host did not answer in time; repeat the same call once the host is back")

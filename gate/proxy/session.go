@@ -120,5 +120,5 @@ func (s *session) takeContinuation(c *call) bool {
 func (c *call) continuation(state string) [sha256.Size]byte {
 	arguments := jsontext.Value(slices.Clone(c.arguments))
 	_ = arguments.Format(jsontext.ReorderRawObjects(true)) // failing that, they are compared as they are written
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %s", c.tool, state, arguments))
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", c.judged.Proxied.Address, c.tool, state, arguments))
 }

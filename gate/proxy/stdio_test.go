@@ -1,9 +1,12 @@
 package proxy_test
 
 import (
+	"io"
 	"regexp"
 	"strings"
 	"testing"
+
+	"assent/gate/proxy"
 )
 
 const (
@@ -51,10 +54,11 @@ var ambiguous = map[string]string{
 	`{"id":1,"method":"tools\/c\u0061ll","params":{"name":"delete_order"}}`:                                        "not logged in",
 	`{"id":1,"method":"tools/call","params":{"name":"run_command","arguments":{"command":"terraform destroy"}}}`:   "not logged in",
 	`{"id":1,"method":"tools/call","params":{"name":"delete_order","requestState":"made up","inputResponses":{}}}`: "start the call again",
-	"\uFEFF" + deleteOrder:               "not logged in",
-	ping + deleteOrder:                   "valid JSON",
-	`[` + ping + `,` + deleteOrder + `]`: "each call by itself",
-	`[[` + deleteOrder + `]]`:            "not a JSON object",
+	"\uFEFF" + deleteOrder:                    "not logged in",
+	ping + deleteOrder:                        "valid JSON",
+	`[` + ping + `,` + deleteOrder + `]`:      "each call by itself",
+	`[` + initialize + `,` + listOrders + `]`: "part of a batch",
+	`[[` + deleteOrder + `]]`:                 "not a JSON object",
 }
 
 func TestAmbiguousLineNeverReachesTheServer(t *testing.T) {
@@ -138,4 +142,13 @@ func TestQuestionIsWithdrawnWhenEitherSideLeaves(t *testing.T) {
 		client.hears("interrupted")
 		card.Closed()
 	}
+}
+
+func TestRequestThatTheServerNoLongerReadsIsAnswered(t *testing.T) {
+	l := newLaptop(t)
+	deaf := proxy.Command{Args: []string{"sh", "-c", "exec <&-; echo closed; exec tail -f /dev/null"}}
+	client := l.stdio(func(in io.Reader, out io.Writer) { _ = l.guard.ServeCommand(t.Context(), in, out, deaf) })
+	client.hears("closed")
+	client.say(ping)
+	client.hears(`"id":"ping"`, "stopped reading")
 }
