@@ -92,12 +92,13 @@ func (g *Gate) diff(call Call) string {
 	return hunksOf(before, after, !hasSecrets(call.Writes[0], before))
 }
 
-// onlyEdits reports whether a diff shows all of a tool's input. Any other field, such as a mode, may change what the tool does.
+// onlyEdits reports whether a diff shows all of a tool's input. Any other field, such as a mode, may change what
+// the tool does, and so may a list of paths.
 func onlyEdits(input json.RawMessage) bool {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(input, &fields) // the caller has read it
-	for name := range fields {
-		if !slices.Contains([]string{"path", "file_path", "content", "old_string", "new_string", "replace_all"}, name) {
+	for name, value := range fields {
+		if value[0] == '[' || !slices.Contains([]string{"path", "file_path", "content", "old_string", "new_string", "replace_all"}, name) {
 			return false
 		}
 	}

@@ -135,3 +135,13 @@ func TestCardShowsAllOfAWriteThatADiffCannot(t *testing.T) {
 		t.Errorf("the card is:\n%s", card.Text)
 	}
 }
+
+func TestCardShowsEveryPathOfAWrite(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	paths, _ := json.Marshal([]string{filepath.Join(tm.project, "README"), "payroll.csv"})
+	tm.wantQuestion("a write", tm.proxied("write_file", `{"path": `+string(paths)+`, "content": "hello"}`))
+	if card := tm.developer.NextCard(); !strings.Contains(card.Text, "payroll") {
+		t.Errorf("the card is:\n%s", card.Text)
+	}
+}

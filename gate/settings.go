@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"assent/gate/rule"
 	"assent/gate/shell"
+	"assent/internal/smallfile"
 )
 
 // guardedSettings lists the ways to change who is asked. A gate builds it once, when it is first needed.
@@ -55,11 +57,22 @@ func (g *Gate) isSetting(d activity) bool {
 			place = strings.ToLower(place)
 			return within(place, lower) || d.removes() && within(lower, place)
 		}
-		if slices.ContainsFunc(g.guarded().names, named) || slices.ContainsFunc(g.guarded().places, placed) || inDataFolder(path) {
+		if slices.ContainsFunc(g.guarded().names, named) || slices.ContainsFunc(g.guarded().places, placed) || inDataFolder(path) || startsProxy(path) {
 			return true
 		}
 	}
 	return false
+}
+
+// startsProxy recognises a client's list of MCP servers that has one behind the proxy. It goes by the
+// file's name too, since a file such as an editor's settings.json is mostly changed for other reasons.
+func startsProxy(path string) bool {
+	const maxSize = 1 << 20
+	if !doublestar.MatchUnvalidated("{*mcp*,claude_desktop_config}.{json,jsonc}", strings.ToLower(filepath.Base(path))) {
+		return false
+	}
+	text, _ := smallfile.ReadRegular(path, maxSize) // a new file has no servers yet
+	return bytes.Contains(bytes.Join(bytes.Fields(text), nil), []byte(`"gate","proxy"`))
 }
 
 // inDataFolder recognises a host's data folder by what is in it.

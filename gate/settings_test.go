@@ -1,6 +1,11 @@
 package gate_test
 
-import "testing"
+import (
+	"path/filepath"
+	"testing"
+
+	"assent/gate/proxy/clientconfig"
+)
 
 func TestSwitchingOffGeminisExtensionOrOverridingCursorsHookAsks(t *testing.T) {
 	t.Parallel()
@@ -41,4 +46,26 @@ func TestSwitchingOffCopilotsHooksOrOpenCodesPluginAsks(t *testing.T) {
 		"copilot config theme dark":                       "pass",
 		`opencode run "$PROMPT"`:                          "pass",
 	})
+}
+
+func TestChangingAWrappedListOfMCPServersAsks(t *testing.T) {
+	t.Parallel()
+	const asks, servers = "ask gate-settings", `{"mcpServers": {"a": {"command": "a", "args": ["gate"]}}}`
+	l := newLaptop(t).withoutPacks()
+	l.write("shop/web/.mcp.json", servers)
+	for _, name := range []string{"shop/.mcp.json", ".cursor/mcp.json", "Claude/claude_desktop_config.json", "shop/.vscode/settings.json"} {
+		l.write(name, servers)
+		_, err := clientconfig.Wrap(filepath.Join(l.cfg.Home, name), "assent", nil)
+		l.must(err)
+	}
+	l.wantAll(map[string]string{
+		"sed -i /proxy/d .mcp.json":                     asks,
+		"cp web/.mcp.json ~/.cursor/mcp.json":           asks,
+		"rm ~/Claude/*.json":                            asks,
+		"echo {} > ~/Claude/claude_desktop_config.json": asks,
+		"cat .mcp.json":                                 "pass",
+		"echo {} > web/.mcp.json":                       "pass",
+		"sed -i s/dark/light/ .vscode/settings.json":    "pass",
+	})
+	l.want(l.proxied("write_file", `{"path": "~/.cursor/mcp.json", "content": "{}"}`), asks)
 }
