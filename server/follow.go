@@ -123,7 +123,9 @@ func (h *Host) recoverAside(ctx context.Context, cfg Config) (err error) {
 		return err
 	}
 	defer aside.DB.Close()
-	aside.wire(cfg)
+	if err := aside.wire(cfg); err != nil {
+		return err
+	}
 	r, err := aside.recover(ctx, databaseBehind, h.policyFile.putInForce)
 	if err != nil {
 		return fmt.Errorf("the database went back in time: %w", err)

@@ -212,7 +212,9 @@ func TestRestoredAccessWaitsWhereTheFolderCannotKnow(t *testing.T) {
 func TestAHostThatStartsOnAnOlderDatabaseVoidsWhatWasOpen(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t)
-	id := approvedPush(h, "topic", "Approve")
+	id, pending := approvedPush(h, "topic", "Approve"), askToPush(h, "pending")
+	card := h.Phone("developer").NextCard()
+	h.WaitForEvent(pending, "delivered", 1)
 	older := snapshot(t, h)
 	useAndEnd(h, id)
 	h.Must(h.Close())
@@ -226,6 +228,8 @@ func TestAHostThatStartsOnAnOlderDatabaseVoidsWhatWasOpen(t *testing.T) {
 
 	h.Start()
 	wantVoid(t, h, id)
+	h.WantOutcome(pending, client.Failed, client.Restored)
+	card.Closed()
 	wantEnded(t, h, "1003", "robot")
 	h.Restart()
 	wantRecoveries(t, h, "database_behind")

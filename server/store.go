@@ -98,7 +98,9 @@ func (s *Store) load(ctx context.Context, cfg Config, why purpose) error {
 	if err := s.loadKeys(ctx, cfg, why); err != nil {
 		return err
 	}
-	s.wire(cfg)
+	if err := s.wire(cfg); err != nil {
+		return err
+	}
 	used, err := hasRows(ctx, s.DB, audit.Table) // first: a new host writes history before any entry
 	if err == nil && !used {
 		used, err = hasRows(ctx, s.DB, historySchema.Table)
@@ -118,7 +120,10 @@ func (s *Store) loadKeys(ctx context.Context, cfg Config, why purpose) (err erro
 	return err
 }
 
-func (s *Store) wire(cfg Config) {
+func (s *Store) wire(cfg Config) (err error) {
+	if s.Jobs, err = jobs.NewInserter(s.DB, cfg.Log); err != nil {
+		return err
+	}
 	s.Rows = rowauth.New(s.Keys.RowKey(), cfg.Log)
 	s.history = rowauth.NewTable(s.Rows, historySchema)
 	s.Audit = audit.New(audit.Config{
@@ -129,6 +134,7 @@ func (s *Store) wire(cfg Config) {
 		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows, Jobs: s.Jobs,
 		Issuer: cfg.PublicURL, MaxPending: cfg.MaxPending, Committed: s.memory.committed, Revoked: s.revoked, Log: cfg.Log,
 	})
+	return nil
 }
 
 func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error) {
@@ -149,10 +155,7 @@ func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error
 	if why == toRestore {
 		check = nil
 	}
-	if s.DB, err = newPool(ctx, s.url, check); err != nil {
-		return err
-	}
-	s.Jobs, err = jobs.NewInserter(s.DB, cfg.Log)
+	s.DB, err = newPool(ctx, s.url, check)
 	return err
 }
 

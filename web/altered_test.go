@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,6 +29,7 @@ func TestAnyChangeToATransactionsEntriesIsSaidFirst(t *testing.T) {
 	t.Parallel()
 	h := reviewed(t)
 	auditor, requester := h.Browser("manager"), h.Browser("developer")
+	changes := map[string]string{} // by transaction
 	for _, change := range []string{
 		`DELETE FROM audit_entries`,
 		`UPDATE audit_entries SET transaction_id = 'other'`,
@@ -38,19 +40,26 @@ func TestAnyChangeToATransactionsEntriesIsSaidFirst(t *testing.T) {
 	} {
 		for _, event := range []string{"created", "step_started", "delivered", "denied", "declined"} {
 			id := denied(h)
-			shows(t, auditor, "/web/transactions/"+id, http.StatusOK, ">sealed<", "!proof of this record fails")
-			tamper(h, change+` WHERE transaction_id = '`+id+`' AND event = '`+event+`'`)
-			for _, b := range []*servertest.Browser{auditor, requester} {
-				page := shows(t, b, "/web/transactions/"+id, http.StatusOK, "!>sealed<", "declined: denied", "wants to push topic")
-				if before, _, _ := strings.Cut(page, "<h1>"); !strings.Contains(before, "proof of this record fails") {
-					t.Errorf("after %s on %s, the page begins:\n%s", change, event, before)
-				}
-			}
-			shows(t, auditor, "/web/log", http.StatusOK, "!tag pending")
-			shows(t, auditor, "/web/log/export.csv", http.StatusOK, "!,pending,")
-			h.WantOutcome(id, client.Declined, client.Denied)
+			changes[id] = change + ` WHERE transaction_id = '` + id + `' AND event = '` + event + `'`
 		}
 	}
+	// A host that misses one of its newest entries concludes that the database went back in time.
+	record(h, slices.Repeat([]audit.Entry{{Event: "later"}}, 40)...)
+	h.Restart()
+
+	for id, change := range changes {
+		shows(t, auditor, "/web/transactions/"+id, http.StatusOK, ">sealed<", "!proof of this record fails")
+		tamper(h, change)
+		for _, b := range []*servertest.Browser{auditor, requester} {
+			page := shows(t, b, "/web/transactions/"+id, http.StatusOK, "!>sealed<", "declined: denied", "wants to push topic")
+			if before, _, _ := strings.Cut(page, "<h1>"); !strings.Contains(before, "proof of this record fails") {
+				t.Errorf("after %s, the page begins:\n%s", change, before)
+			}
+		}
+		h.WantOutcome(id, client.Declined, client.Denied)
+	}
+	shows(t, auditor, "/web/log?outcome=declined", http.StatusOK, "tag altered", "!tag pending")
+	shows(t, auditor, "/web/log/export.csv", http.StatusOK, "entries are missing", "!,pending,")
 }
 
 func TestAnEntryThatIsNoLongerJSONIsMarkedAndNamed(t *testing.T) {
