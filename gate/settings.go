@@ -68,7 +68,7 @@ func (g *Gate) isSetting(d activity) bool {
 // file's name too, since a file such as an editor's settings.json is mostly changed for other reasons.
 func startsProxy(path string) bool {
 	const maxSize = 1 << 20
-	if !doublestar.MatchUnvalidated("{*mcp*,claude_desktop_config}.{json,jsonc}", strings.ToLower(filepath.Base(path))) {
+	if !doublestar.MatchUnvalidated("{*mcp*,*_desktop_config}.{json,jsonc}", strings.ToLower(filepath.Base(path))) {
 		return false
 	}
 	text, _ := smallfile.ReadRegular(path, maxSize) // a new file has no servers yet
