@@ -26,6 +26,7 @@ func (demoCmd) Help() string {
 func (c *demoCmd) Run(ctx context.Context) (err error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // a closed terminal must not leave the data behind
 	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // nor may a closed pipe, which would otherwise kill the process
 	listener, err := c.listen()
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
