@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
@@ -94,7 +95,15 @@ func TestTheInstalledInboxShowsANotification(t *testing.T) {
 			_, err := chromedp.Call(ctx, serviceworker.Enable, cdp.Empty{})
 			return chromedp.Void{}, err
 		}))
-	call(b, serviceworker.DeliverPushMessage, serviceworker.DeliverPushMessageParams{Origin: h.URL, RegistrationID: registered.Registrations[0].RegistrationID, Data: string(message)})
-	b.waitUntil(fmt.Sprintf(`(await (await navigator.serviceWorker.ready).getNotifications())
-		.some((n) => n.body === "The agent wants to push •••." && n.tag === %q)`, approval.InboxCardPath+id))
+	shown := chromedp.PollFunction[bool](`async (tag) => (await (await navigator.serviceWorker.ready).getNotifications())
+		.some((n) => n.body === "The agent wants to push •••." && n.tag === tag)`,
+		chromedp.WithPollingArgs(approval.InboxCardPath+id), chromedp.WithPollingInterval(200*time.Millisecond), chromedp.WithPollingTimeout(3*time.Second))
+	// Chromium does not acknowledge a delivery, and now and then lists no notification after one. A push service would retry too.
+	for range 10 {
+		call(b, serviceworker.DeliverPushMessage, serviceworker.DeliverPushMessageParams{Origin: h.URL, RegistrationID: registered.Registrations[0].RegistrationID, Data: string(message)})
+		if _, err = chromedp.Run(b.ctx, shown); err == nil {
+			return
+		}
+	}
+	t.Errorf("no notification was shown: %v", err)
 }
