@@ -167,7 +167,8 @@ func TestSubagentsSpendingStopsItsConversationUntilANewPrompt(t *testing.T) {
 	t.Parallel()
 	forEachToolset(t, func(t *testing.T, a toolset, people team, l *laptop) {
 		l.model.followInSubagents(turn{}.costing(usage{output: 4_000_000})) // 60 USD, in its last word: Copilot CLI compacts after any other
-		script := []turn{a.subagent, a.run("true"), a.run("pwd")}
+		// Copilot CLI writes its transcript a moment after a reply, so the meter may see the spending only at the second call.
+		script := []turn{a.subagent, a.run("sleep 2"), a.run("pwd")}
 		s := l.prompt("Work.", script...)
 		card := people.card(s, people.developer)
 		wantText(t, card.Text, a.title+" has spent 60", "100 USD more")
