@@ -39,7 +39,7 @@ func (g *Gate) sign(m toolMarker, file string, call Call) string {
 	if arguments.Format(jsontext.ReorderRawObjects(true)) != nil {
 		return ""
 	}
-	return g.keyed(hash(g.cachePath(), file, string(arguments), m.Agent, m.Tool, m.At.UTC().Format(time.RFC3339Nano), hash(m.Covers...)))
+	return g.Sign("tool marker", file, string(arguments), m.Agent, m.Tool, m.At.UTC().Format(time.RFC3339Nano), hash(m.Covers...))
 }
 
 // covered lists each rule with whom it asks, and all that is at stake. It leaves out the server's hint, which no hook sees.
