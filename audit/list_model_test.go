@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -187,10 +188,42 @@ func plainOverview(stories []story, from time.Time, days int) audit.Overview {
 			o.CostByPerson, o.CostByGroup = spend(o.CostByPerson, s[0].Requester, cost), spend(o.CostByGroup, s[0].Values["project"], cost)
 		}
 	}
-	if slices.Sort(waits); len(waits) > 0 {
-		o.MedianWait = waits[(len(waits)-1)/2]
-	}
+	o.MedianWait = median(waits)
+	o.ByAction = plainRanking(stories, func(head audit.Entry) []string { return []string{head.Action} })
+	o.ByRule = plainRanking(stories, func(head audit.Entry) []string {
+		return regexp.MustCompile(`\w+/\w+`).FindAllString(head.Values["gate_findings"], -1)
+	})
 	return o
+}
+
+func median(waits []time.Duration) time.Duration {
+	if len(waits) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(waits))[(len(waits)-1)/2]
+}
+
+// plainRanking relies on the seeded history, where people are always asked and nothing is waved through.
+func plainRanking(stories []story, names func(head audit.Entry) []string) (r audit.Ranking) {
+	waits := map[string]map[string][]time.Duration{} // by name, then outcome
+	for _, s := range stories {
+		if outcome, wait := s.outcome(); outcome != "host" && outcome != "pending" {
+			for _, name := range names(s[0]) {
+				if waits[name] == nil {
+					waits[name] = map[string][]time.Duration{}
+				}
+				waits[name][outcome] = append(waits[name][outcome], wait)
+			}
+		}
+	}
+	for name, w := range waits {
+		r.Tallies = append(r.Tallies, audit.Tally{
+			Name: name, Yes: len(w["confirmed"]), No: len(w["declined"]), Unanswered: len(w["expired"]) + len(w["failed"]),
+			MedianWait: median(slices.Concat(w["confirmed"], w["declined"])),
+		})
+	}
+	slices.SortFunc(r.Tallies, func(a, b audit.Tally) int { return cmp.Or(b.Asked()-a.Asked(), cmp.Compare(a.Name, b.Name)) })
+	return r
 }
 
 func spend(list []audit.Cost, name string, usd decimal.Decimal) []audit.Cost {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,6 +32,9 @@ type Overview struct {
 	// under 1 minute, 5 minutes, 15 minutes, 1 hour, 4 hours, and longer.
 	Waits      [6]int
 	MedianWait time.Duration
+	// ByRule and ByAction cover the transactions in which people were asked. One with several
+	// findings counts for each of their rules.
+	ByRule, ByAction Ranking
 	// The costs add up [Config.CostSlot] over confirmed transactions. Each list has the largest first.
 	CostByPerson, CostByGroup []Cost
 	TotalCost                 decimal.Decimal
@@ -68,7 +72,8 @@ func (l *Log) Overview(ctx context.Context, f Filter) (Overview, error) {
 	rows, _ := l.db.Query(ctx, sql, planAfresh, args)
 	var e endedTransaction
 	t := newOverviewBuilder(f.From, f.To)
-	_, err := pgx.ForEachRow(rows, []any{&e.outcome, &e.began, &e.waited, &e.requester, &e.group, &e.cost}, func() error { return t.add(e) })
+	fields := []any{&e.outcome, &e.began, &e.waited, &e.action, &e.rules, &e.answer, &e.requester, &e.group, &e.cost}
+	_, err := pgx.ForEachRow(rows, fields, func() error { return t.add(e) })
 	if err != nil {
 		return Overview{}, fmt.Errorf("sum up the audit log: %w", err)
 	}
@@ -80,13 +85,14 @@ type endedTransaction struct {
 	outcome                string
 	began                  time.Time
 	waited                 time.Duration
+	action, rules, answer  string
 	requester, group, cost pgtype.Text
 }
 
 // endings returns a query for the endings that an overview covers.
 func (f Filter) endings() (sql string, args pgx.NamedArgs) {
 	s := Filter{From: f.From, To: f.To, Viewer: f.Viewer}.search(nil)
-	sql = `SELECT outcome, began, waited,
+	sql = `SELECT outcome, began, waited, action, rules, answer,
 		CASE WHEN cost IS NOT NULL THEN requester END, CASE WHEN cost IS NOT NULL THEN project END, cost::text
 		FROM audit_endings WHERE true` + s.bounds
 	if f.Viewer != "" {
@@ -99,11 +105,12 @@ func (f Filter) endings() (sql string, args pgx.NamedArgs) {
 type overviewBuilder struct {
 	days              []Day
 	waits             []time.Duration
+	byRule, byAction  tallies
 	byPerson, byGroup map[string]decimal.Decimal
 }
 
 func newOverviewBuilder(from, to time.Time) *overviewBuilder {
-	t := &overviewBuilder{byPerson: map[string]decimal.Decimal{}, byGroup: map[string]decimal.Decimal{}}
+	t := &overviewBuilder{byRule: tallies{}, byAction: tallies{}, byPerson: map[string]decimal.Decimal{}, byGroup: map[string]decimal.Decimal{}}
 	for date := period.Midnight(from, 0); date.Before(to); date = period.Midnight(from, len(t.days)) {
 		t.days = append(t.days, Day{Date: date})
 	}
@@ -115,22 +122,32 @@ func (t *overviewBuilder) add(e endedTransaction) error {
 	if i < 0 {
 		return errors.New("the search tables are damaged; run `assent audit verify`")
 	}
+	t.addAnswer(e)
 	switch day := &t.days[i]; e.outcome {
 	case "confirmed":
 		day.Confirmed++
-		if e.waited > 0 { // or a grant confirmed it, in the instant of its creation
-			t.waits = append(t.waits, e.waited)
-		}
 		return t.addCost(e)
 	case "declined":
 		day.Declined++
-		t.waits = append(t.waits, e.waited)
 	case "expired":
 		day.Expired++
 	case "failed":
 		day.Failed++
 	}
 	return nil
+}
+
+func (t *overviewBuilder) addAnswer(e endedTransaction) {
+	if e.answer == unasked {
+		return
+	}
+	if e.answer != unanswered {
+		t.waits = append(t.waits, e.waited)
+	}
+	t.byAction.add(e.action, e.answer, e.waited)
+	for rule := range strings.SplitSeq(e.rules, "\n") {
+		t.byRule.add(rule, e.answer, e.waited)
+	}
 }
 
 func (t *overviewBuilder) addCost(e endedTransaction) error {
@@ -147,12 +164,12 @@ func (t *overviewBuilder) addCost(e endedTransaction) error {
 }
 
 func (t *overviewBuilder) overview() Overview {
-	o := Overview{Days: t.days, CostByPerson: largestFirst(t.byPerson), CostByGroup: largestFirst(t.byGroup)}
+	o := Overview{
+		Days: t.days, MedianWait: sortForMedian(t.waits), ByRule: t.byRule.ranking(), ByAction: t.byAction.ranking(),
+		CostByPerson: largestFirst(t.byPerson), CostByGroup: largestFirst(t.byGroup),
+	}
 	for _, amount := range t.byPerson {
 		o.TotalCost = o.TotalCost.Add(amount)
-	}
-	if slices.Sort(t.waits); len(t.waits) > 0 {
-		o.MedianWait = t.waits[(len(t.waits)-1)/2]
 	}
 	counted := 0
 	for i, limit := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 4 * time.Hour, math.MaxInt64} {

@@ -43,6 +43,7 @@ type endingRow struct {
 	Began                  pgtype.Timestamptz
 	Waited                 time.Duration
 	Requester, Group, Cost pgtype.Text
+	Action, Rules, Answer  string
 }
 
 // A trail is one transaction's entries in order, or a single entry that belongs to no transaction.
@@ -71,6 +72,7 @@ func (l *Log) addSearchRows(rows *searchRows, t trail) {
 		rows.endings = append(rows.endings, endingRow{
 			place, e.row, e.Event, pgtype.Timestamptz{Time: head.Time, Valid: true}, e.Time.Sub(head.Time),
 			nullable(head.Requester), nullable(head.Values[l.config.GroupSlot]), parseCost(head.Values[l.config.CostSlot]),
+			storable(head.Action), rulesOf(head.Entry), t.answer(),
 		})
 	}
 }
@@ -148,12 +150,12 @@ func (r searchRows) queueInsert(batch *pgx.Batch) {
 			FROM unnest($4::bytea[], $5::bigint[], $6::text[]) w (place, entry, words) ON CONFLICT DO NOTHING
 		)
 		INSERT INTO audit_endings SELECT * FROM unnest($7::bytea[], $8::bigint[], $9::text[], $10::timestamptz[],
-			$11::interval[], $12::text[], $13::text[], $14::text[]::numeric[]) ON CONFLICT DO NOTHING`,
+			$11::interval[], $12::text[], $13::text[], $14::text[]::numeric[], $15::text[], $16::text[], $17::text[]) ON CONFLICT DO NOTHING`,
 		slices.Concat(
 			transpose(3, r.tags, func(t tagRow) []any { return []any{t.Place, t.Tag, t.Party} }),
 			transpose(3, r.words, func(w wordRow) []any { return []any{w.Place, w.Entry, strings.Join(w.Words, " ")} }),
-			transpose(8, r.endings, func(e endingRow) []any {
-				return []any{e.Place, e.Entry, e.Outcome, e.Began, e.Waited, e.Requester, e.Group, e.Cost}
+			transpose(11, r.endings, func(e endingRow) []any {
+				return []any{e.Place, e.Entry, e.Outcome, e.Began, e.Waited, e.Requester, e.Group, e.Cost, e.Action, e.Rules, e.Answer}
 			}),
 		)...)
 }

@@ -20,7 +20,7 @@ func searchable(t *testing.T) (*audit.Log, *pgxpool.Pool) {
 		{Event: "login_confirmed", Person: "lead", Note: "laptop"},
 		{
 			Event: "created", Transaction: "T", Action: "spend", Requester: "developer\xff", Question: "Spend\xff\xfe it\x00?",
-			Values: map[string]string{"cost_usd": "12.50", "project": "shop\xff\xfe"},
+			Values: map[string]string{"cost_usd": "12.50", "project": "shop\xff\xfe", "gate_findings": "git/stash\t2"},
 		},
 		{Event: "step_started", Transaction: "T", Approvers: []string{"lead"}},
 		{Event: "approved", Transaction: "T", Person: "lead", Note: "fine"},
@@ -59,7 +59,10 @@ func TestTamperingWithWhatIsSearchedIsCaught(t *testing.T) {
 		`UPDATE audit_endings SET outcome = 'declined'`,
 		`UPDATE audit_endings SET began = began - interval '1 day'`,
 		`UPDATE audit_endings SET began = 'infinity'`,
-		`INSERT INTO audit_endings SELECT place, 99, outcome, began, waited FROM audit_endings`,
+		`UPDATE audit_endings SET action = 'other'`,
+		`UPDATE audit_endings SET rules = ''`,
+		`UPDATE audit_endings SET answer = 'no'`,
+		`INSERT INTO audit_endings SELECT place, 99, outcome, began, waited, requester, project, cost, action, rules, answer FROM audit_endings`,
 	} {
 		caught(sql, "transaction T")
 	}

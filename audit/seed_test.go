@@ -121,6 +121,13 @@ func (h *seeder) create(ttl time.Duration) {
 	default:
 		e.Action, wish = "drop_table", "drop the table invoices"
 	}
+	if e.Action == "push" { // the branch decides, so that this draws no random number
+		branch := strings.TrimPrefix(wish, "push to release/")
+		e.Values["gate_findings"] = "push/branch"
+		if major, minor, _ := strings.Cut(branch, "."); major < "2" {
+			e.Values["gate_findings"] += "\ngit/rule" + minor + "\t3"
+		}
+	}
 	e.Actor, e.Question = "client:"+e.Client, fmt.Sprintf("Claude Code in %s wants to %s.", e.Values["project"], wish)
 	h.head = e
 	h.add(e)

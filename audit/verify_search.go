@@ -16,7 +16,7 @@ const everyPlace = `SELECT coalesce(h.id, 0), coalesce(h.transaction_id, ''),
 	FROM (SELECT place, id, transaction_id FROM audit_entries WHERE place IS NOT NULL) h
 	FULL JOIN (SELECT place, array_agg((place, tag, party)) AS tags FROM audit_tags GROUP BY place) t USING (place)
 	FULL JOIN (SELECT place, array_agg((place, entry, tsvector_to_array(words))) AS words FROM audit_words GROUP BY place) w USING (place)
-	FULL JOIN (SELECT place, array_agg((place, entry, outcome, began, waited, requester, project, cost::text)) AS endings
+	FULL JOIN (SELECT place, array_agg((place, entry, outcome, began, waited, requester, project, cost::text, action, rules, answer)) AS endings
 		FROM audit_endings GROUP BY place) n USING (place)
 	ORDER BY place`
 
@@ -72,7 +72,7 @@ func (r searchRows) wrongTable(required, optional searchRows) string {
 		return "audit_words"
 	case !rowsMatch(r.endings, required.endings, optional.endings, func(a, b endingRow) bool {
 		return a.Entry == b.Entry && a.Outcome == b.Outcome && sameInstant(a.Began, b.Began) && a.Waited == b.Waited &&
-			a.Requester == b.Requester && a.Group == b.Group && a.Cost == b.Cost
+			a.Requester == b.Requester && a.Group == b.Group && a.Cost == b.Cost && a.Action == b.Action && a.Rules == b.Rules && a.Answer == b.Answer
 	}):
 		return "audit_endings"
 	}
