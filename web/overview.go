@@ -24,6 +24,7 @@ type overviewPage struct {
 
 	Outcomes                     columnPlot
 	Answers, ByPerson, ByProject []bar
+	Rules, Actions               answerTable
 	Waiting                      []logRow
 	MoreWaiting                  bool
 }
@@ -40,6 +41,7 @@ func (s *site) showOverview(c echo.Context, v viewer) (err error) {
 		return err
 	}
 	p.draw(v)
+	p.Rules, p.Actions = ruleTable(p.ByRule, f.From), actionTable(p.ByAction, f.From)
 
 	const shown = 8
 	f = v.scope()
