@@ -20,6 +20,9 @@ type Request struct {
 	Binding string `json:"binding,omitempty"`
 	// Requester names the person who asks. Only a client with names_requester may set it.
 	Requester string `json:"requester,omitempty"`
+	// AcceptChanges lets an approver lower a slot that has `adjust: lower`. A caller that sets it must read
+	// [Result.Changes], and do no more than was approved.
+	AcceptChanges bool `json:"accept_changes,omitempty"`
 	// ExpectedIdentities narrows the first step to the accounts with these ids.
 	ExpectedIdentities    map[string]string `json:"expected_identities,omitempty"`
 	AllowedChannelTypes   []string          `json:"allowed_channel_types,omitempty"`
@@ -94,6 +97,12 @@ type Result struct {
 	Step *Step `json:"step,omitempty"`
 	// Receipt is a signed JWT of what was approved and by whom, set once confirmed.
 	Receipt string `json:"receipt,omitempty"`
+	// Changes has the values that were approved in place of those asked for. It is set only once confirmed.
+	Changes Changes `json:"changes,omitempty"`
+	// ByPolicy is set if it was confirmed with nobody asked, because no step applied.
+	ByPolicy bool `json:"by_policy,omitempty"`
+	// BreakGlass is set if it was confirmed in an emergency, without the approvals that it needed.
+	BreakGlass *BreakGlass `json:"break_glass,omitempty"`
 	// Unusable is set on a confirmation that can no longer be consumed: it has been, or its time for use
 	// is over.
 	Unusable bool `json:"unusable,omitempty"`
@@ -120,8 +129,10 @@ type Step struct {
 // Unreachable says why a person has no card.
 type Unreachable struct {
 	Person string `json:"person"`
-	// Cause is "no_account", "blocked" (they have blocked the bot, or never started it) or "rejected".
+	// Cause is "no_account", "blocked" (they have blocked the bot, or never started it), "rejected" or "away".
 	Cause string `json:"cause"`
+	// Until is when someone who is away will be back.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // A Use claims a confirmed transaction for the action that is about to run.
@@ -192,34 +203,4 @@ func members(object []byte) (n int) {
 		_ = decoder.Decode(new(json.RawMessage))
 	}
 	return n
-}
-
-// ReceiptType is a receipt's "typ" header, which no other token of the host has.
-const ReceiptType = "assent-receipt+jwt"
-
-// A Receipt states what was approved and by whom. It is the payload of [Result.Receipt], beside
-// the claims iss, sub and iat. It does not expire: it is evidence, and grants no access to the host.
-type Receipt struct {
-	TransactionID string            `json:"transaction_id"`
-	ClientID      string            `json:"client_id"`
-	ActionType    string            `json:"action_type"`
-	SlotValues    map[string]string `json:"slot_values"`
-	// SlotTypes has the type of each value, so that a reader knows whether 1.10 is 1.1.
-	SlotTypes  map[string]string `json:"slot_types,omitempty"`
-	Question   string            `json:"question"`
-	Binding    string            `json:"binding,omitempty"`
-	Requester  string            `json:"requester,omitempty"`
-	Approvers  []Approver        `json:"approvers"`
-	PolicyHash string            `json:"policy_hash"`
-	// Grant is set if the approvers were not asked again, because this grant of theirs covered the request.
-	Grant string `json:"grant,omitempty"`
-}
-
-// An Approver is one approval in a [Receipt].
-type Approver struct {
-	Step string `json:"step"`
-	// Person is empty for an unregistered account, which only a step open to anyone admits.
-	Person  string    `json:"person,omitempty"`
-	Account string    `json:"account"`
-	Time    time.Time `json:"time"`
 }

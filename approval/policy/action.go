@@ -28,6 +28,9 @@ type Action struct {
 	ignoreWrongAccount bool
 	requiresPasskey    bool
 	grant              grant
+	confirmsOtherwise  bool
+	adjustable         *slot // the one with `adjust: lower`, if any
+	glass              *glass
 	digest             string
 
 	builtIn       bool  // the host made it for packs
@@ -74,7 +77,8 @@ func (r *reader) actions(n *node) {
 }
 
 func (r *reader) action(n *node) *Action {
-	f := r.fields(n, "action", "slots", "wordings!", "steps!", "ttl", "max_ttl", "use_within", "wrong_account", "channels", "passkey", "grant")
+	f := r.fields(n, "action", "slots", "wordings!", "steps!", "ttl", "max_ttl", "use_within", "wrong_account", "channels", "passkey", "grant",
+		"otherwise", "break_glass")
 	a := &Action{
 		name:               r.name(n, "action"),
 		source:             n.line,
@@ -93,7 +97,8 @@ func (r *reader) action(n *node) *Action {
 	r.lifetime(f, a)
 	r.wordings(f["wordings"], a)
 	r.steps(f["steps"], a)
-	a.grant = r.grant(f["grant"], a)
+	a.grant, a.adjustable, a.glass = r.grant(f["grant"], a), r.adjustable(f["slots"], a), r.glass(f["break_glass"], a)
+	r.otherwise(f["otherwise"], a)
 	return a
 }
 
@@ -105,7 +110,7 @@ func (r *reader) lifetime(f fields, a *Action) {
 	case a.ttl > a.maxTTL:
 		r.fault(f["ttl"], "`ttl` is longer than `max_ttl`; shorten it, or raise `max_ttl`")
 	case a.maxTTL > longestTTL:
-		r.fault(cmp.Or(f["max_ttl"], f["ttl"]), "a transaction cannot wait longer than %s; shorten this", formatDuration(longestTTL))
+		r.fault(cmp.Or(f["max_ttl"], f["ttl"]), "a transaction cannot wait longer than %s; shorten this", FormatDuration(longestTTL))
 	}
 }
 

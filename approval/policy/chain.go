@@ -39,7 +39,7 @@ type Step struct {
 // Chain returns the steps whose `when` is true, resolved to people. The requester is a person's id, or
 // "". earlier has the requester's total for each of a.Windows, without this request.
 //
-// On a nil error there is at least one step, and some set of distinct people can complete them all.
+// On a nil error some set of distinct people can complete them all. There are none only if [Action.ConfirmsOtherwise].
 func (p *Policy) Chain(a *Action, v Values, requester string, earlier map[Window]decimal.Decimal) ([]Step, error) {
 	if requester != "" && !p.people.has(requester) {
 		return nil, fmt.Errorf("requester %s is not a person in the policy; name one, or add them under `people`", quote(requester))
@@ -56,8 +56,9 @@ func (p *Policy) Chain(a *Action, v Values, requester string, earlier map[Window
 		resolved.Sums = s.sums(v, earlier)
 		chain = append(chain, resolved)
 	}
-	if len(chain) == 0 {
-		return nil, fmt.Errorf("no step of action %q applies to these values, so nobody could approve; add a step without `when`", a.name)
+	if len(chain) == 0 && !a.confirmsOtherwise {
+		return nil, fmt.Errorf("no step of action %q applies to these values, so nobody could approve; "+
+			"add a step without `when`, or `otherwise: confirm` if such a request needs nobody", a.name)
 	}
 	if i, stuck := Unfillable(chain); stuck {
 		return nil, tooFewPeople(chain[i])

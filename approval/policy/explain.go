@@ -72,13 +72,20 @@ func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
 			}
 		}
 		resolved := p.resolveStep(s, requester)
-		writeLines(&b, "   ", describeDelivery(resolved, resolved.StandIns))
+		writeLines(&b, "   ", p.describeDelivery(resolved, resolved.StandIns))
 	}
-	b.WriteString(explainOffer(a, v))
+	byPolicy := asked == 0 && a.confirmsOtherwise
+	if byPolicy {
+		fmt.Fprintln(&b, "\nNo step applies, so the policy confirms it at once, with nobody asked.")
+	} else {
+		b.WriteString(explainOffer(a, v) + explainAdjust(a, v) + p.explainGlass(a, requester))
+	}
 	if len(a.Windows()) > 0 {
 		fmt.Fprintln(&b, "\nSums count this request alone; the host adds the requester's earlier ones.")
 	}
-	fmt.Fprintf(&b, "\nThe whole chain has %s.\n", formatDuration(a.ttl))
+	if !byPolicy {
+		fmt.Fprintf(&b, "\nThe whole chain has %s.\n", FormatDuration(a.ttl))
+	}
 	return b.String()
 }
 
@@ -93,6 +100,9 @@ func (p *Policy) overview() string {
 	sections = append(sections, p.packList())
 	if len(p.groups.names) > 0 {
 		sections = append(sections, p.groupList())
+	}
+	if p.maxAway > 0 {
+		sections = append(sections, fmt.Sprintf("People can be away for up to %s at a time.\n", FormatDuration(p.maxAway)))
 	}
 	return strings.Join(sections, "\n")
 }
@@ -119,7 +129,7 @@ func (p *Policy) summary(a *Action) string {
 		}
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s (expires after %s)\n", a.name, formatDuration(a.ttl))
+	fmt.Fprintf(&b, "%s (expires after %s)\n", a.name, FormatDuration(a.ttl))
 	fmt.Fprintf(&b, "  clients: %s\n", cmp.Or(strings.Join(clients, ", "), "none"))
 	fmt.Fprintf(&b, "  slots: %s\n", cmp.Or(strings.Join(slots, ", "), "none"))
 	for i, s := range a.steps {
@@ -127,10 +137,19 @@ func (p *Policy) summary(a *Action) string {
 		for _, c := range s.when {
 			fmt.Fprintf(&b, "     only when %s\n", c)
 		}
-		writeLines(&b, "     ", describeDelivery(p.resolveStep(s, ""), s.escalate.to))
+		writeLines(&b, "     ", p.describeDelivery(p.resolveStep(s, ""), s.escalate.to))
+	}
+	if a.confirmsOtherwise {
+		fmt.Fprintln(&b, "  otherwise: confirmed at once, with nobody asked")
+	}
+	if a.adjustable != nil {
+		fmt.Fprintf(&b, "  approvers can lower: %s\n", a.adjustable.name)
+	}
+	if g := a.glass; g != nil {
+		fmt.Fprintf(&b, "  break glass: %s\n", g.describe(g.people, g.notify))
 	}
 	if a.grant.lasts > 0 {
-		fmt.Fprintf(&b, "  grant: %s, for the same %s\n", formatDuration(a.grant.lasts), strings.Join(a.grant.scopeNames(), ", "))
+		fmt.Fprintf(&b, "  grant: %s, for the same %s\n", FormatDuration(a.grant.lasts), strings.Join(a.grant.scopeNames(), ", "))
 		for _, c := range a.grant.when {
 			fmt.Fprintf(&b, "     only when %s\n", c)
 		}
@@ -139,7 +158,7 @@ func (p *Policy) summary(a *Action) string {
 }
 
 // describeDelivery describes where else a step's card goes, and what happens while nobody answers.
-func describeDelivery(s Step, standIns []string) (lines []string) {
+func (p *Policy) describeDelivery(s Step, standIns []string) (lines []string) {
 	how := "also posted"
 	if s.GroupsOnly {
 		how = "posted, in place of direct cards,"
@@ -148,10 +167,14 @@ func describeDelivery(s Step, standIns []string) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s in the %s chat %s", how, chat.Channel, chat.ID))
 	}
 	if s.RemindEvery > 0 {
-		lines = append(lines, "reminders every "+formatDuration(s.RemindEvery))
+		lines = append(lines, "reminders every "+FormatDuration(s.RemindEvery))
 	}
 	if s.EscalateAfter > 0 {
-		lines = append(lines, fmt.Sprintf("stand-ins after %s: %s", formatDuration(s.EscalateAfter), cmp.Or(strings.Join(standIns, ", "), "nobody")))
+		when := FormatDuration(s.EscalateAfter)
+		if p.maxAway > 0 {
+			when += ", or at once if its people are away"
+		}
+		lines = append(lines, fmt.Sprintf("stand-ins after %s: %s", when, cmp.Or(strings.Join(standIns, ", "), "nobody")))
 	}
 	return lines
 }
@@ -165,7 +188,7 @@ func explainOffer(a *Action, v Values) string {
 		return fmt.Sprintf("\nNo grant is offered, as %s.\n", a.whyNoGrant(v))
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "\nApprovers can also grant %s of requests with the same:\n", formatDuration(offer.For))
+	fmt.Fprintf(&b, "\nApprovers can also grant %s of requests with the same:\n", FormatDuration(offer.For))
 	writeFields(&b, offer.Scope)
 	return b.String()
 }
@@ -218,7 +241,7 @@ func (c condition) String() string {
 	}
 	subject := c.slot
 	if c.over > 0 {
-		subject = fmt.Sprintf("the sum of %s over %s", c.slot, formatDuration(c.over))
+		subject = fmt.Sprintf("the sum of %s over %s", c.slot, FormatDuration(c.over))
 	}
 	return subject + " is " + strings.Join(tests, " and ")
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Policy is a policy file in which no fault was found.
@@ -23,7 +24,8 @@ type Policy struct {
 	login    loginPolicy
 	webhooks []Webhook
 	gate     gate
-	notices  []string
+	maxAway  time.Duration
+	notices  []diagnostic
 }
 
 // Parse reads a policy from UTF-8 YAML. The error lists the faults, one to a line, each as
@@ -37,7 +39,7 @@ func Parse(text []byte) (*Policy, error) {
 		return nil, err
 	}
 	r.policy.addGateSlots()
-	r.policy.notices = inLineOrder(r.notices)
+	r.policy.notices = r.notices
 	return r.policy, nil
 }
 
@@ -45,7 +47,7 @@ func newReader() *reader {
 	return &reader{policy: &Policy{gitNames: map[string]string{}}, limits: policyLimits}
 }
 
-var sectionKeys = []string{"people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate"}
+var sectionKeys = []string{"people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate", "away"}
 
 // sections reads each part after the parts it may refer to, whatever their order in the file.
 func (r *reader) sections(root *node) {
@@ -58,11 +60,12 @@ func (r *reader) sections(root *node) {
 	r.policy.login = r.login(f["login"])
 	r.policy.webhooks = listOf(r, f["webhooks"], r.webhook)
 	r.policy.gate = r.gate(f["gate"])
+	r.policy.maxAway = r.away(f["away"])
 }
 
 // Notices returns what is valid but should be known to whoever runs the host, each as "line N: ...":
 // a step that is open to anyone, for example.
-func (p *Policy) Notices() []string { return slices.Clone(p.notices) }
+func (p *Policy) Notices() []string { return inLineOrder(slices.Concat(p.notices, p.lockedOut())) }
 
 // People returns everyone in file order.
 func (p *Policy) People() []Person { return slices.Clone(p.people.values) }

@@ -85,8 +85,8 @@ func parseDuration(text string) (time.Duration, bool) {
 	return total, err == nil && part >= 0 && total >= time.Second
 }
 
-// formatDuration writes 1h30m0s as 1h30m, and 168h as 7d.
-func formatDuration(d time.Duration) string {
+// FormatDuration writes 1h30m0s as 1h30m, and 168h as 7d.
+func FormatDuration(d time.Duration) string {
 	switch {
 	case d > day && d%day == 0:
 		return fmt.Sprintf("%dd", d/day)

@@ -31,6 +31,7 @@ type slot struct {
 	maxLength int
 	min, max  *decimal.Decimal
 	values    []string
+	lowerable bool
 	added     bool                     // by the host, for a gate to fill
 	labels    index[map[string]string] // by language, then by value
 }
@@ -43,7 +44,7 @@ func (s *slot) mandatory() bool { return s.required && s.fallback == "" }
 
 func (r *reader) slot(n *node) *slot {
 	noFaults := r.watchFaults()
-	f := r.fields(n, "slot", "type!", "required", "default", "label", "max_length", "min", "max", "values", "labels")
+	f := r.fields(n, "slot", "type!", "required", "default", "label", "max_length", "min", "max", "values", "labels", "adjust")
 	s := &slot{
 		name:      r.name(n, "slot"),
 		kind:      r.oneOf(f["type"], "slot type", typeString, typeText, typeEnum, typeNumber, typeBoolean, typeDatetime),
@@ -53,6 +54,7 @@ func (r *reader) slot(n *node) *slot {
 		min:       r.number(f["min"]),
 		max:       r.number(f["max"]),
 		values:    distinct(nonEmptyList(r, f["values"], r.line)),
+		lowerable: r.oneOf(f["adjust"], "adjust setting", "lower") != "",
 	}
 	if noFaults() {
 		r.slotLimits(n, f, s)
@@ -71,6 +73,7 @@ func (r *reader) slotLimits(n *node, f fields, s *slot) {
 	r.onlyFor(f["max_length"], s, typeString, typeText)
 	r.onlyFor(f["min"], s, typeNumber)
 	r.onlyFor(f["max"], s, typeNumber)
+	r.onlyFor(f["adjust"], s, typeNumber)
 	r.onlyFor(f["values"], s, typeEnum)
 	r.onlyFor(f["labels"], s, typeEnum)
 	if s.kind == typeEnum && len(s.values) == 0 {

@@ -137,7 +137,7 @@ func (s *slot) takesOffered() bool {
 // chainObstacle says why no request with these values could be approved, whatever its other values.
 func (p *Policy) chainObstacle(a *Action, v Values, requesters []string) string {
 	possible := a.possibleSteps(v)
-	if len(possible) == 0 {
+	if len(possible) == 0 && !a.confirmsOtherwise {
 		return fmt.Sprintf("no step of action %s applies to it; add a step without `when`", quote(a.name))
 	}
 	certain := slices.DeleteFunc(possible, func(s step) bool {

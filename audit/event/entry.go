@@ -33,7 +33,7 @@ type Entry struct {
 	Approvers []string `json:"approvers,omitempty"`
 	Quorum    int      `json:"quorum,omitempty"`
 
-	// Answer is "approve" or "deny", on an answer that was refused.
+	// Answer is "approve", "deny" or "break_glass", on an answer that was refused.
 	Answer string `json:"answer,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	Note   string `json:"note,omitempty"`
@@ -46,6 +46,9 @@ type Entry struct {
 	CorrelationID string            `json:"correlation_id,omitempty"`
 	ClientContext string            `json:"client_context,omitempty"`
 
+	// Changes has the values that approvers lowered, by slot.
+	Changes map[string]Change `json:"changes,omitempty"`
+
 	Grant      string `json:"grant,omitempty"`      // its id
 	Credential string `json:"credential,omitempty"` // its id, never its secret
 	KeyID      string `json:"key_id,omitempty"`     // of the key that a rotation brought in
@@ -56,14 +59,21 @@ type Entry struct {
 	Passkey *Passkey `json:"passkey,omitempty"`
 }
 
+// A Change is a value as it was asked for, and as it was approved.
+type Change struct {
+	Asked    string `json:"asked"`
+	Approved string `json:"approved"`
+}
+
 // A Passkey is a WebAuthn credential and, on an approval, all that it takes to check its signature.
 type Passkey struct {
 	// ID is its account, in the channel "passkey". PublicKey is in COSE's format.
 	ID        string `json:"id"`
 	PublicKey []byte `json:"public_key"`
 
-	// Grant is set if what it signed was an approval "for a while".
+	// Grant is set if what it signed was an approval "for a while", and LoweredTo if it was one for less.
 	Grant             bool   `json:"grant,omitempty"`
+	LoweredTo         string `json:"lowered_to,omitempty"`
 	AuthenticatorData []byte `json:"authenticator_data,omitempty"`
 	ClientData        []byte `json:"client_data,omitempty"`
 	Signature         []byte `json:"signature,omitempty"`
