@@ -33,15 +33,21 @@ func (s *People) Answer(ctx context.Context, a rules.Answer) (Answered, error) {
 }
 
 func answered(u update, from rules.Account, err error) (Answered, error) {
-	switch {
-	case errors.Is(err, ErrNoCard), errors.Is(err, errNotFound):
-		return Answered{}, ErrNoCard
-	case err != nil:
-		return Answered{}, fmt.Errorf("record answer: %w", err)
-	case u.Status == rules.WrongCard:
-		return Answered{Status: u.Status}, nil
+	if err != nil || u.Status == rules.WrongCard {
+		return Answered{Status: u.Status}, answerError(err)
 	}
 	return Answered{u.Status, draw(&u.State, u.Answered, from)}, nil
+}
+
+// answerError does not tell a transaction that is not for someone from one that does not exist.
+func answerError(err error) error {
+	switch {
+	case errors.Is(err, ErrNoCard), errors.Is(err, errNotFound), errors.Is(err, rules.ErrNotAsked):
+		return ErrNoCard
+	case err != nil:
+		return fmt.Errorf("record answer: %w", err)
+	}
+	return nil
 }
 
 // MayAnswer reports whether an account's answer on a card would count now. It records nothing.

@@ -3,6 +3,7 @@ package approval
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 type Card struct {
 	// Token goes into the buttons. In a messenger it is 26 characters of A-Z and 2-7.
 	Token   string
+	Kind    rules.CardKind
 	Channel string
 	// Chat is where the card goes. An account's direct chat with the bot goes by the account's id.
 	Chat string
@@ -33,8 +35,7 @@ type Card struct {
 	Entitled bool
 	// Declines is set if they would end the transaction by answering.
 	Declines bool
-	// Answerable is set while the card should have buttons. Without it, a card of which nothing
-	// has been sent need not be sent.
+	// Answerable is set while the card should have buttons.
 	Answerable bool
 	// NeededLater is set if its step is left to others: see [rules.State.NeededLater].
 	NeededLater bool
@@ -43,8 +44,8 @@ type Card struct {
 	// RequiresPasskey is set if an approval in a browser needs one, whoever gives it.
 	RequiresPasskey bool
 
-	// Transaction is the id, if Entitled.
-	Transaction string
+	// Transaction is the id, if Entitled. Record is the address of its page, on a notice that is to be sent.
+	Transaction, Record string
 
 	Action string
 	Client string
@@ -68,6 +69,13 @@ type Card struct {
 	Offer        *GrantOffer
 	GrantedUntil time.Time
 
+	// Adjustable is set if the request's number can be lowered, or has been, and the card is Entitled.
+	Adjustable *Adjustable
+	// Away lists those whom the current step waits for, and who are away.
+	Away []Absence
+	// Glass is set once the glass is broken.
+	Glass *BrokenGlass
+
 	// CurrentStep is the step that the transaction has reached, from 1.
 	CurrentStep int
 	ApprovedBy  []string
@@ -77,6 +85,38 @@ type Card struct {
 	Note        string // empty unless Entitled
 
 	read *snapshot // what [Cards.Get] drew it from
+}
+
+// Due reports whether a card of which nothing has been sent should be sent.
+func (c Card) Due() bool { return c.Answerable || c.Record != "" }
+
+// An Adjustable is a number that approvers can lower.
+type Adjustable struct {
+	policy.Adjustable
+	// Current is below Asked if LoweredBy is set.
+	Asked, Current, LoweredBy string
+}
+
+// Offered reports whether the number can be lowered any further.
+func (a *Adjustable) Offered() bool { return a != nil && a.HasRoomBelow(a.Current) }
+
+// Lowered reports whether someone has lowered the number.
+func (a *Adjustable) Lowered() bool { return a != nil && a.LoweredBy != "" }
+
+// An Absence is someone being away.
+type Absence struct {
+	Person string
+	Until  time.Time
+}
+
+// BrokenGlass is who confirmed a request in an emergency.
+type BrokenGlass struct {
+	By string
+	// Reason is empty unless the card is Entitled, or a notice.
+	Reason     string
+	ReviewedBy string
+	// Reviewable is set if the reader can mark it as reviewed.
+	Reviewable bool
 }
 
 // A GrantOffer is what "Approve for a while" would cover.
@@ -90,50 +130,86 @@ const maxNamed = 20
 
 // draw words a card for its account, as that is registered now.
 func draw(t *rules.State, k *rules.CardState, owner rules.Account) Card {
-	step := t.Steps[k.Step]
 	zone, err := time.LoadLocation(t.TimeZone)
 	if err != nil { // it was known at creation, but perhaps to another replica
 		zone = time.UTC
 	}
-	nameOf := func(id string) string {
-		person, _ := t.Policy.Person(id)
-		return cmp.Or(person.Name, id)
-	}
 	card := Card{
-		Token: k.Token, Channel: k.To.Channel, Chat: k.To.ID, Group: k.Group, Person: k.To.Person, Ref: k.Ref, Delivered: k.Delivered,
+		Token: k.Token, Kind: k.Kind, Channel: k.To.Channel, Chat: k.To.ID, Group: k.Group, Person: k.To.Person, Ref: k.Ref, Delivered: k.Delivered,
 		Languages: k.Languages, Question: t.Questions.In(k.Languages...),
-		Entitled: k.Entitled, Declines: !k.Entitled && !t.IgnoreWrongAccount, Answerable: t.Answerable(k, owner),
-		Transaction: t.ID, Action: t.Action, Client: t.Client, Machine: t.Machine, Requester: nameOf(t.Requester),
-		Step: k.Step + 1, Steps: len(t.Steps), StepName: step.Name, Quorum: step.Quorum, Sums: step.Sums,
-		Deadline: t.ExpiresAt.In(zone), Escalated: slices.Contains(t.Escalated, k.Step), GrantedUntil: t.GrantedUntil.In(zone),
-		CurrentStep: t.Step + 1, Outcome: t.Outcome, Reason: t.Reason,
+		Entitled: k.Entitled, Declines: !k.Entitled && !t.IgnoreWrongAccount, Answerable: t.Answerable(k, owner), RequiresPasskey: t.RequiresPasskey(),
+		Transaction: t.ID, Action: t.Action, Client: t.Client, Machine: t.Machine, Requester: nameIn(t.Policy, t.Requester),
+		Deadline: t.ExpiresAt.In(zone), GrantedUntil: t.GrantedUntil.In(zone), CurrentStep: t.Step + 1, Outcome: t.Outcome, Reason: t.Reason,
 	}
-	card.NeededLater, card.RequiresPasskey = k.Step == t.Step && t.NeededLater(owner), t.RequiresPasskey()
-	byReader := func(v rules.Vote) bool { return v.Step == k.Step && owner.Person != "" && v.By.Person == owner.Person }
-	card.Approved, card.Denied = slices.ContainsFunc(t.Approvals, byReader), t.Denial != nil && byReader(*t.Denial)
-	if k.Entitled && card.Answerable && t.GrantOffered() && !slices.Contains(step.StandIns, k.To.Person) {
-		card.Offer = &GrantOffer{For: t.Offer.For, Scope: t.Offer.Scope}
+	if k.Kind == rules.StepCard {
+		card.addStep(t, k.Step)
+		card.addChoices(t, k, owner)
+	} else {
+		card.addStep(t, t.Step)
 	}
+	card.addProgress(t, owner, zone)
+	if !k.Entitled {
+		card.Transaction, card.Question, card.Sums, card.Note, card.Adjustable, card.Away = "", masked(card.Question, true), nil, "", nil, nil
+	}
+	if card.Glass != nil && !k.Entitled && k.Kind != rules.NoticeCard {
+		card.Glass.Reason = ""
+	}
+	return card
+}
+
+func (c *Card) addStep(t *rules.State, index int) {
+	step := t.Steps[index]
+	c.Step, c.Steps, c.StepName, c.Quorum, c.Sums = index+1, len(t.Steps), step.Name, step.Quorum, step.Sums
 	people := step.People
-	if card.Escalated {
+	if c.Escalated = slices.Contains(t.Escalated, index); c.Escalated {
 		people = slices.Concat(people, step.StandIns)
 	}
 	for _, person := range people[:min(len(people), maxNamed)] {
-		card.For = append(card.For, nameOf(person))
+		c.For = append(c.For, nameIn(t.Policy, person))
 	}
 	if more := len(people) - maxNamed; more > 0 {
-		card.For = append(card.For, fmt.Sprint("+", more))
+		c.For = append(c.For, fmt.Sprint("+", more))
 	}
+}
+
+// addChoices adds how the reader has answered the card's step, and can still.
+func (c *Card) addChoices(t *rules.State, k *rules.CardState, owner rules.Account) {
+	c.NeededLater = k.Step == t.Step && t.NeededLater(owner)
+	byReader := func(v rules.Vote) bool { return v.Step == k.Step && owner.Person != "" && v.By.Person == owner.Person }
+	c.Approved, c.Denied = slices.ContainsFunc(t.Approvals, byReader), t.Denial != nil && byReader(*t.Denial)
+	if k.Entitled && c.Answerable && t.GrantOffered() && !slices.Contains(t.Steps[k.Step].StandIns, k.To.Person) {
+		c.Offer = &GrantOffer{For: t.Offer.For, Scope: t.Offer.Scope}
+	}
+}
+
+// addProgress adds what has happened to the transaction so far.
+func (c *Card) addProgress(t *rules.State, owner rules.Account, zone *time.Location) {
+	nameOf := func(a rules.Account) string { return cmp.Or(nameIn(t.Policy, a.Person), a.String()) }
 	for _, v := range t.Approvals {
-		card.ApprovedBy = append(card.ApprovedBy, cmp.Or(nameOf(v.By.Person), v.By.String()))
+		c.ApprovedBy = append(c.ApprovedBy, nameOf(v.By))
 	}
 	if v := t.Denial; v != nil {
-		card.DeniedBy, card.Note = cmp.Or(nameOf(v.By.Person), v.By.String()), v.Note
+		c.DeniedBy, c.Note = nameOf(v.By), v.Note
 	}
-	if !k.Entitled {
-		card.Transaction, card.Question, card.Sums, card.Note = "", masked(card.Question, true), nil, ""
+	if a := t.Adjustable; a != nil {
+		c.Adjustable = &Adjustable{Adjustable: *a, Asked: t.Values[a.Slot], Current: t.CurrentValues()[a.Slot]}
 	}
-	return card
+	if t.Lowered != nil {
+		c.Adjustable.LoweredBy = nameOf(t.Lowered.By)
+	}
+	if g := t.Glass; g != nil {
+		c.Glass = &BrokenGlass{By: nameOf(g.By), Reason: g.Reason, ReviewedBy: nameIn(t.Policy, g.ReviewedBy), Reviewable: t.MayReviewGlass(t.Policy, owner.Person)}
+	}
+	for _, person := range slices.Sorted(maps.Keys(t.Away)) {
+		if t.Pending() && len(c.Away) < maxNamed {
+			c.Away = append(c.Away, Absence{nameIn(t.Policy, person), t.Away[person].In(zone)})
+		}
+	}
+}
+
+func nameIn(p *policy.Policy, id string) string {
+	person, _ := p.Person(id)
+	return cmp.Or(person.Name, id)
 }
 
 // Preview is the question for a locked screen: it has no values, and no fields.

@@ -194,7 +194,7 @@ func (s *Clients) earlierSums(ctx context.Context, tx querier, d rules.Draft) (m
 
 func sumOf(transactions []rules.Transaction, slot string) (sum decimal.Decimal) {
 	for _, t := range transactions {
-		sum = sum.Add(rules.Amount(t.Values[slot]))
+		sum = sum.Add(rules.Amount(t.CurrentValues()[slot]))
 	}
 	return sum
 }

@@ -27,11 +27,13 @@ func (s *Cards) GetIn(ctx context.Context, token string, chat rules.Account) (Ca
 		return s.GetIn(ctx, token, k.To)
 	}
 	owner := k.To
-	if t.Answerable(k, owner) && t.account.Person != owner.Person { // the account is no longer theirs
+	if (k.Kind == rules.NoticeCard || t.Answerable(k, owner)) && t.account.Person != owner.Person { // the account is no longer theirs
 		owner.Person = ""
 	}
 	card := draw(&t.State, k, owner)
-	card.read = t
+	if card.read = t; k.Kind == rules.NoticeCard && owner.Person != "" {
+		card.Record = s.cfg.Issuer + RecordPath + t.ID
+	}
 	return card, nil
 }
 

@@ -18,6 +18,9 @@ const InboxLinkPath = "/web/inbox/link/"
 // InboxCardPath is the page of one card in an inbox. A transaction's id follows it.
 const InboxCardPath = "/web/inbox/request/"
 
+// RecordPath is the page of a transaction's record. Its id follows it.
+const RecordPath = "/web/transactions/"
+
 // InboxPageSize is how many transactions a page of an inbox has.
 const InboxPageSize = 50
 

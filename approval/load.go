@@ -158,7 +158,7 @@ func (w *worldRow) state(ctx context.Context, db querier) (state rules.State, po
 	if err != nil {
 		return state, "", err
 	}
-	state = rules.State{Now: w.time, Policy: stored.Policy, Accounts: map[string][]rules.Account{}}
+	state = rules.State{Now: w.time, Policy: stored.Policy, Accounts: map[string][]rules.Account{}, Absences: map[string]time.Time{}}
 	if earliest := time.Now().Add(-time.Minute).Truncate(time.Microsecond); state.Now.Before(earliest) {
 		state.Now = earliest
 	}

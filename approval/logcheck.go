@@ -10,6 +10,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"assent/approval/client"
 	"assent/approval/policy"
 	"assent/approval/rules"
 	"assent/audit"
@@ -53,6 +54,10 @@ type loggedRequest struct {
 	started     []string      // steps
 	approvals   []audit.Entry // approved and granted
 	denied      bool
+	allowed     bool // by the policy
+	glass       *audit.Entry
+	// values are the request's, with what has been lowered.
+	values client.Slots
 }
 
 // A spender is whose requests an `over` test adds up.
@@ -88,24 +93,39 @@ func (c *LogCheck) Add(text []byte) error {
 	case e.Channel == rules.Passkey, e.Event == "grant_started", e.Event == "grant_ended":
 		c.Signatures.track(e)
 	case !known:
-	case e.Event == "step_started":
-		r.started = append(r.started, e.StepName)
-	case e.Event == "approved" || e.Event == "granted":
-		r.approvals = append(r.approvals, e)
-		if e.Event == "approved" && e.Channel == rules.Web {
-			return c.Signatures.check(r, e)
-		}
-	case e.Event == "denied":
-		r.denied = true
 	case e.Event == "declined" || e.Event == "expired" || e.Event == "failed":
 		delete(c.open, e.Transaction)
+	default:
+		return c.follow(r, e)
+	}
+	return nil
+}
+
+// follow reads an entry of a transaction that is open.
+func (c *LogCheck) follow(r *loggedRequest, e audit.Entry) error {
+	switch e.Event {
+	case "step_started":
+		r.started = append(r.started, e.StepName)
+	case "approved", "granted":
+		r.approvals = append(r.approvals, e)
+	case "glass_broken":
+		r.glass = &e
+	case "lowered":
+		return r.lower(e)
+	case "allowed":
+		r.allowed = true
+	case "denied":
+		r.denied = true
+	}
+	if e.Channel == rules.Web && (e.Event == "approved" || e.Event == "glass_broken") {
+		return c.Signatures.check(r, e)
 	}
 	return nil
 }
 
 func (c *LogCheck) begin(e audit.Entry) {
 	c.created++
-	r := &loggedRequest{spender: spender{action: e.Action, requester: e.Requester}, number: c.created, created: e}
+	r := &loggedRequest{spender: spender{action: e.Action, requester: e.Requester}, number: c.created, created: e, values: e.Values}
 	if e.Requester == "" {
 		r.client = e.Client
 	}
@@ -127,8 +147,8 @@ func (c *LogCheck) confirm(r *loggedRequest, e audit.Entry) (err error) {
 	r.confirmedAt = e.Time
 	fault := fmt.Sprintf("its policy has no action %q", r.action)
 	if action, ok := logged.parsed.Action(r.action); ok {
-		fault = r.shortfall(logged.parsed.Requirements(action, r.created.Values, r.requester, c.sumsBefore(r, action.Windows())))
-		fault = cmp.Or(fault, r.wrongChannel(action), c.Signatures.missing(r, action))
+		steps := logged.parsed.Requirements(action, r.created.Values, r.requester, c.sumsBefore(r, action.Windows()))
+		fault = cmp.Or(r.shortfall(logged.parsed, action, steps), r.wrongChannel(action), r.wrongChanges(action, e), c.Signatures.missing(r, action))
 	}
 	if fault != "" {
 		return audit.Fault(fmt.Sprintf("transaction %s was confirmed, but %s", e.Transaction, fault))
@@ -147,51 +167,11 @@ func (c *LogCheck) sumsBefore(r *loggedRequest, windows []policy.Window) map[pol
 		longest = max(longest, w.Over)
 		for _, earlier := range c.spent[r.spender] {
 			if earlier.number < r.number && earlier.confirmedAt.After(r.created.Time.Add(-w.Over)) {
-				sums[w] = sums[w].Add(rules.Amount(earlier.created.Values[w.Slot]))
+				sums[w] = sums[w].Add(rules.Amount(earlier.values[w.Slot]))
 			}
 		}
 	}
 	tooOld := func(earlier *loggedRequest) bool { return earlier.confirmedAt.Before(r.created.Time.Add(-longest)) }
 	c.spent[r.spender] = append(slices.DeleteFunc(c.spent[r.spender], tooOld), r)
 	return sums
-}
-
-func (r *loggedRequest) wrongChannel(action *policy.Action) string {
-	for _, a := range r.approvals {
-		if !slices.Contains(action.Channels(), a.Channel) {
-			return fmt.Sprintf("its policy does not let %q approve in %q", a.Person, a.Channel)
-		}
-	}
-	return ""
-}
-
-// shortfall says what a confirmation lacks, or is empty.
-func (r *loggedRequest) shortfall(steps []policy.Requirement) string {
-	switch {
-	case r.denied:
-		return "it had been denied"
-	case len(r.approvals) == 0:
-		return "nobody approved it"
-	}
-	counts, counted := map[string]int{}, map[string]bool{}
-	for _, a := range r.approvals {
-		i := slices.IndexFunc(steps, func(s policy.Requirement) bool { return s.Name == a.StepName })
-		switch {
-		case i < 0:
-			return fmt.Sprintf("its policy has no step %q", a.StepName)
-		case steps[i].Anyone:
-		case counted[a.Person]:
-			return fmt.Sprintf("%q was counted twice", a.Person)
-		case !slices.Contains(steps[i].People, a.Person) && !slices.Contains(steps[i].StandIns, a.Person):
-			return fmt.Sprintf("its policy does not let %q approve step %q", a.Person, a.StepName)
-		}
-		counted[a.Person] = true
-		counts[a.StepName]++
-	}
-	for _, s := range steps {
-		if (s.Certain || slices.Contains(r.started, s.Name)) && counts[s.Name] < s.Quorum {
-			return fmt.Sprintf("step %q of its policy got %d of %d approvals", s.Name, counts[s.Name], s.Quorum)
-		}
-	}
-	return ""
 }

@@ -69,10 +69,10 @@ func (c *SignatureCheck) check(r *loggedRequest, approved audit.Entry) error {
 
 // missing says which approval of a confirmed request lacks the signature that its action requires, or is empty.
 func (c *SignatureCheck) missing(r *loggedRequest, action *policy.Action) string {
-	for _, a := range r.approvals {
+	for _, a := range r.confirmers() {
 		switch {
 		case !action.RequiresPasskey() || a.Channel != rules.Web:
-		case a.Event == "approved" && a.Passkey == nil:
+		case a.Event != "granted" && a.Passkey == nil:
 			return fmt.Sprintf("%q approved it without the passkey that its policy requires", a.Person)
 		case a.Event == "granted" && !c.signedGrant(r.created, a):
 			c.ifWhole = cmp.Or(c.ifWhole, error(audit.Fault(fmt.Sprintf("transaction %s was confirmed by a grant that %q did not sign for it", a.Transaction, a.Person))))

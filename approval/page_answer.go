@@ -18,7 +18,7 @@ type WebAnswer struct {
 	// Token is the card's.
 	Token          string
 	Approve, Grant bool
-	Note           string
+	Note, LowerTo  string
 	// Assertion is the browser's response to [People.ApprovalOptions], if it has one.
 	Assertion string
 }
@@ -33,21 +33,22 @@ func (s *People) AnswerOnWeb(ctx context.Context, a WebAnswer) (Answered, error)
 	l, e := byID(shown.transaction), rules.PageAnswer{Step: shown.step, Linked: shown.linked, Entitled: shown.entitled}
 	l.account = rules.WebAccount(a.By.Person)
 	u, err := s.update(ctx, l, func(tx querier, t *snapshot) (rules.Event, error) {
-		e.Answer = rules.Answer{From: t.account, Chat: a.By.Person, Approve: a.Approve, Grant: a.Grant, Note: a.Note}
+		e.Answer = rules.Answer{From: t.account, Chat: a.By.Person, Approve: a.Approve, Grant: a.Grant, LowerTo: a.LowerTo, Note: a.Note}
 		ring, err := s.cfg.Identities.LockKeyring(ctx, tx, a.By)
-		e.HasPasskey, e.Signature = ring.Has, s.signature(a, shown.approval(t, a), ring)
+		e.HasPasskey, e.Signature = ring.Has, s.signature(a.Assertion, shown.approval(t, a), ring)
 		return e, err
 	})
 	return answered(u, e.From, err)
 }
 
 func (t pageToken) approval(of *snapshot, a WebAnswer) passkey.Approval {
-	return passkey.Approval{Created: of.Created(), Step: t.step + 1, Person: a.By.Person, Grant: a.Grant}
+	lowered, _ := of.LowerTo(a.LowerTo)
+	return passkey.Approval{Created: of.Created(), Step: t.step + 1, Person: a.By.Person, Grant: a.Grant, LoweredTo: lowered}
 }
 
 // signature returns nil unless one of the person's passkeys signed exactly this approval.
-func (s *People) signature(a WebAnswer, approval passkey.Approval, ring identity.Keyring) *event.Passkey {
-	assertion, parseErr := passkey.ParseAssertion(a.Assertion)
+func (s *People) signature(response string, approval passkey.Approval, ring identity.Keyring) *event.Passkey {
+	assertion, parseErr := passkey.ParseAssertion(response)
 	challenge, err := approval.Challenge()
 	if parseErr != nil || err != nil {
 		return nil
@@ -56,7 +57,7 @@ func (s *People) signature(a WebAnswer, approval passkey.Approval, ring identity
 	if err != nil {
 		return nil
 	}
-	signed.Grant = a.Grant
+	signed.Grant, signed.LoweredTo = approval.Grant, approval.LoweredTo
 	return signed
 }
 
@@ -66,11 +67,15 @@ func (s *People) ApprovalOptions(ctx context.Context, a WebAnswer) (o passkey.Op
 	if err != nil {
 		return o, err
 	}
-	ring, err := s.cfg.Identities.Keyring(ctx, a.By.Person)
+	return s.optionsFor(ctx, shown.approval(t, a))
+}
+
+func (s *People) optionsFor(ctx context.Context, approval passkey.Approval) (o passkey.Options, err error) {
+	ring, err := s.cfg.Identities.Keyring(ctx, approval.Person)
 	if err != nil || !ring.Has {
 		return o, err
 	}
-	challenge, err := shown.approval(t, a).Challenge()
+	challenge, err := approval.Challenge()
 	return passkey.Options{Get: s.cfg.Identities.Site().Get(challenge, ring.Keys)}, err
 }
 

@@ -14,8 +14,9 @@ import (
 
 func (s *store) signReceipt(t *rules.State) (string, error) {
 	r := client.Receipt{
-		TransactionID: t.ID, ClientID: t.Client, ActionType: t.Action, SlotValues: t.Values, SlotTypes: map[string]string{},
+		TransactionID: t.ID, ClientID: t.Client, ActionType: t.Action, SlotValues: t.CurrentValues(), SlotTypes: map[string]string{},
 		Question: t.Question(), Binding: t.Binding, Requester: t.Requester, PolicyHash: t.PolicyHash, Grant: t.GrantUsed,
+		Approvers: []client.Approver{}, Changes: t.Changes(), ByPolicy: t.ByPolicy, BreakGlass: t.Glass.Report(),
 	}
 	// The types come from the policy in force, by which Consume also compares values.
 	for name, slot := range t.Policy.Gate([]string{t.Action}).Actions[t.Action] {

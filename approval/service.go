@@ -76,6 +76,7 @@ type store struct {
 	cards        *rowauth.Table[cardRow]
 	grants       *rowauth.Table[grantRow]
 	policies     *rowauth.Table[policyRow]
+	absences     *rowauth.Table[absenceRow]
 	channels     *Channels
 
 	cachedPolicy atomic.Pointer[storedPolicy]
@@ -93,6 +94,7 @@ func New(cfg Config) *Service {
 		cards:        rowauth.NewTable(cfg.Rows, cardSchema),
 		grants:       rowauth.NewTable(cfg.Rows, grantSchema),
 		policies:     rowauth.NewTable(cfg.Rows, policySchema),
+		absences:     rowauth.NewTable(cfg.Rows, absenceSchema),
 		channels:     &Channels{cfg.DB, rowauth.NewTable(cfg.Rows, channelSchema)},
 	}
 	return &Service{Clients: &Clients{store: s}, People: &People{s}, Cards: &Cards{s}, Operator: &Operator{s}, Policies: &Policies{s}, Channels: s.channels}

@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -74,7 +75,7 @@ func (s *store) apply(ctx context.Context, db querier, before rules.State, rule 
 	return u, err
 }
 
-// withAccounts repeats try for as long as it gives [rules.MissingAccounts], and adds those to the state.
+// withAccounts repeats try for as long as it gives [rules.MissingAccounts], and adds those to the state, with who is away.
 func (s *store) withAccounts(ctx context.Context, db querier, state rules.State, try func() error) error {
 	for {
 		err := try()
@@ -86,6 +87,11 @@ func (s *store) withAccounts(ctx context.Context, db querier, state rules.State,
 		if err != nil {
 			return err
 		}
+		absences, err := s.absencesOf(ctx, db, state.Policy, people...)
+		if err != nil {
+			return err
+		}
+		maps.Copy(state.Absences, absences)
 		for _, person := range people {
 			state.Accounts[person] = nil
 		}

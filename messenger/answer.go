@@ -18,7 +18,7 @@ func (m *Messenger) answer(ctx context.Context, a rules.Answer) (string, error) 
 	}
 	status, card, w := answered.Status, answered.Card, m.wordsForAnswer(ctx, a.From, answered)
 	if a.Approve && card.Outcome == client.Pending && (status == rules.Counted || status == rules.Repeated) {
-		if err := m.dropNote(ctx, a.From, card); err != nil {
+		if err := m.dropPrompts(ctx, a.From, card); err != nil {
 			return "", err
 		}
 	}
@@ -37,6 +37,10 @@ func (m *Messenger) wordsForAnswer(ctx context.Context, from identity.Account, a
 
 func report(w *words, status rules.AnswerStatus, a rules.Answer, card approval.Card) string {
 	switch {
+	case status == rules.Counted && a.LowerTo != "":
+		return fill(w.youApprovedLess, plain(card.Adjustable.Current)).String()
+	case status == rules.NotLower && card.Adjustable != nil:
+		return amountLimits(w, card.Adjustable).String()
 	case status == rules.Counted && a.Approve:
 		return join(" ", plain(w.youApproved), reportGrant(w, a, card)).String()
 	case status == rules.Counted:

@@ -94,7 +94,7 @@ func isPermanent(err error) bool { return errors.Is(err, ErrBlocked) || errors.I
 // resume reads how far the card has got. An open card whose parts were broken elsewhere starts
 // again, since old and new parts together might leave something out.
 func (d *delivery) resume() {
-	if json.Unmarshal([]byte(d.Ref), &d.sentParts) != nil || d.Answerable && d.Layout != d.fingerprint() {
+	if json.Unmarshal([]byte(d.Ref), &d.sentParts) != nil || d.Due() && d.Layout != d.fingerprint() {
 		d.sentParts = sentParts{}
 	}
 	d.Sent = min(d.Sent, len(d.parts))
@@ -114,7 +114,7 @@ func (d *delivery) update(ctx context.Context, tapped string) error {
 			return err
 		}
 	}
-	if d.Sent > last || d.Sent > 0 && !d.Answerable {
+	if d.Sent > last || d.Sent > 0 && !d.Due() {
 		if err := d.redraw(ctx, d.Latest, d.Sent-1); !errors.Is(err, ErrGone) {
 			return err
 		}
@@ -125,7 +125,7 @@ func (d *delivery) update(ctx context.Context, tapped string) error {
 
 // send sends the parts that are still to go. A crash between a part and its record sends it twice.
 func (d *delivery) send(ctx context.Context) error {
-	for first := d.Sent; d.Answerable && d.Sent < len(d.parts); {
+	for first := d.Sent; d.Due() && d.Sent < len(d.parts); {
 		if end, _ := ctx.Deadline(); d.Sent > first && time.Until(end) < timeForOnePart {
 			return errChatBusy
 		}

@@ -27,16 +27,16 @@ func (m *Messenger) answerInGroup(ctx context.Context, a rules.Answer) (string, 
 	return m.answer(ctx, a)
 }
 
-// askForNoteFromGroup asks in the presser's direct chat, because the bot reads nothing in a group.
+// promptFromGroup asks in the presser's direct chat, because the bot reads nothing in a group.
 // It skips the queue, so that the toast can say if that chat cannot be reached.
-func (m *Messenger) askForNoteFromGroup(ctx context.Context, p Press, card approval.Card, w *words) (string, error) {
-	switch reached, err := m.promptNow(ctx, p.From, notePrompt(w, card)); {
+func (m *Messenger) promptFromGroup(ctx context.Context, p Press, card approval.Card, w *words, wants wanted) (string, error) {
+	switch reached, err := m.promptNow(ctx, p.From, promptFor(w, card, wants)); {
 	case err != nil:
 		return "", err
 	case !reached:
-		return w.noteUnreachable, m.dropNote(ctx, p.From, card)
+		return w.prompts[wants].unreachable, m.dropPrompts(ctx, p.From, card)
 	}
-	return w.noteInDirect, nil
+	return w.prompts[wants].inDirect, nil
 }
 
 // promptNow reports false if a retry would not help. After a temporary failure it queues prompt.

@@ -20,12 +20,12 @@ type Incoming struct {
 	Quoted string
 	// Command is the name of a command, such as "pending", if the message is one.
 	Command string
-	// Text is empty for a picture or a recording.
+	// Text is what follows the name of a command, or else the whole message. It is empty for a picture or a recording.
 	Text string
 }
 
 // Read acts on a message. The only message that can answer a request is a note that the bot asked
-// for, and that always denies.
+// for, and that always denies: a lower amount, or a reason to break the glass, comes back on a button.
 func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 	if in.From, err = m.approvals.People.Reached(ctx, in.From); err != nil {
 		return err
@@ -36,9 +36,9 @@ func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 	}
 	var taken bool
 	if in.Command == "" {
-		taken, err = m.takeNote(ctx, in, w)
+		taken, err = m.takeReply(ctx, in, w)
 	} else {
-		err = m.closePrompts(ctx, in, "")
+		err = m.closePrompts(ctx, in, prompt{})
 	}
 	switch {
 	case taken || err != nil:
@@ -47,13 +47,41 @@ func (m *Messenger) Read(ctx context.Context, in Incoming) (err error) {
 		return m.listPending(ctx, in.From, w)
 	case in.From.Person == "":
 		return m.say(ctx, in.From, fill(w.stranger, value(in.From.ID)))
-	case in.Command == "grants":
-		return m.listGrants(ctx, in.From, w, "")
-	case in.Command == "web":
-		return m.enqueue(ctx, signIn{To: in.From, Until: time.Now().Add(replyLife)})
 	}
-	return m.say(ctx, in.From, paragraphs(fill(w.welcome, strong(name).clip(nameRoom)), plain(w.help)))
+	return m.runCommand(ctx, in, w, name)
 }
+
+// runCommand is for a registered account. It answers anything else with help.
+func (m *Messenger) runCommand(ctx context.Context, in Incoming, w *words, name string) error {
+	switch in.Command {
+	case "grants":
+		return m.listGrants(ctx, in.From, w, "")
+	case "web":
+		return m.enqueue(ctx, signIn{To: in.From, Until: time.Now().Add(replyLife)})
+	case "away":
+		return m.goAway(ctx, in, w)
+	case "back":
+		return m.comeBack(ctx, in.From, w)
+	case "breakglass":
+		return m.listBreakable(ctx, in.From, w)
+	}
+	p, err := m.approvals.Policies.InForce(ctx)
+	if err != nil {
+		return err
+	}
+	help := paragraphs(fill(w.welcome, strong(name).clip(nameRoom)), plain(w.help))
+	if p.MaxAway() > 0 {
+		help = paragraphs(help, plain(w.awayHelp))
+	}
+	if p.MayBreakGlass(in.From.Person) {
+		help = paragraphs(help, plain(w.glassHelp))
+	}
+	return m.say(ctx, in.From, help)
+}
+
+// TakesArgument reports whether text can follow a command's name. Any other command must stand alone in its
+// message, because a note may well begin with a path.
+func TakesArgument(command string) bool { return strings.EqualFold(command, "away") }
 
 // Open shows an account what is behind a link's token: a card, an enrolment or a login. It decides nothing.
 func (m *Messenger) Open(ctx context.Context, from identity.Account, token string) error {

@@ -11,6 +11,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/policy"
+	"assent/approval/rules"
 )
 
 // Each message of a card reserves the same space for what surrounds the request's own text, so that a
@@ -18,7 +19,7 @@ import (
 var (
 	frameRoom  = Limits{Size: 1100, Spans: 48}
 	factsRoom  = Limits{Size: 600, Spans: 30}
-	statusRoom = Limits{Size: 420, Spans: 8}
+	statusRoom = Limits{Size: 420, Spans: 12}
 	nameRoom   = Limits{Size: 64, Spans: 2}
 	gapRoom    = Limits{Size: 2, Spans: 1} // between paragraphs
 	namesRoom  = Limits{Size: 120, Spans: 2}
@@ -59,7 +60,7 @@ func (l layout) message(i int, final bool) Message {
 		return Message{Text: paragraphs(heading, l.parts[i], plain(l.words.continued))}
 	}
 	m := Message{Text: paragraphs(heading, l.parts[i], l.facts().clip(factsRoom), l.status().clip(statusRoom))}
-	if l.Answerable && i == len(l.parts)-1 {
+	if i == len(l.parts)-1 {
 		offer := l.offer(text(m.Text).leaves(l.limits).less(gapRoom))
 		m.Text, m.Buttons = paragraphs(m.Text, offer), l.buttons(len(offer) > 0)
 	}
@@ -68,7 +69,18 @@ func (l layout) message(i int, final bool) Message {
 
 func (l layout) buttons(offered bool) [][]Button {
 	w := l.words
+	switch {
+	case l.Kind == rules.NoticeCard && l.Glass.Reviewable:
+		return [][]Button{{button(w.markReviewed, reviewButton, l.Token)}}
+	case !l.Answerable:
+		return nil
+	case l.Kind == rules.GlassCard:
+		return [][]Button{{button(w.breakGlass, glassButton, l.Token)}}
+	}
 	rows := [][]Button{{button(w.approve, approveButton, l.Token), button(w.deny, denyButton, l.Token)}}
+	if l.Adjustable.Offered() {
+		rows = append(rows, []Button{button(w.approveLess, lessButton, l.Token)})
+	}
 	if offered {
 		rows = append(rows, []Button{button(l.grantCaption(), grantButton, l.Token)})
 	}
@@ -96,7 +108,15 @@ func (l layout) body() text {
 		}
 		all, sums = append(all, lines(append(values, sums...)...)), nil
 	}
-	return paragraphs(sentence(l.Question), paragraphs(all...), lines(sums...))
+	return paragraphs(l.alert(), sentence(l.Question), paragraphs(all...), lines(sums...))
+}
+
+// alert begins a notice, and has the whole of the reason.
+func (l layout) alert() text {
+	if l.Kind != rules.NoticeCard {
+		return nil
+	}
+	return lines(strong(fill(l.words.glassAlert, plain(l.Glass.By)).String()), block(l.Glass.Reason))
 }
 
 func sentence(q policy.Question) text {
@@ -123,7 +143,7 @@ func (l layout) facts() text {
 	if l.Quorum > 1 {
 		facts = append(facts, fill(w.quorum, number(l.Quorum)))
 	}
-	if len(l.ApprovedBy) > 0 && l.Outcome != client.Confirmed {
+	if len(l.ApprovedBy) > 0 && (l.Outcome != client.Confirmed || l.Glass != nil) {
 		facts = append(facts, fill(w.approvedSoFar, names(l.ApprovedBy)))
 	}
 	if l.Answerable {
@@ -140,43 +160,6 @@ func (w *words) origin(requester, caller, machine string) text {
 		return fill(w.client, value(caller).clip(nameRoom))
 	}
 	return fill(w.requester, plain(requester).clip(nameRoom), value(caller).clip(nameRoom))
-}
-
-func (l layout) status() text {
-	status := strong(headline(l.words, l.Card))
-	switch {
-	case l.Note != "":
-		return lines(status, fill(l.words.note, value(l.Note)))
-	case !l.GrantedUntil.IsZero() && l.Entitled:
-		return lines(status, fill(l.words.grantedUntil, moment(l.GrantedUntil)))
-	case l.Escalated && l.Answerable:
-		return lines(status, plain(l.words.escalated))
-	}
-	return status
-}
-
-// headline returns a card's status, or "" if it is waiting for its reader.
-func headline(w *words, c approval.Card) string {
-	switch {
-	case c.Outcome == client.Confirmed:
-		return fill(w.confirmed, names(c.ApprovedBy)).String()
-	case c.DeniedBy != "":
-		return fill(w.deniedBy, plain(c.DeniedBy).clip(nameRoom)).String()
-	case c.Outcome != client.Pending:
-		ended := map[client.Outcome]string{client.Declined: w.declined, client.Expired: w.expired, client.Failed: w.failed}
-		return join(": ", plain(ended[c.Outcome]), plain(w.reasons[c.Reason])).String()
-	case c.NeededLater:
-		return w.neededLater
-	case !c.Answerable && len(c.ApprovedBy) > 0:
-		return fill(w.waitingForOthers, number(c.CurrentStep), number(c.Steps)).String()
-	case !c.Answerable:
-		return w.closed
-	case c.Declines:
-		return w.notYoursDeclines
-	case !c.Entitled:
-		return w.notYours
-	}
-	return ""
 }
 
 func names(all []string) text { return plain(strings.Join(all, ", ")).clip(namesRoom) }

@@ -47,7 +47,13 @@ func (m *Messenger) listPending(ctx context.Context, a identity.Account, w *word
 	if err != nil {
 		return err
 	}
-	return m.enqueue(ctx, replyTo(a, pendingList(w, cards, ch.Limits())))
+	away, err := m.awayNotice(ctx, a, w)
+	if err != nil {
+		return err
+	}
+	list := pendingList(w, cards, away.leaves(ch.Limits()).less(gapRoom))
+	list.Text = paragraphs(away, list.Text)
+	return m.enqueue(ctx, replyTo(a, list))
 }
 
 // pendingList names as many cards as fit. Its buttons only bring a card back: a summary is not
@@ -56,12 +62,16 @@ func pendingList(w *words, cards []approval.Card, limits Limits) Message {
 	if len(cards) == 0 {
 		return Message{Text: plain(w.nothingWaits)}
 	}
+	return cardList(w, w.waiting, cards, limits, showButton, func(c approval.Card) string { return c.Token })
+}
+
+func cardList(w *words, heading string, cards []approval.Card, limits Limits, kind string, token func(approval.Card) string) Message {
 	entries := make([]listItem, len(cards))
 	for i, card := range cards {
 		item := lines(summary(card), fill(w.deadline, moment(card.Deadline)))
-		entries[i] = listItem{item, button(fill(w.show, number(i+1)).String(), showButton, card.Token)}
+		entries[i] = listItem{item, button(fill(w.show, number(i+1)).String(), kind, token(card))}
 	}
-	return numbered(fill(w.waiting, number(len(cards))), entries, w.andMore, limits)
+	return numbered(fill(heading, number(len(cards))), entries, w.andMore, limits)
 }
 
 // showAgain brings a listed card to the bottom of the presser's direct chat. A group's card stays

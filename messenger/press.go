@@ -20,6 +20,14 @@ const (
 	revokeButton  = "v"
 	enrolButton   = "e"
 
+	lessButton   = "m"
+	amountButton = "c" // the token is followed by a colon and the amount
+
+	showGlassButton = "k" // with a transaction's id for its token
+	glassButton     = "b"
+	reasonButton    = "x" // the token is followed by a colon and the reason's hash
+	reviewButton    = "w"
+
 	loginButton       = "l"
 	refuseLoginButton = "r"
 )
@@ -59,16 +67,36 @@ func (m *Messenger) route(ctx context.Context, p Press) (string, error) {
 		}
 		return m.answer(ctx, a)
 	case kind == noteButton:
-		return m.denyWithNote(ctx, p, token)
+		return m.askForText(ctx, p, token, wantsNote)
+	case kind == lessButton:
+		return m.askForText(ctx, p, token, wantsAmount)
 	case p.inGroup(): // no other button is ever shown there
-	case kind == showButton:
+		return "", approval.ErrNoCard
+	default:
+		return m.routeDirect(ctx, p, kind, token)
+	}
+}
+
+func (m *Messenger) routeDirect(ctx context.Context, p Press, kind, token string) (string, error) {
+	switch kind {
+	case showButton:
 		return m.showAgain(ctx, p, token)
-	case kind == revokeButton:
+	case revokeButton:
 		return m.revoke(ctx, p, token)
-	case kind == enrolButton:
+	case enrolButton:
 		return m.enrol(ctx, p, token)
-	case kind == loginButton, kind == refuseLoginButton:
+	case loginButton, refuseLoginButton:
 		return m.answerLogin(ctx, p, token, kind == loginButton)
+	case amountButton:
+		return m.approveLess(ctx, p, token)
+	case showGlassButton:
+		return m.showGlassCard(ctx, p, token)
+	case glassButton:
+		return m.askForReason(ctx, p, token)
+	case reasonButton:
+		return m.breakGlass(ctx, p, token)
+	case reviewButton:
+		return m.reviewGlass(ctx, p, token)
 	}
 	return "", approval.ErrNoCard
 }

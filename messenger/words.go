@@ -20,7 +20,8 @@ type words struct {
 
 	youApproved, youDenied, repeated, tooLate, stepOver, neededLater, wrongAccount, wrongAccountDeclined, unknownButton string
 
-	askNote, request, noteToast, whichNote, noteNotText string
+	prompts                            map[wanted]promptWords
+	request, whichRequest, noteNotText string
 
 	welcome, stranger, help, deadLink, openAgain, nothingWaits, waiting, andMore, pendingCommand, helpCommand string
 
@@ -30,13 +31,24 @@ type words struct {
 
 	signIn, webCommand string
 
-	noteInDirect, noteUnreachable, noteIsShared, reminder, escalated string
+	noteIsShared, reminder, escalated string
 
 	approveFor, hours, minutes, seconds, grantCovers, grantCoversSame, grantNeedsAll string
 	grantedUntil, grantedFor, grantWaits, grantMissed                                string
 
 	noGrants, liveGrants, grantBy, moreGrants, revoke, revoked, noSuchGrant, grantsCommand string
+
+	approveLess, amountBelow, amountFrom, confirmAmount, approveAmount, youApprovedLess, lowered string
+
+	isAway, youAreAway, youAreBack, awayUsage, awayOff, awayHelp, awayCommand, backCommand string
+
+	breakGlass, glassOffer, confirmGlass, confirmNow, badReason, youBrokeGlass, glassBroken, glassAlert, reason string
+	markReviewed, reviewed, reviewedBy, notReviewed, breakable, nothingBreakable, glassHelp, glassCommand       string
 }
+
+// promptWords ask for one kind of text. The last three are toasts: for a press in a direct chat, for one in a
+// group, and for one in a group by someone whom the bot cannot write to.
+type promptWords struct{ ask, toast, inDirect, unreachable string }
 
 // wordsIn returns the words of the first of the BCP 47 languages that the bot speaks, else English.
 func wordsIn(languages ...string) *words {
@@ -77,5 +89,8 @@ func Menus() map[string][]MenuItem {
 }
 
 func (w *words) menu() []MenuItem {
-	return []MenuItem{{"pending", w.pendingCommand}, {"grants", w.grantsCommand}, {"web", w.webCommand}, {"help", w.helpCommand}}
+	return []MenuItem{
+		{"pending", w.pendingCommand}, {"grants", w.grantsCommand}, {"away", w.awayCommand}, {"back", w.backCommand},
+		{"breakglass", w.glassCommand}, {"web", w.webCommand}, {"help", w.helpCommand},
+	}
 }

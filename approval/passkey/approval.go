@@ -14,9 +14,11 @@ import (
 type Approval struct {
 	// Created is the request's first entry.
 	Created event.Entry
-	Step    int // from 1
+	Step    int // from 1, or 0 for breaking the glass
 	Person  string
 	Grant   bool
+	// LoweredTo is the number that they approve in place of the one asked for, and GlassReason why they break the glass.
+	LoweredTo, GlassReason string
 }
 
 // Challenge is the SHA-256 of the approval, as canonical JSON (RFC 8785). Auditors derive it again from
@@ -36,7 +38,12 @@ func (a Approval) Challenge() ([]byte, error) {
 		Step        int               `json:"step"`
 		Person      string            `json:"person"`
 		Grant       bool              `json:"grant,omitempty"`
-	}{"assent approval", e.Transaction, e.Client, e.Action, e.Requester, e.Question, e.Values, e.Binding, e.PolicyHash, a.Step, a.Person, a.Grant})
+		LoweredTo   string            `json:"lowered_to,omitempty"`
+		GlassReason string            `json:"break_glass_reason,omitempty"`
+	}{
+		"assent approval", e.Transaction, e.Client, e.Action, e.Requester, e.Question, e.Values, e.Binding, e.PolicyHash,
+		a.Step, a.Person, a.Grant, a.LoweredTo, a.GlassReason,
+	})
 	canonical := jsontext.Value(text)
 	if err == nil {
 		err = canonical.Canonicalize()
@@ -45,11 +52,15 @@ func (a Approval) Challenge() ([]byte, error) {
 	return sum[:], err
 }
 
-// CheckLogged checks the signature on an approved entry against the public key in that entry. It accepts any
+// CheckLogged checks the signature on an approved or glass_broken entry against the public key in that entry. It accepts any
 // origin, since a host can move. Whose key it is has to be shown by the entry that enrolled it.
 func CheckLogged(created, approved event.Entry) error {
 	p := approved.Passkey
-	challenge, err := Approval{created, approved.Step, approved.Person, p.Grant}.Challenge()
+	signed := Approval{Created: created, Step: approved.Step, Person: approved.Person, Grant: p.Grant, LoweredTo: p.LoweredTo}
+	if approved.Event == "glass_broken" {
+		signed.Step, signed.GlassReason = 0, approved.Note
+	}
+	challenge, err := signed.Challenge()
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,9 @@ import "slices"
 
 // A CardState is what the host stores about one copy of a step's question, in one chat.
 type CardState struct {
-	Token string `json:"token"`
-	Step  int    `json:"step"`
+	Token string   `json:"token"`
+	Step  int      `json:"step"`
+	Kind  CardKind `json:"kind,omitempty"`
 	// To is the account, as it was registered when the card was made.
 	To        Account  `json:"to"`
 	Languages []string `json:"languages"`
@@ -25,6 +26,16 @@ type CardState struct {
 	Refused []string `json:"refused,omitempty"`
 }
 
+// A CardKind says what a card is for.
+type CardKind string
+
+// The kinds. Only a StepCard takes an [Answer].
+const (
+	StepCard   CardKind = ""
+	GlassCard  CardKind = "glass"  // lets its person break the glass
+	NoticeCard CardKind = "notice" // tells its person that the glass was broken
+)
+
 // A Failure is a reason why a card did not arrive, which no retry would change.
 type Failure string
 
@@ -33,6 +44,7 @@ const (
 	Blocked   Failure = "blocked"  // the person has blocked the bot, or never started it
 	Rejected  Failure = "rejected" // the messenger refuses the card
 	noAccount Failure = "no_account"
+	away      Failure = "away"
 )
 
 // underway reports whether a card that can approve has arrived, or is still being sent.
@@ -55,7 +67,7 @@ func (t *Transaction) findCard(match func(*CardState) bool) *CardState {
 func (t *Transaction) cardsByPerson() map[string][]*CardState {
 	byPerson := map[string][]*CardState{}
 	for _, k := range t.Cards {
-		if k.Step != t.Step || !k.Entitled || k.To.Channel == Push && k.Failure != "" {
+		if k.Kind != StepCard || k.Step != t.Step || !k.Entitled || k.To.Channel == Push && k.Failure != "" {
 			continue
 		}
 		byPerson[k.To.Person] = append(byPerson[k.To.Person], k)
@@ -70,6 +82,8 @@ func (t *Transaction) cardsByPerson() map[string][]*CardState {
 // or if they need none.
 func (t *Transaction) failureOf(person string, cards []*CardState) Failure {
 	switch {
+	case t.isAway(person):
+		return away
 	case slices.ContainsFunc(cards, (*CardState).underway), len(cards) == 0 && t.hasInbox(person):
 		return ""
 	case len(cards) == 0:
@@ -81,6 +95,9 @@ func (t *Transaction) failureOf(person string, cards []*CardState) Failure {
 
 // Answerable reports whether a card should have buttons, given its account as that is registered now.
 func (s *State) Answerable(k *CardState, a Account) bool {
+	if k.Kind == GlassCard {
+		return s.MayBreakGlass(a)
+	}
 	return s.answerable(k, a, s.Entitled) && (k.Group || !s.NeededLater(a))
 }
 
@@ -89,12 +106,12 @@ func (t *Transaction) answerable(k *CardState, a Account, entitled func(Account)
 		return t.Pending() && k.Step == t.Step
 	}
 	earlier, approved := t.approvalBy(a)
-	return t.Pending() && k.Step == t.Step && (!approved || earlier.Step != k.Step) && k.Entitled == entitled(a)
+	return k.Kind == StepCard && t.Pending() && k.Step == t.Step && (!approved || earlier.Step != k.Step) && k.Entitled == entitled(a)
 }
 
 // DirectCard returns the card in an account's own chat on which it can approve now, or nil.
 func (s *State) DirectCard(a Account) *CardState {
-	return s.findCard(func(k *CardState) bool { return k.To.Is(a) && k.Entitled && s.Answerable(k, a) })
+	return s.findCard(func(k *CardState) bool { return k.Kind == StepCard && k.To.Is(a) && k.Entitled && s.Answerable(k, a) })
 }
 
 // GroupCard returns a copy of a group's card in an account's language, or nil unless the step waits for that account.

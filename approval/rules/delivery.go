@@ -48,7 +48,11 @@ func (c *change) markDelivered(k *CardState) {
 	if !k.Delivered {
 		k.Delivered, k.Failure = true, ""
 		c.edit(k)
-		c.record(c.accountEntry("delivered", event.System, k.Step, k.To))
+		name := "delivered"
+		if k.Kind == NoticeCard {
+			name = "notified"
+		}
+		c.record(c.accountEntry(name, event.System, k.Step, k.To))
 	}
 }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -21,10 +22,13 @@ func (t *Transaction) remindAt() time.Time {
 	return t.AskedAt.Add(t.Current().RemindEvery)
 }
 
-// WakeAt is when a reminder or an escalation is next due, or zero if none is.
+// WakeAt is when a reminder, an escalation or someone's return is next due, or zero if none is.
 func (t *Transaction) WakeAt() time.Time {
-	times := slices.DeleteFunc([]time.Time{t.escalateAt(), t.remindAt()}, time.Time.IsZero)
-	if !t.Pending() || len(times) == 0 {
+	if !t.Pending() {
+		return time.Time{}
+	}
+	times := slices.DeleteFunc(slices.AppendSeq([]time.Time{t.escalateAt(), t.remindAt()}, maps.Values(t.Away)), time.Time.IsZero)
+	if len(times) == 0 {
 		return time.Time{}
 	}
 	return slices.MinFunc(times, time.Time.Compare)
@@ -35,10 +39,11 @@ func (s *State) isDue(at time.Time) bool { return !at.IsZero() && !s.Now.Before(
 // remind sends one reminder to each chat or address that has a card still to be answered.
 func (c *change) remind() {
 	c.AskedAt = c.Now
-	c.record(c.stepEntry("reminded", c.WaitingFor()))
+	c.record(c.stepEntry("reminded", slices.DeleteFunc(c.WaitingFor(), c.isAway)))
 	reminded, entitled, reserved := map[string]bool{}, c.entitlement(), c.neededLater()
 	for _, k := range c.Cards {
-		if !k.Entitled || !k.Delivered || k.To.Channel == Web || !c.answerable(k, k.To, entitled) || reserved[k.To.Person] || reminded[k.To.String()] {
+		open := k.Entitled && k.Delivered && k.To.Channel != Web && c.answerable(k, k.To, entitled)
+		if !open || reserved[k.To.Person] || c.isAway(k.To.Person) || reminded[k.To.String()] {
 			continue
 		}
 		if reminded[k.To.String()] = true; k.To.onlyNotifies() {
@@ -56,7 +61,9 @@ func (s *State) tooFewReachable() bool {
 		return false
 	}
 	cards := s.cardsByPerson()
-	reachable := slices.DeleteFunc(s.WaitingFor(), func(person string) bool { return !s.Narrowed && s.failureOf(person, cards[person]) != "" })
+	reachable := slices.DeleteFunc(s.WaitingFor(), func(person string) bool {
+		return s.isAway(person) || !s.Narrowed && s.failureOf(person, cards[person]) != ""
+	})
 	return len(reachable) < s.needed(s.Step)
 }
 

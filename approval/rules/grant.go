@@ -55,11 +55,12 @@ func (t *Terms) GrantKey() []byte {
 }
 
 // GrantOffered reports whether the transaction can still start a grant, which every approver must choose.
-// A stand-in cannot give one: it would bypass people who can be reached by then.
+// A stand-in cannot give one: it would bypass people who can be reached by then. Nor does a lowered request:
+// the next one could be for the full amount.
 func (s *State) GrantOffered() bool {
 	action, ok := s.Policy.Action(s.Action)
 	withheld := func(v Vote) bool { return !v.Grant || slices.Contains(s.Steps[v.Step].StandIns, v.By.Person) }
-	return s.Offer != nil && ok && action.Digest() == s.Offer.Digest && !slices.ContainsFunc(s.Approvals, withheld)
+	return s.Offer != nil && s.Lowered == nil && ok && action.Digest() == s.Offer.Digest && !slices.ContainsFunc(s.Approvals, withheld)
 }
 
 // startGrant follows a confirmation by people, never one by a grant: using a grant does not renew it.

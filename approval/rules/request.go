@@ -62,7 +62,10 @@ func NewDraft(p *policy.Policy, caller policy.Client, machine string, r client.R
 		return d, Refuse("time_zone_invalid", "time_zone must be an IANA name, such as Europe/Berlin.")
 	}
 	d.Questions, d.Offer = d.action.Questions(d.worded(), zone), d.action.Offer(d.Values)
-	d.Fingerprint, err = fingerprint(d.Terms)
+	if r.AcceptChanges {
+		d.Adjustable = d.action.Adjustable(d.Values)
+	}
+	d.Fingerprint, err = fingerprint(d.Terms, r.AcceptChanges)
 	return d, err
 }
 
@@ -183,12 +186,13 @@ func IsLabel(s string) bool {
 }
 
 // fingerprint covers what a repeat must not change.
-func fingerprint(t Terms) ([]byte, error) {
+func fingerprint(t Terms, acceptChanges bool) ([]byte, error) {
 	text, err := json.Marshal(struct {
 		Action, Binding, Requester string
 		Values, Expected           map[string]string `json:",omitempty"`
 		Channels                   []string
-	}{t.Action, t.Binding, t.Requester, t.Values, t.Expected, t.Channels})
+		AcceptChanges              bool `json:",omitempty"`
+	}{t.Action, t.Binding, t.Requester, t.Values, t.Expected, t.Channels, acceptChanges})
 	return digest(string(text)), err
 }
 

@@ -20,6 +20,10 @@ func (s *State) Result() client.Result {
 		r.Step = s.stepStatus()
 	case s.Outcome == client.Confirmed:
 		r.Unusable = s.stale() || !s.ConsumedAt.IsZero()
+		r.Changes, r.ByPolicy, r.BreakGlass = s.Changes(), s.ByPolicy, s.Glass.Report()
+		if len(s.Expected) == 0 {
+			break
+		}
 		if name, ok := s.matchedType(s.Approvals[0].By); ok {
 			r.MatchedType = &name
 		}
@@ -36,7 +40,7 @@ func (s *State) stepStatus() *client.Step {
 	for _, person := range status.WaitingFor {
 		status.Pushed = status.Pushed || slices.ContainsFunc(cards[person], (*CardState).underway)
 		if why := s.failureOf(person, cards[person]); why != "" {
-			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(why)})
+			status.Unreachable = append(status.Unreachable, client.Unreachable{Person: person, Cause: string(why), Until: s.Away[person].UTC()})
 		}
 	}
 	return status

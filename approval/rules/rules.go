@@ -1,5 +1,5 @@
 // Package rules decides what happens to a transaction: who may answer, when a step has its quorum, when
-// stand-ins join, what a grant covers, and how the transaction ends.
+// stand-ins join, what a grant covers, who can break the glass, and how the transaction ends.
 //
 // It has no database, clock or network. [Apply] takes a [State] and an [Event], and returns the new
 // state with its [Effects]. The caller saves both in one commit, or neither.
@@ -26,6 +26,8 @@ type State struct {
 	Connected []string
 	// Accounts lists registered accounts by person. It may leave people out: see [MissingAccounts].
 	Accounts map[string][]Account
+	// Absences says until when those of the people in Accounts are away, if they are.
+	Absences map[string]time.Time
 	// OneCard is set if Cards has only the card that the event is about: see [ErrMissingCards].
 	OneCard bool
 }
@@ -35,7 +37,8 @@ type Event interface{ apply(*change) error }
 
 // These are all the events: what people do, what clients do, and what the host reports.
 var _ = []Event{
-	Answer{}, PageAnswer{}, LinkOpened{}, CopyWanted{}, Reachable{},
+	Answer{}, PageAnswer{}, LinkOpened{}, CopyWanted{}, Reachable{}, Presence{},
+	GlassCardWanted{}, BreakGlass{}, ReviewGlass{},
 	Cancel{}, Consume{}, Exchange{},
 	CardShown{}, CardFailed{}, PersonRemoved{}, Restored{},
 }
@@ -52,7 +55,7 @@ type Effects struct {
 	// Grant is set if one starts.
 	Grant *GrantRecord
 
-	// Status says what became of an [Answer], and Answered is its card.
+	// Status says what became of an [Answer], a [BreakGlass] or a [ReviewGlass], and Answered is its card.
 	Status   AnswerStatus
 	Answered *CardState
 }

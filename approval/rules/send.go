@@ -16,10 +16,13 @@ const maxLinkedCards = 50
 type LinkOpened struct{ By Account }
 
 func (e LinkOpened) apply(c *change) error {
+	if !c.Pending() {
+		return ErrNotAsked
+	}
 	linked := slices.DeleteFunc(slices.Clone(c.Cards), func(k *CardState) bool { return !k.Linked })
 	entitled := c.Entitled(e.By)
 	named := entitled && (!c.Current().Anyone || len(c.Expected) > 0)
-	if !c.Pending() || !slices.Contains(c.Channels, e.By.Channel) || !named && len(linked) >= maxLinkedCards {
+	if !slices.Contains(c.Channels, e.By.Channel) || !named && len(linked) >= maxLinkedCards {
 		return ErrNotAsked
 	}
 	c.sendUnlessAmong(c.Cards, e.By, entitled, true)
@@ -44,13 +47,13 @@ func (e CopyWanted) apply(c *change) error {
 type Reachable struct{ Account Account }
 
 func (e Reachable) apply(c *change) error {
-	if c.Pending() && c.Entitled(e.Account) && !c.NeededLater(e.Account) {
+	if c.Pending() && c.Entitled(e.Account) && !c.NeededLater(e.Account) && !c.isAway(e.Account.Person) {
 		c.sendTo(e.Account)
 	}
 	return nil
 }
 
-// sendDue sends cards to the people and groups whose turn has come, and logs who has no account to get one.
+// sendDue sends cards to the people and groups whose turn has come, and logs who is away or has no account.
 func (c *change) sendDue() error {
 	if !c.Pending() || len(c.toAsk)+len(c.toPost) == 0 {
 		return nil
@@ -69,6 +72,10 @@ func (c *change) sendDue() error {
 	var accounts []Account
 	entitled := c.entitlement()
 	for _, person := range c.toAsk {
+		if until := c.Absences[person]; until.After(c.Now) {
+			c.beginAbsence(person, until)
+			continue
+		}
 		usable := slices.DeleteFunc(slices.Clone(c.Accounts[person]), func(a Account) bool { return !connected(a.Channel) || !entitled(a) })
 		if accounts = append(accounts, usable...); len(usable) == 0 && !c.hasInbox(person) {
 			c.recordFailure(c.Step, Account{Person: person}, noAccount)
@@ -115,7 +122,7 @@ func (t *Transaction) groupsOnly() bool {
 // A card that is asked for through the link is a second one, because the first may be far up the chat.
 func (c *change) sendUnlessAmong(cards []*CardState, a Account, entitled, linked bool) {
 	i := slices.IndexFunc(cards, func(k *CardState) bool {
-		return k.Step == c.Step && k.To.Is(a) && k.To.Person == a.Person && k.Entitled == entitled && (k.Linked || !linked || k.Failure != "")
+		return k.Kind == StepCard && k.Step == c.Step && k.To.Is(a) && k.To.Person == a.Person && k.Entitled == entitled && (k.Linked || !linked || k.Failure != "")
 	})
 	if i < 0 {
 		c.sendNew(&CardState{To: a, Linked: linked, Entitled: entitled})

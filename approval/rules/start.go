@@ -18,7 +18,16 @@ func (d *Draft) Plan(s State, earlier map[policy.Window]decimal.Decimal) error {
 	if err != nil {
 		return Refuse("chain_unsatisfiable", "%s", err)
 	}
-	if d.Steps = steps; len(d.Expected) == 0 || steps[0].Anyone {
+	d.Steps, d.ByPolicy = steps, len(steps) == 0
+	switch {
+	case d.ByPolicy && len(d.Expected) > 0:
+		return Refuse("chain_unsatisfiable", "No step applies to these values, so nobody is asked, and expected_identities cannot be met. Leave it out.")
+	case d.ByPolicy:
+		return nil
+	case len(d.Expected) == 0: // a client that expects an account must never get another's word in its place
+		d.BreakGlass = s.Policy.BreakGlass(d.Action, d.Requester)
+		return nil
+	case steps[0].Anyone:
 		return nil
 	}
 	if err := s.requireAccounts(steps[0].People); err != nil {
@@ -36,7 +45,7 @@ func (d *Draft) Plan(s State, earlier map[policy.Window]decimal.Decimal) error {
 }
 
 // Start is [Apply] for a new transaction, which it makes from a draft that has its steps.
-// A grant with the draft's [Terms.GrantKey] may confirm it at once.
+// The policy, or a grant with the draft's [Terms.GrantKey], may confirm it at once.
 func Start(s State, d Draft, grant *GrantRecord) (State, Effects, error) {
 	s.Transaction = Transaction{
 		ID: newID(s.Now), CreatedAt: s.Now, ExpiresAt: s.Now.Add(d.ttl()), IdempotencyKey: d.request.IdempotencyKey,
@@ -46,7 +55,10 @@ func Start(s State, d Draft, grant *GrantRecord) (State, Effects, error) {
 	created := c.Created()
 	created.CorrelationID, created.ClientContext = d.request.CorrelationID, d.request.ClientContext
 	c.record(created)
-	if !c.useGrant(grant) {
+	if c.ByPolicy {
+		c.record(event.Entry{Event: "allowed", Actor: event.System, PolicyHash: c.PolicyHash})
+		c.end(client.Confirmed, "", event.System)
+	} else if !c.useGrant(grant) {
 		c.startStep(0)
 	}
 	return c.finish()

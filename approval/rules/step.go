@@ -117,7 +117,7 @@ func votesStillCount(p *policy.Policy, action, requester string, steps []policy.
 }
 
 func (c *change) startStep(index int) {
-	c.Step, c.StepStartedAt, c.AskedAt = index, c.Now, c.Now
+	c.Step, c.StepStartedAt, c.AskedAt, c.Away = index, c.Now, c.Now, nil
 	c.toAsk, c.toPost = c.WaitingFor(), c.Current().PostTo
 	entry := c.stepEntry("step_started", c.WaitingFor())
 	if entry.Quorum = c.Current().Quorum; c.Current().Anyone {
@@ -129,12 +129,13 @@ func (c *change) startStep(index int) {
 // end is the only way out of pending.
 func (c *change) end(outcome client.Outcome, reason client.Reason, actor string) {
 	c.Outcome, c.Reason, c.EndedAt = outcome, reason, c.Now
-	c.record(event.Entry{Event: string(outcome), Actor: actor, Reason: string(reason)})
+	c.record(event.Entry{Event: string(outcome), Actor: actor, Reason: string(reason), Changes: logged(c.Changes())})
 	c.redrawAll()
 }
 
 // settle ends a pending transaction that is past its deadline, or that nobody can complete. Otherwise it
-// sends the reminder and makes the escalation that are due: once each, however long the host was down.
+// asks those who are back, and sends the reminder and makes the escalation that are due: once each, however
+// long the host was down.
 func (c *change) settle() {
 	switch {
 	case !c.Pending():
@@ -143,6 +144,7 @@ func (c *change) settle() {
 	case !c.completable():
 		c.end(client.Failed, client.NoApprover, event.System)
 	default:
+		c.endAbsences()
 		if c.isDue(c.remindAt()) {
 			c.remind()
 		}
@@ -164,7 +166,7 @@ func (s *State) expiryReason() client.Reason {
 	}
 	reached, cards := 0, s.cardsByPerson()
 	for _, person := range s.WaitingFor() {
-		if s.hasInbox(person) || slices.ContainsFunc(cards[person], delivered) {
+		if s.hasInbox(person) && !s.isAway(person) || slices.ContainsFunc(cards[person], delivered) {
 			reached++
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -44,6 +45,11 @@ type Terms struct {
 	PasskeyRequired    bool              `json:"passkey_required,omitempty"`
 	PolicyHash         string            `json:"policy_hash"`
 	Offer              *policy.Offer     `json:"offer,omitempty"`
+	// ByPolicy is set if no step applies, and the action says to confirm such a request. Steps is then empty.
+	ByPolicy bool `json:"by_policy,omitempty"`
+	// Adjustable is set if the action lets approvers lower a value, and the client accepts that.
+	Adjustable *policy.Adjustable `json:"adjustable,omitempty"`
+	BreakGlass *policy.BreakGlass `json:"break_glass,omitempty"`
 	// Narrowed is set if the client left out some of the action's channels.
 	Narrowed bool `json:"narrowed,omitempty"`
 	// Crowding is from 0 to 2, and grows with the number of requests that the client had pending.
@@ -72,6 +78,11 @@ type Progress struct {
 	GrantUsed     string    `json:"grant,omitempty"`        // the id of the grant that confirmed it
 	GrantedUntil  time.Time `json:"granted_until,omitzero"` // the end of the grant that it started
 
+	// Away says until when people whom the current step waits for are away.
+	Away    map[string]time.Time `json:"away,omitempty"`
+	Lowered *Lowering            `json:"lowered,omitempty"`
+	Glass   *BrokenGlass         `json:"glass,omitempty"`
+
 	ConsumedAt     time.Time `json:"consumed_at,omitzero"`
 	ConsumeKeyHash []byte    `json:"consume_key_hash,omitempty"`
 	Exchanged      bool      `json:"exchanged,omitempty"`
@@ -89,9 +100,10 @@ type Vote struct {
 	Grant bool `json:"grant,omitempty"`
 }
 
-// clone returns a copy in which the rules may edit cards, and append to any list.
+// clone returns a copy in which the rules may edit cards and Away, and append to any list.
 func (t Transaction) clone() Transaction {
 	t.Approvals, t.Escalated, t.Cards = slices.Clip(t.Approvals), slices.Clip(t.Escalated), slices.Clone(t.Cards)
+	t.Away = maps.Clone(t.Away)
 	for i, original := range t.Cards {
 		k := *original
 		k.Members, k.Refused = slices.Clip(k.Members), slices.Clip(k.Refused)
@@ -103,7 +115,7 @@ func (t Transaction) clone() Transaction {
 // Pending reports whether the transaction has yet to end.
 func (t *Transaction) Pending() bool { return t.Outcome == client.Pending }
 
-// Current returns the step that the transaction has reached.
+// Current returns the step that the transaction has reached. One that was confirmed [Terms.ByPolicy] has none.
 func (t *Transaction) Current() policy.Step { return t.Steps[t.Step] }
 
 // Question returns the question in the client's language.

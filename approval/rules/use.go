@@ -60,7 +60,7 @@ func (e Consume) matches(s *State) bool {
 		return false
 	}
 	values, err := action.Check(e.SlotValues)
-	return err == nil && maps.Equal(values, s.Values)
+	return err == nil && maps.Equal(values, s.CurrentValues())
 }
 
 func (s *State) stale() bool { return s.Now.Sub(s.EndedAt) > s.UseWithin }
@@ -72,6 +72,9 @@ type Exchange struct{}
 func (Exchange) apply(c *change) error {
 	if c.Outcome != client.Confirmed || c.Exchanged || c.Voided || c.stale() {
 		return Refuse("invalid_grant", "The transaction is not confirmed, was already exchanged, or was confirmed too long ago.")
+	}
+	if c.ByPolicy || c.Glass != nil {
+		return Refuse("invalid_grant", "The policy, or someone who broke the glass, confirmed the transaction, so it has no approver to name. Read its receipt.")
 	}
 	c.Exchanged = true
 	c.record(event.Entry{Event: "exchanged", Actor: c.clientActor()})

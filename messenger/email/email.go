@@ -126,10 +126,10 @@ func (m *Mailer) mail(ctx context.Context, token string) error {
 	return err
 }
 
-// openCard returns errClosed unless the address is still that of a person who may answer.
+// openCard returns errClosed unless the address is still that of a person who may answer, or who is to be told of broken glass.
 func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, error) {
 	card, err := m.cfg.Approvals.Cards.Get(ctx, token)
-	if err == nil && (!card.Answerable || !card.Entitled || card.Person == "") {
+	if err == nil && card.Record == "" && (!card.Answerable || !card.Entitled || card.Person == "") {
 		err = errClosed
 	}
 	return card, err
@@ -139,6 +139,9 @@ func (m *Mailer) openCard(ctx context.Context, token string) (approval.Card, err
 // that, nothing is sent; if after, the identity store deletes the link.
 func (m *Mailer) write(ctx context.Context, card approval.Card) (*letter, error) {
 	now := time.Now()
+	if card.Kind == rules.NoticeCard { // it asks for no answer, so it signs nobody in
+		return &letter{card: card, words: wordsOf(card), from: m.from, link: card.Record, written: now}, nil
+	}
 	life := min(card.Deadline.Sub(now), maxLinkLife)
 	token, err := m.cfg.Identities.InviteSignIn(ctx, card.Person, life)
 	if err != nil {

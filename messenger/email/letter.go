@@ -3,6 +3,7 @@ package email
 import (
 	"fmt"
 	netmail "net/mail"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"assent/approval"
+	"assent/approval/rules"
 	"assent/internal/visible"
 )
 
@@ -39,6 +41,9 @@ func (l *letter) message() (*mail.Msg, error) {
 // subject differs between transactions, or mail programs would fold one letter's values away as a
 // repetition of another's.
 func (l *letter) subject() string {
+	if l.card.Kind == rules.NoticeCard {
+		return fmt.Sprintf(l.words.glassSubject, l.card.Action, path.Base(l.link))
+	}
 	format := l.words.subject
 	if l.card.Delivered {
 		format = l.words.reminder
@@ -46,7 +51,16 @@ func (l *letter) subject() string {
 	return fmt.Sprintf(format, l.card.Action, l.card.Transaction)
 }
 
+func (l *letter) notice() string {
+	alert := fmt.Sprintf(l.words.glassAlert, l.card.Glass.By) + "\n" + block(l.card.Glass.Reason)
+	parts := slices.Concat([]string{alert, l.question()}, l.fields(), []string{l.facts(), fmt.Sprintf(l.words.review, l.link), l.words.aboutValues})
+	return strings.Join(parts, "\n\n") + "\n"
+}
+
 func (l *letter) body() string {
+	if l.card.Kind == rules.NoticeCard {
+		return l.notice()
+	}
 	parts := slices.Concat([]string{l.question()}, l.fields(), []string{
 		l.facts(),
 		fmt.Sprintf(l.words.answer, l.link),
@@ -108,7 +122,16 @@ func (l *letter) facts() string {
 	if len(c.ApprovedBy) > 0 {
 		facts = append(facts, fmt.Sprintf(w.approvedSoFar, strings.Join(c.ApprovedBy, ", ")))
 	}
-	return strings.Join(append(facts, fmt.Sprintf(w.deadline, w.span(c.Deadline.Sub(l.written)), moment(c.Deadline))), "\n")
+	if a := c.Adjustable; a.Lowered() {
+		facts = append(facts, fmt.Sprintf(w.lowered, a.Label, a.Current, a.Asked, a.LoweredBy))
+	}
+	for _, a := range c.Away {
+		facts = append(facts, fmt.Sprintf(w.isAway, a.Person, moment(a.Until)))
+	}
+	if c.Answerable {
+		facts = append(facts, fmt.Sprintf(w.deadline, w.span(c.Deadline.Sub(l.written)), moment(c.Deadline)))
+	}
+	return strings.Join(facts, "\n")
 }
 
 func value(s string) string {

@@ -14,6 +14,7 @@ type words struct {
 	subject, reminder                                                                              string
 	sum, requester, requesterOn, client, step, stepFor, escalated, quorum, approvedSoFar, deadline string
 	answer, aboutLink, aboutValues, hours, minutes, seconds                                        string
+	lowered, isAway, glassSubject, glassAlert, review                                              string
 }
 
 // wordsOf returns the words of the first of the reader's languages that letters are written in, else English.
@@ -62,6 +63,11 @@ var english = words{
 	answer:        "To approve or deny, sign in to your inbox:\n%s",
 	aboutLink:     "The link works once, within %s of that time. Opening it decides nothing, and nor does replying. Do not forward this message: whoever uses the link can answer as you.",
 	aboutValues:   "Text between ⟦ ⟧ or after │ comes from the requester, not from Assent. Do not sign in through a link there.",
+	lowered:       "%s: %s, not %s. Lowered by %s.",
+	isAway:        "%s is away until %s.",
+	glassSubject:  "Confirmed in an emergency: %s (%s)",
+	glassAlert:    "%s broke the glass, and confirmed this without its approvers. Their reason:",
+	review:        "Someone other than they and the requester has to review it:\n%s",
 }
 
 var russian = words{
@@ -83,4 +89,9 @@ var russian = words{
 	answer:        "Чтобы одобрить или отклонить запрос, откройте входящие Assent:\n%s",
 	aboutLink:     "Ссылка действует один раз, в течение %s с того же момента. Ни переход по ней, ни ответ на письмо ничего не решают. Не пересылайте это письмо: тот, кто воспользуется ссылкой, сможет отвечать от вашего имени.",
 	aboutValues:   "Текст в скобках ⟦ ⟧ и после │ написал автор запроса, а не Assent. Не входите по ссылкам из него.",
+	lowered:       "%s: %s вместо %s. Уменьшено: %s.",
+	isAway:        "%s отсутствует до %s.",
+	glassSubject:  "Подтверждено экстренно: %s (%s)",
+	glassAlert:    "%s: этот запрос подтверждён экстренно, без одобряющих. Причина:",
+	review:        "Это должен проверить кто-то, кроме подтвердившего и автора запроса:\n%s",
 }

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 
@@ -30,6 +31,8 @@ const Queue = rules.Push
 const (
 	sendWithin  = 15 * time.Second
 	longestWait = 5 * time.Minute
+	// noticeLife is how long a push service keeps a notice of broken glass for a phone that is off.
+	noticeLife = 7 * 24 * time.Hour
 )
 
 // Config is what a [Sender] needs.
@@ -85,7 +88,7 @@ type worker struct {
 func (w *worker) Work(ctx context.Context, job *river.Job[approval.PushCard]) error {
 	card, err := w.sender.cfg.Approvals.Cards.Get(ctx, job.Args.Token)
 	switch {
-	case errors.Is(err, approval.ErrNoCard), err == nil && !card.Answerable:
+	case errors.Is(err, approval.ErrNoCard), err == nil && !card.Due():
 		return nil
 	case err == nil:
 		err = w.sender.notify(ctx, card)
@@ -139,6 +142,9 @@ func (s *Sender) send(ctx context.Context, card approval.Card) error {
 	}
 	options := s.options
 	options.TTL = max(int(time.Until(card.Deadline).Seconds()), 1)
+	if card.Kind == rules.NoticeCard {
+		options.TTL = int(noticeLife.Seconds())
+	}
 	reply, err := webpush.SendNotificationWithContext(ctx, message,
 		&webpush.Subscription{Endpoint: sub.Endpoint, Keys: webpush.Keys{P256dh: sub.Keys.P256dh, Auth: sub.Keys.Auth}}, &options)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -173,8 +179,12 @@ type notification struct {
 
 // notificationOf cuts its texts to fit the 4 KB of a message, even if JSON escapes every character.
 func notificationOf(card approval.Card) notification {
-	return notification{
+	n := notification{
 		Title: fmt.Sprintf("%.100s", card.Action), Body: fmt.Sprintf("%.400s", visible.String(card.Preview())),
 		Language: card.Question.Language, URL: approval.InboxCardPath + card.Transaction,
 	}
+	if card.Kind == rules.NoticeCard {
+		n.Title, n.URL = fmt.Sprintf("🚨 %.40s: %.50s", visible.String(card.Glass.By), card.Action), approval.RecordPath+path.Base(card.Record)
+	}
+	return n
 }

@@ -12,7 +12,7 @@ features:
   slash_commands:
     - command: /assent
       description: See what waits for you, or open a link
-      usage_hint: pending | grants | web | help
+      usage_hint: pending | grants | away 3d | back | breakglass | web | help
       should_escape: false
 oauth_config:
   scopes:

@@ -84,26 +84,28 @@ func (a *App) toast(ctx context.Context, it interaction, words string) {
 // runCommand acts on what follows /assent: nothing, a command's name, or a link's token.
 func (a *App) runCommand(ctx context.Context, from identity.Account, ref, text string) error {
 	word := cmp.Or(strings.Trim(text, "`/ \t\n\u00a0"), "help")
+	if name, argument, _ := strings.Cut(strings.ReplaceAll(word, "\u00a0", " "), " "); messenger.TakesArgument(name) {
+		return a.Messenger.Read(ctx, messenger.Incoming{From: from, Ref: ref, Command: strings.ToLower(name), Text: argument})
+	}
 	named := func(c messenger.MenuItem) bool { return strings.EqualFold(c.Name, word) }
 	if !slices.ContainsFunc(messenger.Menus()[""], named) && couldBeToken(word) {
 		return a.Messenger.Open(ctx, from, word)
 	}
-	return a.Messenger.Read(ctx, messenger.Incoming{From: from, Ref: ref, Command: strings.ToLower(word), Text: text})
+	return a.Messenger.Read(ctx, messenger.Incoming{From: from, Ref: ref, Command: strings.ToLower(word)})
 }
 
 var (
-	// Slack sends a command as a message if it was pasted as code, or typed after a space. It must
-	// stand alone, because a note may well begin with a path.
+	// Slack sends a command as a message if it was pasted as code, or typed after a space.
 	typedCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("^[`\\s]*/(?:assent[ \u00a0]+([\\w-]+)|(\\w+))[`\\s]*$")
+		return regexp.MustCompile("^[`\\s]*/(?:assent[ \u00a0]+([\\w-]+)|(\\w+))((?:[ \u00a0]+\\w+)*)[`\\s]*$")
 	})
 	// Slack writes a link as <address> or <address|what was typed>.
 	linkMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<(?:[^<>|]*\|)?([^<>]*)>`) })
 )
 
 func (a *App) read(ctx context.Context, from identity.Account, m messageEvent) (err error) {
-	if match := typedCommand().FindStringSubmatch(m.Text); match != nil {
-		return a.runCommand(ctx, from, m.Ref, match[1]+match[2])
+	if match := typedCommand().FindStringSubmatch(m.Text); match != nil && (match[3] == "" || messenger.TakesArgument(match[1]+match[2])) {
+		return a.runCommand(ctx, from, m.Ref, match[1]+match[2]+match[3])
 	}
 	in := messenger.Incoming{From: from, Ref: m.Ref, Text: html.UnescapeString(linkMarkup().ReplaceAllString(m.Text, "$1"))}
 	if m.Thread != "" && m.Thread != m.Ref {

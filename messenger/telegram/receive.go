@@ -71,9 +71,8 @@ func shared(chat models.Chat) bool {
 	return chat.Type == models.ChatTypeGroup || chat.Type == models.ChatTypeSupergroup || chat.Type == models.ChatTypeChannel
 }
 
-// A command stands alone in its message, because a note may well begin with a path.
 var (
-	command  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(\w+)(?:@\w+)?$`) })
+	command  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(\w+)(?:@\w+)?(?:[\s\pZ]+(.*))?$`) })
 	deepLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/start(?:@\w+)? +(\S+)$`) })
 )
 
@@ -85,8 +84,8 @@ func (b *Bot) read(ctx context.Context, m *models.Message) error {
 	if match := deepLink().FindStringSubmatch(m.Text); match != nil {
 		return b.Messenger.Open(ctx, in.From, match[1])
 	}
-	if match := command().FindStringSubmatch(m.Text); match != nil {
-		in.Command = strings.ToLower(match[1])
+	if match := command().FindStringSubmatch(m.Text); match != nil && (match[2] == "" || messenger.TakesArgument(match[1])) {
+		in.Command, in.Text = strings.ToLower(match[1]), match[2]
 	}
 	return b.Messenger.Read(ctx, in)
 }
