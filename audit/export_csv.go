@@ -1,8 +1,10 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -39,12 +41,12 @@ func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
 		}
 		var t trailSummary
 		where, args := f.where()
-		rows, _ := tx.Query(ctx, `SELECT `+entryColumns+`, coalesce(ending, '`+pendingRows+`'), coalesce(found < `+l.written(`e`)+`, false)
+		rows, _ := tx.Query(ctx, `SELECT `+entryColumns+`, coalesce(ending, '`+pendingRows+`'), confirmation, coalesce(found < `+l.written(`e`)+`, false)
 			FROM audit_entries e LEFT JOIN LATERAL (
-				SELECT min(event) FILTER (WHERE event IN ('confirmed', 'declined', 'expired', 'failed')), count(*)
-				FROM audit_entries WHERE e.event = 'created' AND transaction_id = e.transaction_id) trail (ending, found) ON e.event = 'created'
+				SELECT min(event) FILTER (WHERE event IN ('confirmed', 'declined', 'expired', 'failed')), (array_agg(body) FILTER (WHERE event = 'confirmed'))[1], count(*)
+				FROM audit_entries WHERE e.event = 'created' AND transaction_id = e.transaction_id) trail (ending, confirmation, found) ON e.event = 'created'
 			WHERE `+where+` ORDER BY e.id`, planAfresh, args)
-		return l.eachRow(rows, func(e Stored) error { return out.Write(s.row(e, t)) }, &t.outcome, &t.incomplete)
+		return l.eachRow(rows, func(e Stored) error { return out.Write(s.row(e, t)) }, &t.outcome, &t.confirmation, &t.incomplete)
 	})
 	if out.Flush(); err != nil {
 		return fmt.Errorf("export the audit log: %w", err)
@@ -53,8 +55,23 @@ func (l *Log) ExportCSV(ctx context.Context, w io.Writer, f Filter) error {
 }
 
 type trailSummary struct {
-	outcome    string
-	incomplete bool
+	outcome string
+	// confirmation is the text of the `confirmed` entry. If that was altered, its own row says so.
+	confirmation []byte
+	incomplete   bool
+}
+
+// approved returns the values of a `created` entry as they were confirmed.
+func (t trailSummary) approved(asked map[string]string) map[string]string {
+	var confirmed Entry
+	if json.Unmarshal(t.confirmation, &confirmed) != nil {
+		return asked
+	}
+	values := maps.Clone(asked)
+	for slot := range asked {
+		values[slot] = cmp.Or(confirmed.Changes[slot].Approved, asked[slot])
+	}
+	return values
 }
 
 // A sheet is the names of the slots that have a column.
@@ -90,13 +107,14 @@ func (s sheet) header() []string {
 }
 
 // row gives a transaction's values and outcome only with its `created` entry, so that a column's sum counts each once.
+// A value that was lowered is the approved one.
 func (s sheet) row(e Stored, t trailSummary) []string {
 	var (
 		altered, outcome string
 		values           map[string]string
 	)
 	if e.Event == "created" {
-		outcome, values = t.outcome, e.Values
+		outcome, values = t.outcome, t.approved(e.Values)
 	}
 	if t.incomplete {
 		outcome, altered = "", "some of this transaction's entries are missing"

@@ -24,6 +24,9 @@ type Row struct {
 	// ApprovedBy lists the actors whose approvals counted, in order, and DeniedBy is the one whose denial did.
 	ApprovedBy []string
 	DeniedBy   string
+	// GlassBrokenBy is an actor too. ByPolicy is set if it was confirmed with nobody asked.
+	GlassBrokenBy string
+	ByPolicy      bool
 	// Altered is set if one of its entries is [Stored.Altered], or is missing.
 	Altered bool
 }
@@ -83,6 +86,10 @@ func (r *Row) add(e Stored, isHead bool) {
 		r.ApprovedBy = append(r.ApprovedBy, "person:"+e.Person)
 	case e.Event == "denied":
 		r.DeniedBy = e.Actor
+	case e.Event == "glass_broken":
+		r.GlassBrokenBy = e.Actor
+	case e.Event == "allowed":
+		r.ByPolicy = true
 	}
 }
 

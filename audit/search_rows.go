@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -69,9 +70,10 @@ func (l *Log) addSearchRows(rows *searchRows, t trail) {
 		rows.words = append(rows.words, wordRow{place, e.row, words})
 	}
 	if e.Transaction != "" && isEnding(e.Event) {
+		cost := cmp.Or(e.Changes[l.config.CostSlot].Approved, head.Values[l.config.CostSlot])
 		rows.endings = append(rows.endings, endingRow{
 			place, e.row, e.Event, pgtype.Timestamptz{Time: head.Time, Valid: true}, e.Time.Sub(head.Time),
-			nullable(head.Requester), nullable(head.Values[l.config.GroupSlot]), parseCost(head.Values[l.config.CostSlot]),
+			nullable(head.Requester), nullable(head.Values[l.config.GroupSlot]), parseCost(cost),
 			storable(head.Action), rulesOf(head.Entry), t.answer(),
 		})
 	}
@@ -100,8 +102,10 @@ func tagsOf(e Entry) (plain, parties []string) {
 		plain, parties = slices.Concat(tags("action", e.Action), tags("client", e.Client)), tags("person", e.Requester)
 	case e.Event == "step_started", e.Event == "escalated":
 		parties = tags("person", e.Approvers...)
-	case e.Event == "approved", e.Event == "denied", e.Event == "granted":
+	case e.Event == "approved", e.Event == "denied", e.Event == "granted", e.Event == "glass_reviewed":
 		parties = tags("person", e.Person)
+	case e.Event == "glass_broken":
+		parties = tags("person", append([]string{e.Person}, e.Approvers...)...)
 	case e.Event == "refused":
 		plain = tags("person", e.Person)
 	case isEnding(e.Event):

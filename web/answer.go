@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,6 +17,8 @@ import (
 )
 
 const maxNote = 1000 // characters
+
+var errLongNote = refuse(http.StatusBadRequest, "The note is too long", fmt.Sprintf("Go back, cut it to %d characters, and answer again.", maxNote))
 
 func (s *site) answer(c echo.Context, v viewer) error {
 	a, err := readAnswer(c, v)
@@ -51,11 +54,17 @@ func readAnswer(c echo.Context, v viewer) (approval.WebAnswer, error) {
 		Token: c.FormValue("card"), By: v.Session, Approve: choice != "deny", Grant: choice == "grant",
 		Note: strings.ReplaceAll(c.FormValue("note"), "\r\n", "\n"), Assertion: c.FormValue("assertion"),
 	}
+	amount, shown := strings.TrimSpace(c.FormValue("amount")), c.FormValue("shown_amount")
+	if a.Approve && amount != shown {
+		a.LowerTo = amount
+	}
 	switch {
+	case a.Approve && amount == "" && shown != "":
+		return a, refuse(http.StatusBadRequest, "No amount was given", "Nothing was approved. Go back, and write the amount that you allow.")
 	case choice != "approve" && choice != "grant" && choice != "deny":
 		return a, refuse(http.StatusBadRequest, "No answer was given", "Go back, and press Approve or Deny.")
 	case utf8.RuneCountInString(a.Note) > maxNote:
-		return a, refuse(http.StatusBadRequest, "The note is too long", fmt.Sprintf("Go back, cut it to %d characters, and answer again.", maxNote))
+		return a, errLongNote
 	}
 	return a, nil
 }
@@ -98,6 +107,8 @@ func whyNothingChanged(status rules.AnswerStatus, card approval.Card) string {
 		return "your step was already over in"
 	case status == rules.NeededLater:
 		return "a later step needs you, so this one is left to the others, in"
+	case status == rules.NotLower && card.Adjustable != nil:
+		return fmt.Sprintf("the amount must be a plain number from %s to %s, in", cmp.Or(card.Adjustable.Min, "above 0"), card.Adjustable.Current)
 	case status == rules.Unsigned:
 		return "you need your passkey to approve"
 	}

@@ -22,6 +22,13 @@ var sentences = map[string]string{
 	"granted":         "{who} had approved this in advance, by grant {grant}.",
 	"grant_started":   "Grant {grant} began, and covers similar requests until {until}.",
 	"grant_ended":     "Grant {grant} was ended by {actor}: {reason}.",
+	"allowed":         "No step applied, so the policy let it through with nobody asked.",
+	"lowered":         "{who} lowered {changes}.",
+	"away":            "{who} is away until {until}.",
+	"back":            "{who} is back.",
+	"glass_broken":    "{who} broke the glass in {channel}{signed}. To be told: {approvers}.",
+	"notified":        "{who} was told of it in {channel}.",
+	"glass_reviewed":  "{who} reviewed the broken glass.",
 	"confirmed":       "Confirmed.",
 	"declined":        "Declined: {reason}.",
 	"expired":         "Expired: {reason}.",
@@ -70,11 +77,15 @@ func (v viewer) describe(e audit.Entry) string {
 	if e.Passkey != nil {
 		signed = ", and signed this request with their passkey " + e.Passkey.ID
 	}
+	var changes []string
+	for slot, change := range e.Changes {
+		changes = append(changes, fmt.Sprintf("%s to %s, from the %s asked for", slot, change.Approved, change.Asked))
+	}
 	return strings.NewReplacer( // in one pass, so that no value is read as a placeholder
 		"{actor}", strings.Replace(v.nameOf(e.Actor), "client:", "Client ", 1), "{who}", cmp.Or(v.nameOf(e.Person), account), "{account}", account,
-		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", e.Answer, "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
+		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", words(e.Answer), "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
 		"{holder}", cmp.Or(e.Client, account), "{note}", e.Note, "{grant}", e.Grant, "{key}", e.KeyID, "{until}", e.ExpiresAt.In(v.Zone()).Format("2 Jan 15:04 MST"),
-		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", v.namesOf(e.Approvers),
-		"{device}", strings.TrimSuffix(e.Account+" ("+e.AccountName+")", " ()"), "{signed}", signed,
+		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", cmp.Or(v.namesOf(e.Approvers), "nobody"),
+		"{device}", strings.TrimSuffix(e.Account+" ("+e.AccountName+")", " ()"), "{signed}", signed, "{changes}", strings.Join(changes, ", "),
 	).Replace(sentence)
 }

@@ -21,12 +21,14 @@ type inboxPage struct {
 	Previous, Next int
 	// Single is set on the page of one card.
 	Single bool
+	// Glass is set on the page of the requests whose glass the viewer can break, and MayBreakGlass if they ever can.
+	Glass, MayBreakGlass bool
 	// InUse says that some action can be answered here.
 	InUse      bool
 	HasPasskey bool
 	// Answered is what became of the answer that the viewer has just given, if any.
-	Answered *answerReport
-	MaxNote  int
+	Answered           *answerReport
+	MaxNote, MaxReason int
 }
 
 func (s *site) inbox(c echo.Context, v viewer) error {
@@ -63,7 +65,7 @@ func (s *site) linkedCard(c echo.Context, v viewer) error {
 func (s *site) inboxCard(c echo.Context, v viewer) error {
 	card, err := s.Approvals.People.InboxCard(c.Request().Context(), c.Param("id"), v.Person)
 	if errors.Is(err, approval.ErrNoCard) {
-		return c.Redirect(http.StatusSeeOther, "/web/transactions/"+url.PathEscape(c.Param("id")))
+		return c.Redirect(http.StatusSeeOther, approval.RecordPath+url.PathEscape(c.Param("id")))
 	} else if err != nil {
 		return err
 	}
@@ -79,6 +81,6 @@ func (s *site) renderInbox(c echo.Context, v viewer, p inboxPage) error {
 	if err != nil {
 		return err
 	}
-	p.HasPasskey, p.MaxNote = ring.Has, maxNote
+	p.HasPasskey, p.MayBreakGlass, p.MaxNote, p.MaxReason = ring.Has, v.policy.MayBreakGlass(v.Person), maxNote, rules.MaxReason
 	return s.render(c, http.StatusOK, "inbox.html", v, p)
 }

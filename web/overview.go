@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"assent/approval/client"
+	"assent/approval/rules"
 	"assent/audit"
 	"assent/internal/period"
 )
@@ -17,10 +18,12 @@ var periods = []int{7, 30, 90} // days
 
 type overviewPage struct {
 	audit.Overview
-	Period  int
-	Periods []int
-	Total   audit.Day // the sum of all days
-	Ended   int
+	// Unreviewed has the broken glass of any date.
+	Unreviewed []rules.Transaction
+	Period     int
+	Periods    []int
+	Total      audit.Day // the sum of all days
+	Ended      int
 
 	Outcomes                     columnPlot
 	Answers, ByPerson, ByProject []bar
@@ -38,6 +41,9 @@ func (s *site) showOverview(c echo.Context, v viewer) (err error) {
 	now := time.Now().In(v.Zone())
 	f.From, f.To = period.Midnight(now, 1-p.Period), period.Midnight(now, 1)
 	if p.Overview, err = s.Audit.Overview(ctx, f); err != nil {
+		return err
+	}
+	if p.Unreviewed, err = s.Approvals.People.Unreviewed(ctx, v.Person); err != nil {
 		return err
 	}
 	p.draw(v)

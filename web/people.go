@@ -14,8 +14,15 @@ import (
 	"assent/approval/rules"
 )
 
+type peoplePage struct {
+	People []personRow
+	// MaxAway is as the policy writes it, or empty if nobody can be away.
+	MaxAway string
+}
+
 type personRow struct {
 	policy.Person
+	AwayUntil         time.Time
 	Auditor, HasInbox bool
 	Registered        []identity.AccountStatus
 	// Gates lists the person's clients that have fetched the gate's rules.
@@ -49,13 +56,45 @@ func (s *site) showPeople(c echo.Context, v viewer) error {
 			gates[c.Owner] = append(gates[c.Owner], c)
 		}
 	}
-	var rows []personRow
+	var (
+		page peoplePage
+		ids  []string
+	)
 	for _, person := range p.People() {
 		if v.Auditor || person.ID == v.Person {
-			rows = append(rows, personRow{person, p.IsAuditor(person.ID), hasInbox, registered[person.ID], gates[person.ID]})
+			ids = append(ids, person.ID)
 		}
 	}
-	return s.render(c, http.StatusOK, "people.html", v, rows)
+	absences, err := s.Approvals.People.Absences(ctx, p, ids...)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		person, _ := p.Person(id)
+		page.People = append(page.People, personRow{person, absences[id], p.IsAuditor(id), hasInbox, registered[id], gates[id]})
+	}
+	if p.MaxAway() > 0 {
+		page.MaxAway = policy.FormatDuration(p.MaxAway())
+	}
+	return s.render(c, http.StatusOK, "people.html", v, page)
+}
+
+// setAway takes a length of time in "for", or "back".
+func (s *site) setAway(c echo.Context, v viewer) error {
+	length, ok := time.Duration(0), c.FormValue("back") != ""
+	if !ok {
+		length, ok = policy.ParseAbsence(c.FormValue("for"))
+	}
+	switch {
+	case length > 0 && v.policy.MaxAway() == 0:
+		return refuse(http.StatusForbidden, "Nobody can be away", "The policy has no away section.")
+	case !ok || length > v.policy.MaxAway():
+		return refuse(http.StatusBadRequest, "Nothing changed", "Go back, and write a time such as 4h or 3d, of up to "+policy.FormatDuration(v.policy.MaxAway())+".")
+	}
+	if _, err := s.Approvals.People.SetAway(c.Request().Context(), rules.WebAccount(v.Person), length); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, "/web/people")
 }
 
 type policyPage struct {

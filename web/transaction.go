@@ -9,6 +9,7 @@ import (
 
 	"assent/approval"
 	"assent/audit"
+	"assent/audit/event"
 )
 
 // A transactionPage is drawn from the log's own bytes, so it shows what an export proves. Only where
@@ -22,7 +23,14 @@ type transactionPage struct {
 	Took   time.Duration
 	// Granted says that a grant confirmed it, and Voided that a restore has since made that unusable.
 	Granted, Voided bool
-	Timeline        []timelineEntry
+	// ByPolicy says that no step applied, so that nobody was asked.
+	ByPolicy bool
+	Changes  map[string]event.Change
+	// Glass and GlassReview are the entries of breaking the glass and of its review. MayReview is set if the viewer can add the second.
+	Glass, GlassReview *audit.Entry
+	MayReview          bool
+	MaxNote            int
+	Timeline           []timelineEntry
 	// Overdue is set if an entry should have been sealed by now.
 	Overdue bool
 }
@@ -49,6 +57,7 @@ func (s *site) showTransaction(c echo.Context, v viewer) error {
 	p := transactionPage{Trail: r.Trail, Created: audit.Entry{Transaction: c.Param("id"), Question: "A request that cannot be read"}}
 	if t := r.Row; t != nil {
 		p.Created, p.State, p.Reason = t.Created(), string(t.Outcome), string(t.Reason)
+		p.MayReview, p.MaxNote = t.MayReviewGlass(v.policy, v.Person), maxNote
 	}
 	for _, e := range r.Entries {
 		p.Timeline = append(p.Timeline, timelineEntry{e, v.describe(e.Entry)})
@@ -66,6 +75,14 @@ func (p *transactionPage) add(e audit.Entry) {
 		p.Created = e
 	case e.Event == "granted":
 		p.Granted = true
+	case e.Event == "allowed":
+		p.ByPolicy = true
+	case e.Event == "lowered":
+		p.Changes = e.Changes
+	case e.Event == "glass_broken":
+		p.Glass = &e
+	case e.Event == "glass_reviewed":
+		p.GlassReview = &e
 	case e.Event == "voided":
 		p.Voided = true
 	case slices.Contains(outcomes, e.Event):

@@ -28,6 +28,8 @@ type viewer struct {
 	Auditor bool
 	// Waiting counts the requests in their inbox.
 	Waiting int
+	// AwayUntil is set while they are away.
+	AwayUntil time.Time
 	// OfferPasskey is set just after signing in, for someone who has none and has not declined.
 	OfferPasskey bool
 	// For an auditor, these are set while a policy file is refused, and while the log is not being sealed.
@@ -65,6 +67,11 @@ func (s *site) addNotices(ctx context.Context, v *viewer, declinedPasskey bool) 
 	if v.Waiting, err = s.Approvals.People.CountInbox(ctx, v.Person); err != nil {
 		return err
 	}
+	absences, err := s.Approvals.People.Absences(ctx, v.policy, v.Person)
+	if err != nil {
+		return err
+	}
+	v.AwayUntil = absences[v.Person]
 	if v.Fresh() && !declinedPasskey && s.Identities.Site().Origin != "" {
 		ring, err := s.Identities.Keyring(ctx, v.Person)
 		if err != nil {

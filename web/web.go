@@ -78,6 +78,7 @@ func (s *site) routeReview(e *echo.Echo) {
 	e.GET("/web/log/export.jsonl", s.signedIn(downloads.wrap(s.export)))
 	e.GET("/web/transactions/:id", s.signedIn(s.showTransaction))
 	e.GET("/web/transactions/:id/evidence.jsonl", s.signedIn(downloads.wrap(s.exportEvidence)))
+	e.POST("/web/transactions/:id/review", s.signedIn(s.reviewGlass))
 	e.GET("/web/overview", s.signedIn(s.showOverview))
 	e.GET("/web/people", s.signedIn(s.showPeople))
 	e.GET("/web/policy", s.signedIn(s.showPolicy))
@@ -92,6 +93,10 @@ func (s *site) routeInbox(e *echo.Echo) {
 	e.GET(approval.InboxCardPath+":id", s.signedIn(s.inboxCard))
 	e.POST("/web/inbox/answer", s.signedIn(s.answer))
 	e.POST("/web/inbox/answer"+options, s.signedIn(s.answerOptions))
+	e.GET(glassPath, s.signedIn(s.showBreakable))
+	e.POST(glassPath, s.signedIn(s.breakGlass))
+	e.POST(glassPath+options, s.signedIn(s.glassOptions))
+	e.POST("/web/people/away", s.signedIn(s.setAway))
 	e.GET("/web/grants", s.signedIn(s.showGrants))
 	e.POST("/web/grants/revoke", s.signedIn(s.revokeGrant))
 

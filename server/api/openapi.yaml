@@ -450,6 +450,7 @@ components:
         idempotency_key: {type: string, nullable: true, maxLength: 128}
         binding: {type: string, nullable: true, maxLength: 128, description: "Stands for the exact action, such as its hash."}
         requester: {type: string, nullable: true, description: "A person, or git:NAME for the person who has NAME under git in the policy; only from a client with names_requester."}
+        accept_changes: {type: boolean, nullable: true, description: "Lets an approver lower a slot that has adjust: lower. The caller must then read the result's changes."}
         expected_identities:
           type: object
           nullable: true
@@ -496,9 +497,31 @@ components:
         note: {type: string, nullable: true, description: What the approver wrote with a denial.}
         step: {$ref: "#/components/schemas/Step"}
         receipt: {type: string, description: "Once confirmed, a signed JWT of what was approved and by whom."}
+        changes:
+          type: object
+          description: Once confirmed, the values that an approver lowered, by slot. Only the approved value can be consumed.
+          additionalProperties: {$ref: "#/components/schemas/Change"}
+        by_policy: {type: boolean, description: "True if no step applied, and the policy confirmed it with nobody asked."}
+        break_glass: {$ref: "#/components/schemas/BreakGlass"}
         unusable: {type: boolean, description: "True once a confirmation has been consumed, or has outlived use_within."}
         revision: {type: integer, description: Grows with each change.}
         audit: {type: array, description: Oldest first., items: {$ref: "#/components/schemas/Entry"}}
+    Change:
+      type: object
+      required: [asked, approved]
+      properties:
+        asked: {type: string}
+        approved: {type: string}
+    BreakGlass:
+      type: object
+      description: Present if someone confirmed the transaction in an emergency, without the approvals that it needed.
+      required: [person, account, reason, time, skipped_steps]
+      properties:
+        person: {type: string}
+        account: {type: string}
+        reason: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+        skipped_steps: {type: array, items: {type: string}}
     Step:
       type: object
       description: Present while the transaction is pending.
@@ -516,7 +539,8 @@ components:
             required: [person, cause]
             properties:
               person: {type: string}
-              cause: {type: string, enum: [no_account, blocked, rejected]}
+              cause: {type: string, enum: [no_account, blocked, rejected, away]}
+              until: {$ref: "#/components/schemas/Time"}
         url: {type: string}
     Entry:
       type: object

@@ -17,14 +17,17 @@ export const addNewCards = (fresh) => {
 };
 
 /**
- * Keeps each card's note in this tab, so that answering another card does not lose it.
+ * Keeps each card's note and amount in this tab, so that answering another card does not lose them.
  * @type {() => void}
  */
-export const keepNotes = () => {
-  /** @type {(note: Element) => string} */
-  const keyOf = (note) => `note ${note.closest("article")?.id}`;
-  for (const note of document.querySelectorAll("textarea")) note.value ||= sessionStorage.getItem(keyOf(note)) ?? "";
+export const keepTyping = () => {
+  for (const field of document.querySelectorAll("article textarea, article input[name=amount]")) {
+    if (field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement) field.value = sessionStorage.getItem(keyOf(field)) ?? field.value;
+  }
   addEventListener("input", ({ target }) => {
-    if (target instanceof HTMLTextAreaElement) sessionStorage.setItem(keyOf(target), target.value);
+    if ((target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement) && target.closest("article")) sessionStorage.setItem(keyOf(target), target.value);
   });
 };
+
+/** @type {(field: HTMLTextAreaElement | HTMLInputElement) => string} */
+const keyOf = (field) => `${field.name} ${field.closest("article")?.id}`;

@@ -1,7 +1,7 @@
 // The pages can be read and answered without scripts. Passkeys, notifications and live updates need them.
 
 import { guardForms } from "./forms.js";
-import { keepNotes } from "./inbox.js";
+import { keepTyping } from "./inbox.js";
 import { keepCurrent } from "./live.js";
 
 // biome-ignore lint/suspicious/noDocumentCookie: cookieStore needs https
@@ -16,5 +16,5 @@ addEventListener("keydown", (event) => {
 });
 
 guardForms();
-keepNotes();
+keepTyping();
 keepCurrent();
