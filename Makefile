@@ -1,7 +1,7 @@
 .PHONY: help build dist test test-agents test-browser test-oidc test-sdk test-sdk-claude lint lint-js lint-sdk demo bench-hook bench-audit bench chaos
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-22s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build ./assent
 	go build -trimpath -o assent ./cmd/assent
@@ -34,6 +34,22 @@ test-oidc: ## Sign in through oidc-provider, a real OpenID Connect server, on lo
 	test -f "$(OIDC_PROVIDER)" || npm install --silent --ignore-scripts --prefix "$(OIDC_CACHE)" oidc-provider@$(OIDC_VERSION)
 	OIDC_PROVIDER="$(OIDC_PROVIDER)" go test -tags oidc -count 1 -run RealProvider $(ARGS) ./web
 
+.PHONY: test-teams test-teams-playground
+TEAMS_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-teams
+CARDS_VERSION = 3.0.6
+MANIFEST_VERSION = 1.1.2
+PLAYGROUND_VERSION = 0.2.28
+CARDS = $(TEAMS_CACHE)/cards-$(CARDS_VERSION)-manifest-$(MANIFEST_VERSION)
+PLAYGROUND = $(TEAMS_CACHE)/playground-$(PLAYGROUND_VERSION)
+
+test-teams: ## Check the Teams cards and manifest with Microsoft's packages; needs npm
+	test -f "$(CARDS)/package.json" || npm install --silent --ignore-scripts --prefix "$(CARDS)" adaptivecards@$(CARDS_VERSION) @microsoft/app-manifest@$(MANIFEST_VERSION)
+	TEAMS_PACKAGES="$(CARDS)" go test -tags teams -count 1 -run MicrosoftAccepts $(ARGS) ./messenger/teams
+
+test-teams-playground: ## Approve in Microsoft's playground, with no network; needs npm, Chromium, and root or sudo
+	test -f "$(PLAYGROUND)/package.json" || npm install --silent --ignore-scripts --prefix "$(PLAYGROUND)" @microsoft/m365agentsplayground@$(PLAYGROUND_VERSION)
+	TEAMS_PACKAGES="$(PLAYGROUND)" messenger/teams/playground.sh $(ARGS)
+
 test-sdk: ## Install the Python and TypeScript clients, and test them against a real host; needs micromamba
 	sdk/check.sh test $(ARGS)
 
@@ -55,7 +71,7 @@ CHECK_JS = "$(JS_TOOLS)/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --st
 
 lint-js: ## Lint the JavaScript with Biome, and check its types; needs npm
 	test -d "$(JS_TOOLS)" || npm install --silent --ignore-scripts --prefix "$(JS_TOOLS)" @biomejs/biome@$(BIOME_VERSION) typescript@$(TYPESCRIPT_VERSION) @types/node@$(NODE_TYPES_VERSION)
-	"$(JS_TOOLS)/node_modules/.bin/biome" lint --error-on-warnings gate/agent/*/*.js web/static/*.js web/testdata/*.mjs cmd/assent/demo/static/*.js cmd/assent/testdata/mcp/*.mjs
+	"$(JS_TOOLS)/node_modules/.bin/biome" lint --error-on-warnings gate/agent/*/*.js web/static/*.js web/testdata/*.mjs messenger/teams/testdata/*.mjs cmd/assent/demo/static/*.js cmd/assent/testdata/mcp/*.mjs
 	$(CHECK_JS) --lib es2024,dom web/static/web.js cmd/assent/demo/static/demo.js
 	$(CHECK_JS) --lib es2024,webworker web/static/worker.js
 	$(CHECK_JS) --lib es2024 --typeRoots "$(JS_TOOLS)/node_modules/@types" --types node --skipLibCheck gate/agent/*/*.js

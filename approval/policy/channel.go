@@ -17,6 +17,10 @@ var chatChannels = []chatChannel{{
 	name:    "slack",
 	account: idFormat{isCapitalsAndDigits, "the member id, such as U012AB3CD"},
 	group:   idFormat{isCapitalsAndDigits, "the channel's id, such as C012AB3CD"},
+}, {
+	name:    "teams",
+	account: idFormat{IsGUID, "the user's object id in Microsoft Entra, in lower case, or leave it out and run `assent enroll`"},
+	group:   idFormat{isTeamsThread, "the channel's id, such as 19:0a1b2c3d@thread.tacv2, with : and @ for a link's %3A and %40"},
 }}
 
 type chatChannel struct {
@@ -39,6 +43,21 @@ func isPositiveNumber(text string) bool { return isNumber(text) && text[0] != '-
 
 func isCapitalsAndDigits(text string) bool {
 	return strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
+}
+
+// IsGUID reports whether text is a GUID in lower case, which is how Microsoft spells its ids.
+func IsGUID(text string) bool {
+	shape := strings.Map(func(r rune) rune {
+		if strings.ContainsRune("123456789abcdef", r) {
+			return '0'
+		}
+		return r
+	}, text)
+	return shape == "00000000-0000-0000-0000-000000000000"
+}
+
+func isTeamsThread(text string) bool {
+	return strings.HasPrefix(text, "19:") && strings.Contains(text, "@thread.") && !strings.ContainsAny(text, " %/;?")
 }
 
 // ChatChannels returns the names of the messengers that a policy can use, in their default order.

@@ -96,7 +96,7 @@ func TestActionSettings(t *testing.T) {
 		a := action(t, parse(t, "actions: {Go: {wordings: {en: [Go]}, steps: [{name: s, approvers: [anyone]}], "+settings+"}}"), "gO")
 		equal(t, []time.Duration{a.TTL(), a.MaxTTL(), a.UseWithin()}, want)
 		equal(t, a.Name(), "Go")
-		equal(t, a.Channels(), []string{"telegram", "slack"})
+		equal(t, a.Channels(), []string{"telegram", "slack", "teams"})
 		equal(t, a.IgnoresWrongAccount(), false)
 	}
 	a := action(t, parse(t, edit(t, "ttl: 10m", "wrong_account: ignore\n    channels: [telegram]")), "pay")

@@ -4,6 +4,7 @@ package channels
 import (
 	"assent/messenger"
 	"assent/messenger/slack"
+	"assent/messenger/teams"
 	"assent/messenger/telegram"
 )
 
@@ -11,4 +12,5 @@ import (
 var All = []*messenger.Descriptor{
 	&telegram.Descriptor,
 	&slack.Descriptor,
+	&teams.Descriptor,
 }

@@ -14,7 +14,7 @@ type kind struct {
 	start func(*testing.T, ...servertest.Option) (*servertest.Host, driver)
 }
 
-var kinds = []kind{{"telegram", startTelegram}, {"slack", startSlack}}
+var kinds = []kind{{"telegram", startTelegram}, {"slack", startSlack}, {"teams", startTeams}}
 
 // A driver plays a messenger's side. People go by their ids in the policy; "stranger" is in none.
 type driver interface {

@@ -1,8 +1,8 @@
 # The suite puts the channel under test in the place of CHANNELS.
 people:
-  developer: {telegram: 1001, slack: U0DEVELOPER}
-  reviewer: {telegram: 1002, slack: U0REVIEWER}
-  manager: {telegram: 1003, slack: U0MANAGER}
+  developer: {telegram: 1001, slack: U0DEVELOPER, teams: 00000000-0000-4000-a000-000000001001}
+  reviewer: {telegram: 1002, slack: U0REVIEWER, teams: 00000000-0000-4000-a000-000000001002}
+  manager: {telegram: 1003, slack: U0MANAGER, teams: 00000000-0000-4000-a000-000000001003}
   newcomer: {}
 
 clients:
@@ -26,7 +26,7 @@ actions:
     channels: [CHANNELS]
     wordings: {en: ["Release?"]}
     steps:
-      - {name: team, approvers: [reviewer, manager], quorum: 2, post_to: {telegram: -1001234567890, slack: C0TEAM, only: true}}
+      - {name: team, approvers: [reviewer, manager], quorum: 2, post_to: {telegram: -1001234567890, slack: C0TEAM, teams: "19:team@thread.tacv2", only: true}}
 
   deploy:
     channels: [CHANNELS]
