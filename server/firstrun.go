@@ -72,6 +72,9 @@ func WriteStarter(ctx context.Context, path string, cfg Config) (written bool, e
 	return true, nil
 }
 
+// HasServed reports whether a host has ever run with this data folder.
+func (c Config) HasServed() bool { return exists(c.keyFile()) }
+
 func hasPolicy(ctx context.Context, url string) (bool, error) {
 	if url == "" {
 		return false, nil

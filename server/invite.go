@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,6 +97,15 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 		enrolled[a.Person] = enrolled[a.Person] || a.InChat()
 	}
 	return slices.DeleteFunc(people, func(id string) bool { return enrolled[id] }), err
+}
+
+// AwaitPolicy returns once a host has put this text in force.
+func (s *Store) AwaitPolicy(ctx context.Context, text []byte) error {
+	hash := fmt.Sprintf("%x", sha256.Sum256(text))
+	return wait.Poll(ctx, pollEvery, func() (bool, error) {
+		status, err := s.Approvals.Policies.Status(ctx)
+		return status.Hash == hash && status.Refusal == nil, err
+	})
 }
 
 // awaitChannel returns once a bot has connected, which an outage during startup can delay.

@@ -1,5 +1,6 @@
 # Assent's policy: who is asked, about what, and in which order.
-# As it stands, you approve your own agent's actions. The comments show how to bring in a team.
+# As it stands, you approve your own agent's actions. `assent team add NAME...` brings in a team, and
+# `assent team protect` then has it approve production changes. The comments show what else you can write.
 #
 #   assent policy check policy.yaml   finds faults, each with its line and the fix
 #   assent policy explain             shows who would be asked what

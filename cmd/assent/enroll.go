@@ -43,7 +43,11 @@ func (c *enrollCmd) Validate() error {
 
 func (c *enrollCmd) Run(ctx context.Context, log *slog.Logger) error {
 	return c.withStore(ctx, log, func(store *server.Store) error {
-		invitations, err := c.invite(ctx, store)
+		people, err := c.people(ctx, store)
+		if err != nil {
+			return err
+		}
+		invitations, err := invite(ctx, store, people, c.TTL)
 		switch {
 		case err != nil:
 			return err
@@ -56,19 +60,21 @@ func (c *enrollCmd) Run(ctx context.Context, log *slog.Logger) error {
 		case c.NoWait:
 			return nil
 		}
-		return c.wait(ctx, store, invitations)
+		return c.waitForEnrolment(ctx, store, invitations)
 	})
 }
 
-func (c *enrollCmd) invite(ctx context.Context, store *server.Store) (invitations []server.Invitation, err error) {
-	people := []string{c.Person}
+func (c *enrollCmd) people(ctx context.Context, store *server.Store) ([]string, error) {
 	if c.All {
-		if people, err = store.Unenrolled(ctx); err != nil {
-			return nil, err
-		}
+		return store.Unenrolled(ctx)
 	}
+	return []string{c.Person}, nil
+}
+
+// invite prints an invitation for each person.
+func invite(ctx context.Context, store *server.Store, people []string, ttl time.Duration) (invitations []server.Invitation, err error) {
 	for _, person := range people {
-		invitation, err := store.Invite(ctx, person, c.TTL)
+		invitation, err := store.Invite(ctx, person, ttl)
 		if err != nil {
 			return nil, err
 		}
@@ -80,9 +86,9 @@ func (c *enrollCmd) invite(ctx context.Context, store *server.Store) (invitation
 	return invitations, nil
 }
 
-func (c *enrollCmd) wait(ctx context.Context, store *server.Store, invitations []server.Invitation) error {
+func (f dataFlag) waitForEnrolment(ctx context.Context, store *server.Store, invitations []server.Invitation) error {
 	note("\nWaiting for the confirmation. Ctrl-C stops waiting, and leaves the link working.")
-	switch lapsed, err := c.awaitInvitations(ctx, store, invitations); {
+	switch lapsed, err := f.awaitInvitations(ctx, store, invitations); {
 	case ctx.Err() != nil:
 		return errors.New("stopped waiting; an unused link works until its time is up")
 	case err == nil && lapsed > 0:

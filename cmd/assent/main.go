@@ -34,6 +34,7 @@ type cli struct {
 	Git        gitCmd        `cmd:"" help:"Make git itself ask before a push."`
 	Doctor     doctorCmd     `cmd:"" help:"Check the login, host, rules and hooks, and say what to fix."`
 	Login      loginCmd      `cmd:"" help:"Let this machine ask in your name."`
+	Team       teamCmd       `cmd:"" help:"Add or remove people, and require a second approver."`
 	Enroll     enrollCmd     `cmd:"" help:"Tie a messenger account to a person."`
 	Unenroll   unenrollCmd   `cmd:"" help:"End a person's accounts, logins, sessions and grants."`
 	SigninLink signinLinkCmd `cmd:"" help:"Print a one-time link that signs a person in to the pages."`

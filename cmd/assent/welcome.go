@@ -113,4 +113,7 @@ func (c *serveCmd) printNextSteps(url string, w server.Welcome) {
 	if w.Login {
 		say("\nTo guard the agents on a machine, run there: %s && %s", self.Command("login", url), self.Command("gate", "install"))
 	}
+	if w.Starter && w.Secret != "" {
+		say("\nTo bring in your team: %s", c.policyCommandLine("team", "add", "NAME..."))
+	}
 }
