@@ -36,7 +36,7 @@ func (b *Bot) accessToken(ctx context.Context) (string, error) {
 	// Entra's codes for a wrong or expired secret, an unknown app and an unknown tenant.
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok &&
 		slices.Contains([]string{"invalid_client", "unauthorized_client", "invalid_request"}, refusal.ErrorCode) {
-		return "", fmt.Errorf("%w: Microsoft rejects TEAMS_APP_ID, TEAMS_APP_SECRET or TEAMS_TENANT_ID: %s", errBadSecret, said)
+		return "", fmt.Errorf("%w: Microsoft rejects TEAMS_APP_ID, TEAMS_APP_PASSWORD or TEAMS_TENANT_ID: %s", errBadSecret, said)
 	}
 	return "", fmt.Errorf("get a token for Teams: %s", said)
 }

@@ -36,7 +36,7 @@ var Descriptor = messenger.Descriptor{
 	Name:          name,
 	DisplayName:   displayName,
 	BotName:       "Teams bot",
-	Variables:     []string{"TEAMS_APP_ID", "TEAMS_APP_SECRET", "TEAMS_TENANT_ID"},
+	Variables:     []string{"TEAMS_APP_ID", "TEAMS_APP_PASSWORD", "TEAMS_TENANT_ID"},
 	VariablesHelp: "the Teams bot's app registration",
 	Route:         route,
 	NewSettings:   func() messenger.Settings { return new(Settings) },
@@ -62,11 +62,11 @@ type Settings struct {
 
 // Load implements [messenger.Settings].
 func (s *Settings) Load(getenv func(string) string, _ string) (bool, error) {
-	s.AppID, s.AppSecret, s.TenantID = getenv("TEAMS_APP_ID"), getenv("TEAMS_APP_SECRET"), getenv("TEAMS_TENANT_ID")
+	s.AppID, s.AppSecret, s.TenantID = getenv("TEAMS_APP_ID"), getenv("TEAMS_APP_PASSWORD"), getenv("TEAMS_TENANT_ID")
 	s.ServiceURL = getenv("TEAMS_SERVICE_URL")
 	all := s.AppID != "" && s.AppSecret != "" && s.TenantID != ""
 	if !all && s.AppID+s.AppSecret+s.TenantID != "" {
-		return false, errors.New("TEAMS_APP_ID, TEAMS_APP_SECRET and TEAMS_TENANT_ID go together: set all three")
+		return false, errors.New("TEAMS_APP_ID, TEAMS_APP_PASSWORD and TEAMS_TENANT_ID go together: set all three")
 	}
 	return all, nil
 }
@@ -99,7 +99,7 @@ func (s *Settings) NewBot(deps messenger.Deps) (messenger.Bot, error) {
 	case !policy.IsGUID(tenant):
 		return nil, errors.New("TEAMS_TENANT_ID should be the GUID that the app registration calls Directory (tenant) ID, with no quotes or braces")
 	case secret == "" || policy.IsGUID(secret):
-		return nil, fmt.Errorf("%w: TEAMS_APP_SECRET should be the client secret's Value, not its Secret ID", errBadSecret)
+		return nil, fmt.Errorf("%w: TEAMS_APP_PASSWORD should be the client secret's Value, not its Secret ID", errBadSecret)
 	case err != nil || !private(service):
 		return nil, errors.New("TEAMS_SERVICE_URL should look like " + publicService)
 	}
