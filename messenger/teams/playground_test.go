@@ -57,7 +57,12 @@ func TestAnswersInMicrosoftsPlayground(t *testing.T) {
 	for _, text := range hostile {
 		page.see(text)
 	}
-	page.until(`[...document.querySelectorAll(".ac-richTextBlock")].every(e => e.scrollWidth <= e.clientWidth) && !document.querySelector(".ac-adaptiveCard a")`)
+	page.until(`!document.querySelector(".ac-adaptiveCard a")`)
+	// The playground's page wraps long words. The card's renderer does not, and other apps may not either.
+	page.until(`[...document.querySelectorAll(".ac-richTextBlock")].every(e => {
+		e.style.overflowWrap = e.style.wordBreak = "normal";
+		return e.scrollWidth <= e.clientWidth;
+	})`)
 	page.photograph()
 	page.press("Approve")
 	o.WantOutcome(id, client.Confirmed, "")
