@@ -23,6 +23,7 @@ const (
 	officePolicy = `
 people:
   developer: {teams: ` + developerID + `}
+away: {max: 30d}
 clients:
   agent: {secret_env: AGENT_SECRET, owner: developer, actions: [push, release]}
 actions:

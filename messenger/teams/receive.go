@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -123,11 +122,10 @@ func (b *Bot) read(ctx context.Context, a activity) error {
 		return b.Messenger.Read(ctx, in)
 	}
 	command, rest := strings.ToLower(match[1]), match[2]
-	known := slices.ContainsFunc(messenger.Menus()[""], func(c messenger.MenuItem) bool { return c.Name == command })
 	switch {
 	case command == openCommand && rest != "":
 		return b.Messenger.Open(ctx, in.From, rest)
-	case known || rest == "": // otherwise it may be a note that begins with a path
+	case rest == "" || messenger.TakesArgument(command):
 		in.Command, in.Text = command, rest
 	}
 	return b.Messenger.Read(ctx, in)

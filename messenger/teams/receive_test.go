@@ -50,15 +50,15 @@ func TestOnlyAPersonsOwnWordsInTheirChatAreANote(t *testing.T) {
 	o.deliver(inChannel)
 	o.deliver(edit)
 	o.wantPending(id)
-	o.deliver(o.developer.Typing("/etc is not yours"))
-	o.wantNote(id, "/etc is not yours")
+	o.deliver(o.developer.Typing("/web is not yours"))
+	o.wantNote(id, "/web is not yours")
 }
 
 func TestCommandsAreReadAsPeopleTypeThem(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t).start()
 	for typed, answer := range map[string]string{
-		" /Pending\u00A0\n": "Nothing waits", "/grants\u00A0please": "no live grants", "/start": "registered as", "/start e_UNKNOWN": "has expired",
+		" /Pending\u00A0\n": "Nothing waits", "/away\u00A03d": "You are away until", "/start": "registered as", "/start e_UNKNOWN": "has expired",
 	} {
 		o.deliver(o.developer.Typing(typed))
 		o.see(answer)
