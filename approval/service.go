@@ -31,7 +31,7 @@ type Config struct {
 	// MaxPending limits each client's pending transactions. Zero means no limit.
 	MaxPending int
 	// Committed is told of each change that must never be undone, after its commit and before
-	// its client hears of it: a use, a denial or a cancellation. See [Lost].
+	// its client hears of it: a use, a denial, a lowering or a cancellation. See [Lost].
 	Committed func(Revision)
 	// Revoked is likewise called once a grant or a person's access has been ended.
 	Revoked func(context.Context)

@@ -101,7 +101,7 @@ func (s *store) withAccounts(ctx context.Context, db querier, state rules.State,
 	}
 }
 
-// isIrreversible reports whether losing an entry's change would let its transaction allow an action again.
+// isIrreversible reports whether losing an entry's change would let its transaction allow an action again, or allow more.
 func isIrreversible(e audit.Entry) bool {
-	return e.Event == "consumed" || e.Event == "exchanged" || e.Event == "denied" || e.Reason == string(client.Cancelled)
+	return e.Event == "consumed" || e.Event == "exchanged" || e.Event == "denied" || e.Event == "lowered" || e.Reason == string(client.Cancelled)
 }

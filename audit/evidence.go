@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+
+	"assent/audit/event"
 
 	"github.com/golang-jwt/jwt/v5"
 )
@@ -34,15 +37,24 @@ func (l *Log) ExportEvidence(ctx context.Context, w io.Writer, transaction strin
 // receiptClaims are the claims of a receipt that can be checked against entries.
 type receiptClaims struct {
 	jwt.RegisteredClaims
-	Transaction string            `json:"transaction_id"`
-	Client      string            `json:"client_id"`
-	Action      string            `json:"action_type"`
-	Values      map[string]string `json:"slot_values"`
-	Question    string            `json:"question"`
-	Binding     string            `json:"binding"`
-	Requester   string            `json:"requester"`
-	PolicyHash  string            `json:"policy_hash"`
-	Approvers   []receiptApprover `json:"approvers"`
+	Transaction string                  `json:"transaction_id"`
+	Client      string                  `json:"client_id"`
+	Action      string                  `json:"action_type"`
+	Values      map[string]string       `json:"slot_values"`
+	Question    string                  `json:"question"`
+	Binding     string                  `json:"binding"`
+	Requester   string                  `json:"requester"`
+	PolicyHash  string                  `json:"policy_hash"`
+	Approvers   []receiptApprover       `json:"approvers"`
+	Changes     map[string]event.Change `json:"changes"`
+	ByPolicy    bool                    `json:"by_policy"`
+	BreakGlass  receiptGlass            `json:"break_glass"`
+}
+
+type receiptGlass struct {
+	Person  string `json:"person"`
+	Account string `json:"account"`
+	Reason  string `json:"reason"`
 }
 
 type receiptApprover struct {
@@ -53,9 +65,11 @@ type receiptApprover struct {
 
 // loggedClaims are what a transaction's entries say about the claims in its receipt.
 type loggedClaims struct {
-	created   Entry
-	approvers []receiptApprover
-	confirmed bool
+	created             Entry
+	approvers           []receiptApprover
+	changes             map[string]event.Change
+	glass               receiptGlass
+	confirmed, byPolicy bool
 }
 
 func (s *loggedClaims) add(text []byte) error {
@@ -68,8 +82,12 @@ func (s *loggedClaims) add(text []byte) error {
 		s.created = e
 	case "approved", "granted":
 		s.approvers = append(s.approvers, receiptApprover{e.StepName, e.Person, e.Channel + ":" + e.Account})
+	case "allowed":
+		s.byPolicy = true
+	case "glass_broken":
+		s.glass = receiptGlass{e.Person, e.Channel + ":" + e.Account, e.Note}
 	case "confirmed":
-		s.confirmed = true
+		s.confirmed, s.changes = true, e.Changes
 	}
 	return nil
 }
@@ -87,13 +105,22 @@ func (s *loggedClaims) check(receipt string) error {
 		same bool
 	}{
 		{"outcome", s.confirmed}, {"transaction", r.Transaction == e.Transaction}, {"client", r.Client == e.Client},
-		{"action", r.Action == e.Action}, {"values", maps.Equal(r.Values, e.Values)}, {"question", r.Question == e.Question},
+		{"action", r.Action == e.Action}, {"values", maps.Equal(r.Values, approvedValues(e.Values, s.changes))}, {"question", r.Question == e.Question},
 		{"binding", r.Binding == e.Binding}, {"requester", r.Requester == e.Requester}, {"policy", r.PolicyHash == e.PolicyHash},
-		{"approvers", slices.Equal(r.Approvers, s.approvers)},
+		{"approvers", slices.Equal(r.Approvers, s.approvers)}, {"changes", maps.Equal(r.Changes, s.changes)},
+		{"confirmation by the policy", r.ByPolicy == s.byPolicy}, {"broken glass", r.BreakGlass == s.glass},
 	} {
 		if !claim.same {
 			return faultf("the receipt and the entries differ on the %s", claim.name)
 		}
 	}
 	return nil
+}
+
+func approvedValues(asked map[string]string, changes map[string]event.Change) map[string]string {
+	values := maps.Clone(asked)
+	for slot := range asked {
+		values[slot] = cmp.Or(changes[slot].Approved, asked[slot])
+	}
+	return values
 }

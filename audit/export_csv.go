@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/json"
@@ -67,11 +66,7 @@ func (t trailSummary) approved(asked map[string]string) map[string]string {
 	if json.Unmarshal(t.confirmation, &confirmed) != nil {
 		return asked
 	}
-	values := maps.Clone(asked)
-	for slot := range asked {
-		values[slot] = cmp.Or(confirmed.Changes[slot].Approved, asked[slot])
-	}
-	return values
+	return approvedValues(asked, confirmed.Changes)
 }
 
 // A sheet is the names of the slots that have a column.

@@ -51,6 +51,7 @@ func webAddress(text string) (*url.URL, bool) {
 
 func (r *reader) event(n *node) string {
 	return r.oneOf(n, "event", "created", "step_started", "delivered", "delivery_failed", "approved", "denied", "refused",
+		"allowed", "lowered", "away", "back", "glass_broken", "notified", "glass_reviewed",
 		"confirmed", "declined", "expired", "failed", "consumed", "exchanged", "reminded", "escalated", "granted", "grant_started", "grant_ended",
 		"policy_loaded", "invited", "enrolled", "unenrolled", "links_voided", "credential_added", "credential_revoked",
 		"login_confirmed", "login_refused", "signin_invited", "signed_in", "signed_out", "key_rotated", "restored", "voided", "checkpoint",
