@@ -99,7 +99,7 @@ $CHANNELS
       input_mtok: {type: number, min: 0, required: true}
       cached_input_mtok: {type: number, min: 0, label: Cached input in M tokens}
       output_mtok: {type: number, min: 0, required: true}
-      cost_usd: {type: number, min: 0, required: true}
+      cost_usd: {type: number, min: 0, required: true, adjust: lower} # an approver can allow less
       project: {type: string, max_length: 64}
       model: {type: string, max_length: 128}
       purpose: {type: text, max_length: 1000, label: In the agent's words}
