@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [agents, browser, chaos, mcp, oidc, sdk]
+  build-tags: [agents, browser, chaos, mcp, oidc, sdk, teams]
 
 formatters:
   enable: [gofmt, goimports]

@@ -213,5 +213,5 @@ func (s *Clients) confirmation(t *rules.Transaction, all []Channel, everyChannel
 }
 
 func errNoChannel(wanted []string) error {
-	return rules.Refuse("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set TELEGRAM_BOT_TOKEN, or add web to the action's channels.", strings.Join(wanted, " or "))
+	return rules.Refuse("channel_display_failed", "The host is not connected to %s, so nobody can be asked. Its operator has to set up a messenger, as with TELEGRAM_BOT_TOKEN, or add web to the action's channels.", strings.Join(wanted, " or "))
 }

@@ -53,7 +53,13 @@ type serveCmd struct {
 func (serveCmd) Help() string {
 	var chatVariables strings.Builder
 	for _, channel := range channels.All {
-		fmt.Fprintf(&chatVariables, "\t%-32s  %s\n", strings.Join(channel.Variables, ", "), channel.VariablesHelp)
+		const column = 32
+		names := strings.Join(channel.Variables, ", ")
+		if len(names) > column {
+			fmt.Fprintf(&chatVariables, "\t%s\n", names)
+			names = ""
+		}
+		fmt.Fprintf(&chatVariables, "\t%-*s  %s\n", column, names, channel.VariablesHelp)
 	}
 	token := channels.All[0].Variables[0]
 	return `The first run writes a starter policy, and prints a QR code to enrol with and a request to try.

@@ -76,7 +76,7 @@ func adviseAddingInbox() {
 func adviseAddingBot() {
 	first, others := channels.All[0], ""
 	for _, channel := range channels.All[1:] {
-		others += fmt.Sprintf(" For %s, set %s instead.", channel.DisplayName, strings.Join(channel.Variables, " and "))
+		others += fmt.Sprintf("\nFor %s, set these instead: %s.", channel.DisplayName, strings.Join(channel.Variables, ", "))
 	}
 	say("\nTo answer on your phone, out of an agent's reach, add a %s:\n%s\nIt then shows how to enrol your account.%s", first.BotName, first.FirstSteps, others)
 }
