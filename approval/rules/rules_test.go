@@ -40,10 +40,22 @@ type world struct {
 	short     bool
 	forAWhile bool
 	first     *policy.Policy
+
+	// breakers can break the glass, and broken is set once one has. Amount is the least that any counted approval was for.
+	breakers []string
+	broken   bool
+	amount   int
 }
 
+const (
+	asked = 100
+	// small is the amount below which no step applies.
+	small = 10
+)
+
 func drawWorld(t *rapid.T) *world {
-	w := &world{began: time.Unix(0, 0), forAWhile: true}
+	w := &world{began: time.Unix(0, 0), forAWhile: true, amount: asked}
+	w.breakers = rapid.SliceOfNDistinct(rapid.SampledFrom(cast), 0, 2, rapid.ID).Draw(t, "breakers")
 	for range rapid.IntRange(1, 3).Draw(t, "steps") {
 		named := rapid.SliceOfNDistinct(rapid.SampledFrom(append([]string{"requester"}, cast...)), 1, 4, rapid.ID).Draw(t, "approvers")
 		w.allowed = append(w.allowed, named)
@@ -55,7 +67,7 @@ func drawWorld(t *rapid.T) *world {
 	if err != nil {
 		t.Skip("nobody can complete this chain")
 	}
-	s, effects, ok := ask(t, p, client.Slots{"branch": "topic", "force": "false"}, w.began, nil)
+	s, effects, ok := ask(t, p, client.Slots{"branch": "topic", "force": "false", "amount": fmt.Sprint(asked)}, w.began, nil)
 	if !ok {
 		t.Skip("nobody can complete this chain")
 	}
@@ -67,11 +79,11 @@ func drawWorld(t *rapid.T) *world {
 // ask starts a transaction, with the grant of an earlier one if it has the same key.
 func ask(t *rapid.T, p *policy.Policy, values client.Slots, now time.Time, earlier *world) (_ rules.State, _ rules.Effects, ok bool) {
 	caller, _ := p.Client("c")
-	d, err := rules.NewDraft(p, caller, "", client.Request{ActionType: "x", SlotValues: values})
+	d, err := rules.NewDraft(p, caller, "", client.Request{ActionType: "x", SlotValues: values, AcceptChanges: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := rules.State{Now: now, Policy: p, Connected: d.Channels, Accounts: map[string][]rules.Account{}}
+	s := rules.State{Now: now, Policy: p, Connected: d.Channels, Accounts: map[string][]rules.Account{}, Absences: map[string]time.Time{}}
 	for _, person := range cast {
 		s.Accounts[person] = []rules.Account{{Channel: "telegram", ID: "id-" + person, Person: person}}
 	}
@@ -113,7 +125,8 @@ func (w *world) apply(t *rapid.T, e rules.Event) {
 
 func (w *world) noteShortage() {
 	left := slices.DeleteFunc(slices.Clone(cast), func(person string) bool {
-		return !w.isOwn(w.Step, person) || w.countedAt(person) < w.Step || w.neededLater(person)
+		away := w.Absences[person].After(w.Now) && !w.approved[w.Step][person]
+		return away || !w.isOwn(w.Step, person) || w.countedAt(person) < w.Step || w.neededLater(person)
 	})
 	w.short = w.short || len(left) < w.quorums[w.Step]
 }
@@ -140,14 +153,18 @@ func (w *world) policyWithout(removed []string) (*policy.Policy, error) {
 		return strings.Join(slices.DeleteFunc(slices.Clone(names), func(p string) bool { return slices.Contains(removed, p) }), ",")
 	}
 	var text strings.Builder
-	text.WriteString("clients: {c: {owner: a, actions: [x]}}\npeople:\n")
+	text.WriteString("away: {max: 1h}\nclients: {c: {owner: a, actions: [x]}}\npeople:\n")
 	for _, person := range cast {
 		fmt.Fprintf(&text, "  %s: {}\n", person)
 	}
-	text.WriteString("actions:\n  x:\n    wordings: {en: [Go?]}\n    wrong_account: ignore\n    ttl: 1h\n" +
-		"    slots: {branch: {type: string, max_length: 9}, force: {type: boolean}}\n    grant: {for: 30m, scope: [branch]}\n    steps:\n")
+	text.WriteString("actions:\n  x:\n    wordings: {en: [Go?]}\n    wrong_account: ignore\n    ttl: 1h\n    otherwise: confirm\n" +
+		"    slots: {branch: {type: string, max_length: 9}, force: {type: boolean}, amount: {type: number, adjust: lower}}\n    grant: {for: 30m, scope: [branch]}\n")
+	if breakers := left(w.breakers); breakers != "" {
+		fmt.Fprintf(&text, "    break_glass: {people: [%s]}\n", breakers)
+	}
+	text.WriteString("    steps:\n")
 	for i, named := range w.allowed {
-		fmt.Fprintf(&text, "    - {name: s%d, approvers: [%s], quorum: %d", i, left(named), w.quorums[i])
+		fmt.Fprintf(&text, "    - {name: s%d, approvers: [%s], quorum: %d, when: {amount: {at_least: %d}}", i, left(named), w.quorums[i], small)
 		if standIns := left(w.standIns[i]); standIns != "" {
 			fmt.Fprintf(&text, ", escalate: {after: 1m, to: [%s]}", standIns)
 		}
@@ -192,9 +209,23 @@ func (w *world) move(t *rapid.T) {
 		if k := w.Cards[len(w.Cards)-1]; k.To.Person == "" {
 			w.apply(t, rules.Answer{Token: k.Token, From: rules.Account{Channel: k.To.Channel, ID: k.To.ID, Person: "b"}, Chat: k.To.ID, Approve: true})
 		}
+	case roll == 39, roll == 40:
+		person := rapid.SampledFrom(cast).Draw(t, "absent")
+		w.Absences[person] = w.Now.Add(rapid.SampledFrom([]time.Duration{0, 45 * time.Second, time.Hour}).Draw(t, "for"))
+		w.apply(t, rules.Presence{Person: person, AwayUntil: w.Absences[person]})
+	case roll == 38:
+		w.breakGlass(t)
 	case len(w.Cards) > 0:
 		w.press(t, roll != 55, roll >= 45 && roll < 55)
 	}
+}
+
+func (w *world) breakGlass(t *rapid.T) {
+	from, reason := drawAccount(t), rapid.SampledFrom([]string{"Down", "Down", " "}).Draw(t, "reason")
+	named := slices.Contains(w.breakers, from.Person) && from.Person != "a" && !slices.Contains(w.removed, from.Person)
+	w.broken = w.broken || named && reason != " " && w.Pending()
+	w.apply(t, rules.GlassCardWanted{By: from})
+	w.apply(t, rules.BreakGlass{From: from, Reason: reason})
 }
 
 func (w *world) press(t *rapid.T, approve, forged bool) {
@@ -203,14 +234,20 @@ func (w *world) press(t *rapid.T, approve, forged bool) {
 	if forged {
 		from = drawAccount(t)
 	}
-	if from == k.To && k.Entitled && w.Pending() && w.Now.Before(w.ExpiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step &&
+	lowerTo, amount := "", w.amount
+	if approve && rapid.IntRange(0, 9).Draw(t, "lowers") == 9 {
+		amount = rapid.SampledFrom([]int{-1, 0, small - 1, asked / 2, asked, asked + 1}).Draw(t, "amount")
+		lowerTo = fmt.Sprint(amount)
+	}
+	fits := lowerTo == "" || 0 < amount && amount <= w.amount && amount < asked
+	if fits && from == k.To && k.Kind == rules.StepCard && k.Entitled && w.Pending() && w.Now.Before(w.ExpiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step &&
 		(!approve || !w.neededLater(from.Person)) {
 		own := from.Person == "a" || slices.Contains(w.allowed[w.Step], from.Person)
 		w.forAWhile = w.forAWhile && (grant && own || w.approved[w.Step][from.Person])
 		w.approved[w.Step][from.Person] = w.approved[w.Step][from.Person] || approve
-		w.denied = w.denied || !approve
+		w.denied, w.amount = w.denied || !approve, amount
 	}
-	w.apply(t, rules.Answer{Token: k.Token, From: from, Chat: from.ID, Approve: approve, Grant: grant})
+	w.apply(t, rules.Answer{Token: k.Token, From: from, Chat: from.ID, Approve: approve, Grant: grant, LowerTo: lowerTo})
 }
 
 func (w *world) countedAt(person string) int {
@@ -225,9 +262,10 @@ func (w *world) check(t *rapid.T) {
 	for i, people := range w.approved {
 		complete = complete && len(people) >= w.quorums[i]
 	}
-	if confirmed := w.Outcome == client.Confirmed; confirmed != complete {
+	if confirmed := w.Outcome == client.Confirmed; confirmed != (complete || w.broken) || w.broken != (w.Result().BreakGlass != nil) {
 		t.Fatalf("outcome is %s, with approvals %v for quorums %v and denied %v", w.Outcome, w.approved, w.quorums, w.denied)
 	}
+	w.checkAmount(t)
 	if w.Reason == client.NoApprover && len(w.removed) == 0 {
 		t.Fatalf("the approvals %v left a step with nobody", w.approved)
 	}
@@ -242,12 +280,37 @@ func (w *world) check(t *rapid.T) {
 	}
 }
 
+// checkAmount checks that a confirmation can be consumed for the least that anyone approved, and for nothing else.
+func (w *world) checkAmount(t *rapid.T) {
+	if w.Outcome != client.Confirmed || !w.Now.Equal(w.EndedAt) {
+		return
+	}
+	for _, amount := range []int{small - 1, asked / 2, asked} {
+		values := client.Slots{"branch": "topic", "force": "false", "amount": fmt.Sprint(amount)}
+		if _, _, err := rules.Apply(w.State, rules.Consume{ActionType: "x", SlotValues: values, Key: "k"}); (err == nil) != (amount == w.amount) {
+			t.Fatalf("consuming %d gives %v, and %d was approved", amount, err, w.amount)
+		}
+	}
+	if changed := len(w.Result().Changes) > 0; changed != (w.amount < asked) {
+		t.Fatalf("the changes are %v, and %d was approved", w.Result().Changes, w.amount)
+	}
+}
+
+// checkSmall checks that the policy confirms a request only if its amount is given, and is below every step's.
+func (w *world) checkSmall(t *rapid.T) {
+	amount := rapid.SampledFrom([]string{"", "1", fmt.Sprint(small)}).Draw(t, "small amount")
+	next, _, ok := ask(t, w.Policy, client.Slots{"amount": amount}, w.Now, nil)
+	if confirmed := ok && next.Outcome == client.Confirmed; confirmed != (amount == "1") || ok && confirmed != next.Result().ByPolicy {
+		t.Fatalf("a request for %q is %s", amount, next.Outcome)
+	}
+}
+
 // checkGrant checks that only a unanimous chain starts a grant, and that it covers only requests like it, until it ends.
 func (w *world) checkGrant(t *rapid.T) {
 	then, _ := w.first.Action("x")
 	now, _ := w.Policy.Action("x")
 	granted, unchanged := w.grant != nil, then.Digest() == now.Digest()
-	if unanimous := w.Outcome == client.Confirmed && w.forAWhile; granted && !unanimous || unanimous && unchanged && !granted {
+	if unanimous := w.Outcome == client.Confirmed && w.forAWhile && !w.broken && w.amount == asked; granted && !unanimous || unanimous && unchanged && !granted {
 		t.Fatalf("granted is %v, and unanimous %v", granted, unanimous)
 	}
 	values := rapid.SampledFrom([]client.Slots{
@@ -268,7 +331,7 @@ func TestOnlyAQuorumOfDistinctEntitledPeopleConfirms(t *testing.T) {
 			}
 		}
 	}
-	seen, rich := map[client.Outcome]int{}, 0
+	seen, rich := map[client.Outcome]int{}, map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
 		for range 40 {
@@ -276,12 +339,18 @@ func TestOnlyAQuorumOfDistinctEntitledPeopleConfirms(t *testing.T) {
 			w.check(t)
 		}
 		w.checkGrant(t)
+		w.checkSmall(t)
 		seen[w.Outcome]++
-		if w.grant != nil && len(w.Escalated) > 0 {
-			rich++
+		for name, met := range map[string]bool{
+			"a grant and an escalation": w.grant != nil && len(w.Escalated) > 0, "broken glass": w.broken, "lowering": len(w.Changes()) > 0,
+			"a stand-in for someone away": w.Outcome == client.Confirmed && len(w.Away) > 0 && len(w.Escalated) > 0,
+		} {
+			if met {
+				rich[name]++
+			}
 		}
 	})
-	if len(seen) != 5 || seen[client.Confirmed] < 100 || rich == 0 {
-		t.Errorf("the runs ended as %v, %d of them with both a grant and an escalation, which proves too little", seen, rich)
+	if len(seen) != 5 || seen[client.Confirmed] < 100 || len(rich) != 4 {
+		t.Errorf("the runs ended as %v, and had %v, which proves too little", seen, rich)
 	}
 }

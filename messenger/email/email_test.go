@@ -246,3 +246,16 @@ func TestBadSettingsAreNamedWithoutThePassword(t *testing.T) {
 		}
 	}
 }
+
+func TestANoticeOfBrokenGlassSignsNobodyIn(t *testing.T) {
+	t.Parallel()
+	h, server := newHost(t)
+	h.Restart(servertest.WithTeam("security: {telegram: 1013}", "security: {email: security@example.com}"))
+	id := h.AskToRun("777")
+	h.Browser("on-call").Post("/web/inbox/glass", url.Values{"transaction": {id}, "reason": {"Down\nsince three"}})
+	l := server.next(h)
+	wantText(t, l.body, "on-call broke the glass", "│ Down\n│ since three", "⟦777⟧", "/web/transactions/"+id)
+	if strings.Contains(l.body, "token=") {
+		t.Errorf("it has a link that signs in:\n%s", l.body)
+	}
+}

@@ -148,3 +148,15 @@ func TestOnlyAListedServiceIsAnEndpoint(t *testing.T) {
 		}
 	}
 }
+
+func TestBrokenGlassIsAnnouncedWithoutItsValuesOrReason(t *testing.T) {
+	w := newWorld(t)
+	w.Restart(servertest.WithTeam())
+	security := w.Browser("security")
+	phone, id := w.subscribe(security), w.AskToRun("777")
+	w.Browser("on-call").Post("/web/inbox/glass", url.Values{"transaction": {id}, "reason": {"Down"}})
+	n := w.next(phone)
+	if _, page := security.Get(n.URL); n.Title != "🚨 on-call: run" || n.Body != "Spend ••• USD?" || !strings.Contains(page, "Mark as reviewed") {
+		t.Errorf("got %+v, which opens:\n%s", n, page)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -141,5 +142,21 @@ func TestExpiredResultIsKeptWithItsEntriesAsStored(t *testing.T) {
 		if !bytes.Contains(log.Bytes(), entry) {
 			t.Errorf("the log does not contain these bytes: %s", entry)
 		}
+	}
+}
+
+func TestResultsWithAnExceptionAreAsDescribed(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t, servertest.WithTeam())
+	agent, manager := signIn(t, h, "agent"), h.Browser("manager")
+	small, id := agent.result(h.AskToRun("1")), h.AskToRun("5000")
+	h.Browser("reviewer").Post("/web/people/away", url.Values{"for": {"1d"}})
+	card, err := h.Approvals.People.InboxCard(h.Ctx, id, "manager")
+	h.Must(err)
+	manager.Post("/web/inbox/answer", url.Values{"card": {card.Token}, "answer": {"approve"}, "amount": {"2000"}})
+	waiting := agent.result(id)
+	h.Browser("on-call").Post("/web/inbox/glass", url.Values{"transaction": {id}, "reason": {"Down"}})
+	if r := agent.result(id); !small.ByPolicy || waiting.Changes != nil || waiting.Step.Unreachable[0].Until.IsZero() || r.BreakGlass == nil || len(r.Changes) != 1 {
+		t.Errorf("the results are %+v, %+v and %+v", small, waiting, r)
 	}
 }

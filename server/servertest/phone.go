@@ -13,6 +13,7 @@ import (
 // enrolled, and the stranger is in no policy and has never written to the bot.
 var accounts = map[string]int64{
 	"developer": 1001, "reviewer": 1002, "manager": 1003, "translator": 1004, "newcomer": 1005, "stranger": 666,
+	"deputy": 1011, "on-call": 1012, "security": 1013, // of WithTeam
 }
 
 // A Phone is a simulated phone that fails the test when what it waits for does not come.
@@ -22,7 +23,7 @@ type Phone struct {
 	seen []int // the messages that NextCard has returned
 }
 
-// Phone returns the phone of the developer, reviewer, manager, translator, newcomer or stranger.
+// Phone returns the phone of someone in the default policy or that of [WithTeam], or of the stranger.
 func (h *Host) Phone(name string) *Phone {
 	h.t.Helper()
 	id, ok := accounts[name]

@@ -6,9 +6,11 @@ people:
   newcomer: {}
 
 clients:
-  agent: {secret_env: AGENT_SECRET, owner: developer, actions: [push, release, deploy]}
+  agent: {secret_env: AGENT_SECRET, owner: developer, actions: [push, release, deploy, spend, shared-spend]}
 
 login: {people: [developer], actions: [push]}
+
+away: {max: 30d}
 
 actions:
   push:
@@ -26,10 +28,27 @@ actions:
     channels: [CHANNELS]
     wordings: {en: ["Release?"]}
     steps:
-      - {name: team, approvers: [reviewer, manager], quorum: 2, post_to: {telegram: -1001234567890, slack: C0TEAM, teams: "19:team@thread.tacv2", only: true}}
+      - {name: team, approvers: [reviewer, manager], quorum: 2, post_to: &group {telegram: -1001234567890, slack: C0TEAM, teams: "19:team@thread.tacv2", only: true}}
 
   deploy:
     channels: [CHANNELS]
     wordings: {en: ["Deploy?"]}
     steps:
       - {name: both, approvers: [reviewer, manager], quorum: 2}
+
+  spend:
+    channels: [CHANNELS]
+    slots: &cost
+      cost_usd: {type: number, min: 0, required: true, label: Cost in USD, adjust: lower}
+    wordings: {en: ["Spend {cost_usd} USD?"]}
+    otherwise: confirm
+    break_glass: {people: [reviewer]}
+    steps:
+      - {name: budget, approvers: [manager], when: {cost_usd: {at_least: 50, over: 24h}}, escalate: {after: 1h, to: [reviewer]}}
+
+  shared-spend:
+    channels: [CHANNELS]
+    slots: *cost
+    wordings: {en: ["Spend {cost_usd} USD?"]}
+    steps:
+      - {name: budget, approvers: [manager], post_to: *group}
