@@ -24,17 +24,19 @@ const (
 // An attempt is one request for approval, from its creation to its use.
 type attempt struct {
 	*pendingCall
-	host    *client.Client
-	ask     Ask
-	use     client.Use
-	resumed bool // its transaction is an earlier call's
+	host      *client.Client
+	ask       Ask
+	use       client.Use
+	resumed   bool // its transaction is an earlier call's
+	confirmed client.Result
 }
 
 // errUnusable means that an earlier call's approval cannot be used for this one.
 var errUnusable = errors.New("an earlier approval of this call can no longer be used")
 
 func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []Ask) (Verdict, error) {
-	if err := g.obtain(ctx, rules, asks); err != nil {
+	results, err := g.obtain(ctx, rules, asks)
+	if err != nil {
 		return Verdict{}, err
 	}
 	for _, ask := range asks {
@@ -42,31 +44,31 @@ func (g *Gate) approveAll(ctx context.Context, rules client.GateRules, asks []As
 			_ = g.leaveMarker(pushApproval{ask.marker, time.Now()}) // without it, a person is only asked twice
 		}
 	}
-	return Verdict{Approved, "Approved in Assent."}, nil
+	return confirmedBy(results), nil
 }
 
-// obtain returns nil only if every ask was confirmed and then consumed. Nothing is consumed until
+// obtain returns the results only if every ask was confirmed and then consumed. Nothing is consumed until
 // all are confirmed.
-func (g *Gate) obtain(ctx context.Context, rules client.GateRules, asks []Ask) error {
-	if err := g.tryToObtain(ctx, rules, asks); !errors.Is(err, errUnusable) {
-		return err
+func (g *Gate) obtain(ctx context.Context, rules client.GateRules, asks []Ask) ([]client.Result, error) {
+	if results, err := g.tryToObtain(ctx, rules, asks); !errors.Is(err, errUnusable) {
+		return results, err
 	}
 	return g.tryToObtain(ctx, rules, asks)
 }
 
-func (g *Gate) tryToObtain(ctx context.Context, rules client.GateRules, asks []Ask) (err error) {
+func (g *Gate) tryToObtain(ctx context.Context, rules client.GateRules, asks []Ask) (results []client.Result, err error) {
 	var attempts []*attempt
 	defer func() { wrapUp(ctx, attempts, err) }()
 	for _, ask := range asks {
 		a, err := g.claim(rules, ask)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		attempts = append(attempts, a)
 	}
 	for _, a := range attempts {
 		if err := a.start(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	group, waiting := errgroup.WithContext(ctx)
@@ -74,21 +76,22 @@ func (g *Gate) tryToObtain(ctx context.Context, rules client.GateRules, asks []A
 		group.Go(func() error { return a.await(waiting) })
 	}
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
 	for _, ask := range asks {
 		if ask.recheck != nil {
 			if err := ask.recheck(ctx); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
 	for _, a := range attempts {
 		if err := a.consume(ctx); err != nil {
-			return err
+			return nil, err
 		}
+		results = append(results, a.confirmed)
 	}
-	return ctx.Err()
+	return results, ctx.Err()
 }
 
 // wrapUp leaves the questions open if a repeat of the call can go on with them, and otherwise withdraws them.
@@ -165,7 +168,7 @@ func (a *attempt) create(ctx context.Context) error {
 	// An interrupt must not lose the id of a transaction that then could not be withdrawn.
 	created, err := a.host.Create(context.WithoutCancel(ctx), client.Request{
 		ActionType: a.use.ActionType, SlotValues: a.use.SlotValues, Binding: a.use.Binding, IdempotencyKey: a.IdempotencyKey,
-		Requester: a.ask.requester, QR: new(false),
+		Requester: a.ask.requester, AcceptChanges: a.ask.Lowerable != "", QR: new(false),
 	})
 	if err != nil {
 		return err
@@ -175,7 +178,7 @@ func (a *attempt) create(ctx context.Context) error {
 }
 
 // await returns nil once the transaction is confirmed. It stops early, once for each step, when
-// nobody has a card, so that the link can be shown.
+// nobody has a card, so that the link can be shown, or the caller learns who is away.
 func (a *attempt) await(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -186,6 +189,9 @@ func (a *attempt) await(ctx context.Context) error {
 	result, err := a.host.Wait(ctx, a.TransactionID, func(r client.Result) {
 		if r.Step == nil || ctx.Err() != nil {
 			return
+		}
+		if a.ask.OnStep != nil {
+			a.ask.OnStep(*r.Step)
 		}
 		if a.Step = *r.Step; a.ask.progress != nil {
 			a.ask.progress(a.Question, r)
@@ -204,14 +210,22 @@ func (a *attempt) await(ctx context.Context) error {
 	case err != nil:
 		return err
 	case result.Outcome != client.Confirmed:
-		return &notConfirmed{result}
+		return &notConfirmed{result, a.Step}
+	}
+	if err := a.ask.admit(result); err != nil {
+		return err
+	}
+	if a.confirmed = result; a.ask.progress != nil {
+		a.ask.progress(a.Question, result)
 	}
 	return nil
 }
 
 // consume leaves the key to the client, which makes a random one that is never saved.
 func (a *attempt) consume(ctx context.Context) error {
-	err := a.host.Consume(ctx, a.TransactionID, a.use)
+	use := a.use
+	use.SlotValues = a.confirmed.Changes.Apply(use.SlotValues)
+	err := a.host.Consume(ctx, a.TransactionID, use)
 	if a.resumed && hasCode(err, "already_consumed", "approval_stale", "binding_mismatch") {
 		return errUnusable
 	}

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"assent/approval/client"
 	"assent/gate"
+	"assent/gate/answertest"
 	"assent/gate/login"
 	"assent/server/servertest"
 )
@@ -137,6 +139,50 @@ func TestDeniedTopUpStopsTheWorkUntilAPersonWrites(t *testing.T) {
 	verdict := s.work()
 	s.answer(s.developer, "Approve", "61 USD")
 	wantDecision(t, <-verdict, gate.Passed)
+}
+
+var lowerablePolicy = strings.Replace(budgetPolicy, "min: 0,", "min: 0, adjust: lower,", 1)
+
+func TestLoweredTopUpRaisesTheLimitByOnlyThatMuch(t *testing.T) {
+	s := newSpenderUnder(t, lowerablePolicy)
+	s.spend(60)
+	verdict := s.work()
+	answertest.ApproveLess(s.Host, s.developer, "15")
+	wantRefusal(t, <-verdict, "only 15 USD of the 30 USD top-up", "leaves 5 USD")
+	s.spend(5)
+	wantDecision(t, <-s.work(), gate.Passed)
+	s.spend(1)
+	verdict = s.work()
+	s.developer.WaitForText("has spent 66 USD")
+	answertest.ApproveLess(s.Host, s.developer, "0.5")
+	wantRefusal(t, <-verdict, "stopped the work", "only 0.5 USD", "limit of 65.5 USD")
+	wantRefusal(t, <-s.work(), "stopped the work")
+	s.wantQuestions(2)
+}
+
+func TestLoweredDailyTopUp(t *testing.T) {
+	s := newSpenderUnder(t, lowerablePolicy).spendTheDay().clear()
+	s.spend(10)
+	verdict := s.work()
+	answertest.ApproveLess(s.Host, s.developer, "12")
+	wantRefusal(t, <-verdict, "only 12 USD of the 30 USD top-up", "leaves 2 USD")
+	wantDecision(t, <-s.work(), gate.Passed)
+	s.spend(3)
+	verdict = s.work()
+	s.developer.WaitForText("have spent 213 USD")
+	answertest.ApproveLess(s.Host, s.developer, "0.5")
+	wantRefusal(t, <-verdict, "daily limit of 212.5 USD")
+}
+
+func TestLoweringAnotherSlotThanTheCostRaisesNoLimit(t *testing.T) {
+	s := newSpenderUnder(t, strings.Replace(budgetPolicy, "      cost_usd:", "      output_mtok: {type: number, adjust: lower}\n      cost_usd:", 1))
+	s.spend(60)
+	verdict := s.work()
+	answertest.ApproveLess(s.Host, s.developer, "15")
+	wantRefusal(t, <-verdict, "lowered output_mtok from 60 to 15")
+	if slices.Contains(s.Events(""), "consumed") {
+		t.Error("the whole cost was consumed")
+	}
 }
 
 func TestApprovedRunLiftsAStopAndRaisesOnlyItsConversationsLimit(t *testing.T) {

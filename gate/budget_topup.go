@@ -18,6 +18,9 @@ import (
 	"assent/gate/price"
 )
 
+// CostSlot names the slot that has the amount of a top-up or a run, in USD.
+const CostSlot = "cost_usd"
+
 // awaitBudget returns nil once spending is within a limit. Calls that find it over take turns, so that
 // they share one question.
 func (g *Gate) awaitBudget(ctx context.Context, l spendLimit, j judgement) error {
@@ -55,37 +58,66 @@ func (g *Gate) raiseLimit(ctx context.Context, l spendLimit, t balance, j judgem
 		if t.approved.Equal(previous) {
 			return fmt.Errorf("%s, and the host did not count the top-up; a person has to check gate.budget.ask in its policy", t)
 		}
-		if err := g.topUp(ctx, t, rules, j); err != nil {
+		changes, err := g.topUp(ctx, t, rules, j)
+		if err != nil {
 			return err
+		}
+		if less, lowered := changes[CostSlot]; lowered {
+			return afterSmallerTopUp(ctx, l, rules.Budget, less)
 		}
 	}
 	return nil
 }
 
+// afterSmallerTopUp always refuses the call, since a refusal is the one message that reaches every agent's model.
+// If the limit is still passed it stops the work: asking for the rest at once would ignore the answer.
+func afterSmallerTopUp(ctx context.Context, l spendLimit, budget *client.Budget, less client.Change) error {
+	only := fmt.Sprintf("only %s USD of the %s USD top-up was approved", less.Approved, less.Asked)
+	if err := l.fetch(ctx); err != nil {
+		return fmt.Errorf("%s, and %w", only, err)
+	}
+	t, err := l.balance(ctx, budget)
+	switch {
+	case err != nil:
+		return err
+	case t.over():
+		return t.stop(fmt.Sprintf("%s, and %s. This is their decision, not an error. %s", only, t, noWorkaround))
+	}
+	return advice(fmt.Sprintf("This call has not run yet, so that you learn that %s in Assent. That leaves %s USD. "+
+		"Tell the user, and repeat the call if the work can fit in that.", only, t.limit().Sub(t.spent).RoundFloor(2)))
+}
+
+// stop returns a workStop, and saves it for later calls.
+func (t balance) stop(why string) error {
+	s := &workStop{t.prompts, "Assent has stopped the work: " + why}
+	return errors.Join(s, writeJSON(t.file(stoppedFile), s))
+}
+
 // topUp asks for one top-up. While a later call can resume the question, its figures stay the same:
 // spending moves with every call, and new figures would be a new question.
-func (g *Gate) topUp(ctx context.Context, t balance, rules client.GateRules, j judgement) error {
+func (g *Gate) topUp(ctx context.Context, t balance, rules client.GateRules, j judgement) (client.Changes, error) {
 	ask, err := t.ask(rules, j)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if pending, ok := readJSON[Ask](t.file(pendingFile)); ok && pending.Binding == ask.Binding {
 		ask = pending
 	} else if err := writeJSON(t.file(pendingFile), ask); err != nil {
-		return err
+		return nil, err
 	}
-	ask.waitUntil = j.call.WaitUntil
-	if err = g.obtain(ctx, rules, []Ask{ask}); !resumable(err) && !errors.Is(err, ErrCutOff) {
+	ask.waitUntil, ask.OnStep = j.call.WaitUntil, j.call.onStep
+	results, err := g.obtain(ctx, rules, []Ask{ask})
+	if !resumable(err) && !errors.Is(err, ErrCutOff) {
 		_ = os.Remove(t.file(pendingFile)) // left behind, it only shows older figures
 	}
 	if ended, ok := errors.AsType[*notConfirmed](err); ok {
-		s := &workStop{t.prompts, fmt.Sprintf("Assent has stopped the work: %s, and a top-up was not approved. %s", t, ended.reason())}
-		return errors.Join(s, writeJSON(t.file(stoppedFile), s))
+		return nil, t.stop(fmt.Sprintf("%s, and a top-up was not approved. %s", t, ended.reason()))
 	}
-	if err == nil {
-		_ = os.Remove(t.file(stoppedFile)) // there is seldom one
+	if err != nil {
+		return nil, err
 	}
-	return err
+	_ = os.Remove(t.file(stoppedFile)) // there is seldom one
+	return results[0].Changes, nil
 }
 
 // ask requests as many whole top-ups as cover the overshoot.
@@ -103,7 +135,7 @@ func (t balance) ask(rules client.GateRules, j judgement) (Ask, error) {
 	offered["agent"], offered["project"] = j.call.Agent, filepath.Base(j.root)
 	offered["input_mtok"], offered["output_mtok"] = price.Millions(used.AllInput()).String(), price.Millions(used[meter.Output]).String()
 	return Ask{
-		Session: j.call.Session, Action: rules.Budget.Ask, Slots: client.Slots{"cost_usd": amount.String()}, Offered: offered,
+		Session: j.call.Session, Action: rules.Budget.Ask, Slots: client.Slots{CostSlot: amount.String()}, Offered: offered, Lowerable: CostSlot,
 		Binding: client.SpendBinding(t.name, hash(rules.Budget.Ask, t.limit().String(), step.String())),
 	}, nil
 }
@@ -135,7 +167,7 @@ func (t balance) String() string {
 	return fmt.Sprintf("this conversation has spent %s USD, over its limit of %s USD", t.spent.RoundCeil(2), t.limit())
 }
 
-// A workStop is a top-up that people did not give. It refuses every call of the conversations that were
+// A workStop is a top-up that people did not give, or made too small. It refuses every call of the conversations that were
 // under way, each until its next prompt.
 type workStop struct {
 	Prompts []string

@@ -46,7 +46,12 @@ type Call struct {
 	Push *push.Push
 	// Requester is who asks, for a client that may say so.
 	Requester string
-	// Progress, if set, is called with each pending state. The gate then never refuses only to have a link shown.
+	// RefuseBreakGlass refuses the call if it is confirmed in an emergency.
+	RefuseBreakGlass bool
+	// onStep is as in an [Ask].
+	onStep func(client.Step)
+	// Progress, if set, is called with each pending state, and with a confirmation that the call can use.
+	// The gate then never refuses only to have a link shown.
 	Progress func(question string, r client.Result)
 
 	// Slash names the slash command or skill that is starting, with no slash: "cycle" or "plugin:cycle".
@@ -65,7 +70,7 @@ const (
 	Refused Decision = iota
 	// Passed means that the call needs no approval. The agent's own permissions still apply.
 	Passed
-	// Approved means that people confirmed this very call, and that their approval is now consumed.
+	// Approved means that this very call was confirmed, and that the confirmation is now consumed.
 	Approved
 )
 
@@ -73,6 +78,12 @@ const (
 type Verdict struct {
 	Decision Decision
 	Reason   string
+	// ByPolicy is set on an approval that no person gave. It is no reason to skip the agent's own permissions.
+	ByPolicy bool
+	// LoweredTo is what was approved for [Ask.Lowerable], if that is less than was asked for.
+	LoweredTo string
+	// Away is the [AwayNotice] of a call that could wait no longer, for a caller that words the reason itself.
+	Away string
 }
 
 // An Ask is one approval that a call needs.
@@ -86,10 +97,16 @@ type Ask struct {
 	Binding string
 	// Typed is set if a person, not an agent, reads the verdict's reason.
 	Typed bool
+	// Lowerable, if set, names a slot that approvers may lower. The caller must then obey [Verdict.LoweredTo].
+	Lowerable string
+	// OnStep, if set, is told of each pending state, possibly from several goroutines.
+	OnStep func(client.Step) `json:"-"`
 
 	// hits are what it asks about. pushFinding, such as [client.PushForce], is set if that includes a push.
 	hits        []hit
 	pushFinding string
+
+	refusesBreakGlass bool
 
 	requester string
 	waitUntil time.Time

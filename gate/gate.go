@@ -144,7 +144,7 @@ func (g *Gate) judgeToAsk(ctx context.Context, call Call) (judgement, error) {
 
 func (g *Gate) enforce(ctx context.Context, j *judgement) (Verdict, error) {
 	if rule := j.denial(); rule != nil {
-		return Verdict{Refused, fmt.Sprintf("Assent forbids this (rule %s): %s Nobody can approve it, so do not try another way to the same end.", rule.ID, rule.Deny)}, nil
+		return Verdict{Decision: Refused, Reason: fmt.Sprintf("Assent forbids this (rule %s): %s Nobody can approve it, so do not try another way to the same end.", rule.ID, rule.Deny)}, nil
 	}
 	if err := g.withinBudget(ctx, *j); err != nil {
 		return Verdict{}, err
@@ -157,10 +157,10 @@ func (g *Gate) enforce(ctx context.Context, j *judgement) (Verdict, error) {
 		return Verdict{Decision: Passed}, nil
 	}
 	if reason, denied := g.earlierDenial(j, asks); denied {
-		return Verdict{Refused, reason + notAskedAgain}, nil
+		return Verdict{Decision: Refused, Reason: reason + notAskedAgain}, nil
 	}
 	if g.takeToolMarker(j, asks) {
-		return Verdict{Approved, "Approved in Assent."}, nil
+		return Verdict{Decision: Approved, Reason: "Approved in Assent."}, nil
 	}
 	verdict, err := g.approveAll(ctx, j.host, asks)
 	if err == nil {
@@ -171,7 +171,7 @@ func (g *Gate) enforce(ctx context.Context, j *judgement) (Verdict, error) {
 		if ended.denied() {
 			g.rememberDenial(j, asks, reason)
 		}
-		return Verdict{Refused, reason}, nil
+		return Verdict{Decision: Refused, Reason: reason}, nil
 	}
 	return verdict, err
 }

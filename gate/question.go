@@ -72,7 +72,7 @@ func (g *Gate) finish(j *judgement, ask Ask, looksAgain bool) Ask {
 func (j *judgement) ask() Ask {
 	c := j.call
 	return Ask{
-		Session: c.Session, Typed: c.Typed, Offered: j.offered(), Binding: j.binding(),
+		Session: c.Session, Typed: c.Typed, Offered: j.offered(), Binding: j.binding(), OnStep: c.onStep, refusesBreakGlass: c.RefuseBreakGlass,
 		requester: c.Requester, waitUntil: c.WaitUntil, progress: c.Progress, awaitsLock: c.Push != nil && c.Push.AtRemote,
 	}
 }

@@ -76,20 +76,23 @@ func firstFew(names []string) string {
 
 // refusal turns whatever stopped a call into a message for the agent.
 func refusal(err error) Verdict {
+	if waiting, ok := errors.AsType[*stillWaiting](err); ok {
+		return Verdict{Decision: Refused, Reason: waiting.reason(), Away: AwayNotice(*waiting.step)}
+	}
 	if final, ok := errors.AsType[reasoned](err); ok {
-		return Verdict{Refused, final.reason()}
+		return Verdict{Decision: Refused, Reason: final.reason()}
 	}
 	cause := strings.TrimRight(err.Error(), ".")
 	switch {
 	case errors.Is(err, context.Canceled):
-		return Verdict{Refused, "The wait for approval was interrupted, so this did not run."}
+		return Verdict{Decision: Refused, Reason: "The wait for approval was interrupted, so this did not run."}
 	case resumable(err):
-		return Verdict{Refused, fmt.Sprintf("Assent did not let this run, because it cannot get an answer from its host (%s). "+
+		return Verdict{Decision: Refused, Reason: fmt.Sprintf("Assent did not let this run, because it cannot get an answer from its host (%s). "+
 			"Tell the user, and repeat the same call once the host is back. %s", cause, noWorkaround)}
 	case hasCode(err, "invalid_client", "unauthorized"):
 		cause = "the host no longer accepts this machine's login; a person has to run assent login again"
 	}
-	return Verdict{Refused, fmt.Sprintf("Assent did not let this run: %s. Tell the user. %s", cause, noWorkaround)}
+	return Verdict{Decision: Refused, Reason: fmt.Sprintf("Assent did not let this run: %s. Tell the user. %s", cause, noWorkaround)}
 }
 
 // A reasoned error has its own message for the agent.
@@ -105,7 +108,10 @@ func (a advice) Error() string  { return string(a) }
 func (a advice) reason() string { return string(a) }
 
 // notConfirmed is a transaction that ended some other way.
-type notConfirmed struct{ client.Result }
+type notConfirmed struct {
+	client.Result
+	last client.Step // as it was while pending
+}
 
 func (n *notConfirmed) Error() string { return "the transaction is " + string(n.Outcome) }
 
@@ -119,10 +125,10 @@ func (n *notConfirmed) reason() string {
 		return fmt.Sprintf("A person (%s) denied this in Assent, so it did not run. This is their decision, not an error. Do not repeat it; ask the user how to go on. %s", n.denier(), noWorkaround)
 	case why == client.WrongAccount:
 		return "Assent declined this, because the wrong account answered its link. Tell the user: it must be answered from the approver's registered account. " + noWorkaround
+	case n.Outcome == client.Expired && (AllAway(n.last) || why != client.Undelivered):
+		return "The request for approval expired, because nobody answered in time, so this did not run." + AwayNotice(n.last) + " Ask the user whether to ask again. " + noWorkaround
 	case why == client.Undelivered:
-		return "The request for approval expired before it reached its approvers, so this did not run. Tell the user to run assent doctor. " + noWorkaround
-	case n.Outcome == client.Expired:
-		return "The request for approval expired, because nobody answered in time, so this did not run. Ask the user whether to ask again. " + noWorkaround
+		return "The request for approval expired before it reached its approvers, so this did not run." + AwayNotice(n.last) + " Tell the user to run assent doctor. " + noWorkaround
 	default:
 		return fmt.Sprintf("The request for approval ended as %s (%s), so this did not run. Tell the user. %s", n.Outcome, why, noWorkaround)
 	}
@@ -144,9 +150,9 @@ type stillWaiting struct{ step *client.Step }
 func (s *stillWaiting) Error() string { return "nobody has answered yet" }
 
 func (s *stillWaiting) reason() string {
-	return fmt.Sprintf("This has not run yet: Assent is still waiting for the approval of %s. Nothing is wrong, and the request stays open. "+
+	return fmt.Sprintf("This has not run yet: Assent is still waiting for the approval of %s.%s Nothing is wrong, and the request stays open. "+
 		"Call again now, with exactly the same arguments: that goes on waiting for the same answer, and asks nobody twice. %s",
-		cmp.Or(strings.Join(s.step.WaitingFor, " or "), "the approver"), noWorkaround)
+		cmp.Or(strings.Join(s.step.WaitingFor, " or "), "the approver"), AwayNotice(*s.step), noWorkaround)
 }
 
 // notReached is a pending transaction whose card has reached no approver.
@@ -159,16 +165,22 @@ type notReached struct {
 func (n *notReached) Error() string { return "nobody has a card" }
 
 func (n *notReached) reason() string {
-	who := cmp.Or(strings.Join(n.step.WaitingFor, " or "), "the approver")
+	away := AwayNotice(n.step)
+	if AllAway(n.step) {
+		return fmt.Sprintf("This has not run yet: it needs the approval of %s, and nobody else can be asked.%s Tell the user. "+
+			"The request stays open until it expires: to wait for an answer all the same, repeat exactly the same call. %s", strings.Join(n.step.WaitingFor, " or "), away, noWorkaround)
+	}
+	present := withoutAbsent(n.step)
+	who := cmp.Or(strings.Join(present.WaitingFor, " or "), "the approver")
 	canScan := func(u client.Unreachable) bool { return u.Cause != "no_account" }
 	switch {
-	case len(n.step.Unreachable) > 0 && !slices.ContainsFunc(n.step.Unreachable, canScan):
-		return fmt.Sprintf("This needs the approval of %s, who has no account registered with Assent. The host's operator has to run: assent enroll %s. "+
-			"The request stays open: after that, repeat exactly the same call. %s", who, n.step.Unreachable[0].Person, noWorkaround)
+	case len(present.Unreachable) > 0 && !slices.ContainsFunc(present.Unreachable, canScan):
+		return fmt.Sprintf("This needs the approval of %s, who has no account registered with Assent.%s The host's operator has to run: assent enroll %s. "+
+			"The request stays open: after that, repeat exactly the same call. %s", who, away, present.Unreachable[0].Person, noWorkaround)
 	case n.typed:
-		return fmt.Sprintf("This needs the approval of %s, who has to open %s. Then enter the same command again.", who, n.step.URL)
+		return fmt.Sprintf("This needs the approval of %s, who has to open %s. Then enter the same command again.%s", who, n.step.URL, away)
 	}
-	return fmt.Sprintf("This needs the approval of %s, who has to scan a QR code first. Nothing is wrong. Call the Assent MCP tool show_qr with transaction_id %s "+
+	return fmt.Sprintf("This needs the approval of %s, who has to scan a QR code first.%s Nothing is wrong. Call the Assent MCP tool show_qr with transaction_id %s "+
 		"so that the user sees the code (search for the tool if it is not loaded; with no such tool, give them this link: %s ). Then repeat exactly the same call: it will wait for their answer. %s",
-		who, n.transaction, n.step.URL, noWorkaround)
+		who, away, n.transaction, n.step.URL, noWorkaround)
 }

@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"assent/approval/client"
 	"assent/gate/push"
 	"assent/gate/shell"
 	"assent/internal/self"
@@ -200,7 +202,7 @@ func (s *Shim) ask(ctx context.Context, g *Gate, dir string, lines []string, rea
 	}
 	call := Call{
 		Agent: d.Agent, Session: d.Session, Tool: d.Tool, Dir: d.Dir, Project: d.Project, Transcript: d.Transcript,
-		Script: strings.Join(lines, " && "), reached: reached,
+		Script: strings.Join(lines, " && "), reached: reached, onStep: s.absenceTeller(),
 	}
 	call.Input, _ = json.Marshal(map[string]string{"command": call.Script}) // strings always encode
 	ctx, cancel := context.WithTimeoutCause(ctx, d.MaxWait, ErrCutOff)
@@ -219,6 +221,17 @@ func (s *Shim) ask(ctx context.Context, g *Gate, dir string, lines []string, rea
 			"To go on waiting for it, run exactly: " + shell.Mask(call.Script))
 	default:
 		return approved, advice(verdict.Reason + "\nThe call that this is about: " + shell.Mask(call.Script))
+	}
+}
+
+// absenceTeller says who is away, once, in the output of the agent's command.
+func (s *Shim) absenceTeller() func(client.Step) {
+	var told sync.Map
+	return func(step client.Step) {
+		notice := AwayNotice(step)
+		if _, again := told.LoadOrStore(notice, true); notice != "" && !again {
+			_, _ = fmt.Fprintln(s.stderr, "This push needs approval in Assent."+notice)
+		}
 	}
 }
 

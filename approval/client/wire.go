@@ -126,6 +126,9 @@ type Step struct {
 	URL         string        `json:"url"`
 }
 
+// CauseAway is the cause in an [Unreachable] of someone who has said that they are away.
+const CauseAway = "away"
+
 // Unreachable says why a person has no card.
 type Unreachable struct {
 	Person string `json:"person"`

@@ -35,6 +35,8 @@ type gitInstallCmd struct {
 	Server bool     `help:"Guard a bare repository against every pusher."`
 	Pusher string   `placeholder:"HOW" help:"Where the server names the pusher: gitlab, gitea, ssh or env:NAME."`
 	Ref    []string `placeholder:"PATTERN" help:"Guard only these refs, such as main or refs/tags/v*. Default: all."`
+
+	RefuseBreakGlass bool `help:"Have the server's hook reject a push that was confirmed by breaking the glass."`
 }
 
 func (gitInstallCmd) Help() string {
@@ -49,8 +51,8 @@ Examples:
 }
 
 func (c *gitInstallCmd) Run(ctx context.Context) error {
-	if !c.Server && (c.Pusher != "" || len(c.Ref) > 0) {
-		return errors.New("--pusher and --ref are for a server's hook: add --server, or leave them out")
+	if !c.Server && (c.Pusher != "" || len(c.Ref) > 0 || c.RefuseBreakGlass) {
+		return errors.New("--pusher, --ref and --refuse-break-glass are for a server's hook: add --server, or leave them out")
 	}
 	binary, err := install.Binary()
 	if err != nil {
@@ -82,6 +84,7 @@ func (c *gitInstallCmd) atServer(repo githook.Repository, binary string) error {
 	if err != nil {
 		return err
 	}
+	server.RefuseBreakGlass = c.RefuseBreakGlass
 	installed, err := repo.InstallServer(binary, server)
 	if err != nil {
 		return err
@@ -149,13 +152,15 @@ func (c *prePushCmd) Run(ctx context.Context) error {
 	return push.Run(ctx, os.Stdin, showProgress(os.Stderr, true))
 }
 
-type preReceiveCmd struct{}
+type preReceiveCmd struct {
+	RefuseBreakGlass bool `env:"-" help:"Reject a push that was confirmed by breaking the glass, even if the hook was installed without this."`
+}
 
-func (preReceiveCmd) Run(ctx context.Context) error {
+func (c *preReceiveCmd) Run(ctx context.Context) error {
 	ctx, pusher, stop := githook.Watch(ctx, os.Stderr)
 	defer stop()
 	// Git puts "remote: " before each line and may wrap it, which a QR code would not survive.
-	if err := githook.PreReceive(ctx, os.Stdin, showProgress(pusher, false)); err != nil {
+	if err := githook.PreReceive(ctx, os.Stdin, c.RefuseBreakGlass, showProgress(pusher, false)); err != nil {
 		_, _ = fmt.Fprintln(pusher, visible.String("assent: "+err.Error()))
 		return exitError
 	}
@@ -173,6 +178,7 @@ func showProgress(to io.Writer, qr bool) githook.ProgressFunc {
 			_, _ = fmt.Fprintln(to, visible.String(question))
 		}
 		questions[question].Pending(r)
+		questions[question].Confirmed(r)
 	}
 }
 

@@ -35,12 +35,15 @@ type receiptVerifyCmd struct {
 	Binding  string         `placeholder:"TEXT" help:"The binding that it must have. Left out, it must have none."`
 	MaxAge   *time.Duration `placeholder:"DURATION" help:"How long ago it may have been confirmed. Default: any time."`
 	Approver []string       `placeholder:"PERSON" help:"Someone who must have approved. May be repeated."`
+
+	RefuseBreakGlass bool `help:"Refuse a receipt that was confirmed by breaking the glass."`
 }
 
 func (receiptVerifyCmd) Help() string {
-	return `Exits 0 and prints who approved, 1 with each mismatch, or 2 on any error.
+	return `Exits 0 and prints how it was confirmed, 1 with each mismatch, or 2 on any error.
 
 A slot that you do not name is NOT checked: any value passes, and is printed as "Not checked".
+But a slot that an approver lowered must be named, with the approved value.
 Write slot= to demand that it had no value. Values are compared by the slot's type, as the host does:
 1.10 is 1.1 in a number, and not in a string.
 
@@ -102,7 +105,7 @@ func (c *receiptVerifyCmd) expected() (file string, want receipt.Expected, err e
 	if name, _, isSlot := strings.Cut(file, "="); isSlot && !strings.ContainsAny(name, `/\`) {
 		file, slots = "-", append([]string{file}, slots...)
 	}
-	want = receipt.Expected{Client: c.Client, Action: c.Action, Binding: c.Binding, Approvers: c.Approver}
+	want = receipt.Expected{Client: c.Client, Action: c.Action, Binding: c.Binding, Approvers: c.Approver, RefuseBreakGlass: c.RefuseBreakGlass}
 	if c.MaxAge != nil {
 		want.MaxAge = *c.MaxAge
 	}
@@ -130,6 +133,9 @@ func printReceipt(c receipt.Claims, want receipt.Expected) {
 	say("Transaction %s at %s, asked by %s", c.TransactionID, c.Issuer, cmp.Or(c.Requester, c.ClientID))
 	for _, a := range c.Approvers {
 		say("Approved by %s (%s) in step %q at %s", cmp.Or(a.Person, "an unregistered account"), a.Account, a.Step, a.Time.Format(time.RFC3339))
+	}
+	for _, line := range ask.Exceptions(c.Changes, c.ByPolicy, c.BreakGlass) {
+		say("%s", line)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.SlotValues)) {
 		if _, named := want.Slots[name]; !named {

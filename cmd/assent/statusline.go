@@ -52,6 +52,11 @@ func statusLine(waits []gate.OpenQuestion, session string, now time.Time) string
 		details = append(details, fmt.Sprintf("step %d of %d", w.Step.Index, w.Step.Count))
 	}
 	details = append(details, max(w.ExpiresAt.Sub(now), 0).Round(time.Second).String()+" left")
+	for _, u := range w.Step.Unreachable {
+		if absence := gate.Absence(u); absence != "" {
+			details = append(details, absence)
+		}
+	}
 	if len(waits) > 1 {
 		details = append(details, fmt.Sprintf("%d more waiting", len(waits)-1))
 	}

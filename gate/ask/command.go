@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 
 	"assent/approval/client"
 )
@@ -42,18 +43,37 @@ func (c *Executable) Bind(r *client.Request) {
 	}
 }
 
-// Run consumes the confirmed transaction that r started, and runs the command with no shell. On Unix the command
-// replaces this process, so Run returns only on an error. Elsewhere it returns the command's exit status.
-func (c *Executable) Run(ctx context.Context, host *client.Client, id string, r client.Request) (status int, err error) {
-	err = host.Consume(ctx, id, client.Use{ActionType: r.ActionType, SlotValues: r.SlotValues, Binding: r.Binding})
+// Run consumes the confirmed transaction that r started, runs the command with no shell, and returns its exit status.
+// On Unix the command replaces this process, unless a value was lowered: the caller then has that to report.
+func (c *Executable) Run(ctx context.Context, host *client.Client, e Ending, r client.Request) (status int, err error) {
+	args, err := c.approvedArgs(r, e.Changes)
+	if err == nil {
+		err = host.Consume(ctx, e.TransactionID, client.Use{ActionType: r.ActionType, SlotValues: e.Changes.Apply(r.SlotValues), Binding: r.Binding})
+	}
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return 0, fmt.Errorf("the command was not run: %w", err)
 	}
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, SecretVariable+"=") || strings.HasPrefix(variable, SecretVariable+"_FILE=")
 	})
-	if status, err = c.exec(env); err != nil {
+	if len(e.Changes) > 0 {
+		status, err = c.runChild(ctx, args, env)
+	} else {
+		status, err = c.exec(args, env)
+	}
+	if err != nil {
 		return 0, fmt.Errorf("the approval is spent, but %s did not start: %w", c.path, err)
 	}
 	return status, nil
+}
+
+// runChild asks the command to end when ctx does, and waits for it.
+func (c *Executable) runChild(ctx context.Context, args, env []string) (int, error) {
+	child := exec.CommandContext(ctx, c.path)
+	child.Args, child.Env, child.Stdin, child.Stdout, child.Stderr = args, env, os.Stdin, os.Stdout, os.Stderr
+	child.Cancel = func() error { return child.Process.Signal(syscall.SIGTERM) }
+	if err := child.Run(); child.ProcessState == nil {
+		return 0, err
+	}
+	return child.ProcessState.ExitCode(), nil
 }

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"assent/approval/client"
+	"assent/gate"
 	"assent/internal/qr"
 	"assent/internal/self"
 	"assent/internal/visible"
@@ -19,8 +23,9 @@ type Printer struct {
 	// QR draws each link as well.
 	QR bool
 
-	step int
-	said map[string]bool // in this step
+	step   int
+	said   map[string]bool // in this step
+	linked bool            // this step's link has been shown
 }
 
 func (p *Printer) say(format string, args ...any) {
@@ -45,13 +50,42 @@ func (p *Printer) Pending(r client.Result) {
 		return
 	}
 	if step.Index != p.step {
-		p.step, p.said = step.Index, map[string]bool{}
+		p.step, p.said, p.linked = step.Index, map[string]bool{}, false
 		p.say("\nStep %d of %d: %s", step.Index, step.Count, step.Name)
+	}
+	if !p.linked && !gate.AllAway(*step) {
+		p.linked = true
 		p.link(step.URL)
 	}
 	p.sayOnce("Waiting for " + cmp.Or(strings.Join(step.WaitingFor, ", "), "anyone who opens the link") + ".")
 	for _, u := range step.Unreachable {
-		p.sayOnce("Cannot reach " + u.Person + ": " + remedy(u))
+		if absence := gate.Absence(u); absence != "" {
+			p.sayOnce(absence + ".")
+		} else {
+			p.sayOnce("Cannot reach " + u.Person + ": " + remedy(u))
+		}
+	}
+}
+
+// Exceptions says how a confirmation differs from an approval, by its approvers, of all that was asked for.
+func Exceptions(changes client.Changes, byPolicy bool, glass *client.BreakGlass) (lines []string) {
+	if byPolicy {
+		lines = append(lines, "Confirmed by the policy: nobody was asked.")
+	}
+	if glass != nil {
+		lines = append(lines, fmt.Sprintf("Confirmed by %s (%s), who broke the glass at %s. Steps skipped: %q. Reason: %q",
+			glass.Person, glass.Account, glass.Time.Format(time.RFC3339), glass.SkippedSteps, glass.Reason))
+	}
+	for _, slot := range slices.Sorted(maps.Keys(changes)) {
+		lines = append(lines, fmt.Sprintf("Lowered: %s=%s was approved, not the %s that was asked for.", slot, changes[slot].Approved, changes[slot].Asked))
+	}
+	return lines
+}
+
+// Confirmed prints a result's [Exceptions].
+func (p *Printer) Confirmed(r client.Result) {
+	for _, line := range Exceptions(r.Changes, r.ByPolicy, r.BreakGlass) {
+		p.say("%s", line)
 	}
 }
 
@@ -94,6 +128,7 @@ func (p *Printer) ended(r client.Result) {
 	} else {
 		p.say("\nOutcome: %s (%s): %s.", r.Outcome, *r.Reason, cmp.Or(explanations[*r.Reason], "see the audit log"))
 	}
+	p.Confirmed(r)
 	if r.Note != nil {
 		// Indent the note, so that none of its lines can imitate ours.
 		p.say("Note: %s", strings.ReplaceAll(*r.Note, "\n", "\n      "))

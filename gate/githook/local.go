@@ -14,7 +14,7 @@ import (
 	"assent/gate/push"
 )
 
-// ProgressFunc gets each pending state of each question, possibly from several goroutines.
+// ProgressFunc gets each pending state of each question and its confirmation, possibly from several goroutines.
 type ProgressFunc func(question string, r client.Result)
 
 var errDisconnected = errors.New("the server closed git's connection while the push waited")

@@ -30,6 +30,8 @@ type ServerSettings struct {
 	Pusher Pusher      `json:"pusher"`
 	// Refs lists patterns of full ref names. With none, every ref is guarded.
 	Refs []string `json:"refs,omitempty"`
+	// RefuseBreakGlass rejects a push that was confirmed in an emergency.
+	RefuseBreakGlass bool `json:"refuse_break_glass,omitempty"`
 }
 
 // NewServerSettings checks settings, and takes the credential from the environment. A pattern that does
@@ -97,7 +99,7 @@ func (s ServerSettings) gate(dir string) *gate.Gate {
 
 // PreReceive returns nil only if all that the push does to guarded refs was approved.
 // It runs in the bare repository's folder, as git's hooks do.
-func PreReceive(ctx context.Context, stdin io.Reader, progress ProgressFunc) error {
+func PreReceive(ctx context.Context, stdin io.Reader, refuseBreakGlass bool, progress ProgressFunc) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
@@ -118,7 +120,7 @@ func PreReceive(ctx context.Context, stdin io.Reader, progress ProgressFunc) err
 		return err
 	}
 	call := callFor(dir, push.Push{URL: s.Pusher.repository(dir), Updates: updates, AtRemote: true}, progress)
-	call.Requester = "git:" + name
+	call.Requester, call.RefuseBreakGlass = "git:"+name, refuseBreakGlass || s.RefuseBreakGlass
 	return s.approve(ctx, call)
 }
 

@@ -164,15 +164,19 @@ func (h Hook) refresh(ctx context.Context) {
 }
 
 // explained makes anything but a pass or an approval a refusal with a reason, without which
-// an agent may run the call.
+// an agent may run the call. What only the policy confirmed is a pass: no person has seen the call, so the
+// agent's own permissions must still apply.
 func explained(v gate.Verdict) gate.Verdict {
+	if v.Decision == gate.Approved && v.ByPolicy {
+		return gate.Verdict{Decision: gate.Passed}
+	}
 	if v.Decision == gate.Passed || v.Decision == gate.Approved {
 		return v
 	}
 	if v.Reason == "" {
 		v.Reason = "Assent refused this call. Do not try another way: tell the user."
 	}
-	return gate.Verdict{Decision: gate.Refused, Reason: v.Reason}
+	return gate.Verdict{Decision: gate.Refused, Reason: v.Reason, Away: v.Away}
 }
 
 func crashed(cause any) string {

@@ -54,13 +54,13 @@ func (h Hook) answerReply(ctx context.Context, payload []byte, out io.Writer) er
 }
 
 func rule(id string, v gate.Verdict) ruling {
-	switch v.Decision {
+	switch v = explained(v); v.Decision {
 	case gate.Passed:
 		return ruling{id, "pass", ""}
 	case gate.Approved:
 		return ruling{id, "allow", v.Reason}
 	default:
-		return ruling{id, "deny", explained(v).Reason}
+		return ruling{id, "deny", v.Reason}
 	}
 }
 

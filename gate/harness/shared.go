@@ -88,7 +88,7 @@ func (c sharedCall) take(path string) (gate.Verdict, bool) {
 }
 
 func (c sharedCall) signature(path string, left leftVerdict) string {
-	return c.sign(filepath.Base(path), strconv.Itoa(int(left.Decision)), left.Reason, left.Harness, left.At.UTC().Format(time.RFC3339Nano))
+	return c.sign(filepath.Base(path), strconv.Itoa(int(left.Decision)), left.Reason, left.Away, left.Harness, left.At.UTC().Format(time.RFC3339Nano))
 }
 
 // leave also clears away the verdicts that no hook came for, and the locks of hooks that were killed.

@@ -57,7 +57,7 @@ func (s schedule) explained(v gate.Verdict) gate.Verdict {
 	case v.Decision != gate.Refused || time.Now().Before(s.waitUntil):
 		return v
 	case s.typed:
-		return gate.Verdict{Decision: gate.Refused, Reason: stillOpen + repeatTyped}
+		return gate.Verdict{Decision: gate.Refused, Reason: stillOpen + repeatTyped + v.Away, Away: v.Away}
 	}
-	return gate.Verdict{Decision: gate.Refused, Reason: stillOpen + repeatCall}
+	return gate.Verdict{Decision: gate.Refused, Reason: stillOpen + repeatCall + v.Away, Away: v.Away}
 }

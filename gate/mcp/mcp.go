@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"assent/gate"
 	"assent/gate/agents"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,7 +26,8 @@ func Serve(ctx context.Context) error {
 	sdk.AddTool(server, &sdk.Tool{
 		Name: "approve_run",
 		Description: "Ask people to approve a costly run before it starts, and wait for their answer. Give " +
-			"token estimates; Assent works out the cost. Start the run only if the result is not an error.",
+			"token estimates; Assent works out the cost. Start the run as planned only if the result is not an error. " +
+			"People may approve a smaller amount: the error then says how much you may spend.",
 		Annotations: &sdk.ToolAnnotations{Title: "Ask to approve a costly run", DestructiveHint: new(false)},
 	}, func(call context.Context, request *sdk.CallToolRequest, r runEstimate) (*sdk.CallToolResult, any, error) {
 		call, cancel := context.WithCancel(call)
@@ -78,6 +80,10 @@ func showQR(ctx context.Context, _ *sdk.CallToolRequest, t transaction) (*sdk.Ca
 	if result.Step == nil {
 		return nil, nil, fmt.Errorf("the transaction is already %s, so there is nothing to scan: repeat the call that Assent refused", result.Outcome)
 	}
+	away := gate.AwayNotice(*result.Step)
+	if gate.AllAway(*result.Step) {
+		return nil, nil, errors.New("nobody who could scan a code is here, so tell the user that the request is waiting." + away)
+	}
 	picture, err := host.QR(ctx, t.ID)
 	if err != nil {
 		return nil, nil, fmt.Errorf("fetch the QR code: %w", err)
@@ -85,6 +91,6 @@ func showQR(ctx context.Context, _ *sdk.CallToolRequest, t transaction) (*sdk.Ca
 	return &sdk.CallToolResult{Content: []sdk.Content{
 		&sdk.ImageContent{MIMEType: "image/png", Data: picture},
 		&sdk.TextContent{Text: "Ask the user to scan this code or open this link:\n" + result.Step.URL +
-			"\nThen repeat the call that Assent refused, unchanged. It will wait for the answer."},
+			"\nThen repeat the call that Assent refused, unchanged. It will wait for the answer." + away},
 	}}, nil, nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -55,14 +56,24 @@ func approveRun(ctx context.Context, request *sdk.CallToolRequest, r runEstimate
 	if err != nil {
 		return nil, notApproved(err)
 	}
-	stop := reportProgress(ctx, request, "Waiting for approval of "+ask.Slots["cost_usd"]+" USD")
+	var step atomic.Pointer[client.Step]
+	step.Store(&client.Step{})
+	ask.OnStep = func(s client.Step) { step.Store(&s) }
+	stop := reportProgress(ctx, request, func() string {
+		return "Waiting for approval of " + ask.Slots[gate.CostSlot] + " USD." + gate.AwayNotice(*step.Load())
+	})
 	verdict := g.ApproveRun(ctx, request.Params.Arguments, ask)
 	stop()
 	if verdict.Decision != gate.Approved {
 		return nil, errors.New(verdict.Reason)
 	}
-	text := fmt.Sprintf("Approved: %s may spend about %s USD (%s M tokens in, %s M out). Start it now; a larger run needs a new approval.",
-		ask.Slots["run"], ask.Slots["cost_usd"], ask.Slots["input_mtok"], ask.Slots["output_mtok"])
+	if verdict.LoweredTo != "" { // an error, so that a model which looks no further does not start the whole run
+		return nil, fmt.Errorf("only part of the run is approved: %s may spend at most %s USD, not the %s USD that you asked for. Do not start it as planned. "+
+			"Tell the user, and either cut the run down to fit, which needs no further approval, or stop. Do not ask for the rest unless the user says so",
+			ask.Slots["run"], verdict.LoweredTo, ask.Slots[gate.CostSlot])
+	}
+	text := fmt.Sprintf("Approved: %s may spend about %s USD (%s M tokens in, %s M out). Start it now; a larger run needs a new approval. %s",
+		ask.Slots["run"], ask.Slots[gate.CostSlot], ask.Slots["input_mtok"], ask.Slots["output_mtok"], verdict.Reason)
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil
 }
 
@@ -118,7 +129,7 @@ func (r runEstimate) ask(budget *client.Budget, a agent.Agent) (gate.Ask, error)
 		"run":         strings.TrimSpace(r.Name),
 		"input_mtok":  decimal.Sum(usage.Input, usage.CacheWrite, usage.CacheRead).String(),
 		"output_mtok": usage.Output.String(),
-		"cost_usd":    cost.RoundCeil(2).String(),
+		gate.CostSlot: cost.RoundCeil(2).String(),
 	}
 	dir, _ := os.Getwd() // without it the card only lacks the project's name
 	dir = cmp.Or(os.Getenv(a.ProjectVariable), dir)
@@ -132,7 +143,7 @@ func (r runEstimate) ask(budget *client.Budget, a agent.Agent) (gate.Ask, error)
 		}
 	}
 	binding := sha256.Sum256(fmt.Appendf(nil, "approve_run %q %q %q", dir, slots, offered))
-	return gate.Ask{Action: budget.Ask, Slots: slots, Offered: offered, Binding: fmt.Sprintf("%x", binding)}, nil
+	return gate.Ask{Action: budget.Ask, Slots: slots, Offered: offered, Lowerable: gate.CostSlot, Binding: fmt.Sprintf("%x", binding)}, nil
 }
 
 // caller returns the agent that the MCP client says it is, or the zero agent for an unknown one.
@@ -146,7 +157,7 @@ func caller(who *sdk.Implementation) agent.Agent {
 }
 
 // reportProgress keeps a client that asked for progress from giving up. Nothing is sent after stop returns.
-func reportProgress(ctx context.Context, request *sdk.CallToolRequest, message string) (stop func()) {
+func reportProgress(ctx context.Context, request *sdk.CallToolRequest, message func() string) (stop func()) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
@@ -156,7 +167,7 @@ func reportProgress(ctx context.Context, request *sdk.CallToolRequest, message s
 		defer close(stopped)
 		for n := 1.0; ; n++ {
 			// A client that has gone away ends the call by itself.
-			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: n, Message: message})
+			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: n, Message: message()})
 			select {
 			case <-stopping:
 				return

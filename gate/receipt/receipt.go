@@ -109,12 +109,14 @@ const clockSlack = time.Minute
 // Expected is what a receipt must say. Client, Action and Binding are always compared, even if empty.
 type Expected struct {
 	Client, Action, Binding string
-	// Slots need not name every slot. A blank value demands that the slot had none.
+	// Slots need not name every slot, but must name one that was lowered. A blank value demands that the slot had none.
 	Slots map[string]string
-	// Approvers must all have approved.
+	// Approvers must all have approved. Whoever broke the glass does not count.
 	Approvers []string
-	// MaxAge counts from the last approval. Zero admits any age.
+	// MaxAge counts from the confirmation. Zero admits any age.
 	MaxAge time.Duration
+	// RefuseBreakGlass refuses a confirmation that was given in an emergency.
+	RefuseBreakGlass bool
 }
 
 func (e Expected) mismatches(c Claims, now time.Time) (found Refusal) {
@@ -130,12 +132,27 @@ func (e Expected) mismatches(c Claims, now time.Time) (found Refusal) {
 		got, want := c.SlotValues[name], e.Slots[name]
 		expect(slotEquals(c.SlotTypes[name], got, want), "the slot "+name, got, want)
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.Changes)) {
+		if _, named := e.Slots[name]; !named { // the binding may stand for the value that was asked for
+			found = append(found, fmt.Sprintf("the slot %s was lowered from %s to %s: name the value that you will use", name, c.Changes[name].Asked, c.Changes[name].Approved))
+		}
+	}
+	return slices.Concat(found, e.missingApprovals(c), e.staleness(now.Sub(c.IssuedAt.Time)))
+}
+
+func (e Expected) missingApprovals(c Claims) (found Refusal) {
+	if c.BreakGlass != nil && e.RefuseBreakGlass {
+		found = refuse("%s confirmed it by breaking the glass: %q", c.BreakGlass.Person, c.BreakGlass.Reason)
+	}
 	for _, person := range e.Approvers {
-		if person == "" || !slices.ContainsFunc(c.Approvers, func(a client.Approver) bool { return a.Person == person }) {
+		switch {
+		case c.BreakGlass != nil && c.BreakGlass.Person == person:
+			found = append(found, fmt.Sprintf("%q broke the glass, and so does not count as an approver", person))
+		case person == "" || !slices.ContainsFunc(c.Approvers, func(a client.Approver) bool { return a.Person == person }):
 			found = append(found, fmt.Sprintf("%q is not among the approvers", person))
 		}
 	}
-	return append(found, e.staleness(now.Sub(c.IssuedAt.Time))...)
+	return found
 }
 
 func (e Expected) staleness(age time.Duration) Refusal {
