@@ -1,9 +1,11 @@
 package client_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,12 +40,16 @@ type call struct {
 	Key     string          `json:"key"`
 	Want    string          `json:"want"`
 
+	AcceptChanges bool `json:"accept_changes,omitempty"`
+
 	// These are for verify.
 	Token     string   `json:"token"`
 	Keys      string   `json:"keys"`
 	ClientID  string   `json:"client_id"`
 	Approvers []string `json:"approvers,omitempty"`
 	MaxAge    int64    `json:"max_age,omitempty"` // seconds
+
+	RefuseBreakGlass bool `json:"refuse_break_glass,omitempty"`
 }
 
 func runCases(t *testing.T, drive driver) {
@@ -122,7 +128,7 @@ func (c call) perform(ctx context.Context, host *client.Client) (string, error) 
 	case "connect":
 		return "connected", nil
 	case "create":
-		created, err := host.Create(ctx, client.Request{ActionType: c.Action, SlotValues: slots, Binding: c.Binding, IdempotencyKey: c.Key})
+		created, err := host.Create(ctx, client.Request{ActionType: c.Action, SlotValues: slots, Binding: c.Binding, IdempotencyKey: c.Key, AcceptChanges: c.AcceptChanges})
 		return created.TransactionID, err
 	case "ask":
 		request := client.Request{ActionType: c.Action, SlotValues: slots}
@@ -154,7 +160,7 @@ func (c call) verify(slots client.Slots) (string, error) {
 	}
 	claims, refusal := receipt.Verify(c.Token, keys, receipt.Expected{
 		Client: c.ClientID, Action: c.Action, Binding: c.Binding, Slots: slots,
-		Approvers: c.Approvers, MaxAge: time.Duration(c.MaxAge) * time.Second,
+		Approvers: c.Approvers, MaxAge: time.Duration(c.MaxAge) * time.Second, RefuseBreakGlass: c.RefuseBreakGlass,
 	}, time.Now())
 	if refusal == nil {
 		return claims.TransactionID, nil
@@ -172,6 +178,18 @@ func describe(r client.Result, err error) (string, error) {
 	}
 	if r.Unusable {
 		said += " unusable"
+	}
+	for _, u := range cmp.Or(r.Step, &client.Step{}).Unreachable {
+		said += fmt.Sprintf(" %s %s %d", u.Person, u.Cause, u.Until.Unix())
+	}
+	for slot, change := range r.Changes {
+		said += fmt.Sprintf(" %s %s to %s", slot, change.Asked, change.Approved)
+	}
+	if r.ByPolicy {
+		said += " by policy"
+	}
+	if r.BreakGlass != nil {
+		said += fmt.Sprintf(" by %s: %s", r.BreakGlass.Person, r.BreakGlass.Reason)
 	}
 	return said, err
 }

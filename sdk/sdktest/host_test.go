@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -137,6 +138,15 @@ func (h *controlledHost) obey(command, order, note string) any {
 		h.answered = append(h.answered, prompt.ID)
 		h.manager.Reply(prompt, note)
 		_, err := h.Client("shop").Wait(h.Ctx, h.latest(order), nil)
+		h.Must(err)
+	case "lower":
+		h.tap(order, "Approve less")
+		prompt := h.unanswered("the prompt for a number", func(m telegramsim.Message) bool { return m.WantsReply })
+		h.answered = append(h.answered, prompt.ID)
+		h.manager.Reply(prompt, note)
+		offer := h.unanswered("the lower number", func(m telegramsim.Message) bool { return strings.Contains(fmt.Sprint(m.Buttons), "Approve "+note) })
+		h.answered = append(h.answered, offer.ID)
+		_, err := h.manager.Tap(h.Ctx, offer, "Approve "+note)
 		h.Must(err)
 	case "asked":
 		return h.asked(order)

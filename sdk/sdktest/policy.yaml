@@ -12,7 +12,7 @@ actions:
   refund:
     slots:
       order: {type: string, max_length: 64, required: true}
-      amount: {type: number, min: 0, required: true}
+      amount: {type: number, min: 0, required: true, adjust: lower}
       notify: {type: boolean}
       items: {type: text, max_length: 1000}
     wordings:

@@ -17,7 +17,13 @@ def finished(value):
 
 def describe(result):
     result = finished(result)
-    return " ".join(filter(None, [result.outcome, result.reason, result.note, result.unusable and "unusable"]))
+    parts = [result.outcome, result.reason, result.note, result.unusable and "unusable"]
+    if result.step:
+        parts += [f"{u.person} {u.cause} {u.until.timestamp():.0f}" for u in result.step.unreachable]
+    parts += [f"{slot} {change.asked} to {change.approved}" for slot, change in result.changes.items()]
+    glass = result.break_glass
+    parts += [result.by_policy and "by policy", glass and f"by {glass.person}: {glass.reason}"]
+    return " ".join(filter(None, parts))
 
 
 def perform(client, call):
@@ -26,7 +32,9 @@ def perform(client, call):
         case "connect":
             return "connected"
         case "create":
-            return finished(client.create(action, slots, binding=binding, idempotency_key=call["key"])).transaction_id
+            options = {"accept_changes": True} if "accept_changes" in call else {}
+            created = client.create(action, slots, binding=binding, idempotency_key=call["key"], **options)
+            return finished(created).transaction_id
         case "ask":
             return assent.guard(action)(lambda **_: None).ask(**slots).transaction_id
         case "result" | "cancel" | "wait" as method:
@@ -48,6 +56,7 @@ def perform(client, call):
                 slots=slots,
                 approvers=call.get("approvers", ()),
                 max_age=timedelta(seconds=call["max_age"]) if "max_age" in call else None,
+                refuse_break_glass=call.get("refuse_break_glass", False),
             ).transaction_id
 
 

@@ -40,6 +40,39 @@ def test_runs_only_after_approval_with_the_defaults_shown(order, background):
     assert runs == [(89.5, True, None, "", None)]
 
 
+@assent.guard("refund", lowerable="amount")
+def refund_up_to(order, amount):
+    runs.append(amount)
+
+
+@pytest.mark.parametrize(("asked", "approved"), [(89.5, 20.1), (90, 20), (Decimal("89.5"), Decimal("20.1"))])
+def test_a_lowered_call_runs_with_the_approved_number(order, background, asked, approved):
+    call = background(refund_up_to, order.id, asked)
+    order("lower", str(approved))
+    call.result()
+    assert [(run, type(run)) for run in runs] == [(approved, type(approved))]
+
+
+def test_a_call_that_cannot_take_the_lower_number_does_not_run(order):
+    asked = refund_up_to.ask(order.id, 90)
+    order("lower", "20.5")
+    with pytest.raises(assent.NotApproved, match=r"lowered amount to 20\.5"):
+        refund_up_to.resume(asked.transaction_id, order.id, 90)
+    with pytest.raises(assent.NotApproved, match="lowered amount"):
+        assent.guard("refund")(refund_up_to.__wrapped__).resume(asked.transaction_id, order.id, 90)
+    assert runs == []
+
+
+def test_changes_are_accepted_only_for_an_argument_that_is_shown_as_it_is(order):
+    function = refund_up_to.__wrapped__
+    for options in ({"request": {"accept_changes": True}}, {"lowerable": "total"}):
+        with pytest.raises(TypeError, match="lowered"):
+            assent.guard("refund", **options)(function)
+    in_cents = assent.guard("refund", lowerable="amount", slots=lambda args: {**args, "amount": args["amount"] / 100})
+    with pytest.raises(TypeError, match="as it is"):
+        in_cents(function)(order.id, 9000)
+
+
 def test_each_call_needs_its_own_approval_and_a_denial_has_the_note(order, background):
     first = background(refund, order.id, 5)
     order("approve")

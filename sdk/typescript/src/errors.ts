@@ -31,13 +31,16 @@ export class Problem extends AssentError {
   }
 }
 
-/** The transaction ended without approval, so the function did not run. */
+/** The transaction ended without an approval that the call could use, so the function did not run. */
 export class NotApproved extends AssentError {
   override name = "NotApproved";
   readonly note: string | undefined;
 
   constructor(readonly result: Result) {
-    const ending = `The action was not approved and did not run: ${result.outcome} (${result.reason ?? "no reason"}).`;
+    const lowered = Object.entries(result.changes).map(([slot, { approved }]) => `${slot} to ${approved}`).join(", ");
+    const ending = lowered
+      ? `The action did not run: an approver lowered ${lowered}, which this call cannot take.`
+      : `The action was not approved and did not run: ${result.outcome} (${result.reason ?? "no reason"}).`;
     super(result.note ? `${ending} The approver wrote: ${result.note}` : ending);
     this.note = result.note;
   }

@@ -17,8 +17,10 @@ export interface GuardOptions<Input> {
   hidden?: readonly (keyof Input & string)[];
   /** Makes the slots from the input without its hidden properties. The approval still covers what it leaves out. */
   slots?: (input: Input) => Slots;
+  /** A number property that an approver may lower. The function then gets the approved number in its place. */
+  lowerable?: keyof Input & string;
   /** Further fields of each request. */
-  request?: Omit<RequestOptions, "binding" | "idempotencyKey">;
+  request?: Omit<RequestOptions, "binding" | "idempotencyKey" | "acceptChanges">;
   /** Is told who is being waited for, and the link to show them. */
   onPending?: (result: Result) => unknown;
   login?: Login;
@@ -75,7 +77,12 @@ export class Guard<Input extends object> {
   #slots(input: Input): Slots {
     const hidden: readonly string[] = this.options.hidden ?? [];
     const shown = Object.fromEntries(Object.entries(input).filter(([name]) => !hidden.includes(name)));
-    return slotTexts(maskSlots(this.options.slots?.(shown as Input) ?? shown));
+    const slots = slotTexts(maskSlots(this.options.slots?.(copy(shown, "input") as Input) ?? shown));
+    const name = this.options.lowerable;
+    if (name && slots[name] !== slotTexts({ [name]: input[name] })[name]) {
+      throw new TypeError(`${name} can be lowered only if the slot of that name shows it as it is`);
+    }
+    return slots;
   }
 }
 
@@ -94,7 +101,8 @@ export class Call<Input extends object> {
   ) {}
 
   ask(): Promise<Confirmation> {
-    return this.client.create(this.guard.action, this.slots, { ...this.guard.options.request, ...this.identity });
+    const { request, lowerable } = this.guard.options;
+    return this.client.create(this.guard.action, this.slots, { ...request, ...this.identity, acceptChanges: lowerable ? true : undefined });
   }
 
   /** Asks, and returns the state without waiting. If the host refuses these values it returns undefined. */
@@ -144,7 +152,22 @@ export class Call<Input extends object> {
 
   private async consume(result: Result, signal: AbortSignal | undefined): Promise<Input> {
     if (result.outcome !== "confirmed") throw result.reason === "denied" ? new Denied(result) : new NotApproved(result);
-    await this.client.consume(result.transactionId, this.guard.action, this.slots, { binding: this.identity.binding, signal });
-    return this.input;
+    const lowered = this.lowered(result);
+    const slots = { ...this.slots, ...lowered }; // so the host also checks that no conversion has rounded
+    await this.client.consume(result.transactionId, this.guard.action, slots, { binding: this.identity.binding, signal });
+    return { ...this.input, ...lowered };
+  }
+
+  /** Returns each changed property, in the type that it was given in. */
+  private lowered(result: Result): Slots {
+    const { lowerable } = this.guard.options;
+    const entries = Object.entries(result.changes).map(([name, { approved }]): [string, unknown] => {
+      const type = name === lowerable && typeof this.input[lowerable];
+      if (type === "number") return [name, Number(approved)];
+      if (type === "string") return [name, approved];
+      if (type === "bigint" && /^\d+$/.test(approved)) return [name, BigInt(approved)];
+      throw new NotApproved(result);
+    });
+    return Object.fromEntries(entries);
   }
 }

@@ -5,6 +5,6 @@ export { AssentError, Denied, LoginError, NotApproved, Problem, VerificationErro
 export { guard, type Guarded, type GuardOptions } from "./guard.js";
 export { findLogin, type Login } from "./login.js";
 export { verifyReceipt, type Approver, type ExpectedReceipt, type Receipt } from "./receipt.js";
-export type { Confirmation, Outcome, RequestOptions, Result, Step } from "./transaction.js";
+export type { BreakGlass, Change, Confirmation, Outcome, RequestOptions, Result, Step, Unreachable } from "./transaction.js";
 export type { Slots } from "./values.js";
 export { verifyWebhook, type WebhookEvent } from "./webhook.js";

@@ -3,6 +3,7 @@
 import { createPublicKey, verify, type JsonWebKey, type KeyObject } from "node:crypto";
 
 import { VerificationError } from "./errors.js";
+import { readExceptions, type Exceptions, type ExceptionsJson } from "./transaction.js";
 import { slotTexts, type Slots } from "./values.js";
 
 const clockSlackSeconds = 60; // how far the host's clock may be ahead before an age means nothing
@@ -16,7 +17,7 @@ export interface Approver {
 }
 
 /** What was approved, and by whom. It is evidence: only consuming makes an action run once. */
-export interface Receipt {
+export interface Receipt extends Exceptions {
   transactionId: string;
   clientId: string;
   action: string;
@@ -35,14 +36,15 @@ export interface ExpectedReceipt {
   action: string;
   /** If this is left out, the receipt must have no binding. Null admits any. */
   binding?: string | null;
-  /** These need not name every slot. A blank value or null demands that the slot had none. */
+  /** These need not name every slot, but must name one that was lowered. A blank value or null demands that the slot had none. */
   slots?: Slots;
-  /** All of these people must have approved. */
+  /** All of these people must have approved. Whoever broke the glass does not count. */
   approvers?: readonly string[];
   maxAgeSeconds?: number;
+  refuseBreakGlass?: boolean;
 }
 
-interface Claims {
+interface Claims extends ExceptionsJson {
   transaction_id: string;
   client_id: string;
   action_type: string;
@@ -71,13 +73,16 @@ export function verifyReceipt(token: string, keys: string, expected: ExpectedRec
   expect(receipt.clientId === expected.clientId, "it is for another client");
   expect(receipt.action.toLowerCase() === expected.action.toLowerCase(), "it is for another action");
   expect(binding === null || binding === receipt.binding, "it has another binding");
+  expect(!(expected.refuseBreakGlass && receipt.breakGlass), "it was confirmed by breaking the glass");
   const texts = slotTexts(slots);
   for (const name of Object.keys(slots)) {
     expect(slotEquals(claims.slot_types?.[name], receipt.slots[name] ?? "", texts[name] ?? ""), `the slot ${name} differs`);
   }
-  for (const person of approvers) {
-    expect(person !== "" && receipt.approvers.some((a) => a.person === person), `"${person}" did not approve`);
+  for (const name of Object.keys(receipt.changes)) {
+    expect(Object.hasOwn(slots, name), `the slot ${name} was lowered: name the value that you will use`);
   }
+  const approved = receipt.approvers.map((a) => a.person).filter((person) => person !== "" && person !== receipt.breakGlass?.person);
+  for (const person of approvers) expect(approved.includes(person), `"${person}" did not approve`);
   if (maxAgeSeconds !== undefined) {
     const age = (Date.now() - receipt.issuedAt.getTime()) / 1000;
     expect(age <= maxAgeSeconds, "it is too old");
@@ -135,6 +140,7 @@ function toReceipt(claims: Claims): Receipt {
     grant: claims.grant ?? "",
     policyHash: claims.policy_hash,
     issuedAt: new Date(claims.iat * 1000),
+    ...readExceptions(claims),
   };
 }
 

@@ -11,6 +11,8 @@ export interface RequestOptions {
   idempotencyKey?: string;
   binding?: string;
   requester?: string;
+  /** Lets an approver lower a number. Read `Result.changes`, and do no more than was approved. */
+  acceptChanges?: boolean;
   expectedIdentities?: Record<string, string>;
   allowedChannelTypes?: string[];
   requestedChannelType?: string;
@@ -28,6 +30,13 @@ export interface Confirmation {
   expiresAt: Date;
 }
 
+/** Why a person has no card: `no_account`, `blocked`, `rejected`, or `away`, which has `until`. */
+export interface Unreachable {
+  person: string;
+  cause: string;
+  until: Date | undefined;
+}
+
 /** The point that a pending transaction has reached. Unless `pushed` is set, somebody has to open `url`. */
 export interface Step {
   index: number;
@@ -36,9 +45,34 @@ export interface Step {
   waitingFor: string[];
   pushed: boolean;
   url: string;
+  unreachable: Unreachable[];
 }
 
-export interface Result {
+/** A number that an approver lowered. */
+export interface Change {
+  asked: string;
+  approved: string;
+}
+
+/** Who confirmed a request in an emergency, without the approvals of `skippedSteps`, and why. */
+export interface BreakGlass {
+  person: string;
+  account: string;
+  reason: string;
+  time: Date;
+  skippedSteps: string[];
+}
+
+/** How a confirmation differs from an approval, by its approvers, of all that was asked for. */
+export interface Exceptions {
+  /** What was approved in place of what was asked for, by slot. Only that can be consumed. */
+  changes: Record<string, Change>;
+  /** The policy confirmed it, and nobody was asked. */
+  byPolicy: boolean;
+  breakGlass: BreakGlass | undefined;
+}
+
+export interface Result extends Exceptions {
   transactionId: string;
   outcome: Outcome;
   reason: string | undefined;
@@ -57,6 +91,7 @@ export function requestFields(options: RequestOptions): object {
     idempotency_key: options.idempotencyKey,
     binding: options.binding,
     requester: options.requester,
+    accept_changes: options.acceptChanges,
     expected_identities: options.expectedIdentities,
     allowed_channel_types: options.allowedChannelTypes,
     requested_channel_type: options.requestedChannelType,
@@ -81,11 +116,31 @@ export function readConfirmation(json: unknown): Confirmation | undefined {
   return { transactionId: said.transaction_id, question: said.question, url: said.channel_entry.url, expiresAt };
 }
 
-interface ResultJson {
+export interface ExceptionsJson {
+  changes?: Record<string, Change>;
+  by_policy?: boolean;
+  break_glass?: { person: string; account: string; reason: string; time: string; skipped_steps: string[] | null };
+}
+
+export function readExceptions({ changes = {}, by_policy: byPolicy = false, break_glass: glass }: ExceptionsJson): Exceptions {
+  const breakGlass = glass && {
+    person: glass.person,
+    account: glass.account,
+    reason: glass.reason,
+    time: new Date(glass.time),
+    skippedSteps: glass.skipped_steps ?? [],
+  };
+  return { changes, byPolicy, breakGlass };
+}
+
+interface ResultJson extends ExceptionsJson {
   outcome: Outcome;
   reason?: string | null;
   note?: string | null;
-  step?: Omit<Step, "waitingFor"> & { waiting_for: string[] | null };
+  step?: Omit<Step, "waitingFor" | "unreachable"> & {
+    waiting_for: string[] | null;
+    unreachable?: { person: string; cause: string; until?: string }[];
+  };
   receipt?: string;
   unusable?: boolean;
   revision?: number;
@@ -106,9 +161,11 @@ export function readResult(transactionId: string, json: unknown): Result | undef
       waitingFor: step.waiting_for ?? [],
       pushed: step.pushed,
       url: step.url,
+      unreachable: (step.unreachable ?? []).map(({ person, cause, until }) => ({ person, cause, until: until ? new Date(until) : undefined })),
     },
     receipt,
     unusable,
     revision,
+    ...readExceptions(json as ResultJson),
   };
 }

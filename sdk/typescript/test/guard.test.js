@@ -32,6 +32,26 @@ test("each call needs its own approval, and a denial has the note", async () => 
   assert.equal(runs.length, 1);
 });
 
+test("a lowered call runs with the approved number", async () => {
+  const upTo = guard("refund", ({ amount }) => amount, { lowerable: "amount" });
+  for (const [amount, approved] of [[89.5, 20.1], [90n, 20n], ["89.5", "20.1"]]) {
+    const [got] = await Promise.all([upTo({ order: order.id, amount }), order.do("lower", String(approved))]);
+    assert.equal(got, approved);
+  }
+});
+
+test("a call that cannot take the lower number does not run", async () => {
+  const run = (given) => runs.push(given);
+  const [upTo, whole] = [guard("refund", run, { lowerable: "amount" }), { order: order.id, amount: 90n }];
+  const { transactionId } = await upTo.ask(whole);
+  await order.do("lower", "20.5");
+  await assert.rejects(upTo.resume(transactionId, whole), /lowered amount to 20.5/);
+  await assert.rejects(guard("refund", run).resume(transactionId, whole), /lowered amount/);
+  const inCents = guard("refund", run, { lowerable: "amount", slots: (given) => ({ ...given, amount: given.amount / 100n }) });
+  await assert.rejects(inCents(whole), /as it is/);
+  assert.deepEqual(runs, []);
+});
+
 test("waits through a restart", async () => {
   const call = refund(input);
   for (const command of ["card", "restart", "approve"]) await order.do(command);

@@ -4,14 +4,20 @@ import { createInterface } from "node:readline";
 
 import { Client, guard, LoginError, Problem, VerificationError, verifyReceipt } from "assent-client";
 
-const describe = ({ outcome, reason, note, unusable }) => [outcome, reason, note, unusable && "unusable"].filter(Boolean).join(" ");
+function describe({ outcome, reason, note, unusable, step, changes, byPolicy, breakGlass }) {
+  const parts = [outcome, reason, note, unusable && "unusable"];
+  for (const { person, cause, until } of step?.unreachable ?? []) parts.push(person, cause, until.getTime() / 1000);
+  for (const [slot, { asked, approved }] of Object.entries(changes)) parts.push(`${slot} ${asked} to ${approved}`);
+  parts.push(byPolicy && "by policy", breakGlass && `by ${breakGlass.person}: ${breakGlass.reason}`);
+  return parts.filter(Boolean).join(" ");
+}
 
-async function perform(client, { call, id, action, slots, binding, key, ...receipt }) {
+async function perform(client, { call, id, action, slots, binding, key, accept_changes: acceptChanges, ...receipt }) {
   switch (call) {
     case "connect":
       return "connected";
     case "create":
-      return (await client.create(action, slots, { binding, idempotencyKey: key })).transactionId;
+      return (await client.create(action, slots, { binding, idempotencyKey: key, acceptChanges })).transactionId;
     case "ask":
       return (await guard(action, () => {}).ask(slots)).transactionId;
     case "result":
@@ -27,8 +33,8 @@ async function perform(client, { call, id, action, slots, binding, key, ...recei
       return [...seen, describe(end)].join(", ");
     }
     case "verify": {
-      const { token, keys, client_id: clientId, approvers, max_age: maxAgeSeconds } = receipt;
-      return verifyReceipt(token, keys, { clientId, action, binding, slots, approvers, maxAgeSeconds }).transactionId;
+      const { token, keys, client_id: clientId, approvers, max_age: maxAgeSeconds, refuse_break_glass: refuseBreakGlass } = receipt;
+      return verifyReceipt(token, keys, { clientId, action, binding, slots, approvers, maxAgeSeconds, refuseBreakGlass }).transactionId;
     }
   }
 }

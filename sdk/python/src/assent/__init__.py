@@ -4,11 +4,13 @@ from assent._client import AsyncClient, Client
 from assent._errors import AssentError, Denied, LoginError, NotApproved, Problem, VerificationError
 from assent._guard import Guarded, GuardOptions, guard
 from assent._login import Login
-from assent._transaction import Confirmation, Outcome, RequestOptions, Result, Step
+from assent._transaction import BreakGlass, Change, Confirmation, Outcome, RequestOptions, Result, Step, Unreachable
 
 __all__ = [
     "AssentError",
     "AsyncClient",
+    "BreakGlass",
+    "Change",
     "Client",
     "Confirmation",
     "Denied",
@@ -22,6 +24,7 @@ __all__ = [
     "RequestOptions",
     "Result",
     "Step",
+    "Unreachable",
     "VerificationError",
     "guard",
 ]

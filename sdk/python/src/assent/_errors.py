@@ -33,7 +33,7 @@ class Problem(AssentError):
 
 
 class NotApproved(AssentError):
-    """The transaction ended without approval, so the function did not run."""
+    """The transaction ended without an approval that the call could use, so the function did not run."""
 
     def __init__(self, result: Result) -> None:
         super().__init__(result)
@@ -41,6 +41,8 @@ class NotApproved(AssentError):
         self.note = result.note
 
     def __str__(self) -> str:
+        if lowered := ", ".join(f"{slot} to {change.approved}" for slot, change in self.result.changes.items()):
+            return f"The action did not run: an approver lowered {lowered}, which this call cannot take."
         ending = f"The action was not approved and did not run: {self.result.outcome} ({self.result.reason})."
         return f"{ending} The approver wrote: {self.note}" if self.note else ending
 

@@ -9,6 +9,7 @@ import inspect
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypedDict, TypeVar, Unpack, cast, overload
 
 from assent._client import Connection
@@ -36,6 +37,8 @@ class GuardOptions(TypedDict, total=False):
     """Arguments, such as a connection, that are passed on as they are. The approval does not cover them."""
     slots: Callable[[Mapping[str, Any]], Mapping[str, object]]
     """Makes the slots from the other arguments. The approval still covers those that it leaves out."""
+    lowerable: str
+    """A number argument that an approver may lower. The function then gets the approved number in its place."""
     request: RequestOptions
     """Further fields of each request. The guard sets the binding and the idempotency key itself."""
     on_pending: Callable[[Result], object]
@@ -61,6 +64,11 @@ class Guard:
             raise TypeError(f"{self.name} has no parameter {min(unknown)!r} to hide or ignore")
         if {"binding", "idempotency_key"} & options.get("request", {}).keys():
             raise TypeError("a guard sets the binding and the idempotency key itself")
+        if "accept_changes" in options.get("request", {}):
+            raise TypeError("to accept changes, name the argument that may be lowered in `lowerable`")
+        self.lowerable = options.get("lowerable")
+        if self.lowerable and self.lowerable not in self.signature.parameters.keys() - self.hidden - self.ignored:
+            raise TypeError(f"{self.name} shows no parameter {self.lowerable!r} that could be lowered")
         if inspect.iscoroutinefunction(options.get("on_pending")):
             raise TypeError("on_pending is not awaited: pass a plain function, which can start a task")
 
@@ -115,6 +123,8 @@ class Call:
         shown = self._shown(covered)
         slots = guard.options["slots"](copy.deepcopy(shown)) if "slots" in guard.options else shown
         self._slots = slot_texts(mask_slots(slots))
+        if (name := guard.lowerable) and self._slots.get(name) != slot_texts({name: covered[name]}).get(name):
+            raise TypeError(f"{name!r} can be lowered only if the slot of that name shows it as it is")
         # The hash is keyed, so that nobody who reads the audit log can test guesses at a hidden argument.
         secret = guard.connection.login.client_secret.encode()
         message = f"{guard.name} {canonical_json(covered)}".encode()
@@ -136,6 +146,8 @@ class Call:
         """Create the transaction. The same call in the same step of an agent gets the same one again."""
         request = self._guard.options.get("request", {}).copy()
         request["binding"] = self._binding
+        if self._guard.lowerable:
+            request["accept_changes"] = True
         if step is not None:
             identity = canonical_json({"step": step, "action": self._guard.action, "binding": self._binding})
             request["idempotency_key"] = hashlib.sha256(identity.encode()).hexdigest()
@@ -176,10 +188,26 @@ class Call:
                 return result
 
     def consume(self, result: Result) -> Operation[None]:
-        """Return only if the host has spent its confirmation on these very arguments."""
+        """Return only if the host has spent its confirmation on the very arguments that `run` will pass."""
         if result.outcome != "confirmed":
             raise Denied(result) if result.reason == "denied" else NotApproved(result)
-        yield from self._api.consume(result.transaction_id, self._guard.action, self._slots, self._binding)
+        lowered = self._lowered(result)
+        slots = self._slots | slot_texts(lowered)  # so the host also checks that no conversion has rounded
+        yield from self._api.consume(result.transaction_id, self._guard.action, slots, self._binding)
+        self._bound.arguments.update(lowered)
+
+    def _lowered(self, result: Result) -> dict[str, object]:
+        """Return each changed argument, in the type that the function expects."""
+        lowered: dict[str, object] = {}
+        for name, change in result.changes.items():
+            if name != self._guard.lowerable:
+                raise NotApproved(result)
+            is_float = self._guard.signature.parameters[name].annotation in (float, "float")
+            kind = float if is_float else type(self._bound.arguments[name])
+            if kind not in (int, float, Decimal, str) or (kind is int and not change.approved.isdecimal()):
+                raise NotApproved(result)
+            lowered[name] = kind(change.approved)
+        return lowered
 
     def run(self) -> Any:
         return self._guard.function(*self._bound.args, **self._bound.kwargs)

@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -14,6 +14,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from assent._errors import VerificationError
+from assent._transaction import BreakGlass, Change, read_break_glass, read_changes
 from assent._values import slot_texts
 
 __all__ = ["Approver", "Receipt", "verify"]
@@ -48,6 +49,12 @@ class Receipt:
     grant: str
     policy_hash: str
     issued_at: datetime
+    changes: Mapping[str, Change] = field(default_factory=dict)
+    """What an approver lowered. `slots` has the approved value, and `question` the one asked for."""
+    by_policy: bool = False
+    """The policy confirmed it, and `approvers` is empty."""
+    break_glass: BreakGlass | None = None
+    """It was confirmed in an emergency, and `approvers` has only the approvals given before that."""
 
 
 def verify(
@@ -60,11 +67,12 @@ def verify(
     slots: Mapping[str, object] | None = None,
     approvers: Collection[str] = (),
     max_age: timedelta | None = None,
+    refuse_break_glass: bool = False,
 ) -> Receipt:
     """Return the receipt if one of `keys` signed it and it says all that is expected; else raise `VerificationError`.
 
     `keys` is the text that `Client.keys` returns. A binding of None admits any. `slots` need not name every slot,
-    and a blank value or None demands that the slot had none.
+    but must name one that was lowered. A blank value or None demands that the slot had none.
     """
     try:
         claims = _signed_claims(token.strip(), _read_keys(keys))
@@ -76,12 +84,16 @@ def verify(
         "it is for another client": receipt.client_id == client_id,
         "it is for another action": receipt.action.lower() == action.lower(),
         "it has another binding": binding in (None, receipt.binding),
+        "it was confirmed by breaking the glass": not (refuse_break_glass and receipt.break_glass),
     }
     for name, want in expected.items():
         slot_type = claims.get("slot_types", {}).get(name)
         checks[f"the slot {name} differs"] = _slot_equals(slot_type, receipt.slots.get(name, ""), want)
+    for name in receipt.changes:
+        checks[f"the slot {name} was lowered: name the value that you will use"] = name in expected
+    approved = {a.person for a in receipt.approvers} - {"", receipt.break_glass.person if receipt.break_glass else ""}
     for person in approvers:
-        checks[f"{person!r} did not approve"] = bool(person) and any(a.person == person for a in receipt.approvers)
+        checks[f"{person!r} did not approve"] = person in approved
     if max_age is not None:
         age = datetime.now(UTC) - receipt.issued_at
         checks["it is too old"] = age <= max_age
@@ -140,6 +152,9 @@ def _receipt(claims: Mapping[str, Any]) -> Receipt:
         grant=claims.get("grant", ""),
         policy_hash=claims["policy_hash"],
         issued_at=datetime.fromtimestamp(claims["iat"], UTC),
+        changes=read_changes(claims),
+        by_policy=claims.get("by_policy", False),
+        break_glass=read_break_glass(claims),
     )
 
 
