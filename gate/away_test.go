@@ -7,7 +7,7 @@ import (
 
 	"assent/approval/client"
 	"assent/gate"
-	"assent/gate/answertest"
+	"assent/server/servertest/answertest"
 )
 
 const deployPolicy = `

@@ -13,9 +13,9 @@ import (
 
 	"assent/approval/client"
 	"assent/gate"
-	"assent/gate/answertest"
 	"assent/gate/login"
 	"assent/server/servertest"
+	"assent/server/servertest/answertest"
 )
 
 const budgetPolicy = `

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"assent/approval/client"
-	"assent/gate/answertest"
 	"assent/server/servertest"
+	"assent/server/servertest/answertest"
 )
 
 const spendPolicy = `
