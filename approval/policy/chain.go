@@ -60,6 +60,10 @@ func (p *Policy) Chain(a *Action, v Values, requester string, earlier map[Window
 		return nil, fmt.Errorf("no step of action %q applies to these values, so nobody could approve; "+
 			"add a step without `when`, or `otherwise: confirm` if such a request needs nobody", a.name)
 	}
+	if name, above := a.passedOver(v, earlier); len(chain) == 0 && above {
+		return nil, fmt.Errorf("these values are too high for step %q of action %q, and no other step applies, so nobody could approve; "+
+			"add a step for what is above its `below`", name, a.name)
+	}
 	if i, stuck := Unfillable(chain); stuck {
 		return nil, tooFewPeople(chain[i])
 	}

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"assent/approval/policy"
 )
 
@@ -48,12 +50,27 @@ func TestNoticesPointOutWhatNeedsNobodyAndWhoCannotAsk(t *testing.T) {
 	equal(t, parse(t, exceptionsWith("owner: dev", "owner: lead")).Notices(), []string{unasked}) // the deputy stands in
 	for want, edits := range map[string][]string{
 		`several small requests avoid step "lead"`:               {", over: 24h", ""},
+		`since it does not add up "sum"`:                         {", over: 24h", "", "steps:\n", "steps:\n      - {name: big, approvers: [guard], when: {sum: {at_least: 900, over: 9d}}}\n"},
+		`may have nobody to review it`:                           {"notify: [guard]", "notify: [deputy]"},
 		`does nothing in action "pay", since step "lead" has no`: {"when: {sum: {at_least: 50, over: 24h}}, ", ""},
 		`line 14: a request from "lead" that meets step "lead"`:  {"owner: dev", "owner: lead", ", escalate: {after: 1m, to: [deputy]}", ""},
 		`a request from "deputy"`:                                {"owner: dev", "names_requester: true", "approvers: [lead]", "approvers: [lead], quorum: 2"},
 	} {
 		contains(t, parse(t, exceptionsWith(edits...)).Notices(), want)
 	}
+}
+
+func TestThePolicyNeverConfirmsWhatIsTooHighForAStep(t *testing.T) {
+	t.Parallel()
+	p := parse(t, exceptionsWith(", adjust: lower", "", "at_least: 50", "at_least: 50, below: 1000"))
+	pay := action(t, p, "pay")
+	for sum, earlier := range map[string]int64{"1000000": 0, "999": 999, "5": 995} {
+		_, err := p.Chain(pay, policy.Values{"sum": sum}, "dev", map[policy.Window]decimal.Decimal{pay.Windows()[0]: decimal.NewFromInt(earlier)})
+		contains(t, err, `too high for step "lead"`)
+	}
+	steps, err := p.Chain(pay, policy.Values{"sum": "49"}, "dev", nil)
+	equal(t, err, nil)
+	equal(t, len(steps), 0)
 }
 
 func TestUnsafeExceptionsAreRefused(t *testing.T) {

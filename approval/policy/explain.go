@@ -74,7 +74,8 @@ func (p *Policy) explainSteps(a *Action, v Values, requester string) string {
 		resolved := p.resolveStep(s, requester)
 		writeLines(&b, "   ", p.describeDelivery(resolved, resolved.StandIns))
 	}
-	byPolicy := asked == 0 && a.confirmsOtherwise
+	_, tooHigh := a.passedOver(v, nil)
+	byPolicy := asked == 0 && a.confirmsOtherwise && !tooHigh
 	if byPolicy {
 		fmt.Fprintln(&b, "\nNo step applies, so the policy confirms it at once, with nobody asked.")
 	} else {

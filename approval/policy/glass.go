@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,7 @@ import (
 type glass struct {
 	people, notify []string
 	ownRequests    bool
+	source         int // its line
 }
 
 // BreakGlass says who can confirm a waiting request in an emergency, and who is told of it besides its approvers.
@@ -51,7 +53,23 @@ func (r *reader) glass(n *node, a *Action) *glass {
 	if slices.ContainsFunc(a.steps, step.open) {
 		r.fault(n, "`break_glass` skips named approvers, and this action is for `anyone`; remove one or the other")
 	}
-	return &glass{nonEmptyList(r, f["people"], r.personOrGroup), listOf(r, f["notify"], r.personOrGroup), r.boolean(f["own_requests"])}
+	return &glass{nonEmptyList(r, f["people"], r.personOrGroup), listOf(r, f["notify"], r.personOrGroup), r.boolean(f["own_requests"]), n.line}
+}
+
+// unreviewableGlass finds the actions whose broken glass might have nobody to review it.
+func (p *Policy) unreviewableGlass() (found []diagnostic) {
+	for _, a := range p.actions.values {
+		g := p.BreakGlass(a.name, "")
+		if g == nil {
+			continue
+		}
+		reviewers := distinct(slices.AppendSeq(g.Notify, maps.Keys(p.auditors)))
+		if len(reviewers) == 0 || len(reviewers) == 1 && g.Names(reviewers[0]) {
+			found = append(found, diagnostic{a.glass.source, "broken glass of action " + quote(a.name) +
+				" may have nobody to review it; name someone else under `notify`, or under `auditors`"})
+		}
+	}
+	return found
 }
 
 func (g *glass) describe(people, notify []string) string {

@@ -65,7 +65,9 @@ func (r *reader) sections(root *node) {
 
 // Notices returns what is valid but should be known to whoever runs the host, each as "line N: ...":
 // a step that is open to anyone, for example.
-func (p *Policy) Notices() []string { return inLineOrder(slices.Concat(p.notices, p.lockedOut())) }
+func (p *Policy) Notices() []string {
+	return inLineOrder(slices.Concat(p.notices, p.lockedOut(), p.unreviewableGlass()))
+}
 
 // People returns everyone in file order.
 func (p *Policy) People() []Person { return slices.Clone(p.people.values) }

@@ -123,7 +123,7 @@ func TestProductionNeedsSomeoneElseHoweverTheFileWasSaved(t *testing.T) {
 	for name, text := range asSaved() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := must(policy.Parse([]byte(edited(t, text, add("ana", "gone"), protect(), add("ben"), remove("gone"), protect("live")))))
+			p := must(policy.Parse([]byte(edited(t, text, add("ana", "gone"), protect(), add("ben"), remove("gone"), protect("refs/heads/live")))))
 			for requester, others := range map[string]string{"lead": "ana,ben", "ana": "lead,ben", "ben": "lead,ana"} {
 				both := requester + " | " + others
 				for _, branch := range []string{"main", "release/2", "live", ""} {

@@ -59,7 +59,11 @@ func ProtectProduction(text []byte, moreBranches ...string) (Result, error) {
 		if team := d.editable([]string{"groups", Team}); d.err == nil && (team == nil || len(team.children) < 2) {
 			return fmt.Errorf("a second approver needs two people in the group %s: add them with assent team add", Team)
 		}
-		if err := d.protectPushes(slices.Concat(productionBranches, moreBranches)); err != nil {
+		branches := slices.Clone(productionBranches)
+		for _, branch := range moreBranches {
+			branches = append(branches, strings.TrimPrefix(branch, "refs/heads/")) // the gate sends the short name
+		}
+		if err := d.protectPushes(branches); err != nil {
 			return err
 		}
 		d.protectPacks()
