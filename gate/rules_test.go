@@ -124,7 +124,7 @@ func TestGateGuardsItsOwnSettings(t *testing.T) {
 	l.wantAll(map[string]string{
 		"echo {} > ~/.claude/settings.json": guarded, "sed -i s/a/b/ .claude/settings.local.json": guarded, "rm ~/.claude/*.json": guarded, "mv ~/.codex /tmp/x": guarded,
 		"rm .assent.yaml": guarded, "echo > notes.txt": guarded, "rm ~/config/assent/login.json": guarded, "mv ~/config ~/old": guarded, "tee ../host/policy.yaml": guarded,
-		"assent enroll me": guarded, "assent restore old.dump": guarded, "assent keys rotate": guarded, "assent gate uninstall": guarded, "go run ./cmd/assent client add cli": guarded, "claude plugin disable assent": guarded,
+		"assent enroll me": guarded, "assent team add me": guarded, "assent restore old.dump": guarded, "assent keys rotate": guarded, "assent gate uninstall": guarded, "go run ./cmd/assent client add cli": guarded, "claude plugin disable assent": guarded,
 		"cat ~/.claude/settings.json": "pass", "assent doctor": "pass", "assent client list": "pass", "mv a.txt ~": "pass", "rm $FILE": "pass",
 		"chmod +x web/*": "pass", "mkdir -p .claude": "pass", "assent gate install --help": "pass", "claude -p go --bare": guarded, "rm -f ~/.cl*/*": guarded,
 		"echo hi > .claude/skills/x/SKILL.md": "pass", `claude -p "$PROMPT"`: "pass",

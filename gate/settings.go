@@ -94,6 +94,7 @@ func (g *Gate) administration() (commands [][]string) {
 	lines := []string{
 		"assent serve", "assent enroll", "assent unenroll", "assent login", "assent signin-link", "assent backup", "assent restore",
 		"assent access confirm", "assent keys rotate", "assent client add", "assent client revoke",
+		"assent team add", "assent team remove", "assent team protect",
 		"assent gate install", "assent gate uninstall", "assent gate wrap", "assent gate unwrap", "assent git install", "assent git uninstall",
 	}
 	for _, p := range g.cfg.Agents {
