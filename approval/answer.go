@@ -59,16 +59,17 @@ func (s *People) MayAnswer(ctx context.Context, token string, from rules.Account
 }
 
 // Reached notes that an account has written to the bot, and returns it with its person, if any.
-// Cards that wait for that person and could not be sent there are sent now.
+// Cards that wait for that person, and notices that wait for a review, are sent now if they could not be before.
 func (s *People) Reached(ctx context.Context, a rules.Account) (rules.Account, error) {
 	a, err := s.cfg.Identities.Refresh(ctx, a)
 	if err != nil || a.Person == "" {
 		return a, err
 	}
-	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
+	err = s.each(ctx, func(ctx context.Context, id string) error {
 		_, err := s.update(ctx, byID(id), always(rules.Reachable{Account: a}))
 		return err
-	}, `$1 = ANY(waiting_for)`, a.Person)
+	}, `SELECT id FROM (SELECT id, expires_at FROM transactions WHERE outcome = 'pending' AND $1 = ANY(waiting_for)
+		UNION ALL SELECT id, expires_at FROM transactions WHERE `+unreviewed+` AND progress->'glass'->'told' ? $1) due ORDER BY expires_at`, a.Person)
 	if err != nil {
 		return a, fmt.Errorf("send waiting cards: %w", err)
 	}
@@ -93,6 +94,14 @@ func (s *People) Waiting(ctx context.Context, a rules.Account) (cards []Card, er
 		return nil, fmt.Errorf("list waiting cards: %w", err)
 	}
 	return cards, nil
+}
+
+// CountWaiting returns how many transactions wait for a person, with a card or without.
+func (s *People) CountWaiting(ctx context.Context, person string) (n int, err error) {
+	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM transactions WHERE outcome = 'pending' AND `+waitsFor, person).Scan(&n); err != nil {
+		return 0, fmt.Errorf("count waiting transactions: %w", err)
+	}
+	return n, nil
 }
 
 // DirectCard returns an account's own copy of a group's card, and has it sent if there was none.

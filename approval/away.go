@@ -42,6 +42,21 @@ func (s *store) absencesOf(ctx context.Context, db querier, p *policy.Policy, pe
 	return until, nil
 }
 
+// absenceLock is an advisory lock. Whoever changes an absence waits for the transactions that have read the old one,
+// and so finds them afterwards.
+const absenceLock = `hashtextextended('assent absences', 0)`
+
+// lockAbsences is absencesOf, and the answer stays true until tx ends.
+func (s *store) lockAbsences(ctx context.Context, tx querier, p *policy.Policy, people []string) (map[string]time.Time, error) {
+	if p.MaxAway() == 0 {
+		return nil, nil
+	}
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared(`+absenceLock+`)`); err != nil {
+		return nil, err
+	}
+	return s.absencesOf(ctx, tx, p, people...)
+}
+
 // Absences says until when those of some people are away who are.
 func (s *People) Absences(ctx context.Context, p *policy.Policy, people ...string) (map[string]time.Time, error) {
 	return s.absencesOf(ctx, s.db, p, people...)
@@ -79,6 +94,9 @@ func (s *People) SetAway(ctx context.Context, by rules.Account, length time.Dura
 }
 
 func (s *People) saveAbsence(ctx context.Context, tx pgx.Tx, e audit.Entry) error {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(`+absenceLock+`)`); err != nil {
+		return err
+	}
 	if !e.ExpiresAt.IsZero() {
 		if err := s.absences.Save(ctx, tx, absenceRow{e.Person, e.ExpiresAt}); err != nil {
 			return err

@@ -2,6 +2,7 @@ package approval_test
 
 import (
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -82,4 +83,22 @@ func TestOnlyAnAbsenceThatThePolicyAllowsAndTheHostWroteCounts(t *testing.T) {
 	wantPending(t, h, h.AskToRun("100"), "manager")
 	_, err = h.Approvals.People.SetAway(h.Ctx, rules.WebAccount("manager"), time.Hour)
 	wantError(t, err, approval.ErrAwayTooLong)
+}
+
+func TestARequestThatRacesAnAbsenceEndsUpKnowingOfIt(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t, servertest.WithTeam(", over: 24h", "", "grant: {for: 30m, scope: [cost_usd]}", ""), servertest.WithoutBot())
+	for round := range 12 {
+		var race sync.WaitGroup
+		length := time.Duration(1-round%2) * time.Hour
+		race.Go(func() { setAway(h, "manager", length) })
+		ids := createTogether(t, h, 6, servertest.Run("100"))
+		race.Wait()
+		for _, id := range ids {
+			if away := len(h.Result(id).Step.Unreachable) > 0; away != (length > 0) {
+				t.Fatalf("after an absence of %s the events are %v", length, h.Events(id))
+			}
+			h.PassDeadline(id)
+		}
+	}
 }

@@ -87,9 +87,9 @@ func (s *Clients) create(ctx context.Context, caller identity.Credential, r clie
 }
 
 // startAndSave begins a database transaction only where one statement will not do: to keep the locks
-// that sums and grants take, or to add jobs.
+// that sums, grants and absences take, or to add jobs.
 func (s *Clients) startAndSave(ctx context.Context, state rules.State, d rules.Draft) (u update, err error) {
-	locks := len(d.Windows()) > 0 || d.Offer != nil
+	locks := len(d.Windows()) > 0 || d.Offer != nil || state.Policy.MaxAway() > 0
 	if !locks {
 		if u, err = s.start(ctx, s.db, state, d); err != nil {
 			return u, err
@@ -154,12 +154,15 @@ func (s *Clients) repeated(c creation, d rules.Draft, r client.Request) (client.
 
 // start makes a transaction of a draft, and writes nothing.
 func (s *Clients) start(ctx context.Context, tx querier, state rules.State, d rules.Draft) (update, error) {
-	earlier, err := s.earlierSums(ctx, tx, d)
+	earlier, counted, err := s.earlierSums(ctx, tx, d)
 	if err != nil {
 		return update{}, err
 	}
 	if err := s.withAccounts(ctx, tx, state, func() error { return d.Plan(state, earlier) }); err != nil {
 		return update{}, err
+	}
+	if d.ByPolicy && counted >= maxSummed {
+		return update{}, rules.Refuse("rate_limited", "This requester has %d requests in the period of a sum, the most that the policy confirms by itself. Ask for more at a time.", maxSummed)
 	}
 	grant, err := s.grantFor(ctx, tx, d)
 	if err != nil {
@@ -168,28 +171,31 @@ func (s *Clients) start(ctx context.Context, tx querier, state rules.State, d ru
 	return s.apply(ctx, tx, state, func(state rules.State) (rules.State, rules.Effects, error) { return rules.Start(state, d, grant) })
 }
 
+// maxSummed bounds the rows that a sum reads, where no person's answer slows their growth.
+const maxSummed = 5000
+
 // earlierSums adds up what the requester has pending or had confirmed, for each of the action's
 // `over` tests. It keeps a lock until tx ends, so that requests made together see each other.
 // Requests with no requester are added up by client.
-func (s *Clients) earlierSums(ctx context.Context, tx querier, d rules.Draft) (map[policy.Window]decimal.Decimal, error) {
+func (s *Clients) earlierSums(ctx context.Context, tx querier, d rules.Draft) (sums map[policy.Window]decimal.Decimal, counted int, err error) {
 	windows := d.Windows()
 	if len(windows) == 0 {
-		return nil, nil
+		return nil, 0, nil
 	}
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "sum\n"+d.Action+"\n"+d.Requester); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	sums := map[policy.Window]decimal.Decimal{}
+	sums = map[policy.Window]decimal.Decimal{}
 	for _, w := range windows {
 		earlier, err := s.selectTransactions(ctx, tx, `requester = $1 AND action = $2 AND ($1 <> '' OR client = $3)
 			AND (outcome = 'pending' AND expires_at > now() OR outcome = 'confirmed' AND ended_at > now() - $4::interval)`,
 			d.Requester, d.Action, d.Client, w.Over)
 		if err != nil {
-			return nil, fmt.Errorf("add up earlier requests: %w", err)
+			return nil, 0, fmt.Errorf("add up earlier requests: %w", err)
 		}
-		sums[w] = sumOf(earlier, w.Slot)
+		sums[w], counted = sumOf(earlier, w.Slot), max(counted, len(earlier))
 	}
-	return sums, nil
+	return sums, counted, nil
 }
 
 func sumOf(transactions []rules.Transaction, slot string) (sum decimal.Decimal) {

@@ -11,19 +11,17 @@ import (
 	"assent/approval/rules"
 )
 
-// Breakable returns a card for each waiting request whose glass an account can break, the most urgent first, and at most
-// [InboxPageSize]. It records nothing, so the cards' tokens are empty.
+// Breakable returns a card for each waiting request whose glass an account can break, and at most [InboxPageSize].
+// The newest come first, since an emergency has usually just begun. It records nothing, so the cards' tokens are empty.
 func (s *People) Breakable(ctx context.Context, a rules.Account) (cards []Card, err error) {
-	err = s.eachPending(ctx, func(ctx context.Context, id string) error {
-		if len(cards) == InboxPageSize {
-			return nil
-		}
+	err = s.each(ctx, func(ctx context.Context, id string) error {
 		t, err := s.view(ctx, byID(id))
 		if err == nil && t.MayBreakGlass(a) {
 			cards = append(cards, draw(&t.State, &rules.CardState{Kind: rules.GlassCard, To: a, Entitled: true, Languages: t.Languages(a)}, a))
 		}
 		return err
-	}, `terms->'break_glass'->'people' ? $1`, a.Person)
+	}, `SELECT id FROM transactions WHERE outcome = 'pending' AND terms->'break_glass'->'people' ? $1 AND terms->'channels' ? $2
+		ORDER BY created_at DESC LIMIT $3`, a.Person, a.Channel, InboxPageSize)
 	if err != nil {
 		return nil, fmt.Errorf("list requests for breaking the glass: %w", err)
 	}
@@ -110,13 +108,16 @@ func (s *People) reviewGlass(ctx context.Context, l lookup, by rules.Account, no
 	return answerError(err)
 }
 
+// unreviewed is the condition of the index transactions_to_review.
+const unreviewed = `progress ? 'glass' AND NOT progress->'glass' ? 'reviewed_by'`
+
 // Unreviewed lists the transactions whose glass was broken, that nobody has reviewed and that a person may see, the oldest first.
 func (s *People) Unreviewed(ctx context.Context, person string) (list []rules.Transaction, err error) {
 	p, err := s.newestPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.transactions.Unchecked(ctx, s.db, `progress ? 'glass' AND NOT progress->'glass' ? 'reviewed_by' ORDER BY ended_at`)
+	rows, err := s.transactions.Unchecked(ctx, s.db, unreviewed+` ORDER BY ended_at`)
 	if err != nil {
 		return nil, fmt.Errorf("list broken glass: %w", err)
 	}

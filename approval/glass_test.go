@@ -11,6 +11,8 @@ import (
 	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/approval/rules"
+	"assent/internal/wait"
+	"assent/messenger/telegram/telegramsim"
 	"assent/server/servertest"
 )
 
@@ -133,4 +135,20 @@ func TestADenialAndBrokenGlassThatRaceLeaveOneOutcome(t *testing.T) {
 			t.Fatalf("it is %s, after the glass was %q and the denial %q", got, broken.Status, denied.Status)
 		}
 	}
+}
+
+func TestTheNewestRequestIsOfferedFirstAndAFailedNoticeIsSentAgain(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t, servertest.WithTeam("security: {telegram: 1013}", "security: {telegram: 77}"))
+	h.AskToRun("100")
+	id := h.AskToRun("200")
+	cards, err := h.Approvals.People.Breakable(h.Ctx, rules.Account{Channel: "telegram", ID: onCall.ID, Person: "on-call"})
+	if err != nil || len(cards) != 2 || cards[0].Transaction != id {
+		t.Fatalf("the list is %+v (error: %v)", cards, err)
+	}
+	breakGlass(t, h, glassCard(h, id), "Down", rules.Counted)
+	h.Must(wait.Poll(h.Ctx, 10*time.Millisecond, func() (bool, error) { return slices.Contains(h.Events(id), "delivery_failed"), nil }))
+	security := h.PhoneOf(telegramsim.User{ID: 77, Name: "security"})
+	security.Send("/start")
+	security.WaitForText("broke the glass, and confirmed this")
 }

@@ -33,8 +33,8 @@ func TestOnlyTheLoweredValueIsApprovedAndNoStepIsDropped(t *testing.T) {
 	h.Phone("reviewer").WaitForText("Cost in USD: 20, not 6250. Lowered by Engineering manager.")
 	reviewer := answerOf(t, h, "1002", "reviewer", true)
 	reviewer.Grant = true
-	lowerTo(t, h, reviewer, "21", rules.NotLower)
-	lowerTo(t, h, reviewer, "", rules.Counted)
+	lowerTo(t, h, reviewer, "6251", rules.NotLower)
+	lowerTo(t, h, reviewer, "21", rules.Counted) // which covers 20
 
 	result, want := h.WantOutcome(id, client.Confirmed, ""), client.Changes{"cost_usd": {Asked: "6250", Approved: "20"}}
 	if receipt := receiptOf(h, result); !maps.Equal(result.Changes, want) || !maps.Equal(receipt.Changes, want) || receipt.SlotValues["cost_usd"] != "20" {

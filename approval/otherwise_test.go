@@ -98,3 +98,15 @@ func TestThePolicyConfirmsNothingUnlessItSaysSoAndNoAccountIsExpected(t *testing
 	_, err = h.Client("agent").Create(h.Ctx, servertest.Run("1"))
 	wantProblem(t, err, "chain_unsatisfiable", "otherwise: confirm")
 }
+
+func TestThePolicyConfirmsOnlySoManyRequestsInASumsPeriod(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t, servertest.WithTeam())
+	h.AskToRun("0")
+	_, err := h.DB.Exec(h.Ctx, `INSERT INTO transactions (id, client, action, requester, created_at, expires_at, terms, progress, outcome, ended_at)
+		SELECT 'copy' || n, client, action, requester, created_at, expires_at, terms, progress, outcome, ended_at FROM transactions, generate_series(2, 5000) n`)
+	h.Must(errors.Join(err, h.Rows.Adopt(h.Ctx, h.DB)))
+	_, err = h.Client("agent").Create(h.Ctx, servertest.Run("0"))
+	wantProblem(t, err, "rate_limited", "Ask for more at a time")
+	wantPending(t, h, h.AskToRun("50"), "manager")
+}

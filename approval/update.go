@@ -87,7 +87,7 @@ func (s *store) withAccounts(ctx context.Context, db querier, state rules.State,
 		if err != nil {
 			return err
 		}
-		absences, err := s.absencesOf(ctx, db, state.Policy, people...)
+		absences, err := s.lockAbsences(ctx, db, state.Policy, people)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,8 @@ func (m *Messenger) listBreakable(ctx context.Context, a identity.Account, w *wo
 	if len(cards) == 0 {
 		return m.say(ctx, a, plain(w.nothingBreakable))
 	}
-	return m.enqueue(ctx, replyTo(a, cardList(w, w.breakable, cards, ch.Limits(), showGlassButton, func(c approval.Card) string { return c.Transaction })))
+	transaction := func(c approval.Card) string { return c.Transaction }
+	return m.enqueue(ctx, replyTo(a, cardList(w, w.breakable, w.andOlder, cards, ch.Limits(), showGlassButton, transaction)))
 }
 
 func (m *Messenger) showGlassCard(ctx context.Context, p Press, transaction string) (string, error) {

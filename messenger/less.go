@@ -35,7 +35,7 @@ func readAmount(typed string) string {
 	return strings.TrimSuffix(whole+"."+match[2]+match[3], ".")
 }
 
-// takeAmount shows the number back on a button, so that no typed message approves anything.
+// takeAmount shows the number back on a button, so that no typed message approves anything. The prompt stays open, for a correction.
 func (m *Messenger) takeAmount(ctx context.Context, in Incoming, card approval.Card, w *words) error {
 	a := card.Adjustable
 	if !card.Answerable || a == nil {
@@ -44,9 +44,6 @@ func (m *Messenger) takeAmount(ctx context.Context, in Incoming, card approval.C
 	amount, ok := a.Lower(a.Current, readAmount(in.Text))
 	if !ok && (!a.Lowered() || amount != a.Current) || len(amount) > maxAmountLength {
 		return m.say(ctx, in.From, amountLimits(w, a))
-	}
-	if err := m.closePrompts(ctx, in, prompt{card.Token, wantsAmount}); err != nil {
-		return err
 	}
 	return m.enqueue(ctx, replyTo(in.From, Message{
 		Text:    paragraphs(summary(card), fill(w.confirmAmount, plain(a.Label).clip(nameRoom), strong(amount), plain(a.Asked))),
@@ -63,6 +60,9 @@ func (m *Messenger) approveLess(ctx context.Context, p Press, data string) (stri
 		return "", err
 	case amount == "", !card.Group && (card.Channel != p.From.Channel || card.Chat != p.Chat):
 		return "", approval.ErrNoCard
+	}
+	if err := m.dropPrompts(ctx, p.From, card); err != nil {
+		return "", err
 	}
 	if card.Group { // a stranger who has its token is shown nothing of it
 		card = approval.Card{Chat: card.Chat}

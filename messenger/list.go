@@ -48,12 +48,17 @@ func (m *Messenger) listPending(ctx context.Context, a identity.Account, w *word
 		return err
 	}
 	away, err := m.awayNotice(ctx, a, w)
+	switch {
+	case err != nil:
+		return err
+	case len(away) == 0:
+		return m.enqueue(ctx, replyTo(a, pendingList(w, cards, ch.Limits())))
+	}
+	waiting, err := m.approvals.People.CountWaiting(ctx, a.Person) // most have no card yet
 	if err != nil {
 		return err
 	}
-	list := pendingList(w, cards, away.leaves(ch.Limits()).less(gapRoom))
-	list.Text = paragraphs(away, list.Text)
-	return m.enqueue(ctx, replyTo(a, list))
+	return m.say(ctx, a, paragraphs(away, fill(w.waiting, number(waiting))))
 }
 
 // pendingList names as many cards as fit. Its buttons only bring a card back: a summary is not
@@ -62,16 +67,16 @@ func pendingList(w *words, cards []approval.Card, limits Limits) Message {
 	if len(cards) == 0 {
 		return Message{Text: plain(w.nothingWaits)}
 	}
-	return cardList(w, w.waiting, cards, limits, showButton, func(c approval.Card) string { return c.Token })
+	return cardList(w, w.waiting, w.andMore, cards, limits, showButton, func(c approval.Card) string { return c.Token })
 }
 
-func cardList(w *words, heading string, cards []approval.Card, limits Limits, kind string, token func(approval.Card) string) Message {
+func cardList(w *words, heading, more string, cards []approval.Card, limits Limits, kind string, token func(approval.Card) string) Message {
 	entries := make([]listItem, len(cards))
 	for i, card := range cards {
 		item := lines(summary(card), fill(w.deadline, moment(card.Deadline)))
 		entries[i] = listItem{item, button(fill(w.show, number(i+1)).String(), kind, token(card))}
 	}
-	return numbered(fill(heading, number(len(cards))), entries, w.andMore, limits)
+	return numbered(fill(heading, number(len(cards))), entries, more, limits)
 }
 
 // showAgain brings a listed card to the bottom of the presser's direct chat. A group's card stays

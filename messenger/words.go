@@ -42,8 +42,8 @@ type words struct {
 
 	isAway, youAreAway, youAreBack, awayUsage, awayOff, awayHelp, awayCommand, backCommand string
 
-	breakGlass, glassOffer, confirmGlass, confirmNow, badReason, youBrokeGlass, glassBroken, glassAlert, reason string
-	markReviewed, reviewed, reviewedBy, notReviewed, breakable, nothingBreakable, glassHelp, glassCommand       string
+	breakGlass, glassOffer, confirmGlass, confirmNow, badReason, youBrokeGlass, glassBroken, glassAlert, reason     string
+	markReviewed, reviewed, reviewedBy, notReviewed, breakable, andOlder, nothingBreakable, glassHelp, glassCommand string
 }
 
 // promptWords ask for one kind of text. The last three are toasts: for a press in a direct chat, for one in a

@@ -156,6 +156,7 @@ var english = words{
 	reviewedBy:       "Reviewed by {}.",
 	notReviewed:      "Nobody has reviewed it yet.",
 	breakable:        "Waiting requests that you can confirm in an emergency: {}",
+	andOlder:         "And {} older ones. Ask again for one of those, to bring it to the top.",
 	nothingBreakable: "No waiting request lets you break the glass. The policy says who can, and whether for their own requests.",
 	glassHelp:        "In an emergency, /breakglass lets you confirm a waiting request without its approvers.",
 	glassCommand:     "Confirm a request in an emergency",

@@ -139,7 +139,7 @@ func (s *State) judge(k *CardState, a Answer) AnswerStatus {
 		return WrongCard
 	case a.Approve && s.NeededLater(a.From):
 		return NeededLater
-	case a.Approve && a.LowerTo != "" && !isLower && !s.isLoweredTo(a.LowerTo):
+	case a.Approve && a.LowerTo != "" && !isLower && !s.coversLowered(a.LowerTo):
 		return NotLower
 	case a.Approve && s.lacksSignature(a.From, a.HasPasskey, a.Signature):
 		return Unsigned

@@ -43,23 +43,31 @@ func (s *State) MayBreakGlass(a Account) bool {
 }
 
 // GlassCardOf returns the card on which an account was offered to break the glass, or nil.
-func (t *Transaction) GlassCardOf(a Account) *CardState {
-	return t.findCard(func(k *CardState) bool { return k.Kind == GlassCard && k.To.Is(a) && k.To.Person == a.Person })
+func (t *Transaction) GlassCardOf(a Account) *CardState { return t.cardOf(GlassCard, a) }
+
+func (t *Transaction) cardOf(kind CardKind, a Account) *CardState {
+	return t.findCard(func(k *CardState) bool { return k.Kind == kind && k.To.Is(a) && k.To.Person == a.Person })
+}
+
+// sendOnce sends an account a card that belongs to no step, unless it has one that has not failed. In a channel that
+// the transaction does not use, the card shows none of its values.
+func (c *change) sendOnce(kind CardKind, a Account) {
+	if k := c.cardOf(kind, a); k == nil {
+		c.sendNew(&CardState{Kind: kind, To: a, Entitled: c.admits(c.Step, a)})
+	} else if k.Failure != "" {
+		k.Failure = ""
+		c.send(k)
+	}
 }
 
 // GlassCardWanted is an account in a chat asking to see a request whose glass it can break. It decides nothing.
 type GlassCardWanted struct{ By Account }
 
 func (e GlassCardWanted) apply(c *change) error {
-	switch k := c.GlassCardOf(e.By); {
-	case !c.MayBreakGlass(e.By):
+	if !c.MayBreakGlass(e.By) {
 		return ErrNotAsked
-	case k == nil:
-		c.sendNew(&CardState{Kind: GlassCard, To: e.By, Entitled: true})
-	case k.Failure != "":
-		k.Failure = ""
-		c.send(k)
 	}
+	c.sendOnce(GlassCard, e.By)
 	return nil
 }
 
@@ -147,13 +155,12 @@ func (s *State) toTell(breaker string) []string {
 	})
 }
 
-// sendNotices tells a person everywhere that they can be reached, even while they are away. In a channel that the
-// transaction does not use, the notice shows none of its values.
+// sendNotices tells a person everywhere that they can be reached, even while they are away.
 func (c *change) sendNotices(person string) {
 	sent := false
 	for _, a := range c.Accounts[person] {
 		if a.Channel == Push || slices.Contains(c.Connected, a.Channel) {
-			c.sendNew(&CardState{Kind: NoticeCard, To: a, Entitled: c.admits(c.Step, a)})
+			c.sendOnce(NoticeCard, a)
 			sent = true
 		}
 	}

@@ -41,10 +41,14 @@ func (t *Transaction) LowerTo(number string) (canonical string, ok bool) {
 	return t.Adjustable.Lower(t.CurrentValues()[t.Adjustable.Slot], number)
 }
 
-// isLoweredTo is true for the second of two approvers who choose the same number.
-func (t *Transaction) isLoweredTo(number string) bool {
-	canonical, _ := t.LowerTo(number)
-	return t.Lowered != nil && t.Lowered.To == canonical
+// coversLowered reports whether a number lies between the lowered one and the one asked for. An approver who gives
+// it has not seen the lowering yet, or agrees with it, and approves at least that much.
+func (t *Transaction) coversLowered(number string) bool {
+	if t.Lowered == nil {
+		return false
+	}
+	canonical, ok := t.Adjustable.Lower(t.Values[t.Adjustable.Slot], number)
+	return ok && Amount(canonical).GreaterThanOrEqual(Amount(t.Lowered.To))
 }
 
 func (c *change) lower(a Answer) {

@@ -239,13 +239,13 @@ func (w *world) press(t *rapid.T, approve, forged bool) {
 		amount = rapid.SampledFrom([]int{-1, 0, small - 1, asked / 2, asked, asked + 1}).Draw(t, "amount")
 		lowerTo = fmt.Sprint(amount)
 	}
-	fits := lowerTo == "" || 0 < amount && amount <= w.amount && amount < asked
+	fits := lowerTo == "" || 0 < amount && amount < asked
 	if fits && from == k.To && k.Kind == rules.StepCard && k.Entitled && w.Pending() && w.Now.Before(w.ExpiresAt) && k.Step == w.Step && w.mayApprove(w.Step, from.Person) && w.countedAt(from.Person) >= w.Step &&
 		(!approve || !w.neededLater(from.Person)) {
 		own := from.Person == "a" || slices.Contains(w.allowed[w.Step], from.Person)
 		w.forAWhile = w.forAWhile && (grant && own || w.approved[w.Step][from.Person])
 		w.approved[w.Step][from.Person] = w.approved[w.Step][from.Person] || approve
-		w.denied, w.amount = w.denied || !approve, amount
+		w.denied, w.amount = w.denied || !approve, min(amount, w.amount)
 	}
 	w.apply(t, rules.Answer{Token: k.Token, From: from, Chat: from.ID, Approve: approve, Grant: grant, LowerTo: lowerTo})
 }

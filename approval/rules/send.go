@@ -50,6 +50,9 @@ func (e Reachable) apply(c *change) error {
 	if c.Pending() && c.Entitled(e.Account) && !c.NeededLater(e.Account) && !c.isAway(e.Account.Person) {
 		c.sendTo(e.Account)
 	}
+	if g := c.Glass; g != nil && g.ReviewedBy == "" && slices.Contains(g.Told, e.Account.Person) {
+		c.sendOnce(NoticeCard, e.Account)
+	}
 	return nil
 }
 

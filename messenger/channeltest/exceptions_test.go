@@ -33,6 +33,8 @@ func TestALowerAmountIsApprovedOnlyOnceItIsConfirmed(t *testing.T) {
 		prompt := w.seeText(manager, "the amount that you allow")
 		manager.reply(prompt, "7000")
 		w.see(manager, "the limits", func(m message) bool { return strings.HasPrefix(m.text, "Cost in USD must be a number below 6250") })
+		manager.reply(prompt, "200")
+		w.seeButton(manager, "Approve 200")
 		manager.reply(prompt, "$2,000")
 		offer := w.seeButton(manager, "Approve 2000")
 		w.wantPending(id)
@@ -80,7 +82,7 @@ func TestAwayLetsTheStandInAnswerUntilBack(t *testing.T) {
 		}
 		manager.command("pending")
 		w.see(manager, "a list", func(m message) bool {
-			return strings.Contains(m.text, "You are away") && strings.Contains(m.text, "Nothing waits")
+			return strings.Contains(m.text, "You are away") && strings.Contains(m.text, "Waiting for your answer: 1")
 		})
 		manager.command("back")
 		w.approve(manager)
