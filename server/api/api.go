@@ -86,6 +86,7 @@ func New(cfg Config) http.Handler {
 	e.POST("/api/gate/spend", a.authorized(a.reportSpend))
 
 	e.Match(read, "/api/audit/checkpoint", a.checkpoint)
+	e.Match(read, "/api/audit/consistency", a.authorized(a.consistency))
 
 	e.Match(read, "/health/live", live)
 	e.Match(read, "/health/ready", a.ready)

@@ -304,6 +304,23 @@ paths:
             text/plain:
               schema: {type: string}
         "503": {$ref: "#/components/responses/TryLater"}
+  /api/audit/consistency:
+    get:
+      operationId: consistency
+      summary: Proof that the audit log extends an earlier checkpoint
+      parameters:
+        - {name: size, in: query, description: The earlier checkpoint's number of entries., schema: {type: integer, minimum: 0, default: 0}}
+        - {name: since, in: query, description: Leave out a restore from this time or before., schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          description: The newest checkpoint and its proofs, for the caller to verify.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Consistency"}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "500": {$ref: "#/components/responses/Problem"}
+        "503": {$ref: "#/components/responses/TryLater"}
   /health/live:
     get:
       operationId: live
@@ -703,6 +720,26 @@ components:
         person: {type: string}
         channels: {type: array, items: {type: string}, description: The usable channels where the person has an account.}
         runs_as: {type: string, description: A hash of the host's machine name and user id.}
+    Consistency:
+      type: object
+      required: [checkpoint, key, time]
+      properties:
+        checkpoint: {type: string, description: The newest signed note.}
+        key: {type: string, description: The line that `assent audit key` prints.}
+        proof:
+          type: array
+          items: {type: string, format: byte}
+          description: RFC 6962's consistency proof. It is left out unless `size` is above 0 and below the checkpoint's.
+        restore: {$ref: "#/components/schemas/ProvenEntry"}
+        time: {$ref: "#/components/schemas/Time"}
+    ProvenEntry:
+      type: object
+      description: The last `restored` entry after `since`.
+      required: [text, position]
+      properties:
+        text: {type: string, description: Exactly what was hashed.}
+        position: {type: integer, description: From 0.}
+        proof: {type: array, items: {type: string, format: byte}, description: RFC 6962's inclusion proof.}
     Spend:
       type: object
       required: [approved_usd]
