@@ -39,7 +39,7 @@ type Config struct {
 	Environ []string
 	// Agents is needed to judge agents' calls. A gate that only judges pushes for git can do without.
 	Agents []Profile
-	// RefreshLater, if set, calls [Gate.Rules] in the background.
+	// RefreshLater, if set, calls [Gate.Rules] in the background, and has the witness check the audit log.
 	RefreshLater func()
 }
 
@@ -61,7 +61,8 @@ func New(cfg Config) *Gate {
 		return cfg.Login.Client()
 	})}
 	g.guarded = sync.OnceValue(func() guardedSettings {
-		return guardedSettings{g.settingNames(), g.settingPlaces(), g.administration()}
+		silenceWitness := []string{"assent", "doctor", "--acknowledge"}
+		return guardedSettings{g.settingNames(), g.settingPlaces(), append(g.administration(), silenceWitness)}
 	})
 	return g
 }

@@ -65,9 +65,11 @@ func (g *Gate) Rules(ctx context.Context) (client.GateRules, error) {
 	if err != nil {
 		return client.GateRules{}, err
 	}
-	if etag == "" || etag != cached.ETag {
-		cached = cachedRules{cacheVersion, etag, rules}
+	if etag != "" && etag == cached.ETag {
+		// The file keeps its age, or frequent fetches would put off for ever the refresh that also checks the audit log.
+		return cached.Rules, nil
 	}
+	cached = cachedRules{cacheVersion, etag, rules}
 	if err := writeJSON(g.cachePath(), cached); err != nil {
 		return client.GateRules{}, fmt.Errorf("cache the host's rules: %w", err)
 	}

@@ -15,6 +15,8 @@ type doctorCmd struct {
 	Gateway string `placeholder:"URL" help:"Also check that tool calls survive this model gateway. Its key is read from ASSENT_GATEWAY_KEY."`
 	Model   string `help:"The model to ask through the gateway."`
 	Format  string `enum:"openai,anthropic" default:"openai" help:"The gateway's API: openai or anthropic."`
+
+	Acknowledge bool `env:"-" help:"Check nothing, but close the alarms and notices about the host's audit log. Their evidence stays."`
 }
 
 func (doctorCmd) Help() string {
@@ -23,10 +25,14 @@ func (doctorCmd) Help() string {
 Examples:
 
 	assent doctor
+	assent doctor --acknowledge
 	ASSENT_GATEWAY_KEY=... assent doctor --gateway https://gateway.example.com/v1 --model my-model`
 }
 
 func (c doctorCmd) Run(ctx context.Context) error {
+	if c.Acknowledge {
+		return acknowledgeFindings(ctx)
+	}
 	if (c.Gateway == "") != (c.Model == "") {
 		return errors.New("--gateway and --model go together: give both")
 	}

@@ -58,6 +58,7 @@ func (c *loginCmd) Run(ctx context.Context) error {
 	if _, err := fetchRules(ctx); err != nil {
 		note("The host's rules could not be fetched yet: %v", err)
 	}
+	witnessLog(ctx, l)
 	return nil
 }
 

@@ -13,12 +13,15 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"assent/gate"
+	"assent/gate/login"
+	"assent/gate/witness"
 )
 
 type statuslineCmd struct{}
 
 func (statuslineCmd) Help() string {
-	return `Prints one line while an approval is awaited on this machine, and nothing otherwise. In an agent's settings:
+	return `Prints a line while an approval is awaited on this machine, and one while the host's audit log needs
+attention. Otherwise it prints nothing. In an agent's settings:
 
 	"statusLine": {"type": "command", "command": "assent gate statusline", "refreshInterval": 1}`
 }
@@ -30,12 +33,36 @@ func (statuslineCmd) Run() error {
 	if !isatty.IsTerminal(os.Stdin.Fd()) {
 		_ = json.NewDecoder(io.LimitReader(os.Stdin, 1<<20)).Decode(&status) // it only decides which wait is shown
 	}
+	if w, err := witness.Open(); err == nil {
+		l, _ := login.Find() // findings show without one
+		if line := witnessLine(w, l.URL); line != "" {
+			say("%s", line)
+		}
+	}
 	waits, err := gate.Waits()
 	if err != nil || len(waits) == 0 {
 		return err
 	}
 	say("%s", statusLine(waits, status.Session, time.Now()))
 	return nil
+}
+
+// witnessLine gives the gravest finding, or else says that the host at url has long proved nothing.
+func witnessLine(w witness.Witness, url string) string {
+	const advice = " (run assent doctor)"
+	findings, err := w.Findings()
+	memory, memoryErr := w.Memory(url)
+	switch {
+	case len(findings) > 0 && findings[0].Alarm():
+		return "Assent ALARM: " + findings[0].Headline() + advice
+	case len(findings) > 0:
+		return "Assent: " + findings[0].Headline() + advice
+	case err != nil || memoryErr != nil:
+		return "Assent: this machine's record of the audit log cannot be read" + advice
+	case memory.Unproven.Overdue(w.Now()):
+		return "Assent: the host has not proved its audit log since " + witness.Minute(memory.Unproven.Since) + advice
+	}
+	return ""
 }
 
 // statusLine describes the most urgent wait of session or, if it has none, of the machine.

@@ -43,6 +43,7 @@ func Check(ctx context.Context, dir string, report Reporter) {
 	if reached {
 		report("rules", checkRules(hostCtx, dir))
 	}
+	checkWitness(ctx, reached, report)
 	if found := checkAgents(dir, report); reached {
 		meterCtx, cancel := context.WithTimeout(ctx, hostTimeout) // the agents may have been slow to start
 		defer cancel()
