@@ -55,9 +55,11 @@ type Config struct {
 
 	// TrustedProxies are believed about a request's client address.
 	TrustedProxies edge.Proxies
-	// SendWithin is how long a request may take to arrive, of which its headers get a third.
-	// It defaults to 30 seconds.
+	// SendWithin is how long a request may take to arrive, of which its headers get a third. The other times that
+	// a peer is given follow from it. It defaults to 30 seconds.
 	SendWithin time.Duration
+	// MaxConnections limits Listener, unless the limit on open files is lower. It defaults to 18,000.
+	MaxConnections int
 	// LogRequests adds a line to Log for each request.
 	LogRequests bool
 	// MetricsListener, if set, is where Prometheus scrapes. It is closed as Listener is.
@@ -74,6 +76,8 @@ type Config struct {
 	PushServices []string
 	OIDC         web.OIDC
 	Log          *slog.Logger
+
+	connections *edge.Connections // Listener's, which the metrics report
 }
 
 // Mail sets up e-mail. With no URL none is sent.
@@ -91,6 +95,7 @@ func (c Config) withDefaults() Config {
 		c.Log = slog.New(slog.DiscardHandler)
 	}
 	c.Log, c.SendWithin = edge.WithRequestIDs(c.Log), cmp.Or(c.SendWithin, 30*time.Second)
+	c.MaxConnections, c.connections = cmp.Or(c.MaxConnections, defaultMaxConnections), new(edge.Connections)
 	if c.PublicURL == "" && c.Listener != nil {
 		c.PublicURL = localURL(c.Listener.Addr(), c.TLS != nil)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"assent/internal/edge"
 	"assent/server/api"
+	"assent/server/metrics"
 	"assent/web"
 )
 
@@ -32,20 +33,33 @@ func (h *Host) serveRoutes(cfg Config, routes http.Handler) {
 	if cfg.Wrap != nil {
 		routes = cfg.Wrap(routes)
 	}
-	listener := cfg.Listener
+	limit := cfg.maxConnections(openFileLimit(), int(h.DB.Config().MaxConns))
+	listener := cfg.connections.Listen(cfg.Listener, cfg.connectionLimits(limit))
 	if cfg.TLS != nil {
-		listener = tls.NewListener(listener, cfg.TLS)
+		secure := cfg.TLS.Clone()
+		secure.NextProtos = []string{"http/1.1"} // with HTTP/2, one connection could carry many requests past the limits
+		listener = tls.NewListener(listener, secure)
 	}
 	var requests *slog.Logger
 	if cfg.LogRequests {
 		requests = cfg.Log
 	}
-	h.serve(cfg, listener, edge.Handler(routes, cfg.TrustedProxies, requests))
+	h.startServer(cfg, listener, edge.Handler(cfg.connections.Handler(routes, api.Busy()), cfg.TrustedProxies, requests))
 }
 
-func (h *Host) serve(cfg Config, listener net.Listener, routes http.Handler) {
+// serve gives the metrics a few connections of their own, so that a full host can still be scraped.
+func (h *Host) serve(cfg Config, listener net.Listener, page *metrics.Page) {
+	page.ReportConnections(cfg.connections)
+	limits := cfg.connectionLimits(maxMetricsConnections)
+	limits.Log = cfg.Log.With("listener", "metrics")
+	scrapers := new(edge.Connections)
+	h.startServer(cfg, scrapers.Listen(listener, limits), scrapers.Handler(page, api.Busy()))
+}
+
+func (h *Host) startServer(cfg Config, listener net.Listener, routes http.Handler) {
 	s := &http.Server{
 		Handler:           routes,
+		ConnContext:       edge.ConnContext,
 		ReadHeaderTimeout: cfg.SendWithin / 3,
 		ReadTimeout:       cfg.SendWithin, // for the body; it does not cut a long poll
 		IdleTimeout:       2 * time.Minute,

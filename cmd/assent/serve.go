@@ -43,6 +43,7 @@ type serveCmd struct {
 	OIDCClientID        string `name:"oidc-client-id" env:"ASSENT_OIDC_CLIENT_ID" placeholder:"ID" help:"The host's client id there. Its secret is ASSENT_OIDC_CLIENT_SECRET."`
 	MaxCreatesPerMinute int    `env:"ASSENT_MAX_CREATES_PER_MINUTE" default:"600" help:"Transactions that one client may start in a minute; 0 for no limit."`
 	MaxPending          int    `env:"ASSENT_MAX_PENDING" default:"200" help:"Transactions that one client may have pending; 0 for no limit."`
+	MaxConnections      int    `env:"ASSENT_MAX_CONNECTIONS" default:"18000" help:"Connections to serve at once, of which one client may wait on two thirds."`
 
 	TrustedProxies []string `env:"ASSENT_TRUSTED_PROXIES" placeholder:"CIDR" help:"Believe X-Forwarded-For from these addresses or networks. Default: from none."`
 	PushServices   []string `env:"ASSENT_PUSH_SERVICES" placeholder:"ORIGIN" help:"Send notifications only to these, such as https://*.example.com. Default: those of Chrome, Firefox, Safari and Edge."`
@@ -92,6 +93,8 @@ func (c *serveCmd) Validate() error {
 		return errors.New("--oidc-issuer should look like https://accounts.example.com, with no /.well-known/ part; http is only for localhost")
 	case c.MaxCreatesPerMinute < 0 || c.MaxPending < 0:
 		return errors.New("--max-creates-per-minute and --max-pending cannot be negative: 0 means no limit")
+	case c.MaxConnections < 100:
+		return errors.New("--max-connections must be 100 or more: there is always a limit")
 	case !slices.Contains([]string{"", "json", "text"}, strings.ToLower(c.LogFormat)):
 		return errors.New("--log-format is json or text")
 	}
@@ -194,7 +197,7 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
 		return cfg, fmt.Errorf("--trusted-proxies: %w", err)
 	}
 	cfg.Chats, cfg.Secret, cfg.PublicURL, cfg.LogRequests = chats, secret.Read, c.PublicURL, c.logsJSON()
-	cfg.MaxCreatesPerMinute, cfg.MaxPending = c.MaxCreatesPerMinute, c.MaxPending
+	cfg.MaxCreatesPerMinute, cfg.MaxPending, cfg.MaxConnections = c.MaxCreatesPerMinute, c.MaxPending, c.MaxConnections
 	if c.TLSCert != "" {
 		cert, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
 		if err != nil {

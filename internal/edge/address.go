@@ -1,5 +1,5 @@
 // Package edge is the HTTP middleware that the API and the pages share: client addresses behind proxies, limits on
-// unauthenticated callers, and request logging.
+// connections and on unauthenticated callers, and request logging.
 package edge
 
 import (
@@ -29,13 +29,17 @@ func ParseProxies(list []string) (proxies Proxies, err error) {
 	return proxies, nil
 }
 
+func (p Proxies) trust(address netip.Addr) bool {
+	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(address) })
+}
+
 // sender returns the client's address. It follows X-Forwarded-For back from the connection's peer for as long as a
 // trusted proxy wrote it, since the client can forge anything further left.
 func (p Proxies) sender(r *http.Request) netip.Addr {
 	address := parseAddress(r.RemoteAddr)
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
 		next := parseAddress(strings.TrimSpace(hop))
-		if !next.IsValid() || !slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(address) }) {
+		if !next.IsValid() || !p.trust(address) {
 			break
 		}
 		address = next
@@ -55,15 +59,23 @@ func parseAddress(text string) netip.Addr {
 // buckets limits the memory that unauthenticated callers can use. Addresses that collide share a rate limit.
 const buckets = 4096
 
-// Bucket puts a request's sender in one of a fixed number of groups. An IPv6 network counts as one
-// address, since each subscriber is given a whole one. Outside a [Handler] no proxy is trusted.
+// Bucket puts a request's sender in one of a fixed number of groups.
 func Bucket(r *http.Request) int {
-	address := parseAddress(r.RemoteAddr)
+	return int(crc32.ChecksumIEEE(subscriber(senderOf(r)).AsSlice()) % buckets)
+}
+
+// senderOf trusts no proxy outside a [Handler].
+func senderOf(r *http.Request) netip.Addr {
 	if v := requestInfoOf(r.Context()); v != nil {
-		address = v.sender
+		return v.sender
 	}
+	return parseAddress(r.RemoteAddr)
+}
+
+// subscriber counts an IPv6 network as one address, since each subscriber is given a whole one.
+func subscriber(address netip.Addr) netip.Addr {
 	if address.Is6() {
-		address = netip.PrefixFrom(address, 64).Masked().Addr()
+		return netip.PrefixFrom(address, 64).Masked().Addr()
 	}
-	return int(crc32.ChecksumIEEE(address.AsSlice()) % buckets)
+	return address
 }

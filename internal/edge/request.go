@@ -19,6 +19,8 @@ type requestInfo struct {
 	id     string
 	sender netip.Addr
 	route  string
+	// turnedAway is set for a request past a limit on connections. Those are logged at a bounded rate instead.
+	turnedAway bool
 }
 
 type requestInfoKey struct{}
@@ -55,7 +57,7 @@ func NameRoute(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 func (v *requestInfo) log(log *slog.Logger, r *http.Request, reply *statusRecorder, began time.Time) {
-	if strings.HasPrefix(v.route, "/health/") && reply.status == http.StatusOK {
+	if v.turnedAway || strings.HasPrefix(v.route, "/health/") && reply.status == http.StatusOK {
 		return
 	}
 	method := r.Method

@@ -2,6 +2,7 @@ package api
 
 import (
 	"math"
+	"net/http"
 	"strconv"
 	"sync"
 	"time"
@@ -63,6 +64,19 @@ func limitUnauthenticated(perAddress, inAll int) echo.MiddlewareFunc {
 			return refuse("rate_limited", "There have been too many logins. Try again in a minute.")
 		}
 	}
+}
+
+// Busy returns the handler for requests past a limit on connections. It uses no database. It still says that the host
+// is alive, so that a full host is not restarted.
+func Busy() http.Handler {
+	e := echo.New()
+	e.HTTPErrorHandler = func(_ error, c echo.Context) { // there is only one route, so every other request ends here
+		c.Response().Header().Del(echo.HeaderAllow)
+		writeProblem(c, *refuse("host_busy", "The host has too many connections, in all or from this address, and did nothing. Try again shortly."))
+	}
+	e.Use(commonHeaders)
+	e.Match([]string{http.MethodGet, http.MethodHead}, "/health/live", live)
+	return e
 }
 
 // retryAfter sets the Retry-After header, and returns its value: delay in whole seconds, rounded up.

@@ -266,6 +266,7 @@ paths:
                   token_endpoint: {type: string}
                   jwks_uri: {type: string}
                 additionalProperties: {type: array, items: {type: string}}
+        "503": {$ref: "#/components/responses/TryLater"}
   /.well-known/jwks:
     get:
       operationId: keys
@@ -292,6 +293,7 @@ paths:
                         use: {type: string, enum: [sig]}
                         kid: {type: string}
                         x: {type: string}
+        "503": {$ref: "#/components/responses/TryLater"}
   /api/audit/checkpoint:
     get:
       operationId: checkpoint
@@ -424,7 +426,7 @@ components:
               error:
                 type: string
                 enum: [authorization_pending, access_denied, expired_token, invalid_request, login_disabled,
-                  request_too_large, rate_limited, channel_display_failed, store_unavailable, internal_error]
+                  request_too_large, rate_limited, channel_display_failed, store_unavailable, host_busy, internal_error]
               error_description: {type: string}
     OAuthError:
       description: The call failed.
@@ -437,7 +439,7 @@ components:
               error:
                 type: string
                 enum: [invalid_request, invalid_client, invalid_grant, invalid_scope, unsupported_grant_type,
-                  request_too_large, store_unavailable, internal_error]
+                  request_too_large, store_unavailable, host_busy, internal_error]
               error_description: {type: string, minLength: 1}
   schemas:
     Tokens:
@@ -602,7 +604,7 @@ components:
             idempotency_key_conflict, client_context_too_large, unauthorized, transaction_not_found,
             route_not_found, method_not_allowed, not_pending, not_confirmed, binding_mismatch, already_consumed,
             approval_stale, request_too_large, chain_unsatisfiable, rate_limited, internal_error,
-            channel_display_failed, store_unavailable]
+            channel_display_failed, store_unavailable, host_busy]
         detail: {type: string, minLength: 1, description: Names the cause and says what to do.}
         status: {type: integer}
     LoginAttempt:

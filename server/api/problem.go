@@ -29,6 +29,7 @@ var statuses = map[string]int{
 	"rate_limited":           http.StatusTooManyRequests,
 	"internal_error":         http.StatusInternalServerError,
 	"channel_display_failed": http.StatusServiceUnavailable,
+	"host_busy":              http.StatusServiceUnavailable,
 	"store_unavailable":      http.StatusServiceUnavailable,
 }
 
@@ -38,6 +39,7 @@ var advice = map[string]struct{ header, value string }{
 	"invalid_client":         {echo.HeaderWWWAuthenticate, `Basic realm="assent"`},
 	"rate_limited":           {echo.HeaderRetryAfter, "10"},
 	"channel_display_failed": {echo.HeaderRetryAfter, "10"},
+	"host_busy":              {echo.HeaderRetryAfter, "2"},
 	"store_unavailable":      {echo.HeaderRetryAfter, "1"},
 }
 
@@ -57,10 +59,12 @@ func malformed(detail string) *client.Problem { return refuse("request_malformed
 
 // fail is the one place where an error becomes a reply.
 func (a *api) fail(err error, c echo.Context) {
-	if c.Response().Committed {
-		return
+	if !c.Response().Committed {
+		writeProblem(c, *a.explain(err, c))
 	}
-	p := *a.explain(err, c)
+}
+
+func writeProblem(c echo.Context, p client.Problem) {
 	p.Status = cmp.Or(statuses[p.Code], http.StatusBadRequest)
 	if hint, ok := advice[p.Code]; ok && c.Response().Header().Get(hint.header) == "" {
 		c.Response().Header().Set(hint.header, hint.value)

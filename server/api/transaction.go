@@ -11,6 +11,7 @@ import (
 	"assent/approval"
 	"assent/approval/client"
 	"assent/approval/identity"
+	"assent/internal/edge"
 	"assent/internal/qr"
 )
 
@@ -25,9 +26,30 @@ func (a *api) result(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if wait.For > 0 {
+		stop, ok := edge.StartWaiting(c.Request(), caller.Client)
+		if !ok {
+			return a.resultWithoutWaiting(c, caller, wait.After)
+		}
+		defer stop()
+	}
 	result, err := a.Approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), wait)
 	if err != nil {
 		return err
+	}
+	return reply(c, http.StatusOK, result)
+}
+
+// resultWithoutWaiting answers a long poll for which there is no place. It gives news that is already there, since a
+// caller who was only ever refused would miss its approval.
+func (a *api) resultWithoutWaiting(c echo.Context, caller identity.Credential, after *int) error {
+	edge.TurnAway(c.Response(), c.Request())
+	result, err := a.Approvals.Clients.Result(c.Request().Context(), caller.ID, c.Param("id"), approval.Wait{})
+	switch {
+	case err != nil:
+		return err
+	case result.Outcome == client.Pending && (after == nil || result.Revision <= *after):
+		return refuse("host_busy", "Too many callers are waiting: in all, of this client or from this address. The transaction is still pending. Ask again shortly.")
 	}
 	return reply(c, http.StatusOK, result)
 }

@@ -1,5 +1,5 @@
 // Package metrics serves Prometheus metrics. It reads what is committed when it is scraped, so an approval
-// pays nothing for it, and every replica reports on all of them.
+// pays nothing for it, and every replica reports on all of them. Only the figures on connections are a replica's own.
 package metrics
 
 import (
@@ -14,35 +14,41 @@ import (
 
 	"assent/approval"
 	"assent/audit"
+	"assent/internal/edge"
 	"assent/internal/jobs"
 )
 
 // scrapeTimeout is under Prometheus's default of 10 seconds.
 const scrapeTimeout = 5 * time.Second
 
-type scraper struct {
-	db       *pgxpool.Pool
-	audit    *audit.Log
-	operator *approval.Operator
-	log      *slog.Logger
+// A Page serves /metrics.
+type Page struct {
+	http.Handler
+
+	db          *pgxpool.Pool
+	audit       *audit.Log
+	operator    *approval.Operator
+	log         *slog.Logger
+	connections *edge.Connections // nil if they are not reported
 
 	mu    sync.Mutex // one scrape runs at a time, so they use one connection
 	tally *tally
 }
 
 // New returns the handler of /metrics. Its counters start from what is sealed now.
-func New(ctx context.Context, db *pgxpool.Pool, auditLog *audit.Log, operator *approval.Operator, log *slog.Logger) (http.Handler, error) {
+func New(ctx context.Context, db *pgxpool.Pool, auditLog *audit.Log, operator *approval.Operator, log *slog.Logger) (*Page, error) {
 	status, err := auditLog.Status(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start the metrics: %w", err)
 	}
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", &scraper{db: db, audit: auditLog, operator: operator, log: log, tally: newTally(status.Sealed)})
-	return routes, nil
+	page := &Page{Handler: routes, db: db, audit: auditLog, operator: operator, log: log, tally: newTally(status.Sealed)}
+	routes.HandleFunc("GET /metrics", page.serve)
+	return page, nil
 }
 
-// ServeHTTP fails the scrape if the database is unavailable, since stale figures would hide the outage.
-func (s *scraper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// serve fails the scrape if the database is unavailable, since stale figures would hide the outage.
+func (s *Page) serve(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), scrapeTimeout)
 	defer cancel()
 	var p exposition
@@ -55,7 +61,7 @@ func (s *scraper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = p.WriteTo(w) // fails only if the scraper has gone
 }
 
-func (s *scraper) scrape(ctx context.Context, p *exposition) error {
+func (s *Page) scrape(ctx context.Context, p *exposition) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	log, err := s.audit.Status(ctx)
@@ -80,5 +86,8 @@ func (s *scraper) scrape(ctx context.Context, p *exposition) error {
 	p.gauge("assent_audit_unsealed_entries", "Audit entries that no checkpoint covers yet.", float64(log.Unsealed))
 	p.gauge("assent_audit_sealing_lag_seconds", "The age of the oldest unsealed entry.", log.Lag.Seconds())
 	s.tally.write(p)
+	if s.connections != nil {
+		p.connections(s.connections.Usage())
+	}
 	return nil
 }
