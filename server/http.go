@@ -44,7 +44,7 @@ func (h *Host) serveRoutes(cfg Config, routes http.Handler) {
 	if cfg.LogRequests {
 		requests = cfg.Log
 	}
-	h.startServer(cfg, listener, edge.Handler(cfg.connections.Handler(routes, api.Busy()), cfg.TrustedProxies, requests))
+	h.startServer(cfg, listener, edge.Handler(edge.Admit(routes, api.Busy()), cfg.TrustedProxies, requests))
 }
 
 // serve gives the metrics a few connections of their own, so that a full host can still be scraped.
@@ -52,8 +52,7 @@ func (h *Host) serve(cfg Config, listener net.Listener, page *metrics.Page) {
 	page.ReportConnections(cfg.connections)
 	limits := cfg.connectionLimits(maxMetricsConnections)
 	limits.Log = cfg.Log.With("listener", "metrics")
-	scrapers := new(edge.Connections)
-	h.startServer(cfg, scrapers.Listen(listener, limits), scrapers.Handler(page, api.Busy()))
+	h.startServer(cfg, new(edge.Connections).Listen(listener, limits), edge.Admit(page, api.Busy()))
 }
 
 func (h *Host) startServer(cfg Config, listener net.Listener, routes http.Handler) {

@@ -19,33 +19,50 @@ func ConnContext(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, connKey{}, conn)
 }
 
-// Handler gives a request that is past a limit to busy, and any other to next. It belongs inside the package's [Handler].
-func (c *Connections) Handler(next, busy http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		conn := r.Context().Value(connKey{}).(*limitedConn)
-		if conn.exceeds != "" {
-			TurnAway(w, r)
-			busy.ServeHTTP(w, r)
-			return
+// Admit gives a request that is past a limit on [Connections] to busy, and any other to next. It belongs inside [Handler].
+func Admit(next, busy http.Handler) http.Handler {
+	return &limitedHandler{next, busy}
+}
+
+type limitedHandler struct{ next, busy http.Handler }
+
+// ServeHTTP leaves its work to begin, to keep its own frame small. A waiter's stack only just fits in 8 KB, and
+// 10,000 of twice that size take 80 MB more.
+func (h *limitedHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	admitted, end := begin(r)
+	if admitted == nil {
+		TurnAway(w, r)
+		h.busy.ServeHTTP(w, r)
+		return
+	}
+	defer end()
+	h.next.ServeHTTP(w, admitted)
+}
+
+// begin returns the request to serve and what to call after that, or nil if r is past a limit.
+func begin(r *http.Request) (admitted *http.Request, end func()) {
+	conn := r.Context().Value(connKey{}).(*limitedConn)
+	if conn.exceeds != "" {
+		return nil, nil
+	}
+	c, sender := conn.all, senderOf(r)
+	origin := c.limits.origin(sender)
+	forwarded := origin != conn.origin // a proxy's connection counts for whoever is using it
+	if forwarded && !c.enterForwarded(origin) {
+		c.countRefusal(limitAddress, "address", sender.String())
+		return nil, nil
+	}
+	conn.setQuiet(false)
+	if r.Body != http.NoBody {
+		r = r.WithContext(r.Context()) // a copy, since net/http inspects the body that it made
+		r.Body = awaitedBody{r.Body, conn}
+	}
+	return r, func() {
+		conn.setQuiet(true)
+		if forwarded {
+			c.leaveForwarded(origin)
 		}
-		sender := senderOf(r)
-		if origin := c.limits.origin(sender); origin != conn.origin { // a proxy's connection counts for whoever is using it
-			if !c.enterForwarded(origin) {
-				c.countRefusal(limitAddress, "address", sender.String())
-				TurnAway(w, r)
-				busy.ServeHTTP(w, r)
-				return
-			}
-			defer c.leaveForwarded(origin)
-		}
-		conn.setQuiet(false)
-		defer conn.setQuiet(true)
-		if r.Body != http.NoBody {
-			r = r.WithContext(r.Context()) // a copy, since net/http inspects the body that it made
-			r.Body = awaitedBody{r.Body, conn}
-		}
-		next.ServeHTTP(w, r)
-	})
+	}
 }
 
 func (c *Connections) enterForwarded(origin netip.Addr) bool {
@@ -86,7 +103,7 @@ func TurnAway(w http.ResponseWriter, r *http.Request) {
 }
 
 // StartWaiting takes a place for a long poll by an authenticated client, if there is one. Call stop once to give it
-// back. Outside a [Connections.Handler] there is no limit.
+// back. Without [ConnContext] there is no limit.
 func StartWaiting(r *http.Request, client string) (stop func(), ok bool) {
 	conn, limited := r.Context().Value(connKey{}).(*limitedConn)
 	if !limited {

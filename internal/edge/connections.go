@@ -69,7 +69,7 @@ func (c counts[K]) add(key K, n int) {
 }
 
 // Listen applies limits to listener. Call it once, and put TLS around the result. The server needs [ConnContext] and
-// [Connections.Handler] too.
+// [Admit] too.
 func (c *Connections) Listen(listener net.Listener, limits Limits) net.Listener {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -44,7 +44,7 @@ func newSite(t *testing.T, limits Limits) *site {
 	}
 	limits.Log = slog.New(slog.DiscardHandler)
 	busy := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
-	server := &http.Server{ConnContext: ConnContext, Handler: Handler(s.connections.Handler(s, busy), limits.Proxies, nil)}
+	server := &http.Server{ConnContext: ConnContext, Handler: Handler(Admit(s, busy), limits.Proxies, nil)}
 	limited := s.connections.Listen(s, limits)
 	go func() { _ = server.Serve(limited) }()
 	t.Cleanup(func() { server.Close() })
