@@ -33,6 +33,8 @@ type Card struct {
 	Question policy.Question
 	// Entitled is unset for someone who opened a link that is not for them.
 	Entitled bool
+	// Redacted is set once the question has been erased.
+	Redacted bool
 	// Declines is set if they would end the transaction by answering.
 	Declines bool
 	// Answerable is set while the card should have buttons.
@@ -137,7 +139,7 @@ func draw(t *rules.State, k *rules.CardState, owner rules.Account) Card {
 	card := Card{
 		Token: k.Token, Kind: k.Kind, Channel: k.To.Channel, Chat: k.To.ID, Group: k.Group, Person: k.To.Person, Ref: k.Ref, Delivered: k.Delivered,
 		Languages: k.Languages, Question: t.Questions.In(k.Languages...),
-		Entitled: k.Entitled, Declines: !k.Entitled && !t.IgnoreWrongAccount, Answerable: t.Answerable(k, owner), RequiresPasskey: t.RequiresPasskey(),
+		Redacted: t.Redacted, Entitled: k.Entitled, Declines: !k.Entitled && !t.IgnoreWrongAccount, Answerable: t.Answerable(k, owner), RequiresPasskey: t.RequiresPasskey(),
 		Transaction: t.ID, Action: t.Action, Client: t.Client, Machine: t.Machine, Requester: nameIn(t.Policy, t.Requester),
 		Deadline: t.ExpiresAt.In(zone), GrantedUntil: t.GrantedUntil.In(zone), CurrentStep: t.Step + 1, Outcome: t.Outcome, Reason: t.Reason,
 	}
@@ -191,10 +193,10 @@ func (c *Card) addProgress(t *rules.State, owner rules.Account, zone *time.Locat
 	if v := t.Denial; v != nil {
 		c.DeniedBy, c.Note = nameOf(v.By), v.Note
 	}
-	if a := t.Adjustable; a != nil {
+	if a := t.Adjustable; a != nil && !t.Redacted {
 		c.Adjustable = &Adjustable{Adjustable: *a, Asked: t.Values[a.Slot], Current: t.CurrentValues()[a.Slot]}
 	}
-	if t.Lowered != nil {
+	if t.Lowered != nil && !t.Redacted {
 		c.Adjustable.LoweredBy = nameOf(t.Lowered.By)
 	}
 	if g := t.Glass; g != nil {

@@ -52,7 +52,7 @@ type snapshot struct {
 	// account is the lookup's, with the person that it is registered to.
 	account  rules.Account
 	channels []Channel
-	// terms is the JSON as it is stored. It never changes, so it is not encoded again.
+	// terms is the JSON as it is stored. Only a redaction changes it, so it is not encoded again.
 	terms json.RawMessage
 	// version is the row's xmin, which every save changes.
 	version uint32

@@ -24,6 +24,8 @@ type LogCheck struct {
 	// is not in the log. Only a partial export has any of those.
 	Checked, Unchecked int64
 	Signatures         SignatureCheck
+	// Handovers has the keys_revoked entries.
+	Handovers []audit.Entry
 
 	policies map[string]*loggedPolicy // by hash
 	open     map[string]*loggedRequest
@@ -85,6 +87,8 @@ func (c *LogCheck) Add(text []byte) error {
 	switch {
 	case e.Event == "policy_loaded":
 		c.policies[e.PolicyHash] = &loggedPolicy{text: e.PolicyText}
+	case e.Event == "keys_revoked":
+		c.Handovers = append(c.Handovers, e)
 	case e.Event == "created":
 		c.begin(e)
 	case e.Event == "confirmed":

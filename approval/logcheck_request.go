@@ -74,7 +74,7 @@ func (r *loggedRequest) shortfall(p *policy.Policy, action *policy.Action, steps
 		return "nobody approved it"
 	}
 	for _, s := range steps {
-		if (s.Certain || slices.Contains(r.started, s.Name)) && counts[s.Name] < s.Quorum {
+		if (s.Always || s.Certain && !r.created.Erased() || slices.Contains(r.started, s.Name)) && counts[s.Name] < s.Quorum {
 			return fmt.Sprintf("step %q of its policy got %d of %d approvals", s.Name, counts[s.Name], s.Quorum)
 		}
 	}

@@ -52,7 +52,7 @@ func (c *SignatureCheck) check(r *loggedRequest, approved audit.Entry) error {
 	switch own := c.keys[approved.Person]; {
 	case approved.Passkey == nil && len(own) > 0:
 		c.ifWhole = cmp.Or(c.ifWhole, fault("without the passkey that they had"))
-	case approved.Passkey == nil:
+	case approved.Passkey == nil, approved.Blanked != nil: // a redaction leaves only the fact that it was signed
 	case passkey.CheckLogged(r.created, approved) != nil, approved.Step != slices.Index(r.started, approved.StepName)+1:
 		return fault("with a passkey's signature that is not for that request")
 	case !bytes.Equal(own[approved.Passkey.ID], approved.Passkey.PublicKey):
@@ -84,7 +84,7 @@ func (c *SignatureCheck) missing(r *loggedRequest, action *policy.Action) string
 func (c *SignatureCheck) signedGrant(created, granted audit.Entry) bool {
 	g := c.grants[granted.Grant]
 	for slot, value := range g.Values {
-		if created.Values[slot] != value {
+		if created.Values[slot] != value && !created.Erased() {
 			return false
 		}
 	}

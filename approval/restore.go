@@ -2,25 +2,26 @@ package approval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
+	"assent/approval/identity"
 	"assent/approval/rowauth"
 	"assent/approval/rules"
 )
 
-// Voided counts what [Operator.VoidRestored] ended.
+// Voided counts what [Operator.Void] ended.
 type Voided struct {
 	Pending, Confirmed, Grants int
 }
 
-// VoidRestored ends all that could still allow an action in a database that was restored: what
-// became of it after the backup is lost, so it may have been denied, revoked or used.
-// It may be repeated.
-func (s *Operator) VoidRestored(ctx context.Context) (n Voided, err error) {
-	if err := s.voidGrants(ctx, &n); err != nil {
+// Void ends all that could still allow an action. After a restore it may have been denied, revoked or used,
+// and after a leak of the keys it may have been forged. It may be repeated.
+func (s *Operator) Void(ctx context.Context, why client.Reason) (n Voided, err error) {
+	if err := s.voidGrants(ctx, why, &n); err != nil {
 		return Voided{}, err
 	}
 	// use_within is stored in nanoseconds.
@@ -31,25 +32,25 @@ func (s *Operator) VoidRestored(ctx context.Context) (n Voided, err error) {
 		return Voided{}, fmt.Errorf("void transactions: %w", err)
 	}
 	for _, id := range ids {
-		switch u, err := s.update(ctx, byID(id), always(rules.Restored{})); {
+		switch u, err := s.update(ctx, byID(id), always(rules.Void{Why: why})); {
 		case err != nil && !isAltered(err):
 			return Voided{}, fmt.Errorf("void transaction %s: %w", id, err)
 		case len(u.Entries) == 0:
 		case u.Voided:
 			n.Confirmed++
-		case u.Reason == client.Restored:
+		case u.Reason == why:
 			n.Pending++
 		}
 	}
-	if err := s.voidGrants(ctx, &n); err != nil { // a replica that has not noticed the loss may have started one meanwhile
+	if err := s.voidGrants(ctx, why, &n); err != nil { // a replica that has not noticed the loss may have started one meanwhile
 		return Voided{}, err
 	}
-	return n, s.cfg.Identities.VoidRestored(ctx)
+	return n, s.cfg.Identities.VoidSessions(ctx, string(why))
 }
 
-func (s *Operator) voidGrants(ctx context.Context, n *Voided) error {
+func (s *Operator) voidGrants(ctx context.Context, why client.Reason, n *Voided) error {
 	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) error {
-		ended, err := s.endGrants(ctx, tx, string(client.Restored), func(storedGrant) bool { return true })
+		ended, err := s.endGrants(ctx, tx, string(why), func(storedGrant) bool { return true })
 		n.Grants += len(ended)
 		return err
 	})
@@ -57,6 +58,29 @@ func (s *Operator) voidGrants(ctx context.Context, n *Voided) error {
 		return fmt.Errorf("void grants: %w", err)
 	}
 	return nil
+}
+
+// TakeOver is the part of a revocation that [rowauth.Authenticator.TakeOver] leaves: it encrypts the stored policies
+// again, and forgets the absences, and the channels until a host connects to them.
+func (s *Operator) TakeOver(ctx context.Context, tx pgx.Tx, old *identity.Keys) error {
+	rows, err := s.policies.Select(ctx, tx, `encrypted IS NOT NULL`)
+	was, wasErr := old.Cipher()
+	is, isErr := s.cfg.Keys.Cipher()
+	if err := errors.Join(err, wasErr, isErr); err != nil {
+		return err
+	}
+	for i, row := range rows {
+		file, err := was.Open(nil, nil, row.encrypted, nil)
+		if err != nil {
+			return fmt.Errorf("decrypt policy %d: %w", row.id, err)
+		}
+		rows[i].encrypted = is.Seal(nil, nil, file, nil)
+	}
+	if err := s.policies.Save(ctx, tx, rows...); err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `DELETE FROM absences; DELETE FROM channels`)
+	return err
 }
 
 // A Revision is a state of a transaction that was once committed.

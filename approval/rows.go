@@ -39,6 +39,14 @@ const StoredOutcomes = `SELECT id, created_at, outcome,
 	progress ? 'consumed_at' AS consumed, progress ? 'exchanged' AS exchanged, progress ? 'voided' AS voided,
 	CASE WHEN jsonb_typeof(progress->'entries') = 'number' THEN (progress->'entries')::numeric END AS entries FROM transactions`
 
+func rowOf(t *rules.Transaction, terms json.RawMessage) (transactionRow, error) {
+	progress, err := json.Marshal(t.Progress)
+	return transactionRow{
+		ID: t.ID, Client: t.Client, Action: t.Action, Requester: t.Requester, IdempotencyKey: zeronull.Text(t.IdempotencyKey),
+		CreatedAt: t.CreatedAt, ExpiresAt: t.ExpiresAt, Terms: terms, Progress: progress, Outcome: t.Outcome, EndedAt: zeronull.Timestamptz(t.EndedAt),
+	}, err
+}
+
 // decodeTransaction returns the transaction in a row, without its cards, or a [rowauth.AlteredError].
 func (s *store) decodeTransaction(stored rowauth.Row[transactionRow]) (t rules.Transaction, err error) {
 	r, err := s.transactions.Check(stored)
@@ -76,6 +84,17 @@ var cardSchema = rowauth.Schema[cardRow]{
 	Table: "cards", Key: []string{"token"}, Signed: []string{"transaction_id", "card"},
 	Fields: func(r *cardRow) []any { return []any{&r.token, &r.transaction, &r.card} },
 	Name:   func(r *cardRow) string { return "a card of " + r.transaction },
+}
+
+func cardRows(transaction string, cards []*rules.CardState) (rows []cardRow, err error) {
+	for _, k := range cards {
+		text, err := json.Marshal(k)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, cardRow{k.Token, transaction, text})
+	}
+	return rows, nil
 }
 
 // decodeCards checks again whose the cards are: a MAC does not prove that a row meets a query's condition.

@@ -47,16 +47,14 @@ func (s *store) write(ctx context.Context, db querier, before *snapshot, u updat
 // withRow adds the clause "saved". It updates the row even if only cards have changed, since the
 // row's version stands for them too.
 func (s *store) withRow(b *query.Builder, before *snapshot, u update) (err error) {
-	row := transactionRow{
-		ID: u.ID, Client: u.Client, Action: u.Action, Requester: u.Requester, IdempotencyKey: zeronull.Text(u.IdempotencyKey),
-		CreatedAt: u.CreatedAt, ExpiresAt: u.ExpiresAt, Outcome: u.Outcome, EndedAt: zeronull.Timestamptz(u.EndedAt),
-	}
+	var terms json.RawMessage
 	if before != nil {
-		row.Terms = before.terms
-	} else if row.Terms, err = json.Marshal(u.Terms); err != nil {
+		terms = before.terms
+	} else if terms, err = json.Marshal(u.Terms); err != nil {
 		return err
 	}
-	if row.Progress, err = json.Marshal(u.Progress); err != nil {
+	row, err := rowOf(&u.Transaction, terms)
+	if err != nil {
 		return err
 	}
 	mac, err := s.transactions.MAC(&row)
@@ -83,18 +81,18 @@ func (s *store) withCards(b *query.Builder, u update) error {
 	if len(u.Changed) == 0 {
 		return nil
 	}
+	rows, err := cardRows(u.ID, u.Changed)
+	if err != nil {
+		return err
+	}
 	var tokens, cards []string
 	var macs [][]byte
-	for _, k := range u.Changed {
-		text, err := json.Marshal(k)
+	for _, row := range rows {
+		mac, err := s.cards.MAC(&row)
 		if err != nil {
 			return err
 		}
-		mac, err := s.cards.MAC(&cardRow{k.Token, u.ID, text})
-		if err != nil {
-			return err
-		}
-		tokens, cards, macs = append(tokens, k.Token), append(cards, string(text)), append(macs, mac)
+		tokens, cards, macs = append(tokens, row.token), append(cards, string(row.card)), append(macs, mac)
 	}
 	b.With("saved_cards", `INSERT INTO cards (transaction_id, token, card, mac)
 		SELECT * FROM saved, unnest(`+b.Arg(tokens)+`::text[], `+b.Arg(cards)+`::jsonb[], `+b.Arg(macs)+`::bytea[])

@@ -69,7 +69,7 @@ func (s *store) apply(ctx context.Context, db querier, before rules.State, rule 
 		u.State, u.Effects, err = rule(before)
 		return err
 	})
-	if err == nil && u.Outcome == client.Confirmed && u.Receipt == "" {
+	if err == nil && u.Outcome == client.Confirmed && before.Outcome != client.Confirmed {
 		u.Receipt, err = s.signReceipt(&u.State)
 	}
 	return u, err

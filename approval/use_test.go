@@ -118,7 +118,7 @@ func TestAResultSaysWhenItsConfirmationIsBeyondUse(t *testing.T) {
 	}
 
 	voided := confirm()
-	_, err := h.Approvals.Operator.VoidRestored(h.Ctx)
+	_, err := h.Approvals.Operator.Void(h.Ctx, client.Restored)
 	h.Must(err)
 	receipt, err := h.Approvals.Operator.Receipt(h.Ctx, voided)
 	h.Must(err)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,20 +35,28 @@ func (l *Log) Checkpoint(ctx context.Context) (Checkpoint, error) {
 	return l.notary.newest(ctx, l.db)
 }
 
-// PublicKey returns the one line that verifies this log's checkpoints and exports. It never changes.
+// PublicKey returns the one line that verifies this log's checkpoints and exports. Only [Log.TakeOver] changes it.
 func (l *Log) PublicKey() string { return l.notary.public }
+
+// FirstKey returns the public key that the log began with. It never changes.
+func (l *Log) FirstKey() string { return append(slices.Clip(l.config.RevokedKeys), l.notary.public)[0] }
 
 // A notary signs for one log. The name of its key is the log's origin.
 type notary struct {
 	signer   note.Signer
 	verifier note.Verifier
 	public   string
+	revoked  []string
 }
 
-// newNotary takes the log's oldest key, so that adding a key does not begin another log.
-func newNotary(oldest Key) notary {
+// newNotary takes the log's oldest key, so that adding a key does not begin another log. After a revocation
+// the origin stays that of the first key.
+func newNotary(oldest Key, revoked []string) notary {
 	// No entry's MAC can equal these: an entry is a JSON object.
 	origin := "assent/" + hex.EncodeToString(oldest.mac([]byte("origin"))[:8])
+	if len(revoked) > 0 {
+		origin, _, _ = strings.Cut(revoked[0], "+")
+	}
 	seed := oldest.mac([]byte("checkpoints"))
 	private, public, err := note.GenerateKey(bytes.NewReader(seed), origin)
 	signer, signerErr := note.NewSigner(private)
@@ -55,7 +64,18 @@ func newNotary(oldest Key) notary {
 	if err := errors.Join(err, signerErr, verifierErr); err != nil {
 		panic(err) // the seed and the name are valid by construction
 	}
-	return notary{signer, verifier, public}
+	return notary{signer, verifier, public, revoked}
+}
+
+// withRevoked returns a key, followed by those of its predecessors that can be read.
+func withRevoked(key note.Verifier, revoked []string) []note.Verifier {
+	keys := []note.Verifier{key}
+	for _, public := range revoked {
+		if earlier, err := note.NewVerifier(public); err == nil {
+			keys = append(keys, earlier)
+		}
+	}
+	return keys
 }
 
 func (n notary) sign(text string) ([]byte, error) {
@@ -91,9 +111,10 @@ func (n notary) scanNewest(row pgx.Row) (c Checkpoint, err error) {
 	return c, nil
 }
 
-// openCheckpoint returns the tree of a checkpoint that key signed. Its error has no subject: the caller supplies one.
-func openCheckpoint(signed []byte, key note.Verifier) (tlog.Tree, error) {
-	opened, err := note.Open(signed, note.VerifierList(key))
+// openCheckpoint returns the tree of a checkpoint that one of a log's keys signed. Its error has no subject: the caller supplies one.
+func openCheckpoint(signed []byte, keys ...note.Verifier) (tlog.Tree, error) {
+	key := keys[0]
+	opened, err := note.Open(signed, note.VerifierList(keys...))
 	if err != nil {
 		return tlog.Tree{}, fmt.Errorf("is not signed by the key of %s", key.Name())
 	}
@@ -108,7 +129,7 @@ func openCheckpoint(signed []byte, key note.Verifier) (tlog.Tree, error) {
 }
 
 // readSaved returns the tree of a checkpoint that a person kept, or the empty tree if r is nil.
-func readSaved(r io.Reader, key note.Verifier) (tlog.Tree, error) {
+func readSaved(r io.Reader, keys []note.Verifier) (tlog.Tree, error) {
 	if r == nil {
 		return new(edge).tree(), nil
 	}
@@ -116,7 +137,7 @@ func readSaved(r io.Reader, key note.Verifier) (tlog.Tree, error) {
 	if err != nil {
 		return tlog.Tree{}, fmt.Errorf("read the saved checkpoint: %w", err)
 	}
-	tree, err := openCheckpoint(append(bytes.ReplaceAll(bytes.TrimSpace(text), []byte("\r\n"), []byte("\n")), '\n'), key)
+	tree, err := openCheckpoint(append(bytes.ReplaceAll(bytes.TrimSpace(text), []byte("\r\n"), []byte("\n")), '\n'), keys...)
 	if err != nil {
 		return tlog.Tree{}, fmt.Errorf("the saved checkpoint %w: give what assent audit checkpoint printed for this log", err)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 // searchColumns names the fields of [columns] in audit_entries, in the same order.
-const searchColumns = `at, event, transaction_id, place, deadline`
+const searchColumns = `at, event, transaction_id, place, deadline, redaction`
 
 // columns are the indexed parts of an entry's row. They depend only on the entry's text, so a
 // verifier can compute them again.
@@ -24,6 +25,8 @@ type columns struct {
 	// place is set on a head, and deadline on the head of a transaction.
 	place    []byte
 	deadline pgtype.Timestamptz
+	// redaction is the id of a redacted entry, on that entry and on those that it blanked.
+	redaction pgtype.Text
 }
 
 func columnsOf(e Entry) columns {
@@ -34,6 +37,11 @@ func columnsOf(e Entry) columns {
 	if isHead(e) && e.Transaction != "" {
 		c.deadline = deadlineOf(e)
 	}
+	if e.Blanked != nil {
+		c.redaction = nullable(e.Blanked.By)
+	} else if e.Event == redactedEvent {
+		c.redaction = nullable(e.ID)
+	}
 	return c
 }
 
@@ -42,7 +50,7 @@ func (c columns) check(e Entry) error {
 	want := columnsOf(e)
 	same := []bool{
 		c.at.Equal(want.at), c.event == want.event, c.transaction == want.transaction,
-		bytes.Equal(c.place, want.place) && (c.place == nil) == (want.place == nil), sameInstant(c.deadline, want.deadline),
+		bytes.Equal(c.place, want.place) && (c.place == nil) == (want.place == nil), sameInstant(c.deadline, want.deadline), c.redaction == want.redaction,
 	}
 	if i := slices.Index(same, false); i >= 0 {
 		return fmt.Errorf("its search column %q differs from its text", strings.Split(searchColumns, ", ")[i])
@@ -67,8 +75,18 @@ const placeLength = 16
 // placeOf returns a head's sort key in the list. Places sort as times do, so that one key serves for
 // order, dates, cursors and joins.
 func placeOf(e Entry) []byte {
-	tie := sha256.Sum256([]byte(e.ID))
+	tie := hashedID(e)
 	return append(placeAt(e.Time), tie[:8]...)
+}
+
+// hashedID is the same before and after an entry is blanked.
+func hashedID(e Entry) (hash [16]byte) {
+	sum := sha256.Sum256([]byte(e.ID))
+	if copy(hash[:], sum[:]); e.Blanked != nil {
+		kept, _ := hex.DecodeString(e.ID)
+		copy(hash[:], kept)
+	}
+	return hash
 }
 
 // placeAt sorts before every place at t, and after every earlier one.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,9 @@ type headerLine struct {
 	// Selection says which entries were asked for. It is empty for the whole log.
 	Selection string `json:"selection,omitempty"`
 	Receipt   string `json:"receipt,omitempty"`
+	// After a revocation, Key is the one that signs the export, and RevokedKeys those before it.
+	Key         string   `json:"key,omitempty"`
+	RevokedKeys []string `json:"revoked_keys,omitempty"`
 }
 
 type blockLine struct {
@@ -38,6 +42,8 @@ type blockLine struct {
 	// After counts the entries of earlier blocks.
 	After int64 `json:"after"`
 	inclusion
+	// Texts has the hashes of the lines that follow, if any of them is blanked and so does not hash to its leaf.
+	Texts []tlog.Hash `json:"texts,omitempty"`
 }
 
 type endLine struct {
@@ -53,7 +59,8 @@ func endText(origin string, proofLines hash.Hash) string {
 
 // ExportJSONL seals what is waiting and writes the selected entries in the order of the tree, one
 // to a line, each exactly as it is hashed, between lines of proof that [VerifyExport] checks.
-// A selection by dates alone also includes the policy that was in force at its start.
+// A selection also includes the redactions that blanked its entries and, if it is by dates alone, the policy that was
+// in force at its start.
 func (l *Log) ExportJSONL(ctx context.Context, w io.Writer, f Filter) error {
 	return l.export(ctx, w, f, "")
 }
@@ -62,7 +69,7 @@ func (l *Log) export(ctx context.Context, w io.Writer, f Filter, receipt string)
 	if err := l.Seal(ctx); err != nil {
 		return err
 	}
-	x := exporter{out: bufio.NewWriterSize(w, 64<<10), notary: l.notary, proofLines: sha256.New()}
+	x := exporter{out: bufio.NewWriterSize(w, 64<<10), Log: l, proofLines: sha256.New()}
 	if err := l.snapshot(ctx, func(tx pgx.Tx) error { return x.write(ctx, tx, f, receipt) }); err != nil {
 		return fmt.Errorf("export the audit log: %w", err)
 	}
@@ -76,8 +83,8 @@ func (l *Log) snapshot(ctx context.Context, read func(pgx.Tx) error) error {
 
 // An exporter writes a [placeholder] for an entry that differs from its leaf, which the verifier then names.
 type exporter struct {
+	*Log
 	out        *bufio.Writer
-	notary     notary
 	proofLines hash.Hash
 	written    int64
 }
@@ -87,11 +94,18 @@ func (x *exporter) write(ctx context.Context, tx pgx.Tx, f Filter, receipt strin
 	if err != nil {
 		return err
 	}
-	query, args := exportQuery(f, newest.Size)
+	query, args, err := exportQuery(ctx, tx, f, newest.Size)
+	if err != nil {
+		return err
+	}
 	if _, err := tx.Exec(ctx, `DECLARE export NO SCROLL CURSOR FOR `+query, args); err != nil {
 		return err
 	}
-	if err := x.proofLine(headerLine{"header", exportVersion, string(newest.Note), selection(f), receipt}); err != nil {
+	header := headerLine{Proof: "header", Version: exportVersion, Checkpoint: string(newest.Note), Selection: selection(f), Receipt: receipt}
+	if len(x.notary.revoked) > 0 {
+		header.Key, header.RevokedKeys = x.notary.public, x.notary.revoked
+	}
+	if err := x.proofLine(header); err != nil {
 		return err
 	}
 	for more := true; more; {
@@ -106,7 +120,7 @@ func (x *exporter) write(ctx context.Context, tx pgx.Tx, f Filter, receipt strin
 	return x.proofLine(endLine{"end", string(signed)})
 }
 
-func exportQuery(f Filter, size int64) (string, pgx.NamedArgs) {
+func exportQuery(ctx context.Context, tx pgx.Tx, f Filter, size int64) (string, pgx.NamedArgs, error) {
 	where, args := f.where()
 	args["size"] = size
 	if !f.From.IsZero() && f.onlyDates() {
@@ -114,21 +128,37 @@ func exportQuery(f Filter, size int64) (string, pgx.NamedArgs) {
 		where += ` OR e.id = (SELECT id FROM audit_entries
 			WHERE transaction_id IS NULL AND event = 'policy_loaded' AND at < @start ORDER BY at DESC, id DESC LIMIT 1)`
 	}
-	return `SELECT l.position, l.entry_id, l.hash, e.body FROM audit_leaves l LEFT JOIN audit_entries e ON e.id = l.entry_id
-		WHERE l.position < @size AND (` + where + `) ORDER BY l.position`, args
+	if selection(f) != "" {
+		rows, _ := tx.Query(ctx, `SELECT id FROM audit_entries WHERE event = 'redacted'
+			AND redaction IN (SELECT redaction FROM audit_entries e WHERE redaction IS NOT NULL AND (`+where+`))`, planAfresh, args)
+		redactions, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+		if err != nil {
+			return "", nil, err
+		}
+		if args["redactions"] = redactions; len(redactions) > 0 {
+			where += ` OR e.id = ANY (@redactions)`
+		}
+	}
+	return `SELECT l.position, l.entry_id, l.hash, e.body, coalesce(e.key_id, ''), e.mac FROM audit_leaves l LEFT JOIN audit_entries e ON e.id = l.entry_id
+		WHERE l.position < @size AND (` + where + `) ORDER BY l.position`, args, nil
 }
 
 // block writes the next entries after their proof, and reports whether there may be more.
 func (x *exporter) block(ctx context.Context, tx pgx.Tx, size int64) (more bool, err error) {
 	b := blockLine{Proof: "block", After: x.written}
 	var position, row int64
-	var leaf, body []byte
+	var leaf, body, mac []byte
+	var keyID string
 	var entries []byte
 	rows, _ := tx.Query(ctx, fmt.Sprintf(`FETCH %d FROM export`, blockSize))
-	_, err = pgx.ForEachRow(rows, []any{&position, &row, &leaf, &body}, func() error {
-		if body != nil && tlog.RecordHash(body) != toHash(leaf) {
+	_, err = pgx.ForEachRow(rows, []any{&position, &row, &leaf, &body, &keyID, &mac}, func() error {
+		text := toHash(leaf)
+		if body != nil && (leafOf(body) != text || isBlanked(body) && !x.wrote(body, keyID, mac)) {
 			body = placeholder(row, body)
+		} else if isBlanked(body) {
+			text = tlog.RecordHash(body)
 		}
+		b.Texts = append(b.Texts, text)
 		b.Positions, b.Leaves = append(b.Positions, position), append(b.Leaves, toHash(leaf))
 		entries = append(append(entries, body...), '\n')
 		return nil
@@ -138,6 +168,9 @@ func (x *exporter) block(ctx context.Context, tx pgx.Tx, size int64) (more bool,
 	}
 	if b.Others, err = readHashes(ctx, tx, b.gaps(size)); err != nil {
 		return false, err
+	}
+	if slices.Equal(b.Texts, b.Leaves) {
+		b.Texts = nil
 	}
 	x.written += int64(len(b.Positions))
 	proofErr := x.proofLine(b)

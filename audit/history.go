@@ -54,12 +54,12 @@ func (l *Log) Newest(ctx context.Context) ([]Bookmark, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Bookmark])
 }
 
-// HasEntries is [HasCheckpoint] for entries.
+// HasEntries is [HasCheckpoint] for entries. One that has been blanked since has another MAC.
 func HasEntries(ctx context.Context, db querier, entries []Bookmark) (has bool, err error) {
 	if len(entries) == 0 {
 		return true, nil
 	}
-	err = db.QueryRow(ctx, `SELECT bool_and(EXISTS (SELECT FROM audit_entries WHERE id = b.row AND mac = decode(b.mac, 'base64')))
+	err = db.QueryRow(ctx, `SELECT bool_and(EXISTS (SELECT FROM audit_entries WHERE id = b.row AND (mac = decode(b.mac, 'base64') OR redaction IS NOT NULL AND event <> 'redacted')))
 		FROM jsonb_to_recordset($1) b (row bigint, mac text)`, entries).Scan(&has)
 	if err != nil {
 		return false, fmt.Errorf("look for recent entries: %w", err)
@@ -70,7 +70,7 @@ func HasEntries(ctx context.Context, db querier, entries []Bookmark) (has bool, 
 // KeysInUse returns the ids of the key of the newest entry in db, and of the key that the last rotation
 // brought in. Either is "" if there is no such entry. They differ while a replica has yet to restart.
 func KeysInUse(ctx context.Context, db querier) (newest, rotated string, err error) {
-	err = db.QueryRow(ctx, `WITH rotations AS MATERIALIZED (SELECT id, key_id FROM audit_entries WHERE transaction_id IS NULL AND event = 'key_rotated')
+	err = db.QueryRow(ctx, `WITH rotations AS MATERIALIZED (SELECT id, key_id FROM audit_entries WHERE transaction_id IS NULL AND event IN ('key_rotated', 'keys_revoked'))
 		SELECT coalesce((SELECT key_id FROM audit_entries ORDER BY id DESC LIMIT 1), ''),
 			coalesce((SELECT key_id FROM rotations ORDER BY id DESC LIMIT 1), '')`).Scan(&newest, &rotated)
 	if err != nil {

@@ -6,6 +6,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -53,6 +54,8 @@ type Config struct {
 	DB *pgxpool.Pool
 	// Keys contains at least one key. New entries use the last.
 	Keys []Key
+	// RevokedKeys has each earlier [Log.PublicKey], oldest first. They open only checkpoints that someone has kept.
+	RevokedKeys []string
 	// CostSlot names the slot whose values an [Overview] adds up, and GroupSlot the one that it groups
 	// them by. The search tables store both, so they must stay the same for the life of a log.
 	CostSlot, GroupSlot string
@@ -79,7 +82,7 @@ type Log struct {
 
 // New returns the log that is kept in cfg.DB.
 func New(cfg Config) *Log {
-	return &Log{config: cfg, db: cfg.DB, notary: newNotary(cfg.Keys[0]), appended: make(chan struct{}, 1), sealing: semaphore.NewWeighted(1)}
+	return &Log{config: cfg, db: cfg.DB, notary: newNotary(cfg.Keys[0], cfg.RevokedKeys), appended: make(chan struct{}, 1), sealing: semaphore.NewWeighted(1)}
 }
 
 // WithKeys returns the same log as a process with other keys would open it.
@@ -109,18 +112,18 @@ func (l *Log) AppendWith(b *query.Builder, condition string, entries ...Entry) e
 		return nil
 	}
 	var (
-		key                  = l.config.Keys[len(l.config.Keys)-1]
-		bodies, macs, places [][]byte
-		times                []time.Time
-		events               []string
-		transactions         []pgtype.Text
-		deadlines            []pgtype.Timestamptz
+		key                      = l.signingKey()
+		bodies, macs, places     [][]byte
+		times                    []time.Time
+		events                   []string
+		transactions, redactions []pgtype.Text
+		deadlines                []pgtype.Timestamptz
 	)
 	for _, e := range entries {
 		if e.Time.IsZero() {
 			e.Time = time.Now()
 		}
-		e.Version, e.ID = version, rand.Text()
+		e.Version, e.ID = version, cmp.Or(e.ID, rand.Text())
 		e.Time, e.ExpiresAt = e.Time.UTC().Truncate(time.Microsecond), e.ExpiresAt.UTC()
 		body, err := json.Marshal(e)
 		if err != nil {
@@ -129,18 +132,20 @@ func (l *Log) AppendWith(b *query.Builder, condition string, entries ...Entry) e
 		c := columnsOf(e)
 		bodies, macs = append(bodies, body), append(macs, key.mac(body))
 		times, events, transactions = append(times, c.at), append(events, c.event), append(transactions, c.transaction)
-		places, deadlines = append(places, c.place), append(deadlines, c.deadline)
+		places, deadlines, redactions = append(places, c.place), append(deadlines, c.deadline), append(redactions, c.redaction)
 	}
 	// A trigger adds the new rows to audit_unsealed.
 	b.With("appended", fmt.Sprintf(`INSERT INTO audit_entries (key_id, body, mac, `+searchColumns+`) SELECT %s, * FROM
-		unnest(%s::bytea[], %s::bytea[], %s::timestamptz[], %s::text[], %s::text[], %s::bytea[], %s::timestamptz[]) WHERE %s`,
-		b.Arg(key.ID), b.Arg(bodies), b.Arg(macs), b.Arg(times), b.Arg(events), b.Arg(transactions), b.Arg(places), b.Arg(deadlines), condition))
+		unnest(%s::bytea[], %s::bytea[], %s::timestamptz[], %s::text[], %s::text[], %s::bytea[], %s::timestamptz[], %s::text[]) WHERE %s`,
+		b.Arg(key.ID), b.Arg(bodies), b.Arg(macs), b.Arg(times), b.Arg(events), b.Arg(transactions), b.Arg(places), b.Arg(deadlines), b.Arg(redactions), condition))
 	select {
 	case l.appended <- struct{}{}:
 	default:
 	}
 	return nil
 }
+
+func (l *Log) signingKey() Key { return l.config.Keys[len(l.config.Keys)-1] }
 
 // wrote reports whether mac proves that this host wrote body.
 func (l *Log) wrote(body []byte, keyID string, mac []byte) bool {

@@ -15,7 +15,7 @@ type Stored struct {
 	Entry
 	// Row is its id in the database.
 	Row int64
-	// Text is exactly what was hashed, unless Redacted is true. That happens only to a policy_loaded
+	// Text is exactly what is stored, unless Redacted is true. That happens only to a policy_loaded
 	// in which an earlier release recorded a webhook's whole URL.
 	Text     []byte
 	Redacted bool
@@ -25,7 +25,7 @@ type Stored struct {
 }
 
 // entryColumns are the columns of `audit_entries e` that [Log.eachRow] reads.
-const entryColumns = `e.id, e.body, e.key_id, e.mac, CASE WHEN isfinite(e.at) THEN e.at ELSE 'epoch' END, e.event, e.transaction_id, e.place, e.deadline`
+const entryColumns = `e.id, e.body, e.key_id, e.mac, CASE WHEN isfinite(e.at) THEN e.at ELSE 'epoch' END, e.event, e.transaction_id, e.place, e.deadline, e.redaction`
 
 // eachRow visits the entries of a query for [entryColumns]. Any further columns are scanned into also.
 func (l *Log) eachRow(rows pgx.Rows, visit func(Stored) error, also ...any) error {

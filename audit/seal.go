@@ -54,17 +54,8 @@ func (l *Log) awaitTurn(ctx context.Context) error {
 func (l *Log) sealBatch(ctx context.Context) (full bool, err error) {
 	var newest Checkpoint
 	err = pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		b, err := l.takeBatch(ctx, tx)
+		b, err := l.extend(ctx, tx, l.sealer.seen)
 		if err != nil {
-			return err
-		}
-		if b.tree.tree() != b.newest.tree {
-			return Fault("the stored tree is not the one that the newest checkpoint signs: run assent audit verify")
-		}
-		if err := extends(ctx, tx, b.newest.tree, l.sealer.seen); err != nil {
-			return err
-		}
-		if err := l.storeBatch(ctx, tx, b); err != nil {
 			return err
 		}
 		if newest, full = b.newest, b.taken == maxBatch; l.sealer.mustAnnounce(newest.Size) {
@@ -79,6 +70,35 @@ func (l *Log) sealBatch(ctx context.Context) (full bool, err error) {
 		l.sealer.announced = newest.Size
 	}
 	return full, nil
+}
+
+// extend seals one batch in tx, onto a tree that must begin with seen. No other process can seal until tx ends.
+func (l *Log) extend(ctx context.Context, tx pgx.Tx, seen tlog.Tree) (*sealingBatch, error) {
+	b, err := l.takeBatch(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if b.tree.tree() != b.newest.tree {
+		return nil, Fault("the stored tree is not the one that the newest checkpoint signs: run assent audit verify")
+	}
+	if err := extends(ctx, tx, b.newest.tree, seen); err != nil {
+		return nil, err
+	}
+	return b, l.storeBatch(ctx, tx, b)
+}
+
+// sealWithin seals all that waits, as part of a change that must not be seen without its own entry in the tree.
+// It returns the newest checkpoint.
+func (l *Log) sealWithin(ctx context.Context, tx pgx.Tx) (Checkpoint, error) {
+	for {
+		b, err := l.extend(ctx, tx, tlog.Tree{})
+		if err != nil {
+			return Checkpoint{}, fmt.Errorf("seal the audit log: %w", err)
+		}
+		if b.taken < maxBatch {
+			return b.newest, nil
+		}
+	}
 }
 
 // A sealingBatch is the stored tree and what is about to be added to it.
@@ -168,7 +188,7 @@ func (l *Log) admit(b *sealingBatch, rows pgx.Rows) error {
 		if taken {
 			b.taken++
 		}
-		if taken && (!genuine || inTree || admitted[hash]) {
+		if taken && (!genuine || e.Blanked != nil || inTree || admitted[hash]) {
 			l.sealer.logger().Error("an audit entry is forged or a copy, and was not sealed: run assent audit verify", "row", id)
 			return nil
 		}
@@ -218,14 +238,7 @@ func extends(ctx context.Context, db querier, tree, old tlog.Tree) error {
 	if old.N >= tree.N {
 		return fork
 	}
-	proof, err := tlog.ProveTree(tree.N, old.N, tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) {
-		subtrees := make([]leafRange, len(indexes))
-		for i, index := range indexes {
-			level, n := tlog.SplitStoredHashIndex(index)
-			subtrees[i] = leafRange{n << level, (n + 1) << level}
-		}
-		return readHashes(ctx, db, subtrees)
-	}))
+	proof, err := tlog.ProveTree(tree.N, old.N, storedHashes(ctx, db))
 	if err == nil && tlog.CheckTree(proof, tree.N, tree.Hash, old.N, old.Hash) != nil {
 		return fork
 	}

@@ -24,7 +24,7 @@ func Seed(t testing.TB, l *Log, n int) {
 		}
 		body, err := json.Marshal(e)
 		c := columnsOf(e)
-		return []any{body, key.ID, key.mac(body), c.at, c.event, c.transaction, c.place, c.deadline}, err
+		return []any{body, key.ID, key.mac(body), c.at, c.event, c.transaction, c.place, c.deadline, c.redaction}, err
 	}))
 	if err == nil {
 		_, err = l.db.Exec(t.Context(), `VACUUM ANALYZE audit_entries`)

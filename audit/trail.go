@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/mod/sumdb/tlog"
 )
 
 // A Trail is one transaction's entries, checked against the host's key and the newest checkpoint.
@@ -46,7 +45,7 @@ func (l *Log) readTrail(ctx context.Context, tx pgx.Tx, transaction string, writ
 		e.Altered = e.Altered || seen[e.ID] || position == nil && !waiting // a copy, or put in past the sealer
 		seen[e.ID], t.Entries = true, append(t.Entries, e)
 		if position != nil {
-			proof.Positions, proof.Leaves = append(proof.Positions, *position), append(proof.Leaves, tlog.RecordHash(e.Text))
+			proof.Positions, proof.Leaves = append(proof.Positions, *position), append(proof.Leaves, leafOf(e.Text))
 		}
 		return nil
 	}, &position, &waiting)

@@ -24,13 +24,15 @@ type VerifyConfig struct {
 	Check func(text []byte) error
 }
 
-// An entryCheck runs [VerifyConfig.Check] until it first fails.
+// An entryCheck runs [VerifyConfig.Check] until it first fails, and matches blanked entries with their redactions.
 type entryCheck struct {
-	check func(text []byte) error
-	err   error
+	blanks blanks
+	check  func(text []byte) error
+	err    error
 }
 
 func (c *entryCheck) add(text []byte) {
+	c.blanks.add(text)
 	if c.check != nil && c.err == nil {
 		c.err = c.check(text)
 	}
@@ -47,6 +49,8 @@ type Report struct {
 	Origin string
 	// Entries were checked against a checkpoint of TreeSize entries.
 	Entries, TreeSize int64
+	// Blanked counts those of Entries that a redaction in the log has blanked.
+	Blanked int64
 	// Waiting counts the host's own entries that were not sealed yet.
 	Waiting int64
 	// SavedSize is the size of [VerifyConfig.Saved].
@@ -61,7 +65,7 @@ type Report struct {
 // its leaf and the signed checkpoints, and all that is derived from entries against their text.
 // It returns a [Fault] for the first thing that was altered. Entries are numbered from 1.
 func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
-	saved, err := readSaved(cfg.Saved, l.notary.verifier)
+	saved, err := readSaved(cfg.Saved, withRevoked(l.notary.verifier, l.notary.revoked))
 	if err != nil {
 		return Report{}, err
 	}
@@ -83,6 +87,7 @@ func (l *Log) Verify(ctx context.Context, cfg VerifyConfig) (Report, error) {
 		if r.TreeSize, err = l.checkTree(ctx, tx, cfg, saved, entries); err != nil {
 			return err
 		}
+		r.Blanked = entries.blanks.total
 		if r.Waiting, err = l.checkUnsealed(ctx, tx); err != nil {
 			return err
 		}

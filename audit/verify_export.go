@@ -33,9 +33,6 @@ func VerifyExport(r io.Reader, publicKey string, cfg VerifyConfig) (Report, erro
 	}
 	v := &exportVerifier{lines: bufio.NewScanner(withoutBOM(r)), key: key, proofLines: sha256.New(), entries: entryCheck{check: cfg.Check}}
 	v.lines.Buffer(make([]byte, 64<<10), maxLine)
-	if v.saved, err = readSaved(cfg.Saved, key); err != nil {
-		return Report{}, err
-	}
 	err = v.run(cfg)
 	if errors.Is(v.lines.Err(), bufio.ErrTooLong) {
 		return Report{}, fmt.Errorf("line %d is longer than %d MiB, which no line of an export is", v.number+1, maxLine>>20)
@@ -44,7 +41,7 @@ func VerifyExport(r io.Reader, publicKey string, cfg VerifyConfig) (Report, erro
 	}
 	return Report{
 		Origin: key.Name(), Entries: v.count, TreeSize: v.signed.N, SavedSize: v.saved.N,
-		Selection: v.header.Selection, Receipt: v.header.Receipt != "",
+		Selection: v.header.Selection, Receipt: v.header.Receipt != "", Blanked: v.entries.blanks.total,
 	}, err
 }
 
@@ -87,8 +84,12 @@ func (v *exportVerifier) takeProof(into any) error {
 	return nil
 }
 
-func (v *exportVerifier) run(cfg VerifyConfig) error {
+func (v *exportVerifier) run(cfg VerifyConfig) (err error) {
 	if err := v.readHeader(); err != nil {
+		return err
+	}
+	// The last line signs the header, and with it the list of earlier keys.
+	if v.saved, err = readSaved(cfg.Saved, withRevoked(v.key, v.header.RevokedKeys)); err != nil {
 		return err
 	}
 	total := v.signed.N
@@ -109,7 +110,7 @@ func (v *exportVerifier) run(cfg VerifyConfig) error {
 			return err
 		}
 	}
-	return cmp.Or(v.checkReach(), v.entries.err)
+	return cmp.Or(v.entries.blanks.unaccounted(), v.checkReach(), v.entries.err)
 }
 
 // checkReach checks a saved checkpoint that is larger than the replayed part of the tree.
@@ -135,10 +136,15 @@ func (v *exportVerifier) readHeader() (err error) {
 	if v.header.Version != exportVersion {
 		return fmt.Errorf("this release cannot read exports of version %d: use a newer one", v.header.Version)
 	}
-	if v.signed, err = openCheckpoint([]byte(v.header.Checkpoint), v.key); err != nil {
-		return faultf("the export's checkpoint %v: it was edited, or the key is another host's", err)
+	if v.signed, err = openCheckpoint([]byte(v.header.Checkpoint), v.key); err == nil {
+		return nil
 	}
-	return nil
+	// Whoever has a revoked key could name any successor, so that key's word for one is worth nothing.
+	if slices.ContainsFunc(withRevoked(v.key, v.header.RevokedKeys)[1:], func(revoked note.Verifier) bool { return revoked.KeyHash() == v.key.KeyHash() }) {
+		return fmt.Errorf("the export says that this key was revoked, and that the log's key is now %.200q: "+
+			"check that with the host's operator, and give the new key. Your earlier checkpoints still count", v.header.Key)
+	}
+	return faultf("the export's checkpoint %v: it was edited, or the key is another host's", err)
 }
 
 func (v *exportVerifier) readBlock() error {
@@ -150,7 +156,7 @@ func (v *exportVerifier) readBlock() error {
 	if err := v.takeProof(&b); err != nil {
 		return err
 	}
-	if len(b.Positions) == 0 || len(b.Positions) > blockSize {
+	if len(b.Positions) == 0 || len(b.Positions) > blockSize || b.Texts != nil && len(b.Texts) != len(b.Leaves) {
 		return faultf("the proof on line %d was edited", line)
 	}
 	first, last := b.Positions[0]+1, b.Positions[len(b.Positions)-1]+1
@@ -162,7 +168,7 @@ func (v *exportVerifier) readBlock() error {
 	case b.After != v.count:
 		return faultf("the export's entries between entry %d and entry %d were dropped or moved (line %d)", v.last, first, line)
 	}
-	if err := v.readEntries(b.inclusion); err != nil {
+	if err := v.readEntries(b); err != nil {
 		return err
 	}
 	return v.follow(b.inclusion)
@@ -184,14 +190,23 @@ func (v *exportVerifier) follow(p inclusion) error {
 	return nil
 }
 
-// readEntries compares the lines up to the next proof with proven leaves.
-func (v *exportVerifier) readEntries(p inclusion) error {
+// readEntries compares the lines up to the next proof with proven leaves. A blanked line must name its leaf, and be
+// the text that the block has for it.
+func (v *exportVerifier) readEntries(b blockLine) error {
+	p := b.inclusion
+	if b.Texts != nil {
+		p.Leaves = b.Texts
+	}
 	var got []tlog.Hash
 	var lines []int
 	for ; v.line != nil && !bytes.HasPrefix(v.line, []byte(proofPrefix)) && len(got) < 2*blockSize; v.next() {
+		i := len(got)
 		got, lines = append(got, tlog.RecordHash(v.line)), append(lines, v.number)
-		if len(got) > len(p.Leaves) || got[len(got)-1] != p.Leaves[len(got)-1] {
+		if i >= len(p.Leaves) || got[i] != p.Leaves[i] {
 			continue
+		}
+		if b.Texts != nil && leafOf(v.line) != b.Leaves[i] {
+			return faultf("entry %d was edited or replaced (line %d)", p.Positions[i]+1, v.number)
 		}
 		if v.entries.add(v.line); v.header.Receipt != "" {
 			if err := v.loggedClaims.add(v.line); err != nil {

@@ -19,7 +19,7 @@ type storedEntry struct {
 }
 
 func (s *storedEntry) targets() []any {
-	return []any{&s.body, &s.keyID, &s.mac, &s.at, &s.event, &s.transaction, &s.place, &s.deadline}
+	return []any{&s.body, &s.keyID, &s.mac, &s.at, &s.event, &s.transaction, &s.place, &s.deadline, &s.redaction}
 }
 
 func (s *storedEntry) checkColumns() error {
@@ -85,7 +85,7 @@ func (w *walk) run(ctx context.Context, tx pgx.Tx, cfg VerifyConfig) error {
 	case w.size < w.saved.N:
 		return shorterThan(w.saved, w.size)
 	}
-	return nil
+	return w.entries.blanks.unaccounted()
 }
 
 func (w *walk) leaves(ctx context.Context, tx pgx.Tx, progress func()) error {
@@ -107,7 +107,7 @@ func (w *walk) step(leaf *storedLeaf) error {
 	if leaf.position > w.size {
 		return faultf("%s dropped", entriesWere(w.size+1, leaf.position))
 	}
-	hash := tlog.RecordHash(leaf.body)
+	hash := leafOf(leaf.body)
 	switch {
 	case leaf.position < w.size:
 		return leaf.fault("was added: its place is taken")
@@ -140,7 +140,7 @@ func (w *walk) checkNote(signed []byte) error {
 		return nil
 	}
 	if w.everySignature {
-		if _, err := openCheckpoint(signed, w.log.notary.verifier); err != nil {
+		if _, err := openCheckpoint(signed, withRevoked(w.log.notary.verifier, w.log.notary.revoked)...); err != nil {
 			return w.rearranged(fmt.Sprintf("the checkpoint of %d entries %v", w.size, err))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -22,6 +23,8 @@ type sentParts struct {
 	Sent   int    `json:"sent"`   // parts
 	Latest string `json:"latest"` // the ref of the latest of them
 	Layout string `json:"layout"`
+	// Earlier has the refs of the other messages that have shown a part of the card, so that a redaction can empty them.
+	Earlier []string `json:"earlier,omitempty"`
 }
 
 // A delivery is one turn's work on one card.
@@ -76,7 +79,9 @@ func (m *Messenger) deliver(ctx context.Context, token string, work func(context
 func (m *Messenger) deliverIn(ctx context.Context, channel, chat, token string, work func(context.Context, *delivery) error) error {
 	return m.inTurn(ctx, channel, chat, func(ctx context.Context, ch Channel) error {
 		card, err := m.approvals.Cards.GetIn(ctx, token, rules.Account{Channel: channel, ID: chat})
-		if err != nil {
+		if errors.Is(err, approval.ErrNoCard) {
+			return river.JobCancel(err)
+		} else if err != nil {
 			return err
 		}
 		d := &delivery{layout: layOut(card, ch.Limits()), channel: ch, cards: m.approvals.Cards}
@@ -94,14 +99,17 @@ func isPermanent(err error) bool { return errors.Is(err, ErrBlocked) || errors.I
 // resume reads how far the card has got. An open card whose parts were broken elsewhere starts
 // again, since old and new parts together might leave something out.
 func (d *delivery) resume() {
-	if json.Unmarshal([]byte(d.Ref), &d.sentParts) != nil || d.Due() && d.Layout != d.fingerprint() {
-		d.sentParts = sentParts{}
+	if json.Unmarshal([]byte(d.Ref), &d.sentParts) != nil || d.Due() && d.Layout != d.fingerprint() && !d.Redacted {
+		d.Sent, d.Earlier, d.Latest = 0, d.superseded(), ""
 	}
 	d.Sent = min(d.Sent, len(d.parts))
 }
 
 // update brings the chat up to date. tapped names a message with the card's buttons, or is empty.
 func (d *delivery) update(ctx context.Context, tapped string) error {
+	if err := d.emptyEarlier(ctx); err != nil {
+		return err
+	}
 	last := len(d.parts) - 1
 	switch {
 	case tapped == "" || tapped == d.Latest:
@@ -118,9 +126,31 @@ func (d *delivery) update(ctx context.Context, tapped string) error {
 		if err := d.redraw(ctx, d.Latest, d.Sent-1); !errors.Is(err, ErrGone) {
 			return err
 		}
-		d.sentParts = sentParts{}
+		d.Sent, d.Latest = 0, ""
 	}
 	return d.send(ctx)
+}
+
+// emptyEarlier redraws all but the latest message of a redacted card. It saves its progress, since a turn may be too short for them all.
+func (d *delivery) emptyEarlier(ctx context.Context) error {
+	for d.Redacted && len(d.Earlier) > 0 {
+		if _, err := d.channel.Show(ctx, d.Chat, d.Earlier[0], Message{Text: d.body()}); err != nil && !errors.Is(err, ErrGone) {
+			return err
+		}
+		d.Earlier = d.Earlier[1:]
+		if err := d.save(ctx, d.Sent, d.Latest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// superseded returns Earlier as it is once another message is the latest.
+func (s sentParts) superseded() []string {
+	if s.Latest == "" {
+		return s.Earlier
+	}
+	return append(slices.Clip(s.Earlier), s.Latest)
 }
 
 // send sends the parts that are still to go. A crash between a part and its record sends it twice.
@@ -166,7 +196,10 @@ func (d *delivery) redraw(ctx context.Context, ref string, part int) error {
 }
 
 func (d *delivery) save(ctx context.Context, sent int, latest string) error {
-	d.sentParts = sentParts{Sent: sent, Latest: latest, Layout: d.fingerprint()}
+	if latest != d.Latest {
+		d.Earlier = d.superseded()
+	}
+	d.Sent, d.Latest, d.Layout = sent, latest, d.fingerprint()
 	ref, err := json.Marshal(d.sentParts)
 	if err != nil {
 		return err

@@ -92,6 +92,9 @@ func (l layout) buttons(offered bool) [][]Button {
 
 // body gives each block a paragraph, and each run of short values another.
 func (l layout) body() text {
+	if l.Redacted {
+		return plain(l.words.redacted)
+	}
 	var sums []text
 	for _, s := range l.Sums {
 		sums = append(sums, fill(l.words.sum, plain(s.Slot), plain(duration(s.Over)), value(s.Total)))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval"
 	"assent/approval/identity"
@@ -204,6 +205,16 @@ func (m *Messenger) closePrompts(ctx context.Context, in Incoming, answered prom
 		WHERE channel = $1 AND chat = $2 AND (card = $3 OR NOT quote_only)`, in.From.Channel, in.From.ID, answered.Card, answered.Wants, in.Ref)
 	if err != nil {
 		return fmt.Errorf("close the chat's prompts: %w", err)
+	}
+	return nil
+}
+
+// Forget deletes what the bot keeps about a transaction, or about some chats, and the prompts that are too old to be answered.
+func Forget(ctx context.Context, db *pgxpool.Pool, transaction string, chats []string) error {
+	_, err := db.Exec(ctx, `WITH turns AS (DELETE FROM chat_turns WHERE chat = ANY ($2))
+		DELETE FROM note_prompts WHERE transaction_id = $1 OR chat = ANY ($2) OR asked_at < now() - $3::interval`, transaction, chats, promptLife)
+	if err != nil {
+		return fmt.Errorf("delete the bot's prompts: %w", err)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ type words struct {
 	approve, deny, denyWithNote, register, show string
 
 	part, continued, sum, requester, requesterOn, client, step, stepFor, quorum, approvedSoFar, deadline string
-	notYours, notYoursDeclines, moved                                                                    string
+	notYours, notYoursDeclines, moved, redacted                                                          string
 
 	confirmed, deniedBy, note, declined, expired, failed, waitingForOthers, closed string
 	reasons                                                                        map[client.Reason]string

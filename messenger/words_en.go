@@ -22,6 +22,7 @@ var english = words{
 	deadline:         "Answer by {}",
 	notYours:         "This request is not for this account, so its details are hidden and your answer will not count.",
 	notYoursDeclines: "This request is not for this account, so its details are hidden. Any answer from here declines it.",
+	redacted:         "This request has been redacted.",
 	moved:            "This request is shown again below.",
 
 	confirmed:        "✅ Approved by {}",
@@ -38,6 +39,7 @@ var english = words{
 		client.Undelivered:  "it did not reach enough approvers",
 		client.Cancelled:    "the caller cancelled it",
 		client.NoApprover:   "too few people are left to approve it",
+		client.KeysRevoked:  "the host’s keys were revoked",
 		client.Restored:     "the host was restored from a backup",
 	},
 

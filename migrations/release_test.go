@@ -13,7 +13,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"assent/approval"
 	"assent/approval/client"
+	"assent/audit"
 	"assent/internal/postgres"
 	"assent/internal/postgres/pgtest"
 	"assent/messenger/telegram/telegramsim"
@@ -177,4 +179,33 @@ func TestRowsAreSignedOnlyOnce(t *testing.T) {
 			t.Errorf("a database that went back to the older schema gave %v", err)
 		}
 	}
+}
+
+func TestTheFirstReleasesLogIsRedactedAndItsKeysRevoked(t *testing.T) {
+	t.Parallel()
+	r, url := newRelease(t), pgtest.URL(t)
+	r.load(t, url)
+	h := r.serve(t, url)
+	exported := func() string {
+		var export strings.Builder
+		h.Must(h.Audit.ExportJSONL(h.Ctx, &export, audit.Filter{}))
+		return export.String()
+	}
+	if !strings.Contains(exported(), urlToken) {
+		t.Fatal("the release's log has no token to erase")
+	}
+	for _, redaction := range []server.Redaction{{Policies: true}, {Transaction: r.Results["declined"].ID}} {
+		if done, err := h.Redact(h.Ctx, redaction); err != nil || done.Entries == 0 {
+			t.Fatalf("%+v did %+v (error: %v)", redaction, done, err)
+		}
+	}
+	h.Must(h.Close())
+	_, err := server.Revoke(h.Ctx, h.Config)
+	h.Must(err)
+	h.Start()
+	if strings.Contains(exported(), urlToken) {
+		t.Error("the log still has the token")
+	}
+	_, err = h.Verify(h.Ctx, audit.VerifyConfig{Saved: strings.NewReader(r.Checkpoint)}, approval.NewLogCheck())
+	h.Must(err)
 }

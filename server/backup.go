@@ -38,30 +38,24 @@ func restore(ctx context.Context, cfg Config, why cause, check func(context.Cont
 	if _, err := identity.ReadKeys(cfg.keyFile()); err != nil {
 		return n, fmt.Errorf("%w\nA backup contains no keys: first copy the host's keys.json into %s", err, cfg.Data)
 	}
-	s := &Store{}
-	defer func() { err = errors.Join(postgres.ExplainDenied(err, s.url), s.Close()) }()
-	if err := s.connect(ctx, cfg, toRestore); err != nil {
-		return n, err
-	}
-	lock, err := shutOthersOut(ctx, s.DB, "a host or another assent command is connected to this database, and could use an approval before it is voided: "+
-		"stop every replica, and run assent restore again")
-	if err != nil {
-		return n, err
-	}
-	defer letOthersIn(ctx, lock)
-	if err := check(ctx, s.DB); err != nil {
-		return n, err
-	}
-	if _, err := s.DB.Exec(ctx, `CREATE TABLE IF NOT EXISTS `+unfinished+` ()`); err != nil {
-		return n, fmt.Errorf("begin the restore: %w", err)
-	}
-	if err := fill(s); err != nil {
-		return n, err
-	}
-	if n, err = s.finishRestore(ctx, cfg, why); err != nil {
-		return n, fmt.Errorf("%w\nThe data is there, but no host will serve it until assent restore --void has succeeded", err)
-	}
-	return n, nil
+	const stopFirst = "a host or another assent command is connected to this database, and could use an approval before it is voided: " +
+		"stop every replica, and run assent restore again"
+	err = alone(ctx, cfg, stopFirst, func(s *Store) error {
+		if err := check(ctx, s.DB); err != nil {
+			return err
+		}
+		if _, err := s.DB.Exec(ctx, `CREATE TABLE IF NOT EXISTS `+unfinished+` ()`); err != nil {
+			return fmt.Errorf("begin the restore: %w", err)
+		}
+		if err := fill(s); err != nil {
+			return err
+		}
+		if n, err = s.finishRestore(ctx, cfg, why); err != nil {
+			return fmt.Errorf("%w\nThe data is there, but no host will serve it until assent restore --void has succeeded", err)
+		}
+		return nil
+	})
+	return n, err
 }
 
 func (s *Store) finishRestore(ctx context.Context, cfg Config, why cause) (r Recovery, err error) {

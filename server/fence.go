@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"assent/approval/identity"
+	"assent/internal/postgres"
 	"assent/internal/wait"
 )
 
@@ -22,6 +24,8 @@ const (
 	// unfinished is a table that exists from before a restore loads anything until it has voided
 	// all that was open. It outlasts the lock, so a restore may die at any point.
 	unfinished = "assent_restore_unfinished"
+	// revoking is the same for a revocation of the keys.
+	revoking = "assent_revocation_unfinished"
 )
 
 // leaveWithin is how long a restore waits for the connections of a host that has just stopped.
@@ -42,9 +46,27 @@ func admit(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	if !free {
-		return restoringError("a restore or an upgrade of this database is running: wait for it to end")
+		return restoringError("a restore, an upgrade or a revocation of keys is running on this database: wait for it to end")
+	}
+	if begun, err := hasTable(ctx, conn, revoking); begun || err != nil {
+		return cmp.Or(err, error(restoringError("a revocation of the host's keys has not finished: run assent keys rotate --revoke again")))
 	}
 	return refuseHalfRestored(ctx, conn)
+}
+
+// alone gives work a store that is only connected, while every other process is shut out of the database.
+func alone(ctx context.Context, cfg Config, advice string, work func(*Store) error) (err error) {
+	s := &Store{}
+	defer func() { err = errors.Join(postgres.ExplainDenied(err, s.url), s.Close()) }()
+	if err := s.connect(ctx, cfg, toRestore); err != nil {
+		return err
+	}
+	lock, err := shutOthersOut(ctx, s.DB, advice)
+	if err != nil {
+		return err
+	}
+	defer letOthersIn(ctx, lock)
+	return work(s)
 }
 
 // shutOthersOut keeps every other process out of the database until the returned connection is closed.

@@ -104,6 +104,12 @@ func (h *Host) catchUp(ctx context.Context, cfg Config) error {
 			return err
 		}
 	}
+	if h.era != nil {
+		select {
+		case h.newEra <- struct{}{}:
+		default:
+		}
+	}
 	h.era = &now
 	h.warnOfSuspensions(ctx, cfg)
 	return nil
@@ -136,7 +142,7 @@ func (h *Host) recoverAside(ctx context.Context, cfg Config) (err error) {
 
 func (h *Host) warnOfSuspensions(ctx context.Context, cfg Config) {
 	if waiting, err := h.Identities.Unconfirmed(ctx); err == nil && len(waiting) > 0 {
-		cfg.Log.Warn("restored accounts and secrets do not work until you confirm them: run assent access list", "waiting", len(waiting))
+		cfg.Log.Warn("suspended accounts and secrets do not work until you confirm them: run assent access list", "waiting", len(waiting))
 	}
 	if p, err := h.Approvals.Policies.Status(ctx); err == nil && p.Refusal != nil {
 		cfg.Log.Warn("a policy file that is newer than this one was refused: if this one is right, save it again or send SIGHUP", "suspended", p.Refusal.Suspended)

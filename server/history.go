@@ -83,16 +83,18 @@ type endedAccess struct {
 
 // folderMemory is what a data folder records about its database.
 type folderMemory struct {
-	folder   string
-	position *savedValue[position]
-	ended    *savedValue[endedAccess]
+	folder     string
+	position   *savedValue[position]
+	ended      *savedValue[endedAccess]
+	redactions *savedValue[pastRedactions]
 }
 
 func openMemory(cfg Config, origin string) (*folderMemory, error) {
 	folder, folderErr := filepath.Abs(cfg.Data)
 	reached, reachedErr := openSavedValue[position](cfg, "position.json", origin)
 	ended, endedErr := openSavedValue[endedAccess](cfg, "ended-access.json", origin)
-	return &folderMemory{folder, reached, ended}, errors.Join(folderErr, reachedErr, endedErr)
+	redactions, redactionsErr := openSavedValue[pastRedactions](cfg, "redactions.json", origin)
+	return &folderMemory{folder, reached, ended, redactions}, errors.Join(folderErr, reachedErr, endedErr, redactionsErr)
 }
 
 // committed is [approval.Config.Committed].

@@ -22,6 +22,7 @@ type Host struct {
 
 	policyFile policyFileState
 	era        *era // the newest that this replica has caught up with
+	newEra     chan struct{}
 
 	servers []*http.Server
 	jobs    *jobs.Runner
@@ -50,7 +51,7 @@ func Start(ctx context.Context, cfg Config) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{Store: store, URL: cfg.PublicURL, failed: make(chan error, 2)}
+	h := &Host{Store: store, URL: cfg.PublicURL, failed: make(chan error, 2), newEra: make(chan struct{}, 1)}
 	h.close = sync.OnceValue(h.shutDown)
 	if err := h.start(ctx, cfg, file); err != nil {
 		return nil, errors.Join(err, store.Close())
@@ -101,6 +102,7 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	h.stop = stop
 	h.running.Go(func() { h.Approvals.Operator.Run(background) })
 	h.running.Go(func() { h.follow(background, cfg) })
+	h.running.Go(func() { h.keepErased(background, cfg) })
 	h.running.Go(func() { h.Audit.RunSealer(background, audit.SealerConfig{Log: cfg.Log, OnCheckpoint: hooks.Sealed}) })
 	for _, bot := range bots {
 		h.running.Go(func() { bot.Run(background) })

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval"
+	"assent/approval/client"
 	"assent/approval/identity"
 	"assent/audit"
 )
@@ -85,11 +86,11 @@ func (s *Store) voidAll(ctx context.Context, sure bool) (r Recovery, err error) 
 		return r, err
 	}
 	if !sure {
-		if err := s.Identities.SuspendAll(ctx); err != nil {
+		if err := s.Identities.SuspendAll(ctx, identity.Restored); err != nil {
 			return r, err
 		}
 	}
-	if r.Voided, err = s.Approvals.Operator.VoidRestored(ctx); err != nil {
+	if r.Voided, err = s.Approvals.Operator.Void(ctx, client.Restored); err != nil {
 		return r, err
 	}
 	r.Unconfirmed, err = s.Identities.Unconfirmed(ctx)

@@ -116,7 +116,7 @@ func (s *Store) loadKeys(ctx context.Context, cfg Config, why purpose) (err erro
 	if s.Keys, err = readKeys(ctx, s.DB, cfg, why); err != nil {
 		return err
 	}
-	s.memory, err = openMemory(cfg, audit.New(audit.Config{Keys: s.Keys.Audit()}).PublicKey())
+	s.memory, err = openMemory(cfg, audit.New(s.Keys.AuditConfig()).FirstKey())
 	return err
 }
 
@@ -126,9 +126,9 @@ func (s *Store) wire(cfg Config) (err error) {
 	}
 	s.Rows = rowauth.New(s.Keys.RowKey(), cfg.Log)
 	s.history = rowauth.NewTable(s.Rows, historySchema)
-	s.Audit = audit.New(audit.Config{
-		DB: s.DB, Keys: s.Keys.Audit(), CostSlot: "cost_usd", GroupSlot: "project", Transactions: approval.StoredOutcomes, RedactPolicy: policy.Redact,
-	})
+	log := s.Keys.AuditConfig()
+	log.DB, log.CostSlot, log.GroupSlot, log.Transactions, log.RedactPolicy = s.DB, "cost_usd", "project", approval.StoredOutcomes, policy.Redact
+	s.Audit = audit.New(log)
 	s.Identities = identity.New(identity.Config{DB: s.DB, Log: s.Audit, Keys: s.Keys, Rows: s.Rows, Site: passkey.SiteAt(cfg.PublicURL)})
 	s.Approvals = approval.New(approval.Config{
 		DB: s.DB, Audit: s.Audit, Identities: s.Identities, Keys: s.Keys, Rows: s.Rows, Jobs: s.Jobs,
@@ -189,6 +189,10 @@ func readKeys(ctx context.Context, db *pgxpool.Pool, cfg Config, why purpose) (*
 		return nil, fmt.Errorf("this database belongs to a host whose key file is not at %s: copy it there, or name its folder with --data", path)
 	case err != nil:
 		return nil, err
+	}
+	if slices.Contains(keys.RevokedIDs(), inUse) {
+		return nil, fmt.Errorf("this database is from before key %s was revoked: restore a newer backup; or put the revoked key file, "+
+			"which was kept beside %s, back in its place, restore, and run assent keys rotate --revoke again", inUse, path)
 	}
 	for _, id := range []string{inUse, rotated} {
 		if id != "" && !slices.ContainsFunc(keys.Audit(), func(k audit.Key) bool { return k.ID == id }) {

@@ -33,11 +33,13 @@ var sentences = map[string]string{
 	"declined":        "Declined: {reason}.",
 	"expired":         "Expired: {reason}.",
 	"failed":          "Failed: {reason}.",
-	"voided":          "The approval was voided by a restore.",
+	"voided":          "The approval was voided: {reason}.",
 	"restored":        "The database went back in time, and what was open in it was voided.",
 	"row_rejected":    "A row of {reason} was altered in the database, and was not used: {note}.",
 	"webhook_dropped": "A webhook was not sent {note}: {reason}.",
 	"key_rotated":     "Key {key} became the signing key.",
+	"keys_revoked":    "All keys were revoked, and key {key} took over.",
+	"redacted":        "Entries were blanked by a redaction ({scope}): {entries}.",
 	"consumed":        "{actor} used the approval.",
 	"exchanged":       "{actor} took the approver's identity token.",
 
@@ -69,13 +71,16 @@ var sentences = map[string]string{
 // describe says in a sentence what an entry records.
 func (v viewer) describe(e audit.Entry) string {
 	account, signed := e.Channel+":"+e.Account, ""
+	if e.Blanked != nil && e.Account == "" {
+		account += "(redacted)"
+	}
 	words := strings.NewReplacer("_", " ").Replace
 	sentence := cmp.Or(sentences[e.Event+" "+e.Channel], sentences[e.Event])
 	if sentence == "" {
 		return strings.TrimSuffix(fmt.Sprintf("%s: %s", words(e.Event), cmp.Or(v.nameOf(e.Person), e.Client, e.Actor)), ": "+audit.System) + "."
 	}
 	if e.Passkey != nil {
-		signed = ", and signed this request with their passkey " + e.Passkey.ID
+		signed = strings.TrimSpace(", and signed this request with their passkey " + e.Passkey.ID)
 	}
 	var changes []string
 	for slot, change := range e.Changes {
@@ -86,6 +91,7 @@ func (v viewer) describe(e audit.Entry) string {
 		"{channel}", e.Channel, "{client}", e.Client, "{reason}", words(e.Reason), "{answer}", words(e.Answer), "{policy}", fmt.Sprintf("%.12s", e.PolicyHash),
 		"{holder}", cmp.Or(e.Client, account), "{note}", e.Note, "{grant}", e.Grant, "{key}", e.KeyID, "{until}", e.ExpiresAt.In(v.Zone()).Format("2 Jan 15:04 MST"),
 		"{step}", fmt.Sprintf("%d (%s)", e.Step, e.StepName), "{quorum}", fmt.Sprint(e.Quorum), "{approvers}", cmp.Or(v.namesOf(e.Approvers), "nobody"),
-		"{device}", strings.TrimSuffix(e.Account+" ("+e.AccountName+")", " ()"), "{signed}", signed, "{changes}", strings.Join(changes, ", "),
+		"{device}", strings.TrimSuffix(e.Account+" ("+e.AccountName+")", " ()"), "{scope}", strings.TrimSpace(e.Reason+" "+e.Person), "{entries}", fmt.Sprint(e.Entries),
+		"{signed}", signed, "{changes}", strings.Join(changes, ", "),
 	).Replace(sentence)
 }

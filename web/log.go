@@ -38,7 +38,7 @@ type logRow struct {
 func (v viewer) rowsOf(found []audit.Row) []logRow {
 	rows := make([]logRow, len(found))
 	for i, r := range found {
-		rows[i] = logRow{Row: r, State: string(client.Pending), Summary: r.Head.Question}
+		rows[i] = logRow{Row: r, State: string(client.Pending), Summary: questionOf(r.Head)}
 		switch {
 		case r.Head.Transaction == "":
 			rows[i].State, rows[i].Summary = "host", v.describe(r.Head)
@@ -50,6 +50,13 @@ func (v viewer) rowsOf(found []audit.Row) []logRow {
 		}
 	}
 	return rows
+}
+
+func questionOf(created audit.Entry) string {
+	if created.Erased() {
+		return "A request that has been redacted"
+	}
+	return created.Question
 }
 
 func (s *site) showLog(c echo.Context, v viewer) error {

@@ -21,10 +21,11 @@ type transactionPage struct {
 	State  string
 	Reason string
 	Took   time.Duration
-	// Granted says that a grant confirmed it, and Voided that a restore has since made that unusable.
+	// Granted says that a grant confirmed it, and Voided that a restore or a revocation of the keys has since made that unusable.
 	Granted, Voided bool
 	// ByPolicy says that no step applied, so that nobody was asked.
 	ByPolicy bool
+	Redacted bool
 	Changes  map[string]event.Change
 	// Glass and GlassReview are the entries of breaking the glass and of its review. MayReview is set if the viewer can add the second.
 	Glass, GlassReview *audit.Entry
@@ -72,7 +73,8 @@ func (s *site) showTransaction(c echo.Context, v viewer) error {
 func (p *transactionPage) add(e audit.Entry) {
 	switch {
 	case e.Event == "created":
-		p.Created = e
+		p.Created, p.Redacted = e, e.Erased()
+		p.Created.Question = questionOf(e)
 	case e.Event == "granted":
 		p.Granted = true
 	case e.Event == "allowed":

@@ -82,6 +82,7 @@ const (
 	Cancelled    Reason = "cancelled"     // the caller gave up
 	NoApprover   Reason = "no_approver"   // too few people are left to complete a step
 	Restored     Reason = "restored"      // the database went back in time, so the approval may have been used
+	KeysRevoked  Reason = "keys_revoked"  // the host's keys had leaked, so the approval may have been forged
 	Tampered     Reason = "tampered"      // the transaction was altered in the database
 )
 
@@ -103,6 +104,8 @@ type Result struct {
 	ByPolicy bool `json:"by_policy,omitempty"`
 	// BreakGlass is set if it was confirmed in an emergency, without the approvals that it needed.
 	BreakGlass *BreakGlass `json:"break_glass,omitempty"`
+	// Redacted is set once its question, values and notes have been erased. It then has no receipt, and Changes has no numbers.
+	Redacted bool `json:"redacted,omitempty"`
 	// Unusable is set on a confirmation that can no longer be consumed: it has been, or its time for use
 	// is over.
 	Unusable bool `json:"unusable,omitempty"`

@@ -216,6 +216,13 @@ func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u
 	return u, err
 }
 
+// Erase deletes what is left of the accounts of someone who has none any more: ended rows, and the links that they answered.
+func (s *Store) Erase(ctx context.Context, tx pgx.Tx, who rules.Identity) error {
+	_, err := tx.Exec(ctx, `WITH ended AS (DELETE FROM accounts WHERE person = $1 AND NOT active)
+		DELETE FROM challenges WHERE met_by->>'id' = ANY ($2)`, who.Person, who.IDs())
+	return err
+}
+
 // endSessionsAndLinks is for a person who loses an account, since that account may have obtained them.
 func (s *Store) endSessionsAndLinks(ctx context.Context, tx pgx.Tx, person, reason string) (sessions, links int, err error) {
 	if links, err = s.voidLinks(ctx, tx, person); err != nil {

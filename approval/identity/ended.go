@@ -90,15 +90,14 @@ func (s *Store) endAccountsAgain(ctx context.Context, tx pgx.Tx, ended map[strin
 	return err
 }
 
-// VoidRestored ends every session, and every link and login that is still open: since the backup
-// any of them may have been used or ended. It may be repeated.
-func (s *Store) VoidRestored(ctx context.Context) error {
+// VoidSessions ends every session, and every link and login that is still open. It may be repeated.
+func (s *Store) VoidSessions(ctx context.Context, reason string) error {
 	return s.change(ctx, "void sessions and links", func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `WITH voided AS (
 				DELETE FROM challenges WHERE `+unusedChallenge+` RETURNING person)
 			SELECT DISTINCT person FROM voided WHERE person IS NOT NULL ORDER BY person`)
 		entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (audit.Entry, error) {
-			e := audit.Entry{Event: "links_voided", Actor: audit.System, Reason: "restored"}
+			e := audit.Entry{Event: "links_voided", Actor: audit.System, Reason: reason}
 			err := row.Scan(&e.Person)
 			return e, err
 		})
@@ -108,7 +107,7 @@ func (s *Store) VoidRestored(ctx context.Context) error {
 		if err := s.log.Append(ctx, tx, entries...); err != nil {
 			return err
 		}
-		_, err = s.endSessions(ctx, tx, "restored", `true`)
+		_, err = s.endSessions(ctx, tx, reason, `true`)
 		return err
 	})
 }

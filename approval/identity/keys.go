@@ -36,7 +36,7 @@ type Keys struct {
 
 type keyFile struct {
 	Version int `json:"version"`
-	// Secret keys the hashes of client secrets, the tokens of links and the MACs of rows. It is never rotated.
+	// Secret keys the hashes of client secrets, the tokens of links and the MACs of rows. Only a revocation replaces it.
 	Secret []byte `json:"secret"`
 	// Keys is oldest first. The last one signs, and all verify.
 	Keys []storedKey `json:"keys"`
@@ -44,6 +44,8 @@ type keyFile struct {
 	Next *storedKey `json:"next,omitempty"`
 	// SignsRows is set once the host's rows have MACs, so that it never signs unchecked rows again.
 	SignsRows bool `json:"signs_rows,omitempty"`
+	// Revoked has what is kept of earlier files, oldest first. Nothing in it signs or verifies for the host.
+	Revoked []revokedFile `json:"revoked,omitempty"`
 }
 
 // all returns every key that verifies, oldest first.
@@ -79,18 +81,25 @@ func ReadKeys(path string) (*Keys, error) {
 	if json.Unmarshal(data, &f) != nil || f.Version != 1 || len(f.Secret) != seedSize || len(f.Keys) == 0 || slices.ContainsFunc(f.all(), badSeed) {
 		return nil, fmt.Errorf("%s is not a key file that this release can read: restore it from a backup", path)
 	}
+	return keysOf(f), nil
+}
+
+func keysOf(f keyFile) *Keys {
 	keys := &Keys{file: f, signers: map[string]ed25519.PrivateKey{}}
 	for _, k := range f.all() {
 		keys.signers[k.ID] = ed25519.NewKeyFromSeed(derive(k.Seed, "jwt"))
 	}
-	return keys, nil
+	return keys
+}
+
+func newKeyFile() keyFile {
+	return keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{newKey()}, SignsRows: true}
 }
 
 // CreateKeys writes a new key file at path, unless one is there. The file appears whole or not
 // at all, so replicas that start together on one folder agree.
 func CreateKeys(path string) error {
-	f := keyFile{Version: 1, Secret: randomBytes(seedSize), Keys: []storedKey{newKey()}, SignsRows: true}
-	err := atomicfile.Write(path, atomicfile.Options{Exclusive: true, SyncFolder: true}, f.encode)
+	err := atomicfile.Write(path, atomicfile.Options{Exclusive: true, SyncFolder: true}, newKeyFile().encode)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("create the key file: %w", err)
 	}
@@ -137,14 +146,18 @@ func (k *Keys) Cipher() (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-// PushKey returns the key by which push services know this host (VAPID). Subscriptions are bound to it, so it is never rotated.
+// PushKey returns the key by which push services know this host (VAPID). Subscriptions are bound to it, so only a revocation replaces it.
 func (k *Keys) PushKey() (*ecdh.PrivateKey, error) {
 	return ecdh.P256().NewPrivateKey(derive(k.file.Secret, "push"))
 }
 
 // hashSecret is keyed, so that a weak secret cannot be guessed from a copy of the database.
 func (k *Keys) hashSecret(client, secret string) []byte {
-	return derive(derive(k.file.Secret, "client "+client), secret)
+	return hashSecret(k.file.Secret, client, secret)
+}
+
+func hashSecret(key []byte, client, secret string) []byte {
+	return derive(derive(key, "client "+client), secret)
 }
 
 func derive(key []byte, purpose string) []byte {

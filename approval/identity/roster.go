@@ -3,6 +3,7 @@ package identity
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -214,8 +215,9 @@ func (s *Store) syncClient(ctx context.Context, tx pgx.Tx, c Client, past Past) 
 	if _, err := s.revoke(ctx, tx, "policy", `client = $1 AND secret_hash <> $2`, c.ID, hash); err != nil {
 		return err
 	}
-	var known bool
-	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM credentials WHERE secret_hash = $1)`, hash).Scan(&known); err != nil || known || c.Secret == "" || past.Ended.hasSecret(hash) {
+	known, hashes := false, s.keys.hashesOf(c.ID, c.Secret)
+	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM credentials WHERE secret_hash = ANY($1))`, hashes).Scan(&known)
+	if err != nil || known || c.Secret == "" || slices.ContainsFunc(hashes, past.Ended.hasSecret) {
 		return err
 	}
 	c.suspended = past.suspension()

@@ -60,13 +60,15 @@ func (s *Store) withNextKey(ctx context.Context, what, path string, use func(key
 // replace keeps the old file's owner and mode, so that the host can still read what root has rotated.
 // It refuses a link, since renaming over it would leave the file that it names without the new key.
 // On a nil error the new file survives a power cut.
-func (f keyFile) replace(path string) error {
-	old, err := os.Lstat(path)
+func (f keyFile) replace(path string) error { return f.writeLike(path, path) }
+
+func (f keyFile) writeLike(path, like string) error {
+	old, err := os.Lstat(like)
 	if err != nil {
 		return err
 	}
 	if !old.Mode().IsRegular() {
-		return fmt.Errorf("%s is a link: work on a copy in a folder of its own, with --data, and then put that in its place", path)
+		return fmt.Errorf("%s is a link: work on a copy in a folder of its own, with --data, and then put that in its place", like)
 	}
 	return atomicfile.Write(path, atomicfile.Options{SyncFolder: true}, func(draft *os.File) error {
 		return errors.Join(f.encode(draft), atomicfile.KeepOwner(draft, old), draft.Chmod(old.Mode()))

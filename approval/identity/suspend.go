@@ -17,10 +17,14 @@ type Suspension string
 const (
 	// Restored access may have been ended after the backup was made. The operator has to confirm it.
 	Restored Suspension = "restored"
+	// KeysRevoked access may have been forged with the old keys. The operator has to confirm it too.
+	KeysRevoked Suspension = "keys_revoked"
 	// NotInPolicy is the access of someone who is missing from an invalid policy file. That may be a
 	// mistake in the same edit, so the access ends only when a valid file leaves them out too.
 	NotInPolicy Suspension = "policy"
 )
+
+var awaitConfirmation = []Suspension{Restored, KeysRevoked}
 
 // An Access is an account or a client's secret.
 type Access struct {
@@ -50,43 +54,51 @@ func (s *Store) SuspendPeople(ctx context.Context, tx pgx.Tx, people []string) e
 }
 
 // SuspendAll makes every account and secret wait for [Store.Confirm].
-func (s *Store) SuspendAll(ctx context.Context) error {
+func (s *Store) SuspendAll(ctx context.Context, why Suspension) error {
 	all := func(Access) bool { return true }
-	return s.change(ctx, "suspend restored access", func(tx pgx.Tx) error {
-		if _, err := s.setSuspension(ctx, tx, NotInPolicy, Restored, all); err != nil {
+	return s.change(ctx, "suspend all access", func(tx pgx.Tx) error {
+		if _, err := s.setSuspension(ctx, tx, NotInPolicy, why, all); err != nil {
 			return err
 		}
-		_, err := s.setSuspension(ctx, tx, "", Restored, all)
+		_, err := s.setSuspension(ctx, tx, "", why, all)
 		return err
 	})
 }
 
 // Unconfirmed lists the access that waits for [Store.Confirm].
 func (s *Store) Unconfirmed(ctx context.Context) (waiting []Access, err error) {
-	accounts, credentials, err := s.suspendedAs(ctx, s.db, Restored)
-	if err != nil {
-		return nil, fmt.Errorf("list unconfirmed access: %w", err)
-	}
-	for _, r := range accounts {
-		waiting = append(waiting, r.access())
-	}
-	for _, r := range credentials {
-		waiting = append(waiting, r.access())
+	for _, state := range awaitConfirmation {
+		accounts, credentials, err := s.suspendedAs(ctx, s.db, state)
+		if err != nil {
+			return nil, fmt.Errorf("list unconfirmed access: %w", err)
+		}
+		for _, r := range accounts {
+			waiting = append(waiting, r.access())
+		}
+		for _, r := range credentials {
+			waiting = append(waiting, r.access())
+		}
 	}
 	return waiting, nil
 }
 
-// Confirm lets restored access work again, and returns it. Each name is a person, an account or a
+// Confirm lets access that waits for it work again, and returns it. Each name is a person, an account or a
 // client. With no names it confirms all. A name for which nothing waits is an error, and changes nothing.
 func (s *Store) Confirm(ctx context.Context, names ...string) ([]Access, error) {
-	return changeFor(ctx, s, "confirm access", func(tx pgx.Tx) ([]Access, error) {
-		confirmed, err := s.setSuspension(ctx, tx, Restored, "", func(a Access) bool { return len(names) == 0 || slices.ContainsFunc(names, a.hasName) })
+	return changeFor(ctx, s, "confirm access", func(tx pgx.Tx) (confirmed []Access, _ error) {
+		for _, state := range awaitConfirmation {
+			more, err := s.setSuspension(ctx, tx, state, "", func(a Access) bool { return len(names) == 0 || slices.ContainsFunc(names, a.hasName) })
+			if err != nil {
+				return nil, err
+			}
+			confirmed = append(confirmed, more...)
+		}
 		for _, name := range names {
-			if err == nil && !slices.ContainsFunc(confirmed, func(a Access) bool { return a.hasName(name) }) {
+			if !slices.ContainsFunc(confirmed, func(a Access) bool { return a.hasName(name) }) {
 				return nil, fmt.Errorf("no access of %q waits to be confirmed: see assent access list", name)
 			}
 		}
-		return confirmed, err
+		return confirmed, nil
 	})
 }
 

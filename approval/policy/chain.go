@@ -215,8 +215,8 @@ func (p *Policy) StillOpen(action string) bool {
 // A Requirement is one of an action's steps, as an auditor checks it afterwards.
 type Requirement struct {
 	Step
-	// Certain is set if the request cannot have skipped the step.
-	Certain bool
+	// Certain is set if the request cannot have skipped the step, and Always if none can.
+	Certain, Always bool
 }
 
 // Requirements is [Policy.Chain] for someone who knows only that each earlier total was at least
@@ -226,7 +226,7 @@ func (p *Policy) Requirements(a *Action, v Values, requester string, atLeast map
 	for _, s := range a.steps {
 		_, skipped := s.firstFalse(a.forSteps(v), atLeast)
 		capped := slices.ContainsFunc(s.when, func(c condition) bool { return c.over > 0 && c.below != nil })
-		all = append(all, Requirement{p.resolveStep(s, requester), !skipped && !capped})
+		all = append(all, Requirement{p.resolveStep(s, requester), !skipped && !capped, len(s.when) == 0})
 	}
 	return all
 }

@@ -57,11 +57,11 @@ func (r *reader) person(n *node, owners map[Account]string) Person {
 		p.Accounts = append(p.Accounts, Account{at.key, id})
 	}
 	for _, chat := range chatChannels {
-		if at := f[chat.name]; at != nil {
+		if at := f[chat.name]; at != nil && at.text != redactedAccount {
 			pin(at, r.valid(at, chat.account.hint, chat.account.valid))
 		}
 	}
-	if at := f["email"]; at != nil {
+	if at := f["email"]; at != nil && at.text != redactedAccount {
 		pin(at, strings.ToLower(r.valid(at, "a bare address, such as name@example.com", isBareAddress)))
 	}
 	for _, name := range listOf(r, f["git"], r.line) {

@@ -14,18 +14,18 @@ import (
 
 // A Policy is a policy file in which no fault was found.
 type Policy struct {
-	people   index[Person]
-	gitNames map[string]string // a name at the git server to its person
-	groups   index[[]string]
-	clients  index[Client]
-	actions  index[*Action] // by lower-case name
-	builtIn  index[*Action] // those that the host makes for packs
-	auditors set
-	login    loginPolicy
-	webhooks []Webhook
-	gate     gate
-	maxAway  time.Duration
-	notices  []diagnostic
+	people             index[Person]
+	gitNames           map[string]string // a name at the git server to its person
+	groups             index[[]string]
+	clients            index[Client]
+	actions            index[*Action] // by lower-case name
+	builtIn            index[*Action] // those that the host makes for packs
+	auditors           set
+	login              loginPolicy
+	webhooks           []Webhook
+	gate               gate
+	maxAway, retention time.Duration
+	notices            []diagnostic
 }
 
 // Parse reads a policy from UTF-8 YAML. The error lists the faults, one to a line, each as
@@ -47,7 +47,7 @@ func newReader() *reader {
 	return &reader{policy: &Policy{gitNames: map[string]string{}}, limits: policyLimits}
 }
 
-var sectionKeys = []string{"people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate", "away"}
+var sectionKeys = []string{"people", "groups", "actions", "clients", "auditors", "login", "webhooks", "gate", "away", "retention"}
 
 // sections reads each part after the parts it may refer to, whatever their order in the file.
 func (r *reader) sections(root *node) {
@@ -60,7 +60,7 @@ func (r *reader) sections(root *node) {
 	r.policy.login = r.login(f["login"])
 	r.policy.webhooks = listOf(r, f["webhooks"], r.webhook)
 	r.policy.gate = r.gate(f["gate"])
-	r.policy.maxAway = r.away(f["away"])
+	r.policy.maxAway, r.policy.retention = r.away(f["away"]), r.retention(f["retention"])
 }
 
 // Notices returns what is valid but should be known to whoever runs the host, each as "line N: ...":

@@ -3,6 +3,7 @@ package policy
 import (
 	"bytes"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,36 +19,71 @@ const withheldText = "# This policy cannot be read, so its text is withheld: it 
 //
 // In a text that [Parse] refuses a URL could be anywhere, so the result is then only a comment that says so.
 func Redact(text []byte) []byte {
+	return rewrite(text, func(root *node, _ *Policy) (map[*token.Token]string, func(string) string) {
+		urls, origins := webhookURLs(root), map[*token.Token]string{}
+		for t, address := range urls {
+			origins[t] = origin(address)
+		}
+		return origins, newCommentMask(urls).mask
+	})
+}
+
+// redactedAccount stands in the place of an account's id, and gives its person no account.
+const redactedAccount = "redacted"
+
+// RedactPerson is [Redact] for the ids and the address that a policy gives a person. It also takes those, and the
+// further ids, out of comments.
+func RedactPerson(text []byte, person string, further []string) []byte {
+	return rewrite(text, func(root *node, p *Policy) (map[*token.Token]string, func(string) string) {
+		values, ids := map[*token.Token]string{}, slices.Clone(further)
+		pinned, _ := p.Person(person)
+		for _, a := range pinned.Accounts {
+			values[root.child("people").child(person).child(a.Channel).token], ids = redactedAccount, append(ids, a.ID)
+		}
+		return values, func(comment string) string { return RedactWords(comment, ids) }
+	})
+}
+
+// RedactWords replaces each of some ids where it stands as a word of its own, in any letter case.
+func RedactWords(text string, ids []string) string {
+	for _, id := range ids {
+		text = regexp.MustCompile(`(?i)\b`+regexp.QuoteMeta(id)+`\b`).ReplaceAllLiteralString(text, redactedAccount)
+	}
+	return text
+}
+
+func (n *node) child(key string) *node {
+	return n.children[slices.IndexFunc(n.children, func(c *node) bool { return c.key == key })]
+}
+
+// rewrite replaces the values that choose names, passes each comment in order through its mask, and keeps every other byte.
+func rewrite(text []byte, choose func(root *node, p *Policy) (values map[*token.Token]string, mask func(comment string) string)) []byte {
 	r := newReader()
 	root := r.document(text)
 	if root != nil {
 		r.sections(root)
 	}
-	if r.failed() {
-		return []byte(withheldText)
-	}
-	urls := webhookURLs(root)
 	spans, found := locate(text, r.tokens)
-	if !found {
+	if r.failed() || !found {
 		return []byte(withheldText)
 	}
-
-	var redacted []byte
-	comments, done := newCommentMask(urls), 0
+	var rewritten []byte
+	values, mask := choose(root, r.policy)
+	done := 0
 	for i, t := range r.tokens {
 		at := spans[i]
-		address, isURL := urls[t]
+		value, chosen := values[t]
 		switch {
 		case t.Type == token.CommentType:
-			redacted = append(append(redacted, text[done:at.start]...), comments.mask(string(text[at.start:at.end]))...)
-		case isURL:
-			redacted = append(append(redacted, text[done:at.start]...), quotedLike(t, origin(address))...)
+			rewritten = append(append(rewritten, text[done:at.start]...), mask(string(text[at.start:at.end]))...)
+		case chosen:
+			rewritten = append(append(rewritten, text[done:at.start]...), quotedLike(t, value)...)
 		default:
 			continue
 		}
 		done = at.end
 	}
-	return append(redacted, text[done:]...)
+	return append(rewritten, text[done:]...)
 }
 
 // webhookURLs finds the value of each `url` under `webhooks`, by the token that writes it.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"assent/approval/policy"
 )
@@ -125,4 +126,30 @@ func TestRedactFindsItsWayInAnyPolicyThatParses(t *testing.T) {
 			t.Fatalf("%q becomes %q: %v", text, redacted, err)
 		}
 	}
+}
+
+func TestRedactPersonTakesOnlyTheirAccounts(t *testing.T) {
+	t.Parallel()
+	const text = "\uFEFFpeople:\r\n  ana: {name: Ana, telegram: 1001, \"slack\": 'U0ANA'} # was 77, not 770\r\n  ben:\r\n    telegram: 10010\r\n" +
+		"  chen:\r\n    email: >-\r\n      Chen@example.com\r\n# ask chen@EXAMPLE.com\r\n"
+	for person, oldAndNew := range map[string][]string{
+		"ana":    {"1001,", "redacted,", "U0ANA", "redacted", "77,", "redacted,"},
+		"chen":   {"Chen@example.com", "redacted", "chen@EXAMPLE.com", "redacted", "77,", "redacted,"},
+		"nobody": {"77,", "redacted,"},
+	} {
+		redacted := policy.RedactPerson([]byte(text), person, []string{"77"})
+		equal(t, string(redacted), strings.NewReplacer(oldAndNew...).Replace(text))
+		left, _ := parse(t, string(redacted)).Person(person)
+		equal(t, len(left.Accounts), 0)
+	}
+}
+
+func TestRetentionIsOffUnlessItIsAWeekOrMore(t *testing.T) {
+	t.Parallel()
+	equal(t, parse(t, small).Retention(), 0)
+	p := parse(t, small+"retention: 400d\n")
+	equal(t, p.Retention(), 400*24*time.Hour)
+	contains(t, p.Notices(), "erased for good 400d after")
+	_, err := policy.Parse([]byte(small + "retention: 400m\n"))
+	contains(t, err, "`retention` is under 7d")
 }

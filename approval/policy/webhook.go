@@ -54,6 +54,6 @@ func (r *reader) event(n *node) string {
 		"allowed", "lowered", "away", "back", "glass_broken", "notified", "glass_reviewed",
 		"confirmed", "declined", "expired", "failed", "consumed", "exchanged", "reminded", "escalated", "granted", "grant_started", "grant_ended",
 		"policy_loaded", "invited", "enrolled", "unenrolled", "links_voided", "credential_added", "credential_revoked",
-		"login_confirmed", "login_refused", "signin_invited", "signed_in", "signed_out", "key_rotated", "restored", "voided", "checkpoint",
+		"login_confirmed", "login_refused", "signin_invited", "signed_in", "signed_out", "key_rotated", "keys_revoked", "redacted", "restored", "voided", "checkpoint",
 		"policy_refused", "row_rejected", "access_suspended", "access_resumed", "webhook_dropped")
 }

@@ -57,6 +57,7 @@ type Authenticator struct {
 // table is what all kinds of [Table] have in common.
 type table interface {
 	adopt(ctx context.Context, db Querier) error
+	takeOver(ctx context.Context, db Querier, old *Authenticator) error
 	verify(ctx context.Context, db Querier) error
 }
 
@@ -70,6 +71,16 @@ func (a *Authenticator) Adopt(ctx context.Context, db Querier) error {
 	for _, t := range a.tables {
 		if err := t.adopt(ctx, db); err != nil {
 			return fmt.Errorf("authenticate stored rows: %w", err)
+		}
+	}
+	return nil
+}
+
+// TakeOver gives each row that was authentic under an old key a MAC under this one. An altered row stays altered.
+func (a *Authenticator) TakeOver(ctx context.Context, db Querier, oldKey []byte) error {
+	for _, t := range a.tables {
+		if err := t.takeOver(ctx, db, New(oldKey, a.log)); err != nil {
+			return fmt.Errorf("give the rows new MACs: %w", err)
 		}
 	}
 	return nil

@@ -170,29 +170,40 @@ func values(pointers []any) []any {
 	return pointers
 }
 
-// adopt signs the rows that have no MAC, a page at a time, in key order.
 func (t *Table[T]) adopt(ctx context.Context, db Querier) error {
+	return t.sign(ctx, db, `mac IS NULL`, func(*Row[T]) bool { return true })
+}
+
+func (t *Table[T]) takeOver(ctx context.Context, db Querier, old *Authenticator) error {
+	before := &Table[T]{schema: t.schema, auth: old}
+	return t.sign(ctx, db, `true`, before.authentic)
+}
+
+// sign gives a MAC to the rows that meet an SQL condition and are vouched for, a page at a time, in key order.
+func (t *Table[T]) sign(ctx context.Context, db Querier, condition string, vouched func(*Row[T]) bool) error {
 	const pageSize = 1000
 	n := len(t.schema.Key)
 	key, params := strings.Join(t.schema.Key, ", "), "$1"
 	for i := 2; i <= n; i++ {
 		params += fmt.Sprint(", $", i)
 	}
-	sign := fmt.Sprintf(`UPDATE %s SET mac = $%d WHERE (%s) = (%s)`, t.schema.Table, n+1, key, params)
+	update := fmt.Sprintf(`UPDATE %s SET mac = $%d WHERE (%s) = (%s)`, t.schema.Table, n+1, key, params)
 	var last []any
 	for after := "true"; ; after = fmt.Sprintf(`(%s) > (%s)`, key, params) {
-		rows, err := t.Unchecked(ctx, db, fmt.Sprintf(`mac IS NULL AND %s ORDER BY %s LIMIT %d`, after, key, pageSize), last...)
+		rows, err := t.Unchecked(ctx, db, fmt.Sprintf(`%s AND %s ORDER BY %s LIMIT %d`, condition, after, key, pageSize), last...)
 		if err != nil || len(rows) == 0 {
 			return err
 		}
 		var batch pgx.Batch
 		for _, r := range rows {
+			if last = values(t.schema.Fields(&r.Unchecked)[:n:n]); !vouched(&r) {
+				continue
+			}
 			mac, err := t.MAC(&r.Unchecked)
 			if err != nil {
 				return err
 			}
-			last = values(t.schema.Fields(&r.Unchecked)[:n:n])
-			batch.Queue(sign, append(last, mac)...)
+			batch.Queue(update, append(last, mac)...)
 		}
 		if err := db.SendBatch(ctx, &batch).Close(); err != nil {
 			return err

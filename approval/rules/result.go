@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"assent/approval/client"
@@ -9,9 +10,9 @@ import (
 // Result is what the client is told, apart from the audit entries and the step's link.
 func (s *State) Result() client.Result {
 	if s.Voided { // many clients read nothing but the outcome
-		return client.Result{Outcome: client.Failed, Reason: new(client.Restored), Revision: s.Revision}
+		return client.Result{Outcome: client.Failed, Reason: new(cmp.Or(s.VoidedFor, client.Restored)), Revision: s.Revision}
 	}
-	r := client.Result{Outcome: s.Outcome, Receipt: s.Receipt, Revision: s.Revision}
+	r := client.Result{Outcome: s.Outcome, Receipt: s.Receipt, Redacted: s.Redacted, Revision: s.Revision}
 	if s.Reason != "" {
 		r.Reason = new(s.Reason)
 	}

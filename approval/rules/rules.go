@@ -40,7 +40,7 @@ var _ = []Event{
 	Answer{}, PageAnswer{}, LinkOpened{}, CopyWanted{}, Reachable{}, Presence{},
 	GlassCardWanted{}, BreakGlass{}, ReviewGlass{},
 	Cancel{}, Consume{}, Exchange{},
-	CardShown{}, CardFailed{}, PersonRemoved{}, Restored{},
+	CardShown{}, CardFailed{}, PersonRemoved{}, Void{},
 }
 
 // Effects is what must be saved, or queued, along with a new state.

@@ -86,8 +86,13 @@ type Progress struct {
 	ConsumedAt     time.Time `json:"consumed_at,omitzero"`
 	ConsumeKeyHash []byte    `json:"consume_key_hash,omitempty"`
 	Exchanged      bool      `json:"exchanged,omitempty"`
-	// Voided is set on a confirmation that a restore has made unusable. Its client reads it as failed.
-	Voided bool `json:"voided,omitempty"`
+	// Voided is set on a confirmation that [Void] has made unusable. Its client reads it as failed, for the reason
+	// VoidedFor or else for a restore.
+	Voided    bool          `json:"voided,omitempty"`
+	VoidedFor client.Reason `json:"voided_for,omitempty"`
+	// Redacted is set once [State.Erased] has been saved. Retired is set once retention has nothing more to take.
+	Redacted bool `json:"redacted,omitempty"`
+	Retired  bool `json:"retired,omitempty"`
 }
 
 // A Vote is an answer that counted.

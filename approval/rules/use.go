@@ -38,15 +38,15 @@ func (e Consume) apply(c *change) error {
 	switch consumed := !c.ConsumedAt.IsZero(); {
 	case c.Outcome != client.Confirmed:
 		return Refuse("not_confirmed", "The transaction is %s. Do not run the action.", c.Outcome)
-	case !e.matches(&c.State):
+	case !e.matches(&c.State) && !c.Redacted: // which is consumed or stale, and has nothing to match
 		return Refuse("binding_mismatch", "The action, slot values or binding differ from what was approved. Ask again for what is to run.")
 	case consumed && bytes.Equal(c.ConsumeKeyHash, digest(e.Key)) && c.Now.Sub(c.ConsumedAt) <= consumeRetry:
 		return nil
 	case consumed:
 		return Refuse("already_consumed", "This approval has been used. Ask again.")
 	case c.Voided:
-		return Refuse("approval_stale", "This approval was voided when the host's database went back in time. Ask again.")
-	case c.stale():
+		return Refuse("approval_stale", "This approval was voided when the host's database went back in time, or its keys were revoked. Ask again.")
+	case c.stale() || c.Redacted:
 		return Refuse("approval_stale", "This approval had to be used within %s. Ask again.", c.UseWithin)
 	}
 	c.ConsumedAt, c.ConsumeKeyHash = c.Now, digest(e.Key)
@@ -76,22 +76,25 @@ func (Exchange) apply(c *change) error {
 	if c.ByPolicy || c.Glass != nil {
 		return Refuse("invalid_grant", "The policy, or someone who broke the glass, confirmed the transaction, so it has no approver to name. Read its receipt.")
 	}
+	if c.Approvals[len(c.Approvals)-1].By.ID == "" {
+		return Refuse("invalid_grant", "The approver's account has been redacted.")
+	}
 	c.Exchanged = true
 	c.record(event.Entry{Event: "exchanged", Actor: c.clientActor()})
 	return nil
 }
 
-// Restored is the database having gone back in time. What became of the transaction since is lost, so it
-// must allow nothing more. A confirmation keeps its stored outcome and so counts in sums: it may have been used.
-type Restored struct{}
+// Void is the database having gone back in time, or the keys having leaked. The transaction may have been used or forged,
+// so it must allow nothing more. A confirmation keeps its stored outcome, and so counts in sums.
+type Void struct{ Why client.Reason }
 
-func (Restored) apply(c *change) error {
+func (e Void) apply(c *change) error {
 	switch {
 	case c.Pending():
-		c.end(client.Failed, client.Restored, event.System)
+		c.end(client.Failed, e.Why, event.System)
 	case c.Outcome == client.Confirmed && !c.Voided && !c.stale() && (c.ConsumedAt.IsZero() || !c.Exchanged):
-		c.Voided = true
-		c.record(event.Entry{Event: "voided", Actor: event.System, Reason: string(client.Restored)})
+		c.Voided, c.VoidedFor = true, e.Why
+		c.record(event.Entry{Event: "voided", Actor: event.System, Reason: string(e.Why)})
 	}
 	return nil
 }

@@ -9,8 +9,12 @@ const System = "system"
 // An Entry is one event. It is stored as the exact JSON text that is hashed, so fields may be
 // added but never renamed or given another meaning.
 type Entry struct {
+	// Blanked is set on what a redaction has left of an entry. It comes first, so that the text's first bytes tell.
+	Blanked *Blanked `json:"blanked,omitempty"`
+
 	Version int `json:"version"`
-	// ID is random, so that no two entries have the same text.
+	// ID is random, so that no two entries have the same text, and so that nobody can find what was blanked by trying
+	// texts against its hash. A blanked entry therefore has only a hash of its id.
 	ID    string    `json:"id"`
 	Time  time.Time `json:"time"`
 	Event string    `json:"event"`
@@ -52,12 +56,27 @@ type Entry struct {
 	Grant      string `json:"grant,omitempty"`      // its id
 	Credential string `json:"credential,omitempty"` // its id, never its secret
 	KeyID      string `json:"key_id,omitempty"`     // of the key that a rotation brought in
+	AuditKey   string `json:"audit_key,omitempty"`  // which signs checkpoints after a revocation
 	PolicyHash string `json:"policy_hash,omitempty"`
 	PolicyText string `json:"policy_text,omitempty"`
+
+	// Entries counts those that a redaction blanked.
+	Entries int `json:"entries,omitempty"`
 
 	// Passkey is set when one is enrolled, and on an approval that one signed.
 	Passkey *Passkey `json:"passkey,omitempty"`
 }
+
+// Blanked ties what is left of an entry to the tree, and to the redaction.
+type Blanked struct {
+	// By is the id of the latest redacted entry that blanked it.
+	By string `json:"by"`
+	// Leaf is the hash of the text as it was sealed.
+	Leaf []byte `json:"leaf"`
+}
+
+// Erased reports whether a created entry has lost its question and values.
+func (e Entry) Erased() bool { return e.Blanked != nil && e.Question == "" }
 
 // A Change is a value as it was asked for, and as it was approved.
 type Change struct {

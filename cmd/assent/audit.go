@@ -23,6 +23,8 @@ type auditCmd struct {
 	Verify     auditVerifyCmd     `cmd:"" help:"Prove that the log, or an export of it, has not been altered."`
 	Checkpoint auditCheckpointCmd `cmd:"" help:"Print the newest signed checkpoint, to keep somewhere else."`
 	Key        auditKeyCmd        `cmd:"" help:"Print the public key that verifies exports and checkpoints."`
+	Redact     auditRedactCmd     `cmd:"" help:"Erase a transaction's contents, or a person's accounts. The log still verifies."`
+	Compact    auditCompactCmd    `cmd:"" help:"Rewrite the tables without what was erased, and give the space back to the disk."`
 }
 
 type auditExportCmd struct {

@@ -48,3 +48,25 @@ func TestAuditorVerifiesWithOnlyTheKey(t *testing.T) {
 	m.set("DATABASE_URL=" + databaseURL)
 	m.assent("audit", "verify").exits(1, "was dropped")
 }
+
+func TestATransactionIsRedactedBesideARunningHost(t *testing.T) {
+	m, _ := servedTeam(t)
+	asking := m.assent("ask", "push", "branch=hunter2")
+	m.answer(m.developer, "hunter2", "Deny")
+	asking.exits(1)
+	saved := m.write("checkpoint", m.assent("audit", "checkpoint").exits(0).stdout.String())
+	id := m.assent("audit", "export").exits(0, "hunter2").stdout.await(`"transaction_id":"([^"]+)"`)
+
+	m.assent("audit", "redact", "--transaction", id).exits(2, "--reason")
+	m.assent("audit", "redact", "--transaction", id, "--reason", " ").exits(2, "--reason must have")
+	m.assent("audit", "redact", "--transaction", "", "--reason", "A password").exits(2, "say what to erase")
+	m.assent("audit", "redact", "--person", "developer", "--reason", "Left").exits(2, "still has accounts")
+	m.assent("audit", "redact", "--transaction", id, "--reason", "A password").exits(0, "Entries blanked: 1.", "audit compact")
+	m.assent("audit", "compact").exits(0, "now take")
+	m.assent("audit", "verify", "--checkpoint", saved).exits(0, "has blanked: 1.", "extends the saved checkpoint")
+	for _, format := range []string{"jsonl", "csv"} {
+		if export := m.assent("audit", "export", "--format", format).exits(0, "A password").stdout.String(); strings.Contains(export, "hunter2") {
+			t.Errorf("the export is:\n%s", export)
+		}
+	}
+}

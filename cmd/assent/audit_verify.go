@@ -14,6 +14,7 @@ import (
 
 	"assent/approval"
 	"assent/audit"
+	"assent/internal/visible"
 	"assent/server"
 )
 
@@ -103,6 +104,9 @@ func (c *auditVerifyCmd) describe(r audit.Report, decisions *approval.LogCheck) 
 		say("They are what the host exported for: %s.", r.Selection)
 		say("That no other entry matches is the host's word: only the whole log proves it.")
 	}
+	if r.Blanked > 0 {
+		say("Entries that a redaction in the log has blanked: %d. What is left of them is the host's word.", r.Blanked)
+	}
 	if decisions.Checked > 0 {
 		say("Confirmations that have every approval that their policy asks for: %d.", decisions.Checked)
 	}
@@ -114,6 +118,9 @@ func (c *auditVerifyCmd) describe(r audit.Report, decisions *approval.LogCheck) 
 	}
 	if n := decisions.Signatures.Unattributed; n > 0 {
 		say("Approvals signed by a passkey whose enrolment is not in this file: %d.", n)
+	}
+	for _, e := range decisions.Handovers {
+		say("On %s the host's keys were revoked, and this key took over: %s", e.Time.Format(time.DateOnly), visible.String(e.AuditKey))
 	}
 	if r.Receipt {
 		say("The receipt agrees with the entries.")

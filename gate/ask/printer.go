@@ -118,6 +118,7 @@ var explanations = map[client.Reason]string{
 	client.Undelivered:  "the card did not reach enough people in time",
 	client.Cancelled:    "the transaction was cancelled",
 	client.Restored:     "the host was restored from a backup",
+	client.KeysRevoked:  "the host's keys were revoked",
 	client.Tampered:     "the request was altered in the host's database",
 	client.NoApprover:   "too few people are left to complete a step",
 }

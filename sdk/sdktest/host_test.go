@@ -155,7 +155,7 @@ func (h *controlledHost) obey(command, order, note string) any {
 	case "age":
 		h.Rewrite("transactions", `progress = jsonb_set(progress, '{ended_at}', to_jsonb(now() - interval '16 minutes')) WHERE id = $1`, h.latest(order))
 	case "void":
-		_, err := h.Approvals.Operator.VoidRestored(h.Ctx)
+		_, err := h.Approvals.Operator.Void(h.Ctx, client.Restored)
 		h.Must(err)
 	case "restart":
 		h.awaitDelivery(h.latest(order)) // or the next host would send the card again

@@ -512,7 +512,7 @@ components:
         reason:
           type: string
           nullable: true
-          enum: [null, denied, wrong_account, unanswered, undelivered, cancelled, no_approver, restored, tampered]
+          enum: [null, denied, wrong_account, unanswered, undelivered, cancelled, no_approver, restored, keys_revoked, tampered]
         note: {type: string, nullable: true, description: What the approver wrote with a denial.}
         step: {$ref: "#/components/schemas/Step"}
         receipt: {type: string, description: "Once confirmed, a signed JWT of what was approved and by whom."}
@@ -522,6 +522,7 @@ components:
           additionalProperties: {$ref: "#/components/schemas/Change"}
         by_policy: {type: boolean, description: "True if no step applied, and the policy confirmed it with nobody asked."}
         break_glass: {$ref: "#/components/schemas/BreakGlass"}
+        redacted: {type: boolean, description: "True once its question, values and notes have been erased, and with them its receipt."}
         unusable: {type: boolean, description: "True once a confirmation has been consumed, or has outlived use_within."}
         revision: {type: integer, description: Grows with each change.}
         audit: {type: array, description: Oldest first., items: {$ref: "#/components/schemas/Entry"}}
