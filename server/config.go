@@ -76,8 +76,6 @@ type Config struct {
 	PushServices []string
 	OIDC         web.OIDC
 	Log          *slog.Logger
-
-	connections *edge.Connections // Listener's, which the metrics report
 }
 
 // Mail sets up e-mail. With no URL none is sent.
@@ -95,7 +93,7 @@ func (c Config) withDefaults() Config {
 		c.Log = slog.New(slog.DiscardHandler)
 	}
 	c.Log, c.SendWithin = edge.WithRequestIDs(c.Log), cmp.Or(c.SendWithin, 30*time.Second)
-	c.MaxConnections, c.connections = cmp.Or(c.MaxConnections, defaultMaxConnections), new(edge.Connections)
+	c.MaxConnections = cmp.Or(c.MaxConnections, defaultMaxConnections)
 	if c.PublicURL == "" && c.Listener != nil {
 		c.PublicURL = localURL(c.Listener.Addr(), c.TLS != nil)
 	}

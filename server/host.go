@@ -10,6 +10,7 @@ import (
 
 	"assent/approval"
 	"assent/audit"
+	"assent/internal/edge"
 	"assent/internal/jobs"
 	"assent/server/metrics"
 )
@@ -24,12 +25,13 @@ type Host struct {
 	era        *era // the newest that this replica has caught up with
 	newEra     chan struct{}
 
-	servers []*http.Server
-	jobs    *jobs.Runner
-	stop    context.CancelFunc
-	running sync.WaitGroup
-	failed  chan error
-	close   func() error
+	servers     []*http.Server
+	connections edge.Connections
+	jobs        *jobs.Runner
+	stop        context.CancelFunc
+	running     sync.WaitGroup
+	failed      chan error
+	close       func() error
 }
 
 // Start returns once the host is serving. The context bounds only the start: the host runs until Close.
@@ -112,7 +114,7 @@ func (h *Host) start(ctx context.Context, cfg Config, file approval.PolicyFile) 
 	}
 	h.serveRoutes(cfg, routes)
 	if cfg.MetricsListener != nil {
-		h.serve(cfg, cfg.MetricsListener, scrapes)
+		h.serveMetrics(cfg, cfg.MetricsListener, scrapes)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func (h *Host) serveRoutes(cfg Config, routes http.Handler) {
 		routes = cfg.Wrap(routes)
 	}
 	limit := cfg.maxConnections(openFileLimit(), int(h.DB.Config().MaxConns))
-	listener := cfg.connections.Listen(cfg.Listener, cfg.connectionLimits(limit))
+	listener := h.connections.Listen(cfg.Listener, cfg.connectionLimits(limit))
 	if cfg.TLS != nil {
 		secure := cfg.TLS.Clone()
 		secure.NextProtos = []string{"http/1.1"} // with HTTP/2, one connection could carry many requests past the limits
@@ -47,9 +47,9 @@ func (h *Host) serveRoutes(cfg Config, routes http.Handler) {
 	h.startServer(cfg, listener, edge.Handler(edge.Admit(routes, api.Busy()), cfg.TrustedProxies, requests))
 }
 
-// serve gives the metrics a few connections of their own, so that a full host can still be scraped.
-func (h *Host) serve(cfg Config, listener net.Listener, page *metrics.Page) {
-	page.ReportConnections(cfg.connections)
+// serveMetrics gives the metrics a few connections of their own, so that a full host can still be scraped.
+func (h *Host) serveMetrics(cfg Config, listener net.Listener, page *metrics.Page) {
+	page.ReportConnections(&h.connections)
 	limits := cfg.connectionLimits(maxMetricsConnections)
 	limits.Log = cfg.Log.With("listener", "metrics")
 	h.startServer(cfg, new(edge.Connections).Listen(listener, limits), edge.Admit(page, api.Busy()))
