@@ -113,7 +113,7 @@ func wrapUp(ctx context.Context, attempts []*attempt, err error) {
 func resumable(err error) bool {
 	_, scan := errors.AsType[*notReached](err)
 	_, waiting := errors.AsType[*stillWaiting](err)
-	return scan || waiting || errors.Is(err, errWaitedEnough) || hasCode(err, "host_unreachable", "store_unavailable")
+	return scan || waiting || errors.Is(err, errWaitedEnough) || hasCode(err, "host_unreachable", "host_busy", "store_unavailable")
 }
 
 func hasCode(err error, codes ...string) bool {
