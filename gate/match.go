@@ -15,6 +15,8 @@ import (
 func (g *Gate) matchesCommand(ctx context.Context, r client.Rule, j *judgement, op *operation) (rule.Match, bool) {
 	m, c := rule.Match{Rule: r, Definite: true}, op.command
 	switch {
+	case r.Detect == "gate-settings":
+		return m, g.administers(c.Args) || !r.Allow && g.readsHostData(j.call, op)
 	case r.Detect != "":
 		return m, g.detects(r, j.root, c)
 	case rule.Handles(r):
@@ -45,8 +47,6 @@ func (g *Gate) detects(r client.Rule, root string, c shell.Command) bool {
 		return c.Deletes && len(c.Via) == 0 && !isExcepted(c, root, r.ExceptPaths)
 	case "opaque-command":
 		return c.Opaque != "" && len(c.Via) == 0
-	case "gate-settings":
-		return g.administers(c.Args)
 	}
 	return !r.Allow && !strings.Contains(r.Detect, "/") // from a newer host, unless it names a kind of loss
 }

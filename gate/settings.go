@@ -33,10 +33,7 @@ func (g *Gate) settingNames() []string {
 // settingPlaces returns the files and folders of this machine that the gate or a local host relies on.
 func (g *Gate) settingPlaces() []string {
 	program, _ := os.Executable()
-	places := []string{
-		program, g.cfg.ConfigDir, g.cfg.CacheDir, g.cfg.Getenv("ASSENT_DATA"), g.cfg.Getenv("ASSENT_POLICY"), "/var/lib/assent",
-		filepath.Join(cmp.Or(g.cfg.Getenv("XDG_DATA_HOME"), filepath.Join(g.cfg.Home, ".local", "share")), "assent"),
-	}
+	places := append(g.usualDataFolders(), program, g.cfg.ConfigDir, g.cfg.CacheDir, g.cfg.Getenv("ASSENT_POLICY"), serviceSettings)
 	for _, p := range g.cfg.Agents {
 		for _, path := range p.SettingsPaths { // an unset variable leaves a relative path, which is dropped
 			places = append(places, filepath.Clean(os.Expand(path, func(name string) string { return cmp.Or(g.cfg.Getenv(name), ".") })))
@@ -75,14 +72,9 @@ func startsProxy(path string) bool {
 	return bytes.Contains(bytes.Join(bytes.Fields(text), nil), []byte(`"gate","proxy"`))
 }
 
-// inDataFolder recognises a host's data folder by what is in it.
 func inDataFolder(path string) bool {
 	for dir := range upFrom(path) {
-		has := func(name string) bool {
-			_, err := os.Lstat(filepath.Join(dir, name))
-			return err == nil
-		}
-		if has("keys.json") && (has("policy.yaml") || has("postgres")) {
+		if isDataFolder(dir) {
 			return true
 		}
 	}
@@ -94,6 +86,7 @@ func (g *Gate) administration() (commands [][]string) {
 	lines := []string{
 		"assent serve", "assent enroll", "assent unenroll", "assent login", "assent signin-link", "assent backup", "assent restore",
 		"assent access confirm", "assent keys rotate", "assent client add", "assent client revoke",
+		"assent service", "assent audit redact", "assent audit compact",
 		"assent team add", "assent team remove", "assent team protect",
 		"assent gate install", "assent gate uninstall", "assent gate wrap", "assent gate unwrap", "assent git install", "assent git uninstall",
 	}
