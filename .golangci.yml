@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [agents, browser, chaos, mcp, oidc, sdk, teams]
+  build-tags: [agents, browser, chaos, mcp, oidc, sdk, service, teams]
 
 formatters:
   enable: [gofmt, goimports]

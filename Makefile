@@ -1,4 +1,4 @@
-.PHONY: help build dist test test-agents test-browser test-oidc test-sdk test-sdk-claude lint lint-js lint-sdk demo bench-hook bench-audit bench chaos
+.PHONY: help build dist test test-agents test-service test-browser test-oidc test-sdk test-sdk-claude lint lint-js lint-sdk demo bench-hook bench-audit bench chaos
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-22s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -9,7 +9,7 @@ build: ## Build ./assent
 VERSION ?= $(shell git describe --tags --always --dirty)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-dist: ## Build archives and checksums in dist/; TARGETS=linux/amd64 builds one
+dist: ## Build archives, packages and checksums in dist/; TARGETS=linux/amd64 builds one
 	cmd/assent/dist.sh "$(VERSION)" $(TARGETS)
 
 test: ## Run every test; they start their own Postgres
@@ -17,6 +17,9 @@ test: ## Run every test; they start their own Postgres
 
 test-agents: ## Run the real coding agents through the gate, with no network
 	gate/agenttest/run.sh $(ARGS)
+
+test-service: ## Install the service and the .deb under a real systemd, with no network; needs debootstrap, and root or sudo
+	cmd/assent/testdata/service/run.sh $(ARGS)
 
 BROWSER_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/assent-browser/axe-$(AXE_VERSION)
 AXE_VERSION = 4.14.1

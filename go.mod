@@ -57,6 +57,7 @@ require (
 	github.com/standard-webhooks/standard-webhooks/libraries v1.3.0
 	github.com/wneessen/go-mail v0.8.1
 	golang.org/x/mod v0.44.0
+	golang.org/x/term v0.48.0
 )
 
 require (

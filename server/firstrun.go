@@ -24,11 +24,11 @@ const StarterClient = "cli"
 
 const firstInvitationTTL = 15 * time.Minute
 
-// Starter returns the starter policy for a person named after this process's user.
+// Starter returns the starter policy for a person named after this process's user, or after the one who ran sudo.
 // Only one for a host with no messenger lets actions be answered on the web.
 func Starter(messenger bool) []byte {
-	var login string
-	if u, err := user.Current(); err == nil {
+	login := os.Getenv("SUDO_USER")
+	if u, err := user.Current(); err == nil && login == "" {
 		login = u.Username
 	}
 	if messenger {
@@ -74,6 +74,24 @@ func WriteStarter(ctx context.Context, path string, cfg Config) (written bool, e
 
 // HasServed reports whether a host has ever run with this data folder.
 func (c Config) HasServed() bool { return exists(c.keyFile()) }
+
+// RefuseInUse fails if a host or a command is connected to the database of DatabaseURL, or if the data
+// folder needs one and there is none. It does not look at a private Postgres.
+func (c Config) RefuseInUse(ctx context.Context) error {
+	if c.DatabaseURL == "" {
+		return c.refusePrivate()
+	}
+	db, err := newPool(ctx, c.DatabaseURL, nil)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	alone, err := shutOthersOut(ctx, db, "a host or another assent command is connected to the database of DATABASE_URL: stop every replica first")
+	if err == nil {
+		letOthersIn(ctx, alone)
+	}
+	return err
+}
 
 func hasPolicy(ctx context.Context, url string) (bool, error) {
 	if url == "" {
@@ -138,19 +156,19 @@ type Welcome struct {
 // Welcome prepares the first steps under the settings that the host was started with, once its
 // messenger, if any, is usable. It works from what is stored, so a first run that failed loses nothing.
 // Where nobody can be asked, it prepares nothing.
-func (h *Host) Welcome(ctx context.Context, cfg Config) (w Welcome, err error) {
+func (s *Store) Welcome(ctx context.Context, cfg Config) (w Welcome, err error) {
 	p, err := policy.Parse(cfg.Policy)
 	if err != nil {
 		return w, err
 	}
 	w = Welcome{Starter: starterFor(cfg.Policy) != "", First: firstPerson(p), Inbox: p.Uses(rules.Web), Login: len(p.LoginPeople()) > 0}
 	if cfg.HasMessenger() {
-		err = h.welcomePeople(ctx, &w, p)
+		err = s.welcomePeople(ctx, &w, p)
 	}
 	if err != nil || !cfg.HasMessenger() && !w.Inbox {
 		return w, err
 	}
-	return w, h.welcomeClients(ctx, &w, p)
+	return w, s.welcomeClients(ctx, &w, p)
 }
 
 // firstPerson returns whom the starter was written for, even after others have joined its policy.
@@ -159,14 +177,14 @@ func firstPerson(p *policy.Policy) string {
 	return c.Owner
 }
 
-func (h *Host) welcomePeople(ctx context.Context, w *Welcome, p *policy.Policy) (err error) {
-	if err := h.awaitChannel(ctx); err != nil {
+func (s *Store) welcomePeople(ctx context.Context, w *Welcome, p *policy.Policy) (err error) {
+	if err := s.awaitChannel(ctx); err != nil {
 		return err
 	}
-	if w.Unenrolled, err = h.Unenrolled(ctx); err != nil || w.First == "" || len(w.Unenrolled) < len(p.People()) {
+	if w.Unenrolled, err = s.Unenrolled(ctx); err != nil || w.First == "" || len(w.Unenrolled) < len(p.People()) {
 		return err
 	}
-	invitation, err := h.Invite(ctx, w.First, firstInvitationTTL)
+	invitation, err := s.Invite(ctx, w.First, firstInvitationTTL)
 	if err != nil {
 		return err
 	}
@@ -175,8 +193,8 @@ func (h *Host) welcomePeople(ctx context.Context, w *Welcome, p *policy.Policy) 
 	return nil
 }
 
-func (h *Host) welcomeClients(ctx context.Context, w *Welcome, p *policy.Policy) error {
-	clients, err := h.Identities.Clients(ctx)
+func (s *Store) welcomeClients(ctx context.Context, w *Welcome, p *policy.Policy) error {
+	clients, err := s.Identities.Clients(ctx)
 	if err != nil {
 		return err
 	}
@@ -187,7 +205,7 @@ func (h *Host) welcomeClients(ctx context.Context, w *Welcome, p *policy.Policy)
 	}
 	if w.Starter && len(w.Secretless) > 0 {
 		w.Secretless = nil
-		w.Secret, err = h.Identities.AddSecret(ctx, StarterClient)
+		w.Secret, err = s.Identities.AddSecret(ctx, StarterClient)
 	}
 	return err
 }

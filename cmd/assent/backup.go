@@ -26,16 +26,14 @@ func (c *backupCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if c.File == "" || c.File == "-" {
 		return errors.New("name the file to create, as in assent backup monday.backup")
 	}
-	cfg, err := c.config(log)
-	if err != nil {
-		return err
-	}
-	if err := server.Backup(ctx, cfg, c.File); err != nil {
-		return err
-	}
-	say("Wrote %s.", c.File)
-	say("The key file is not in it, and a restore needs both: keep a copy of %s in another place.", filepath.Join(cfg.Data, "keys.json"))
-	return nil
+	return c.keepingRoot(log, func(cfg server.Config) error {
+		if err := server.Backup(ctx, cfg, c.File); err != nil {
+			return err
+		}
+		say("Wrote %s.", c.File)
+		say("The key file is not in it, and a restore needs both: keep a copy of %s in another place.", filepath.Join(cfg.Data, "keys.json"))
+		return nil
+	})
 }
 
 type restoreCmd struct {
@@ -60,16 +58,15 @@ func (c *restoreCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if c.Void == (c.File != "") {
 		return errors.New("give either a backup file, or --void for a database that was restored by other means")
 	}
-	cfg, err := c.config(log)
-	if err != nil {
-		return err
-	}
 	var n server.Recovery
-	if c.Void {
-		n, err = server.Void(ctx, cfg)
-	} else {
-		n, err = server.Restore(ctx, cfg, c.File)
-	}
+	err := c.keepingRoot(log, func(cfg server.Config) (err error) {
+		if c.Void {
+			n, err = server.Void(ctx, cfg)
+		} else {
+			n, err = server.Restore(ctx, cfg, c.File)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}

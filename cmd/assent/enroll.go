@@ -55,7 +55,7 @@ func (c *enrollCmd) Run(ctx context.Context, log *slog.Logger) error {
 			say("Everyone already has an account.")
 			return nil
 		case store.Alone():
-			say("\nNo host is running. A link works, until its time is up, once the host runs:\n  %s", c.commandLine("serve"))
+			say("\nNo host is running. A link works, until its time is up, once the host runs:\n  %s", c.startLine())
 			return nil
 		case c.NoWait:
 			return nil

@@ -29,6 +29,7 @@ import (
 type cli struct {
 	Demo       demoCmd       `cmd:"" help:"Try Assent with a scripted agent and simulated phones."`
 	Serve      serveCmd      `cmd:"" help:"Run the approval host."`
+	Service    serviceCmd    `cmd:"" help:"Run the host as a system service, out of the agents' reach."`
 	Ask        askCmd        `cmd:"" help:"Ask for approval, wait, and optionally run a command."`
 	Gate       gateCmd       `cmd:"" help:"Make a coding agent stop and wait for a person."`
 	Git        gitCmd        `cmd:"" help:"Make git itself ask before a push."`
@@ -46,6 +47,7 @@ type cli struct {
 	Backup     backupCmd     `cmd:"" help:"Write the host's database to a file."`
 	Restore    restoreCmd    `cmd:"" help:"Load a backup into an empty database, and void what was open."`
 	Access     accessCmd     `cmd:"" help:"Review and confirm the accounts and secrets that a restore brought back."`
+	Completion completionCmd `cmd:"" help:"Print a script that completes assent's commands in a shell."`
 }
 
 func (cli) Help() string {
@@ -53,6 +55,7 @@ func (cli) Help() string {
 
 	assent demo
 	` + channels.All[0].Variables[0] + `=... assent serve
+	sudo assent service install
 	assent ask deploy version=1.4.2 -- ./deploy.sh 1.4.2
 	assent --version`
 }
@@ -125,6 +128,7 @@ func run(ctx context.Context, args []string) error {
 func grammar(commands *cli, options ...kong.Option) *kong.Kong {
 	for _, channel := range channels.All {
 		commands.Serve.Plugins = append(commands.Serve.Plugins, channel.NewSettings())
+		commands.Service.Install.Plugins = append(commands.Service.Install.Plugins, channel.NewSettings())
 	}
 	return kong.Must(commands, append(options,
 		kong.Name("assent"),

@@ -23,6 +23,9 @@ var binary string
 func TestMain(m *testing.M) { os.Exit(buildAndTest(m)) }
 
 func buildAndTest(m *testing.M) int {
+	if binary = os.Getenv("ASSENT_TEST_BINARY"); binary != "" { // make test-service runs where there is no Go
+		return pgtest.Main(m)
+	}
 	dir, err := os.MkdirTemp("", "assent's bin ")
 	if err != nil {
 		fmt.Println(err)

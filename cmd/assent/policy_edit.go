@@ -33,6 +33,9 @@ func (f policyFlags) putInForce(ctx context.Context, log *slog.Logger, change po
 
 // edit changes the policy file, says how, and returns its text. On an error the file is as it was.
 func (f policyFlags) edit(ctx context.Context, change policyEdit) ([]byte, error) {
+	if err := f.needsSudo(); err != nil && f.Policy == "" {
+		return nil, err
+	}
 	file, err := f.read() // before the lock, so that a wrong path leaves nothing behind
 	if err != nil {
 		return nil, err
@@ -92,7 +95,7 @@ func replacePolicy(path string, text []byte) error {
 
 // onceLoaded calls then when a host has put text in force. If it is certain that no host is running, it says so instead.
 func (f policyFlags) onceLoaded(ctx context.Context, log *slog.Logger, text []byte, then func(*server.Store) error) (loaded bool, err error) {
-	cfg, err := f.config(log)
+	cfg, err := f.ownConfig(log)
 	if err != nil {
 		return false, err
 	}

@@ -30,6 +30,11 @@ import (
 
 type serveCmd struct {
 	policyFlags
+	hostFlags
+}
+
+// hostFlags are the settings of a host, which the service takes too.
+type hostFlags struct {
 	Listen              string `env:"ASSENT_LISTEN" default:"127.0.0.1:8080" help:"The address to listen on."`
 	PublicURL           string `env:"ASSENT_PUBLIC_URL" placeholder:"URL" help:"The address at which callers and browsers reach the host. Default: the one it listens on, as localhost."`
 	TLSCert             string `name:"tls-cert" env:"ASSENT_TLS_CERT" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
@@ -111,11 +116,23 @@ func validIssuer(issuer string) bool {
 }
 
 func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
+	return c.serve(ctx, log, func(ctx context.Context, h *server.Host, cfg server.Config) {
+		if err := c.welcome(ctx, h.Store, h.URL, cfg, true); err != nil && ctx.Err() == nil {
+			cfg.Log.Warn("cannot show the next steps; assent enroll and assent client add do the same", "error", err)
+		}
+	})
+}
+
+// serve runs the host until ctx ends, and calls started beside it once it is serving.
+func (c *serveCmd) serve(ctx context.Context, log *slog.Logger, started func(context.Context, *server.Host, server.Config)) error {
 	if c.logsJSON() {
 		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	}
-	cfg, err := c.hostConfig(log)
+	cfg, err := c.ownConfig(log)
 	if err != nil {
+		return err
+	}
+	if cfg, err = c.hostConfig(cfg, secret.Read); err != nil {
 		return err
 	}
 	go server.PaceCollector(ctx)
@@ -140,11 +157,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	var greeting sync.WaitGroup
-	greeting.Go(func() {
-		if err := c.welcome(ctx, h, cfg); err != nil && ctx.Err() == nil {
-			log.Warn("cannot show the next steps; assent enroll and assent client add do the same", "error", err)
-		}
-	})
+	greeting.Go(func() { started(ctx, h, cfg) })
 	err = h.Wait(ctx)
 	stop()
 	greeting.Wait()
@@ -168,10 +181,10 @@ func (c *serveCmd) listen(ctx context.Context, cfg *server.Config) (err error) {
 	return nil
 }
 
-func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
-	cfg, err := c.config(log)
+// hostConfig adds the flags to cfg, and the secrets that readSecret gives.
+func (c *serveCmd) hostConfig(cfg server.Config, readSecret func(variable string) (string, error)) (_ server.Config, err error) {
 	read := func(variable string) string {
-		value, readErr := secret.Read(variable)
+		value, readErr := readSecret(variable)
 		err = errors.Join(err, readErr)
 		return value
 	}
@@ -196,7 +209,7 @@ func (c *serveCmd) hostConfig(log *slog.Logger) (server.Config, error) {
 	if cfg.TrustedProxies, err = edge.ParseProxies(c.TrustedProxies); err != nil {
 		return cfg, fmt.Errorf("--trusted-proxies: %w", err)
 	}
-	cfg.Chats, cfg.Secret, cfg.PublicURL, cfg.LogRequests = chats, secret.Read, c.PublicURL, c.logsJSON()
+	cfg.Chats, cfg.Secret, cfg.PublicURL, cfg.LogRequests = chats, readSecret, c.PublicURL, c.logsJSON()
 	cfg.MaxCreatesPerMinute, cfg.MaxPending, cfg.MaxConnections = c.MaxCreatesPerMinute, c.MaxPending, c.MaxConnections
 	if c.TLSCert != "" {
 		cert, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)

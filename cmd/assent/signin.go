@@ -42,7 +42,7 @@ func (c *signinLinkCmd) Run(ctx context.Context, log *slog.Logger) error {
 		say("%s", link)
 		note("It works once, until %s. Whoever uses it is signed in as %s.", time.Now().Add(c.TTL).Format("2 Jan 15:04 MST"), c.Person)
 		if store.Alone() {
-			note("No host is running. The link works, until its time is up, once the host runs:\n  %s", c.commandLine("serve"))
+			note("No host is running. The link works, until its time is up, once the host runs:\n  %s", c.startLine())
 		}
 		return nil
 	})

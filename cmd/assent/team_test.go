@@ -55,22 +55,37 @@ func (p *process) stillWaits() {
 	}
 }
 
-// onLoopback puts a free port of this machine, and the simulator's token, in place of the guide's examples.
+// onLoopback puts a free port of this machine in place of the guide's examples.
 func (r *reader) onLoopback() {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	r.must(err)
 	address := free.Addr().String()
 	r.must(free.Close())
-	own := strings.NewReplacer("assent.example.com:8443", address, "DNS:assent.example.com", "IP:127.0.0.1", ":8443", address,
-		"123456:ABC...", telegramsim.DefaultToken)
+	own := strings.NewReplacer("assent.example.com:8443", address, "DNS:assent.example.com", "IP:127.0.0.1", ":8443", address)
 	for i, script := range r.scripts {
 		r.scripts[i] = own.Replace(script)
 	}
 }
 
+// standInSudo runs a command as the test's user, and the host in the foreground where the service would be installed.
+const standInSudo = `#!/bin/sh
+program=$1; shift
+[ "$1 $2" != "service install" ] || { shift 2; set -- serve "$@"; }
+exec "$program" "$@"
+`
+
+// TestInstalledByTheGuideToATeam follows the same guide with the real sudo and systemd.
 func TestGuideToATeam(t *testing.T) {
-	const denied = `"permissionDecision":"deny"`
 	r := follow(newMachine(t), "team.md")
+	r.must(os.Chmod(r.write("sudo", standInSudo), 0o700))
+	r.set("PATH=" + r.dir + ":" + filepath.Dir(binary) + ":" + os.Getenv("PATH"))
+	r.setUpTeam(func() *process { return r.next("exec ") })
+}
+
+// setUpTeam follows the guide to a team, in which startHost takes the fourth step.
+func (r *reader) setUpTeam(startHost func() *process) {
+	const denied = `"permissionDecision":"deny"`
+	t := r.t
 	if steps := regexp.MustCompile(`(?m)^\*\*\d+\. `).FindAllString(r.page, -1); len(steps) != 10 {
 		t.Errorf("the guide promises ten steps, and has %d", len(steps))
 	}
@@ -78,7 +93,7 @@ func TestGuideToATeam(t *testing.T) {
 	lead, ana, ben, chen, dara := r.member(1, "lead"), r.member(2, "ana"), r.member(3, "ben"), r.member(4, "chen"), r.member(5, "dara")
 
 	r.next("").exits(0)
-	host := r.next("exec env ")
+	host := startHost()
 	r.enrol(lead.phone, host.stdout.await(linkPattern))
 	host.stdout.await("Enrolled")
 	adding := r.next("")

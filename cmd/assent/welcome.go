@@ -18,14 +18,14 @@ import (
 
 const firstSignInTTL = 15 * time.Minute
 
-// welcome says what is left to do before the host can be used, and waits for the first enrolment.
-func (c *serveCmd) welcome(ctx context.Context, h *server.Host, cfg server.Config) error {
-	w, err := h.Welcome(ctx, cfg)
+// welcome says what is left to do before the host can be used, and can wait for the first enrolment.
+func (c *serveCmd) welcome(ctx context.Context, store *server.Store, url string, cfg server.Config, wait bool) error {
+	w, err := store.Welcome(ctx, cfg)
 	if err != nil {
 		return err
 	}
 	if !cfg.HasMessenger() {
-		return c.welcomeWithoutBot(ctx, h, w)
+		return c.welcomeWithoutBot(ctx, store, url, w)
 	}
 	if w.Starter && w.Inbox {
 		say("\nThe policy still lets actions be answered in a browser. Once you have enrolled, delete its channels lines:\nrequests then go to every messenger that is set up, and nowhere else.")
@@ -35,31 +35,31 @@ func (c *serveCmd) welcome(ctx context.Context, h *server.Host, cfg server.Confi
 			return err
 		}
 	}
-	c.printNextSteps(h.URL, w)
-	if w.Invitation == nil {
+	c.printNextSteps(url, w)
+	if w.Invitation == nil || !wait {
 		return nil
 	}
-	_, err = c.awaitInvitations(ctx, h.Store, []server.Invitation{*w.Invitation})
+	_, err = c.awaitInvitations(ctx, store, []server.Invitation{*w.Invitation})
 	return err
 }
 
-func (c *serveCmd) welcomeWithoutBot(ctx context.Context, h *server.Host, w server.Welcome) error {
-	defer adviseAddingBot()
+func (c *serveCmd) welcomeWithoutBot(ctx context.Context, store *server.Store, url string, w server.Welcome) error {
+	defer c.adviseAddingBot()
 	if !w.Inbox {
 		adviseAddingInbox()
 		return nil
 	}
-	c.printNextSteps(h.URL, w)
+	c.printNextSteps(url, w)
 	again := c.commandLine("signin-link", cmp.Or(w.First, "PERSON"))
 	if w.Secret == "" { // not the first run: a service must not log a new sign-in link at every start
-		say("\nRequests are answered at %s/web/inbox. For a link that signs you in:\n  %s", h.URL, again)
+		say("\nRequests are answered at %s/web/inbox. For a link that signs you in:\n  %s", url, again)
 		return nil
 	}
-	say("\nOr ask over HTTP:\n\n  %s", curlExample(h.URL, w.Secret))
-	token, err := h.Identities.InviteSignIn(ctx, w.First, firstSignInTTL)
+	say("\nOr ask over HTTP:\n\n  %s", curlExample(url, w.Secret))
+	token, err := store.Identities.InviteSignIn(ctx, w.First, firstSignInTTL)
 	if err == nil {
 		say("\nTo answer, sign in to the inbox as %s. The link works once, for %.0f minutes:\n\n  %s\n\nFor another: %s",
-			w.First, firstSignInTTL.Minutes(), web.SignInLinkTo(h.URL, token, "/web/inbox"), again)
+			w.First, firstSignInTTL.Minutes(), web.SignInLinkTo(url, token, "/web/inbox"), again)
 	}
 	return err
 }
@@ -73,12 +73,16 @@ func adviseAddingInbox() {
 	say(`To answer in a browser, add "channels: [%s, web]" to an action in the policy, and save it.`, channels.All[0].Name)
 }
 
-func adviseAddingBot() {
+func (c *serveCmd) adviseAddingBot() {
 	first, others := channels.All[0], ""
 	for _, channel := range channels.All[1:] {
 		others += fmt.Sprintf("\nFor %s, set these instead: %s.", channel.DisplayName, strings.Join(channel.Variables, ", "))
 	}
-	say("\nTo answer on your phone, out of an agent's reach, add a %s:\n%s\nIt then shows how to enrol your account.%s", first.BotName, first.FirstSteps, others)
+	steps := first.FirstSteps
+	if c.isService() { // the last step is for a host in a terminal
+		steps = steps[:strings.LastIndex(steps, "\n")] + "\n  2. Give it to the service: " + sudoLine("service", "install", "--secret", first.Variables[0])
+	}
+	say("\nTo answer on your phone, out of an agent's reach, add a %s:\n%s\nIt then shows how to enrol your account.%s", first.BotName, steps, others)
 }
 
 // curlExample returns one line of shell that gets a token, and asks with it.

@@ -6,7 +6,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"assent/internal/rootonly"
 )
+
+var forService atomic.Bool
+
+// ForService makes this process pass over installed programs that anyone but root could replace. If it
+// is root, it runs a new cluster as the data folder's owner.
+func ForService() { forService.Store(true) }
 
 var installPatterns = []string{
 	"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/libexec/postgresql*",
@@ -32,5 +41,5 @@ func installedDirs(name string) []string {
 		slices.Reverse(matches)
 		dirs = append(dirs, matches...)
 	}
-	return dirs
+	return slices.DeleteFunc(dirs, func(dir string) bool { return forService.Load() && rootonly.Check(filepath.Join(dir, name)) != nil })
 }

@@ -3,6 +3,7 @@
 package postgres
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +11,7 @@ import (
 	"syscall"
 )
 
-const hostLock = "serve.lock"
+const hostLock, clusterLock = "serve.lock", "postgres.lock"
 
 // locks record who is using a data folder. The kernel releases a lock when its last holder exits, so a crash leaves
 // nothing to clean up.
@@ -26,14 +27,32 @@ type locks struct {
 
 func openLocks(dir string) (*locks, error) {
 	l := new(locks)
-	for name, into := range map[string]*lock{hostLock: &l.host, "postgres.lock": &l.cluster, "attach.lock": &l.ready} {
-		file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|os.O_CREATE, 0o600)
+	for name, into := range map[string]*lock{hostLock: &l.host, clusterLock: &l.cluster, "attach.lock": &l.ready} {
+		file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|os.O_CREATE|noFollowForService(), 0o600)
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("lock the data folder: %w; run as its owner, or name another with --data", err), l.close())
 		}
 		into.file = file
 	}
 	return l, nil
+}
+
+// Hold keeps hosts and commands from running the private Postgres of a data folder, until release.
+// It fails if one is doing so, and creates no file.
+func Hold(dir string) (release func() error, err error) {
+	held := new(locks)
+	for name, into := range map[string]*lock{hostLock: &held.host, clusterLock: &held.cluster} {
+		into.file, err = os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+		if errors.Is(err, os.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, errors.Join(err, held.close())
+		}
+		if free, err := into.try(); !free {
+			return nil, errors.Join(cmp.Or(err, fmt.Errorf("a host or another assent command is using %s: stop it first", dir)), held.close())
+		}
+	}
+	return held.close, nil
 }
 
 // close unlocks before closing, since a child between fork and exec shares every open file.

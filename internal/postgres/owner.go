@@ -24,6 +24,9 @@ func findOwner(clusterDir string) (owner, error) {
 	if os.Geteuid() != 0 {
 		return owner{}, nil
 	}
+	if forService.Load() {
+		clusterDir = filepath.Dir(clusterDir)
+	}
 	if info, err := os.Stat(clusterDir); err == nil {
 		if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid != 0 {
 			return owner{&syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}}, nil
@@ -72,4 +75,12 @@ func (o owner) pathTo(ctx context.Context, dir *os.File) (string, error) {
 	}
 	return "", fmt.Errorf("root runs Postgres as user %d, who cannot reach %s: run without sudo, or `chmod o+x` %s and the folders above it",
 		o.credential.Uid, dir.Name(), filepath.Dir(dir.Name()))
+}
+
+// noFollowForService keeps root from writing through a link that the service's user left in its folder.
+func noFollowForService() int {
+	if forService.Load() {
+		return syscall.O_NOFOLLOW
+	}
+	return 0
 }

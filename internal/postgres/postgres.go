@@ -70,13 +70,18 @@ func DefaultDir() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find a data folder: %w; name one with --data", err)
 	}
+	return DirAtHome(home), nil
+}
+
+// DirAtHome returns the default data folder of the user with this home, unless XDG_DATA_HOME moves it.
+func DirAtHome(home string) string {
 	switch runtime.GOOS {
 	case "darwin":
-		return filepath.Join(home, "Library", "Application Support", "assent"), nil
+		return filepath.Join(home, "Library", "Application Support", "assent")
 	case "windows":
-		return filepath.Join(home, "AppData", "Local", "assent"), nil
+		return filepath.Join(home, "AppData", "Local", "assent")
 	default:
-		return filepath.Join(home, ".local", "share", "assent"), nil
+		return filepath.Join(home, ".local", "share", "assent")
 	}
 }
 

@@ -56,7 +56,7 @@ func (l launcher) launch(ctx context.Context, dir, program string, args []string
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(filepath.Join(l.cfg.Dir, "postgres.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(filepath.Join(l.cfg.Dir, "postgres.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND|noFollowForService(), 0o600)
 	if err != nil {
 		return nil, err
 	}

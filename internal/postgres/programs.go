@@ -44,6 +44,9 @@ func (c *Cluster) programs(ctx context.Context, cfg Config, o owner, major int) 
 	switch {
 	case err == nil:
 		return dir, nil
+	case forService.Load():
+		return "", fmt.Errorf("the service needs %s, installed where only root can change it, and downloading it failed (%w): install it for the whole system, or set DATABASE_URL",
+			versionNeeded(major), err)
 	case major == 0:
 		return "", fmt.Errorf("no Postgres %d or later is installed, and downloading one failed (%w): run `%s`, or set DATABASE_URL",
 			oldestMajor, err, installCommand(0))
@@ -51,6 +54,13 @@ func (c *Cluster) programs(ctx context.Context, cfg Config, o owner, major int) 
 		return "", fmt.Errorf("%s needs Postgres %d, which is not installed, and downloading it failed (%w). Your data is untouched: run `%s`, or convert it with pg_upgrade",
 			cfg.clusterDir(), major, err, installCommand(major))
 	}
+}
+
+func versionNeeded(major int) string {
+	if major == 0 {
+		return fmt.Sprintf("Postgres %d or later", oldestMajor)
+	}
+	return fmt.Sprintf("Postgres %d", major)
 }
 
 func majorOf(ctx context.Context, o owner, dir string) (int, error) {

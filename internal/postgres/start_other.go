@@ -16,3 +16,6 @@ func Start(context.Context, Config) (*Cluster, error) { return nil, errUnsupport
 
 // Attach always fails on this system.
 func Attach(context.Context, Config) (*Cluster, error) { return nil, errUnsupported }
+
+// Hold always fails on this system.
+func Hold(string) (release func() error, err error) { return nil, errUnsupported }
