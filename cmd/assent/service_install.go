@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -55,7 +56,7 @@ func (c *serviceInstallCmd) Run(ctx context.Context, log *slog.Logger, parsed *k
 		return err
 	}
 	if err := c.welcome(ctx, log, host); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("the service is running, but its first steps cannot be shown: %w", err)
+		return fmt.Errorf("the service is running, but its first steps cannot be shown: %w; see %s", err, service.ThisSystem().LogCommand)
 	}
 	return nil
 }
@@ -204,6 +205,11 @@ func (c *serviceInstallCmd) finishAdopting(adoption *service.Adoption) error {
 
 // welcome prints what serve would, to this terminal and not to the service's log.
 func (c *serviceInstallCmd) welcome(ctx context.Context, log *slog.Logger, host *serveCmd) error {
+	if c.NoWait { // the first steps wait for the bot to connect, which takes for ever with no network
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+	}
 	return host.withStore(ctx, log, func(store *server.Store) error {
 		cfg, err := host.hostConfig(server.Config{Log: log}, secret.Read)
 		if err != nil {
