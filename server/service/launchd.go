@@ -61,7 +61,7 @@ func freeSystemID() (string, error) {
 		id := strconv.Itoa(n)
 		_, userErr := user.LookupId(id)
 		_, groupErr := user.LookupGroupId(id)
-		if userErr != nil && groupErr != nil {
+		if errors.As(userErr, new(user.UnknownUserIdError)) && errors.As(groupErr, new(user.UnknownGroupIdError)) {
 			return id, nil
 		}
 	}

@@ -10,8 +10,10 @@ import (
 
 const (
 	settingsFile = SettingsDir + "/settings.json"
-	// TLSCertFile and TLSKeyFile are the service's copies of the files that it was installed with.
-	TLSCertFile, TLSKeyFile = SettingsDir + "/tls-cert.pem", SettingsDir + "/tls-key.pem"
+	// TLSCertFile is the service's copy of the certificate that it was installed with.
+	TLSCertFile = SettingsDir + "/tls-cert.pem"
+	// TLSKeyFile is its copy of that certificate's key.
+	TLSKeyFile = SettingsDir + "/tls-key.pem"
 )
 
 // Settings are what [Install] keeps for the service, and for the next install.
