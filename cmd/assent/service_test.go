@@ -146,7 +146,8 @@ func TestInstalledServicesCommandsWorkUnderSudo(t *testing.T) {
 			s.dev(install).exits(0, "sign in to the inbox as dev")
 			s.dev("sudo assent team add ana").exits(0, "The host has loaded it", "sign in to the inbox as ana")
 			commands := `sudo assent audit checkpoint >saved; chmod 600 saved; sudo assent audit verify --checkpoint saved
-				sudo assent policy check; sudo assent client list; sudo assent keys rotate; sudo rm -f a.backup; sudo assent backup a.backup`
+				sudo assent policy check; sudo assent client list; sudo assent keys rotate
+				sudo assent audit redact --policies --reason test; sudo assent audit compact; sudo rm -f a.backup; sudo assent backup a.backup`
 			s.dev(commands).exits(0, "extends the saved checkpoint", "Wrote a.backup")
 			s.wantOnlyTheServicesFiles()
 			s.dev("sudo systemctl stop assent; "+commands+"; sudo assent signin-link ana").exits(0, "Wrote a.backup")
@@ -219,6 +220,10 @@ func TestInstalledServiceAdoptsAHost(t *testing.T) {
 	s.wantOnlyTheServicesFiles()
 	s.wantApproval(phone, ask)
 	s.dev(adopt+"; sudo assent audit verify --checkpoint saved").exits(0, "extends the saved checkpoint")
+	s.dev(`sudo systemctl stop assent; sudo assent keys rotate --revoke; sudo systemctl start assent
+		sudo assent audit verify --checkpoint saved`).exits(0, "sudo assent access list", "extends the saved checkpoint")
+	s.wantOnlyTheServicesFiles()
+	s.dev(ask).exits(2)
 	s.root("find /home /tmp/ -user dev -name keys.json -o -user dev -name PG_VERSION").stdout.lacks("keys.json", "PG_VERSION")
 }
 

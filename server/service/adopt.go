@@ -23,7 +23,9 @@ const unfinishedMarker, finishedMarker = "adopting", "adopted-from"
 // isHostFile reports whether a name in a data folder is one of the host's, apart from its policy. The
 // folder may have other uses: on macOS the gate keeps its login there.
 func isHostFile(name string) bool {
-	patterns := []string{"keys*", "postgres", "postgres.log", "position.json*", "ended-access.json*", "uses-database-url", ".assent-*.tmp"}
+	patterns := []string{
+		"keys.*", "postgres", "postgres.log", "position.json*", "ended-access.json*", "redactions.json*", "uses-database-url", ".assent-*.tmp",
+	}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matches, _ := path.Match(pattern, name)
 		return matches
@@ -128,6 +130,8 @@ func (a *Adoption) copy(ctx context.Context) error {
 		switch target := filepath.Join(a.to, name); {
 		case ctx.Err() != nil:
 			return ctx.Err()
+		case name == keysName+".next": // a later revocation would resume with these, which the folder's user has seen
+			return fmt.Errorf("%s is from an assent keys rotate --revoke that did not end: repeat that first", name)
 		case entry.IsDir():
 			folders = append(folders, target)
 			return os.Mkdir(target, 0o700)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -97,6 +98,7 @@ func TestAdoptingRefusesWhatLeadsOutOfTheFolder(t *testing.T) {
 		"link":      {func(from string) error { return os.Symlink("/tmp", from+"/postgres/pg_wal") }, "pg_wal is a link"},
 		"pipe":      {func(from string) error { return syscall.Mkfifo(from+"/postgres/pipe", 0o600) }, "special file"},
 		"hard link": {func(from string) error { return os.Link(from+"/keys.json", from+"/spare") }, "second name"},
+		"next keys": {func(from string) error { return os.WriteFile(from+"/keys.json.next", nil, 0o600) }, "did not end"},
 		"library": {func(from string) error {
 			return os.WriteFile(from+"/postgres/postgresql.auto.conf", []byte("\t Shared_Preload_Libraries='/tmp/a.so'\r\n"), 0o600)
 		}, "sets shared_preload_libraries"},
@@ -149,4 +151,20 @@ func TestAdoptingRefusesARunningHost(t *testing.T) {
 	defer lock.Close()
 	must(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
 	wantError(t, copyHost(t.Context(), from, to), "stop it first")
+}
+
+// A value that stayed behind would let a restore bring back what was ended or erased.
+func TestAdoptingKnowsEveryValueThatAHostSaves(t *testing.T) {
+	t.Parallel()
+	source, err := os.ReadFile("../history.go")
+	must(t, err)
+	saved := regexp.MustCompile(`openSavedValue\[\w+\]\(cfg, "([^"]+)"`).FindAllSubmatch(source, -1)
+	if len(saved) == 0 {
+		t.Fatal("the saved values are opened elsewhere now")
+	}
+	for _, match := range saved {
+		if name := string(match[1]); !isHostFile(name) || !isHostFile(name+".lock") {
+			t.Errorf("isHostFile does not know %s", name)
+		}
+	}
 }
