@@ -78,7 +78,7 @@ func (s *Clients) create(ctx context.Context, caller identity.Credential, r clie
 	case s.cfg.MaxPending > 0 && c.pending >= s.cfg.MaxPending:
 		return reply, rules.Refuse("rate_limited", "This client has %d transactions pending, the most that the host allows. Wait for some, or cancel them.", s.cfg.MaxPending)
 	}
-	d.PolicyHash, d.Crowding = c.policyHash, crowding(c.pending)
+	d.PolicyHash, d.Crowding, d.Generation = c.policyHash, crowding(c.pending), s.cfg.Keys.Generation()
 	u, err := s.startAndSave(ctx, c.State, d)
 	if err != nil {
 		return reply, err

@@ -52,10 +52,7 @@ func (s *store) liveGrants(ctx context.Context, db querier, condition string, ar
 	rows, err := s.grants.Select(ctx, db, `NOT ended AND expires_at > clock_timestamp() AND `+condition, args...)
 	for _, row := range rows {
 		g := storedGrant{row: row}
-		if err := json.Unmarshal(row.terms, &g.GrantRecord); err != nil {
-			return nil, fmt.Errorf("decode grant %s: %w", row.id, err)
-		}
-		if !row.ended {
+		if json.Unmarshal(row.terms, &g.GrantRecord) == nil && !row.ended { // one that makes no sense covers nothing
 			grants = append(grants, g)
 		}
 	}

@@ -27,6 +27,11 @@ type LogCheck struct {
 	// Handovers has the keys_revoked entries.
 	Handovers []audit.Entry
 
+	read       int64
+	redactions []numberedEntry
+	// beforeHandover counts the redactions that came before the last handover.
+	beforeHandover int
+
 	policies map[string]*loggedPolicy // by hash
 	open     map[string]*loggedRequest
 	spent    map[spender][]*loggedRequest
@@ -73,10 +78,26 @@ func (c *LogCheck) Whole() error {
 	return c.Signatures.ifWhole
 }
 
+type numberedEntry struct {
+	number int64
+	audit.Entry
+}
+
+// DoubtfulRedactions returns those after the first so many entries of a whole log that were made under keys which have since
+// been revoked. Whoever had those keys could have left anything in the entries that they blanked, and no checkpoint would show it.
+func (c *LogCheck) DoubtfulRedactions(after int64) (found []audit.Entry) {
+	for _, r := range c.redactions[:c.beforeHandover] {
+		if r.number > after {
+			found = append(found, r.Entry)
+		}
+	}
+	return found
+}
+
 // Add reads the next entry, as [audit.VerifyConfig.Check] passes it. It returns an [audit.Fault]
 // for a confirmation that its policy does not allow.
 func (c *LogCheck) Add(text []byte) error {
-	if bytes.Contains(text, []byte(`"event":"delivered","actor"`)) { // the commonest entry; quotes in values are escaped
+	if c.read++; bytes.Contains(text, []byte(`"event":"delivered","actor"`)) { // the commonest entry; quotes in values are escaped
 		return nil
 	}
 	var e audit.Entry
@@ -88,7 +109,9 @@ func (c *LogCheck) Add(text []byte) error {
 	case e.Event == "policy_loaded":
 		c.policies[e.PolicyHash] = &loggedPolicy{text: e.PolicyText}
 	case e.Event == "keys_revoked":
-		c.Handovers = append(c.Handovers, e)
+		c.Handovers, c.beforeHandover = append(c.Handovers, e), len(c.redactions)
+	case e.Event == "redacted":
+		c.redactions = append(c.redactions, numberedEntry{c.read, e})
 	case e.Event == "created":
 		c.begin(e)
 	case e.Event == "confirmed":

@@ -41,7 +41,7 @@ func (s *Operator) Receipt(ctx context.Context, id string) (string, error) {
 		return "", nil
 	case err != nil:
 		return "", fmt.Errorf("read receipt: %w", err)
-	case len(found) == 0 || found[0].Voided:
+	case len(found) == 0 || found[0].WhyVoid() != "":
 		return "", nil
 	}
 	return found[0].Receipt, nil

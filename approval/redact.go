@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,6 +19,9 @@ import (
 type NotRedactedError string
 
 func (e NotRedactedError) Error() string { return string(e) }
+
+// ErrNothingToRedact means that the database does not know a transaction or a person.
+var ErrNothingToRedact = errors.New("there is no such")
 
 // Redacted is what a redaction did. A repeat of one blanks no entry.
 type Redacted struct {
@@ -50,7 +54,8 @@ func (s *Operator) RedactTransaction(ctx context.Context, id, reason string) (do
 			return err
 		}
 		erased.Logged += min(done.Entries, 1)
-		done.Transactions, done.Kept = 1, erased.CurrentValues()
+		done.Transactions, done.Kept = 1, maps.Clone(erased.CurrentValues())
+		maps.DeleteFunc(done.Kept, func(_, value string) bool { return value == "" })
 		for _, k := range t.Cards {
 			if k.To.InChat() && k.Ref != "" {
 				erased.Draw = append(erased.Draw, rules.Drawing{Card: k})
@@ -67,7 +72,7 @@ func (s *Operator) loadForRedaction(ctx context.Context, tx pgx.Tx, id string) (
 	case isAltered(err):
 		return nil, fmt.Errorf("%w: run assent audit verify", err)
 	case errors.Is(err, errNotFound):
-		return nil, NotRedactedError(fmt.Sprintf("there is no transaction %.64q: give its whole id", id))
+		return nil, fmt.Errorf("%w transaction as %.64q: give its whole id", ErrNothingToRedact, id)
 	}
 	return t, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/identity"
+	"assent/approval/policy"
 	"assent/approval/rules"
 	"assent/audit"
 )
@@ -18,8 +19,25 @@ import (
 // redactionBatch is how many transactions one commit redacts. Nothing else is sealed meanwhile.
 const redactionBatch = 200
 
-// IdentityOf returns the accounts that the log shows a person to have had. It refuses someone who still has one.
-func (s *Operator) IdentityOf(ctx context.Context, person string) (who rules.Identity, err error) {
+// IdentityOf returns the accounts that the log shows a person to have had until a time. It refuses someone who still has one of them.
+func (s *Operator) IdentityOf(ctx context.Context, person string, until time.Time) (rules.Identity, error) {
+	who, known := rules.Identity{Person: person, Until: until}, false
+	quoted, err := json.Marshal(person)
+	if err != nil {
+		return who, err
+	}
+	_, err = s.cfg.Audit.Affected(ctx, []string{`"person":` + string(quoted)}, func(e *audit.Entry) {
+		if e.Person != person || e.Time.After(until) {
+			return
+		}
+		a := rules.Account{Channel: e.Channel, ID: e.Account}
+		if known = true; a.Channel != rules.Web && a.ID != "" && !who.Owns(a) {
+			who.Accounts = append(who.Accounts, a)
+		}
+	})
+	if err != nil {
+		return who, err
+	}
 	p, err := s.newestPolicy(ctx)
 	if err != nil {
 		return who, err
@@ -28,25 +46,15 @@ func (s *Operator) IdentityOf(ctx context.Context, person string) (who rules.Ide
 	if err != nil {
 		return who, err
 	}
-	pinned, exists := p.Person(person)
-	if len(pinned.Accounts) > 0 || slices.ContainsFunc(registered, func(a identity.AccountStatus) bool { return a.Person == person }) {
+	named, inPolicy := p.Person(person)
+	switch {
+	case !known && !inPolicy:
+		return who, fmt.Errorf("%w person as %.128q in the log or the policy: give their id, as the policy spelt it", ErrNothingToRedact, person)
+	case slices.ContainsFunc(registered, func(a identity.AccountStatus) bool { return who.Owns(a.Account) }),
+		slices.ContainsFunc(named.Accounts, func(a policy.Account) bool { return who.Owns(rules.Account{Channel: a.Channel, ID: a.ID}) }):
 		return who, NotRedactedError(fmt.Sprintf("%s still has accounts: remove them from the policy; or take their ids out of it, and run assent unenroll %[1]s", person))
 	}
-	who.Person = person
-	quoted, err := json.Marshal(person)
-	if err != nil {
-		return who, err
-	}
-	_, err = s.cfg.Audit.Affected(ctx, []string{`"person":` + string(quoted)}, func(e *audit.Entry) {
-		a := rules.Account{Channel: e.Channel, ID: e.Account, Person: e.Person}
-		if exists = exists || e.Person == person; e.Person == person && who.Owns(a) && !slices.Contains(who.Accounts, a) {
-			who.Accounts = append(who.Accounts, a)
-		}
-	})
-	if err == nil && !exists {
-		err = NotRedactedError(fmt.Sprintf("neither the log nor the policy has a person %.128q: give their id, as the policy spelt it", person))
-	}
-	return who, err
+	return who, nil
 }
 
 // RedactPerson erases a person's account ids and address from the log, old policies, transactions, cards and grants. Their id in the
@@ -58,8 +66,8 @@ func (s *Operator) RedactPerson(ctx context.Context, who rules.Identity, reason 
 	if err != nil {
 		return done, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT unnest($3::text[]) UNION SELECT transaction_id FROM cards
-		WHERE card->'to'->>'channel' <> 'web' AND (card->'to'->>'person' = $1 OR card->'to'->>'id' = ANY ($2)) ORDER BY 1`, who.Person, who.IDs(), found.Transactions)
+	rows, _ := s.db.Query(ctx, `SELECT unnest($1::text[]) UNION SELECT transaction_id FROM cards WHERE card->'to'->>'id' = ANY ($2) ORDER BY 1`,
+		found.Transactions, who.IDs())
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return done, err
@@ -83,7 +91,7 @@ func (s *Operator) RedactPerson(ctx context.Context, who rules.Identity, reason 
 	err = commit(audit.Targets{Rows: found.Rows}, func(tx pgx.Tx) error {
 		// A grant lapses with the account that gave it.
 		_, err := tx.Exec(ctx, `DELETE FROM grants WHERE EXISTS (SELECT FROM jsonb_array_elements(terms->'votes') vote
-			WHERE vote->'by'->>'person' = $1 AND vote->'by'->>'channel' <> 'web')`, who.Person)
+			WHERE vote->'by'->>'person' = $1 AND vote->'by'->>'id' = ANY ($2))`, who.Person, who.IDs())
 		return errors.Join(err, s.cfg.Identities.Erase(ctx, tx, who), s.emptyReplacedPolicies(ctx, tx, time.Now()))
 	})
 	return done, err

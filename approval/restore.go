@@ -2,13 +2,13 @@ package approval
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"assent/approval/client"
-	"assent/approval/identity"
+	"assent/approval/policy"
 	"assent/approval/rowauth"
 	"assent/approval/rules"
 )
@@ -26,7 +26,8 @@ func (s *Operator) Void(ctx context.Context, why client.Reason) (n Voided, err e
 	}
 	// use_within is stored in nanoseconds.
 	rows, _ := s.db.Query(ctx, `SELECT id FROM transactions WHERE outcome = 'pending'
-		OR outcome = 'confirmed' AND extract(epoch FROM now() - (progress->>'ended_at')::timestamptz) * 1e9 <= (terms->>'use_within')::numeric ORDER BY created_at`)
+		OR outcome = 'confirmed' AND CASE WHEN isfinite(ended_at) AND jsonb_typeof(terms->'use_within') = 'number'
+			THEN extract(epoch FROM now() - ended_at) * 1e9 <= (terms->'use_within')::numeric END ORDER BY created_at`)
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return Voided{}, fmt.Errorf("void transactions: %w", err)
@@ -60,23 +61,25 @@ func (s *Operator) voidGrants(ctx context.Context, why client.Reason, n *Voided)
 	return nil
 }
 
-// TakeOver is the part of a revocation that [rowauth.Authenticator.TakeOver] leaves: it encrypts the stored policies
-// again, and forgets the absences, and the channels until a host connects to them.
-func (s *Operator) TakeOver(ctx context.Context, tx pgx.Tx, old *identity.Keys) error {
-	rows, err := s.policies.Select(ctx, tx, `encrypted IS NOT NULL`)
-	was, wasErr := old.Cipher()
-	is, isErr := s.cfg.Keys.Cipher()
-	if err := errors.Join(err, wasErr, isErr); err != nil {
+// TakeOver is the part of a revocation that [rowauth.Authenticator.TakeOver] leaves. Any stored policy may be forged, so each
+// loses its hash, and the next host to start loads its own file. Absences are forgotten, and so are the channels until then.
+func (s *Operator) TakeOver(ctx context.Context, tx pgx.Tx) error {
+	rows, err := s.policies.Unchecked(ctx, tx, `true ORDER BY id`)
+	if err != nil {
 		return err
 	}
+	emptied := make([]policyRow, len(rows))
 	for i, row := range rows {
-		file, err := was.Open(nil, nil, row.encrypted, nil)
-		if err != nil {
-			return fmt.Errorf("decrypt policy %d: %w", row.id, err)
+		emptied[i] = policyRow{id: row.Unchecked.id, text: []byte("{}"), loadedAt: time.Now()}
+		if i < len(rows)-1 {
+			continue
 		}
-		rows[i].encrypted = is.Seal(nil, nil, file, nil)
+		// Commands still need the newest, and no approval rests on them.
+		if _, err := policy.Parse(row.Unchecked.text); err == nil {
+			emptied[i].text = row.Unchecked.text
+		}
 	}
-	if err := s.policies.Save(ctx, tx, rows...); err != nil {
+	if err := s.policies.Save(ctx, tx, emptied...); err != nil {
 		return err
 	}
 	_, err = tx.Exec(ctx, `DELETE FROM absences; DELETE FROM channels`)

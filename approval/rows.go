@@ -54,12 +54,11 @@ func (s *store) decodeTransaction(stored rowauth.Row[transactionRow]) (t rules.T
 		return t, err
 	}
 	t = rules.Transaction{ID: r.ID, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt, IdempotencyKey: string(r.IdempotencyKey)}
-	if err := errors.Join(json.Unmarshal(r.Terms, &t.Terms), json.Unmarshal(r.Progress, &t.Progress)); err != nil {
-		return t, fmt.Errorf("decode transaction %s: %w", r.ID, err)
-	}
-	if t.Outcome != r.Outcome { // it was edited before rows were signed
+	// A row that makes no sense was edited before rows were signed, or with keys that have since been revoked.
+	if errors.Join(json.Unmarshal(r.Terms, &t.Terms), json.Unmarshal(r.Progress, &t.Progress)) != nil || t.Outcome != r.Outcome {
 		return t, rowauth.AlteredError{Table: transactionSchema.Table, Row: r.ID}
 	}
+	t.Distrusted = t.Generation != s.cfg.Keys.Generation()
 	return t, nil
 }
 

@@ -42,7 +42,7 @@ func (s *Clients) approvedSpend(ctx context.Context, name, clientID, person stri
 	approved = slices.DeleteFunc(approved, func(t rules.Transaction) bool {
 		repeated, parts := counted[t.ID], strings.Split(t.Binding, ":")
 		counted[t.ID] = true
-		return repeated || t.ConsumedAt.IsZero() || len(parts) < 2 || parts[1] != name || t.Client != clientID && (person == "" || t.Requester != person)
+		return repeated || t.Distrusted || t.ConsumedAt.IsZero() || len(parts) < 2 || parts[1] != name || t.Client != clientID && (person == "" || t.Requester != person)
 	})
 	return sumOf(approved, "cost_usd").String(), nil
 }

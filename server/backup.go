@@ -76,9 +76,14 @@ func (s *Store) finishRestore(ctx context.Context, cfg Config, why cause) (r Rec
 			return r, err
 		}
 	}
-	r, err = s.recover(ctx, why, nil)
-	s.opened = err == nil
-	return r, err
+	if r, err = s.recover(ctx, why, nil); err != nil {
+		return r, err
+	}
+	if err := s.redactAgain(ctx, cfg.Log); err != nil {
+		cfg.Log.Warn("the restore has brought back what was redacted; the host will erase it again", "error", err)
+	}
+	s.opened = true
+	return r, nil
 }
 
 func openArchive(path string) (*os.File, error) {

@@ -86,14 +86,14 @@ type folderMemory struct {
 	folder     string
 	position   *savedValue[position]
 	ended      *savedValue[endedAccess]
-	redactions *savedValue[pastRedactions]
+	redactions *savedValue[[]pastRedaction]
 }
 
 func openMemory(cfg Config, origin string) (*folderMemory, error) {
 	folder, folderErr := filepath.Abs(cfg.Data)
 	reached, reachedErr := openSavedValue[position](cfg, "position.json", origin)
 	ended, endedErr := openSavedValue[endedAccess](cfg, "ended-access.json", origin)
-	redactions, redactionsErr := openSavedValue[pastRedactions](cfg, "redactions.json", origin)
+	redactions, redactionsErr := openSavedValue[[]pastRedaction](cfg, "redactions.json", origin)
 	return &folderMemory{folder, reached, ended, redactions}, errors.Join(folderErr, reachedErr, endedErr, redactionsErr)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -26,11 +27,12 @@ type Redaction struct {
 	Reason string `json:"reason"`
 }
 
-// pastRedactions is what a data folder remembers, so that a restore does not bring back what was erased.
-type pastRedactions struct {
-	All []Redaction `json:"all"`
-	// RestoredAt is the era in which they were all last made.
-	RestoredAt time.Time `json:"restored_at,omitzero"`
+// A pastRedaction is what a data folder remembers, so that a restore does not bring back what was erased.
+type pastRedaction struct {
+	Redaction
+	At time.Time `json:"at"`
+	// DoneIn is the RestoredAt of the latest era in which it was made.
+	DoneIn time.Time `json:"done_in,omitzero"`
 }
 
 // Redact erases something, whether or not a host is running. It may be repeated.
@@ -39,27 +41,25 @@ func (s *Store) Redact(ctx context.Context, r Redaction) (approval.Redacted, err
 	if err != nil {
 		return approval.Redacted{}, err
 	}
-	done, err := s.redact(ctx, r)
-	if err != nil {
-		return done, err
+	made := pastRedaction{r, time.Now(), now.RestoredAt}
+	done, err := s.redact(ctx, made)
+	if err == nil {
+		s.memory.noteRedaction(made)
 	}
-	s.memory.redactions.update(func(past pastRedactions) pastRedactions {
-		if len(past.All) == 0 {
-			past.RestoredAt = now.RestoredAt
-		}
-		if !slices.Contains(past.All, r) {
-			past.All = append(slices.Clip(past.All), r)
-		}
-		return past
-	})
-	return done, nil
+	return done, err
 }
 
-func (s *Store) redact(ctx context.Context, r Redaction) (done approval.Redacted, err error) {
+func (m *folderMemory) noteRedaction(made pastRedaction) {
+	m.redactions.update(func(past []pastRedaction) []pastRedaction {
+		return append(slices.DeleteFunc(slices.Clone(past), func(p pastRedaction) bool { return p.Redaction == made.Redaction && !p.At.After(made.At) }), made)
+	})
+}
+
+func (s *Store) redact(ctx context.Context, r pastRedaction) (done approval.Redacted, err error) {
 	var who rules.Identity
 	operator := s.Approvals.Operator
 	if r.Person != "" {
-		if who, err = operator.IdentityOf(ctx, r.Person); err != nil {
+		if who, err = operator.IdentityOf(ctx, r.Person, r.At); err != nil {
 			return done, err
 		}
 		// Now as well as at the end, when a repeat would no longer know the ids.
@@ -71,7 +71,7 @@ func (s *Store) redact(ctx context.Context, r Redaction) (done approval.Redacted
 	case r.Person != "":
 		done, err = operator.RedactPerson(ctx, who, r.Reason)
 	case r.Policies:
-		done, err = operator.RedactPolicies(ctx, time.Now(), audit.Entry{Actor: audit.System, Reason: "policies", Note: r.Reason})
+		done, err = operator.RedactPolicies(ctx, r.At, audit.Entry{Actor: audit.System, Reason: "policies", Note: r.Reason})
 	default:
 		done, err = operator.RedactTransaction(ctx, r.Transaction, r.Reason)
 	}
@@ -86,24 +86,26 @@ func (s *Store) forget(ctx context.Context, transaction string, accounts []strin
 	return errors.Join(messenger.Forget(ctx, s.DB, transaction, accounts), jobs.Forget(ctx, s.DB, accounts))
 }
 
-// redactAgain repeats the folder's redactions, if the database has been restored since they were made.
-func (s *Store) redactAgain(ctx context.Context, cfg Config) error {
-	past := s.memory.redactions.get()
-	if len(past.All) == 0 {
-		return nil
-	}
+// redactAgain repeats the folder's redactions that a restore may have undone. One that is refused for now stays due.
+func (s *Store) redactAgain(ctx context.Context, log *slog.Logger) error {
 	now, err := s.readEra(ctx, s.DB)
-	if err != nil || past.RestoredAt.Equal(now.RestoredAt) {
+	if err != nil {
 		return err
 	}
-	for _, r := range past.All {
-		if _, err := s.redact(ctx, r); errors.As(err, new(approval.NotRedactedError)) {
-			cfg.Log.Warn("an earlier redaction was not repeated after the restore", "error", err)
-		} else if err != nil {
+	for _, r := range s.memory.redactions.get() {
+		if r.DoneIn.Equal(now.RestoredAt) {
+			continue
+		}
+		switch _, err := s.redact(ctx, r); {
+		case errors.As(err, new(approval.NotRedactedError)):
+			log.Warn("a restore has brought back what was redacted, and it cannot be erased again yet; will keep trying", "error", err)
+		case err != nil && !errors.Is(err, approval.ErrNothingToRedact):
 			return fmt.Errorf("repeat a redaction: %w", err)
+		default:
+			r.DoneIn = now.RestoredAt
+			s.memory.noteRedaction(r)
 		}
 	}
-	s.memory.redactions.update(func(stored pastRedactions) pastRedactions { return pastRedactions{stored.All, now.RestoredAt} })
 	return nil
 }
 

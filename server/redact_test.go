@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
 
 	"assent/approval"
 	"assent/approval/client"
@@ -84,6 +85,11 @@ func wantAllVerifies(t *testing.T, h *servertest.Host, saved []byte, partial ...
 	}
 }
 
+// passRetries ends the minute in which a caller can consume again with the same key.
+func passRetries(h *servertest.Host) {
+	h.Rewrite("transactions", `progress = jsonb_set(progress, '{consumed_at}', to_jsonb(now() - interval '61s')) WHERE progress ? 'consumed_at'`)
+}
+
 func askWithPassword(h *servertest.Host, command string) string {
 	return h.Ask(client.Request{
 		ActionType: "push", SlotValues: client.Slots{"branch": password, "command": command},
@@ -153,15 +159,16 @@ func TestRedactionWaitsForWhatIsInUseAndKeepsWhatSumsNeed(t *testing.T) {
 	wantRefusal(t, err, "can still be used")
 	use := client.Use{ActionType: "run", SlotValues: client.Slots{"cost_usd": "40"}, Key: "mine"}
 	h.Must(h.Client("agent").Consume(h.Ctx, id, use))
+	_, err = h.Redact(h.Ctx, server.Redaction{Transaction: id})
+	wantRefusal(t, err, "can still be used") // by a retry whose reply was lost
+	passRetries(h)
 	saved := savedCheckpoint(h)
 
 	if done := redact(h, server.Redaction{Transaction: id}); done.Kept["cost_usd"] != "40" {
 		t.Errorf("it kept %v", done.Kept)
 	}
-	h.Must(h.Client("agent").Consume(h.Ctx, id, use)) // a retry whose reply was lost
-	use.Key = "another"
 	wantCode(t, h.Client("agent").Consume(h.Ctx, id, use), "already_consumed")
-	if r := h.Result(id); r.Receipt != "" || len(r.Changes) != 1 || !r.Unusable {
+	if r := h.Result(id); r.Receipt != "" || r.Changes["cost_usd"] != (client.Change{Approved: "40"}) || !r.Unusable {
 		t.Errorf("the result is %+v", r)
 	}
 	small, next := h.AskToRun("9"), h.AskToRun("1")
@@ -178,10 +185,11 @@ func TestATransactionIsRedactedOnlyOnceItsGrantHasEnded(t *testing.T) {
 	id := approvedPush(h, password, "Approve for 30 min")
 	covered := askToPush(h, password)
 	h.Must(errors.Join(h.Client("agent").Consume(h.Ctx, id, pushTo(password)), h.Client("agent").Consume(h.Ctx, covered, pushTo(password))))
+	passRetries(h)
 	_, err := h.Redact(h.Ctx, server.Redaction{Transaction: id})
 	wantRefusal(t, err, "its grant is in force")
 	_, err = h.Redact(h.Ctx, server.Redaction{Transaction: "unknown"})
-	wantRefusal(t, err, "no transaction")
+	wantRefusal(t, err, "no such transaction")
 
 	grants, err := h.Approvals.People.Grants(h.Ctx, "developer")
 	h.Must(err)
@@ -233,7 +241,7 @@ func TestAPersonsAccountsAreErasedAndTheirApprovalsStillVerify(t *testing.T) {
 	browser := h.Browser("leaver")
 	key := browser.AddPasskey(nil)
 
-	inChat := h.Ask(client.Request{ActionType: "deploy", ExpectedIdentities: map[string]string{}}).TransactionID
+	inChat := h.Ask(client.Request{ActionType: "deploy"}).TransactionID
 	phone.NextCard().Tap("Approve")
 	h.Phone("manager").WaitForText("Deploy")
 	h.Browser("manager").Post("/web/inbox/answer", approvalForm(h, inChat, "manager"))
@@ -249,8 +257,10 @@ func TestAPersonsAccountsAreErasedAndTheirApprovalsStillVerify(t *testing.T) {
 	_, err = h.Redact(h.Ctx, server.Redaction{Person: "leaver"})
 	wantRefusal(t, err, "can still be used")
 	_, err = h.Redact(h.Ctx, server.Redaction{Person: "nobody"})
-	wantRefusal(t, err, "neither the log nor the policy")
-	h.Must(errors.Join(h.Client("agent").Consume(h.Ctx, inChat, client.Use{ActionType: "deploy"}), h.Close()))
+	wantRefusal(t, err, "no such person")
+	h.Must(h.Client("agent").Consume(h.Ctx, inChat, client.Use{ActionType: "deploy"}))
+	passRetries(h)
+	h.Must(h.Close())
 
 	h.Store, err = server.Open(h.Ctx, h.Config)
 	h.Must(err)
@@ -283,11 +293,60 @@ func TestARestoreDoesNotBringBackWhatWasErased(t *testing.T) {
 	loseDatabase(t, h)
 	_, err := server.Restore(h.Ctx, h.Config, file)
 	h.Must(err)
-	h.Start()
-	eventually(h, func() bool { return h.Result(id).Redacted })
+	h.Store, err = server.Open(h.Ctx, h.Config) // before any host starts
+	h.Must(err)
+	defer func() { h.Must(h.Store.Close()) }()
 	wantErased(t, h, password)
 	verifyLog(h, audit.VerifyConfig{})
 }
+
+func TestARedactionThatMustWaitAfterARestoreIsNotForgotten(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t, servertest.WithTeam("ttl: 2h", "use_within: 1s"))
+	id := h.AskToRun("100")
+	h.Browser("on-call").Post("/web/inbox/glass", url.Values{"transaction": {id}, "reason": {password}})
+	age(h, id, "1h")
+	file := backUp(t, h)
+	review := func() { h.Must(h.Approvals.People.ReviewGlass(h.Ctx, id, rules.WebAccount("auditor"), "")) }
+	review()
+	redact(h, server.Redaction{Transaction: id})
+
+	loseDatabase(t, h)
+	_, err := server.Restore(h.Ctx, h.Config, file)
+	h.Must(err)
+	h.Start()
+	h.WaitForLog("cannot be erased again yet")
+	review()
+	h.Restart()
+	eventually(h, func() bool { return h.Result(id).Redacted })
+}
+
+func TestARepeatedRedactionSparesALaterPersonOfTheSameName(t *testing.T) {
+	t.Parallel()
+	comeAndGo := func(h *servertest.Host, account string) {
+		h.Restart(servertest.WithPolicy(strings.Replace(servertest.Policy, "newcomer: {}", "newcomer: {}\n  alex: {telegram: "+account+"}", 1)))
+		h.Restart(servertest.WithPolicy(servertest.Policy))
+	}
+	h := servertest.New(t)
+	comeAndGo(h, "987650001")
+	redact(h, server.Redaction{Person: "alex"})
+	comeAndGo(h, "987650002")
+	_, err := h.Jobs.Insert(h.Ctx, waitingJob{}, &river.InsertOpts{Queue: "nobody"})
+	h.Must(errors.Join(err, h.Close()))
+	_, err = server.Void(h.Ctx, h.Config)
+	h.Must(err)
+	h.Start()
+
+	redact(h, server.Redaction{Policies: true})
+	if first, second := tablesWith(h, "987650001"), tablesWith(h, "987650002"); len(first) > 0 || len(second) == 0 || len(tablesWith(h, "unrelated")) == 0 {
+		t.Errorf("the first is in %v, and the second in %v; another's job is in %v", first, second, tablesWith(h, "unrelated"))
+	}
+}
+
+// A waitingJob has a null among its arguments, as a reply with no buttons does.
+type waitingJob struct{ Buttons []string }
+
+func (waitingJob) Kind() string { return "unrelated" }
 
 // age moves a transaction's end into the past.
 func age(h *servertest.Host, id, by string) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -16,10 +17,7 @@ const (
 func (h *Host) keepErased(ctx context.Context, cfg Config) {
 	var last retentionRun
 	for {
-		err := h.redactAgain(ctx, cfg)
-		if err == nil {
-			err = h.retainIfDue(ctx, cfg, &last)
-		}
+		err := h.eraseIfDue(ctx, cfg, &last)
 		if err != nil && ctx.Err() == nil {
 			cfg.Log.Warn("cannot erase what is due; will keep trying", "error", err)
 		}
@@ -39,21 +37,27 @@ type retentionRun struct {
 	length time.Duration
 }
 
-func (h *Host) retainIfDue(ctx context.Context, cfg Config, last *retentionRun) error {
+func (h *Host) eraseIfDue(ctx context.Context, cfg Config, last *retentionRun) error {
 	p, err := h.Approvals.Policies.InForce(ctx)
-	if err != nil || p.Retention() == 0 || p.Retention() == last.length && time.Since(last.at) < retainEvery {
+	if err != nil || p.Retention() == last.length && time.Since(last.at) < retainEvery {
 		return err
 	}
+	if err := errors.Join(h.redactAgain(ctx, cfg.Log), h.retain(ctx, cfg)); err != nil {
+		return err
+	}
+	*last = retentionRun{time.Now(), p.Retention()}
+	return nil
+}
+
+func (h *Host) retain(ctx context.Context, cfg Config) error {
 	done, err := h.Approvals.Operator.Retain(ctx)
-	if err == nil {
-		err = h.forget(ctx, "", nil)
+	if err != nil || done.Entries == 0 {
+		return err
 	}
-	if err == nil && done.Entries > 0 {
-		err = h.vacuum(ctx, `ANALYZE, SKIP_LOCKED`) // so that new rows take the space
-		cfg.Log.Info("applied the policy's retention", "transactions", done.Transactions, "entries", done.Entries)
+	// The vacuum lets new rows take the space.
+	if err := errors.Join(h.forget(ctx, "", nil), h.vacuum(ctx, `ANALYZE, SKIP_LOCKED`)); err != nil {
+		return err
 	}
-	if err == nil {
-		*last = retentionRun{time.Now(), p.Retention()}
-	}
-	return err
+	cfg.Log.Info("applied the policy's retention", "transactions", done.Transactions, "entries", done.Entries)
+	return nil
 }

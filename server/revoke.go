@@ -100,7 +100,7 @@ func (s *Store) handOver(ctx context.Context, cfg Config) (*identity.Keys, error
 		if err := next.Rows.TakeOver(ctx, tx, s.Keys.RowKey()); err != nil {
 			return err
 		}
-		if err := next.Approvals.Operator.TakeOver(ctx, tx, s.Keys); err != nil {
+		if err := next.Approvals.Operator.TakeOver(ctx, tx); err != nil {
 			return err
 		}
 		// Data folders remember entries by their MACs. A new era has them forget those.

@@ -139,6 +139,53 @@ func TestWhatTheOldKeysWriteToTheDatabaseIsFoundOut(t *testing.T) {
 	wantRefusal(t, err, "this host did not write it")
 }
 
+func TestWhatWasForgedBeforeARevocationAllowsNothingAfterIt(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t, servertest.WithTeam())
+	lasting, retried, senseless := h.AskToRun("1"), h.AskToRun("2"), h.AskToRun("3")
+	use := func(usd string) client.Use {
+		return client.Use{ActionType: "run", SlotValues: client.Slots{"cost_usd": usd}, Key: "k"}
+	}
+	h.Must(h.Client("agent").Consume(h.Ctx, retried, use("2")))
+	h.Rewrite("transactions", `terms = terms - 'use_within' || '{"Use_within": 3000000000000000000}' WHERE id = $1`, lasting)
+	h.Rewrite("transactions", `progress = progress || '{"consumed_at": "2999-01-01T00:00:00Z", "exchanged": true}' WHERE id = $1`, retried)
+	h.Rewrite("transactions", `progress = progress || '{"ended_at": "x"}', requester = 'deputy' WHERE id = $1`, senseless)
+	h.Rewrite("policies", `text = convert_to(replace(convert_from(text, 'UTF8'), 'at_least: ', 'at_least: 99999'), 'UTF8'), loaded_at = '2999-01-01'`)
+	revoke(h)
+
+	caller := handOutAgain(h)
+	for id, usd := range map[string]string{lasting: "1", retried: "2", senseless: "3"} {
+		if r, err := caller.Result(h.Ctx, id); err != nil || r.Outcome != client.Failed || caller.Consume(h.Ctx, id, use(usd)) == nil {
+			t.Errorf("the run of %s USD is %+v (error: %v), or was consumed", usd, r, err)
+		}
+	}
+	created, err := caller.Create(h.Ctx, servertest.Run("50000"))
+	h.Must(err)
+	if r, err := caller.Result(h.Ctx, created.TransactionID); err != nil || r.Outcome != client.Pending {
+		t.Errorf("under the forged policy a request is %+v (error: %v)", r, err)
+	}
+}
+
+func TestRedactionsUnderRevokedKeysArePointedOut(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t, servertest.WithTeam())
+	redacted := func() string {
+		id := h.AskToRun("1")
+		age(h, id, "1h")
+		redact(h, server.Redaction{Transaction: id})
+		return id
+	}
+	redacted()
+	saved, doubtful := savedCheckpoint(h), redacted()
+	revoke(h)
+	h.Start()
+	check := approval.NewLogCheck()
+	report, err := h.Verify(h.Ctx, audit.VerifyConfig{Saved: bytes.NewReader(saved)}, check)
+	if found := check.DoubtfulRedactions(report.SavedSize); err != nil || len(found) != 1 || found[0].Transaction != doubtful {
+		t.Errorf("it points out %+v (error: %v)", found, err)
+	}
+}
+
 func TestAnAuditorFollowsTheHandoverWithAnEarlierCheckpoint(t *testing.T) {
 	t.Parallel()
 	h := servertest.New(t, servertest.WithPolicy(servertest.Policy+"webhooks: [{url: 'http://127.0.0.1:1/T0KEN', secret_env: HOOK, events: [exchanged]}]\n"),

@@ -25,8 +25,9 @@ type transactionPage struct {
 	Granted, Voided bool
 	// ByPolicy says that no step applied, so that nobody was asked.
 	ByPolicy bool
-	Redacted bool
-	Changes  map[string]event.Change
+	// Redacted says that its question and values are gone, and Blanked that anything is.
+	Redacted, Blanked bool
+	Changes           map[string]event.Change
 	// Glass and GlassReview are the entries of breaking the glass and of its review. MayReview is set if the viewer can add the second.
 	Glass, GlassReview *audit.Entry
 	MayReview          bool
@@ -71,7 +72,7 @@ func (s *site) showTransaction(c echo.Context, v viewer) error {
 }
 
 func (p *transactionPage) add(e audit.Entry) {
-	switch {
+	switch p.Blanked = p.Blanked || e.Blanked != nil; {
 	case e.Event == "created":
 		p.Created, p.Redacted = e, e.Erased()
 		p.Created.Question = questionOf(e)

@@ -218,7 +218,7 @@ func (s *Store) Unenroll(ctx context.Context, tx pgx.Tx, person, only string) (u
 
 // Erase deletes what is left of the accounts of someone who has none any more: ended rows, and the links that they answered.
 func (s *Store) Erase(ctx context.Context, tx pgx.Tx, who rules.Identity) error {
-	_, err := tx.Exec(ctx, `WITH ended AS (DELETE FROM accounts WHERE person = $1 AND NOT active)
+	_, err := tx.Exec(ctx, `WITH ended AS (DELETE FROM accounts WHERE person = $1 AND id = ANY ($2) AND NOT active)
 		DELETE FROM challenges WHERE met_by->>'id' = ANY ($2)`, who.Person, who.IDs())
 	return err
 }

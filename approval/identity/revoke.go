@@ -35,6 +35,14 @@ func (k *Keys) RevokedIDs() (ids []string) {
 	return ids
 }
 
+// Generation is empty until the first revocation, and changes with each. The revoked keys cannot foretell it.
+func (k *Keys) Generation() string {
+	if len(k.file.Revoked) == 0 {
+		return ""
+	}
+	return k.file.Keys[0].ID
+}
+
 // Successor returns keys that share no secret with these, and list them as revoked.
 func (k *Keys) Successor() *Keys {
 	revoked := revokedFile{AuditKey: audit.New(k.AuditConfig()).PublicKey(), Secret: k.file.Secret}

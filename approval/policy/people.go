@@ -65,8 +65,10 @@ func (r *reader) person(n *node, owners map[Account]string) Person {
 		pin(at, strings.ToLower(r.valid(at, "a bare address, such as name@example.com", isBareAddress)))
 	}
 	for _, name := range listOf(r, f["git"], r.line) {
-		claim(f["git"], Account{"git", name})
-		r.policy.gitNames[name] = p.ID
+		if name != redactedAccount {
+			claim(f["git"], Account{"git", name})
+			r.policy.gitNames[name] = p.ID
+		}
 	}
 	return p
 }

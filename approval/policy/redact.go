@@ -36,9 +36,21 @@ const redactedAccount = "redacted"
 func RedactPerson(text []byte, person string, further []string) []byte {
 	return rewrite(text, func(root *node, p *Policy) (map[*token.Token]string, func(string) string) {
 		values, ids := map[*token.Token]string{}, slices.Clone(further)
-		pinned, _ := p.Person(person)
+		pinned, found := p.Person(person)
 		for _, a := range pinned.Accounts {
-			values[root.child("people").child(person).child(a.Channel).token], ids = redactedAccount, append(ids, a.ID)
+			ids = append(ids, a.ID)
+		}
+		var walk func(n *node)
+		walk = func(n *node) { // an address may also be their name, or their name on a git server
+			if n.shape == scalar && slices.ContainsFunc(ids, func(id string) bool { return strings.EqualFold(id, n.text) }) {
+				values[n.token] = redactedAccount
+			}
+			for _, child := range n.children {
+				walk(child)
+			}
+		}
+		if found {
+			walk(root.child("people").child(person))
 		}
 		return values, func(comment string) string { return RedactWords(comment, ids) }
 	})

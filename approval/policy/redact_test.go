@@ -131,7 +131,7 @@ func TestRedactFindsItsWayInAnyPolicyThatParses(t *testing.T) {
 func TestRedactPersonTakesOnlyTheirAccounts(t *testing.T) {
 	t.Parallel()
 	const text = "\uFEFFpeople:\r\n  ana: {name: Ana, telegram: 1001, \"slack\": 'U0ANA'} # was 77, not 770\r\n  ben:\r\n    telegram: 10010\r\n" +
-		"  chen:\r\n    email: >-\r\n      Chen@example.com\r\n# ask chen@EXAMPLE.com\r\n"
+		"  chen:\r\n    email: >-\r\n      Chen@example.com\r\n    git: [chen, chen@EXAMPLE.com]\r\n# ask chen@EXAMPLE.com\r\n"
 	for person, oldAndNew := range map[string][]string{
 		"ana":    {"1001,", "redacted,", "U0ANA", "redacted", "77,", "redacted,"},
 		"chen":   {"Chen@example.com", "redacted", "chen@EXAMPLE.com", "redacted", "77,", "redacted,"},

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -18,12 +17,19 @@ func (s *State) InUse() string {
 	switch {
 	case s.Pending():
 		return "it is pending: have it denied or cancelled first"
-	case s.Outcome == client.Confirmed && !s.Voided && s.ConsumedAt.IsZero() && !s.stale():
-		return fmt.Sprintf("its approval can still be used, until %s", s.EndedAt.Add(s.UseWithin).UTC().Format(time.RFC3339))
+	case s.Outcome == client.Confirmed && s.WhyVoid() == "" && !s.Now.After(s.usableUntil()):
+		return "its approval can still be used, until " + s.usableUntil().UTC().Format(time.RFC3339)
 	case s.Glass != nil && s.Glass.ReviewedBy == "":
 		return "its glass was broken: have that reviewed first"
 	}
 	return ""
+}
+
+func (t *Transaction) usableUntil() time.Time {
+	if t.ConsumedAt.IsZero() {
+		return t.EndedAt.Add(t.UseWithin)
+	}
+	return t.ConsumedAt.Add(consumeRetry)
 }
 
 // Erased returns the transaction without its question, values, notes and receipt. It keeps the numbers that a budget
@@ -31,7 +37,7 @@ func (s *State) InUse() string {
 func (s *State) Erased() Transaction {
 	t, kept := s.clone(), policy.Values{}
 	for _, slot := range s.stillSummed() {
-		if value := s.Values[slot]; Amount(value).IsPositive() {
+		if value := s.CurrentValues()[slot]; Amount(value).IsPositive() {
 			kept[slot] = value
 		}
 	}
@@ -50,8 +56,9 @@ func (s *State) Erased() Transaction {
 		t.Glass = new(*t.Glass)
 		t.Glass.Reason = ""
 	}
-	if t.Lowered != nil && kept[t.Adjustable.Slot] == "" { // it stays lowered, so that nobody takes it for a whole yes
-		t.Lowered = &Lowering{By: t.Lowered.By}
+	if t.Lowered != nil { // it stays lowered, so that nobody takes it for a whole yes
+		t.Lowered = &Lowering{To: kept[t.Adjustable.Slot], By: t.Lowered.By}
+		delete(kept, t.Adjustable.Slot)
 	}
 	return t
 }
@@ -98,6 +105,8 @@ func unsigned(p *event.Passkey) *event.Passkey {
 type Identity struct {
 	Person   string
 	Accounts []Account
+	// Until is when they were redacted. Whoever has that id later may be someone else.
+	Until time.Time
 }
 
 // IDs returns the ids of the accounts.
@@ -110,7 +119,7 @@ func (who Identity) IDs() (ids []string) {
 
 // Owns is also true for what one of the accounts did before it was enrolled.
 func (who Identity) Owns(a Account) bool {
-	return a.Channel != Web && a.ID != "" && (a.Person == who.Person || a.Person == "" && slices.ContainsFunc(who.Accounts, a.Is))
+	return (a.Person == who.Person || a.Person == "") && slices.ContainsFunc(who.Accounts, a.Is)
 }
 
 func (who Identity) hide(a Account) Account {
@@ -153,6 +162,9 @@ func (who Identity) EraseFrom(before Transaction) (t Transaction, changed bool) 
 	if !slices.Equal(t.Approvals, before.Approvals) || !reflect.DeepEqual(t.Glass, before.Glass) {
 		t.Receipt = ""
 	}
+	if !maps.Equal(t.Expected, before.Expected) {
+		t.Fingerprint = nil // against which the id could be guessed
+	}
 	t.Cards = slices.DeleteFunc(t.Cards, func(k *CardState) bool { return !k.Group && who.Owns(k.To) })
 	for _, k := range t.Cards {
 		k.Refused = slices.DeleteFunc(slices.Clone(k.Refused), func(refusal string) bool {
@@ -164,6 +176,9 @@ func (who Identity) EraseFrom(before Transaction) (t Transaction, changed bool) 
 
 // EraseFromEntry is [Identity.EraseFrom] for an entry, which may be one that loaded a policy.
 func (who Identity) EraseFromEntry(e *event.Entry) {
+	if e.Time.After(who.Until) {
+		return
+	}
 	a := Account{Channel: e.Channel, ID: e.Account, Person: e.Person}
 	if e.Expected = who.hideExpected(e.Expected); e.Person == who.Person {
 		e.Passkey = unsigned(e.Passkey)

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"assent/approval/client"
@@ -9,8 +8,8 @@ import (
 
 // Result is what the client is told, apart from the audit entries and the step's link.
 func (s *State) Result() client.Result {
-	if s.Voided { // many clients read nothing but the outcome
-		return client.Result{Outcome: client.Failed, Reason: new(cmp.Or(s.VoidedFor, client.Restored)), Revision: s.Revision}
+	if why := s.WhyVoid(); why != "" { // many clients read nothing but the outcome
+		return client.Result{Outcome: client.Failed, Reason: &why, Redacted: s.Redacted, Revision: s.Revision}
 	}
 	r := client.Result{Outcome: s.Outcome, Receipt: s.Receipt, Redacted: s.Redacted, Revision: s.Revision}
 	if s.Reason != "" {

@@ -139,6 +139,8 @@ func (c *change) end(outcome client.Outcome, reason client.Reason, actor string)
 func (c *change) settle() {
 	switch {
 	case !c.Pending():
+	case c.Distrusted:
+		c.end(client.Failed, client.KeysRevoked, event.System)
 	case c.isDue(c.ExpiresAt):
 		c.end(client.Expired, c.expiryReason(), event.System)
 	case !c.completable():

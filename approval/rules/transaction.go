@@ -20,6 +20,9 @@ type Transaction struct {
 	CreatedAt      time.Time
 	ExpiresAt      time.Time
 	IdempotencyKey string
+	// Distrusted is set if it is from before a revocation of the host's keys. Anything in it may then be forged, so it
+	// allows nothing. It is worked out from [Terms.Generation], and not stored.
+	Distrusted bool
 	Terms
 	Progress
 	Cards []*CardState
@@ -50,6 +53,8 @@ type Terms struct {
 	// Adjustable is set if the action lets approvers lower a value, and the client accepts that.
 	Adjustable *policy.Adjustable `json:"adjustable,omitempty"`
 	BreakGlass *policy.BreakGlass `json:"break_glass,omitempty"`
+	// Generation is that of the host's keys when it was created.
+	Generation string `json:"generation,omitempty"`
 	// Narrowed is set if the client left out some of the action's channels.
 	Narrowed bool `json:"narrowed,omitempty"`
 	// Crowding is from 0 to 2, and grows with the number of requests that the client had pending.
@@ -86,10 +91,8 @@ type Progress struct {
 	ConsumedAt     time.Time `json:"consumed_at,omitzero"`
 	ConsumeKeyHash []byte    `json:"consume_key_hash,omitempty"`
 	Exchanged      bool      `json:"exchanged,omitempty"`
-	// Voided is set on a confirmation that [Void] has made unusable. Its client reads it as failed, for the reason
-	// VoidedFor or else for a restore.
-	Voided    bool          `json:"voided,omitempty"`
-	VoidedFor client.Reason `json:"voided_for,omitempty"`
+	// Voided is set on a confirmation that [Void] has made unusable.
+	Voided bool `json:"voided,omitempty"`
 	// Redacted is set once [State.Erased] has been saved. Retired is set once retention has nothing more to take.
 	Redacted bool `json:"redacted,omitempty"`
 	Retired  bool `json:"retired,omitempty"`

@@ -38,15 +38,17 @@ func (e Consume) apply(c *change) error {
 	switch consumed := !c.ConsumedAt.IsZero(); {
 	case c.Outcome != client.Confirmed:
 		return Refuse("not_confirmed", "The transaction is %s. Do not run the action.", c.Outcome)
-	case !e.matches(&c.State) && !c.Redacted: // which is consumed or stale, and has nothing to match
+	case c.Distrusted:
+		return Refuse("approval_stale", "This approval is from before the host's keys were revoked. Ask again.")
+	case !e.matches(&c.State):
 		return Refuse("binding_mismatch", "The action, slot values or binding differ from what was approved. Ask again for what is to run.")
 	case consumed && bytes.Equal(c.ConsumeKeyHash, digest(e.Key)) && c.Now.Sub(c.ConsumedAt) <= consumeRetry:
 		return nil
 	case consumed:
 		return Refuse("already_consumed", "This approval has been used. Ask again.")
 	case c.Voided:
-		return Refuse("approval_stale", "This approval was voided when the host's database went back in time, or its keys were revoked. Ask again.")
-	case c.stale() || c.Redacted:
+		return Refuse("approval_stale", "This approval was voided when the host's database went back in time. Ask again.")
+	case c.stale():
 		return Refuse("approval_stale", "This approval had to be used within %s. Ask again.", c.UseWithin)
 	}
 	c.ConsumedAt, c.ConsumeKeyHash = c.Now, digest(e.Key)
@@ -70,7 +72,7 @@ func (s *State) stale() bool { return s.Now.Sub(s.EndedAt) > s.UseWithin }
 type Exchange struct{}
 
 func (Exchange) apply(c *change) error {
-	if c.Outcome != client.Confirmed || c.Exchanged || c.Voided || c.stale() {
+	if c.Outcome != client.Confirmed || c.Exchanged || c.WhyVoid() != "" || c.stale() {
 		return Refuse("invalid_grant", "The transaction is not confirmed, was already exchanged, or was confirmed too long ago.")
 	}
 	if c.ByPolicy || c.Glass != nil {
@@ -84,6 +86,17 @@ func (Exchange) apply(c *change) error {
 	return nil
 }
 
+// WhyVoid says why a confirmation allows nothing, and reads as failed to its client. It is empty for any other transaction.
+func (t *Transaction) WhyVoid() client.Reason {
+	switch {
+	case t.Outcome == client.Confirmed && t.Distrusted:
+		return client.KeysRevoked
+	case t.Voided:
+		return client.Restored
+	}
+	return ""
+}
+
 // Void is the database having gone back in time, or the keys having leaked. The transaction may have been used or forged,
 // so it must allow nothing more. A confirmation keeps its stored outcome, and so counts in sums.
 type Void struct{ Why client.Reason }
@@ -93,7 +106,7 @@ func (e Void) apply(c *change) error {
 	case c.Pending():
 		c.end(client.Failed, e.Why, event.System)
 	case c.Outcome == client.Confirmed && !c.Voided && !c.stale() && (c.ConsumedAt.IsZero() || !c.Exchanged):
-		c.Voided, c.VoidedFor = true, e.Why
+		c.Voided = true
 		c.record(event.Entry{Event: "voided", Actor: event.System, Reason: string(e.Why)})
 	}
 	return nil

@@ -122,6 +122,9 @@ func (c *auditVerifyCmd) describe(r audit.Report, decisions *approval.LogCheck) 
 	for _, e := range decisions.Handovers {
 		say("On %s the host's keys were revoked, and this key took over: %s", e.Time.Format(time.DateOnly), visible.String(e.AuditKey))
 	}
+	if c.Checkpoint != nil {
+		describeDoubts(decisions.DoubtfulRedactions(r.SavedSize))
+	}
 	if r.Receipt {
 		say("The receipt agrees with the entries.")
 	}
@@ -132,6 +135,16 @@ func (c *auditVerifyCmd) describe(r audit.Report, decisions *approval.LogCheck) 
 		say("The log extends the saved checkpoint of %d entries.", r.SavedSize)
 	} else if r.Selection == "" {
 		say("Entries cut off the end would show only against a checkpoint saved earlier: see --checkpoint.")
+	}
+}
+
+func describeDoubts(redactions []audit.Entry) {
+	if len(redactions) > 0 {
+		say("These redactions came after the saved checkpoint, under keys that were then revoked. Make sure that each was yours:")
+	}
+	for _, e := range redactions {
+		what := strings.TrimSpace(e.Reason + " " + e.Transaction + e.Person)
+		say("  %s  %d entries  %s", e.Time.Format(time.RFC3339), e.Entries, visible.String(fmt.Sprintf("%s  %.200q", what, e.Note)))
 	}
 }
 

@@ -87,7 +87,7 @@ func (c *keysRotateCmd) revoke(ctx context.Context, log *slog.Logger) error {
 	say("Ended: %d pending, %d confirmed, %d granted; and every secret, login, session, link, passkey and notification.", r.Pending, r.Confirmed, r.Grants)
 	say("\nBefore you start the host:")
 	say("1. Check the policy file, and replace the messengers' tokens and the database's password if they leaked too.")
-	say("2. Check the log against a checkpoint from before the leak: %s", c.commandLine("audit", "verify", "--checkpoint", "FILE"))
+	say("2. Check the log against a checkpoint from before the leak, and any redaction that this lists: %s", c.commandLine("audit", "verify", "--checkpoint", "FILE"))
 	say("3. Copy %s to every replica and to your safe place, and make a new backup.", filepath.Join(cfg.Data, "keys.json"))
 	say("   Older backups open only with %s.", r.OldKeyFile)
 	say("4. Review the %d suspended accounts, and confirm those that you know: %s", len(r.Unconfirmed), c.commandLine("access", "list"))

@@ -42,7 +42,7 @@ func RetryNow(ctx context.Context, db *pgxpool.Pool, queue string) error {
 // Forget deletes the jobs that have ended, and those that wait and have one of some texts among their arguments.
 func Forget(ctx context.Context, db *pgxpool.Pool, texts []string) error {
 	_, err := db.Exec(ctx, `DELETE FROM river_job WHERE finalized_at IS NOT NULL
-		OR state <> 'running' AND jsonb_path_exists(args, '$.** ? (@ == $texts[*])', jsonb_build_object('texts', $1::text[]))`, texts)
+		OR state <> 'running' AND jsonb_path_exists(args, '$.** ? (@ == $texts[*])', jsonb_build_object('texts', coalesce($1::text[], '{}')))`, texts)
 	if err != nil {
 		return fmt.Errorf("delete old jobs: %w", err)
 	}
