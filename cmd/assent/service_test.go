@@ -115,6 +115,13 @@ func TestInstalledServiceIsOutOfOtherUsersReach(t *testing.T) {
 	s.root("journalctl --sync; journalctl; systemctl show assent; systemctl cat assent; ps -eww -o args").
 		exits(0, "Assent is serving", "COMMAND=/usr/local/bin/assent signin-link").stdout.lacks(secrets...)
 
+	s.root("cd /proc/$(systemctl show assent -P MainPID); cat status; ls root/home").exits(0, "Seccomp:\t2", "NoNewPrivs:\t1").stdout.lacks("agent")
+	s.root(`psql -h /var/lib/assent/postgres -U assent postgres -c 'set jit_above_cost = 0' -c 'set force_parallel_mode = on' \
+		-c 'explain analyze select sum(relpages) from pg_class'`).exits(0, "Workers Launched: 1", "JIT:")
+	s.dev("assent gate explain -- sudo cat /var/lib/assent/keys.json").exits(0, "gate-settings")
+	s.dev("assent gate explain -- sudo cat /etc/assent/service/settings.json").exits(0, "gate-settings")
+	s.dev("assent gate explain -- grep -r seed /var").exits(0).stdout.lacks("gate-settings")
+
 	s.root("systemd-analyze verify /etc/systemd/system/assent.service").exits(0).stderr.lacks("assent.service")
 	s.root("systemd-analyze security --offline=true --threshold=16 /etc/systemd/system/assent.service").exits(0)
 	s.root("kill -KILL $(systemctl show assent -P MainPID); until [ $(systemctl show assent -P NRestarts) = 1 ]; do :; done; systemctl start assent").exits(0)
@@ -273,7 +280,11 @@ func TestInstalledByTheGuideToATeam(t *testing.T) {
 
 func TestInstalledFromThePackage(t *testing.T) {
 	s := newSystem(t)
-	s.root("dpkg -i /mnt/assent.deb; rm -r ~dev/go; test -f /usr/share/doc/assent/docs/operations/deployment.md; test -f /usr/share/man/man1/assent.1.gz").exits(0)
+	s.dev(firstInstall).exits(0)
+	s.root("dpkg -i /mnt/assent.deb; rm -r ~dev/go; test -f /usr/share/doc/assent/docs/operations/service.md; test -f /usr/share/man/man1/assent.1.gz").
+		exits(0, "sudo /usr/bin/assent service install")
+	s.dev("sudo /usr/bin/assent service install").exits(0, "sudo assent signin-link dev")
+	s.root("test ! -e /etc/systemd/system/assent.service; test ! -e /usr/local/bin/assent").exits(0)
 	s.root("systemd-analyze verify /usr/lib/systemd/system/assent.service").exits(0).stderr.lacks("assent.service")
 	s.as("agent", "assent demo --auto --offline").exits(0)
 	s.as("agent", `bash -c '. /usr/share/bash-completion/completions/assent; COMP_WORDS=(assent service install --ad); COMP_CWORD=3
@@ -282,8 +293,7 @@ func TestInstalledFromThePackage(t *testing.T) {
 	s.as("agent", `zsh -fc 'zmodload zsh/zpty; zpty z zsh -fi; zpty -w z "autoload compinit; compinit -u"
 		zpty -w z "assent serv'"$(printf 'i\tunin\t')"' --help"; zpty -r z said "*for good*"; echo $said'`).exits(0, "assent service uninstall")
 
-	s.dev("sudo assent service install").exits(0, "sudo assent signin-link dev")
-	s.root("test ! -e /etc/systemd/system/assent.service; test ! -e /usr/local/bin/assent").exits(0)
+	s.dev("sudo assent service uninstall; sudo assent service install").exits(0)
 	s.root(`pid() { systemctl show assent -P MainPID; }; before=$(pid); dpkg -i /mnt/assent.deb; [ $(pid) != $before ]; systemctl is-active assent`).exits(0)
 	s.root("dpkg --purge assent; if pgrep -u assent; then exit 1; fi; test -f /var/lib/assent/keys.json").exits(0, "Kept")
 

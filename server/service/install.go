@@ -94,8 +94,14 @@ func refuseForeignUnit() error {
 }
 
 func (s System) writeFiles(c *changes, plan *Plan, a Account) (err error) {
+	earlier := plan.Settings.Program
 	if plan.Settings.Program, err = s.placeProgram(c); err != nil {
 		return err
+	}
+	if earlier == s.copied && plan.Settings.Program == s.packaged { // or sudo would go on finding the old copy first
+		if err := c.remove(s.copied); err != nil {
+			return err
+		}
 	}
 	if err := c.mkdir(SettingsDir, 0o750, a.gid); err != nil {
 		return err
