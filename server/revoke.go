@@ -21,6 +21,8 @@ type Revocation struct {
 	Recovery
 	// KeyID signs receipts and tokens from now on, and AuditKey verifies checkpoints and exports.
 	KeyID, AuditKey string
+	// Resumed is set if the new keys were those of an earlier attempt, which had not ended.
+	Resumed bool
 	// OldKeyFile is the revoked file, which only older backups still need.
 	OldKeyFile string
 	// Clients lists those of the policy. None has a secret any more.
@@ -36,19 +38,21 @@ func Revoke(ctx context.Context, cfg Config) (r Revocation, err error) {
 	}
 	const stopFirst = "a host or another assent command is connected to this database, and would go on trusting the old keys: stop every replica, and try again"
 	err = alone(ctx, cfg, stopFirst, func(s *Store) error {
-		if err := s.replaceKeys(ctx, cfg); err != nil {
+		resumed, err := s.replaceKeys(ctx, cfg)
+		if err != nil {
 			return fmt.Errorf("revoke the keys: %w\nThey may still work: put that right, and run assent keys rotate --revoke again", err)
 		}
 		if r, err = s.distrust(ctx, cfg); err != nil {
 			return fmt.Errorf("%w\nThe keys are replaced, but no host will serve until assent keys rotate --revoke has run to its end", err)
 		}
+		r.Resumed = resumed
 		return nil
 	})
 	return r, err
 }
 
-// nextKeyFile exists from before the database knows the new keys until the revocation has ended. The database cannot be
-// asked whether one is under way: whoever has the old keys may be able to write to it.
+// nextKeyFile exists from before the database knows the new keys until the revocation has ended. The database alone
+// cannot say whether one is under way: whoever has the old keys may be able to write to it.
 func (c Config) nextKeyFile() string { return c.keyFile() + ".next" }
 
 func (c Config) revokedKeyFile(successor *identity.Keys) string {
@@ -57,24 +61,25 @@ func (c Config) revokedKeyFile(successor *identity.Keys) string {
 }
 
 // replaceKeys leaves both the database and the key file under new keys. It resumes with those of an attempt that got that far.
-func (s *Store) replaceKeys(ctx context.Context, cfg Config) error {
+func (s *Store) replaceKeys(ctx context.Context, cfg Config) (resumed bool, err error) {
 	if err := errors.Join(requireHost(ctx, s.DB), refuseHalfRestored(ctx, s.DB)); err != nil {
-		return err
+		return false, err
 	}
 	if unsigned, err := needsMACs(ctx, s.DB); unsigned || err != nil {
-		return cmp.Or(err, errors.New("the database has yet to be upgraded: run assent keys list, which does that"))
+		return false, cmp.Or(err, errors.New("the database has yet to be upgraded: run assent keys list, which does that"))
 	}
+	begun, begunErr := hasTable(ctx, s.DB, revoking)
 	_, inForce, err := audit.KeysInUse(ctx, s.DB)
-	if err != nil {
-		return err
+	if err := errors.Join(begunErr, err); err != nil {
+		return false, err
 	}
 	next, err := identity.ReadKeys(cfg.nextKeyFile())
-	if err != nil || next.SigningID() != inForce {
+	if resumed = begun && err == nil && next.Generation() != "" && next.SigningID() == inForce; !resumed {
 		if next, err = s.handOver(ctx, cfg); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return next.Save(cfg.keyFile(), cfg.keyFile())
+	return resumed, next.Save(cfg.keyFile(), cfg.keyFile())
 }
 
 // handOver puts new keys on the disk, and then moves the whole database to them in one commit.

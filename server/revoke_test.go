@@ -252,8 +252,18 @@ func TestARevocationThatLosesACommitIsFinishedByARepeat(t *testing.T) {
 	}
 	r := revoke(h)
 	wantCode(t, handOutAgain(h).Consume(h.Ctx, id, pushTo("before")), "approval_stale")
-	if revoked := h.Keys.RevokedIDs(); !slices.Equal(revoked, []string{leaked}) || r.KeyID != h.Keys.SigningID() {
+	if revoked := h.Keys.RevokedIDs(); !slices.Equal(revoked, []string{leaked}) || r.KeyID != h.Keys.SigningID() || !r.Resumed {
 		t.Errorf("the revoked keys are %v", revoked)
 	}
 	wantAllVerifies(t, h, saved)
+}
+
+func TestAFileLeftInThePlaceOfTheNextKeysIsNotResumedFrom(t *testing.T) {
+	t.Parallel()
+	h := servertest.New(t)
+	first := revoke(h)
+	h.Must(os.Link(h.KeyFile, h.KeyFile+".next"))
+	if second := revoke(h); second.Resumed || second.KeyID == first.KeyID {
+		t.Errorf("after %+v, the revocation is %+v", first, second)
+	}
 }

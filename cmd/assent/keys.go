@@ -85,6 +85,9 @@ func (c *keysRotateCmd) revoke(ctx context.Context, log *slog.Logger) error {
 	}
 	say("The old keys are revoked, and key %s has taken over.", r.KeyID)
 	say("Ended: %d pending, %d confirmed, %d granted; and every secret, login, session, link, passkey and notification.", r.Pending, r.Confirmed, r.Grants)
+	if r.Resumed {
+		say("That finished an earlier attempt, with its keys. If you made none, or the folder has leaked since, run this again.")
+	}
 	say("\nBefore you start the host:")
 	say("1. Check the policy file, and replace the messengers' tokens and the database's password if they leaked too.")
 	say("2. Check the log against a checkpoint from before the leak, and any redaction that this lists: %s", c.commandLine("audit", "verify", "--checkpoint", "FILE"))
