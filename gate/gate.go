@@ -61,8 +61,7 @@ func New(cfg Config) *Gate {
 		return cfg.Login.Client()
 	})}
 	g.guarded = sync.OnceValue(func() guardedSettings {
-		silenceWitness := []string{"assent", "doctor", "--acknowledge"}
-		return guardedSettings{g.settingNames(), g.settingPlaces(), append(g.administration(), silenceWitness)}
+		return guardedSettings{g.settingNames(), g.settingPlaces(), g.administration()}
 	})
 	return g
 }

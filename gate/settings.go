@@ -86,7 +86,7 @@ func (g *Gate) administration() (commands [][]string) {
 	lines := []string{
 		"assent serve", "assent enroll", "assent unenroll", "assent login", "assent signin-link", "assent backup", "assent restore",
 		"assent access confirm", "assent keys rotate", "assent client add", "assent client revoke",
-		"assent service", "assent audit redact", "assent audit compact",
+		"assent service", "assent audit redact", "assent audit compact", "assent doctor --acknowledge",
 		"assent team add", "assent team remove", "assent team protect",
 		"assent gate install", "assent gate uninstall", "assent gate wrap", "assent gate unwrap", "assent git install", "assent git uninstall",
 	}

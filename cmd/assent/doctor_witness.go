@@ -8,15 +8,6 @@ import (
 	"assent/gate/witness"
 )
 
-// AfterRun checks the audit log in the process that hooks start in the background. Kong calls it even if
-// the rules could not be fetched, so a host cannot avoid the check that way.
-func (gateRefreshCmd) AfterRun(ctx context.Context) error { //nolint:unparam // kong requires the result
-	if l, err := login.Find(); err == nil { // otherwise Run has said why
-		witnessLog(ctx, l)
-	}
-	return nil
-}
-
 // witnessLog checks the host's log, and prints the open findings. It never fails the command that it is part of.
 func witnessLog(ctx context.Context, l login.Login) {
 	w, err := witness.Open()

@@ -11,6 +11,7 @@ import (
 
 	"assent/approval/client"
 	"assent/gate/agents"
+	"assent/gate/login"
 	"assent/gate/mcp"
 	"assent/gate/replay"
 	"assent/internal/period"
@@ -26,7 +27,7 @@ type gateCmd struct {
 	Explain    gateExplainCmd `cmd:"" help:"Show what the rules decide about a command or a tool call, and why."`
 	Packs      gatePacksCmd   `cmd:"" help:"List the packs of rules that the gate ships with."`
 	Replay     gateReplayCmd  `cmd:"" help:"Report what the gate would have asked in the agents' past conversations."`
-	Refresh    gateRefreshCmd `cmd:"" help:"Fetch the host's rules now. The gate does this by itself."`
+	Refresh    gateRefreshCmd `cmd:"" help:"Fetch the host's rules and check its audit log now. The gate does this by itself."`
 	MCP        mcpCmd         `cmd:"" name:"mcp" help:"Serve the MCP tools show_qr and approve_run."`
 	Statusline statuslineCmd  `cmd:"" help:"Print who is being waited for, for a status line."`
 }
@@ -39,10 +40,14 @@ func agentVars() kong.Vars {
 
 type gateRefreshCmd struct{}
 
+// Run checks the audit log even if the rules cannot be fetched, so that a host cannot avoid the check that way.
 func (gateRefreshCmd) Run(ctx context.Context) error {
 	rules, err := fetchRules(ctx)
 	if err == nil {
 		say("The host has %d rules.", len(rules.Rules))
+	}
+	if l, loginErr := login.Find(); loginErr == nil { // otherwise err says why
+		witnessLog(ctx, l)
 	}
 	return err
 }
