@@ -92,7 +92,7 @@ bench-hook: ## Time an unguarded hook call against cc-safety-net; needs npm and 
 bench-audit: ## Time the audit log at 100,000 and 1,000,000 entries; takes minutes and 2 GB of disk
 	go test -timeout 30m -run '^$$' -bench '^BenchmarkSearch$$' -benchtime 20x ./audit
 
-bench: ## Time the host against a floor of plain writes; Linux, minutes, 4 GB of disk, 11,000 open files
+bench: ## Time the host against a floor of plain writes; Linux, minutes, 4 GB of disk, 16,000 open files
 	go test -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/bench $(ARGS)
 
 chaos: ## Run three replicas through kills and outages, then check the promises; Linux
