@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"maps"
@@ -31,28 +32,16 @@ const (
 	maxOpen, maxTaps = 128, 16
 	// settleWithin allows for a killed job to be rescued twice over.
 	settleWithin = 3 * time.Minute
+	// patience is for any one thing that takes a second or two on an idle machine.
+	patience = 2 * time.Minute
 )
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
 	s := newDeployment(t)
 	began := time.Now()
-	plays := s.perform(t, shuffleStories(rand.New(rand.NewPCG(*seed, 0)), *transactions))
-	if len(plays) < fewest {
-		t.Fatalf("only %d transactions started, and it takes %d to meet every plot: raise -transactions or -duration", len(plays), fewest)
-	}
-	db, err := pgx.Connect(t.Context(), s.cluster.URL())
-	must(t, err)
-	defer db.Close(t.Context())
-
-	s.settle(t, db)
-	evidence := gather(t, db, s.telegram, plays)
-	judge(t, evidence)
-	s.tapStrays(t, db, plays, evidence)
-	out, err := s.verify(t.Context())
-	if err != nil {
-		t.Errorf("audit verify: %v", err)
-	}
-	t.Logf("audit verify: %s", out)
+	s.perform(t, nil)
+	db := s.connect(t)
+	evidence := s.examine(t, db)
 	summarise(t, evidence, time.Since(began))
 
 	if !t.Failed() {
@@ -61,61 +50,87 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	}
 }
 
-// perform returns the stories that it started, once every caller is done and every fault is healed.
-func (s *deployment) perform(t *testing.T, stories []story) (plays []*play) {
+// perform runs the stories among the faults and the steps of a script. It returns once every caller is done and
+// every fault is healed.
+func (s *deployment) perform(t *testing.T, script []fault) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), *duration+settleWithin)
-	byJob := map[string]*play{}
-	for _, story := range stories {
-		byJob[story.job] = &play{story: story}
-		plays = append(plays, byJob[story.job])
-	}
 	var people, injector sync.WaitGroup
 	defer people.Wait()
 	defer cancel()
 	for team := range teams {
 		for seat := range teamSize {
-			people.Go(func() { watch(ctx, s.telegram, team, seat, byJob) })
+			people.Go(func() { watch(ctx, s.telegram, team, seat, &s.cast) })
 		}
 	}
-	cues := make(chan struct{})
+	cues := make(chan int)
 	injector.Go(func() {
-		dealt, err := s.injectFaults(ctx, rand.New(rand.NewPCG(*seed, 1)), cues)
+		dealt, err := s.injectFaults(ctx, rand.New(rand.NewPCG(*seed, 1)), script, cues)
 		if err != nil {
 			t.Errorf("deal a fault: %v", err)
 			cancel()
 		}
 		t.Logf("faults: %v", dealt)
 	})
-	plays = s.call(ctx, s.client(t), plays, cues)
+	started := s.call(ctx, shuffleStories(rand.New(rand.NewPCG(*seed, 0)), *transactions), len(faults)+len(script), cues)
 	injector.Wait()
+	s.cast.running.Wait()
+	if started < fewest {
+		t.Errorf("only %d transactions started, and it takes %d to meet every plot: raise -transactions or -duration", started, fewest)
+	}
+	if t.Failed() {
+		t.FailNow()
+	}
 	s.telegram.Heal()
 	s.telegram.wantRefusalsMet(t)
-	return plays
 }
 
-// call starts stories until time is up, cues a fault at even steps between them, and waits for them.
-func (s *deployment) call(ctx context.Context, c *client.Client, plays []*play, cues chan<- struct{}) (started []*play) {
-	var running sync.WaitGroup
-	defer running.Wait()
+// call starts stories until time is up, and cues a fault at even steps between them, at least a round in all.
+// Each cue says how many more will follow.
+func (s *deployment) call(ctx context.Context, stories []story, round int, cues chan<- int) (started int) {
 	defer close(cues)
-	end, every := time.Now().Add(*duration), min(max(len(plays), fewest)/(len(faults)+2), 50)
+	end, every := time.Now().Add(*duration), min(max(len(stories), fewest)/(round+2), 50)
 	var open atomic.Int64
 	room := func() bool { return open.Load() < maxOpen && s.telegram.Unconfirmed() < maxTaps }
-	for i, p := range plays {
+	for i, story := range stories {
 		if !pause(ctx, 10*time.Millisecond) || !eventually(ctx, time.Until(end), room) || time.Now().After(end) {
-			return plays[:i]
+			return i
 		}
+		p := &play{story: story}
+		s.cast.add(p)
 		open.Add(1)
-		running.Go(func() {
+		s.cast.running.Go(func() {
 			defer open.Add(-1)
-			p.call(ctx, c)
+			p.call(ctx, s)
 		})
-		if i%every == every-1 && i+every < len(plays) {
-			cues <- struct{}{}
+		if i%every == every-1 && i+every < len(stories) {
+			cues <- (len(stories) - 2 - i) / every
 		}
 	}
-	return plays
+	return len(stories)
+}
+
+func (s *deployment) connect(t *testing.T) *pgx.Conn {
+	t.Helper()
+	db, err := pgx.Connect(t.Context(), s.cluster.URL())
+	must(t, err)
+	t.Cleanup(func() { _ = db.Close(context.Background()) })
+	return db
+}
+
+// examine applies every check to the stories of a run that is over.
+func (s *deployment) examine(t *testing.T, db *pgx.Conn) []storyEvidence {
+	t.Helper()
+	s.settle(t, db)
+	evidence := s.gather(t, db)
+	judge(t, evidence)
+	s.tapStrays(t, db, evidence)
+	out, err := s.run(t.Context(), "audit", "verify")
+	if err != nil {
+		t.Error(err)
+	}
+	t.Logf("audit verify: %s", out)
+	return evidence
 }
 
 // settle waits until no update, job or unsealed entry is left.
@@ -134,7 +149,7 @@ func (s *deployment) settle(t *testing.T, db *pgx.Conn) {
 
 // tapStrays presses Approve on each copy that the host never learnt of. That must repair the copy,
 // and change nothing else.
-func (s *deployment) tapStrays(t *testing.T, db *pgx.Conn, plays []*play, before []storyEvidence) {
+func (s *deployment) tapStrays(t *testing.T, db *pgx.Conn, before []storyEvidence) {
 	t.Helper()
 	strays := 0
 	for _, d := range before {
@@ -147,7 +162,7 @@ func (s *deployment) tapStrays(t *testing.T, db *pgx.Conn, plays []*play, before
 	}
 	t.Logf("stray copies of cards: %d", strays)
 	s.settle(t, db)
-	after := gather(t, db, s.telegram, plays)
+	after := s.gather(t, db)
 	for _, d := range after {
 		for i := range d.cards {
 			d.cards[i].tapped = true
@@ -158,10 +173,6 @@ func (s *deployment) tapStrays(t *testing.T, db *pgx.Conn, plays []*play, before
 	}
 }
 
-func (s *deployment) verify(ctx context.Context) ([]byte, error) {
-	return s.command(ctx, s.cluster.URL(), "audit", "verify").CombinedOutput()
-}
-
 // judge reports the first few breaches of each promise.
 func judge(t *testing.T, evidence []storyEvidence) {
 	t.Helper()
@@ -170,7 +181,7 @@ func judge(t *testing.T, evidence []storyEvidence) {
 		for _, d := range evidence {
 			if err := checks[name](d); err != nil {
 				if breaches++; breaches <= 5 {
-					t.Errorf("%s: %s (%s, %s): %v", name, d.job, d.name, d.id, err)
+					t.Errorf("%s: %s (%s, %s): %v", name, d.job(), d.name, d.id, err)
 				}
 			}
 		}
@@ -187,7 +198,7 @@ func summarise(t *testing.T, evidence []storyEvidence, took time.Duration) {
 	t.Helper()
 	outcomes, taps, cards := map[client.Outcome]int{}, 0, 0
 	for _, d := range evidence {
-		outcomes[d.outcome()]++
+		outcomes[cmp.Or(d.outcome(), "lost")]++
 		taps, cards = taps+len(d.taps), cards+len(d.cards)
 	}
 	lags := wakeLags(evidence)

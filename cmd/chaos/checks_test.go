@@ -24,14 +24,19 @@ const usualWake = 5 * time.Second
 
 // checks has the check of each promise, by name. Each is pure, so that a planted fault can show that it fails.
 var checks = map[string]func(storyEvidence) error{
-	"creation":  creationExists,
-	"answers":   answersExist,
-	"outcome":   oneExplainedOutcome,
-	"approvers": confirmedByItsApprovers,
-	"receipt":   receiptOnlyIfConfirmed,
-	"consume":   consumedOnce,
-	"waiter":    waiterWoken,
-	"cards":     cardsTrue,
+	"creation":  ofWhatSurvived(creationExists),
+	"answers":   ofWhatSurvived(answersExist),
+	"outcome":   ofWhatSurvived(oneExplainedOutcome),
+	"approvers": ofWhatSurvived(confirmedByItsApprovers),
+	"receipt":   ofWhatSurvived(receiptOnlyIfConfirmed),
+	"consume":   ofWhatSurvived(consumedOnce),
+	"waiter":    ofWhatSurvived(waiterWoken),
+	"cards":     ofWhatSurvived(cardsTrue),
+	"reuse":     neverReused,
+	"denial":    denialStands,
+	"voiding":   voidedByIncidents,
+	"loss":      lossAdmitted,
+	"erasure":   erasedIfRedacted,
 }
 
 func creationExists(d storyEvidence) error {
@@ -51,10 +56,8 @@ var (
 // record: as counted, or as refused after the ending.
 func answersExist(d storyEvidence) error {
 	for _, t := range d.taps {
-		by := func(e audit.Entry) bool { return e.Person == t.person }
-		counted := slices.ContainsFunc(d.events(eventOf[t.label]), by)
-		if !counted && (slices.Contains(countedToasts, t.toast) || !d.refusedAsLate(t.person)) {
-			return fmt.Errorf("the tap %q is not in the log", t)
+		if !d.counted(t) && (slices.Contains(countedToasts, t.toast) || !d.refusedAsLate(t.person)) {
+			return fmt.Errorf("the %s of %s, with the toast %q, is not in the log", t.label, t.person, t.toast)
 		}
 	}
 	if d.forger != "" && !slices.ContainsFunc(d.events("refused"), func(e audit.Entry) bool { return e.Person == d.forger && e.Reason == "wrong_card" }) {
@@ -68,6 +71,10 @@ func answersExist(d storyEvidence) error {
 		seen[e.Person] = true
 	}
 	return nil
+}
+
+func (d storyEvidence) counted(t tap) bool {
+	return slices.ContainsFunc(d.events(eventOf[t.label]), func(e audit.Entry) bool { return e.Person == t.person })
 }
 
 // refusedAsLate is the one excuse for a tap that does not count: no plot has a step outlive a card of it.
@@ -87,13 +94,13 @@ func oneExplainedOutcome(d storyEvidence) error {
 	switch {
 	case len(endings) != 1 || endings[0].Event != string(outcome):
 		return fmt.Errorf("it is %s, with the endings %v", outcome, endings)
-	case slices.ContainsFunc(d.told, func(told client.Outcome) bool { return told != outcome }):
+	case slices.ContainsFunc(d.told, func(told report) bool { return told.outcome != outcome }):
 		return fmt.Errorf("it is %s, but its caller was told %v", outcome, d.told)
-	case !slices.Contains(d.endings, outcome):
+	case !slices.Contains(d.endings, outcome) && !voids(endings[0]):
 		return fmt.Errorf("it is %s, but its plot ends in %v", outcome, d.endings)
 	case (outcome == client.Declined) != (len(d.events("denied")) == 1):
 		return fmt.Errorf("it is %s, with %d denials", outcome, len(d.events("denied")))
-	case outcome == client.Failed && endings[0].Reason != string(client.Cancelled):
+	case outcome == client.Failed && endings[0].Reason != string(client.Cancelled) && !voids(endings[0]):
 		return fmt.Errorf("it failed as %s", endings[0].Reason)
 	case (outcome == client.Expired) == endings[0].Time.Before(d.deadline):
 		return fmt.Errorf("it was %s at %s, with the deadline %s", outcome, endings[0].Time, d.deadline)
@@ -136,6 +143,7 @@ func receiptOnlyIfConfirmed(d storyEvidence) error {
 	switch {
 	case d.outcome() != client.Confirmed && d.receipt != "":
 		return fmt.Errorf("it is %s, and has a receipt", d.outcome())
+	case d.receipt == "" && d.voidedBefore(d.woken):
 	case d.outcome() == client.Confirmed && (err != nil || claims.TransactionID != d.id || !slices.EqualFunc(claims.Approvers, d.events("approved"), sameVoter)):
 		return fmt.Errorf("its receipt says %+v (%w)", claims.Receipt, err)
 	}
@@ -144,11 +152,11 @@ func receiptOnlyIfConfirmed(d storyEvidence) error {
 
 func consumedOnce(d storyEvidence) error {
 	want := 0
-	if d.outcome() == client.Confirmed {
+	if d.outcome() == client.Confirmed && !d.voidedUnused() {
 		want = 1
 	}
 	if logged := len(d.events("consumed")); len(d.spenders) != want || logged != want {
-		return fmt.Errorf("it is %s, the keys %q were accepted, and %d uses are logged", d.outcome(), d.spenders, logged)
+		return fmt.Errorf("it is %s, the keys %v were accepted, and %d uses are logged", d.outcome(), d.spenders, logged)
 	}
 	return nil
 }

@@ -5,8 +5,10 @@ package chaos
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -108,20 +110,45 @@ func (b injection) repeatUpdates(ctx context.Context) error {
 	return nil
 }
 
-// injectFaults injects one fault for each cue, in shuffled rounds of every kind, and counts them by name.
-func (s *deployment) injectFaults(ctx context.Context, random *rand.Rand, cues <-chan struct{}) (dealt map[string]int, err error) {
-	dealt = map[string]int{}
-	var round []int
-	for range cues {
-		if len(round) == 0 {
-			round = random.Perm(len(faults))
+// shuffleRound returns every fault once, with the steps of a script among them in their own order.
+func shuffleRound(random *rand.Rand, script []fault) (round []fault) {
+	for _, i := range random.Perm(len(faults) + len(script)) {
+		if i < len(faults) {
+			round = append(round, faults[i])
+		} else {
+			round, script = append(round, script[0]), script[1:]
 		}
-		f := faults[round[0]]
-		round = round[1:]
+	}
+	return round
+}
+
+// injectFaults injects one fault for each cue, in shuffled rounds, and counts them by name. Only a whole round
+// has the script, which is finished even if time runs out.
+func (s *deployment) injectFaults(ctx context.Context, random *rand.Rand, script []fault, cues <-chan int) (dealt map[string]int, err error) {
+	dealt = map[string]int{}
+	deal := func(f fault) {
 		b := injection{s, &s.replicas[random.IntN(len(s.replicas))], time.Duration(100+random.IntN(700)) * time.Millisecond}
 		if err == nil {
-			err = f.strike(b, ctx)
+			if err = f.strike(b, ctx); err != nil {
+				err = fmt.Errorf("%s: %w", f.name, err)
+			}
 			dealt[f.name]++
+		}
+	}
+	var round []fault
+	for left := range cues {
+		if len(round) == 0 {
+			if left+1 < len(faults)+len(script) {
+				script = nil
+			}
+			round = shuffleRound(random, script)
+		}
+		deal(round[0])
+		round = round[1:]
+	}
+	for _, f := range round {
+		if slices.ContainsFunc(script, func(step fault) bool { return step.name == f.name }) {
+			deal(f)
 		}
 	}
 	return dealt, err

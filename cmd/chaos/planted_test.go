@@ -3,8 +3,6 @@
 package chaos
 
 import (
-	"errors"
-	"os/exec"
 	"slices"
 	"testing"
 	"time"
@@ -18,11 +16,13 @@ import (
 
 var liveButtons = [][]telegramsim.Button{{{Label: approve}}}
 
-// Each plant corrupts valid evidence for its plot in a way that its check must notice.
-var plants = []struct {
+// A plant corrupts valid evidence for its plot in a way that its check must notice.
+type plant struct {
 	name, plot, check string
 	spoil             func(*storyEvidence)
-}{
+}
+
+var plants = []plant{
 	{"creation lost", "one step", "creation", func(d *storyEvidence) { d.rows = nil }},
 	{"created twice", "one step", "creation", func(d *storyEvidence) { d.rows = append(d.rows, d.rows[0]) }},
 	{"approval lost", "one step", "answers", func(d *storyEvidence) { d.drop("approved") }},
@@ -36,7 +36,7 @@ var plants = []struct {
 	{"approval that nobody gave", "one step", "answers", func(d *storyEvidence) { d.taps = nil }},
 	{"second ending", "one step", "outcome", func(d *storyEvidence) { d.entries = append(d.entries, audit.Entry{Event: "expired"}) }},
 	{"ending without its entry", "cancel", "outcome", func(d *storyEvidence) { d.drop("failed") }},
-	{"caller told confirmed", "denial", "outcome", func(d *storyEvidence) { d.told[0] = client.Confirmed }},
+	{"caller told confirmed", "denial", "outcome", func(d *storyEvidence) { d.told[0].outcome = client.Confirmed }},
 	{"declined by nobody", "denial", "outcome", func(d *storyEvidence) { d.drop("denied") }},
 	{"early expiry", "expiry short of quorum", "outcome", func(d *storyEvidence) { d.first("expired").Time = d.first("created").Time }},
 	{"confirmed after the deadline", "one step", "outcome", func(d *storyEvidence) { d.deadline = d.first("confirmed").Time }},
@@ -47,9 +47,9 @@ var plants = []struct {
 	{"steps out of order", "two steps", "approvers", func(d *storyEvidence) { slices.Reverse(d.entries); d.drop("confirmed") }},
 	{"approver of another team", "one step", "approvers", func(d *storyEvidence) { d.first("approved").Person = person(d.team+1, 0) }},
 	{"denial stored as confirmed", "denial", "approvers", func(d *storyEvidence) { d.rows[0].Outcome = client.Confirmed }},
-	{"two keys accepted", "one step", "consume", func(d *storyEvidence) { d.spenders = []string{"first", "second"} }},
+	{"two keys accepted", "one step", "consume", func(d *storyEvidence) { d.spenders = []spender{{key: "first"}, {key: "second"}} }},
 	{"use without its entry", "one step", "consume", func(d *storyEvidence) { d.drop("consumed") }},
-	{"denial consumed", "denial", "consume", func(d *storyEvidence) { d.spenders = []string{"first"} }},
+	{"denial consumed", "denial", "consume", func(d *storyEvidence) { d.spenders = []spender{{key: "first"}} }},
 	{"waiter hangs", "one step", "waiter", func(d *storyEvidence) { d.woken = time.Time{} }},
 	{"waiter two minutes late", "one step", "waiter", func(d *storyEvidence) { d.woken = d.woken.Add(2 * time.Minute) }},
 	{"card never sent", "one step", "cards", func(d *storyEvidence) { d.cards = nil }},
@@ -64,15 +64,21 @@ func (d *storyEvidence) drop(event string) {
 	d.entries = slices.Delete(d.entries, d.index(event), d.index(event)+1)
 }
 
-func wantPlantsFound(t *testing.T, sound []storyEvidence) {
+func wantEachFound(t *testing.T, plants []plant, sound []storyEvidence) {
 	t.Helper()
 	for _, p := range plants {
 		d := sound[slices.IndexFunc(sound, func(d storyEvidence) bool { return d.name == p.plot })]
 		d.rows, d.entries, d.cards, d.told = slices.Clone(d.rows), slices.Clone(d.entries), slices.Clone(d.cards), slices.Clone(d.told)
+		d.taps, d.spenders = slices.Clone(d.taps), slices.Clone(d.spenders)
 		if p.spoil(&d); checks[p.check](d) == nil {
 			t.Errorf("the check of %s misses a planted fault: %s", p.check, p.name)
 		}
 	}
+}
+
+func wantPlantsFound(t *testing.T, sound []storyEvidence) {
+	t.Helper()
+	wantEachFound(t, plants, sound)
 	unwoken := slices.Clone(sound)
 	for i := range unwoken {
 		unwoken[i].woken = unwoken[i].woken.Add(longestWake / 4)
@@ -89,8 +95,7 @@ func wantRewriteFound(t *testing.T, s *deployment, db *pgx.Conn) {
 		UPDATE audit_entries SET body = convert_to(replace(convert_from(body, 'UTF8'), '"denied"', '"approved"'), 'UTF8')
 		WHERE id = (SELECT min(id) FROM audit_entries WHERE event = 'denied')`)
 	must(t, err)
-	out, err := s.verify(t.Context())
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
-		t.Errorf("audit verify misses a rewritten entry: %v\n%s", err, out)
+	if _, err := s.run(t.Context(), "audit", "verify"); !refused(err, 1, "Not verified") {
+		t.Errorf("audit verify misses a rewritten entry: %v", err)
 	}
 }

@@ -145,7 +145,7 @@ func (o *outbound) Data(r io.Reader) error {
 // keepBusy makes a burst of requests, and returns while a card is on its way.
 func (o *outbound) keepBusy(t *testing.T, s *deployment) {
 	t.Helper()
-	c, err := client.New(client.Config{URL: "http://" + s.replicas[0].address, ID: "agent", Secret: agentSecret})
+	c, err := client.New(client.Config{URL: "http://" + s.replicas[0].address, ID: "agent", Secret: s.secret()})
 	must(t, err)
 	for i := range burst {
 		_, err := c.Create(t.Context(), client.Request{ActionType: fmt.Sprint("ask", i%4)})

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -25,7 +27,21 @@ import (
 	"assent/messenger/telegram/telegramsim"
 )
 
-const agentSecret = "the-secret-of-a-chaos-run-0123456789"
+// program is the built assent, which every deployment runs.
+var program string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "chaos-program-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	program = filepath.Join(dir, "assent")
+	if out, err := exec.Command("go", "build", "-o", program, "assent/cmd/assent").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("build: %v\n%s", err, out))
+	}
+	m.Run()
+}
 
 // A deployment is a deployment: three replicas, their Postgres and their Telegram.
 type deployment struct {
@@ -34,6 +50,20 @@ type deployment struct {
 	replicas [3]replica
 	telegram *telegram
 	env      []string // further settings of the replicas
+	// secrets counts how often the agent's secret has been replaced.
+	secrets atomic.Int64
+
+	caller *client.Client
+	cast   cast
+	// creating is read-locked by each caller until its creation is acknowledged.
+	creating sync.RWMutex
+	// These are what an [operator] has done.
+	incidents []incident
+	redacted  []*play
+}
+
+func (s *deployment) secret() string {
+	return fmt.Sprint("the-secret-of-a-chaos-run-0123456789-", s.secrets.Load())
 }
 
 // A replica reaches Postgres through a link of its own, and keeps its address across restarts.
@@ -47,11 +77,8 @@ func newDeployment(t *testing.T) *deployment {
 	t.Helper()
 	dir, err := os.MkdirTemp("/tmp", "chaos-") //nolint:usetesting // t.TempDir can be too long for a socket
 	must(t, err)
-	s := &deployment{dir: dir, telegram: newTelegram(t)}
+	s := &deployment{dir: dir, telegram: newTelegram(t), cast: cast{byJob: map[string]*play{}}}
 	t.Cleanup(func() { s.close(t) })
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", s.path("assent"), "assent/cmd/assent").CombinedOutput(); err != nil {
-		t.Fatalf("build: %v\n%s", err, out)
-	}
 	must(t, os.WriteFile(s.path("policy.yaml"), []byte(policyText()), 0o600))
 	must(t, s.startPostgres(t.Context()))
 	for i := range s.replicas {
@@ -59,6 +86,10 @@ func newDeployment(t *testing.T) *deployment {
 		r.address, r.link = freeAddress(t), pgtest.Proxy(t, s.cluster.URL())
 		must(t, s.start(t.Context(), r))
 	}
+	s.caller, err = client.New(client.Config{
+		URL: "http://" + s.replicas[0].address, ID: "agent", Secret: s.secret(), HTTPClient: &http.Client{Transport: s},
+	})
+	must(t, err)
 	return s
 }
 
@@ -98,9 +129,9 @@ func freeAddress(t *testing.T) string {
 
 // command inherits no environment, so that no real bot or database can be named by accident.
 func (s *deployment) command(ctx context.Context, database string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, s.path("assent"), append(args, "--data", s.path("data"))...)
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = []string{
-		"HOME=" + s.dir, "DATABASE_URL=" + database, "AGENT_SECRET=" + agentSecret,
+		"HOME=" + s.dir, "ASSENT_DATA=" + s.path("data"), "DATABASE_URL=" + database, "AGENT_SECRET=" + s.secret(),
 		"TELEGRAM_BOT_TOKEN=" + telegramsim.DefaultToken, "TELEGRAM_API_URL=" + s.telegram.url,
 	}
 	cmd.Env = append(cmd.Env, s.env...)
@@ -122,7 +153,7 @@ func (s *deployment) start(ctx context.Context, r *replica) error {
 		return err
 	}
 	r.process = cmd
-	if !eventually(ctx, 30*time.Second, r.ready) {
+	if !eventually(ctx, patience, r.ready) {
 		return fmt.Errorf("the replica did not start: see %s", log.Name())
 	}
 	return nil
@@ -171,22 +202,17 @@ func (s *deployment) crashPostgres() error {
 }
 
 // RoundTrip is a load balancer without health checks: any call may go to a replica that is down.
+// It also hands the callers each new secret.
 func (s *deployment) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.URL.Host = s.replicas[rand.N(len(s.replicas))].address
+	if id, _, ok := r.BasicAuth(); ok {
+		r.SetBasicAuth(id, s.secret())
+	}
 	return transport.RoundTrip(r)
 }
 
 var transport = &http.Transport{MaxIdleConnsPerHost: 256}
-
-func (s *deployment) client(t *testing.T) *client.Client {
-	t.Helper()
-	c, err := client.New(client.Config{
-		URL: "http://" + s.replicas[0].address, ID: "agent", Secret: agentSecret, HTTPClient: &http.Client{Transport: s},
-	})
-	must(t, err)
-	return c
-}
 
 // telegram is the simulator, behind a network that can swallow a reply.
 type telegram struct {

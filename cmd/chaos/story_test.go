@@ -71,9 +71,14 @@ var plots = []plot{
 // A story is one transaction of a run.
 type story struct {
 	plot
-	job  string // its idempotency key, its binding and the value on its cards
-	team int
+	number, team int
 }
+
+// job is the story's binding, and the value on its cards. It is one word, which search tables keep whole.
+func (s story) job() string { return fmt.Sprintf("job%06d", s.number) }
+
+// key is its idempotency key, which a redaction keeps.
+func (s story) key() string { return fmt.Sprint("key-", s.number) }
 
 // shuffleStories returns n stories in random order, with each plot in its set proportion.
 func shuffleStories(random *rand.Rand, n int) []story {
@@ -87,7 +92,7 @@ func shuffleStories(random *rand.Rand, n int) []story {
 	}
 	stories := make([]story, n)
 	for i, card := range random.Perm(n) {
-		stories[i] = story{plot: deck[card], job: fmt.Sprintf("job-%06d", i), team: random.IntN(teams)}
+		stories[i] = story{plot: deck[card], number: i, team: random.IntN(teams)}
 	}
 	return stories
 }
