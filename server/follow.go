@@ -124,6 +124,8 @@ func (h *Host) rememberInTime(ctx context.Context) (era, error) {
 
 // recoverAside uses connections of its own, since the host's are refused until it is done.
 func (h *Host) recoverAside(ctx context.Context, cfg Config) (err error) {
+	h.recovering.Store(true)
+	defer h.recovering.Store(false)
 	aside := &Store{url: h.url, Keys: h.Keys, memory: h.memory}
 	if aside.DB, err = newPool(ctx, h.url, admit); err != nil {
 		return err

@@ -24,6 +24,10 @@ func newPool(ctx context.Context, url string, check func(context.Context, *pgx.C
 	if err != nil {
 		return nil, err
 	}
+	return openPool(ctx, cfg, check)
+}
+
+func openPool(ctx context.Context, cfg *pgxpool.Config, check func(context.Context, *pgx.Conn) error) (*pgxpool.Pool, error) {
 	cfg.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		// The row locks in approval rely on each statement seeing what was committed before it.
 		if _, err := conn.Exec(ctx, `SET default_transaction_isolation = 'read committed'`); err != nil || check == nil {

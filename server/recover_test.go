@@ -260,6 +260,42 @@ func TestAFailoverThatLosesOnlyAUseDoesNotAllowASecond(t *testing.T) {
 	verifyLog(h, audit.VerifyConfig{})
 }
 
+func TestRequestsDuringARecoveryDoNotReachPostgres(t *testing.T) {
+	t.Parallel()
+	direct := pgtest.URL(t)
+	link := pgtest.Proxy(t, direct)
+	h := servertest.New(t, func(c *server.Config) { c.DatabaseURL = link.URL() })
+	id := approvedPush(h, "topic", "Approve")
+	standby := snapshot(t, h)
+	h.Must(h.Client("agent").Consume(h.Ctx, id, pushTo("topic")))
+	link.Cut()
+	failOver(t, h, direct, standby)
+	db, err := pgx.Connect(h.Ctx, direct)
+	h.Must(err)
+	defer db.Close(h.Ctx)
+	number := func(sql string) (n int) {
+		h.Must(db.QueryRow(h.Ctx, sql).Scan(&n))
+		return n
+	}
+	number(`SELECT count(pg_advisory_lock(hashtextextended('assent recover', 0)))`)
+	link.Restore()
+	eventually(h, func() bool {
+		return number(`SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))`) > 0
+	})
+
+	const requests, sessions = 200, `SELECT sessions FROM pg_stat_database WHERE datname = current_database()`
+	before := number(sessions)
+	for range requests {
+		wantRefusal(t, h.DB.Ping(h.Ctx), "went back in time")
+	}
+	if made := number(sessions) - before; made > requests/2 { // Postgres counts some earlier ones late
+		t.Errorf("%d requests made %d connections", requests, made)
+	}
+	h.Must(db.Close(h.Ctx))
+	h.WaitForLog("what was open in it is void")
+	wantVoid(t, h, id)
+}
+
 func TestAFailoverDoesNotBringBackAnOlderPolicy(t *testing.T) {
 	h := watch(t, servertest.WithPolicy(edited("matches: [main]", "matches: [trunk]")))
 	standby := snapshot(t, h.Host)

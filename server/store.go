@@ -51,6 +51,8 @@ type Store struct {
 	memory  *folderMemory
 	// serving is set once new connections must also pass checkHistory.
 	serving atomic.Bool
+	// recovering is set while the host voids what was open in a database that went back in time.
+	recovering atomic.Bool
 	// opened is set once the database is ready, and Close may record its position.
 	opened bool
 	// adoptedLate is set if rows that should already have had MACs were signed unchecked.
@@ -155,8 +157,22 @@ func (s *Store) connect(ctx context.Context, cfg Config, why purpose) (err error
 	if why == toRestore {
 		check = nil
 	}
-	s.DB, err = newPool(ctx, s.url, check)
+	pool, err := poolConfig(s.url)
+	if err != nil {
+		return err
+	}
+	pool.BeforeConnect = s.refuseWhileRecovering
+	s.DB, err = openPool(ctx, pool, check)
 	return err
+}
+
+// refuseWhileRecovering spares Postgres the connections that admit would refuse. Each retry of each caller would make
+// one, and together they leave the recovery little of the processor.
+func (s *Store) refuseWhileRecovering(context.Context, *pgx.ConnConfig) error {
+	if s.recovering.Load() {
+		return errBehind
+	}
+	return nil
 }
 
 // admit also keeps a serving host from using a database that has gone back in time. A restore or a failover breaks
