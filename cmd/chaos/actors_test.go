@@ -50,6 +50,14 @@ type spender struct {
 	during period
 }
 
+// A failure is a consume's error, with the time of the call.
+type failure struct {
+	error
+	during period
+}
+
+func (f failure) Unwrap() error { return f.error }
+
 // A play is a story under way.
 type play struct {
 	story
@@ -162,7 +170,7 @@ func (p *play) consume(ctx context.Context, c *client.Client, id, key string) {
 	case err == nil:
 		p.note(func(w *observations) { w.spenders = append(w.spenders, spender{key, since(began)}) })
 	case problem == nil || problem.Code != "already_consumed" && problem.Code != "not_confirmed":
-		p.fail("consume", err)
+		p.fail("consume", failure{err, since(began)})
 	}
 }
 

@@ -33,7 +33,10 @@ func ofWhatSurvived(check func(storyEvidence) error) func(storyEvidence) error {
 			return d.cutShort() && d.toldInLostTime(r.at) || r.outcome == client.Failed && d.voidedBefore(r.at)
 		})
 		d.spenders = without(d.spenders, func(s spender) bool { return d.index("consumed") < 0 && inLostTime(d.incidents, s.during) })
-		d.errs = without(d.errs, func(err error) bool { return d.voidedUnused() && hasCode(err, "approval_stale") })
+		if len(d.spenders) == 0 && d.index("consumed") >= 0 && slices.ContainsFunc(d.errs, d.cutOffByRevocation) {
+			d.spenders = []spender{{key: "the one whose reply was lost"}}
+		}
+		d.errs = without(d.errs, d.rightlyStale)
 		d.cards = without(d.cards, func(c card) bool {
 			return c.stray && d.cutShort() && inLostTime(d.incidents, period{c.At, *d.rows[0].Ended})
 		})
@@ -48,6 +51,22 @@ func without[T any](all []T, drop func(T) bool) []T {
 func hasCode(err error, code string) bool {
 	problem, ok := errors.AsType[*client.Problem](err)
 	return ok && problem.Code == code
+}
+
+// rightlyStale accepts that refusal of an approval that was voided unused, and of any from before a revocation.
+func (d storyEvidence) rightlyStale(err error) bool {
+	f, _ := errors.AsType[failure](err)
+	return hasCode(err, "approval_stale") && (d.voidedUnused() || d.revokedIn(period{d.created, f.during.to}))
+}
+
+// cutOffByRevocation reports a consume that may have been committed before a revocation, and whose repeat was refused after it.
+func (d storyEvidence) cutOffByRevocation(err error) bool {
+	f, _ := errors.AsType[failure](err)
+	return hasCode(err, "approval_stale") && d.revokedIn(f.during)
+}
+
+func (d storyEvidence) revokedIn(p period) bool {
+	return slices.ContainsFunc(d.incidents, func(i incident) bool { return i.reason == client.KeysRevoked && p.has(i.outage.from) })
 }
 
 func inLostTime(incidents []incident, p period) bool {

@@ -15,16 +15,15 @@ import (
 	"assent/audit"
 )
 
-// anyRedacted stands for the plot of any story that was redacted.
-const anyRedacted = "redacted"
-
 var incidentPlants = []plant{
 	{"spent again after a rollback", spentInLostTime, "reuse", func(d *storyEvidence) { d.spenders = append(d.spenders, d.spenders[0]) }},
 	{"consumed after it was voided", heldOver, "reuse", func(d *storyEvidence) { d.add("consumed") }},
 	{"voided approval accepted", heldOver, "consume", func(d *storyEvidence) { d.spenders = []spender{{"late", since(time.Now())}} }},
 	{"use lost without a rollback", spentBefore, "consume", func(d *storyEvidence) { d.drop("consumed") }},
 	{"approval lost without a rollback", spentBefore, "answers", func(d *storyEvidence) { d.drop("approved"); d.taps[0].during.to = d.finished }},
-	{"approval refused as stale", spentBefore, "waiter", func(d *storyEvidence) { d.errs = []error{&client.Problem{Code: "approval_stale"}} }},
+	{"approval refused as stale", spentBefore, "waiter", func(d *storyEvidence) {
+		d.errs = []error{failure{&client.Problem{Code: "approval_stale"}, d.spenders[0].during}}
+	}},
 	{"transaction lost without a rollback", spentBefore, "creation", func(d *storyEvidence) { d.rows = nil }},
 	{"told confirmed after a revocation", approvedTooLate, "outcome", func(d *storyEvidence) { d.told[0].outcome = client.Confirmed }},
 	{"receipt after a revocation", approvedTooLate, "receipt", func(d *storyEvidence) { d.receipt = "a.b.c" }},
@@ -39,8 +38,8 @@ var incidentPlants = []plant{
 	{"revocation voids as a rollback", approvedTooLate, "voiding", func(d *storyEvidence) { d.first("failed").Reason = string(client.Restored) }},
 	{"lost transaction consumed later", madeInLostTime, "loss", func(d *storyEvidence) { d.spenders = []spender{{"late", since(time.Now())}} }},
 	{"lost transaction still answered", madeInLostTime, "loss", func(d *storyEvidence) { d.errs = nil }},
-	{"value left on a card", anyRedacted, "erasure", func(d *storyEvidence) { d.cards[0].stray, d.cards[0].Text = false, d.job() }},
-	{"redaction without its entry", anyRedacted, "erasure", func(d *storyEvidence) { d.entries = d.events("created") }},
+	{"value left on a card", deniedAndRedacted, "erasure", func(d *storyEvidence) { d.cards[0].stray, d.cards[0].Text = false, d.job() }},
+	{"redaction without its entry", deniedAndRedacted, "erasure", func(d *storyEvidence) { d.entries = d.events("created") }},
 	{"another transaction erased", spentBefore, "erasure", func(d *storyEvidence) { d.tables = nil }},
 }
 
@@ -50,12 +49,6 @@ func (d *storyEvidence) add(event string) {
 
 func (o *operator) wantIncidentPlantsFound(db *pgx.Conn, sound []storyEvidence, log declarations) {
 	t, ctx := o.t, o.t.Context()
-	sound = slices.Clone(sound)
-	for i, d := range sound {
-		if d.redacted {
-			sound[i].name = anyRedacted
-		}
-	}
 	wantEachFound(t, incidentPlants, sound)
 
 	restored := log.entries[:1] // and the second is a revocation's

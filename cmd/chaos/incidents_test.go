@@ -87,12 +87,13 @@ func (p period) overlaps(q period) bool { return p.from.Before(q.to) && q.from.B
 
 // The plots that an operator stages, so that every incident meets the cases that matter most.
 const (
-	spentInLostTime  = "spent in lost time"
-	deniedInLostTime = "denied in lost time"
-	madeInLostTime   = "made in lost time"
-	heldOver         = "approval held over an incident"
-	approvedTooLate  = "approved during a revocation"
-	spentBefore      = "spent before a revocation"
+	spentInLostTime   = "spent in lost time"
+	deniedInLostTime  = "denied in lost time"
+	madeInLostTime    = "made in lost time"
+	deniedAndRedacted = "denied and redacted"
+	heldOver          = "approval held over an incident"
+	approvedTooLate   = "approved during a revocation"
+	spentBefore       = "spent before a revocation"
 )
 
 // stage starts a story of one step, whose person answers at once or waits for p.mayAnswer. Its caller waits for p.maySpend.

@@ -4,7 +4,6 @@ package chaos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -47,25 +46,22 @@ func (o *operator) loseReply(ctx context.Context, args ...string) error {
 	return nil
 }
 
-// nextToRedact returns the latest story that has a card and whose caller is done. In a time that will be lost, it is one
-// that the rollback will bring back.
-func (o *operator) nextToRedact(ctx context.Context) (found *play, err error) {
+// nextToRedact returns an approval that was used before the last incident, or else stages a denial: a fresh approval cannot
+// be redacted. In a time that will be lost, it is one that the rollback will bring back.
+func (o *operator) nextToRedact(ctx context.Context) (*play, error) {
 	if o.standby != nil {
 		return o.standby.toRedact, nil
 	}
-	if !eventually(ctx, patience, func() bool {
-		for _, p := range slices.Backward(o.cast.all()) {
-			w := p.observed()
-			if p.maySpend == nil && !w.finished.IsZero() && len(w.taps) > 0 && !inLostTime(o.incidents, period{w.created, w.finished}) && !slices.Contains(o.redacted, p) {
-				found = p
-				break
-			}
+	for _, p := range slices.Backward(o.cast.all()) {
+		w := p.observed()
+		if p.maySpend == nil && len(w.spenders) > 0 && !w.finished.IsZero() && len(o.incidents) > 0 && w.finished.Before(o.incidents[len(o.incidents)-1].outage.from) &&
+			!inLostTime(o.incidents, period{w.created, w.finished}) && !slices.Contains(o.redacted, p) {
+			return p, nil
 		}
-		return found != nil
-	}) {
-		return nil, errors.New("no transaction has finished")
 	}
-	return found, nil
+	p := o.stage(ctx, deniedAndRedacted, deny, true)
+	close(p.maySpend)
+	return p, awaitFinished(ctx, p)
 }
 
 // awaitRedactions returns once the host has repeated those that a rollback undid.
