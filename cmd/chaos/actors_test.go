@@ -44,11 +44,15 @@ type report struct {
 	at      time.Time
 }
 
+func (r report) String() string { return string(r.outcome) }
+
 // A spender is a key whose consume was accepted.
 type spender struct {
 	key    string
 	during period
 }
+
+func (s spender) String() string { return s.key }
 
 // A failure is a consume's error, with the time of the call.
 type failure struct {

@@ -102,6 +102,7 @@ func oneExplainedOutcome(d storyEvidence) error {
 		return fmt.Errorf("it is %s, with %d denials", outcome, len(d.events("denied")))
 	case outcome == client.Failed && endings[0].Reason != string(client.Cancelled) && !voids(endings[0]):
 		return fmt.Errorf("it failed as %s", endings[0].Reason)
+	case voids(endings[0]): // even past its deadline, since it may have been answered in a lost time
 	case (outcome == client.Expired) == endings[0].Time.Before(d.deadline):
 		return fmt.Errorf("it was %s at %s, with the deadline %s", outcome, endings[0].Time, d.deadline)
 	}

@@ -93,12 +93,8 @@ func voids(e audit.Entry) bool {
 	return e.Event == "voided" || e.Event == "failed" && (e.Reason == string(client.Restored) || e.Reason == string(client.KeysRevoked))
 }
 
-// cutShort reports that an incident ended it while it was pending, or that it expired in one.
-func (d storyEvidence) cutShort() bool {
-	return slices.ContainsFunc(d.events("failed", "expired"), func(e audit.Entry) bool {
-		return voids(e) || e.Event == "expired" && slices.ContainsFunc(d.incidents, func(i incident) bool { return i.outage.has(e.Time) })
-	})
-}
+// cutShort reports that an incident ended it while it was pending.
+func (d storyEvidence) cutShort() bool { return slices.ContainsFunc(d.events("failed"), voids) }
 
 func (d storyEvidence) voidedBefore(at time.Time) bool {
 	return slices.ContainsFunc(d.events("voided"), func(e audit.Entry) bool { return e.Time.Before(at) })
@@ -202,7 +198,11 @@ func readDeclarations(t *testing.T, db *pgx.Conn, incidents []incident) declarat
 // check wants one entry for each incident, written during it, and no other.
 func (d declarations) check() error {
 	if !slices.EqualFunc(d.entries, d.incidents, func(e audit.Entry, i incident) bool { return e.Event == string(i.reason) && i.outage.has(e.Time) }) {
-		return fmt.Errorf("the incidents were %v, but the log declares %+v", d.incidents, d.entries)
+		var declared []string
+		for _, e := range d.entries {
+			declared = append(declared, e.Event+" at "+e.Time.Local().Format(time.StampMilli))
+		}
+		return fmt.Errorf("the incidents were %q, but the log declares %q", d.incidents, declared)
 	}
 	return nil
 }

@@ -77,6 +77,10 @@ type incident struct {
 	lost period
 }
 
+func (i incident) String() string {
+	return fmt.Sprintf("%s from %s to %s", i.reason, i.outage.from.Format(time.StampMilli), i.outage.to.Format(time.StampMilli))
+}
+
 type period struct{ from, to time.Time }
 
 func since(from time.Time) period { return period{from, time.Now()} }
