@@ -17,8 +17,9 @@ import (
 )
 
 // A marker in the service's folder names the adopted one. It has the first name while the copy is
-// being made, and can be thrown away; and the second once the copy is whole.
-const unfinishedMarker, finishedMarker = "adopting", "adopted-from"
+// being made, and can be thrown away; the second once the copy is whole; and the third once the
+// originals are gone, after which whatever is put in that folder has not been copied.
+const unfinishedMarker, finishedMarker, movedMarker = "adopting", "adopted-from", "moved-from"
 
 // isHostFile reports whether a name in a data folder is one of the host's, apart from its policy. The
 // folder may have other uses: on macOS the gate keeps its login there.
@@ -75,6 +76,12 @@ func (a *Adoption) check() error {
 		}
 		a.copied = true
 		return a.unchangedSince(info.ModTime())
+	}
+	if named, _ := os.ReadFile(filepath.Join(a.to, movedMarker)); string(named) == a.from {
+		if found, err := hostFiles(a.source.FS()); len(found) == 0 {
+			a.copied = true
+			return err
+		}
 	}
 	if !exists(filepath.Join(a.from, keysName)) {
 		return fmt.Errorf("there is no host in %s: it has no %s", a.from, keysName)
@@ -212,6 +219,9 @@ func (a *Adoption) Finish() (left []string, err error) {
 		if err := a.source.RemoveAll(name); err != nil {
 			return nil, fmt.Errorf("remove the originals in %s: %w", a.from, err)
 		}
+	}
+	if err := os.Rename(filepath.Join(a.to, finishedMarker), filepath.Join(a.to, movedMarker)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
 	entries, err := fs.ReadDir(a.source.FS(), ".")
 	for _, entry := range entries {

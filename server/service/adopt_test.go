@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -142,6 +143,21 @@ func TestAdoptingReplacesNoHost(t *testing.T) {
 	later := time.Now().Add(time.Minute)
 	must(t, os.Chtimes(filepath.Join(from, "postgres/base/5/1"), later, later))
 	wantError(t, copyHost(t.Context(), from, to), "has been used since")
+}
+
+func TestAdoptingAgainRemovesNoHostThatCameLater(t *testing.T) {
+	from, to := folders(t)
+	must(t, copyHost(t.Context(), from, to))
+	for range 2 { // a repeat finds nothing left to do
+		a, err := adopt(from, to)
+		must(t, err)
+		_, err = a.Finish()
+		must(t, errors.Join(err, a.Close()))
+	}
+
+	put(t, from, map[string]string{keysName: "an older host's, moved here"})
+	must(t, os.Chtimes(filepath.Join(from, keysName), time.Time{}, time.Now().Add(-time.Hour)))
+	wantError(t, copyHost(t.Context(), from, to), "replaces nothing")
 }
 
 func TestAdoptingRefusesARunningHost(t *testing.T) {
