@@ -25,6 +25,7 @@ import (
 	"assent/messenger/email"
 	"assent/messenger/push"
 	"assent/server"
+	"assent/server/service"
 	"assent/web"
 )
 
@@ -171,6 +172,11 @@ func (c *serveCmd) logsJSON() bool {
 func (c *serveCmd) listen(ctx context.Context, cfg *server.Config) (err error) {
 	if cfg.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", c.Listen); err != nil {
 		return fmt.Errorf("%w; name another address with --listen, as in 127.0.0.1:8081", err)
+	}
+	if c.isService() {
+		if cfg.Listener, err = service.OnBothLoopbacks(ctx, cfg.Listener); err != nil {
+			return err
+		}
 	}
 	if c.MetricsListen == "" {
 		return nil

@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -127,6 +129,26 @@ func TestInstalledServiceIsOutOfOtherUsersReach(t *testing.T) {
 	s.root("kill -KILL $(systemctl show assent -P MainPID); until [ $(systemctl show assent -P NRestarts) = 1 ]; do :; done; systemctl start assent").exits(0)
 	s.root("systemctl reload assent").exits(0)
 	s.wantApproval(phone, ask)
+}
+
+func TestInstalledServiceHasBothAddressesOfLocalhost(t *testing.T) {
+	s := newSystem(t)
+	const other = "[::1]:8080"
+	taken, err := net.Listen("tcp", other)
+	s.must(err)
+	s.dev(firstInstall).exits(2, other, "localhost leads there too")
+	s.must(taken.Close())
+
+	s.dev(firstInstall).exits(0)
+	s.as("agent", "systemd-socket-activate --listen '"+other+"' true").exits(1, "already in use")
+	for _, address := range []string{other, "127.0.0.1:8080"} {
+		page, err := http.Get("http://" + address + "/health/ready")
+		s.must(err)
+		if s.must(page.Body.Close()); page.StatusCode != http.StatusOK {
+			t.Errorf("%s answers %s", address, page.Status)
+		}
+	}
+	s.root("systemctl stop assent; systemctl show assent -P Result").exits(0, "success")
 }
 
 func TestInstalledAtATerminalAsksForTheTokenAndHidesIt(t *testing.T) {
