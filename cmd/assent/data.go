@@ -22,10 +22,13 @@ type dataFlag struct {
 }
 
 func (f dataFlag) dir() (string, error) {
-	if f.Data != "" {
-		return f.Data, nil
+	switch {
+	case f.Data == "":
+		return defaultDir()
+	case service.IsDataDir(f.Data):
+		return service.DataDir, nil
 	}
-	return defaultDir()
+	return f.Data, nil
 }
 
 // defaultDir is worked out once, so that it stays root's after this process has become the service's user.

@@ -88,8 +88,8 @@ func (c *serviceInstallCmd) install(ctx context.Context, log *slog.Logger, parse
 
 // adoption returns nil if there is nothing to adopt.
 func (c *serviceInstallCmd) adoption() (*service.Adoption, error) {
-	if c.Adopt != "" && c.Adopt != service.DataDir {
-		return service.Adopt(c.Adopt)
+	if c.Adopt != "" && !service.IsDataDir(c.Adopt) {
+		return service.Adopt(filepath.Clean(c.Adopt))
 	}
 	caller, _ := user.Lookup(os.Getenv("SUDO_USER"))
 	if caller == nil || c.New || service.HasHost() {

@@ -177,6 +177,8 @@ func TestInstalledServicesCommandsWorkUnderSudo(t *testing.T) {
 			commands := `sudo assent audit checkpoint >saved; chmod 600 saved; sudo assent audit verify --checkpoint saved
 				sudo assent policy check; sudo assent client list; sudo assent keys rotate
 				sudo assent audit redact --policies --reason test; sudo assent audit compact; sudo rm -f a.backup; sudo assent backup a.backup`
+			s.dev("sudo assent audit redact --policies --reason test --data /var/lib/assent/").exits(0, "run: sudo assent audit compact\n")
+			s.wantOnlyTheServicesFiles()
 			s.dev(commands).exits(0, "extends the saved checkpoint", "Wrote a.backup")
 			s.wantOnlyTheServicesFiles()
 			s.dev("sudo systemctl stop assent; "+commands+"; sudo assent signin-link ana").exits(0, "Wrote a.backup")

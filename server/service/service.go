@@ -77,6 +77,13 @@ func (s System) Check() error {
 // [Uninstall], since the data is still the service's.
 func Configured() bool { return exists(SettingsDir) }
 
+// IsDataDir reports whether dir is [DataDir], however it is spelled.
+func IsDataDir(dir string) bool {
+	given, givenErr := os.Stat(dir)
+	ours, ourErr := os.Stat(DataDir)
+	return filepath.Clean(dir) == DataDir || givenErr == nil && ourErr == nil && os.SameFile(given, ours)
+}
+
 // Uninstall stops the service for good. It keeps the data, the settings, the account and the program.
 func Uninstall(ctx context.Context) error {
 	s := ThisSystem()
