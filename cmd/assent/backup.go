@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"assent/server"
+	"assent/server/service"
 )
 
 type backupCmd struct {
@@ -60,6 +61,11 @@ func (c *restoreCmd) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	var n server.Recovery
 	err := c.keepingRoot(log, func(cfg server.Config) (err error) {
+		if c.isService() {
+			if err := service.RefuseLinks(); err != nil {
+				return err
+			}
+		}
 		if c.Void {
 			n, err = server.Void(ctx, cfg)
 		} else {

@@ -51,16 +51,22 @@ func (f dataFlag) config(log *slog.Logger) (server.Config, error) {
 
 // ownConfig is config for a command that may start a new host beside the service.
 func (f dataFlag) ownConfig(log *slog.Logger) (server.Config, error) {
-	if f.isService() && os.Geteuid() == 0 {
-		account, err := enterService()
-		if err == nil {
-			err = account.Become()
-		}
-		if err != nil {
-			return server.Config{}, err
-		}
+	if err := f.giveUpRoot(); err != nil {
+		return server.Config{}, err
 	}
 	return f.locate(log)
+}
+
+// giveUpRoot makes root the service's user if the data is the service's.
+func (f dataFlag) giveUpRoot() error {
+	if !f.isService() || os.Geteuid() != 0 {
+		return nil
+	}
+	account, err := enterService()
+	if err != nil {
+		return err
+	}
+	return account.Become()
 }
 
 func (f dataFlag) locate(log *slog.Logger) (server.Config, error) {

@@ -14,6 +14,7 @@ import (
 	"assent/approval/policy/edit"
 	"assent/internal/atomicfile"
 	"assent/server"
+	"assent/server/service"
 )
 
 // loadTimeout is how long a running host may take to load a saved policy. It usually takes under 3 seconds.
@@ -35,6 +36,11 @@ func (f policyFlags) putInForce(ctx context.Context, log *slog.Logger, change po
 func (f policyFlags) edit(ctx context.Context, change policyEdit) ([]byte, error) {
 	if err := f.needsSudo(); err != nil && f.Policy == "" {
 		return nil, err
+	}
+	if f.Policy == "" || service.IsDataDir(filepath.Dir(f.Policy)) { // root would follow links that the service's user made
+		if err := f.giveUpRoot(); err != nil {
+			return nil, err
+		}
 	}
 	file, err := f.read() // before the lock, so that a wrong path leaves nothing behind
 	if err != nil {

@@ -197,6 +197,15 @@ func TestInstalledServiceIsRestoredFromABackup(t *testing.T) {
 	s.dev("sudo systemctl start assent; sudo assent audit verify; sudo assent signin-link ana").exits(0)
 }
 
+func TestInstalledServicesLinksLeadRootNowhere(t *testing.T) {
+	s := newSystem(t)
+	s.dev(firstInstall + "; sudo assent backup a.backup").exits(0)
+	s.root("cd /var/lib/assent; for name in policy.yaml position.json ended-access.json redactions.json; do ln -sf /etc/made $name.lock; done").exits(0)
+	s.dev("sudo assent team add ana").exits(2, "permission denied")
+	s.dev("sudo systemctl stop assent; sudo rm -r /var/lib/assent/postgres; sudo assent restore a.backup").exits(2, "is a link")
+	s.root("test ! -e /etc/made").exits(0)
+}
+
 func TestInstalledAgainKeepsWhatIsLeftOutAndUndoesWhatFails(t *testing.T) {
 	s := newSystem(t)
 	s.dev(`openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=a -addext subjectAltName=DNS:assent.example.com

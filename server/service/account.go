@@ -56,6 +56,17 @@ func (a Account) Become() error {
 	return nil
 }
 
+// RefuseLinks is for a command that writes in the data folder as root, while the service is stopped.
+func RefuseLinks() error {
+	entries, err := os.ReadDir(DataDir)
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink {
+			return fmt.Errorf("%s/%s is a link, which root would follow out of the folder: put the file itself there", DataDir, entry.Name())
+		}
+	}
+	return err
+}
+
 // Reclaim gives the account whatever root has left in the data folder, such as a key file that was
 // copied there. It follows no link, and passes over a file that has a second name elsewhere.
 func (a Account) Reclaim() error {
