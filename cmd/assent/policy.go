@@ -55,6 +55,9 @@ func (f policyFlags) read() (file policyFile, err error) {
 		return file, err
 	}
 	if file.text, err = smallfile.Read(file.path, policy.MaxBytes); errors.Is(err, fs.ErrNotExist) {
+		if err := f.needsSudo(); err != nil && f.Policy == "" {
+			return file, err
+		}
 		return file, fmt.Errorf("there is no policy at %s: name yours with --policy, or let assent serve write a starter", file.path)
 	} else if err != nil {
 		return file, fmt.Errorf("read the policy: %w", err)

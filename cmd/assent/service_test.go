@@ -105,7 +105,9 @@ func TestInstalledServiceIsOutOfOtherUsersReach(t *testing.T) {
 		s.as(user, "assent signin-link dev").exits(2, "run this with sudo").stdout.lacks("http")
 		s.as(user, "assent signin-link dev --data /var/lib/assent").exits(2, "run this with sudo").stdout.lacks("http")
 		s.as(user, "assent team add agent").exits(2, "run this with sudo")
+		s.as(user, "assent policy check").exits(2, "run this with sudo")
 	}
+	s.dev("sudo assent keys rotate --revoke").exits(2, "the service is using").stderr.lacks("--data")
 	s.root("cat /proc/net/tcp /proc/net/tcp6").exits(0).stdout.lacks(":1538 ") // port 5432
 
 	signIn := s.dev("sudo assent signin-link dev").exits(0).stdout.await(`(http\S+)`)

@@ -75,6 +75,9 @@ func claimForHost(ctx context.Context, dir string, locks *locks) error {
 	defer cancel()
 	err := wait.Poll(moment, pollEvery, locks.host.try)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		if forService.Load() {
+			return fmt.Errorf("the service is using the data folder %s: stop it first", dir)
+		}
 		return fmt.Errorf("another `assent serve` is using the data folder %s: stop it, or name another folder with --data", dir)
 	}
 	return err
