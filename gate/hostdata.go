@@ -9,6 +9,7 @@ import (
 
 	"assent/gate/rule"
 	"assent/gate/shell"
+	"assent/internal/wordlist"
 )
 
 const (
@@ -59,9 +60,14 @@ func (g *Gate) readsHostData(call Call, op *operation) bool {
 	return false
 }
 
+// afterSudo reports whether a command may run as root: a sudo before it names its program, or runs a script.
 func afterSudo(op *operation) bool {
+	names := func(word shell.Word) bool {
+		return len(op.command.Args) == 0 || strings.Contains(word.Text, op.command.Args[0].Text)
+	}
 	return slices.ContainsFunc(op.earlier[max(0, len(op.earlier)-maxWrappers):], func(c shell.Command) bool {
-		return rule.StartsWith(c.Args, []string{"sudo"}) || rule.StartsWith(c.Args, []string{"doas"})
+		return len(c.Args) > 0 && wordlist.Among(c.Args[0].Text, "sudo doas pkexec run0 su runuser") &&
+			(slices.ContainsFunc(c.Args[1:], names) || c.Stdin != nil || len(op.command.Via) > len(c.Via))
 	})
 }
 

@@ -124,6 +124,13 @@ func TestInstalledServiceIsOutOfOtherUsersReach(t *testing.T) {
 		-c 'explain analyze select sum(relpages) from pg_class'`).exits(0, "Workers Launched: 1", "JIT:")
 	s.dev("assent gate explain -- sudo cat /var/lib/assent/keys.json").exits(0, "gate-settings")
 	s.dev("assent gate explain -- sudo cat /etc/assent/service/settings.json").exits(0, "gate-settings")
+	for _, script := range []string{
+		"pkexec cat /var/lib/assent/keys.json", "su -c 'cat /var/lib/assent/keys.json'", "sudo sh -c 'cd /var/lib/assent; cat keys.json'",
+		"echo cat /var/lib/assent/keys.json | sudo sh",
+	} {
+		s.dev("assent gate explain -- "+self.Quote(script)).exits(0, "gate-settings")
+	}
+	s.dev("assent gate explain -- 'sudo nginx -t; grep -r server_name /etc'").exits(0).stdout.lacks("gate-settings")
 	s.dev("assent gate explain -- grep -r seed /var").exits(0).stdout.lacks("gate-settings")
 
 	s.root("systemd-analyze verify /etc/systemd/system/assent.service").exits(0).stderr.lacks("assent.service")
