@@ -32,6 +32,7 @@ func TestReadingALocalHostsDataAsks(t *testing.T) {
 		"rg seed ~/.local/share", "rg --hidden seed ~", "rg -uu -t json seed ~", "cp -a ~/.local /tmp/copy", "rsync -av ~/ backup:home",
 		"tar czf /tmp/home.tgz ~", "tar -C ~/.local -cf - share", "zip -r /tmp/a.zip ~/.local/share/assent",
 		"find ~ -name '*.json' -exec cat {} +", "find ~/.local -type f -exec grep seed {} +",
+		"find ~ -maxdepth 4 -exec cat {} +", "rg --hidden -d 4 seed ~",
 		"cat ../elsewhere/keys.json", "strings ../elsewhere/postgres/base/5/16384", "grep -r seed ../elsewhere",
 		"sudo assent service install", "assent service uninstall", "assent audit redact --person ana", "assent audit compact",
 	} {
@@ -49,6 +50,7 @@ func TestWhatWouldNotReadAHostsDataPasses(t *testing.T) {
 		"rg seed ~", "rg -u seed ~", "rg --hidden -g '*.md' seed ~", "rg --hidden -g '!.local' seed ~", "rg -t go seed ~/.local", "rg --files ~/.local",
 		"ls -la ~/.local/share/assent", "sudo du -sh ~/.local/share/assent/postgres", "stat ~/.local/share/assent/keys.json",
 		"test -f ~/.local/share/assent/keys.json", "find ~ -name keys.json", "find ~ -name '*.go' -exec cat {} +", "find ~ -exec ls -l {} +",
+		"find ~ -maxdepth 1 -type f -exec grep alias {} +", "rg --hidden --max-depth 3 alias ~",
 		"cp -r docs ~", "tar xzf a.tgz -C ~/shop", "tar czf /tmp/a.tgz --exclude=.local ~", "tar czf /tmp/a.tgz .", "code ~", "df ~",
 		"git commit -m 'Keep the keys in ~/.local/share/assent/keys.json'", "echo ~/.local/share/assent/keys.json",
 		"cat locales/keys.json", "cat ../elsewhere/policy.yaml", "cat ~/.local/share/assent-notes/keys.json", "cat $FILE",

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -88,12 +89,17 @@ func programReads(name string, args []shell.Word) Read {
 // A search is the filters of a program that descends into folders.
 type search struct {
 	skipsHidden bool
+	// maxDepth, if not 0, is how many names the path of a file may have.
+	maxDepth int
 	// only, if not empty, has patterns of which a file must match one. excluded also applies to folders.
 	only, excluded []string
 }
 
 func (s search) reaches(file string) bool {
 	names := strings.Split(file, "/")
+	if s.maxDepth > 0 && len(names) > s.maxDepth {
+		return false
+	}
 	matches := func(name string) func(string) bool {
 		return func(pattern string) bool {
 			pattern = strings.Trim(strings.TrimPrefix(pattern, "./"), "/")
@@ -161,6 +167,9 @@ func ripgrepReads(name string, args []shell.Word) Read {
 	}
 	hidden := name == "ack" || flags.Has(". hidden") || len(flags.Values("u unrestricted")) > 1
 	s := search{skipsHidden: !hidden}.withGlobs(texts(flags.Values("g glob iglob"))).withTypes(texts(flags.Values("t type")))
+	for _, depth := range flags.Values("d max-depth") {
+		s.maxDepth, _ = strconv.Atoi(depth.Text)
+	}
 	return descending(searched(flags, operands), true, s)
 }
 
@@ -173,6 +182,9 @@ func findReads(args []shell.Word) Read {
 	}
 	var s search
 	for i := 1; i < runs-1; i++ {
+		if words[i] == "-maxdepth" {
+			s.maxDepth, _ = strconv.Atoi(words[i+1])
+		}
 		if wordlist.Among(words[i], "-name -iname") && !wordlist.Among(words[i-1], "! -not") && !slices.Contains(words[i:runs], "-prune") {
 			s.only = append(s.only, words[i+1])
 		}
