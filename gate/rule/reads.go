@@ -27,7 +27,7 @@ const (
 	// nameOnly programs use no file's content. What a wrapper or a shell runs is a command of its own.
 	nameOnly = "ls tree du df stat file wc test [ [[ cd pushd echo printf realpath readlink dirname basename mkdir rmdir rm touch chmod chown " +
 		"fd lsof which export assent sudo doas env time timeout nice nohup command exec xargs watch sh bash zsh"
-	interpreters = "python python3 node deno bun ruby perl php psql pg_dump pg_dumpall docker podman"
+	interpreters = "python node deno bun ruby perl php psql pg_dump pg_dumpall docker podman"
 	grepValued   = "e f m A B C d D regexp file max-count after-context before-context context directories devices include exclude exclude-dir"
 	rgValued     = "e f g t T m A B C j M r E d regexp file glob iglob type type-not max-count max-depth after-context before-context context threads replace"
 )
@@ -39,6 +39,11 @@ func CommandReads(c shell.Command) (read Read) {
 	}
 	if len(c.Args) > 0 {
 		read = programReads(c.Args[0].Text, c.Args[1:])
+	}
+	for _, variable := range c.Env {
+		if socketFolder, ok := strings.CutPrefix(variable, "PGHOST="); ok && read.Code != nil {
+			read.Paths = append(read.Paths, shell.Word{Text: socketFolder, Literal: true})
+		}
 	}
 	if c.StdinFile != "" {
 		read.Paths = append(read.Paths, shell.Word{Text: c.StdinFile, Literal: true})
@@ -80,7 +85,7 @@ func programReads(name string, args []shell.Word) Read {
 			read.Paths = append(read.Paths, arg)
 		}
 	}
-	if wordlist.Among(name, interpreters) {
+	if wordlist.Among(strings.TrimRight(name, "0123456789."), interpreters) {
 		read.Code = texts(args)
 	}
 	return read
