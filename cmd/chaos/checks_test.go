@@ -176,14 +176,15 @@ func waiterWoken(d storyEvidence) error {
 
 // waitersNotified checks a whole run, since any one caller may have met an outage.
 func waitersNotified(all []storyEvidence) error {
-	if median := wakeLags(all)[len(all)/2]; median > usualWake {
+	lags := wakeLags(all)
+	if median := lags[len(lags)/2]; median > usualWake {
 		return fmt.Errorf("half of the callers learnt their outcome over %s late", median)
 	}
 	return nil
 }
 
 func wakeLags(all []storyEvidence) (sorted []time.Duration) {
-	for _, d := range all {
+	for _, d := range without(all, storyEvidence.lost) {
 		sorted = append(sorted, d.wakeLag().Round(time.Millisecond))
 	}
 	slices.Sort(sorted)
