@@ -32,7 +32,7 @@ own=$(git rev-parse --git-path "hooks/${0##*/}") || exit 1
 // Pin returns git's arguments for a push command that can send nothing but what [Resolve] found for it,
 // whatever changes meanwhile. It keeps its hooks in dir. The repository's own hooks run as they would have.
 func Pin(c shell.Command, pushes []Push, dir string) ([]string, error) {
-	args, verify := withoutVerify(texts(c.Push.Args))
+	args, verify := withoutVerify(shell.Texts(c.Push.Args))
 	prePush := pinCheck
 	if verify {
 		prePush += findOwnHook + `printf %s "${refs%.}" | "$own" "$@"` + "\n"
@@ -49,7 +49,7 @@ func Pin(c shell.Command, pushes []Push, dir string) ([]string, error) {
 		os.WriteFile(filepath.Join(dir, "pre-push"), []byte("#!/bin/sh\n"+prePush), 0o700),
 		os.WriteFile(filepath.Join(dir, "reference-transaction"), []byte("#!/bin/sh\n"+findOwnHook+`exec "$own" "$@"`+"\n"), 0o700),
 	)
-	return slices.Concat(texts(c.Push.Git), []string{"-c", "core.hooksPath=" + dir, "push"}, args), err
+	return slices.Concat(shell.Texts(c.Push.Git), []string{"-c", "core.hooksPath=" + dir, "push"}, args), err
 }
 
 // withoutVerify takes out --verify and --no-verify, and reports whether they left the pre-push hook on.

@@ -30,7 +30,7 @@ func Resolve(ctx context.Context, c shell.Command, environ []string) ([]Push, er
 	if err != nil {
 		return nil, err
 	}
-	args, err := safeArguments(texts(c.Push.Args))
+	args, err := safeArguments(shell.Texts(c.Push.Args))
 	if err != nil {
 		return nil, err
 	}
@@ -107,14 +107,6 @@ func pushesSubmodules(ctx context.Context, repo Repo) bool {
 	return err != nil || modules != ""
 }
 
-func texts(words []shell.Word) []string {
-	all := make([]string, len(words))
-	for i, word := range words {
-		all[i] = word.Text
-	}
-	return all
-}
-
 func repoOf(c shell.Command, environ []string) (Repo, error) {
 	if !c.Push.Plain || c.Dir == "" {
 		return Repo{}, errors.New("the command does not say exactly what is pushed, or from where")
@@ -127,7 +119,7 @@ func repoOf(c shell.Command, environ []string) (Repo, error) {
 	if environ == nil {
 		environ = os.Environ()
 	}
-	repo := Repo{Dir: c.Dir, Options: texts(c.Push.Git), Env: slices.Concat(environ, c.Push.Env)}
+	repo := Repo{Dir: c.Dir, Options: shell.Texts(c.Push.Git), Env: slices.Concat(environ, c.Push.Env)}
 	return repo, checkGitOptions(repo.Options)
 }
 
@@ -184,7 +176,7 @@ var plainOptions = []string{
 
 // Forces reports whether a push's arguments let it overwrite history, whether or not it would now.
 func Forces(p *shell.GitPush) bool {
-	return slices.ContainsFunc(texts(p.Args), func(arg string) bool {
+	return slices.ContainsFunc(shell.Texts(p.Args), func(arg string) bool {
 		short := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
 		return strings.HasPrefix(arg, "+") || strings.HasPrefix(arg, "--force") || arg == "--mirror" || short && strings.Contains(arg, "f")
 	})
@@ -195,7 +187,7 @@ func Finding(p *shell.GitPush) string {
 	switch {
 	case Forces(p):
 		return client.PushForce
-	case slices.ContainsFunc(texts(p.Args), func(arg string) bool {
+	case slices.ContainsFunc(shell.Texts(p.Args), func(arg string) bool {
 		return arg == "--delete" || arg == "-d" || arg == "--prune" || len(arg) > 1 && arg[0] == ':'
 	}):
 		return client.PushDelete

@@ -71,10 +71,10 @@ func programReads(name string, args []shell.Word) Read {
 		if !flags.Has("t target-directory") && len(files) > 0 {
 			files = files[:len(files)-1]
 		}
-		return descending(files, name == "ditto" || flags.Has("r R a recursive archive"), search{excluded: texts(flags.Values("exclude"))})
+		return descending(files, name == "ditto" || flags.Has("r R a recursive archive"), search{excluded: shell.Texts(flags.Values("exclude"))})
 	case is("zip diff 7z 7zz"):
 		flags, files := shell.ParseFlags(args, "x exclude")
-		return descending(files, is("7z 7zz") || flags.Has("r recursive recurse-paths"), search{excluded: texts(flags.Values("x exclude"))})
+		return descending(files, is("7z 7zz") || flags.Has("r recursive recurse-paths"), search{excluded: shell.Texts(flags.Values("x exclude"))})
 	}
 	var read Read
 	for _, arg := range args {
@@ -86,7 +86,7 @@ func programReads(name string, args []shell.Word) Read {
 		}
 	}
 	if wordlist.Among(strings.TrimRight(name, "0123456789."), interpreters) {
-		read.Code = texts(args)
+		read.Code = shell.Texts(args)
 	}
 	return read
 }
@@ -161,8 +161,8 @@ func grepReads(name string, args []shell.Word) Read {
 	if flags.Has("l L c q files-with-matches files-without-match count quiet") && !flags.Has("file") {
 		return Read{}
 	}
-	recursive := name == "rgrep" || flags.Has("r R recursive dereference-recursive") || slices.Contains(texts(flags.Values("d directories")), "recurse")
-	return descending(searched(flags, operands), recursive, search{only: texts(flags.Values("include")), excluded: texts(flags.Values("exclude-dir"))})
+	recursive := name == "rgrep" || flags.Has("r R recursive dereference-recursive") || slices.Contains(shell.Texts(flags.Values("d directories")), "recurse")
+	return descending(searched(flags, operands), recursive, search{only: shell.Texts(flags.Values("include")), excluded: shell.Texts(flags.Values("exclude-dir"))})
 }
 
 func ripgrepReads(name string, args []shell.Word) Read {
@@ -171,7 +171,7 @@ func ripgrepReads(name string, args []shell.Word) Read {
 		return Read{}
 	}
 	hidden := name == "ack" || flags.Has(". hidden") || len(flags.Values("u unrestricted")) > 1
-	s := search{skipsHidden: !hidden}.withGlobs(texts(flags.Values("g glob iglob"))).withTypes(texts(flags.Values("t type")))
+	s := search{skipsHidden: !hidden}.withGlobs(shell.Texts(flags.Values("g glob iglob"))).withTypes(shell.Texts(flags.Values("t type")))
 	for _, depth := range flags.Values("d max-depth") {
 		s.maxDepth, _ = strconv.Atoi(depth.Text)
 	}
@@ -180,7 +180,7 @@ func ripgrepReads(name string, args []shell.Word) Read {
 
 // findReads counts a find that hands its files to a program that reads them.
 func findReads(args []shell.Word) Read {
-	words := texts(args)
+	words := shell.Texts(args)
 	runs := slices.IndexFunc(words, func(word string) bool { return wordlist.Among(word, "-exec -execdir") })
 	if runs < 0 || runs+1 == len(words) || len(programReads(path.Base(words[runs+1]), args[runs+2:]).Paths) == 0 {
 		return Read{}
@@ -213,7 +213,7 @@ func tarReads(args []shell.Word) Read {
 			}
 		}
 	}
-	return descending(files, true, search{excluded: texts(flags.Values("exclude"))})
+	return descending(files, true, search{excluded: shell.Texts(flags.Values("exclude"))})
 }
 
 // ToolReads returns what an agent's own file tool, or a file server's MCP tool, reads. It goes by the tool's name.
@@ -242,12 +242,4 @@ func ToolReads(tool string, input json.RawMessage) Read {
 		return Read{}
 	}
 	return descending(files, true, search{}.withGlobs(inputValues(input, "glob|include|include_pattern")).withTypes(inputValues(input, "type")))
-}
-
-func texts(words []shell.Word) []string {
-	all := make([]string, len(words))
-	for i, word := range words {
-		all[i] = word.Text
-	}
-	return all
 }

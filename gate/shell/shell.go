@@ -21,6 +21,15 @@ type Word struct {
 	Literal bool
 }
 
+// Texts returns the text of each word, literal or not.
+func Texts(words []Word) []string {
+	all := make([]string, len(words))
+	for i, word := range words {
+		all[i] = word.Text
+	}
+	return all
+}
+
 // A Command is one program that a script may run, or one redirection.
 type Command struct {
 	// Args starts with the program's base name. A wrapper such as sudo and what it runs are two
