@@ -77,7 +77,7 @@ func (s *Policies) changePolicy(ctx context.Context, store func(tx pgx.Tx, newes
 // storePolicy makes a file the newest policy, unless it already is. People stay suspended until a file
 // is saved after the refusal, so that a replica which restarts with the old file does not let them back.
 func (s *Policies) storePolicy(ctx context.Context, tx pgx.Tx, newest policyRow, f PolicyFile) (*storedPolicy, error) {
-	hash, savedEarlier := policyHash(f.Text), !f.Saved.IsZero() && f.Saved.Before(newest.loadedAt)
+	hash, savedEarlier := PolicyHash(f.Text), !f.Saved.IsZero() && f.Saved.Before(newest.loadedAt)
 	if newest.hash == hash {
 		if inForce, err := s.decodePolicy(newest); err != nil || newest.refusal == nil || savedEarlier && len(inForce.refusal.Suspended) > 0 {
 			return inForce, err
@@ -99,7 +99,8 @@ func (s *Policies) storePolicy(ctx context.Context, tx pgx.Tx, newest policyRow,
 	return s.appendPolicy(ctx, tx, newest, row, audit.Entry{Event: "policy_loaded", PolicyHash: hash, PolicyText: string(row.text)})
 }
 
-func policyHash(text []byte) string { return hex.EncodeToString(digest(string(text))) }
+// PolicyHash identifies a policy's text, in the log and in its status.
+func PolicyHash(text []byte) string { return hex.EncodeToString(digest(string(text))) }
 
 func roster(p *policy.Policy, f PolicyFile) identity.Roster {
 	r := identity.Roster{MayLogIn: p.LoginPeople(), Past: f.Past}

@@ -41,10 +41,10 @@ func (s *Policies) Refuse(ctx context.Context, text []byte, cause error) error {
 		refusal := inForce.refusal
 		if newest.refusal == nil {
 			refusal.Since, refusal.InForceSince = time.Now(), newest.loadedAt
-		} else if refusal.Hash == policyHash(text) && refusal.Cause == cause.Error() {
+		} else if refusal.Hash == PolicyHash(text) && refusal.Cause == cause.Error() {
 			return inForce, nil // another replica was first
 		}
-		refusal.Hash, refusal.Cause = policyHash(text), cause.Error()
+		refusal.Hash, refusal.Cause = PolicyHash(text), cause.Error()
 		refusal.Suspended = slices.Concat(refusal.Suspended, leftOut(inForce.Policy, text))
 		row := newest
 		if row.refusal, err = json.Marshal(refusal); err != nil {

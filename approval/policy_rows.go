@@ -45,7 +45,7 @@ type storedPolicy struct {
 }
 
 func (s *Policies) encodePolicy(file []byte) (policyRow, error) {
-	row := policyRow{text: policy.Redact(file), hash: policyHash(file)}
+	row := policyRow{text: policy.Redact(file), hash: PolicyHash(file)}
 	cipher, err := s.cfg.Keys.Cipher()
 	if err == nil && !bytes.Equal(row.text, file) {
 		row.encrypted = cipher.Seal(nil, nil, file, nil)

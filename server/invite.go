@@ -2,13 +2,13 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"assent/approval"
 	"assent/approval/identity"
 	"assent/internal/postgres"
 	"assent/internal/wait"
@@ -101,7 +101,7 @@ func (s *Store) Unenrolled(ctx context.Context) (people []string, err error) {
 
 // AwaitPolicy returns once a host has put this text in force.
 func (s *Store) AwaitPolicy(ctx context.Context, text []byte) error {
-	hash := fmt.Sprintf("%x", sha256.Sum256(text))
+	hash := approval.PolicyHash(text)
 	return wait.Poll(ctx, pollEvery, func() (bool, error) {
 		status, err := s.Approvals.Policies.Status(ctx)
 		return status.Hash == hash && status.Refusal == nil, err

@@ -2,9 +2,7 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -75,7 +73,7 @@ func (h *Host) reload(ctx context.Context, cfg Config, v fileVersion) {
 	}
 	switch {
 	case err == nil:
-		log.Info("policy loaded", "hash", fmt.Sprintf("%x", sha256.Sum256([]byte(v.text))))
+		log.Info("policy loaded", "hash", approval.PolicyHash([]byte(v.text)))
 		for _, notice := range p.Notices() {
 			log.Warn("policy notice", "notice", notice)
 		}
@@ -99,7 +97,7 @@ func (h *Host) load(ctx context.Context, cfg Config, v fileVersion) (*policy.Pol
 		}
 		return nil, fault
 	}
-	if inForce, err := h.Approvals.Policies.Status(ctx); err == nil && inForce.Refusal != nil && inForce.Hash == fmt.Sprintf("%x", sha256.Sum256(file.Text)) {
+	if inForce, err := h.Approvals.Policies.Status(ctx); err == nil && inForce.Refusal != nil && inForce.Hash == approval.PolicyHash(file.Text) {
 		file.Saved = time.Now() // a changed file or a signal undoes a refusal, even if an older copy was moved back
 	}
 	if _, err := h.remember(ctx); err != nil {

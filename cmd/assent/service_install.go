@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"assent/approval"
 	"assent/internal/postgres"
 	"assent/internal/secret"
 	"assent/internal/smallfile"
@@ -149,7 +149,7 @@ func (c *serviceInstallCmd) choosePolicy(plan *service.Plan) (variables []string
 		if err != nil {
 			return nil, err
 		}
-		switch hash := fmt.Sprintf("%x", sha256.Sum256(given.text)); {
+		switch hash := approval.PolicyHash(given.text); {
 		case hash == plan.Settings.PolicyHash && missing == nil:
 			note("%s is as it was at the last install, so the service keeps its policy.", source)
 		case missing == nil && string(file.text) != string(given.text):
