@@ -139,7 +139,7 @@ func askSecret(ctx context.Context, lines *bufio.Reader, prompt string) (string,
 			return "", err
 		}
 	}
-	value := strings.TrimSpace(strings.TrimPrefix(string(line), "\uFEFF"))
+	value := secret.Trim(string(line))
 	if !utf8.ValidString(value) || strings.ContainsRune(value, 0) {
 		return "", errors.New("the value is not UTF-8 text")
 	}

@@ -29,9 +29,12 @@ func Read(name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("read the file that %s_FILE names: %w", name, err)
 	}
-	value = strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+	value = Trim(string(content))
 	if value == "" || strings.ContainsAny(value, "\x00\r\n") {
 		return "", fmt.Errorf("the file that %s_FILE names must contain the value alone, on one line, saved as UTF-8", name)
 	}
 	return value, nil
 }
+
+// Trim removes what an editor or a paste leaves around a setting: a byte order mark, and space.
+func Trim(value string) string { return strings.TrimSpace(strings.TrimPrefix(value, "\uFEFF")) }

@@ -17,6 +17,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"assent/approval"
+	"assent/internal/secret"
 	"assent/messenger"
 )
 
@@ -79,8 +80,8 @@ type workspace struct {
 
 // NewBot implements [messenger.Settings].
 func (s *Settings) NewBot(deps messenger.Deps) (messenger.Bot, error) {
-	a := &App{Deps: deps, botToken: trim(s.BotToken), appToken: trim(s.AppToken), http: newHTTPClient()}
-	apiURL := strings.TrimRight(cmp.Or(trim(s.APIURL), slack.APIURL), "/") + "/"
+	a := &App{Deps: deps, botToken: secret.Trim(s.BotToken), appToken: secret.Trim(s.AppToken), http: newHTTPClient()}
+	apiURL := strings.TrimRight(cmp.Or(secret.Trim(s.APIURL), slack.APIURL), "/") + "/"
 	switch u, err := url.Parse(apiURL); {
 	case !shaped(a.botToken, "xoxb-"):
 		return nil, fmt.Errorf("%w: the bot token should begin with xoxb-, as the app's OAuth & Permissions page gives it, with no quotes or spaces", errBadToken)
@@ -98,8 +99,6 @@ func newHTTPClient() *http.Client {
 	transport.MaxIdleConnsPerHost = 32
 	return &http.Client{Transport: transport, Timeout: callTimeout}
 }
-
-func trim(s string) string { return strings.TrimSpace(strings.TrimPrefix(s, "\uFEFF")) }
 
 // shaped reports whether s is prefix and then letters, digits, dashes and underscores.
 func shaped(s, prefix string) bool {

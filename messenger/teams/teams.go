@@ -21,6 +21,7 @@ import (
 
 	"assent/approval"
 	"assent/approval/policy"
+	"assent/internal/secret"
 	"assent/internal/wait"
 	"assent/messenger"
 )
@@ -91,29 +92,27 @@ type Bot struct {
 
 // NewBot implements [messenger.Settings].
 func (s *Settings) NewBot(deps messenger.Deps) (messenger.Bot, error) {
-	appID, tenant, secret := strings.ToLower(trim(s.AppID)), strings.ToLower(trim(s.TenantID)), trim(s.AppSecret)
-	service, err := url.Parse(cmp.Or(trim(s.ServiceURL), publicService))
+	appID, tenant, password := strings.ToLower(secret.Trim(s.AppID)), strings.ToLower(secret.Trim(s.TenantID)), secret.Trim(s.AppSecret)
+	service, err := url.Parse(cmp.Or(secret.Trim(s.ServiceURL), publicService))
 	switch {
 	case !policy.IsGUID(appID):
 		return nil, errors.New("TEAMS_APP_ID should be the GUID that the app registration calls Application (client) ID, with no quotes or braces")
 	case !policy.IsGUID(tenant):
 		return nil, errors.New("TEAMS_TENANT_ID should be the GUID that the app registration calls Directory (tenant) ID, with no quotes or braces")
-	case secret == "" || policy.IsGUID(secret):
+	case password == "" || policy.IsGUID(password):
 		return nil, fmt.Errorf("%w: TEAMS_APP_PASSWORD should be the client secret's Value, not its Secret ID", errBadSecret)
 	case err != nil || !private(service):
 		return nil, errors.New("TEAMS_SERVICE_URL should look like " + publicService)
 	}
 	b := &Bot{Deps: deps, appID: appID, tenant: tenant, http: newHTTPClient(), refusals: rate.Sometimes{First: 10, Interval: time.Minute}}
 	b.grant = clientcredentials.Config{
-		ClientID: appID, ClientSecret: secret, AuthStyle: oauth2.AuthStyleInParams,
+		ClientID: appID, ClientSecret: password, AuthStyle: oauth2.AuthStyleInParams,
 		TokenURL: cmp.Or(s.LoginURL, publicLogin) + "/" + tenant + "/oauth2/v2.0/token", Scopes: []string{framework + "/.default"},
 	}
 	b.keys = &keySet{http: b.http, metadataURL: cmp.Or(s.MetadataURL, publicMetadata), misses: rate.Sometimes{Interval: time.Minute}}
 	b.service.Store(service)
 	return b, nil
 }
-
-func trim(s string) string { return strings.TrimSpace(strings.TrimPrefix(s, "\uFEFF")) }
 
 // private reports whether nobody on the network can read or change what is sent to u.
 func private(u *url.URL) bool {

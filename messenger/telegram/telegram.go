@@ -20,6 +20,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"assent/approval"
+	"assent/internal/secret"
 	"assent/messenger"
 )
 
@@ -86,7 +87,7 @@ var tokenShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 func (s *Settings) NewBot(deps messenger.Deps) (messenger.Bot, error) {
 	b := &Bot{
 		Deps:   deps,
-		token:  strings.TrimSpace(strings.TrimPrefix(s.Token, "\uFEFF")),
+		token:  secret.Trim(s.Token),
 		apiURL: strings.TrimRight(cmp.Or(strings.TrimSpace(s.APIURL), "https://api.telegram.org"), "/"),
 		http:   newHTTPClient(), toasts: make(chan struct{}, maxToasts),
 	}
